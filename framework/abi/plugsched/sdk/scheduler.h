@@ -1,0 +1,83 @@
+// The base class of a plugin. Each virtual function is the hook of the same name in ps_plugin; one
+// that is not overridden is left out of the table, with the effect that is described there.
+// Overrides must be public. An exception that leaves one is reported as a fault of the plugin.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "plugsched/abi.h"
+#include "plugsched/sdk/queue.h"
+#include "plugsched/sdk/services.h"
+#include "plugsched/sdk/task.h"
+
+namespace plugsched::sdk {
+
+// A plugin describes itself in a member `static constexpr About kAbout`. See ps_plugin.
+struct About {
+  const char* name = nullptr;
+  const char* summary = nullptr;
+  const char* fidelity = nullptr;
+  bool has_idle_class = false;
+};
+
+// T is the per-task state, derived from sdk::Task.
+template <class T>
+class Scheduler : public Services {
+ public:
+  using TaskType = T;
+
+  explicit Scheduler(const ps_services& services) : Services(services) {}
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  virtual ~Scheduler() {
+    while (T* task = tasks_.front()) Forget(*task);
+  }
+
+  virtual const char* TunableChanged(const int64_t* /*changed*/) { return nullptr; }
+  virtual const char* Start() { return nullptr; }
+
+  virtual T* Pick(Cpu cpu, T* current, uint32_t reason) = 0;
+
+  virtual void Enqueue(T& task, const ps_enqueue_event& event) = 0;
+  virtual void Dequeue(T& task, const ps_dequeue_event& event) = 0;
+  virtual void Tick(Cpu /*cpu*/, T* /*current*/) {}
+  virtual void Timer(uint64_t /*key*/) {}
+  virtual void TaskCreated(T& /*task*/, T* /*parent*/) {}
+  virtual void TaskChanged(T& /*task*/, const ps_change_event& /*event*/) {}
+  virtual void TaskExec(T& /*task*/) {}
+  virtual void TaskExited(T& /*task*/, T* /*parent*/) {}
+  virtual void TaskReaped(T& /*task*/, T* /*parent*/) {}
+  virtual void TaskReleased(T& /*task*/) {}
+  virtual void CpuTaken(Cpu /*cpu*/) {}
+  virtual void CpuReturned(Cpu /*cpu*/) {}
+
+  virtual int Priority(const T& /*task*/) const { return 0; }
+  virtual int UsageEstimate(const T& /*task*/) const { return -1; }
+  virtual int64_t RoundRobinQuantum(const T& /*task*/) const { return 0; }
+  virtual std::string Dump() const { return {}; }
+
+  // The plugin's own state for a task that an event points to; nullptr for nullptr.
+  static T* TaskOf(const ps_task* task) {
+    return task != nullptr ? static_cast<T*>(task->storage) : nullptr;
+  }
+
+  // The plugin's running task on a CPU, or nullptr.
+  T* CurrentOn(Cpu cpu) const { return TaskOf(cpu_info(cpu).current); }
+
+  // Every task from its creation to its release, in any state, newest first.
+  const Queue<T, EveryTask>& tasks() const { return tasks_; }
+
+ private:
+  template <class>
+  friend class Table;
+
+  void Forget(T& task) noexcept {
+    tasks_.Unlink(task);
+    task.~T();
+  }
+
+  Queue<T, EveryTask> tasks_;
+};
+
+}  // namespace plugsched::sdk

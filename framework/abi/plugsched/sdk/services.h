@@ -1,0 +1,92 @@
+// The core's services, as a small value that any part of a plugin may keep a copy of.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "plugsched/abi.h"
+#include "plugsched/sdk/cpu_set.h"
+#include "plugsched/sdk/task.h"
+#include "plugsched/sdk/ticks.h"
+
+namespace plugsched::sdk {
+
+// Joins strings and integers: Text("score ", 43) is "score 43".
+template <class... Parts>
+std::string Text(const Parts&... parts) {
+  std::string text;
+  const auto append = [&text]<class Part>(const Part& part) {
+    if constexpr (std::is_convertible_v<Part, int64_t>) {
+      text += std::to_string(static_cast<int64_t>(part));
+    } else {
+      text += std::string_view(part);
+    }
+  };
+  (append(parts), ...);
+  return text;
+}
+
+// See ps_services and ps_clock for the meaning of each call.
+class Services {
+ public:
+  explicit Services(const ps_services& raw) : raw_(&raw), clock_(raw.clock) {}
+
+  const ps_services& raw() const { return *raw_; }
+
+  int64_t now_ns() const { return clock_->now_ns; }
+  int hz() const { return clock_->hz; }
+  int64_t ticks() const { return clock_->ticks; }
+  // The count of a second clock, which advances at the same place in an instant as the tick.
+  int64_t TicksAt(int64_t rate) const { return TicksUntil(clock_->ticked_until_ns, rate); }
+
+  int cpu_count() const { return raw_->cpu_count; }
+  const ps_cpu& cpu_info(Cpu cpu) const { return *raw_->cpus[cpu]; }
+  CpuSpan idle_cpus() const { return CpuSpan(raw_->idle_cpus); }
+  bool IsIdle(Cpu cpu) const { return idle_cpus().Contains(cpu); }
+  bool IsTaken(Cpu cpu) const { return cpu_info(cpu).taken != 0; }
+  bool IsPickPending(Cpu cpu) const { return cpu_info(cpu).pending_pick != 0; }
+
+  void Reschedule(Cpu cpu, uint32_t reason = PS_PICK_SOFT) const {
+    raw_->reschedule(raw_->core, cpu, reason);
+  }
+
+  // Reschedules one idle CPU that the task may use and that is not already about to pick, its last
+  // one for preference. Returns that CPU, or kNoCpu.
+  Cpu WakeIdleCpu(const Task& task) const {
+    Cpu cpu = task.cpu();
+    if (!IsIdle(cpu) || IsPickPending(cpu) || !task.MayRunOn(cpu)) {
+      cpu = idle_cpus().FirstShared(task.allowed());
+      while (cpu != kNoCpu && IsPickPending(cpu)) {
+        cpu = idle_cpus().FirstShared(task.allowed(), cpu + 1);
+      }
+    }
+    if (cpu != kNoCpu) Reschedule(cpu);
+    return cpu;
+  }
+
+  void SetTickRate(int ticks_per_second) const {
+    raw_->set_tick_rate(raw_->core, ticks_per_second);
+  }
+  void TickWhenIdle(Cpu cpu, bool enabled = true) const {
+    raw_->tick_when_idle(raw_->core, cpu, enabled ? 1 : 0);
+  }
+  void SetTimer(uint64_t key, int64_t due_ns) const { raw_->set_timer(raw_->core, key, due_ns); }
+  void CancelTimer(uint64_t key) const { raw_->cancel_timer(raw_->core, key); }
+  uint64_t Random() const { return raw_->random(raw_->core); }
+
+  // Explain(task, "not interactive: score ", score). No text is built unless someone listens.
+  template <class... Parts>
+  void Explain(const Task& task, const Parts&... parts) const {
+    if (raw_->listening != 0) [[unlikely]] {
+      raw_->explain(raw_->core, &task.raw(), Text(parts...).c_str());
+    }
+  }
+
+ private:
+  const ps_services* raw_;
+  const ps_clock* clock_;
+};
+
+}  // namespace plugsched::sdk

@@ -1,0 +1,58 @@
+# A folder NAME that holds NAME.cc or NAME.c is a plugin. It is built into the program, and also as
+# plugins/NAME.so. Any other folder holds code that a family of plugins shares.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+add_library(plugsched_scheduler_headers INTERFACE)
+target_include_directories(plugsched_scheduler_headers INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(plugsched_scheduler_headers INTERFACE plugsched_abi)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cc */*.c)
+set(plugins)
+set(family_sources ${sources})
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET source STEM stem)
+  if(stem STREQUAL folder)
+    list(APPEND plugins ${folder})
+    list(FILTER family_sources EXCLUDE REGEX "^${folder}/")
+  endif()
+endforeach()
+
+if(family_sources)
+  add_library(plugsched_families STATIC ${family_sources})
+  target_link_libraries(plugsched_families PUBLIC plugsched_scheduler_headers)
+else()
+  add_library(plugsched_families ALIAS plugsched_scheduler_headers)
+endif()
+
+add_library(plugsched_schedulers INTERFACE)
+add_custom_target(plugsched_plugin_files)
+set(entries)
+foreach(plugin IN LISTS plugins)
+  set(own_sources ${sources})
+  list(FILTER own_sources INCLUDE REGEX "^${plugin}/")
+
+  # Every plugin exports the same symbol, so the built-in ones are renamed. The file gets the same
+  # objects, and an entry that forwards to them.
+  string(MAKE_C_IDENTIFIER plugsched_entry_${plugin} entry)
+  list(APPEND entries ${entry})
+  add_library(scheduler_${plugin} STATIC ${own_sources})
+  target_compile_definitions(scheduler_${plugin} PRIVATE plugsched_entry=${entry})
+  target_link_libraries(scheduler_${plugin} PUBLIC plugsched_families)
+  target_link_libraries(plugsched_schedulers INTERFACE scheduler_${plugin})
+
+  configure_file(entry.c.in ${plugin}_entry.c @ONLY)
+  add_library(plugin_${plugin} MODULE ${CMAKE_CURRENT_BINARY_DIR}/${plugin}_entry.c)
+  target_link_libraries(plugin_${plugin} PRIVATE scheduler_${plugin})
+  target_link_options(plugin_${plugin} PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(plugin_${plugin} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${plugin} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
+  add_dependencies(plugsched_plugin_files plugin_${plugin})
+endforeach()
+
+if(NOT PLUGSCHED_DEFAULT IN_LIST plugins)
+  message(FATAL_ERROR "PLUGSCHED_DEFAULT is ${PLUGSCHED_DEFAULT}; it must be one of: ${plugins}")
+endif()
+set(PLUGSCHED_ENTRIES ${entries} PARENT_SCOPE)
