@@ -1,0 +1,102 @@
+// Exact accounting. Tasks and CPUs keep separate books, so that each is a check on the other.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "framework/model/latency.h"
+#include "framework/model/task.h"
+#include "framework/model/time.h"
+
+namespace plugsched {
+
+enum class RunState : uint8_t { kBlocked, kRunnable, kRunning, kGone };
+
+// A task's state, and the time that it has spent in each.
+class TaskAccount {
+ public:
+  TaskAccount() = default;
+  explicit TaskAccount(Time now) : since_(now) {}
+
+  RunState state() const { return state_; }
+  Cpu last_cpu() const { return last_cpu_; }
+  Time runs_from() const { return runs_from_; }
+  Duration run() const { return run_; }
+  Duration wait() const { return wait_; }
+  Duration sleep() const { return sleep_; }
+  int64_t dispatches() const { return dispatches_; }
+  int64_t migrations() const { return migrations_; }
+  const LatencyHistogram& wake_latency() const { return wake_latency_; }
+
+  // Books the time since the last change to the state that is ending.
+  void Enter(RunState state, Time now) {
+    if (state_ == RunState::kRunning) {
+      const Time switched_in = std::clamp(runs_from_, since_, now);
+      wait_ += switched_in - since_;
+      run_ += now - switched_in;
+      if (woken_at_ != kNever && runs_from_ <= now) {
+        wake_latency_.Add(runs_from_ - woken_at_);
+        woken_at_ = kNever;
+      }
+    } else if (state_ == RunState::kRunnable) {
+      wait_ += now - since_;
+    } else if (state_ == RunState::kBlocked) {
+      sleep_ += now - since_;
+    }
+    state_ = state;
+    since_ = now;
+  }
+
+  void Wake(Time now) {
+    Enter(RunState::kRunnable, now);
+    woken_at_ = now;
+  }
+
+  // The cost of the switch counts as waiting.
+  void Run(Cpu cpu, Time now, Duration switch_cost, bool resumed) {
+    Enter(RunState::kRunning, now);
+    runs_from_ = now + switch_cost;
+    if (!resumed) ++dispatches_;
+    if (last_cpu_ != kNoCpu && last_cpu_ != cpu) ++migrations_;
+    last_cpu_ = cpu;
+  }
+
+ private:
+  RunState state_ = RunState::kBlocked;
+  Cpu last_cpu_ = kNoCpu;
+  Time since_{};
+  Time runs_from_{};
+  Time woken_at_ = kNever;  // until its latency is known
+  Duration run_{};
+  Duration wait_{};
+  Duration sleep_{};
+  int64_t dispatches_ = 0;
+  int64_t migrations_ = 0;
+  LatencyHistogram wake_latency_;
+};
+
+class CpuAccount {
+ public:
+  Duration idle() const { return idle_; }
+  Duration overhead() const { return overhead_; }
+
+  void Occupy(Time now, Duration switch_cost) {
+    idle_ += now - since_;
+    since_ = now;
+    switch_cost_ = switch_cost;
+  }
+
+  // A switch that is cut short costs only the time that it took.
+  void Vacate(Time now) {
+    overhead_ += std::min(switch_cost_, now - since_);
+    since_ = now;
+  }
+
+ private:
+  Time since_{};
+  Duration switch_cost_{};
+  Duration idle_{};
+  Duration overhead_{};
+};
+
+}  // namespace plugsched

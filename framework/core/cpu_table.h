@@ -1,0 +1,102 @@
+// What each CPU runs and is due to do, with the sets that save looking at every CPU.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "framework/core/account.h"
+#include "framework/core/task_table.h"
+#include "framework/model/machine.h"
+
+namespace plugsched {
+
+struct CpuState {
+  ps_cpu view{};
+  Task* current = nullptr;  // of any class
+  CpuAccount account;
+  bool ticks_when_idle = false;
+  uint64_t quantum_timer = 0;  // the serial of the timer that ends the current task's quantum
+
+  // The task that was last taken off while runnable, and when. If it comes straight back, the CPU
+  // has not switched.
+  TaskId paused = TaskId::kNone;
+  Time paused_at{};
+};
+
+class CpuTable {
+ public:
+  explicit CpuTable(const Topology& topology)
+      : cpus_(topology.size()),
+        all_(CpuSet::All(size())),
+        vacant_(all_),
+        idle_(all_),
+        ticking_(size()),
+        picking_(size()) {
+    for (Cpu cpu = 0; cpu < size(); ++cpu) {
+      const CpuPlace& place = topology[cpu];
+      cpus_[cpu].view = {sizeof(ps_cpu), cpu, place.core, place.cache, place.node, place.capacity};
+      views_.push_back(&cpus_[cpu].view);
+    }
+  }
+
+  int size() const { return static_cast<int>(cpus_.size()); }
+  CpuState& operator[](Cpu cpu) { return cpus_[cpu]; }
+  const CpuState& operator[](Cpu cpu) const { return cpus_[cpu]; }
+  const ps_cpu* const* views() const { return views_.data(); }
+
+  CpuSpan all() const { return all_.span(); }
+  CpuSpan vacant() const { return vacant_.span(); }  // running nothing at all
+  CpuSpan idle() const { return idle_.span(); }      // as the plugin sees it
+  CpuSpan ticking() const { return ticking_.span(); }
+  CpuSpan picking() const { return picking_.span(); }
+
+  void SetCurrent(Cpu cpu, Task* task) {
+    cpus_[cpu].current = task;
+    const bool plugins = task != nullptr && task->task_class == TaskClass::kPlugin;
+    cpus_[cpu].view.current = plugins ? &task->view : nullptr;
+    vacant_.Assign(cpu, task == nullptr);
+    Reclassify(cpu);
+  }
+
+  void SetTaken(Cpu cpu, bool taken) {
+    cpus_[cpu].view.taken = taken ? 1 : 0;
+    TakePick(cpu);
+    Reclassify(cpu);
+  }
+
+  void SetTicksWhenIdle(Cpu cpu, bool enabled) {
+    cpus_[cpu].ticks_when_idle = enabled;
+    Reclassify(cpu);
+  }
+
+  void RequestPick(Cpu cpu, uint32_t reason) {
+    ps_cpu& view = cpus_[cpu].view;
+    if (view.taken != 0) return;
+    view.pending_pick = std::max(view.pending_pick, reason);
+    picking_.Add(cpu);
+  }
+
+  // Clears the request and returns its reason.
+  uint32_t TakePick(Cpu cpu) {
+    picking_.Remove(cpu);
+    return std::exchange(cpus_[cpu].view.pending_pick, 0);
+  }
+
+ private:
+  void Reclassify(Cpu cpu) {
+    const CpuState& state = cpus_[cpu];
+    const bool idle = state.view.current == nullptr && state.view.taken == 0;
+    idle_.Assign(cpu, idle);
+    ticking_.Assign(cpu, !idle || state.ticks_when_idle);
+  }
+
+  std::vector<CpuState> cpus_;
+  std::vector<const ps_cpu*> views_;
+  CpuSet all_;
+  CpuSet vacant_;
+  CpuSet idle_;
+  CpuSet ticking_;
+  CpuSet picking_;
+};
+
+}  // namespace plugsched

@@ -1,0 +1,140 @@
+// The dispatch loop: the order of one instant, the plugin's picks, and the checks on them.
+#include "absl/strings/str_cat.h"
+#include "framework/core/core.h"
+
+namespace plugsched {
+
+void Core::AdvanceTo(Time time) {
+  if (time == now()) return;
+  clock_.AdvanceTo(time);
+  decisions_since_progress_ = 0;
+}
+
+void Core::Settle() {
+  if (clock_.PassTick() && plugin_.hooks().tick != nullptr) {
+    for (const Cpu cpu : cpus_.ticking()) {
+      const ps_tick_event event{sizeof(event), cpu, cpus_[cpu].view.current};
+      plugin_.Call("tick", plugin_.hooks().tick, &event);
+    }
+  }
+  while (timers_.NextDue() <= now() && !plugin_.faulted()) FireTimer(timers_.Pop());
+
+  if (realtime_due_) PlaceRealtimeTasks();
+  while (!plugin_.faulted()) {
+    const Cpu cpu = cpus_.picking().First();
+    if (cpu == kNoCpu) break;
+    Pick(cpu);
+  }
+  if (!idle_queue_.empty()) PlaceIdleTasks();
+}
+
+void Core::FireTimer(const Timer& timer) {
+  switch (timer.owner) {
+    case TimerOwner::kHost: host_.OnTimer(timer.key); break;
+    case TimerOwner::kPlugin:
+      if (!plugin_.ClaimTimer(timer)) break;
+      CountDecision("timers");
+      plugin_.Call("timer", plugin_.hooks().timer, timer.key);
+      break;
+    case TimerOwner::kQuantum: {
+      const CpuState& cpu = cpus_[static_cast<Cpu>(timer.key)];
+      if (cpu.quantum_timer == timer.serial) Requeue(*cpu.current, QueueEnd::kBack);
+      break;
+    }
+  }
+}
+
+void Core::Pick(Cpu cpu) {
+  CountDecision("reschedules");
+  const ps_pick_event event{sizeof(event), cpus_.TakePick(cpu), cpu, cpus_[cpu].view.current};
+  const auto id = static_cast<TaskId>(plugin_.Call("pick", plugin_.hooks().pick, &event));
+  if (plugin_.faulted() || !CheckPick(cpu, id)) return;
+
+  Task* next = tasks_.Find(id);
+  if (Task* outgoing = cpus_[cpu].current) {
+    if (outgoing == next) return;
+    if (outgoing->task_class == TaskClass::kPlugin) {
+      TakeOffCpu(*outgoing, RunState::kRunnable);
+      outgoing->view.state = PS_TASK_WAITING;
+    } else if (next != nullptr) {
+      Requeue(*outgoing, QueueEnd::kFront);
+    }
+  }
+  if (next == nullptr) return;
+  if (PutOnCpu(*next, cpu)) {
+    next->view.state = PS_TASK_RUNNING;
+  } else {
+    next->view.cpu = cpu;
+    cpus_.RequestPick(cpu, PS_PICK_VACATED);
+    Enqueue(*next, PS_ENQUEUE_DISPLACED, {});
+  }
+}
+
+bool Core::CheckPick(Cpu cpu, TaskId id) {
+  if (id == TaskId::kNone) return true;
+  const Task* task = Living(id);
+  const bool available = task != nullptr && (task->view.state == PS_TASK_WAITING ||
+                                             &task->view == cpus_[cpu].view.current);
+  if (available && task->MayRunOn(cpu)) [[likely]]
+    return true;
+
+  const bool known = IndexOf(id) >= 0 && IndexOf(id) < tasks_.created();
+  std::string objection = "is barred from that CPU";
+  if (task == nullptr) {
+    objection = known ? "is gone" : "does not exist";
+  } else if (task->state() == RunState::kBlocked) {
+    objection = "is blocked";
+  } else if (task->task_class != TaskClass::kPlugin) {
+    objection = "is in a class that the core runs";
+  } else if (!available) {
+    objection = absl::StrCat("is running on CPU ", task->view.cpu);
+  }
+  plugin_.Fault(absl::StrCat("pick for CPU ", cpu, " named task ",
+                             known ? Quoted(NameOf(id)) : absl::StrCat(IndexOf(id)), ", which ",
+                             objection));
+  return false;
+}
+
+// A sound plugin needs a few decisions for each CPU or task at most, before a task does something
+// or time moves on.
+void Core::CountDecision(const char* what) {
+  const int64_t limit = 1000 + int64_t{100} * cpus_.size() + int64_t{4} * tasks_.created();
+  if (++decisions_since_progress_ > limit) [[unlikely]] {
+    plugin_.Fault(absl::StrCat("it asked for ", what, " without end at one instant"));
+  }
+}
+
+bool Core::PutOnCpu(Task& task, Cpu cpu) {
+  CpuState& state = cpus_[cpu];
+  const bool resumed =
+      state.paused == task.id() && state.paused_at == now() && task.account.last_cpu() == cpu;
+  const std::optional<Duration> switch_cost = host_.Start(cpu, task.id(), resumed);
+  if (!switch_cost) return false;
+  task.view.cpu = cpu;
+  task.account.Run(cpu, now(), *switch_cost, resumed);
+  state.account.Occupy(now(), *switch_cost);
+  cpus_.SetCurrent(cpu, &task);
+  Record(resumed ? EventKind::kResumed : EventKind::kDispatched, task, switch_cost->count());
+  return true;
+}
+
+void Core::TakeOffCpu(Task& task, RunState state) {
+  const Cpu cpu = task.view.cpu;
+  CpuState& left = cpus_[cpu];
+  if (state == RunState::kRunnable) Record(EventKind::kPreempted, task);
+  left.paused = state == RunState::kRunnable ? task.id() : TaskId::kNone;
+  left.paused_at = now();
+  if (std::exchange(left.quantum_timer, 0) != 0) {
+    task.quantum_left -= std::max(Duration(0), now() - task.account.runs_from());
+  }
+  if (task.task_class == TaskClass::kRealtime) {
+    left_by_realtime_.Add(cpu);
+    realtime_due_ = true;
+  }
+  task.account.Enter(state, now());
+  left.account.Vacate(now());
+  cpus_.SetCurrent(cpu, nullptr);
+  host_.Stop(cpu, task.id());
+}
+
+}  // namespace plugsched

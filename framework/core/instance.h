@@ -1,0 +1,108 @@
+// One running instance of a plugin: the calls into it, the services that it calls back, and the
+// first rule that it broke.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "framework/core/clock.h"
+#include "framework/core/cpu_table.h"
+#include "framework/core/journal.h"
+#include "framework/core/plugin.h"
+#include "framework/core/timer_queue.h"
+#include "framework/model/random.h"
+#include "framework/model/setting.h"
+
+namespace plugsched {
+
+class Instance {
+ public:
+  // The parts of the core that services act on.
+  struct Context {
+    Clock& clock;
+    CpuTable& cpus;
+    TimerQueue& timers;
+    Journal& journal;
+    const TaskTable& tasks;
+  };
+
+  Instance(Plugin plugin, Context context, uint64_t seed);
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  ~Instance();
+
+  // Creates the instance, applies the tunables and starts it.
+  absl::Status Start(std::vector<Setting> settings);
+
+  const Plugin& plugin() const { return plugin_; }
+  const ps_plugin& hooks() const { return plugin_.table(); }
+  void* self() const { return self_; }
+  std::vector<Tunable> tunables() const;
+  const std::vector<Tunable>& attributes() const { return attributes_; }
+
+  // Calls a hook. If it is left out, or there has been a fault, returns zero instead.
+  template <class Result, class... Parameters, class... Arguments>
+  Result Call(const char* name, Result (*hook)(void*, Parameters...), Arguments... arguments) {
+    if (hook == nullptr || faulted()) return Result();
+    const Inside inside(*this, name, Phase::kHook);
+    return hook(self_, arguments...);
+  }
+
+  // The same, for a query.
+  template <class Result, class... Parameters, class... Arguments>
+  Result Ask(const char* name, Result (*query)(const void*, Parameters...),
+             Arguments... arguments) {
+    if (query == nullptr || faulted()) return Result();
+    const Inside inside(*this, name, Phase::kQuery);
+    return query(self_, arguments...);
+  }
+
+  // Whether the timer is still wanted; it is not, afterwards.
+  bool ClaimTimer(const Timer& timer);
+
+  // Stops all further calls. Only the first fault is kept.
+  void Fault(const std::string& rule);
+  bool faulted() const { return !fault_.ok(); }
+  const absl::Status& fault() const { return fault_; }
+
+ private:
+  struct Services;
+  enum class Phase : uint8_t { kOutside, kHook, kQuery };
+
+  class Inside {
+   public:
+    Inside(Instance& instance, const char* hook, Phase phase) : instance_(instance) {
+      instance.hook_ = hook;
+      instance.phase_ = phase;
+    }
+    Inside(const Inside&) = delete;
+    Inside& operator=(const Inside&) = delete;
+    ~Inside() { instance_.phase_ = Phase::kOutside; }
+
+   private:
+    Instance& instance_;
+  };
+
+  absl::Status Apply(const Setting& setting);
+
+  Plugin plugin_;
+  Context context_;
+  Random random_;
+  ps_services services_;
+  void* self_ = nullptr;
+  bool started_ = false;
+  Phase phase_ = Phase::kOutside;
+  const char* hook_ = "";
+  absl::Status fault_;
+
+  std::vector<Tunable> tunables_;
+  std::vector<int64_t*> tunable_values_;  // in the plugin's memory
+  std::vector<Tunable> attributes_;
+  absl::flat_hash_map<uint64_t, uint64_t> timer_serials_;  // by the plugin's key
+};
+
+}  // namespace plugsched

@@ -1,0 +1,106 @@
+#include "framework/core/plugin.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <filesystem>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "framework/core/built_in.h"
+#include "framework/model/status.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+constexpr uint32_t kMostTaskBytes = 1 << 20;
+
+bool IsValidName(const char* name) {
+  return name != nullptr && *name != '\0' &&
+         std::ranges::all_of(std::string_view(name),
+                             [](char c) { return absl::ascii_isalnum(c) || c == '_' || c == '-'; });
+}
+
+const char* MissingHook(const ps_plugin& table) {
+  if (table.create == nullptr) return "create";
+  if (table.destroy == nullptr) return "destroy";
+  if (table.pick == nullptr) return "pick";
+  if (table.enqueue == nullptr) return "enqueue";
+  if (table.dequeue == nullptr) return "dequeue";
+  return nullptr;
+}
+
+}  // namespace
+
+absl::StatusOr<Plugin> Plugin::FromTable(const ps_plugin* table, std::shared_ptr<void> library) {
+  if (table == nullptr) return BadInput("the plugin has no table");
+  if (table->abi_version != PS_ABI_VERSION) {
+    return BadInput("the plugin is for ABI version ", table->abi_version,
+                    ", but this program has version ", PS_ABI_VERSION,
+                    "; rebuild it against these headers");
+  }
+  Plugin plugin;
+  std::memcpy(&plugin.table_, table, std::min<size_t>(table->size, sizeof(ps_plugin)));
+  plugin.library_ = std::move(library);
+  if (!IsValidName(plugin.table_.name)) {
+    return BadInput("the plugin needs a size, and a name made of letters, digits, '_' and '-'");
+  }
+  if (const char* hook = MissingHook(plugin.table_)) {
+    return BadInput("the plugin ", plugin.name(), " lacks the required hook \"", hook, "\"");
+  }
+  if (plugin.table_.task_size > kMostTaskBytes) {
+    return BadInput("the plugin ", plugin.name(), " wants ", plugin.table_.task_size,
+                    " bytes for each task; the limit is ", kMostTaskBytes);
+  }
+  return plugin;
+}
+
+absl::StatusOr<Plugin> Plugin::FromFile(const std::string& path) {
+  const Origin origin{path};
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) {
+    return At(origin, BadInput("no such plugin file"));
+  }
+  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) return At(origin, BadInput("not a plugin: ", Printable(dlerror())));
+  std::shared_ptr<void> library(handle, dlclose);
+
+  const auto entry = reinterpret_cast<PluginEntry>(dlsym(handle, "plugsched_entry"));
+  if (entry == nullptr) return At(origin, BadInput("not a plugin: it lacks plugsched_entry"));
+  absl::StatusOr<Plugin> plugin = FromTable(entry(), std::move(library));
+  PS_RETURN_IF_ERROR(At(origin, plugin.status()));
+  plugin->path_ = path;
+  return plugin;
+}
+
+const std::vector<Plugin>& BuiltInPlugins() {
+  static const std::vector<Plugin> kPlugins = [] {
+    std::vector<Plugin> plugins;
+    for (const PluginEntry entry : BuiltInEntries()) {
+      plugins.push_back(Plugin::FromTable(entry()).value());
+    }
+    std::ranges::sort(plugins, {}, &Plugin::name);
+    return plugins;
+  }();
+  return kPlugins;
+}
+
+absl::StatusOr<Plugin> FindPlugin(const std::string& selector) {
+  if (selector.find('/') != std::string::npos) return Plugin::FromFile(selector);
+  std::vector<std::string> names;
+  for (const Plugin& plugin : BuiltInPlugins()) {
+    if (plugin.name() == selector) return plugin;
+    names.push_back(plugin.name());
+  }
+  if (selector.ends_with(".so")) {
+    return BadInput("unknown scheduler ", Quoted(selector), "; a plugin file needs a slash, as in ",
+                    Quoted("./" + selector));
+  }
+  return BadInput(Unknown("scheduler", selector, names));
+}
+
+}  // namespace plugsched

@@ -1,0 +1,47 @@
+// Finding plugins: those built in, by name, and plugin files, by path.
+//
+//   PS_ASSIGN_OR_RETURN(const Plugin plugin, FindPlugin("ule"));
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "plugsched/abi.h"
+
+namespace plugsched {
+
+// A table that has passed its checks. A plugin file stays loaded while any copy lives.
+class Plugin {
+ public:
+  // `library` is the handle of the file that holds the table, if one does.
+  static absl::StatusOr<Plugin> FromTable(const ps_plugin* table,
+                                          std::shared_ptr<void> library = nullptr);
+  static absl::StatusOr<Plugin> FromFile(const std::string& path);
+
+  // Hooks that the plugin's header did not have yet are null.
+  const ps_plugin& table() const { return table_; }
+  std::string name() const { return table_.name; }
+
+  // What to write after cpusched= to get this plugin again.
+  std::string selector() const { return path_.empty() ? name() : path_; }
+
+ private:
+  Plugin() = default;
+
+  ps_plugin table_{};
+  std::shared_ptr<void> library_;
+  std::string path_;
+};
+
+// In order of name.
+const std::vector<Plugin>& BuiltInPlugins();
+
+// The name that was chosen at build time.
+std::string DefaultPluginName();
+
+// A selector with a slash is a file.
+absl::StatusOr<Plugin> FindPlugin(const std::string& selector);
+
+}  // namespace plugsched

@@ -1,0 +1,185 @@
+#include "framework/core/services.h"
+
+#include <algorithm>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+
+namespace plugsched {
+namespace {
+
+Instance& InstanceOf(ps_core* core) { return *reinterpret_cast<Instance*>(core); }
+
+std::string TextOf(const char* text) { return text != nullptr ? Printable(text) : ""; }
+
+Tunable Copy(const ps_tunable& declared) {
+  Tunable tunable{.name = TextOf(declared.name),
+                  .help = TextOf(declared.help),
+                  .unit = TextOf(declared.unit),
+                  .original = TextOf(declared.original),
+                  .min = declared.min,
+                  .max = declared.max,
+                  .value = declared.initial};
+  if (declared.type == PS_TUNABLE_DURATION) {
+    tunable.type = PS_TUNABLE_DURATION;
+  } else if (declared.type == PS_TUNABLE_FLAG) {
+    tunable.type = PS_TUNABLE_FLAG;
+    tunable.min = 0;
+    tunable.max = 1;
+  } else if (declared.type == PS_TUNABLE_CHOICE) {
+    tunable.type = PS_TUNABLE_CHOICE;
+    tunable.choices = absl::StrSplit(TextOf(declared.choices), ',', absl::SkipEmpty());
+    tunable.min = 0;
+    tunable.max = std::ssize(tunable.choices) - 1;
+  }
+  return tunable;
+}
+
+bool Has(const std::vector<Tunable>& tunables, const std::string& name) {
+  return std::ranges::find(tunables, name, &Tunable::name) != tunables.end();
+}
+
+}  // namespace
+
+ps_services Instance::Services::For(Instance& instance) {
+  const Context& context = instance.context_;
+  return {.size = sizeof(ps_services),
+          .listening = context.journal.WantsReasons() ? 1U : 0U,
+          .core = reinterpret_cast<ps_core*>(&instance),
+          .clock = &context.clock.view(),
+          .cpu_count = context.cpus.size(),
+          .cpus = context.cpus.views(),
+          .idle_cpus = context.cpus.idle().raw(),
+          .declare_tunable = DeclareTunable,
+          .declare_attribute = DeclareAttribute,
+          .set_tick_rate = SetTickRate,
+          .tick_when_idle = TickWhenIdle,
+          .reschedule = Reschedule,
+          .set_timer = SetTimer,
+          .cancel_timer = CancelTimer,
+          .random = NextRandom,
+          .explain = Explain,
+          .fail = Fail};
+}
+
+Instance* Instance::Services::Caller(ps_core* core, const char* service) {
+  Instance& instance = InstanceOf(core);
+  if (instance.phase_ == Phase::kHook) [[likely]]
+    return &instance;
+  instance.Fault(instance.phase_ == Phase::kQuery
+                     ? absl::StrCat("the query ", instance.hook_, " called ", service)
+                     : absl::StrCat(service, " was called outside a hook"));
+  return nullptr;
+}
+
+Instance* Instance::Services::CallerForCpu(ps_core* core, const char* service, Cpu cpu) {
+  Instance* instance = Caller(core, service);
+  if (instance == nullptr || (cpu >= 0 && cpu < instance->services_.cpu_count)) return instance;
+  instance->Fault(absl::StrCat(instance->hook_, " called ", service, " for CPU ", cpu,
+                               ", which does not exist"));
+  return nullptr;
+}
+
+std::optional<Tunable> Instance::Services::Declared(ps_core* core, const char* service,
+                                                    const ps_tunable* declaration) {
+  Instance* instance = Caller(core, service);
+  if (instance == nullptr) return std::nullopt;
+  const Tunable tunable = Copy(declaration != nullptr ? *declaration : ps_tunable{});
+  if (instance->self_ != nullptr) {
+    instance->Fault(absl::StrCat(instance->hook_, " called ", service, ", which only create may"));
+  } else if (tunable.name.empty() || tunable.name.find_first_of("= ") != std::string::npos) {
+    instance->Fault(absl::StrCat(service, " was given the unusable name ", Quoted(tunable.name)));
+  } else if (Has(instance->tunables_, tunable.name) || Has(instance->attributes_, tunable.name)) {
+    instance->Fault(absl::StrCat(Quoted(tunable.name), " was declared twice"));
+  } else if (tunable.value < tunable.min || tunable.value > tunable.max) {
+    instance->Fault(absl::StrCat(Quoted(tunable.name), " starts outside its own range"));
+  } else {
+    return tunable;
+  }
+  return std::nullopt;
+}
+
+void Instance::Services::DeclareTunable(ps_core* core, const ps_tunable* declaration,
+                                        int64_t* value) {
+  const std::optional<Tunable> tunable = Declared(core, "declare_tunable", declaration);
+  if (!tunable) return;
+  Instance& instance = InstanceOf(core);
+  if (value == nullptr) {
+    instance.Fault(absl::StrCat(Quoted(tunable->name), " was declared with nowhere to store it"));
+    return;
+  }
+  *value = tunable->value;
+  instance.tunables_.push_back(*tunable);
+  instance.tunable_values_.push_back(value);
+}
+
+int32_t Instance::Services::DeclareAttribute(ps_core* core, const ps_tunable* declaration) {
+  const std::optional<Tunable> attribute = Declared(core, "declare_attribute", declaration);
+  if (!attribute) return 0;
+  std::vector<Tunable>& attributes = InstanceOf(core).attributes_;
+  attributes.push_back(*attribute);
+  return static_cast<int32_t>(attributes.size()) - 1;
+}
+
+void Instance::Services::SetTickRate(ps_core* core, int32_t ticks_per_second) {
+  Instance* instance = Caller(core, "set_tick_rate");
+  if (instance == nullptr) return;
+  if (instance->started_) {
+    instance->Fault(absl::StrCat(instance->hook_, " called set_tick_rate after the start"));
+  } else if (ticks_per_second < 1 || ticks_per_second > kHighestTickRate) {
+    instance->Fault(absl::StrCat("the tick rate ", ticks_per_second, " is out of range"));
+  } else {
+    instance->context_.clock.SetTickRate(ticks_per_second);
+  }
+}
+
+void Instance::Services::TickWhenIdle(ps_core* core, Cpu cpu, uint32_t enabled) {
+  if (Instance* instance = CallerForCpu(core, "tick_when_idle", cpu)) {
+    instance->context_.cpus.SetTicksWhenIdle(cpu, enabled != 0);
+  }
+}
+
+void Instance::Services::Reschedule(ps_core* core, Cpu cpu, uint32_t reason) {
+  if (Instance* instance = CallerForCpu(core, "reschedule", cpu)) {
+    instance->context_.cpus.RequestPick(cpu, reason == PS_PICK_HARD ? PS_PICK_HARD : PS_PICK_SOFT);
+  }
+}
+
+void Instance::Services::SetTimer(ps_core* core, uint64_t key, int64_t due_ns) {
+  Instance* instance = Caller(core, "set_timer");
+  if (instance == nullptr) return;
+  if (instance->hooks().timer == nullptr) {
+    instance->Fault(absl::StrCat(instance->hook_, " set a timer, but there is no timer hook"));
+    return;
+  }
+  const Time due = std::max(Time(due_ns), instance->context_.clock.now());
+  instance->timer_serials_[key] = instance->context_.timers.Add(due, TimerOwner::kPlugin, key);
+}
+
+void Instance::Services::CancelTimer(ps_core* core, uint64_t key) {
+  if (Instance* instance = Caller(core, "cancel_timer")) instance->timer_serials_.erase(key);
+}
+
+uint64_t Instance::Services::NextRandom(ps_core* core) {
+  Instance* instance = Caller(core, "random");
+  return instance != nullptr ? instance->random_.Next() : 0;
+}
+
+void Instance::Services::Explain(ps_core* core, const ps_task* task, const char* reason) {
+  // No check on the caller: a fault here would come only while someone listens.
+  const Instance& instance = InstanceOf(core);
+  if (instance.services_.listening == 0 || task == nullptr || reason == nullptr) return;
+  instance.context_.journal.Announce({.time = instance.context_.clock.now(),
+                                      .kind = EventKind::kExplained,
+                                      .task = static_cast<TaskId>(task->id),
+                                      .cpu = task->cpu},
+                                     reason);
+}
+
+void Instance::Services::Fail(ps_core* core, const char* message) {
+  Instance& instance = InstanceOf(core);
+  instance.Fault(absl::StrCat(instance.hook_, " failed: ", TextOf(message)));
+}
+
+}  // namespace plugsched

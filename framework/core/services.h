@@ -1,0 +1,33 @@
+// The services of plugsched/abi/services.h, each with the checks on its use.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "framework/core/instance.h"
+
+namespace plugsched {
+
+struct Instance::Services {
+  static ps_services For(Instance& instance);
+
+ private:
+  // Each of these faults, and gives nothing, if the service may not be used so.
+  static Instance* Caller(ps_core* core, const char* service);
+  static Instance* CallerForCpu(ps_core* core, const char* service, Cpu cpu);
+  static std::optional<Tunable> Declared(ps_core* core, const char* service,
+                                         const ps_tunable* declaration);
+
+  static void DeclareTunable(ps_core* core, const ps_tunable* declaration, int64_t* value);
+  static int32_t DeclareAttribute(ps_core* core, const ps_tunable* declaration);
+  static void SetTickRate(ps_core* core, int32_t ticks_per_second);
+  static void TickWhenIdle(ps_core* core, Cpu cpu, uint32_t enabled);
+  static void Reschedule(ps_core* core, Cpu cpu, uint32_t reason);
+  static void SetTimer(ps_core* core, uint64_t key, int64_t due_ns);
+  static void CancelTimer(ps_core* core, uint64_t key);
+  static uint64_t NextRandom(ps_core* core);
+  static void Explain(ps_core* core, const ps_task* task, const char* reason);
+  static void Fail(ps_core* core, const char* message);
+};
+
+}  // namespace plugsched

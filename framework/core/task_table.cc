@@ -1,0 +1,70 @@
+#include "framework/core/task_table.h"
+
+#include <utility>
+
+namespace plugsched {
+namespace {
+
+// A slot rests before it is used again, so that a plugin that holds on to a released task names
+// one that is gone, which is caught, and not its successor.
+constexpr size_t kRestingSlots = 256;
+
+}  // namespace
+
+Task& TaskTable::Add(std::string name, int group, size_t storage_bytes, Time now) {
+  Task* task = nullptr;
+  if (free_slots_.size() > kRestingSlots) {
+    task = free_slots_.front();
+    free_slots_.pop_front();
+    *task = {};
+  } else {
+    task = &slots_.emplace_back();
+  }
+  results_.push_back({.name = std::move(name), .group = group, .start = now});
+  if (std::ssize(group_latencies_) <= group) group_latencies_.resize(group + 1);
+
+  task->storage.resize(storage_bytes / sizeof(std::max_align_t) + 1);
+  task->account = TaskAccount(now);
+  task->view.size = sizeof(ps_task);
+  task->view.id = created();
+  task->view.name = results_.back().name.c_str();
+  task->view.storage = task->storage.data();
+  by_id_.push_back(task);
+  return *task;
+}
+
+void TaskTable::Retire(Task& task, int priority, Time now) {
+  task.account.Enter(RunState::kGone, now);
+  TaskResult& result = ResultOf(task.id());
+  result.nice = task.view.nice;
+  result.policy = task.policy;
+  result.priority = priority;
+  result.run = task.account.run();
+  result.wait = task.account.wait();
+  result.sleep = task.account.sleep();
+  result.dispatches = task.account.dispatches();
+  result.migrations = task.account.migrations();
+  result.wake_latency = task.account.wake_latency().Summary();
+  group_latencies_[result.group].Merge(task.account.wake_latency());
+}
+
+void TaskTable::Remove(Task& task) {
+  by_id_[task.view.id] = nullptr;
+  free_slots_.push_back(&task);
+}
+
+void TaskTable::Report(RunResult& result) const {
+  LatencyHistogram overall;
+  for (const LatencyHistogram& latencies : group_latencies_) {
+    result.groups.push_back({.wake_latency = latencies.Summary()});
+    overall.Merge(latencies);
+  }
+  result.wake_latency = overall.Summary();
+  result.tasks.assign(results_.begin(), results_.end());
+  for (const TaskResult& task : result.tasks) {
+    result.switches += task.dispatches;
+    result.migrations += task.migrations;
+  }
+}
+
+}  // namespace plugsched

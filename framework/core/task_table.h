@@ -1,0 +1,79 @@
+// The core's record of each task, and the result that is left of it when it has gone.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "framework/core/account.h"
+#include "framework/model/result.h"
+#include "framework/model/task.h"
+#include "plugsched/sdk/queue.h"
+
+namespace plugsched {
+
+// Who chooses when a task runs, best first.
+enum class TaskClass : uint8_t { kRealtime, kPlugin, kIdle };
+
+struct Lenders;
+
+// The plain link holds it in the queue of the real-time or the idle class.
+struct Task : sdk::Link<>, sdk::Link<Lenders> {
+  TaskId id() const { return static_cast<TaskId>(view.id); }
+  RunState state() const { return account.state(); }
+  bool running() const { return state() == RunState::kRunning; }
+  bool runnable() const { return running() || state() == RunState::kRunnable; }
+  bool MayRunOn(Cpu cpu) const {
+    return view.restricted == 0 || CpuSpan(view.allowed).Contains(cpu);
+  }
+
+  ps_task view{};
+  TaskClass task_class = TaskClass::kPlugin;
+  int realtime_priority = 0;  // its own or an inherited one; 0 outside the real-time class
+  TaskAccount account;
+  Policy policy;
+  Duration quantum_left{};      // in the real-time and idle classes
+  TaskId heir = TaskId::kNone;  // the parent that task_exited names
+
+  Task* lends_to = nullptr;
+  sdk::Queue<Task, Lenders> lenders;
+  bool on_chain = false;  // while a chain of loans is walked, since a deadlock makes it a ring
+
+  CpuSet allowed;  // empty unless restricted
+  std::vector<int64_t> attributes;
+  std::vector<std::max_align_t> storage;
+};
+
+class TaskTable {
+ public:
+  // A fresh task with the next id, and zeroed storage.
+  Task& Add(std::string name, int group, size_t storage_bytes, Time now);
+
+  // Closes its books. Its name and result stay.
+  void Retire(Task& task, int priority, Time now);
+  void Remove(Task& task);
+
+  // Null for an id that is not, or no longer, in use.
+  Task* Find(TaskId id) const {
+    return static_cast<size_t>(id) < by_id_.size() ? by_id_[IndexOf(id)] : nullptr;
+  }
+  Task& operator[](TaskId id) const { return *by_id_[IndexOf(id)]; }
+
+  // Ids run from 0 to this, less one.
+  int created() const { return static_cast<int>(by_id_.size()); }
+  const std::string& NameOf(TaskId id) const { return results_[IndexOf(id)].name; }
+  TaskResult& ResultOf(TaskId id) { return results_[IndexOf(id)]; }
+
+  // Puts the results of all tasks, which must have been retired, into `result` in order of id.
+  void Report(RunResult& result) const;
+
+ private:
+  std::deque<Task> slots_;
+  std::deque<Task*> free_slots_;
+  std::vector<Task*> by_id_;
+  std::deque<TaskResult> results_;  // a deque, since ps_task.name points into it
+  std::vector<LatencyHistogram> group_latencies_;
+};
+
+}  // namespace plugsched

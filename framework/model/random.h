@@ -1,0 +1,39 @@
+// Random numbers that are the same on every machine and in every build, which those of Abseil and
+// the standard distributions are not. The generator is SplitMix64; no floating point is used.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace plugsched {
+
+class Random {
+ public:
+  explicit Random(uint64_t seed) : seed_(seed), state_(seed) {}
+
+  uint64_t Next() { return Mix(state_ += kIncrement); }
+
+  // Uniform over low..high, both included.
+  int64_t Between(int64_t low, int64_t high);
+
+  // Exponentially distributed, with this mean.
+  int64_t Exponential(int64_t mean);
+
+  // An independent stream. It depends on this one's seed, not on how much has been drawn.
+  Random Branch(uint64_t key) const { return Random(Mix(Mix(seed_ + kIncrement) ^ key)); }
+  Random Branch(std::string_view key) const;
+
+ private:
+  static constexpr uint64_t kIncrement = 0x9e3779b97f4a7c15;
+
+  static uint64_t Mix(uint64_t bits) {
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+  }
+
+  uint64_t seed_;
+  uint64_t state_;
+};
+
+}  // namespace plugsched

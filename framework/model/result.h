@@ -1,0 +1,74 @@
+// What a run comes to. Two identities hold exactly:
+//
+//   for each task     run + wait + sleep = its lifetime
+//   for the machine   the tasks' run + overhead + idle = CPUs x elapsed
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "framework/model/latency.h"
+#include "framework/model/setting.h"
+#include "framework/model/task.h"
+#include "framework/model/time.h"
+
+namespace plugsched {
+
+struct TaskResult {
+  std::string name;
+  int group = 0;  // index in RunResult::groups
+  int nice = 0;
+  Policy policy;
+  int priority = 0;  // the last PR
+  Time start{};
+  std::optional<Time> end;
+  Duration run{};
+  Duration wait{};
+  Duration sleep{};
+  int64_t dispatches = 0;
+  int64_t migrations = 0;
+  int64_t loops = 0;
+  int64_t periods = 0;  // of its periodic timers, the missed ones included
+  int64_t missed_periods = 0;
+  LatencySummary wake_latency;
+};
+
+// Like tasks: in a workload, those made from one [[task]].
+struct GroupResult {
+  std::string name;
+  LatencySummary wake_latency;
+};
+
+// Something about a run that its user would want to be told.
+struct Finding {
+  std::string kind;
+  Time time{};
+  std::vector<std::string> tasks;
+  std::string message;
+};
+
+struct RunResult {
+  std::string host;
+  std::string workload;
+  std::string scheduler;
+  std::vector<Tunable> tunables;
+  uint64_t seed = 0;
+  int hz = 0;
+  int cpus = 0;
+
+  Duration elapsed{};
+  Duration idle{};
+  Duration overhead{};
+  int64_t switches = 0;
+  int64_t migrations = 0;
+  LatencySummary wake_latency;
+
+  std::vector<TaskResult> tasks;
+  std::vector<GroupResult> groups;
+  std::vector<Finding> findings;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace plugsched

@@ -1,0 +1,45 @@
+// The words in which hosts, the core and reports speak of tasks.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "plugsched/abi.h"
+#include "plugsched/sdk/cpu_set.h"
+
+namespace plugsched {
+
+using sdk::Cpu;
+using sdk::CpuSet;
+using sdk::CpuSpan;
+using sdk::kNoCpu;
+
+// Rises from 0 in order of creation.
+enum class TaskId : int32_t { kNone = PS_NO_TASK };
+
+constexpr int32_t IndexOf(TaskId task) { return static_cast<int32_t>(task); }
+
+inline constexpr int kStrongestNice = -20;
+inline constexpr int kWeakestNice = 20;
+inline constexpr int kTopRealtimePriority = 99;
+
+struct Policy {
+  ps_policy kind = PS_POLICY_NORMAL;
+  int realtime_priority = 0;  // 1 to 99 for FIFO and round robin, else 0; higher runs first
+
+  bool realtime() const { return kind == PS_POLICY_FIFO || kind == PS_POLICY_ROUND_ROBIN; }
+  bool operator==(const Policy&) const = default;
+};
+
+constexpr std::string_view PolicyName(ps_policy policy) {
+  switch (policy) {
+    case PS_POLICY_NORMAL: return "normal";
+    case PS_POLICY_BATCH: return "batch";
+    case PS_POLICY_IDLE: return "idle";
+    case PS_POLICY_FIFO: return "fifo";
+    case PS_POLICY_ROUND_ROBIN: return "rr";
+  }
+  return "other";
+}
+
+}  // namespace plugsched

@@ -1,0 +1,152 @@
+#include "framework/model/text.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+
+namespace plugsched {
+namespace {
+
+// Insertions, deletions, replacements and swaps of neighbours.
+size_t EditDistance(std::string_view left, std::string_view right) {
+  std::vector<size_t> older(right.size() + 1);
+  std::vector<size_t> old(right.size() + 1);
+  std::vector<size_t> row(right.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (size_t i = 1; i <= left.size(); ++i) {
+    older.swap(old);
+    old.swap(row);
+    row[0] = i;
+    for (size_t j = 1; j <= right.size(); ++j) {
+      const size_t replacement = left[i - 1] == right[j - 1] ? 0 : 1;
+      row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + replacement});
+      if (i > 1 && j > 1 && left[i - 1] == right[j - 2] && left[i - 2] == right[j - 1]) {
+        row[j] = std::min(row[j], older[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+bool SteersTerminal(char32_t code) {
+  const bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+  const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return control || reorders;
+}
+
+}  // namespace
+
+std::string Trimmed(std::string_view text) {
+  return std::string(absl::StripAsciiWhitespace({text.data(), text.size()}));
+}
+
+std::string Lowercase(std::string_view text) {
+  return absl::AsciiStrToLower({text.data(), text.size()});
+}
+
+std::string PlainBlanks(std::string_view text) {
+  return absl::StrReplaceAll({text.data(), text.size()},
+                             {{"\t", " "}, {"\u00a0", " "}, {"\u2009", " "}, {"\u202f", " "}});
+}
+
+std::optional<int64_t> ParseInteger(std::string_view text) {
+  int64_t value = 0;
+  if (!absl::SimpleAtoi({text.data(), text.size()}, &value)) return std::nullopt;
+  return value;
+}
+
+std::optional<char32_t> TakeCodePoint(std::string_view& text) {
+  const std::string_view start = text;
+  const auto lead = static_cast<unsigned char>(text.front());
+  text.remove_prefix(1);
+  const auto length = static_cast<size_t>(std::countl_one(lead));
+  if (length == 0) return lead;
+  if (length == 1 || length > 4 || length > start.size()) return std::nullopt;
+  char32_t code = lead & (0x7fU >> length);
+  for (const char byte : start.substr(1, length - 1)) {
+    if ((byte & 0xc0) != 0x80) return std::nullopt;
+    code = code << 6 | (byte & 0x3f);
+  }
+  const char32_t least = length == 2 ? 0x80 : char32_t{1} << (5 * length - 4);
+  if (code < least || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return std::nullopt;
+  text = start.substr(length);
+  return code;
+}
+
+std::string Printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const std::string_view before = text;
+    const std::optional<char32_t> code = TakeCodePoint(text);
+    if (!code || (*code < 0x80 && SteersTerminal(*code))) {
+      absl::StrAppendFormat(&shown, "\\x%02x", static_cast<unsigned char>(before.front()));
+    } else if (SteersTerminal(*code)) {
+      absl::StrAppendFormat(&shown, "\\u%04x", static_cast<uint32_t>(*code));
+    } else {
+      shown += before.substr(0, before.size() - text.size());
+    }
+  }
+  return shown;
+}
+
+std::string Quoted(std::string_view text) {
+  constexpr size_t kLongest = 120;
+  std::string_view rest = text;
+  while (!rest.empty() && text.size() - rest.size() < kLongest) TakeCodePoint(rest);
+  text.remove_suffix(rest.size());
+  return absl::StrCat("\"", Printable(text), rest.empty() ? "\"" : "...\"");
+}
+
+std::optional<std::string> Nearest(std::string_view found, const std::vector<std::string>& valid) {
+  constexpr size_t kLongestCompared = 64;
+  const std::string wanted = Lowercase(found.substr(0, kLongestCompared));
+  std::optional<std::string> nearest;
+  size_t least = std::max<size_t>(wanted.size() / 3, 1) + 1;
+  for (const std::string& name : valid) {
+    const size_t distance = EditDistance(wanted, Lowercase(name.substr(0, kLongestCompared)));
+    if (distance < least) {
+      least = distance;
+      nearest = name;
+    }
+  }
+  if (nearest || wanted.size() < 3) return nearest;
+  for (const std::string& name : valid) {
+    if (name.find(wanted) != std::string::npos) return name;
+  }
+  return std::nullopt;
+}
+
+std::string Unknown(std::string_view what, std::string_view found,
+                    const std::vector<std::string>& valid) {
+  const std::string message = absl::StrCat("unknown ", std::string(what), " ", Quoted(found));
+  if (const auto nearest = Nearest(found, valid)) {
+    return absl::StrCat(message, "; did you mean ", Quoted(*nearest), "?");
+  }
+  if (valid.empty()) return message + "; there are none";
+  constexpr ptrdiff_t kMostListed = 40;
+  const auto end = valid.begin() + std::min(kMostListed, std::ssize(valid));
+  return absl::StrCat(message, "; use one of ", Printable(absl::StrJoin(valid.begin(), end, ", ")),
+                      end == valid.end() ? "" : ", ...");
+}
+
+std::string Counted(int64_t count, std::string_view noun) {
+  return absl::StrCat(count, " ", std::string(noun), count == 1 ? "" : "s");
+}
+
+std::string Origin::Prefix() const {
+  if (file.empty()) return "";
+  return absl::StrCat(Printable(file), line > 0 ? absl::StrCat(":", line) : "", ": ");
+}
+
+absl::Status At(const Origin& origin, const absl::Status& status) {
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat(origin.Prefix(), status.message())};
+}
+
+}  // namespace plugsched

@@ -1,0 +1,151 @@
+// A workload, whatever format it was read from: kinds of task, each with a program of steps, and
+// the objects through which they meet. Steps name objects by their index in the workload.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "framework/model/machine.h"
+#include "framework/model/setting.h"
+#include "framework/model/task.h"
+#include "framework/model/time.h"
+
+namespace plugsched {
+
+inline constexpr int64_t kForever = -1;  // as a number of repeats
+inline constexpr int kNoObject = -1;
+inline constexpr int kMostLiveTasks = 250'000;
+inline constexpr int kMostTasks = 1'000'000;  // in one run, those that have exited included
+
+// A length of time that may be drawn afresh at each use.
+struct Span {
+  Duration low{};
+  Duration high{};           // uniform over low..high; kNever for no end
+  bool exponential = false;  // with mean `low` instead
+
+  static Span Exactly(Duration length) { return {length, length}; }
+  bool operator==(const Span&) const = default;
+};
+
+enum class Action : uint8_t {
+  kRun,         // `span` of work
+  kSpin,        // stay busy until `span` has passed on the clock
+  kSleep,       // for `span`
+  kDisk,        // an uninterruptible wait of `span`, queued at device `object` if there is one
+  kNet,         // the same, but an interruptible wait on a socket
+  kPeriod,      // advance timer `object` by `span` and sleep until it is due
+  kStartTimer,  // timer `object`, if still unused, counts from now and not from the task's start
+  kYield,
+  kFork,  // start task `object`, once fewer than `number` children are alive if that is above 0
+  kExec,
+  kJoin,  // wait until no child is alive
+  kLock,  // mutex `object`
+  kUnlock,
+  kPost,  // semaphore `object`
+  kTake,
+  kWait,  // on condition `object`, giving up mutex `second_object` meanwhile if there is one
+  kSignal,
+  kBroadcast,
+  kBarrier,
+  kWrite,  // `number` items, through pipe `object`
+  kRead,
+  kChange,  // apply change `object` to itself, or to every task of kind `second_object`
+  kLoop,    // `number` passes (at least 1, or kForever) over the one or more steps that follow
+  kEndLoop  // `object` is the index of its kLoop
+};
+
+struct Step {
+  Action action = Action::kRun;
+  int object = kNoObject;
+  int second_object = kNoObject;
+  int64_t number = 0;
+  Span span;
+  int line = 0;
+};
+
+// Properties of a task. What is absent stays as it was, or is inherited.
+struct Properties {
+  std::optional<int> nice;
+  std::optional<Policy> policy;
+  std::optional<std::vector<Cpu>> cpus;  // empty for all
+  std::vector<Setting> attributes;
+  int cpus_line = 0;
+};
+
+struct TaskSpec {
+  std::string name;
+  int count = 1;          // present from the start; more may be forked
+  bool numbered = false;  // the first is "name.0" rather than "name"
+  ps_task_kind kind = PS_KIND_PROCESS;
+  Properties properties;
+  Span start;  // the delay before each of the `count` appears
+  int64_t repeat = 1;
+  std::vector<Step> steps;
+  bool ends_run = false;  // the run stops when all tasks so marked have ended
+  int line = 0;
+};
+
+struct Mutex {
+  std::string name;
+  bool inherit = false;  // waiters lend their priority to the holder
+  bool kernel = false;   // waiting is uninterruptible, as on a lock inside the kernel
+};
+
+struct Semaphore {
+  std::string name;
+  int64_t initial = 0;
+};
+
+struct Condition {
+  std::string name;
+};
+
+struct Barrier {
+  std::string name;
+  int64_t parties = 0;
+};
+
+struct Pipe {
+  std::string name;
+  int64_t capacity = 16;
+  bool socket = false;
+};
+
+struct PeriodicTimer {
+  std::string name;
+  bool shared = false;    // one for all tasks, rather than one each
+  bool catch_up = false;  // an overrun is made up for, not forgiven
+};
+
+// A device as the steps name it. The machine must have it.
+struct DeviceUse {
+  std::string name;
+  int line = 0;
+};
+
+struct Workload {
+  std::string file;
+  std::vector<TaskSpec> tasks;
+  std::vector<Properties> changes;
+  std::vector<Mutex> mutexes;
+  std::vector<Semaphore> semaphores;
+  std::vector<Condition> conditions;
+  std::vector<Barrier> barriers;
+  std::vector<Pipe> pipes;
+  std::vector<PeriodicTimer> timers;
+  std::vector<DeviceUse> devices;
+
+  // What the file asks for. The command line may override each.
+  Machine machine;
+  std::optional<Duration> duration;
+  std::optional<Setting> scheduler;
+  std::vector<Setting> tunables;  // named "scheduler.tunable"
+  int hz = 1000;
+  uint64_t seed = 1;
+
+  std::vector<std::string> warnings;
+};
+
+}  // namespace plugsched
