@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(plugsched VERSION 0.1.0 LANGUAGES C CXX)
+
+set(PLUGSCHED_DEFAULT ule CACHE STRING "The scheduler that runs when none is named")
+set(PLUGSCHED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(PLUGSCHED_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PLUGSCHED_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers -ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 sees an overlap in every "literal" + std::string that it optimises.
+  add_compile_options(-Wno-restrict)
+endif()
+if(PLUGSCHED_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(PLUGSCHED_SANITIZE)
+  add_compile_options(-fsanitize=${PLUGSCHED_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${PLUGSCHED_SANITIZE})
+endif()
+
+find_package(absl REQUIRED)
+find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+
+add_subdirectory(schedulers)
+add_subdirectory(framework)
+add_subdirectory(tools)
+if(PLUGSCHED_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,107 @@
+#include "framework/input/machine_reader.h"
+
+#include <cmath>
+
+#include "framework/input/text_file.h"
+#include "framework/model/status.h"
+
+namespace plugsched {
+namespace {
+
+constexpr double kLeastSpeed = 0.01;
+constexpr double kGreatestSpeed = 100;
+
+absl::StatusOr<int64_t> ReadSpeedUpTo(const Node& node, double greatest) {
+  PS_ASSIGN_OR_RETURN(const double speed, node.Number(kLeastSpeed, greatest));
+  return std::llround(speed * kUnitSpeed);
+}
+
+absl::StatusOr<int64_t> ReadSpeed(const Node& node) { return ReadSpeedUpTo(node, kGreatestSpeed); }
+
+absl::Status ReadSpeeds(const Node& table, Machine& machine) {
+  PS_RETURN_IF_ERROR(table.GetWith("smt_speed", machine.smt_speed,
+                                   [](const Node& node) { return ReadSpeedUpTo(node, 1); }));
+  const Node* speeds = table.Find("speed");
+  if (speeds == nullptr || !speeds->Is(Node::Type::kList)) {
+    return table.GetWith("speed", machine.speeds.front(), ReadSpeed);
+  }
+  if (std::ssize(speeds->children) != machine.cpus) {
+    return speeds->Error("there are ", Counted(std::ssize(speeds->children), "speed"), " for ",
+                         Counted(machine.cpus, "CPU"), "; give one for each, or a single number");
+  }
+  machine.speeds.clear();
+  for (const Node& speed : speeds->children) {
+    PS_ASSIGN_OR_RETURN(machine.speeds.emplace_back(), ReadSpeed(speed));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadTopology(const Node& table, Machine& machine) {
+  PS_RETURN_IF_ERROR(table.Get("cpus", machine.cpus, 1, kMostCpus));
+  const Node* inner = nullptr;
+  int inner_size = 1;
+  for (const auto& [key, size] : {std::pair{"cpus_per_core", &machine.cpus_per_core},
+                                  std::pair{"cpus_per_cache", &machine.cpus_per_cache},
+                                  std::pair{"cpus_per_node", &machine.cpus_per_node}}) {
+    const Node* level = table.Find(key);
+    if (level == nullptr) continue;
+    PS_RETURN_IF_ERROR(table.Get(key, *size, 1, kMostCpus));
+    if (inner != nullptr && *size % inner_size != 0) {
+      return level->Error(key, " must be a multiple of ", inner->key, ", which is ", inner_size);
+    }
+    inner = level;
+    inner_size = *size;
+  }
+  return absl::OkStatus();
+}
+
+// Each refill is that of the level below it, unless it is given.
+absl::Status ReadCosts(const Node& table, Machine& machine) {
+  PS_RETURN_IF_ERROR(table.GetParsed("switch_cost", machine.switch_cost, ParseDuration));
+  PS_RETURN_IF_ERROR(table.GetParsed("core_refill", machine.core_refill, ParseDuration));
+  machine.cache_refill = machine.core_refill;
+  PS_RETURN_IF_ERROR(table.GetParsed("cache_refill", machine.cache_refill, ParseDuration));
+  machine.node_refill = machine.cache_refill;
+  PS_RETURN_IF_ERROR(table.GetParsed("node_refill", machine.node_refill, ParseDuration));
+  return table.GetParsed("cache_lifetime", machine.cache_lifetime, ParseDuration);
+}
+
+absl::Status ReadDevices(const Node& devices, Machine& machine) {
+  constexpr int kDeepestQueue = 1'000'000;
+  PS_RETURN_IF_ERROR(devices.CheckIsTable());
+  for (const Node& table : devices.children) {
+    PS_RETURN_IF_ERROR(table.CheckKeys({"depth", "speed"}));
+    Device& device = machine.devices.emplace_back(Device{.name = table.key});
+    PS_RETURN_IF_ERROR(table.Get("depth", device.depth, 1, kDeepestQueue));
+    PS_RETURN_IF_ERROR(table.GetWith("speed", device.speed, ReadSpeed));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Machine> ReadMachine(const Node& table) {
+  PS_RETURN_IF_ERROR(table.CheckKeys({"cpus", "cpus_per_core", "cpus_per_cache", "cpus_per_node",
+                                      "speed", "smt_speed", "switch_cost", "core_refill",
+                                      "cache_refill", "node_refill", "cache_lifetime", "device"}));
+  Machine machine;
+  PS_RETURN_IF_ERROR(ReadTopology(table, machine));
+  PS_RETURN_IF_ERROR(ReadSpeeds(table, machine));
+  PS_RETURN_IF_ERROR(ReadCosts(table, machine));
+  if (const Node* devices = table.Find("device"))
+    PS_RETURN_IF_ERROR(ReadDevices(*devices, machine));
+  return machine;
+}
+
+absl::StatusOr<Machine> ReadMachineFile(const std::string& path) {
+  PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+  PS_ASSIGN_OR_RETURN(const Node root, ParseToml(text, path));
+  if (root.children.empty()) return root.Error("it describes no machine; start with cpus = 4");
+  if (const Node* tasks = root.Find("task"))
+    return tasks->Error("this is a workload, not a machine");
+  const Node* table = root.Find("machine");
+  if (table != nullptr) PS_RETURN_IF_ERROR(root.CheckKeys({"machine"}));
+  return ReadMachine(table != nullptr ? *table : root);
+}
+
+}  // namespace plugsched

@@ -1,0 +1,17 @@
+// Reads the [machine] table of a workload, or a file that holds only a machine.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "framework/input/document.h"
+#include "framework/model/machine.h"
+
+namespace plugsched {
+
+absl::StatusOr<Machine> ReadMachine(const Node& table);
+
+// The keys may stand under [machine] or at the top of the file.
+absl::StatusOr<Machine> ReadMachineFile(const std::string& path);
+
+}  // namespace plugsched

@@ -1,0 +1,231 @@
+#include "framework/input/step_parser.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "framework/input/values.h"
+#include "framework/model/status.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int64_t kMostItems = 1'000'000'000;
+
+struct Verb {
+  std::string_view name;
+  Action action;
+  std::string_view example;
+};
+
+constexpr std::array<Verb, 24> kVerbs{{
+    {"run", Action::kRun, "run 5ms"},
+    {"spin", Action::kSpin, "spin 5ms"},
+    {"sleep", Action::kSleep, "sleep 5ms"},
+    {"disk", Action::kDisk, "disk 5ms, or disk sda 5ms"},
+    {"net", Action::kNet, "net 5ms, or net eth0 5ms"},
+    {"period", Action::kPeriod, "period 10ms, or period 10ms catch-up"},
+    {"yield", Action::kYield, "yield"},
+    {"fork", Action::kFork, "fork cc, or fork cc max 8"},
+    {"exec", Action::kExec, "exec"},
+    {"join", Action::kJoin, "join"},
+    {"lock", Action::kLock, "lock table"},
+    {"unlock", Action::kUnlock, "unlock table"},
+    {"post", Action::kPost, "post slots"},
+    {"take", Action::kTake, "take slots"},
+    {"wait", Action::kWait, "wait ready, or wait ready table"},
+    {"signal", Action::kSignal, "signal ready"},
+    {"broadcast", Action::kBroadcast, "broadcast ready"},
+    {"barrier", Action::kBarrier, "barrier frame"},
+    {"write", Action::kWrite, "write frames, or write frames 4"},
+    {"read", Action::kRead, "read frames, or read frames 4"},
+    {"nice", Action::kChange, "nice 10, or nice 10 for hog"},
+    {"cpus", Action::kChange, "cpus 0-3, or cpus all for hog"},
+    {"policy", Action::kChange, "policy fifo 10, or policy idle for hog"},
+    {"set", Action::kChange, "set slice 1ms, or set slice 1ms for hog"},
+}};
+
+class StepParser {
+ public:
+  StepParser(const Verb& verb, std::vector<std::string> arguments, int line, WorkloadDraft& draft)
+      : verb_(verb),
+        arguments_(std::move(arguments)),
+        draft_(draft),
+        step_{.action = verb.action, .line = line} {}
+
+  absl::StatusOr<Step> Parse() {
+    PS_RETURN_IF_ERROR(ReadArguments());
+    return step_;
+  }
+
+ private:
+  absl::Status ReadArguments() {
+    switch (verb_.action) {
+      case Action::kRun:
+        if (Lowercase(Rest()) != "forever") return ReadSpan();
+        step_.span = Span::Exactly(kNever);
+        return absl::OkStatus();
+      case Action::kSpin:
+      case Action::kSleep: return ReadSpan();
+      case Action::kDisk:
+      case Action::kNet: return ReadRequest();
+      case Action::kPeriod: return ReadPeriod();
+      case Action::kFork: return ReadFork();
+      case Action::kLock:
+      case Action::kUnlock: return ReadName(draft_.mutexes);
+      case Action::kPost:
+      case Action::kTake: return ReadName(draft_.semaphores);
+      case Action::kWait:
+        if (arguments_.size() == 2) step_.second_object = draft_.mutexes.FindOrAdd(TakeLast());
+        return ReadName(draft_.conditions);
+      case Action::kSignal:
+      case Action::kBroadcast: return ReadName(draft_.conditions);
+      case Action::kBarrier: return ReadName(draft_.barriers);
+      case Action::kWrite:
+      case Action::kRead: return ReadTransfer();
+      case Action::kChange: return ReadChange();
+      default: return arguments_.empty() ? absl::OkStatus() : Malformed();
+    }
+  }
+
+  absl::Status Malformed() const {
+    return BadInput("cannot read the step ",
+                    Quoted(Trimmed(std::string(verb_.name) + " " + Rest())),
+                    "; it goes like this: ", std::string(verb_.example));
+  }
+
+  std::string Rest() const { return absl::StrJoin(arguments_, " "); }
+
+  std::string TakeLast() {
+    std::string last = std::move(arguments_.back());
+    arguments_.pop_back();
+    return last;
+  }
+
+  std::string TakeFirst() {
+    std::string first = std::move(arguments_.front());
+    arguments_.erase(arguments_.begin());
+    return first;
+  }
+
+  // Takes "max 8" or "for hog" off the end, and returns what follows the keyword.
+  std::optional<std::string> TakeClause(std::string_view keyword) {
+    for (size_t i = 1; i + 1 < arguments_.size(); ++i) {
+      if (Lowercase(arguments_[i]) != keyword) continue;
+      const auto start = arguments_.begin() + static_cast<ptrdiff_t>(i);
+      std::string clause = absl::StrJoin(start + 1, arguments_.end(), " ");
+      arguments_.resize(i);
+      return clause;
+    }
+    return std::nullopt;
+  }
+
+  absl::Status ReadSpan() {
+    if (arguments_.empty()) return Malformed();
+    PS_ASSIGN_OR_RETURN(step_.span, ParseSpan(Rest()));
+    return absl::OkStatus();
+  }
+
+  template <class Object>
+  absl::Status ReadName(Names<Object>& names) {
+    if (arguments_.size() != 1) return Malformed();
+    step_.object = names.FindOrAdd(arguments_.front());
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadRequest() {
+    const bool names_device = arguments_.size() > 1 && Lowercase(arguments_.front()) != "exp" &&
+                              !absl::ascii_isdigit(arguments_.front().front()) &&
+                              !absl::ascii_ispunct(arguments_.front().front());
+    if (names_device) {
+      step_.object = draft_.devices.FindOrAdd(TakeFirst());
+      DeviceUse& use = draft_.workload.devices[step_.object];
+      if (use.line == 0) use.line = step_.line;
+    }
+    return ReadSpan();
+  }
+
+  absl::Status ReadPeriod() {
+    const bool catch_up = !arguments_.empty() && Lowercase(arguments_.back()) == "catch-up";
+    if (catch_up) arguments_.pop_back();
+    step_.object = draft_.timers.FindOrAdd(catch_up ? "catch-up" : "forgiving");
+    draft_.workload.timers[step_.object].catch_up = catch_up;
+    PS_RETURN_IF_ERROR(ReadSpan());
+    return step_.span.high > Duration(0) ? absl::OkStatus() : BadInput("a period must be above 0");
+  }
+
+  absl::StatusOr<int> FindTask(const std::string& name) const {
+    const int task = draft_.tasks.Find(name);
+    if (task == kNoObject) return BadInput(Unknown("task", name, draft_.tasks.All()));
+    return task;
+  }
+
+  absl::Status ReadFork() {
+    if (const auto most = TakeClause("max")) {
+      PS_ASSIGN_OR_RETURN(step_.number, ParseIntegerIn("max", *most, 1, kMostLiveTasks));
+    }
+    if (arguments_.empty()) return Malformed();
+    PS_ASSIGN_OR_RETURN(step_.object, FindTask(Rest()));
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadTransfer() {
+    step_.number = 1;
+    if (arguments_.size() == 2) {
+      PS_ASSIGN_OR_RETURN(step_.number,
+                          ParseIntegerIn("the number of items", TakeLast(), 1, kMostItems));
+    }
+    return ReadName(draft_.pipes);
+  }
+
+  absl::Status ReadChange() {
+    const std::optional<std::string> target = TakeClause("for");
+    if (arguments_.size() < (verb_.name == "set" ? 2 : 1)) return Malformed();
+    Properties change{.cpus_line = step_.line};
+    if (verb_.name == "nice") {
+      PS_ASSIGN_OR_RETURN(change.nice,
+                          ParseIntegerIn("nice", Rest(), kStrongestNice, kWeakestNice));
+    } else if (verb_.name == "cpus") {
+      PS_ASSIGN_OR_RETURN(change.cpus, ParseCpuList(Rest()));
+    } else if (verb_.name == "policy") {
+      PS_ASSIGN_OR_RETURN(change.policy, ParsePolicy(Rest()));
+    } else {
+      const std::string name = TakeFirst();
+      change.attributes.push_back({name, Rest(), draft_.OriginOf(step_.line)});
+    }
+    step_ = draft_.AddChange(change, step_.line);
+    if (target) {
+      PS_ASSIGN_OR_RETURN(step_.second_object, FindTask(*target));
+    }
+    return absl::OkStatus();
+  }
+
+  const Verb& verb_;
+  std::vector<std::string> arguments_;
+  WorkloadDraft& draft_;
+  Step step_;
+};
+
+}  // namespace
+
+absl::StatusOr<Step> ParseStep(const std::string& text, int line, WorkloadDraft& draft) {
+  std::vector<std::string> words = Words(text);
+  const std::string name = words.empty() ? "" : Lowercase(words.front());
+  const auto* verb = std::ranges::find(kVerbs, name, &Verb::name);
+  if (verb != kVerbs.end()) {
+    words.erase(words.begin());
+    return StepParser(*verb, std::move(words), line, draft).Parse();
+  }
+  std::vector<std::string> names;
+  names.reserve(kVerbs.size());
+  for (const Verb& known : kVerbs) names.emplace_back(known.name);
+  if (const auto nearest = Nearest(name, names)) {
+    return BadInput("unknown step ", Quoted(text), "; did you mean ", Quoted(*nearest), "?");
+  }
+  return BadInput("unknown step ", Quoted(text), "; use one of ", absl::StrJoin(names, ", "));
+}
+
+}  // namespace plugsched

@@ -1,0 +1,99 @@
+// ParseToml, through toml++.
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <sstream>
+
+#include "framework/input/document.h"
+#include "framework/model/status.h"
+
+namespace plugsched {
+namespace {
+
+void CopyValue(const toml::node& from, Node& to) {
+  if (const auto* text = from.as_string()) {
+    to.type = Node::Type::kString;
+    to.text = text->get();
+  } else if (const auto* integer = from.as_integer()) {
+    to.type = Node::Type::kInteger;
+    to.text = std::to_string(integer->get());
+  } else if (const auto* real = from.as_floating_point()) {
+    std::array<char, 32> digits{};
+    to.type = Node::Type::kReal;
+    to.text.assign(digits.data(), std::to_chars(digits.begin(), digits.end(), real->get()).ptr);
+  } else if (const auto* flag = from.as_boolean()) {
+    to.type = Node::Type::kBoolean;
+    to.text = flag->get() ? "true" : "false";
+  } else {
+    std::ostringstream date;
+    date << toml::node_view<const toml::node>(from);
+    to.type = Node::Type::kString;
+    to.text = date.str();
+  }
+}
+
+absl::Status Copy(const toml::node& from, Node& to, int depth) {
+  to.line = static_cast<int>(from.source().begin.line);
+  if (depth > kDeepestNesting)
+    return to.Error("this is nested more than ", kDeepestNesting, " deep");
+  const auto add = [&](std::string_view key, const toml::node& child) {
+    to.children.push_back({.key = std::string(key), .file = to.file});
+    return Copy(child, to.children.back(), depth + 1);
+  };
+  if (const toml::table* table = from.as_table()) {
+    to.type = Node::Type::kTable;
+    // toml++ sorts keys by name, but tunables apply in the order in which they are written.
+    std::vector<std::pair<const toml::key*, const toml::node*>> members;
+    for (const auto& [key, child] : *table) members.emplace_back(&key, &child);
+    std::ranges::stable_sort(members, [](const auto& left, const auto& right) {
+      return left.second->source().begin < right.second->source().begin;
+    });
+    for (const auto& [key, child] : members) PS_RETURN_IF_ERROR(add(key->str(), *child));
+  } else if (const toml::array* list = from.as_array()) {
+    to.type = Node::Type::kList;
+    for (const toml::node& child : *list) PS_RETURN_IF_ERROR(add(to.key, child));
+  } else {
+    CopyValue(from, to);
+  }
+  return absl::OkStatus();
+}
+
+// toml++ limits the nesting of values but not of dotted keys, and recurses over both.
+absl::Status CheckDottedKeys(const std::string& text, const std::string& file) {
+  constexpr int kMostDots = 1000;
+  int line = 1;
+  int dots = 0;
+  bool comment = false;
+  for (const char character : text) {
+    if (character == '\n') ++line;
+    comment = character != '\n' && (comment || (character == '#' && dots == 0));
+    if (character == '\n' || character == ',' || character == '=') dots = 0;
+    if (character == '.' && !comment && ++dots > kMostDots) {
+      return At({file, line}, BadInput("this is nested more than ", kDeepestNesting, " deep"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Node> ParseToml(const std::string& text, const std::string& file) {
+  PS_RETURN_IF_ERROR(CheckDottedKeys(text, file));
+  Node root{.file = std::make_shared<const std::string>(file)};
+  try {
+    PS_RETURN_IF_ERROR(Copy(toml::parse(text), root, 0));
+  } catch (const toml::parse_error& error) {
+    const auto line = static_cast<int>(error.source().begin.line);
+    std::istringstream lines(text);
+    std::string offending;
+    for (int number = 0; number < line; ++number) std::getline(lines, offending);
+    return At({file, line}, BadInput("not valid TOML: ", Printable(error.description()), ", in ",
+                                     Quoted(Trimmed(offending))));
+  }
+  root.line = 0;
+  return root;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,132 @@
+#include "framework/input/toml_task.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "framework/input/step_parser.h"
+#include "framework/input/values.h"
+#include "framework/model/status.h"
+
+namespace plugsched {
+namespace {
+
+absl::StatusOr<int64_t> ReadRepeat(const Node& node) {
+  if (Lowercase(Trimmed(node.text)) == "forever") return kForever;
+  const absl::StatusOr<int64_t> passes = node.Integer(1, std::numeric_limits<int64_t>::max());
+  return passes.ok() ? passes : node.Expected("a whole number from 1 up, or \"forever\"");
+}
+
+absl::StatusOr<ps_task_kind> ParseKind(const std::string& text) {
+  const std::string kind = Lowercase(Trimmed(text));
+  if (kind == "process") return PS_KIND_PROCESS;
+  if (kind == "thread") return PS_KIND_THREAD;
+  if (kind == "kernel") return PS_KIND_KERNEL;
+  return BadInput(Unknown("kind", text, {"process", "thread", "kernel"}));
+}
+
+absl::StatusOr<std::vector<Cpu>> ReadCpus(const Node& node) {
+  if (node.Is(Node::Type::kString)) return node.Parse(ParseCpuList);
+  // A bare number could be a CPU or a count of them.
+  if (!node.Is(Node::Type::kList) || node.children.empty()) {
+    return node.Expected("a list of CPUs, such as [0, 1] or \"0-3\"");
+  }
+  std::vector<Cpu> cpus;
+  for (const Node& cpu : node.children) {
+    PS_ASSIGN_OR_RETURN(const int64_t number, cpu.Integer(0, kMostCpus - 1));
+    cpus.push_back(static_cast<Cpu>(number));
+  }
+  return cpus;
+}
+
+absl::Status ReadProperties(const Node& table, Properties& properties) {
+  PS_RETURN_IF_ERROR(table.Get("nice", properties.nice, kStrongestNice, kWeakestNice));
+  PS_RETURN_IF_ERROR(table.GetParsed("policy", properties.policy, ParsePolicy));
+  PS_RETURN_IF_ERROR(table.GetWith("cpus", properties.cpus, ReadCpus));
+  if (const Node* cpus = table.Find("cpus")) properties.cpus_line = cpus->line;
+  if (const Node* attributes = table.Find("attributes")) {
+    PS_RETURN_IF_ERROR(attributes->CheckIsTable());
+    for (const Node& entry : attributes->children) {
+      if (entry.text.empty()) return entry.Expected("a single value");
+      properties.attributes.push_back({entry.key, entry.text, entry.origin()});
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Reads the `do` of a task or of a loop.
+absl::StatusOr<std::vector<Step>> ReadSteps(const Node& table, WorkloadDraft& draft) {
+  const Node* list = table.Find("do");
+  if (list == nullptr) return table.Error("this needs its steps, as in do = [\"run 5ms\"]");
+  if (!list->Is(Node::Type::kList) || list->children.empty()) {
+    return list->Expected("a list of steps, such as [\"run 5ms\"]");
+  }
+  std::vector<Step> steps;
+  for (const Node& item : list->children) {
+    if (item.Is(Node::Type::kString)) {
+      const absl::StatusOr<Step> step = ParseStep(item.text, item.line, draft);
+      PS_RETURN_IF_ERROR(At(item.origin(), step.status()));
+      steps.push_back(*step);
+      continue;
+    }
+    if (!item.Is(Node::Type::kTable)) {
+      return item.Expected("made of steps in quotes and loops like { repeat = 3, do = [...] }");
+    }
+    PS_RETURN_IF_ERROR(item.CheckKeys({"repeat", "do"}));
+    int64_t passes = 1;
+    PS_RETURN_IF_ERROR(item.GetWith("repeat", passes, ReadRepeat));
+    PS_ASSIGN_OR_RETURN(const std::vector<Step> body, ReadSteps(item, draft));
+    // Periods count from the start of their loop, so that the time taken to get there misses none.
+    const auto period = std::ranges::find(body, Action::kPeriod, &Step::action);
+    if (period != body.end() && !steps.empty()) {
+      steps.push_back({.action = Action::kStartTimer, .object = period->object, .line = item.line});
+    }
+    AppendLoop(steps, body, passes, item.line);
+  }
+  return steps;
+}
+
+absl::Status NameTask(const Node& table, WorkloadDraft& draft) {
+  PS_RETURN_IF_ERROR(table.CheckKeys(
+      {"name", "count", "nice", "policy", "cpus", "attributes", "kind", "start", "repeat", "do"}));
+  const Node* node = table.Find("name");
+  if (node == nullptr) return table.Error("this task needs a name, as in name = \"worker\"");
+  PS_ASSIGN_OR_RETURN(const std::string name, node->String());
+  if (Trimmed(name).empty() || name.find('\0') != std::string::npos) {
+    return node->Expected("some text");
+  }
+  if (draft.tasks.Find(name) != kNoObject) {
+    return node->Error("line ", draft.tasks[name].line, " has a task called ", Quoted(name),
+                       " already; rename one, or use count");
+  }
+  draft.tasks[name].line = table.line;
+  return absl::OkStatus();
+}
+
+absl::Status ReadTask(const Node& table, TaskSpec& task, WorkloadDraft& draft) {
+  task.numbered = table.Find("count") != nullptr;
+  PS_RETURN_IF_ERROR(table.Get("count", task.count, 0, kMostLiveTasks));
+  PS_RETURN_IF_ERROR(table.GetParsed("kind", task.kind, ParseKind));
+  PS_RETURN_IF_ERROR(table.GetParsed("start", task.start, ParseSpan));
+  if (const Node* start = table.Find("start"); start != nullptr && task.count == 0) {
+    return start->Error("a forked task starts when it is forked; begin its steps with a sleep");
+  }
+  PS_RETURN_IF_ERROR(table.GetWith("repeat", task.repeat, ReadRepeat));
+  PS_RETURN_IF_ERROR(ReadProperties(table, task.properties));
+  PS_ASSIGN_OR_RETURN(task.steps, ReadSteps(table, draft));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ReadTomlTasks(const Node& tasks, WorkloadDraft& draft) {
+  if (!tasks.Is(Node::Type::kList))
+    return tasks.Expected("written as [[task]], in double brackets");
+  // A step may name a task that comes later.
+  for (const Node& table : tasks.children) PS_RETURN_IF_ERROR(NameTask(table, draft));
+  for (size_t i = 0; i < tasks.children.size(); ++i) {
+    PS_RETURN_IF_ERROR(ReadTask(tasks.children[i], draft.workload.tasks[i], draft));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace plugsched

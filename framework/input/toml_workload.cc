@@ -1,0 +1,162 @@
+#include "framework/input/toml_workload.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+#include <utility>
+
+#include "framework/input/draft.h"
+#include "framework/input/machine_reader.h"
+#include "framework/input/toml_task.h"
+#include "framework/input/workload_checks.h"
+#include "framework/model/status.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int64_t kLargestCount = 1'000'000'000;
+
+// A path in a file is relative to that file.
+std::string Beside(const std::string& file, const std::string& path) {
+  return (std::filesystem::path(file).parent_path() / path).string();
+}
+
+absl::Status ReadRunSettings(const Node& root, Workload& workload) {
+  PS_RETURN_IF_ERROR(root.GetParsed("duration", workload.duration, ParseDuration));
+  if (workload.duration == Duration(0)) {
+    return root.Find("duration")->Error("the duration must be above 0");
+  }
+  PS_RETURN_IF_ERROR(root.Get("hz", workload.hz, 1, kHighestTickRate));
+  PS_RETURN_IF_ERROR(root.Get("seed", workload.seed, 0, std::numeric_limits<int64_t>::max()));
+  if (const Node* scheduler = root.Find("cpusched")) {
+    PS_ASSIGN_OR_RETURN(std::string name, scheduler->String());
+    if (name.find('/') != std::string::npos) name = Beside(workload.file, name);
+    workload.scheduler = Setting{"cpusched", name, scheduler->origin()};
+  }
+  const Node* machine = root.Find("machine");
+  if (machine == nullptr) return absl::OkStatus();
+  if (!machine->Is(Node::Type::kString))
+    return root.GetWith("machine", workload.machine, ReadMachine);
+  return At(machine->origin(), root.GetWith("machine", workload.machine, [&](const Node& path) {
+    return ReadMachineFile(Beside(workload.file, path.text));
+  }));
+}
+
+// Both `ule.slice = 25` and `"ule.slice" = 25`.
+absl::Status ReadTunables(const Node& table, const std::string& prefix, Workload& workload) {
+  PS_RETURN_IF_ERROR(table.CheckIsTable());
+  for (const Node& entry : table.children) {
+    const std::string name = prefix + entry.key;
+    if (entry.Is(Node::Type::kTable)) {
+      PS_RETURN_IF_ERROR(ReadTunables(entry, name + ".", workload));
+    } else if (entry.Is(Node::Type::kList)) {
+      return entry.Expected("a single value");
+    } else if (name.find('.') == std::string::npos) {
+      return entry.Error("a tunable has its scheduler's name in front, as in NAME.",
+                         Printable(name));
+    } else {
+      workload.tunables.push_back({name, entry.text, entry.origin()});
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadUntil(const Node& until, WorkloadDraft& draft) {
+  const std::vector<Node> names = until.Is(Node::Type::kList) ? until.children : std::vector{until};
+  for (const Node& node : names) {
+    PS_ASSIGN_OR_RETURN(const std::string name, node.String());
+    if (draft.tasks.Find(name) == kNoObject) {
+      return node.Error(Unknown("task", name, draft.tasks.All()));
+    }
+    draft.tasks[name].ends_run = true;
+  }
+  return absl::OkStatus();
+}
+
+// The tables [kind.NAME], each of which adjusts an object that the steps use.
+template <class Object, class Reader>
+absl::Status ReadObjects(const Node& root, const std::string& kind, Names<Object>& names,
+                         const std::vector<std::string>& keys, Reader read) {
+  const Node* tables = root.Find(kind);
+  if (tables == nullptr) return absl::OkStatus();
+  if (!tables->Is(Node::Type::kTable)) return tables->Expected("written as [" + kind + ".NAME]");
+  for (const Node& table : tables->children) {
+    PS_RETURN_IF_ERROR(table.CheckKeys(keys));
+    if (names.Find(table.key) == kNoObject) {
+      return table.Error("no step uses this: ", Unknown(kind, table.key, names.All()));
+    }
+    PS_RETURN_IF_ERROR(read(table, names[table.key]));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadMutex(const Node& table, Mutex& mutex) {
+  PS_RETURN_IF_ERROR(table.Get("kernel", mutex.kernel));
+  mutex.inherit = mutex.kernel;
+  return table.Get("inherit", mutex.inherit);
+}
+
+absl::Status ReadSemaphore(const Node& table, Semaphore& semaphore) {
+  return table.Get("initial", semaphore.initial, 0, kLargestCount);
+}
+
+absl::Status ReadBarrier(const Node& table, Barrier& barrier) {
+  return table.Get("parties", barrier.parties, 1, kMostLiveTasks);
+}
+
+absl::Status ReadPipe(const Node& table, Pipe& pipe) {
+  PS_RETURN_IF_ERROR(table.Get("capacity", pipe.capacity, 1, kLargestCount));
+  return table.Get("socket", pipe.socket);
+}
+
+// A barrier with no stated size is for all the tasks that use it.
+absl::Status SizeBarriers(WorkloadDraft& draft) {
+  Workload& workload = draft.workload;
+  std::vector<int64_t> users(workload.barriers.size());
+  std::vector<const TaskSpec*> last_user(users.size());
+  for (const TaskSpec& task : workload.tasks) {
+    for (const Step& step : task.steps) {
+      if (step.action != Action::kBarrier) continue;
+      const Barrier& barrier = workload.barriers[step.object];
+      if (task.count == 0 && barrier.parties == 0) {
+        return At(draft.OriginOf(step.line),
+                  BadInput("forked tasks use this barrier, so give its size: [barrier.",
+                           Printable(barrier.name), "] parties = N"));
+      }
+      if (std::exchange(last_user[step.object], &task) != &task) users[step.object] += task.count;
+    }
+  }
+  for (size_t i = 0; i < users.size(); ++i) {
+    if (workload.barriers[i].parties == 0) workload.barriers[i].parties = users[i];
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Workload> ReadTomlWorkload(const Node& root) {
+  if (root.Find("task") == nullptr && root.Find("cpus") != nullptr) {
+    return root.Error("this is a machine, not a workload; give it to --machine");
+  }
+  PS_RETURN_IF_ERROR(root.CheckKeys({"duration", "until", "cpusched", "hz", "seed", "tunables",
+                                     "machine", "task", "mutex", "semaphore", "barrier", "pipe"}));
+  WorkloadDraft draft(*root.file);
+  PS_RETURN_IF_ERROR(ReadRunSettings(root, draft.workload));
+  if (const Node* tunables = root.Find("tunables")) {
+    PS_RETURN_IF_ERROR(ReadTunables(*tunables, "", draft.workload));
+  }
+  const Node* tasks = root.Find("task");
+  if (tasks == nullptr) return root.Error("there is no [[task]], so there is nothing to run");
+  PS_RETURN_IF_ERROR(ReadTomlTasks(*tasks, draft));
+  if (const Node* until = root.Find("until")) PS_RETURN_IF_ERROR(ReadUntil(*until, draft));
+
+  PS_RETURN_IF_ERROR(ReadObjects(root, "mutex", draft.mutexes, {"inherit", "kernel"}, ReadMutex));
+  PS_RETURN_IF_ERROR(ReadObjects(root, "semaphore", draft.semaphores, {"initial"}, ReadSemaphore));
+  PS_RETURN_IF_ERROR(ReadObjects(root, "barrier", draft.barriers, {"parties"}, ReadBarrier));
+  PS_RETURN_IF_ERROR(ReadObjects(root, "pipe", draft.pipes, {"capacity", "socket"}, ReadPipe));
+  PS_RETURN_IF_ERROR(SizeBarriers(draft));
+  PS_RETURN_IF_ERROR(CheckForSlips(draft.workload));
+  return std::move(draft.workload);
+}
+
+}  // namespace plugsched

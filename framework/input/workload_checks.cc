@@ -1,0 +1,112 @@
+#include "framework/input/workload_checks.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "framework/model/status.h"
+
+namespace plugsched {
+namespace {
+
+// The objects that steps of these actions use, each with the first line to do so.
+std::map<int, int> UsedBy(const Workload& workload, std::initializer_list<Action> actions) {
+  std::map<int, int> lines;
+  for (const TaskSpec& task : workload.tasks) {
+    for (const Step& step : task.steps) {
+      if (std::ranges::count(actions, step.action) > 0) lines.try_emplace(step.object, step.line);
+    }
+  }
+  return lines;
+}
+
+// Every object in `needy` must be in `served` too. `problem` comes before the name of one that is
+// not.
+template <class Object>
+absl::Status CheckServed(const Workload& workload, const std::vector<Object>& objects,
+                         const std::map<int, int>& needy, const std::map<int, int>& served,
+                         const char* problem) {
+  for (const auto& [object, line] : needy) {
+    if (served.contains(object)) continue;
+    std::vector<std::string> names;
+    names.reserve(served.size());
+    for (const auto& other : served) names.push_back(objects[other.first].name);
+    const auto nearest = Nearest(objects[object].name, names);
+    return At({workload.file, line},
+              BadInput(problem, " ", Quoted(objects[object].name),
+                       nearest ? absl::StrCat("; did you mean ", Quoted(*nearest), "?") : ""));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckLocking(const Workload& workload, const TaskSpec& task) {
+  std::set<int> held;
+  for (const Step& step : task.steps) {
+    if (step.action == Action::kLock) held.insert(step.object);
+    const bool unlocks = step.action == Action::kUnlock;
+    const int mutex = unlocks ? step.object : step.second_object;
+    if ((!unlocks && step.action != Action::kWait) || mutex == kNoObject) continue;
+    if (!held.contains(mutex)) {
+      return At({workload.file, step.line},
+                BadInput("task ", Quoted(task.name), " does not hold mutex ",
+                         Quoted(workload.mutexes[mutex].name), " here; lock it first"));
+    }
+    if (unlocks) held.erase(mutex);
+  }
+  return absl::OkStatus();
+}
+
+// "hog.1" is both a task of that name and the second of the group "hog".
+absl::Status CheckNamesDiffer(const Workload& workload, const std::map<int, int>& forked) {
+  std::set<std::string> groups;
+  for (int i = 0; i < std::ssize(workload.tasks); ++i) {
+    if (workload.tasks[i].numbered || forked.contains(i)) groups.insert(workload.tasks[i].name);
+  }
+  for (const TaskSpec& task : workload.tasks) {
+    const size_t dot = task.name.rfind('.');
+    if (task.numbered || dot == std::string::npos || !ParseInteger(task.name.substr(dot + 1)) ||
+        !groups.contains(task.name.substr(0, dot))) {
+      continue;
+    }
+    return At({workload.file, task.line},
+              BadInput("the name ", Quoted(task.name), " looks like one of the tasks ",
+                       Quoted(task.name.substr(0, dot)), "; choose another"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckForSlips(const Workload& workload) {
+  const auto used = [&](std::initializer_list<Action> actions) {
+    return UsedBy(workload, actions);
+  };
+  const std::map<int, int> forked = used({Action::kFork});
+  std::map<int, int> only_forked;
+  for (int i = 0; i < std::ssize(workload.tasks); ++i) {
+    if (workload.tasks[i].count == 0) only_forked[i] = workload.tasks[i].line;
+  }
+  std::map<int, int> filled = used({Action::kPost});
+  for (int i = 0; i < std::ssize(workload.semaphores); ++i) {
+    if (workload.semaphores[i].initial > 0) filled[i] = 0;
+  }
+
+  PS_RETURN_IF_ERROR(CheckServed(workload, workload.tasks, only_forked, forked,
+                                 "count is 0, but no step forks task"));
+  PS_RETURN_IF_ERROR(CheckServed(workload, workload.mutexes, used({Action::kUnlock}),
+                                 used({Action::kLock}), "no step locks mutex"));
+  PS_RETURN_IF_ERROR(CheckServed(workload, workload.semaphores, used({Action::kTake}), filled,
+                                 "no step posts semaphore"));
+  PS_RETURN_IF_ERROR(CheckServed(workload, workload.conditions, used({Action::kWait}),
+                                 used({Action::kSignal, Action::kBroadcast}),
+                                 "no step signals condition"));
+  PS_RETURN_IF_ERROR(CheckServed(workload, workload.pipes, used({Action::kRead}),
+                                 used({Action::kWrite}), "no step writes to pipe"));
+  PS_RETURN_IF_ERROR(CheckServed(workload, workload.pipes, used({Action::kWrite}),
+                                 used({Action::kRead}), "no step reads from pipe"));
+  for (const TaskSpec& task : workload.tasks) PS_RETURN_IF_ERROR(CheckLocking(workload, task));
+  return CheckNamesDiffer(workload, forked);
+}
+
+}  // namespace plugsched

@@ -1,0 +1,18 @@
+// Reads a workload in any format, told apart by content.
+//
+//   PS_ASSIGN_OR_RETURN(const Workload workload, ReadWorkloadFile("build.toml"));
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "framework/model/workload.h"
+
+namespace plugsched {
+
+// `file` is the name for errors, and the place from which paths in the text are followed.
+absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::string& file);
+
+absl::StatusOr<Workload> ReadWorkloadFile(const std::string& path);
+
+}  // namespace plugsched

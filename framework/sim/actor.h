@@ -1,0 +1,55 @@
+// A simulated task: where it is in its program, and what it is in the middle of.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "framework/model/random.h"
+#include "framework/model/workload.h"
+#include "framework/sim/cursor.h"
+#include "plugsched/sdk/queue.h"
+
+namespace plugsched {
+
+// What a task must do on a CPU before its next step.
+struct Burst {
+  Duration work{};    // at speed 1; kNever if it has no end
+  Time busy_until{};  // by the clock
+};
+
+// What is left of a task on the CPUs.
+struct Footprint {
+  Cpu cpu = kNoCpu;
+  Time left_at{};
+  Duration refill{};  // work that it owes to cold caches, done before its own
+};
+
+// The link holds it in the queue of whatever it waits for.
+struct Actor : sdk::Link<> {
+  Actor(const TaskSpec& of, Random stream) : spec(&of), cursor(of), random(stream) {}
+
+  const TaskSpec* spec;
+  TaskId id = TaskId::kNone;
+  Cursor cursor;
+  Random random;
+  Burst burst;
+  Footprint footprint;
+
+  const Step* step = nullptr;  // the latest that it began
+  bool retry = false;          // it blocked in that step, and must try it again
+  int64_t items_left = 0;      // of that step's read or write
+  bool stuck = false;          // blocked until another task acts
+  int awaited_mutex = kNoObject;
+
+  TaskId parent = TaskId::kNone;
+  int64_t forks = 0;
+  int64_t living_children = 0;
+  std::vector<TaskId> dead_children;  // not yet reaped
+
+  Time started{};
+  std::vector<Time> timers;  // when each of its own was last due; kNever if unused
+  int64_t periods = 0;
+  int64_t missed_periods = 0;
+};
+
+}  // namespace plugsched

@@ -1,0 +1,120 @@
+#include "framework/sim/interpreter.h"
+
+#include "framework/sim/draw.h"
+
+namespace plugsched {
+
+Interpreter::Interpreter(const Workload& workload, Core& core, Processors& processors,
+                         Population& population, Sync& sync)
+    : workload_(workload),
+      core_(core),
+      processors_(processors),
+      population_(population),
+      sync_(sync),
+      devices_(workload),
+      timers_(workload) {}
+
+void Interpreter::Continue(Cpu cpu) {
+  Actor& actor = *processors_.ActorOn(cpu);
+  processors_.EndBurst(cpu, core_.now());
+  while (status_.ok()) {
+    if (!actor.retry) actor.step = actor.cursor.Next();
+    if (actor.step == nullptr) {
+      population_.Exit(actor);
+      return;
+    }
+    CountStep(actor);
+    Perform(actor, *actor.step);
+    if (processors_.ActorOn(cpu) == nullptr) return;  // it blocked, or changed class
+    if (actor.burst.work > Duration(0) || actor.burst.busy_until > core_.now()) {
+      processors_.BeginBurst(cpu);
+      return;
+    }
+    if (core_.IsAboutToPick(cpu)) {
+      processors_.Hold(cpu);
+      return;
+    }
+  }
+}
+
+void Interpreter::Perform(Actor& actor, const Step& step) {
+  const Time now = core_.now();
+  const auto length = [&] { return Draw(step.span, actor.random); };
+  switch (step.action) {
+    case Action::kRun: actor.burst.work = length(); break;
+    case Action::kSpin: actor.burst.busy_until = now + length(); break;
+    case Action::kSleep: Sleep(actor, now + length(), PS_SLEEP_TIMER); break;
+    case Action::kDisk: Request(actor, step, PS_SLEEP_DISK); break;
+    case Action::kNet: Request(actor, step, PS_SLEEP_SOCKET); break;
+    case Action::kPeriod:
+      Sleep(actor, timers_.Advance(actor, step.object, length(), now), PS_SLEEP_TIMER);
+      break;
+    case Action::kStartTimer: timers_.StartIfUnused(actor, step.object, now); break;
+    case Action::kYield: core_.Yield(actor.id); break;
+    case Action::kFork:
+      if (step.number > 0) AwaitChildren(actor, step.number);
+      if (!actor.retry) status_.Update(population_.Fork(actor, step.object));
+      break;
+    case Action::kExec: core_.Exec(actor.id); break;
+    case Action::kJoin: AwaitChildren(actor, 1); break;
+    case Action::kLock: sync_.Lock(actor, step.object); break;
+    case Action::kUnlock: sync_.Unlock(actor, step.object); break;
+    case Action::kPost: sync_.Post(actor, step.object); break;
+    case Action::kTake: sync_.Take(actor, step.object); break;
+    case Action::kWait: sync_.Wait(actor, step.object, step.second_object); break;
+    case Action::kSignal: sync_.Signal(actor, step.object, false); break;
+    case Action::kBroadcast: sync_.Signal(actor, step.object, true); break;
+    case Action::kBarrier: sync_.Arrive(actor, step.object); break;
+    case Action::kWrite:
+    case Action::kRead:
+      if (!actor.retry) actor.items_left = step.number;
+      sync_.Transfer(actor, step.object, step.action == Action::kWrite);
+      actor.retry = actor.items_left > 0;
+      break;
+    case Action::kChange: population_.Change(actor, step.object, step.second_object); break;
+    case Action::kLoop:
+    case Action::kEndLoop: break;  // the cursor's business
+  }
+}
+
+void Interpreter::Sleep(Actor& actor, Time due, ps_sleep_kind kind) {
+  if (due > core_.now()) population_.SleepUntil(actor, due, kind);
+}
+
+void Interpreter::Request(Actor& actor, const Step& step, ps_sleep_kind kind) {
+  const Time now = core_.now();
+  const Duration service = Draw(step.span, actor.random);
+  const bool queued = step.object != kNoObject;
+  Sleep(actor, queued ? devices_.Submit(step.object, service, now) : now + service, kind);
+}
+
+// Like wait(2), it wakes at each child's exit.
+void Interpreter::AwaitChildren(Actor& actor, int64_t fewer_than) {
+  population_.ReapChildren(actor);
+  actor.retry = actor.living_children >= fewer_than;
+  if (actor.retry) population_.BlockUntilWoken(actor, PS_SLEEP_CHILD);
+}
+
+void Interpreter::CountStep(const Actor& actor) {
+  constexpr int64_t kMostSteps = 1'000'000;
+  constexpr int64_t kMoreStepsForEachTask = 16;
+  if (instant_ != core_.now()) {
+    instant_ = core_.now();
+    steps_in_instant_ = 0;
+  }
+  if (++steps_in_instant_ > kMostSteps + kMoreStepsForEachTask * population_.created()) {
+    status_ = At({workload_.file, actor.step->line},
+                 BadInput("at ", FormatDuration(instant_), " task ", Quoted(core_.NameOf(actor.id)),
+                          " is in a loop that takes no time; give it a run or a sleep"));
+  }
+}
+
+void Interpreter::CountOverduePeriods() {
+  for (const Actor* living : population_.Living()) {
+    if (core_.task(living->id).runnable()) {
+      timers_.CountOverdue(*population_.Find(living->id), core_.now());
+    }
+  }
+}
+
+}  // namespace plugsched

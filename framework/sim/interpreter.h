@@ -1,0 +1,49 @@
+// Carries out the steps of whichever task is on a CPU.
+#pragma once
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "framework/core/core.h"
+#include "framework/sim/population.h"
+#include "framework/sim/processors.h"
+#include "framework/sim/sync.h"
+#include "framework/sim/waits.h"
+
+namespace plugsched {
+
+class Interpreter {
+ public:
+  Interpreter(const Workload& workload, Core& core, Processors& processors, Population& population,
+              Sync& sync);
+
+  // The task's burst is over. It takes steps until it has another burst, blocks or exits, or has
+  // given a reason to pick on its CPU: a task that wakes a better one may be preempted there.
+  void Continue(Cpu cpu);
+
+  void CountOverduePeriods();
+
+  // Not ok once the workload has passed a limit.
+  const absl::Status& status() const { return status_; }
+
+ private:
+  void Perform(Actor& actor, const Step& step);
+  void Sleep(Actor& actor, Time due, ps_sleep_kind kind);
+  void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
+  void AwaitChildren(Actor& actor, int64_t fewer_than);
+  void CountStep(const Actor& actor);
+
+  const Workload& workload_;
+  Core& core_;
+  Processors& processors_;
+  Population& population_;
+  Sync& sync_;
+  Devices devices_;
+  PeriodicTimers timers_;
+  absl::Status status_;
+
+  Time instant_{};
+  int64_t steps_in_instant_ = 0;
+};
+
+}  // namespace plugsched

@@ -1,0 +1,218 @@
+#include "framework/sim/population.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "framework/model/status.h"
+#include "framework/sim/draw.h"
+
+namespace plugsched {
+namespace {
+
+// A timer's key is the id of a sleeper, or this plus an index in late_births_.
+constexpr uint64_t kFirstBirthKey = uint64_t{1} << 32;
+
+bool WaitsForChildren(const Step& step) {
+  return step.action == Action::kJoin || (step.action == Action::kFork && step.number > 0);
+}
+
+}  // namespace
+
+absl::Status Population::Begin(uint64_t seed) {
+  for (const TaskSpec& spec : workload_.tasks) {
+    PS_ASSIGN_OR_RETURN(Resolved properties, Resolve(spec.properties));
+    kinds_.push_back(
+        {std::move(properties), std::ranges::any_of(spec.steps, WaitsForChildren), spec.count});
+    if (spec.ends_run) awaited_ += spec.count;
+  }
+  for (const Properties& change : workload_.changes) {
+    PS_ASSIGN_OR_RETURN(changes_.emplace_back(), Resolve(change));
+  }
+
+  for (int index = 0; index < std::ssize(workload_.tasks); ++index) {
+    const TaskSpec& spec = workload_.tasks[index];
+    // Streams go by name, so that adding a task to a file leaves the others' work as it was.
+    const Random streams = Random(seed).Branch("tasks").Branch(spec.name);
+    for (int ordinal = 0; ordinal < spec.count; ++ordinal) {
+      Birth birth{index, ordinal, streams.Branch(ordinal)};
+      const Duration delay = Draw(spec.start, birth.random);
+      if (delay == Duration(0)) {
+        Create(birth, nullptr);
+      } else {
+        core_.SetHostTimer(delay, kFirstBirthKey + late_births_.size());
+        late_births_.push_back(birth);
+        ++unstarted_;
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Population::Resolved> Population::Resolve(const Properties& properties) {
+  Resolved resolved;
+  if (properties.cpus) {
+    const int cpu_count = workload_.machine.cpus;
+    resolved.allowed = properties.cpus->empty() ? CpuSet::All(cpu_count) : CpuSet(cpu_count);
+    for (const Cpu cpu : *properties.cpus) resolved.allowed->Add(cpu);
+  }
+  const std::vector<Tunable>& known = core_.plugin().attributes();
+  for (const Setting& setting : properties.attributes) {
+    const auto attribute = std::ranges::find(known, setting.name, &Tunable::name);
+    if (attribute != known.end()) {
+      const absl::StatusOr<int64_t> value = attribute->Parse(setting.value);
+      if (!value.ok()) {
+        return At(setting.origin, BadInput(setting.name, ": ", value.status().message()));
+      }
+      resolved.attributes.push_back({static_cast<int>(attribute - known.begin()), *value});
+    } else if (ignored_attributes_.insert(setting.name).second) {
+      warnings_.push_back(absl::StrCat(setting.origin.Prefix(), core_.plugin().plugin().name(),
+                                       " has no attribute ", Quoted(setting.name),
+                                       " and ignores it"));
+    }
+  }
+  return resolved;
+}
+
+void Population::OnTimer(uint64_t key) {
+  if (key < kFirstBirthKey) {
+    core_.Wake(static_cast<TaskId>(key));
+  } else {
+    --unstarted_;
+    Create(late_births_[key - kFirstBirthKey], nullptr);
+  }
+}
+
+void Population::Create(const Birth& birth, Actor* parent) {
+  const TaskSpec& spec = workload_.tasks[birth.spec];
+  const Resolved& resolved = kinds_[birth.spec].properties;
+  const bool numbered = spec.numbered || birth.ordinal > 0;
+  Actor& actor = *actors_.emplace_back(std::make_unique<Actor>(spec, birth.random));
+  actor.parent = parent != nullptr ? parent->id : TaskId::kNone;
+  actor.started = core_.now();
+  actor.id =
+      core_.AddTask({.name = numbered ? absl::StrCat(spec.name, ".", birth.ordinal) : spec.name,
+                     .group = birth.spec,
+                     .kind = spec.kind,
+                     .parent = actor.parent,
+                     .nice = spec.properties.nice,
+                     .policy = spec.properties.policy,
+                     .allowed = resolved.allowed,
+                     .attributes = resolved.attributes});
+  tallies_.push_back({.ordinal = birth.ordinal});
+  ++living_;
+}
+
+absl::Status Population::Fork(Actor& parent, int spec) {
+  if (living_ + unstarted_ >= kMostLiveTasks || created() + unstarted_ >= kMostTasks) {
+    return At({workload_.file, parent.step->line},
+              BadInput("at ", FormatDuration(core_.now()), " this fork passes the limit of ",
+                       kMostLiveTasks, " tasks at once, or ", kMostTasks, " in a run"));
+  }
+  if (workload_.tasks[spec].ends_run) ++awaited_;
+  ++parent.living_children;
+  Create({spec, kinds_[spec].next_ordinal++, parent.random.Branch(parent.forks++)}, &parent);
+  return absl::OkStatus();
+}
+
+void Population::ReapChildren(Actor& parent) {
+  for (const TaskId child : parent.dead_children) {
+    core_.Reap(child, parent.id);
+    core_.Release(child);
+  }
+  parent.dead_children.clear();
+}
+
+void Population::Exit(Actor& actor) {
+  UpdateTally(actor);
+  core_.Exit(actor.id);
+  for (const TaskId orphan : actor.dead_children) core_.Release(orphan);
+  if (Actor* parent = Find(actor.parent)) {
+    --parent->living_children;
+    parent->dead_children.push_back(actor.id);
+    if (parent->stuck && WaitsForChildren(*parent->step)) Wake(*parent, actor);
+    if (!kinds_[parent->spec - workload_.tasks.data()].reaps) ReapChildren(*parent);
+  } else {
+    core_.Release(actor.id);
+  }
+  --living_;
+  if (actor.spec->ends_run && --awaited_ == 0) awaited_ended_ = true;
+  actors_[IndexOf(actor.id)].reset();
+}
+
+void Population::Change(Actor& actor, int change, int spec) {
+  const Properties& properties = workload_.changes[change];
+  const Resolved& resolved = changes_[change];
+  const auto apply = [&](TaskId id) {
+    if (properties.nice) core_.Renice(id, *properties.nice, actor.id);
+    for (const AttributeValue& value : resolved.attributes) core_.SetAttribute(id, value, actor.id);
+    if (properties.policy) core_.SetPolicy(id, *properties.policy, actor.id);
+    if (resolved.allowed) core_.SetAffinity(id, *resolved.allowed, actor.id);
+  };
+  if (spec == kNoObject) {
+    apply(actor.id);
+    return;
+  }
+  for (const Actor* other : Living()) {
+    if (other->spec == &workload_.tasks[spec]) apply(other->id);
+  }
+}
+
+void Population::SleepUntil(Actor& actor, Time due, ps_sleep_kind kind) {
+  core_.Block(actor.id, kind, kind == PS_SLEEP_DISK);
+  core_.SetHostTimer(due, IndexOf(actor.id));
+}
+
+void Population::BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterruptible) {
+  actor.stuck = true;
+  ++stuck_;
+  core_.Block(actor.id, kind, uninterruptible);
+}
+
+void Population::Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep) {
+  sleeper.stuck = false;
+  --stuck_;
+  core_.Wake(sleeper.id, {waker.id, waker_will_sleep});
+}
+
+std::vector<const Actor*> Population::Living() const {
+  std::vector<const Actor*> living;
+  for (const auto& actor : actors_) {
+    if (actor != nullptr) living.push_back(actor.get());
+  }
+  return living;
+}
+
+void Population::UpdateTally(const Actor& actor) {
+  Tally& tally = tallies_[IndexOf(actor.id)];
+  tally = {tally.ordinal, actor.cursor.passes(), actor.periods, actor.missed_periods};
+}
+
+void Population::Report(RunResult& result) {
+  for (const Actor* actor : Living()) UpdateTally(*actor);
+  std::vector<int> order(result.tasks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(
+      order, {}, [&](int id) { return std::pair(result.tasks[id].group, tallies_[id].ordinal); });
+  std::vector<TaskResult> tasks;
+  tasks.reserve(order.size());
+  for (const int id : order) {
+    TaskResult& task = tasks.emplace_back(std::move(result.tasks[id]));
+    task.loops = tallies_[id].loops;
+    task.periods = tallies_[id].periods;
+    task.missed_periods = tallies_[id].missed_periods;
+  }
+  result.tasks = std::move(tasks);
+
+  result.groups.resize(workload_.tasks.size());
+  for (size_t i = 0; i < result.groups.size(); ++i) result.groups[i].name = workload_.tasks[i].name;
+  result.warnings.insert(result.warnings.end(), warnings_.begin(), warnings_.end());
+  if (unstarted_ > 0) {
+    result.warnings.push_back(absl::StrCat(Origin{workload_.file}.Prefix(),
+                                           "the run ended before the start of ",
+                                           Counted(unstarted_, "task")));
+  }
+}
+
+}  // namespace plugsched

@@ -1,0 +1,99 @@
+// The simulated tasks: their births, sleeps and deaths, each reported to the core.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "framework/core/core.h"
+#include "framework/sim/actor.h"
+
+namespace plugsched {
+
+class Population {
+ public:
+  Population(const Workload& workload, Core& core) : workload_(workload), core_(core) {}
+
+  // Creates the tasks of time 0, and sets timers for those that start later.
+  absl::Status Begin(uint64_t seed);
+  void OnTimer(uint64_t key);
+
+  // Null once it has exited.
+  Actor* Find(TaskId id) const {
+    return id == TaskId::kNone ? nullptr : actors_[IndexOf(id)].get();
+  }
+  std::vector<const Actor*> Living() const;
+
+  absl::Status Fork(Actor& parent, int spec);
+  void ReapChildren(Actor& parent);
+  void Exit(Actor& actor);
+
+  // Applies workload.changes[change] to the actor itself, or to all tasks of kind `spec`.
+  void Change(Actor& actor, int change, int spec);
+
+  void SleepUntil(Actor& actor, Time due, ps_sleep_kind kind);
+  void BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterruptible = false);
+  void Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep = false);
+
+  int created() const { return static_cast<int>(actors_.size()); }
+  bool AllEnded() const { return living_ == 0 && unstarted_ == 0; }
+  bool AllStuck() const { return living_ > 0 && stuck_ == living_ && unstarted_ == 0; }
+  bool AnyEnded() const { return living_ < created(); }
+  bool AnyUnstarted() const { return unstarted_ > 0; }
+  bool AwaitedTasksEnded() const { return awaited_ended_; }
+
+  // Adds what only the simulator knows, and puts the tasks in the order of the workload.
+  void Report(RunResult& result);
+
+ private:
+  // Properties, in the terms of this machine and this plugin.
+  struct Resolved {
+    std::optional<CpuSet> allowed;
+    std::vector<AttributeValue> attributes;
+  };
+
+  struct Kind {
+    Resolved properties;
+    bool reaps = false;  // its program waits for children
+    int next_ordinal = 0;
+  };
+
+  struct Birth {
+    int spec;
+    int ordinal;
+    Random random;
+  };
+
+  // What outlasts an actor.
+  struct Tally {
+    int ordinal = 0;
+    int64_t loops = 0;
+    int64_t periods = 0;
+    int64_t missed_periods = 0;
+  };
+
+  absl::StatusOr<Resolved> Resolve(const Properties& properties);
+  void Create(const Birth& birth, Actor* parent);
+  void UpdateTally(const Actor& actor);
+
+  const Workload& workload_;
+  Core& core_;
+  std::vector<Kind> kinds_;
+  std::vector<Resolved> changes_;
+  std::vector<Birth> late_births_;
+  std::vector<std::unique_ptr<Actor>> actors_;  // by id
+  std::vector<Tally> tallies_;                  // by id
+  std::set<std::string> ignored_attributes_;
+  std::vector<std::string> warnings_;
+
+  int living_ = 0;
+  int stuck_ = 0;
+  int unstarted_ = 0;
+  int awaited_ = 0;  // living or unstarted tasks whose end ends the run
+  bool awaited_ended_ = false;
+};
+
+}  // namespace plugsched

@@ -1,0 +1,131 @@
+#include "framework/sim/processors.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "absl/numeric/int128.h"
+
+namespace plugsched {
+
+Duration TimeFor(Duration work, int64_t speed) {
+  if (speed == kUnitSpeed) return work;
+  const absl::int128 time = (absl::int128(work.count()) * kUnitSpeed + speed - 1) / speed;
+  return Duration(static_cast<int64_t>(std::min<absl::int128>(time, kLongestRun.count() + 1)));
+}
+
+Processors::Processors(const Machine& machine)
+    : machine_(machine),
+      topology_(machine.Layout()),
+      siblings_compete_(machine.cpus_per_core > 1 && machine.smt_speed != kUnitSpeed),
+      cpus_(machine.cpus),
+      due_(std::bit_ceil(cpus_.size()), kNever),
+      winners_(2 * due_.size()) {
+  for (Cpu cpu = 0; cpu < machine.cpus; ++cpu) cpus_[cpu].speed = machine.SpeedOf(cpu);
+  std::iota(winners_.begin() + std::ssize(due_), winners_.end(), 0);
+  for (size_t match = due_.size() - 1; match > 0; --match) winners_[match] = winners_[2 * match];
+}
+
+Duration Processors::Start(Cpu cpu, Actor& actor, bool resumed, Time now) {
+  const Duration switch_cost = resumed ? Duration(0) : machine_.switch_cost;
+  Footprint& footprint = actor.footprint;
+  footprint.refill = std::max(footprint.refill, RefillFor(footprint, cpu, now));
+  cpus_[cpu].actor = &actor;
+  cpus_[cpu].counted_until = now + switch_cost;
+  siblings_compete_ ? ShareCore(cpu, now) : Reschedule(cpu);
+  return switch_cost;
+}
+
+void Processors::Stop(Cpu cpu, Time now) {
+  CountProgress(cpu, now);
+  Processor& processor = cpus_[cpu];
+  processor.actor->footprint.cpu = cpu;
+  processor.actor->footprint.left_at = now;
+  processor.actor = nullptr;
+  processor.held = false;
+  siblings_compete_ ? ShareCore(cpu, now) : Reschedule(cpu);
+}
+
+void Processors::EndBurst(Cpu cpu, Time now) {
+  CountProgress(cpu, now);
+  cpus_[cpu].actor->burst = {};
+}
+
+void Processors::Hold(Cpu cpu) {
+  cpus_[cpu].held = true;
+  held_.push_back(cpu);
+  Reschedule(cpu);
+}
+
+void Processors::ReleaseHeld() {
+  for (const Cpu cpu : held_) {
+    cpus_[cpu].held = false;
+    Reschedule(cpu);
+  }
+  held_.clear();
+}
+
+Duration Processors::RefillFor(const Footprint& footprint, Cpu cpu, Time now) const {
+  if (footprint.cpu == kNoCpu) return {};
+  const CpuPlace& from = topology_[footprint.cpu];
+  const CpuPlace& to = topology_[cpu];
+  if (from.node != to.node) return machine_.node_refill;
+  if (from.cache != to.cache) return machine_.cache_refill;
+  const bool cold = from.core != to.core || now - footprint.left_at >= machine_.cache_lifetime;
+  return cold ? machine_.core_refill : Duration(0);
+}
+
+void Processors::CountProgress(Cpu cpu, Time now) {
+  Processor& processor = cpus_[cpu];
+  if (processor.actor == nullptr || now <= processor.counted_until) return;
+  Duration done = now - processor.counted_until;
+  processor.counted_until = now;
+  if (processor.speed != kUnitSpeed) {
+    done =
+        Duration(static_cast<int64_t>(absl::int128(done.count()) * processor.speed / kUnitSpeed));
+  }
+  Duration& refill = processor.actor->footprint.refill;
+  Duration& work = processor.actor->burst.work;
+  const Duration refilled = std::min(refill, done);
+  refill -= refilled;
+  if (work != kNever) work -= std::min(work, done - refilled);
+}
+
+// Sets the speeds on a core, one of whose CPUs has just become busy or free.
+void Processors::ShareCore(Cpu cpu, Time now) {
+  const Cpu first = cpu - cpu % machine_.cpus_per_core;
+  const Cpu end = std::min(first + machine_.cpus_per_core, machine_.cpus);
+  const auto busy = std::count_if(cpus_.begin() + first, cpus_.begin() + end,
+                                  [](const Processor& other) { return other.actor != nullptr; });
+  const int64_t factor = busy > 1 ? machine_.smt_speed : kUnitSpeed;
+  for (Cpu sibling = first; sibling < end; ++sibling) {
+    CountProgress(sibling, now);
+    cpus_[sibling].speed = machine_.SpeedOf(sibling) * factor / kUnitSpeed;
+    Reschedule(sibling);
+  }
+}
+
+void Processors::Reschedule(Cpu cpu) {
+  const Processor& processor = cpus_[cpu];
+  const Actor* actor = processor.actor;
+  if (actor == nullptr || processor.held || actor->burst.work == kNever) {
+    SetDue(cpu, kNever);
+  } else if (actor->burst.work == Duration(0)) {
+    SetDue(cpu, std::max(processor.counted_until, actor->burst.busy_until));
+  } else {
+    SetDue(cpu, processor.counted_until +
+                    TimeFor(actor->footprint.refill + actor->burst.work, processor.speed));
+  }
+}
+
+void Processors::SetDue(Cpu cpu, Time due) {
+  if (due_[cpu] == due) return;
+  due_[cpu] = due;
+  for (size_t match = (due_.size() + cpu) / 2; match > 0; match /= 2) {
+    const Cpu left = winners_[2 * match];
+    const Cpu right = winners_[2 * match + 1];
+    winners_[match] = due_[right] < due_[left] ? right : left;
+  }
+}
+
+}  // namespace plugsched

@@ -1,0 +1,60 @@
+// The simulated CPUs: how fast each burst goes, what a switch costs, and when each burst ends.
+#pragma once
+
+#include <vector>
+
+#include "framework/model/machine.h"
+#include "framework/sim/actor.h"
+
+namespace plugsched {
+
+class Processors {
+ public:
+  explicit Processors(const Machine& machine);
+
+  // The CPU whose task next needs attention, the lowest-numbered on a tie, and when.
+  Cpu NextCpu() const { return winners_[1]; }
+  Time NextDue() const { return due_[NextCpu()]; }
+  Actor* ActorOn(Cpu cpu) const { return cpus_[cpu].actor; }
+
+  // Returns the cost of the switch.
+  Duration Start(Cpu cpu, Actor& actor, bool resumed, Time now);
+  void Stop(Cpu cpu, Time now);
+
+  // The burst that was due is over; then, the task has a new one.
+  void EndBurst(Cpu cpu, Time now);
+  void BeginBurst(Cpu cpu) { Reschedule(cpu); }
+
+  // Keeps the task from its next step until the picks of this instant have been made.
+  void Hold(Cpu cpu);
+  void ReleaseHeld();
+
+ private:
+  struct Processor {
+    Actor* actor = nullptr;
+    Time counted_until{};  // in the future during a switch
+    int64_t speed = kUnitSpeed;
+    bool held = false;
+  };
+
+  Duration RefillFor(const Footprint& footprint, Cpu cpu, Time now) const;
+  void CountProgress(Cpu cpu, Time now);
+  void ShareCore(Cpu cpu, Time now);
+  void Reschedule(Cpu cpu);
+  void SetDue(Cpu cpu, Time due);
+
+  const Machine& machine_;
+  Topology topology_;
+  bool siblings_compete_;
+  std::vector<Processor> cpus_;
+  std::vector<Cpu> held_;
+
+  // A knock-out tournament: entry i holds the earlier of entries 2i and 2i + 1.
+  std::vector<Time> due_;
+  std::vector<Cpu> winners_;
+};
+
+// The time that `work` takes at `speed`, rounded up; just beyond the longest run at most.
+Duration TimeFor(Duration work, int64_t speed);
+
+}  // namespace plugsched

@@ -1,0 +1,197 @@
+#include "framework/sim/simulator.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "framework/core/core.h"
+#include "framework/model/status.h"
+#include "framework/sim/interpreter.h"
+#include "framework/sim/preflight.h"
+#include "framework/sim/standstill.h"
+
+namespace plugsched {
+namespace {
+
+// A run with no duration is given up after this long without progress towards its end.
+constexpr Duration kPatience = std::chrono::hours(1);
+constexpr int64_t kInstantsBetweenProgress = 1 << 16;
+
+// The simulated machine and tasks, as the core sees them.
+class SimHost final : public Host {
+ public:
+  explicit SimHost(const Machine& machine) : processors_(machine) {}
+
+  void Attach(const Core& core, Population& population) {
+    core_ = &core;
+    population_ = &population;
+  }
+  Processors& processors() { return processors_; }
+
+  std::optional<Duration> Start(Cpu cpu, TaskId task, bool resumed) override {
+    return processors_.Start(cpu, *population_->Find(task), resumed, core_->now());
+  }
+  void Stop(Cpu cpu, TaskId /*task*/) override { processors_.Stop(cpu, core_->now()); }
+  void OnTimer(uint64_t key) override { population_->OnTimer(key); }
+
+ private:
+  Processors processors_;
+  const Core* core_ = nullptr;
+  Population* population_ = nullptr;
+};
+
+class Simulation {
+ public:
+  Simulation(const Workload& workload, Core& core, SimHost& host)
+      : workload_(workload),
+        core_(core),
+        processors_(host.processors()),
+        population_(workload, core),
+        sync_(workload, core, population_),
+        interpreter_(workload, core, processors_, population_, sync_) {
+    host.Attach(core, population_);
+  }
+
+  absl::StatusOr<RunResult> Run(uint64_t seed, const std::function<void(Time)>& progress) {
+    PS_RETURN_IF_ERROR(population_.Begin(seed));
+    if (workload_.duration) {
+      RunUntil(*workload_.duration, progress);
+    } else {
+      PS_RETURN_IF_ERROR(RunToTheEnd(progress));
+    }
+    PS_RETURN_IF_ERROR(core_.status());
+    PS_RETURN_IF_ERROR(interpreter_.status());
+    return Report();
+  }
+
+ private:
+  bool Failed() const { return !core_.status().ok() || !interpreter_.status().ok(); }
+
+  // Returns whether the run is over. Nothing happens at `limit` itself.
+  bool RunUntil(Time limit, const std::function<void(Time)>& progress) {
+    for (Time next = core_.now(); next < limit;
+         next = std::min(processors_.NextDue(), core_.NextDeadline())) {
+      core_.AdvanceTo(next);
+      if (processors_.NextDue() == next) {
+        while (processors_.NextDue() == next && !Failed()) {
+          interpreter_.Continue(processors_.NextCpu());
+        }
+        if (HasEnded()) return true;
+      }
+      core_.Settle();
+      processors_.ReleaseHeld();
+      if (Failed()) return true;
+      if (++instants_ % kInstantsBetweenProgress == 0 && progress) progress(next);
+    }
+    core_.AdvanceTo(limit);
+    return false;
+  }
+
+  bool HasEnded() {
+    if (population_.AwaitedTasksEnded()) return true;
+    if (!sync_.lock_ring().empty()) {
+      Find("deadlock", "a ring of locks", sync_.lock_ring());
+      return true;
+    }
+    if (population_.AllStuck() && findings_.empty()) {
+      // Servers that outlive their clients are common, and no reason to cut a timed run short.
+      const bool left_over = population_.AnyEnded();
+      Find("deadlock", left_over ? "every task that is left is blocked" : "every task is blocked",
+           population_.Living());
+      return !left_over || !workload_.duration;
+    }
+    return population_.AllEnded() && !workload_.duration;
+  }
+
+  absl::Status RunToTheEnd(const std::function<void(Time)>& progress) {
+    const std::vector<bool> endless = EndlessTasks(workload_);
+    std::pair<Duration, int64_t> last_mark{};
+    while (!RunUntil(core_.now() + kPatience, progress)) {
+      if (core_.now() >= kLongestRun) {
+        return At({workload_.file},
+                  BadInput("the run passed the limit of 500h; give it a duration"));
+      }
+      std::vector<const Actor*> finite = population_.Living();
+      std::erase_if(finite, [&](const Actor* actor) {
+        return endless[actor->spec - workload_.tasks.data()];
+      });
+      const auto mark = ProgressMark(finite);
+      const bool timed_wait =
+          population_.AnyUnstarted() || std::ranges::any_of(finite, [&](const Actor* actor) {
+            return !actor->stuck && !core_.task(actor->id).runnable();
+          });
+      if (std::exchange(last_mark, mark) == mark && !timed_wait) {
+        Find("stalled", "given up after an hour without progress", finite);
+        break;
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // Changes whenever one of these tasks runs, or they are no longer the same tasks.
+  std::pair<Duration, int64_t> ProgressMark(const std::vector<const Actor*>& actors) const {
+    std::pair<Duration, int64_t> mark{};
+    for (const Actor* actor : actors) {
+      const TaskAccount& account = core_.task(actor->id).account;
+      mark.first += account.run();
+      if (account.state() == RunState::kRunning) {
+        mark.first += std::max(Duration(0), core_.now() - account.runs_from());
+      }
+      mark.second += 1 + IndexOf(actor->id) + account.wake_latency().Summary().count;
+    }
+    return mark;
+  }
+
+  void Find(const char* kind, const std::string& headline,
+            const std::vector<const Actor*>& actors) {
+    findings_.push_back(Standstill(kind, headline, actors, workload_, core_, sync_));
+  }
+
+  absl::StatusOr<RunResult> Report() {
+    interpreter_.CountOverduePeriods();
+    PS_ASSIGN_OR_RETURN(RunResult result, core_.Finish());
+    result.host = "sim";
+    result.workload = workload_.file;
+    result.findings = findings_;
+    result.warnings = workload_.warnings;
+    result.warnings.insert(result.warnings.end(), sync_.warnings().begin(), sync_.warnings().end());
+    population_.Report(result);
+    return result;
+  }
+
+  const Workload& workload_;
+  Core& core_;
+  Processors& processors_;
+  Population population_;
+  Sync sync_;
+  Interpreter interpreter_;
+  std::vector<Finding> findings_;
+  int64_t instants_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugin,
+                                   const SimOptions& options) {
+  PS_RETURN_IF_ERROR(Preflight(workload));
+  SimHost host(workload.machine);
+  const CoreOptions core_options{.topology = workload.machine.Layout(),
+                                 .tunables = options.tunables,
+                                 .hz = workload.hz,
+                                 .seed = options.seed.value_or(workload.seed),
+                                 .observers = options.observers};
+  PS_ASSIGN_OR_RETURN(const std::unique_ptr<Core> core, Core::Create(plugin, core_options, host));
+  return Simulation(workload, *core, host).Run(core_options.seed, options.progress);
+}
+
+absl::StatusOr<PluginSettings> SettingsOf(const Plugin& plugin,
+                                          const std::vector<Setting>& tunables,
+                                          const Machine& machine, int hz) {
+  SimHost host(machine);
+  PS_ASSIGN_OR_RETURN(const std::unique_ptr<Core> core,
+                      Core::Create(plugin, {machine.Layout(), tunables, hz}, host));
+  return PluginSettings{core->plugin().tunables(), core->plugin().attributes()};
+}
+
+}  // namespace plugsched

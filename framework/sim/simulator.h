@@ -1,0 +1,40 @@
+// The deterministic host: the same workload, plugin, tunables and seed give the same result.
+//
+//   PS_ASSIGN_OR_RETURN(const RunResult result, Simulate(workload, plugin, {.seed = 7}));
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/core/plugin.h"
+#include "framework/model/event.h"
+#include "framework/model/result.h"
+#include "framework/model/workload.h"
+
+namespace plugsched {
+
+struct SimOptions {
+  std::vector<Setting> tunables;  // without the plugin's name in front
+  std::optional<uint64_t> seed;   // in place of the workload's
+  std::vector<Observer*> observers;
+  std::function<void(Time)> progress;  // called now and then, with the simulated time
+};
+
+// Gives InvalidArgument for a workload or tunable that is at fault, and Aborted for a plugin that
+// is.
+absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugin,
+                                   const SimOptions& options = {});
+
+// A plugin's settings as they stand at the start of a run on `machine`; or why it refuses them.
+struct PluginSettings {
+  std::vector<Tunable> tunables;
+  std::vector<Tunable> attributes;
+};
+absl::StatusOr<PluginSettings> SettingsOf(const Plugin& plugin,
+                                          const std::vector<Setting>& tunables,
+                                          const Machine& machine, int hz);
+
+}  // namespace plugsched

@@ -1,0 +1,18 @@
+// The findings for a run that has come to a standstill: who waits, and for what.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "framework/core/core.h"
+#include "framework/sim/actor.h"
+#include "framework/sim/sync.h"
+
+namespace plugsched {
+
+// `headline` opens the message, which goes on to say what the first few of `actors` wait for.
+Finding Standstill(std::string kind, const std::string& headline,
+                   const std::vector<const Actor*>& actors, const Workload& workload,
+                   const Core& core, const Sync& sync);
+
+}  // namespace plugsched

@@ -1,0 +1,82 @@
+#include "framework/sim/waits.h"
+
+#include <algorithm>
+
+#include "framework/sim/processors.h"
+
+namespace plugsched {
+namespace {
+
+// Waits can pile up without bound; any time this late is as good as another, and cannot overflow.
+constexpr Time kAfterAnyRun = kLongestRun + Duration(1);
+
+// The deadlines that have gone by: the one that was overrun, and one more in each period since.
+int64_t DeadlinesPassed(Duration lateness, Duration period) {
+  return lateness > Duration(0) ? (lateness + period - Duration(1)) / period : 0;
+}
+
+}  // namespace
+
+Devices::Devices(const Workload& workload) {
+  for (const DeviceUse& use : workload.devices) {
+    devices_.push_back({*std::ranges::find(workload.machine.devices, use.name, &Device::name)});
+  }
+}
+
+Time Devices::Submit(int device, Duration service, Time now) {
+  State& state = devices_[device];
+  Time start = now;
+  if (std::ssize(state.busy_until) == state.device.depth) {
+    start = std::max(now, state.busy_until.top());
+    state.busy_until.pop();
+  }
+  const Time end = std::min(start + TimeFor(service, state.device.speed), kAfterAnyRun);
+  state.busy_until.push(end);
+  return end;
+}
+
+Time& PeriodicTimers::LastDue(Actor& actor, int timer) {
+  if (timers_[timer].shared) return shared_[timer];
+  if (std::ssize(actor.timers) <= timer) actor.timers.resize(timer + 1, kNever);
+  return actor.timers[timer];
+}
+
+void PeriodicTimers::StartIfUnused(Actor& actor, int timer, Time now) {
+  Time& due = LastDue(actor, timer);
+  if (due == kNever) due = now;
+}
+
+Time PeriodicTimers::Advance(Actor& actor, int timer, Duration period, Time now) {
+  StartIfUnused(actor, timer, actor.started);
+  Time& due = LastDue(actor, timer);
+  due = std::min(due + period, kAfterAnyRun);
+  const bool catch_up = timers_[timer].catch_up;
+  if (period > Duration(0)) {
+    // One that catches up comes back for each of the later deadlines.
+    const int64_t passed = DeadlinesPassed(now - due, period);
+    const int64_t missed = catch_up ? std::min<int64_t>(passed, 1) : passed;
+    actor.missed_periods += missed;
+    actor.periods += std::max<int64_t>(missed, 1);
+  }
+  if (!catch_up) due = std::max(due, now);
+  return due;
+}
+
+void PeriodicTimers::CountOverdue(Actor& actor, Time now) {
+  constexpr int kStepsAhead = 64;
+  Cursor ahead = actor.cursor;
+  for (int count = 0; count < kStepsAhead; ++count) {
+    const Step* step = ahead.Next();
+    if (step == nullptr) return;
+    if (step->action == Action::kStartTimer) StartIfUnused(actor, step->object, now);
+    if (step->action != Action::kPeriod || step->span.high == Duration(0)) continue;
+    StartIfUnused(actor, step->object, actor.started);
+    const Time due = LastDue(actor, step->object) + step->span.high;
+    const int64_t missed = DeadlinesPassed(now - due, step->span.high);
+    actor.missed_periods += missed;
+    actor.periods += missed;
+    return;
+  }
+}
+
+}  // namespace plugsched

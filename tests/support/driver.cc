@@ -1,0 +1,138 @@
+#include "tests/support/driver.h"
+
+#include <algorithm>
+
+namespace plugsched {
+
+Setting SettingOf(const std::string& assignment) {
+  const size_t equals = assignment.find('=');
+  return {assignment.substr(0, equals), assignment.substr(equals + 1)};
+}
+
+std::vector<Setting> SettingsOf(const std::vector<std::string>& assignments) {
+  std::vector<Setting> settings(assignments.size());
+  std::ranges::transform(assignments, settings.begin(), SettingOf);
+  return settings;
+}
+
+Driver::Driver(const std::string& plugin, const DriverOptions& options)
+    : Driver(Ok(FindPlugin(plugin)), options) {}
+
+Driver::Driver(const Plugin& plugin, const DriverOptions& options) : machine_(options.machine) {
+  core_ = Ok(Core::Create(
+      plugin, {machine_.Layout(), SettingsOf(options.tunables), options.hz, options.seed, {this}},
+      *this));
+}
+
+TaskId Driver::Create(const std::string& name, const TaskOptions& options) {
+  NewTask spec{.name = name,
+               .kind = options.kind,
+               .parent = options.parent,
+               .nice = options.nice,
+               .policy = options.policy,
+               .blocked = options.blocked};
+  if (!options.cpus.empty()) spec.allowed = SetOf(options.cpus);
+  for (const std::string& text : options.attributes) spec.attributes.push_back(AttributeOf(text));
+  return core_->AddTask(spec);
+}
+
+TaskId Driver::Fork(TaskId parent, const std::string& name, TaskOptions options) {
+  options.parent = parent;
+  return Create(name, options);
+}
+
+void Driver::Block(TaskId task, ps_sleep_kind kind) {
+  REQUIRE(core_->task(task).runnable());
+  core_->Block(task, kind, kind == PS_SLEEP_DISK);
+}
+
+void Driver::Sleep(TaskId task, Duration length, ps_sleep_kind kind) {
+  Block(task, kind);
+  core_->SetHostTimer(now() + length, IndexOf(task));
+}
+
+void Driver::Exit(TaskId task, TaskId parent) {
+  core_->Exit(task);
+  if (parent != TaskId::kNone) core_->Reap(task, parent);
+  core_->Release(task);
+}
+
+void Driver::Pin(TaskId task, const std::vector<Cpu>& cpus) {
+  core_->SetAffinity(task, SetOf(cpus));
+}
+
+void Driver::SetAttribute(TaskId task, const std::string& assignment) {
+  core_->SetAttribute(task, AttributeOf(assignment));
+}
+
+void Driver::Settle() {
+  do {
+    core_->Settle();
+    if (!core_->status().ok()) FAIL(core_->status().ToString());
+  } while (core_->NextDeadline() <= now());
+  for (const Event& event : unlisted_dispatches_) {
+    switches_.push_back(
+        {event.time, event.cpu, core_->NameOf(event.task), core_->PriorityOf(event.task)});
+  }
+  unlisted_dispatches_.clear();
+}
+
+void Driver::RunUntil(Time time) {
+  while (now() < time) {
+    Settle();
+    core_->AdvanceTo(std::min(time, core_->NextDeadline()));
+  }
+}
+
+std::string Driver::Running(Cpu cpu) {
+  Settle();
+  const TaskId task = core_->RunningOn(cpu);
+  return task == TaskId::kNone ? "idle" : core_->NameOf(task);
+}
+
+Cpu Driver::CpuOf(TaskId task) {
+  Settle();
+  return core_->task(task).running() ? core_->task(task).view.cpu : kNoCpu;
+}
+
+Duration Driver::CpuTime(TaskId task) const {
+  TaskAccount account = core_->task(task).account;
+  account.Enter(RunState::kGone, now());
+  return account.run();
+}
+
+const std::vector<Switch>& Driver::Switches() {
+  Settle();
+  return switches_;
+}
+
+std::optional<Duration> Driver::Start(Cpu /*cpu*/, TaskId /*task*/, bool resumed) {
+  if (dispatches_to_fail_ > 0) {
+    --dispatches_to_fail_;
+    return std::nullopt;
+  }
+  return resumed ? Duration(0) : machine_.switch_cost;
+}
+
+void Driver::OnEvent(const Event& event, std::string_view text) {
+  if (event.kind == EventKind::kDispatched) unlisted_dispatches_.push_back(event);
+  if (event.kind == EventKind::kExplained) {
+    reasons_.push_back(core_->NameOf(event.task) + ": " + std::string(text));
+  }
+}
+
+CpuSet Driver::SetOf(const std::vector<Cpu>& cpus) const {
+  CpuSet set(machine_.cpus);
+  for (const Cpu cpu : cpus) set.Add(cpu);
+  return set;
+}
+
+AttributeValue Driver::AttributeOf(const std::string& assignment) const {
+  const Setting setting = SettingOf(assignment);
+  const std::vector<Tunable>& known = core_->plugin().attributes();
+  const auto found = std::ranges::find(known, setting.name, &Tunable::name);
+  REQUIRE_MESSAGE(found != known.end(), "no such attribute: ", setting.name);
+  return {static_cast<int>(found - known.begin()), Ok(found->Parse(setting.value))};
+}
+
+}  // namespace plugsched
