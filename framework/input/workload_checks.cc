@@ -40,21 +40,17 @@ absl::Status CheckServed(const Workload& workload, const std::vector<Object>& ob
   return absl::OkStatus();
 }
 
+int MutexGivenUpBy(const Step& step) {
+  if (step.action == Action::kUnlock) return step.object;
+  return step.action == Action::kWait ? step.second_object : kNoObject;
+}
+
 absl::Status CheckLocking(const Workload& workload, const TaskSpec& task) {
-  std::set<int> held;
-  for (const Step& step : task.steps) {
-    if (step.action == Action::kLock) held.insert(step.object);
-    const bool unlocks = step.action == Action::kUnlock;
-    const int mutex = unlocks ? step.object : step.second_object;
-    if ((!unlocks && step.action != Action::kWait) || mutex == kNoObject) continue;
-    if (!held.contains(mutex)) {
-      return At({workload.file, step.line},
-                BadInput("task ", Quoted(task.name), " does not hold mutex ",
-                         Quoted(workload.mutexes[mutex].name), " here; lock it first"));
-    }
-    if (unlocks) held.erase(mutex);
-  }
-  return absl::OkStatus();
+  const Step* step = FirstUnheldMutex(task);
+  if (step == nullptr) return absl::OkStatus();
+  return At({workload.file, step->line},
+            BadInput("task ", Quoted(task.name), " does not hold mutex ",
+                     Quoted(workload.mutexes[MutexGivenUpBy(*step)].name), " here; lock it first"));
 }
 
 // "hog.1" is both a task of that name and the second of the group "hog".
@@ -77,6 +73,17 @@ absl::Status CheckNamesDiffer(const Workload& workload, const std::map<int, int>
 }
 
 }  // namespace
+
+const Step* FirstUnheldMutex(const TaskSpec& task) {
+  std::set<int> held;
+  for (const Step& step : task.steps) {
+    const int given_up = MutexGivenUpBy(step);
+    if (given_up != kNoObject && !held.contains(given_up)) return &step;
+    if (step.action == Action::kLock) held.insert(step.object);
+    if (step.action == Action::kUnlock) held.erase(step.object);
+  }
+  return nullptr;
+}
 
 absl::Status CheckForSlips(const Workload& workload) {
   const auto used = [&](std::initializer_list<Action> actions) {

@@ -9,4 +9,7 @@ namespace plugsched {
 
 absl::Status CheckForSlips(const Workload& workload);
 
+// The first step that gives up a mutex that the steps before it have not taken, or null.
+const Step* FirstUnheldMutex(const TaskSpec& task);
+
 }  // namespace plugsched

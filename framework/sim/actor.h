@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "framework/model/random.h"
@@ -47,7 +48,7 @@ struct Actor : sdk::Link<> {
   std::vector<TaskId> dead_children;  // not yet reaped
 
   Time started{};
-  std::vector<Time> timers;  // when each of its own was last due; kNever if unused
+  std::vector<std::pair<int, Time>> timers;  // those of its own in use, and when each was last due
   int64_t periods = 0;
   int64_t missed_periods = 0;
 };

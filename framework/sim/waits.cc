@@ -37,8 +37,10 @@ Time Devices::Submit(int device, Duration service, Time now) {
 
 Time& PeriodicTimers::LastDue(Actor& actor, int timer) {
   if (timers_[timer].shared) return shared_[timer];
-  if (std::ssize(actor.timers) <= timer) actor.timers.resize(timer + 1, kNever);
-  return actor.timers[timer];
+  for (auto& [own, due] : actor.timers) {
+    if (own == timer) return due;
+  }
+  return actor.timers.emplace_back(timer, kNever).second;
 }
 
 void PeriodicTimers::StartIfUnused(Actor& actor, int timer, Time now) {

@@ -1,0 +1,45 @@
+// The scheduling settings that an rt-app task or phase may give: policy, priority, CPUs and slice.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/input/rt_app_draft.h"
+
+namespace plugsched {
+
+class RtAppSettings {
+ public:
+  explicit RtAppSettings(RtAppDraft& draft) : draft_(draft) {}
+
+  static const std::vector<std::string>& Keys();
+
+  absl::Status ReadDefaultPolicy(const Node& node);
+
+  // Deadlines are ranked against each other, so every task and phase is shown here first.
+  void NoteDeadline(const Node& node);
+
+  absl::StatusOr<Properties> ReadTask(const Node& task);
+
+  // For the phases of the task that was read last, in order.
+  absl::StatusOr<Properties> ReadPhase(const Node& phase) { return Read(phase, false); }
+
+  // The size of the smallest machine that has every CPU named so far.
+  int cpus_needed() const { return cpus_needed_; }
+
+ private:
+  absl::StatusOr<Properties> Read(const Node& node, bool is_task);
+  absl::Status ReadPolicy(const Node& node, Properties& properties);
+  absl::Status ReadCpus(const Node& list, Properties& properties);
+  absl::Status ReadSlice(const Node& node, Properties& properties) const;
+
+  RtAppDraft& draft_;
+  std::string default_policy_ = "OTHER";
+  std::string policy_;  // in force after what was read last
+  std::set<int64_t> deadlines_;
+  int cpus_needed_ = 1;
+};
+
+}  // namespace plugsched
