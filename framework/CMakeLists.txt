@@ -16,8 +16,11 @@ plugsched_add_layer(core
 plugsched_add_layer(input
   PUBLIC plugsched_model absl::flat_hash_map PRIVATE tomlplusplus::tomlplusplus)
 plugsched_add_layer(sim PUBLIC plugsched_core absl::inlined_vector)
+plugsched_add_layer(study PUBLIC plugsched_sim PRIVATE Threads::Threads)
+plugsched_add_layer(report PUBLIC plugsched_model)
 
 target_include_directories(plugsched_input SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+target_include_directories(plugsched_report SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 
 list(JOIN PLUGSCHED_ENTRIES ", " entry_list)
 foreach(entry IN LISTS PLUGSCHED_ENTRIES)

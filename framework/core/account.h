@@ -24,12 +24,14 @@ class TaskAccount {
   Duration run() const { return run_; }
   Duration wait() const { return wait_; }
   Duration sleep() const { return sleep_; }
+  Duration longest_wait() const { return longest_wait_; }
   int64_t dispatches() const { return dispatches_; }
   int64_t migrations() const { return migrations_; }
   const LatencyHistogram& wake_latency() const { return wake_latency_; }
 
   // Books the time since the last change to the state that is ending.
   void Enter(RunState state, Time now) {
+    if (state == state_) return;
     if (state_ == RunState::kRunning) {
       const Time switched_in = std::clamp(runs_from_, since_, now);
       wait_ += switched_in - since_;
@@ -40,6 +42,7 @@ class TaskAccount {
       }
     } else if (state_ == RunState::kRunnable) {
       wait_ += now - since_;
+      longest_wait_ = std::max(longest_wait_, now - since_);
     } else if (state_ == RunState::kBlocked) {
       sleep_ += now - since_;
     }
@@ -70,6 +73,7 @@ class TaskAccount {
   Duration run_{};
   Duration wait_{};
   Duration sleep_{};
+  Duration longest_wait_{};
   int64_t dispatches_ = 0;
   int64_t migrations_ = 0;
   LatencyHistogram wake_latency_;

@@ -133,11 +133,16 @@ void Core::End(Task& task, ps_dequeue_reason reason) {
   for (const Task& lender : task.lenders) lenders.push_back(lender.id());
   Lend(lenders, TaskId::kNone);
 
-  const int priority = PriorityOf(id);
+  NoteLastStanding(id);
   Record(EventKind::kExited, task);
   if (task.runnable()) Withdraw(task, reason, RunState::kGone);
-  tasks_.Retire(task, priority, now());
+  tasks_.Retire(task, now());
   tasks_.ResultOf(id).end = now();
+}
+
+void Core::NoteLastStanding(TaskId id) {
+  tasks_.ResultOf(id).priority = PriorityOf(id);
+  tasks_.ResultOf(id).usage_estimate = UsageEstimateOf(id);
 }
 
 Task* Core::Living(TaskId id) const {
@@ -221,7 +226,8 @@ int Core::PriorityOf(TaskId id) {
 std::optional<int> Core::UsageEstimateOf(TaskId id) {
   const auto query = plugin_.hooks().usage_estimate;
   const int estimate = plugin_.Ask("usage_estimate", query, &tasks_[id].view);
-  return query != nullptr && estimate >= 0 ? std::optional(estimate) : std::nullopt;
+  const bool known = query != nullptr && tasks_[id].task_class == TaskClass::kPlugin;
+  return known && estimate >= 0 ? std::optional(estimate) : std::nullopt;
 }
 
 std::string Core::DumpPlugin() {
@@ -242,7 +248,9 @@ absl::StatusOr<RunResult> Core::Finish() {
                    .elapsed = now()};
   for (int index = 0; index < tasks_.created(); ++index) {
     Task* task = Living(static_cast<TaskId>(index));
-    if (task != nullptr) tasks_.Retire(*task, PriorityOf(task->id()), now());
+    if (task == nullptr) continue;
+    NoteLastStanding(task->id());
+    tasks_.Retire(*task, now());
   }
   PS_RETURN_IF_ERROR(status());
   for (const Cpu cpu : cpus_.all()) {

@@ -128,6 +128,7 @@ class Core {
   void Enqueue(Task& task, ps_enqueue_reason reason, Waker waker);
   void Withdraw(Task& task, ps_dequeue_reason reason, RunState state);
   void End(Task& task, ps_dequeue_reason reason);
+  void NoteLastStanding(TaskId id);
 
   // properties.cc: changes to a task, and the class that follows from them.
   void Restrict(Task& task, const CpuSet& allowed);

@@ -53,6 +53,7 @@ absl::Status Instance::Apply(const Setting& setting) {
 
   int64_t* stored = tunable_values_[tunable - tunables_.begin()];
   *stored = *value;
+  tunable->given = true;
   if (const char* refusal = Call("tunable_changed", hooks().tunable_changed, stored)) {
     return BadInput(prefix, setting.name, ": ", Printable(refusal));
   }

@@ -33,15 +33,15 @@ Task& TaskTable::Add(std::string name, int group, size_t storage_bytes, Time now
   return *task;
 }
 
-void TaskTable::Retire(Task& task, int priority, Time now) {
+void TaskTable::Retire(Task& task, Time now) {
   task.account.Enter(RunState::kGone, now);
   TaskResult& result = ResultOf(task.id());
   result.nice = task.view.nice;
   result.policy = task.policy;
-  result.priority = priority;
   result.run = task.account.run();
   result.wait = task.account.wait();
   result.sleep = task.account.sleep();
+  result.longest_wait = task.account.longest_wait();
   result.dispatches = task.account.dispatches();
   result.migrations = task.account.migrations();
   result.wake_latency = task.account.wake_latency().Summary();

@@ -51,7 +51,7 @@ class TaskTable {
   Task& Add(std::string name, int group, size_t storage_bytes, Time now);
 
   // Closes its books. Its name and result stay.
-  void Retire(Task& task, int priority, Time now);
+  void Retire(Task& task, Time now);
   void Remove(Task& task);
 
   // Null for an id that is not, or no longer, in use.

@@ -84,7 +84,7 @@ absl::StatusOr<Machine> ReadMachine(const Node& table) {
   PS_RETURN_IF_ERROR(table.CheckKeys({"cpus", "cpus_per_core", "cpus_per_cache", "cpus_per_node",
                                       "speed", "smt_speed", "switch_cost", "core_refill",
                                       "cache_refill", "node_refill", "cache_lifetime", "device"}));
-  Machine machine;
+  Machine machine{.file = *table.file};
   PS_RETURN_IF_ERROR(ReadTopology(table, machine));
   PS_RETURN_IF_ERROR(ReadSpeeds(table, machine));
   PS_RETURN_IF_ERROR(ReadCosts(table, machine));

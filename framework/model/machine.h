@@ -34,6 +34,7 @@ struct Device {
 
 // Neighbouring CPU numbers share a core, then a cache, then a node.
 struct Machine {
+  std::string file;  // where it was described; empty for the default machine
   int cpus = 1;
   int cpus_per_core = 1;
   int cpus_per_cache = kMostCpus;

@@ -21,12 +21,14 @@ struct TaskResult {
   int group = 0;  // index in RunResult::groups
   int nice = 0;
   Policy policy;
-  int priority = 0;  // the last PR
+  int priority = 0;                   // the last PR
+  std::optional<int> usage_estimate;  // the scheduler's own, at the end, in millionths of a CPU
   Time start{};
   std::optional<Time> end;
   Duration run{};
   Duration wait{};
   Duration sleep{};
+  Duration longest_wait{};
   int64_t dispatches = 0;
   int64_t migrations = 0;
   int64_t loops = 0;

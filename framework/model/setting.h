@@ -31,6 +31,7 @@ struct Tunable {
   int64_t min = 0;
   int64_t max = 0;
   int64_t value = 0;
+  bool given = false;  // the user set it
 
   // Checks the type and the range.
   absl::StatusOr<int64_t> Parse(const std::string& text) const;

@@ -12,44 +12,44 @@
 namespace plugsched {
 namespace {
 
-struct Unit {
+struct TimeUnit {
   std::string_view name;
   int64_t nanoseconds;
 };
 
 constexpr int64_t kSecond = 1'000'000'000;
 
-constexpr std::array<Unit, 4> kPrintedUnits{
+constexpr std::array<TimeUnit, 4> kPrintedUnits{
     {{"s", kSecond}, {"ms", 1'000'000}, {"us", 1'000}, {"ns", 1}}};
 
 // The two micro signs look alike: U+00B5 and U+03BC. A bare "m" is too near "ms" to be trusted.
-constexpr std::array<Unit, 14> kOtherUnits{{{"\u00b5s", 1'000},
-                                            {"\u03bcs", 1'000},
-                                            {"nsec", 1},
-                                            {"usec", 1'000},
-                                            {"msec", 1'000'000},
-                                            {"sec", kSecond},
-                                            {"second", kSecond},
-                                            {"seconds", kSecond},
-                                            {"min", 60 * kSecond},
-                                            {"minute", 60 * kSecond},
-                                            {"minutes", 60 * kSecond},
-                                            {"h", 3600 * kSecond},
-                                            {"hour", 3600 * kSecond},
-                                            {"hours", 3600 * kSecond}}};
+constexpr std::array<TimeUnit, 14> kOtherUnits{{{"\u00b5s", 1'000},
+                                                {"\u03bcs", 1'000},
+                                                {"nsec", 1},
+                                                {"usec", 1'000},
+                                                {"msec", 1'000'000},
+                                                {"sec", kSecond},
+                                                {"second", kSecond},
+                                                {"seconds", kSecond},
+                                                {"min", 60 * kSecond},
+                                                {"minute", 60 * kSecond},
+                                                {"minutes", 60 * kSecond},
+                                                {"h", 3600 * kSecond},
+                                                {"hour", 3600 * kSecond},
+                                                {"hours", 3600 * kSecond}}};
 
 int64_t NanosecondsIn(std::string_view name) {
-  for (const Unit& unit : kPrintedUnits) {
+  for (const TimeUnit& unit : kPrintedUnits) {
     if (unit.name == name) return unit.nanoseconds;
   }
-  for (const Unit& unit : kOtherUnits) {
+  for (const TimeUnit& unit : kOtherUnits) {
     if (unit.name == name) return unit.nanoseconds;
   }
   return 0;
 }
 
-const Unit& UnitFor(Duration duration) {
-  for (const Unit& unit : kPrintedUnits) {
+const TimeUnit& UnitFor(Duration duration) {
+  for (const TimeUnit& unit : kPrintedUnits) {
     if (duration.count() >= unit.nanoseconds) return unit;
   }
   return duration.count() == 0 ? kPrintedUnits.front() : kPrintedUnits.back();
@@ -95,7 +95,7 @@ absl::StatusOr<Duration> ParseDuration(std::string_view text) {
 }
 
 std::string FormatDuration(Duration duration) {
-  const Unit& unit = UnitFor(duration);
+  const TimeUnit& unit = UnitFor(duration);
   std::string text = absl::StrCat(duration.count() / unit.nanoseconds);
   if (const int64_t rest = duration.count() % unit.nanoseconds; rest != 0) {
     // Adding the unit keeps the leading zeros of the fraction.
@@ -107,7 +107,7 @@ std::string FormatDuration(Duration duration) {
 
 std::string FormatRoughly(Duration duration) {
   if (duration.count() == 0) return "0";
-  const Unit& unit = UnitFor(duration);
+  const TimeUnit& unit = UnitFor(duration);
   const double value =
       static_cast<double>(duration.count()) / static_cast<double>(unit.nanoseconds);
   int decimals = 2;

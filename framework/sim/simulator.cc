@@ -16,7 +16,7 @@ namespace {
 
 // A run with no duration is given up after this long without progress towards its end.
 constexpr Duration kPatience = std::chrono::hours(1);
-constexpr int64_t kInstantsBetweenProgress = 1 << 16;
+constexpr int64_t kInstantsBetweenProgress = 1 << 10;
 
 // The simulated machine and tasks, as the core sees them.
 class SimHost final : public Host {

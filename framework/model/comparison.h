@@ -1,0 +1,45 @@
+// Schedulers side by side on one workload, each over the same seeds.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "framework/model/metric.h"
+#include "framework/model/result.h"
+
+namespace plugsched {
+
+// One figure over several seeds.
+struct Spread {
+  double mean = 0;
+  double deviation = 0;  // the sample's standard deviation; 0 for one seed
+
+  // Nothing, unless every seed gave a value.
+  static std::optional<Spread> Of(const std::vector<std::optional<double>>& values);
+
+  // Could chance alone make two single runs differ as much as these means do?
+  bool Overlaps(const Spread& other) const;
+};
+
+struct ComparedMetric {
+  Metric metric = Metric::kFinish;
+  std::vector<std::optional<Spread>> values;  // for each scheduler
+  std::vector<bool> best;      // or within the spread of it; all false if none is better
+  bool within_spread = false;  // the values differ, but no two by more than their spread
+};
+
+struct ComparedTasks {
+  std::optional<std::string> group;  // nothing for the whole run
+  size_t count = 0;
+  std::vector<ComparedMetric> metrics;
+};
+
+struct Comparison {
+  std::vector<std::string> schedulers;
+  int seeds = 1;
+  std::vector<RunResult> runs;          // by scheduler, then by seed
+  std::vector<ComparedTasks> sections;  // the whole run, then each group
+};
+
+}  // namespace plugsched

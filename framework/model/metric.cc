@@ -1,0 +1,230 @@
+#include "framework/model/metric.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+
+namespace plugsched {
+namespace {
+
+// In the order of the enum.
+constexpr std::array<MetricInfo, 22> kMetrics{{
+    {Metric::kFinish, "finish", "finish", Unit::kTime, Better::kLower},
+    {Metric::kFirstFinish, "first_finish", "first finish", Unit::kTime, Better::kNeither},
+    {Metric::kReal, "real", "real time", Unit::kTime, Better::kLower},
+    {Metric::kCpuTime, "cpu_time", "CPU time", Unit::kTime, Better::kNeither},
+    {Metric::kShare, "share", "%CPU", Unit::kPercent, Better::kNeither},
+    {Metric::kLeastShare, "least_share", "%CPU, least", Unit::kPercent, Better::kNeither},
+    {Metric::kMostShare, "most_share", "%CPU, most", Unit::kPercent, Better::kNeither},
+    {Metric::kEstimate, "estimate", "own %CPU estimate", Unit::kPercent, Better::kNeither},
+    {Metric::kUtilisation, "utilisation", "utilisation", Unit::kPercent, Better::kNeither},
+    {Metric::kFairness, "fairness", "fairness", Unit::kRatio, Better::kNeither},
+    {Metric::kWait, "wait", "wait", Unit::kTime, Better::kNeither},
+    {Metric::kLongestWait, "longest_wait", "longest wait", Unit::kTime, Better::kLower},
+    {Metric::kLatencyMean, "latency_mean", "wake latency mean", Unit::kTime, Better::kLower},
+    {Metric::kLatencyP50, "latency_p50", "wake latency p50", Unit::kTime, Better::kLower},
+    {Metric::kLatencyP99, "latency_p99", "wake latency p99", Unit::kTime, Better::kLower},
+    {Metric::kLatencyMax, "latency_max", "wake latency max", Unit::kTime, Better::kLower},
+    {Metric::kMissed, "missed", "missed periods", Unit::kCount, Better::kLower},
+    {Metric::kMissedShare, "missed_share", "periods missed", Unit::kPercent, Better::kLower},
+    {Metric::kLoops, "loops", "loops", Unit::kCount, Better::kHigher},
+    {Metric::kSwitches, "switches", "switches", Unit::kCount, Better::kLower},
+    {Metric::kMigrations, "migrations", "migrations", Unit::kCount, Better::kLower},
+    {Metric::kPriority, "priority", "PR", Unit::kCount, Better::kNeither},
+}};
+
+double Real(Duration duration) { return static_cast<double>(duration.count()); }
+double Real(int64_t count) { return static_cast<double>(count); }
+
+std::optional<double> Percent(double part, double whole) {
+  return whole > 0 ? std::optional(100 * part / whole) : std::nullopt;
+}
+
+// Gathers the values that exist.
+struct Values {
+  void Add(std::optional<double> value) {
+    if (!value) return;
+    least = std::min(least.value_or(*value), *value);
+    most = std::max(most.value_or(*value), *value);
+    sum += *value;
+    squares += *value * *value;
+    ++count;
+  }
+
+  std::optional<double> least;
+  std::optional<double> most;
+  double sum = 0;
+  double squares = 0;
+  double count = 0;
+};
+
+class Gauge {
+ public:
+  Gauge(const RunResult& result, const Selection& selection)
+      : result_(result), selection_(selection) {}
+
+  template <class Field>
+  double Total(Field TaskResult::* field) const {
+    return Over([&](const TaskResult& task) { return Real(task.*field); }).sum;
+  }
+
+  template <class Reading>
+  Values Over(Reading reading) const {
+    Values values;
+    for (const TaskResult* task : selection_.tasks) values.Add(reading(*task));
+    return values;
+  }
+
+  Values Ends() const {
+    return Over([](const TaskResult& task) {
+      return task.end ? std::optional(Real(*task.end)) : std::nullopt;
+    });
+  }
+
+  std::optional<double> Finish() const {
+    const Values ends = Ends();
+    return ends.count == Real(std::ssize(selection_.tasks)) ? ends.most : std::nullopt;
+  }
+
+  // From the first start to the last end.
+  double Span() const {
+    const Values starts = Over([](const TaskResult& task) { return Real(task.start); });
+    return Finish().value_or(Real(result_.elapsed)) - starts.least.value_or(0);
+  }
+
+  Values Shares() const {
+    return Over([](const TaskResult& task) {
+      return Percent(Real(task.run), Real(task.run + task.wait + task.sleep));
+    });
+  }
+
+  std::optional<double> Estimate() const {
+    const Values estimates = Over([](const TaskResult& task) {
+      return task.usage_estimate ? Percent(*task.usage_estimate, 1e6) : std::nullopt;
+    });
+    return estimates.count > 0 ? std::optional(estimates.sum) : std::nullopt;
+  }
+
+  // Jain's index of how much of the CPU time that it wanted each task got.
+  std::optional<double> Fairness() const {
+    const Values got = Over(
+        [](const TaskResult& task) { return Percent(Real(task.run), Real(task.run + task.wait)); });
+    if (got.count == 0) return std::nullopt;
+    return got.squares > 0 ? got.sum * got.sum / (got.count * got.squares) : 1;
+  }
+
+  // Over several groups, the worst of theirs.
+  std::optional<double> Latency(Duration LatencySummary::* field) const {
+    Values values;
+    for (const LatencySummary* latency : selection_.latencies) {
+      if (latency->count > 0) values.Add(Real(latency->*field));
+    }
+    return values.most;
+  }
+
+ private:
+  const RunResult& result_;
+  const Selection& selection_;
+};
+
+std::string WithCommas(int64_t number) {
+  std::string digits = std::to_string(number);
+  for (auto gap = std::ssize(digits) - 3; gap > (number < 0 ? 1 : 0); gap -= 3) {
+    digits.insert(gap, ",");
+  }
+  return digits;
+}
+
+}  // namespace
+
+std::span<const MetricInfo> AllMetrics() { return kMetrics; }
+
+const MetricInfo& InfoOf(Metric metric) { return kMetrics[static_cast<size_t>(metric)]; }
+
+Selection AllTasks(const RunResult& result) {
+  Selection all{.latencies = {&result.wake_latency}};
+  for (const TaskResult& task : result.tasks) all.tasks.push_back(&task);
+  return all;
+}
+
+Selection OneTask(const TaskResult& task) { return {{&task}, {&task.wake_latency}}; }
+
+std::vector<Selection> EachGroup(const RunResult& result) {
+  std::vector<Selection> groups;
+  groups.reserve(result.groups.size());
+  for (const GroupResult& group : result.groups) groups.push_back({{}, {&group.wake_latency}});
+  for (const TaskResult& task : result.tasks) groups[task.group].tasks.push_back(&task);
+  return groups;
+}
+
+Selection TasksNamed(const RunResult& result, const std::vector<std::string>& names) {
+  if (names.empty()) return AllTasks(result);
+  Selection selection;
+  for (const std::string& name : names) {
+    const auto group = std::ranges::find(result.groups, name, &GroupResult::name);
+    const bool is_group = group != result.groups.end();
+    if (is_group) selection.latencies.push_back(&group->wake_latency);
+    for (const TaskResult& task : result.tasks) {
+      if (is_group ? task.group != group - result.groups.begin() : task.name != name) continue;
+      selection.tasks.push_back(&task);
+      if (!is_group) selection.latencies.push_back(&task.wake_latency);
+    }
+  }
+  return selection;
+}
+
+std::optional<double> Measure(const RunResult& result, Metric metric, const Selection& selection) {
+  if (selection.tasks.empty()) return std::nullopt;
+  const Gauge gauge(result, selection);
+  switch (metric) {
+    case Metric::kFinish: return gauge.Finish();
+    case Metric::kFirstFinish: return gauge.Ends().least;
+    case Metric::kReal: return gauge.Span();
+    case Metric::kCpuTime: return gauge.Total(&TaskResult::run);
+    case Metric::kShare: return Percent(gauge.Total(&TaskResult::run), gauge.Span());
+    case Metric::kLeastShare: return gauge.Shares().least;
+    case Metric::kMostShare: return gauge.Shares().most;
+    case Metric::kEstimate: return gauge.Estimate();
+    case Metric::kUtilisation:
+      return Percent(gauge.Total(&TaskResult::run), Real(result.elapsed) * result.cpus);
+    case Metric::kFairness: return gauge.Fairness();
+    case Metric::kWait: return gauge.Total(&TaskResult::wait);
+    case Metric::kLongestWait:
+      return gauge.Over([](const TaskResult& task) { return Real(task.longest_wait); }).most;
+    case Metric::kLatencyMean: return gauge.Latency(&LatencySummary::mean);
+    case Metric::kLatencyP50: return gauge.Latency(&LatencySummary::p50);
+    case Metric::kLatencyP99: return gauge.Latency(&LatencySummary::p99);
+    case Metric::kLatencyMax: return gauge.Latency(&LatencySummary::max);
+    case Metric::kMissed:
+      if (gauge.Total(&TaskResult::periods) == 0) return std::nullopt;
+      return gauge.Total(&TaskResult::missed_periods);
+    case Metric::kMissedShare:
+      return Percent(gauge.Total(&TaskResult::missed_periods), gauge.Total(&TaskResult::periods));
+    case Metric::kLoops: return gauge.Total(&TaskResult::loops);
+    case Metric::kSwitches: return gauge.Total(&TaskResult::dispatches);
+    case Metric::kMigrations: return gauge.Total(&TaskResult::migrations);
+    case Metric::kPriority:
+      return gauge.Over([](const TaskResult& task) { return task.priority; }).most;
+  }
+  return std::nullopt;
+}
+
+std::string FormatValue(std::optional<double> value, Unit unit) {
+  constexpr double kLargestWhole = 9e18;
+  if (!value) return "-";
+  if (!(std::abs(*value) < kLargestWhole)) return absl::StrFormat("%.3g", *value);
+  switch (unit) {
+    case Unit::kTime: return FormatRoughly(Duration(std::llround(*value)));
+    case Unit::kPercent: return absl::StrFormat("%.*f%%", *value > 0 && *value < 1 ? 2 : 1, *value);
+    case Unit::kRatio: return absl::StrFormat("%.*f", *value < 10 ? 3 : 1, *value);
+    case Unit::kCount:
+      if (std::abs(*value) < 100 && *value != std::round(*value))
+        return absl::StrFormat("%.1f", *value);
+      return WithCommas(std::llround(*value));
+  }
+  return "";
+}
+
+}  // namespace plugsched

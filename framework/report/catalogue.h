@@ -1,0 +1,28 @@
+// The list of schedulers, and the tunables of one.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "framework/model/setting.h"
+
+namespace plugsched {
+
+struct SchedulerInfo {
+  std::string name;
+  std::string summary;
+  std::string fidelity;
+  bool is_default = false;
+  std::vector<Tunable> tunables;
+  std::vector<Tunable> attributes;
+};
+
+std::string SchedulersText(const std::vector<SchedulerInfo>& schedulers, size_t width);
+std::string SchedulersCsv(const std::vector<SchedulerInfo>& schedulers);
+std::string SchedulersJson(const std::vector<SchedulerInfo>& schedulers);
+
+std::string TunablesText(const std::vector<SchedulerInfo>& schedulers, size_t width);
+std::string TunablesCsv(const std::vector<SchedulerInfo>& schedulers);
+
+}  // namespace plugsched

@@ -1,0 +1,153 @@
+#include "framework/report/comparison_report.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "framework/report/run_data.h"
+#include "framework/report/run_text.h"
+
+namespace plugsched {
+namespace {
+
+std::string Heading(const Comparison& comparison) {
+  const RunResult& first = comparison.runs.front();
+  std::string text =
+      absl::StrCat(Printable(first.workload), ": ", Counted(first.cpus, "CPU"), ", ");
+  if (comparison.seeds == 1) {
+    absl::StrAppend(&text, "seed ", first.seed, "\n");
+  } else {
+    absl::StrAppend(&text, "mean \u00b1 standard deviation over seeds ", first.seed, " to ",
+                    first.seed + comparison.seeds - 1, "\n");
+  }
+  for (size_t run = 0; run < comparison.runs.size(); run += comparison.seeds) {
+    const std::string tuned = SchedulerWithSettings(comparison.runs[run]);
+    if (tuned != comparison.runs[run].scheduler) absl::StrAppend(&text, "with ", tuned, "\n");
+  }
+  return text;
+}
+
+Row MetricRow(const std::string& label, const ComparedMetric& metric, bool with_spread) {
+  const Unit unit = InfoOf(metric.metric).unit;
+  Row row{label + (metric.within_spread ? " ~" : "")};
+  for (size_t i = 0; i < metric.values.size(); ++i) {
+    const std::optional<Spread>& value = metric.values[i];
+    std::string cell = FormatValue(value ? std::optional(value->mean) : std::nullopt, unit);
+    if (value && with_spread) cell += " \u00b1 " + FormatValue(value->deviation, unit);
+    row.push_back(cell + (metric.best[i] ? "*" : " "));
+  }
+  return row;
+}
+
+std::string Grid(const Comparison& comparison, size_t width) {
+  std::vector<Row> rows{{""}};
+  for (const std::string& name : comparison.schedulers) rows.front().push_back(name + " ");
+  for (const ComparedTasks& section : comparison.sections) {
+    std::string title = section.group.value_or("whole run");
+    if (section.group && section.count > 1) absl::StrAppend(&title, " x", section.count);
+    const bool one_line = section.metrics.size() == 1;
+    if (!one_line) rows.push_back({title});
+    for (const ComparedMetric& metric : section.metrics) {
+      const std::string label(InfoOf(metric.metric).label);
+      rows.push_back(
+          MetricRow((one_line ? title + ": " : "  ") + label, metric, comparison.seeds > 1));
+    }
+  }
+  return ColumnsWithin(width, rows, "<>");
+}
+
+std::string Legend(const Comparison& comparison) {
+  if (comparison.schedulers.size() == 1) return "";
+  if (comparison.seeds == 1) return "* best in its row. --seeds 20 shows how much is chance.\n";
+  return "* best in its row, or within the spread of the best\n"
+         "~ no real difference: it is within the spread over seeds\n";
+}
+
+// A run that ends by itself has an obvious winner.
+std::string Verdict(const Comparison& comparison, size_t width) {
+  const std::vector<ComparedMetric>& metrics = comparison.sections.front().metrics;
+  const bool cut_short = std::ranges::any_of(comparison.runs, [](const RunResult& run) {
+    return std::ranges::any_of(run.findings, [](const Finding& finding) {
+      return finding.kind == "deadlock" || finding.kind == "stalled";
+    });
+  });
+  if (comparison.schedulers.size() == 1 || metrics.empty() ||
+      metrics.front().metric != Metric::kReal || cut_short) {
+    return "";
+  }
+  const ComparedMetric& real = metrics.front();
+  std::vector<double> means;
+  std::vector<std::string> winners;
+  for (size_t i = 0; i < real.values.size(); ++i) {
+    means.push_back(real.values[i].value_or(Spread()).mean);
+    if (real.best[i]) winners.push_back(comparison.schedulers[i]);
+  }
+  if (real.within_spread)
+    return "The differences in finishing time are within the spread over seeds.\n";
+  if (winners.empty()) return "All finish at the same time.\n";
+  const auto [least, most] = std::ranges::minmax_element(means);
+  return Wrapped(
+      "",
+      absl::StrCat(absl::StrJoin(winners, ", "), winners.size() == 1 ? " finishes" : " finish",
+                   " first, in ", FormatValue(*least, Unit::kTime), "; ",
+                   comparison.schedulers[most - means.begin()], " takes ",
+                   FormatValue(100 * (*most / *least - 1), Unit::kPercent), " longer."),
+      width);
+}
+
+// The first of each kind that each scheduler gave.
+std::string Findings(const Comparison& comparison, size_t width) {
+  std::string text;
+  std::vector<std::string> kinds;
+  for (size_t index = 0; index < comparison.runs.size(); ++index) {
+    const RunResult& run = comparison.runs[index];
+    if (index % comparison.seeds == 0) kinds.clear();
+    for (const Finding& finding : run.findings) {
+      if (std::ranges::count(kinds, finding.kind) > 0) continue;
+      kinds.push_back(finding.kind);
+      const std::string seed = comparison.seeds > 1 ? absl::StrCat(", seed ", run.seed) : "";
+      text += Wrapped("- ", absl::StrCat(run.scheduler, seed, ": ", FindingText(finding)), width);
+    }
+  }
+  return text.empty() ? "" : "\nFindings\n" + text;
+}
+
+void WriteMetric(JsonWriter& json, const Comparison& comparison, const ComparedMetric& metric) {
+  json.Field("metric", InfoOf(metric.metric).name);
+  json.Field("within_spread", metric.within_spread);
+  json.Key("schedulers").Object([&] {
+    for (size_t i = 0; i < metric.values.size(); ++i) {
+      const std::optional<Spread>& value = metric.values[i];
+      if (!value) continue;
+      json.Key(comparison.schedulers[i]).Object([&] {
+        json.Field("mean", value->mean);
+        json.Field("deviation", value->deviation);
+        json.Field("best", static_cast<bool>(metric.best[i]));
+      });
+    }
+  });
+}
+
+}  // namespace
+
+std::string ComparisonText(const Comparison& comparison, size_t width) {
+  return absl::StrCat(Heading(comparison), Verdict(comparison, width), "\n",
+                      Grid(comparison, width), "\n", Legend(comparison),
+                      Findings(comparison, width));
+}
+
+std::string ComparisonJson(const Comparison& comparison) {
+  return JsonWriter::Document([&](JsonWriter& json) {
+    json.Objects("runs", comparison.runs, [&](const RunResult& run) {
+      json.Field("format_version", kFormatVersion);
+      WriteRun(json, run);
+    });
+    json.Objects("summary", comparison.sections, [&](const ComparedTasks& section) {
+      json.Field("group", section.group);
+      json.Objects("metrics", section.metrics,
+                   [&](const ComparedMetric& metric) { WriteMetric(json, comparison, metric); });
+    });
+  });
+}
+
+}  // namespace plugsched

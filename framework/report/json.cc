@@ -1,0 +1,77 @@
+#include "framework/report/json.h"
+
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
+
+#include <cmath>
+
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+// A path need not be UTF-8, but JSON must.
+std::string WellFormed(std::string_view text) {
+  for (std::string_view rest = text; !rest.empty();) {
+    if (!TakeCodePoint(rest)) return Printable(text);
+  }
+  return std::string(text);
+}
+
+}  // namespace
+
+struct JsonWriter::Output {
+  rapidjson::StringBuffer buffer;
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer{buffer};
+};
+
+JsonWriter::JsonWriter() : output_(std::make_unique<Output>()) {
+  output_->writer.SetIndent(' ', 2);
+}
+
+JsonWriter::~JsonWriter() = default;
+
+std::string JsonWriter::Document(const std::function<void(JsonWriter&)>& members) {
+  JsonWriter json;
+  json.Object([&] {
+    json.Field("format_version", kFormatVersion);
+    members(json);
+  });
+  return std::string(json.output_->buffer.GetString()) + "\n";
+}
+
+void JsonWriter::Object(const std::function<void()>& members) {
+  output_->writer.StartObject();
+  members();
+  output_->writer.EndObject();
+}
+
+void JsonWriter::Array(const std::function<void()>& items) {
+  output_->writer.StartArray();
+  items();
+  output_->writer.EndArray();
+}
+
+JsonWriter& JsonWriter::Key(std::string_view key) {
+  Value(key);
+  return *this;
+}
+
+void JsonWriter::Value(std::string_view text) {
+  const std::string valid = WellFormed(text);
+  output_->writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+}
+
+void JsonWriter::Value(double number) {
+  if (std::isfinite(number)) {
+    output_->writer.Double(number);
+  } else {
+    Null();
+  }
+}
+
+void JsonWriter::Null() { output_->writer.Null(); }
+void JsonWriter::Boolean(bool value) { output_->writer.Bool(value); }
+void JsonWriter::Integer(int64_t number) { output_->writer.Int64(number); }
+
+}  // namespace plugsched

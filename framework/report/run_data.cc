@@ -1,0 +1,132 @@
+#include "framework/report/run_data.h"
+
+#include "framework/model/metric.h"
+#include "framework/report/table.h"
+
+namespace plugsched {
+namespace {
+
+std::optional<Duration> IfSampled(const LatencySummary& latency, Duration value) {
+  return latency.count > 0 ? std::optional(value) : std::nullopt;
+}
+
+// JSON and CSV give the same fields under the same names.
+template <class Visitor>
+void VisitLatency(const LatencySummary& latency, Visitor visit) {
+  visit("count", latency.count);
+  visit("mean", IfSampled(latency, latency.mean));
+  visit("p50", IfSampled(latency, latency.p50));
+  visit("p99", IfSampled(latency, latency.p99));
+  visit("max", IfSampled(latency, latency.max));
+}
+
+template <class Visitor>
+void VisitTask(const RunResult& result, const TaskResult& task, Visitor visit) {
+  visit("name", task.name);
+  visit("group", result.groups[task.group].name);
+  visit("policy", std::string(PolicyName(task.policy.kind)));
+  visit("nice", task.nice);
+  visit("priority", task.priority);
+  visit("start_ns", task.start);
+  visit("end_ns", task.end);
+  visit("run_ns", task.run);
+  visit("wait_ns", task.wait);
+  visit("sleep_ns", task.sleep);
+  visit("longest_wait_ns", task.longest_wait);
+  visit("dispatches", task.dispatches);
+  visit("migrations", task.migrations);
+  visit("loops", task.loops);
+  visit("periods", task.periods);
+  visit("missed_periods", task.missed_periods);
+  visit("usage_estimate_ppm", task.usage_estimate);
+}
+
+void WriteLatency(JsonWriter& json, const LatencySummary& latency) {
+  json.Key("wake_latency_ns").Object([&] {
+    VisitLatency(latency, [&](const char* key, const auto& value) { json.Field(key, value); });
+  });
+}
+
+std::string Cell(const std::string& text) { return text; }
+std::string Cell(int64_t number) { return std::to_string(number); }
+std::string Cell(Duration duration) { return Cell(duration.count()); }
+template <class Inner>
+std::string Cell(const std::optional<Inner>& value) {
+  return value ? Cell(*value) : "";
+}
+
+}  // namespace
+
+void WriteTunableValue(JsonWriter& json, const Tunable& tunable) {
+  tunable.type == PS_TUNABLE_CHOICE ? json.Value(tunable.Format(tunable.value))
+                                    : json.Value(tunable.value);
+}
+
+void WriteFindings(JsonWriter& json, const std::vector<Finding>& findings) {
+  json.Objects("findings", findings, [&](const Finding& finding) {
+    json.Field("kind", finding.kind);
+    json.Field("time_ns", finding.time);
+    json.Field("tasks", finding.tasks);
+    json.Field("message", finding.message);
+  });
+}
+
+void WriteRun(JsonWriter& json, const RunResult& result) {
+  json.Field("host", result.host);
+  json.Field("workload", result.workload);
+  json.Field("scheduler", result.scheduler);
+  json.Key("tunables").Object([&] {
+    for (const Tunable& tunable : result.tunables)
+      WriteTunableValue(json.Key(tunable.name), tunable);
+  });
+  json.Field("seed", result.seed);
+  json.Field("hz", result.hz);
+  json.Field("cpus", result.cpus);
+  json.Field("elapsed_ns", result.elapsed);
+  json.Field("idle_ns", result.idle);
+  json.Field("overhead_ns", result.overhead);
+  json.Field("switches", result.switches);
+  json.Field("migrations", result.migrations);
+  const Selection all = AllTasks(result);
+  json.Field("utilisation_percent", Measure(result, Metric::kUtilisation, all));
+  json.Field("fairness", Measure(result, Metric::kFairness, all));
+  WriteLatency(json, result.wake_latency);
+  json.Objects("tasks", result.tasks, [&](const TaskResult& task) {
+    VisitTask(result, task, [&](const char* key, const auto& value) { json.Field(key, value); });
+    WriteLatency(json, task.wake_latency);
+  });
+  WriteFindings(json, result.findings);
+  json.Field("warnings", result.warnings);
+}
+
+std::string RunJson(const RunResult& result) {
+  return JsonWriter::Document([&](JsonWriter& json) { WriteRun(json, result); });
+}
+
+std::string RunsCsv(std::span<const RunResult> results) {
+  const auto visit_row = [](const RunResult& result, const TaskResult& task, auto visit) {
+    visit("scheduler", result.scheduler);
+    visit("seed", static_cast<int64_t>(result.seed));
+    visit("cpus", result.cpus);
+    visit("elapsed_ns", result.elapsed);
+    VisitTask(result, task, visit);
+    VisitLatency(task.wake_latency, [&](const std::string& key, const auto& value) {
+      visit("wake_latency_" + key + (key == "count" ? "" : "_ns"), value);
+    });
+  };
+  Row heading;
+  visit_row({.groups = {{}}}, {},
+            [&](const std::string& key, const auto&) { heading.push_back(key); });
+  std::string text = Csv({heading});
+  for (const RunResult& result : results) {
+    for (const TaskResult& task : result.tasks) {
+      Row row;
+      visit_row(result, task,
+                [&](const std::string&, const auto& value) { row.push_back(Cell(value)); });
+      text += Csv({row});
+    }
+  }
+  return text;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,106 @@
+#include "framework/report/run_text.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "framework/model/metric.h"
+
+namespace plugsched {
+namespace {
+
+constexpr size_t kLargestUnfolded = 12;
+
+struct Column {
+  const char* heading;
+  Metric metric;
+};
+
+std::string Shown(const RunResult& result, Metric metric, const Selection& selection) {
+  return FormatValue(Measure(result, metric, selection), InfoOf(metric).unit);
+}
+
+std::string RangeOf(const Selection& selection, int TaskResult::* field) {
+  const auto [least, most] = std::ranges::minmax(selection.tasks, {}, field);
+  if (least->*field == most->*field) return absl::StrCat(least->*field);
+  return absl::StrCat(least->*field, "..", most->*field);
+}
+
+std::string Summary(const RunResult& result) {
+  const Selection all = AllTasks(result);
+  std::string text =
+      absl::StrCat(Printable(result.workload), ": ", SchedulerWithSettings(result), " on ",
+                   Counted(result.cpus, "CPU"), ", seed ", result.seed, "\n");
+  absl::StrAppend(&text, "elapsed ", FormatRoughly(result.elapsed));
+  for (const Metric metric :
+       {Metric::kUtilisation, Metric::kFairness, Metric::kSwitches, Metric::kMigrations}) {
+    absl::StrAppend(&text, "   ", std::string(InfoOf(metric).label), " ",
+                    Shown(result, metric, all));
+  }
+  if (result.overhead > Duration(0)) {
+    absl::StrAppend(&text, "   overhead ", FormatRoughly(result.overhead));
+  }
+  return text + "\n";
+}
+
+std::vector<Column> ColumnsFor(const RunResult& result) {
+  std::vector<Column> columns{{"%CPU", Metric::kShare},          {"REAL", Metric::kReal},
+                              {"CPU TIME", Metric::kCpuTime},    {"WAIT", Metric::kWait},
+                              {"WAKE p50", Metric::kLatencyP50}, {"p99", Metric::kLatencyP99},
+                              {"max", Metric::kLatencyMax},      {"SWITCHES", Metric::kSwitches},
+                              {"MIGR", Metric::kMigrations}};
+  if (Measure(result, Metric::kMissed, AllTasks(result)))
+    columns.push_back({"MISSED", Metric::kMissed});
+  return columns;
+}
+
+}  // namespace
+
+std::string SchedulerWithSettings(const RunResult& result) {
+  std::vector<std::string> given;
+  for (const Tunable& tunable : result.tunables) {
+    if (tunable.given) given.push_back(tunable.name + "=" + tunable.Format(tunable.value));
+  }
+  return given.empty() ? result.scheduler
+                       : absl::StrCat(result.scheduler, " (", absl::StrJoin(given, " "), ")");
+}
+
+std::string FindingText(const Finding& finding) {
+  return absl::StrCat(finding.kind, " at ", FormatRoughly(finding.time), ": ", finding.message);
+}
+
+std::string RunText(const RunResult& result, bool every_task, size_t width) {
+  const std::vector<Column> columns = ColumnsFor(result);
+  std::vector<Row> rows{{"TASK", "PR", "NI"}};
+  for (const Column& column : columns) rows.front().emplace_back(column.heading);
+  const auto add_row = [&](const std::string& name, const Selection& selection) {
+    Row row{name, RangeOf(selection, &TaskResult::priority), RangeOf(selection, &TaskResult::nice)};
+    for (const Column& column : columns) {
+      std::string& cell = row.emplace_back(Shown(result, column.metric, selection));
+      if (cell.ends_with('%')) cell.pop_back();
+    }
+    rows.push_back(row);
+  };
+
+  bool folded = false;
+  for (const Selection& group : EachGroup(result)) {
+    if (every_task || group.tasks.size() <= kLargestUnfolded) {
+      for (const TaskResult* task : group.tasks) add_row(task->name, OneTask(*task));
+      continue;
+    }
+    folded = true;
+    add_row(absl::StrCat(result.groups[group.tasks.front()->group].name, " x", group.tasks.size()),
+            group);
+    const auto [least, most] = std::ranges::minmax(group.tasks, {}, &TaskResult::run);
+    add_row("  least CPU", OneTask(*least));
+    add_row("  most CPU", OneTask(*most));
+  }
+
+  std::string text = Summary(result) + "\n" + Columns(rows, "<>");
+  if (folded) text += "\nA row marked xN sums N like tasks; --all-tasks lists them.\n";
+  if (!result.findings.empty()) text += "\nFindings\n";
+  for (const Finding& finding : result.findings) text += Wrapped("- ", FindingText(finding), width);
+  return text;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,21 @@
+// One run as a table for a person, in the terms of top and time.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "framework/model/result.h"
+#include "framework/report/table.h"
+
+namespace plugsched {
+
+// Unless `every_task` is set, a large group of like tasks gets one row.
+std::string RunText(const RunResult& result, bool every_task = false, size_t width = kUsualWidth);
+
+// "ule (slice=25)".
+std::string SchedulerWithSettings(const RunResult& result);
+
+// "starvation at 2.5s: ...", without a line end.
+std::string FindingText(const Finding& finding);
+
+}  // namespace plugsched

@@ -1,0 +1,94 @@
+#include "framework/study/runs.h"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "framework/sim/simulator.h"
+
+namespace plugsched {
+namespace {
+
+class Tracker {
+ public:
+  Tracker(const std::vector<Job>& jobs, const StudyOptions& options)
+      : jobs_(jobs), options_(options), fractions_(jobs.size()) {}
+
+  // A run with no duration counts for nothing until it is over.
+  void Reached(size_t job, Time time) {
+    const Duration whole = jobs_[job].workload->duration.value_or(kNever);
+    Set(job, static_cast<double>(time.count()) / static_cast<double>(whole.count()));
+  }
+
+  void Set(size_t job, double fraction) {
+    if (!options_.progress) return;
+    const std::scoped_lock lock(mutex_);
+    done_ += fraction - std::exchange(fractions_[job], fraction);
+    options_.progress(done_ / static_cast<double>(jobs_.size()));
+  }
+
+ private:
+  const std::vector<Job>& jobs_;
+  const StudyOptions& options_;
+  std::mutex mutex_;
+  std::vector<double> fractions_;
+  double done_ = 0;
+};
+
+}  // namespace
+
+std::vector<Setting> TunablesOf(const Plugin& plugin, const std::vector<Setting>& tunables) {
+  const std::string prefix = plugin.name() + ".";
+  std::vector<Setting> own;
+  for (const Setting& tunable : tunables) {
+    if (!tunable.name.starts_with(prefix)) continue;
+    own.push_back({tunable.name.substr(prefix.size()), tunable.value, tunable.origin});
+  }
+  return own;
+}
+
+absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress) {
+  const auto& [plugin, overrides] = *job.contender;
+  SimOptions options{TunablesOf(plugin, job.workload->tunables), job.seed, {}, progress};
+  options.tunables.insert(options.tunables.end(), overrides.begin(), overrides.end());
+  return Simulate(*job.workload, plugin, options);
+}
+
+absl::StatusOr<std::vector<RunResult>> RunJobs(const std::vector<Job>& jobs,
+                                               const StudyOptions& options) {
+  std::vector<absl::StatusOr<RunResult>> outcomes(jobs.size());
+  Tracker tracker(jobs, options);
+  std::atomic<size_t> next = 0;
+  // Jobs are begun in order and none is abandoned, so the first failure is always the same one.
+  const auto work = [&] {
+    for (size_t job = next++; job < jobs.size(); job = next++) {
+      outcomes[job] = RunJob(jobs[job], [&](Time time) { tracker.Reached(job, time); });
+      tracker.Set(job, 1);
+      if (!outcomes[job].ok()) next = jobs.size();
+    }
+  };
+  {
+    std::vector<std::jthread> helpers;
+    while (std::ssize(helpers) + 1 < std::min<int64_t>(options.threads, std::ssize(jobs))) {
+      helpers.emplace_back(work);
+    }
+    work();
+  }
+
+  std::vector<RunResult> results;
+  for (size_t job = 0; job < jobs.size(); ++job) {
+    const absl::Status& status = outcomes[job].status();
+    if (absl::IsAborted(status) && options.command_for) {
+      return absl::AbortedError(
+          absl::StrCat(status.message(), "\nTo repeat it: ", options.command_for(jobs[job])));
+    }
+    if (!status.ok()) return status;
+    results.push_back(*std::move(outcomes[job]));
+  }
+  return results;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,49 @@
+// Runs many simulations on several threads. The results do not depend on how many.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/core/plugin.h"
+#include "framework/model/result.h"
+#include "framework/model/workload.h"
+
+namespace plugsched {
+
+inline constexpr int kMostSeeds = 10'000;
+
+// A scheduler as the user chose it.
+struct Contender {
+  Plugin plugin;
+  std::vector<Setting> tunables;  // without its name in front; they override the workload's
+};
+
+struct Job {
+  const Workload* workload = nullptr;
+  const Contender* contender = nullptr;
+  uint64_t seed = 1;
+};
+
+struct StudyOptions {
+  int threads = 1;
+
+  // Called now and then, from any thread but one at a time, with the fraction that is done.
+  std::function<void(double)> progress;
+
+  // Words the command that repeats a job, for the report of a plugin's fault.
+  std::function<std::string(const Job&)> command_for;
+};
+
+// Of tunables named "scheduler.tunable", those of one plugin, without its name.
+std::vector<Setting> TunablesOf(const Plugin& plugin, const std::vector<Setting>& tunables);
+
+absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress = {});
+
+// In the order of the jobs; or the error of the first that failed.
+absl::StatusOr<std::vector<RunResult>> RunJobs(const std::vector<Job>& jobs,
+                                               const StudyOptions& options);
+
+}  // namespace plugsched

@@ -1,0 +1,162 @@
+#include "tools/plugsched/command_line.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <boost/program_options/value_semantic.hpp>
+#include <sstream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "framework/input/values.h"
+#include "framework/model/status.h"
+#include "framework/report/table.h"
+
+namespace plugsched {
+namespace {
+
+namespace po = boost::program_options;
+
+constexpr unsigned kHelpWidth = 80;
+
+po::options_description Describe(const Verb& verb) {
+  po::options_description options("Options", kHelpWidth);
+  for (const Option& option : verb.options) {
+    if (option.value.empty()) {
+      options.add_options()(option.name.c_str(), option.help.c_str());
+    } else {
+      options.add_options()(option.name.c_str(), po::value<std::string>()->value_name(option.value),
+                            option.help.c_str());
+    }
+  }
+  options.add_options()("help,h", "show this help");
+  return options;
+}
+
+std::vector<std::string> OptionNames(const Verb& verb) {
+  std::vector<std::string> names{"--help"};
+  for (const Option& option : verb.options) {
+    names.push_back("--" + option.name.substr(0, option.name.find(',')));
+  }
+  return names;
+}
+
+}  // namespace
+
+absl::StatusOr<CommandLine> CommandLine::Parse(const Verb& verb,
+                                               const std::vector<std::string>& words) {
+  // An abbreviation that works today could be ambiguous in a later version.
+  constexpr int kStyle =
+      po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
+  const po::options_description known = Describe(verb);
+  std::vector<po::option> parsed;
+  try {
+    parsed = po::command_line_parser(words)
+                 .options(known)
+                 .style(kStyle)
+                 .allow_unregistered()
+                 .run()
+                 .options;
+  } catch (const po::error& error) {
+    return BadInput(Printable(error.what()), "; see plugsched ", verb.name, " --help");
+  }
+
+  CommandLine command_line;
+  command_line.verb_ = verb.name;
+  for (const po::option& option : parsed) {
+    const std::string value = option.value.empty() ? "" : option.value.front();
+    if (option.unregistered) {
+      const std::string& word = option.original_tokens.front();
+      return BadInput(Unknown("option", word.substr(0, word.find('=')), OptionNames(verb)));
+    }
+    if (option.string_key.empty()) {
+      PS_RETURN_IF_ERROR(command_line.AddWord(value));
+    } else {
+      command_line.options_[option.string_key].push_back(value);
+    }
+  }
+  return command_line;
+}
+
+absl::Status CommandLine::AddWord(const std::string& word) {
+  const size_t equals = word.find('=');
+  const std::string key = word.substr(0, equals);
+  if (equals == std::string::npos || key.find('/') != std::string::npos ||
+      (key != "cpusched" && access(word.c_str(), F_OK) == 0)) {
+    files_.push_back(word);
+  } else if (key == "cpusched") {
+    options_[key].push_back(word.substr(equals + 1));
+  } else if (key.find('.') != std::string::npos) {
+    tunables_.push_back({key, word.substr(equals + 1)});
+  } else if (Nearest(key, {"cpusched"}) && key != "cpus") {
+    return BadInput(Unknown("word", key, {"cpusched"}));
+  } else {
+    return BadInput("cannot make sense of ", Quoted(word), "; a tunable is written SCHEDULER.",
+                    Printable(word), ", and an option --", Printable(word));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string> CommandLine::All(const std::string& option) const {
+  const auto found = options_.find(option);
+  return found != options_.end() ? found->second : std::vector<std::string>();
+}
+
+std::vector<std::string> CommandLine::List(const std::string& option) const {
+  std::vector<std::string> items;
+  for (const std::string& value : All(option)) {
+    for (const absl::string_view item : absl::StrSplit(value, ',')) {
+      items.emplace_back(absl::StripAsciiWhitespace(item));
+    }
+  }
+  return items;
+}
+
+std::optional<std::string> CommandLine::Last(const std::string& option) const {
+  return Has(option) ? std::optional(All(option).back()) : std::nullopt;
+}
+
+absl::StatusOr<int64_t> CommandLine::Integer(const std::string& option, int64_t min, int64_t max,
+                                             int64_t otherwise) const {
+  const std::optional<std::string> text = Last(option);
+  return text ? ParseIntegerIn("--" + option, *text, min, max) : otherwise;
+}
+
+absl::StatusOr<std::string> CommandLine::OnlyFile() const {
+  if (files_.empty()) return BadInput("which workload? See plugsched ", verb_, " --help");
+  if (files_.size() > 1) {
+    return BadInput(verb_, " takes one file, not both ", Quoted(files_[0]), " and ",
+                    Quoted(files_[1]), "; a scheduler is chosen with cpusched=NAME");
+  }
+  return files_.front();
+}
+
+std::string HelpFor(const Verb& verb) {
+  std::ostringstream text;
+  text << "Usage: plugsched " << verb.name << " " << verb.arguments << "\n\n"
+       << Wrapped("", verb.description, kHelpWidth) << "\n"
+       << Describe(verb) << "\nExamples:\n";
+  for (const std::string& example : verb.examples) {
+    text << "  " << Trimmed("plugsched " + verb.name + " " + example) << "\n";
+  }
+  return text.str();
+}
+
+std::string ShellWord(const std::string& word) {
+  const bool plain = !word.empty() && std::ranges::all_of(word, [](char character) {
+    return absl::ascii_isalnum(character) ||
+           std::string_view("_-+=.,/:@%").find(character) != std::string_view::npos;
+  });
+  if (plain) return word;
+  if (Printable(word) == word) return "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
+  std::string escaped = "$'";
+  for (const char byte : word)
+    absl::StrAppendFormat(&escaped, "\\x%02x", static_cast<uint8_t>(byte));
+  return escaped + "'";
+}
+
+}  // namespace plugsched

@@ -1,0 +1,54 @@
+// The words after a verb: options, files, and the bare words of a boot line.
+//
+//   build.toml cpusched=ule ule.slice=25 --cpus 4
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/model/setting.h"
+#include "tools/plugsched/verb.h"
+
+namespace plugsched {
+
+class CommandLine {
+ public:
+  static absl::StatusOr<CommandLine> Parse(const Verb& verb, const std::vector<std::string>& words);
+
+  const std::vector<std::string>& files() const { return files_; }
+  const std::vector<Setting>& tunables() const { return tunables_; }  // named "scheduler.tunable"
+
+  // Each time that the option was given. `cpusched=X` counts as `--cpusched X`.
+  std::vector<std::string> All(const std::string& option) const;
+
+  // The same, with each value split at its commas.
+  std::vector<std::string> List(const std::string& option) const;
+
+  // As on a boot line, the last one wins.
+  std::optional<std::string> Last(const std::string& option) const;
+  bool Has(const std::string& option) const { return options_.contains(option); }
+  absl::StatusOr<int64_t> Integer(const std::string& option, int64_t min, int64_t max,
+                                  int64_t otherwise) const;
+
+  // The one file that the verb works on.
+  absl::StatusOr<std::string> OnlyFile() const;
+
+ private:
+  absl::Status AddWord(const std::string& word);
+
+  std::string verb_;
+  std::vector<std::string> files_;
+  std::vector<Setting> tunables_;
+  std::map<std::string, std::vector<std::string>> options_;
+};
+
+std::string HelpFor(const Verb& verb);
+
+// As it must be typed in a shell.
+std::string ShellWord(const std::string& word);
+
+}  // namespace plugsched

@@ -1,0 +1,60 @@
+// plugsched list
+#include "framework/model/status.h"
+#include "framework/report/catalogue.h"
+#include "framework/sim/simulator.h"
+#include "tools/plugsched/output.h"
+#include "tools/plugsched/setup.h"
+
+namespace plugsched {
+namespace {
+
+std::vector<Format> Formats() { return {Format::kTable, Format::kJson, Format::kCsv}; }
+
+std::string TextOf(const char* text) { return text != nullptr ? text : ""; }
+
+std::string Render(const std::vector<SchedulerInfo>& schedulers, bool named, const Output& output) {
+  if (output.format() == Format::kJson) return SchedulersJson(schedulers);
+  if (output.format() == Format::kCsv) return (named ? TunablesCsv : SchedulersCsv)(schedulers);
+  return (named ? TunablesText : SchedulersText)(schedulers, output.width());
+}
+
+absl::StatusOr<Exit> List(const CommandLine& command_line) {
+  std::vector<std::string> selectors = command_line.List("cpusched");
+  selectors.insert(selectors.end(), command_line.files().begin(), command_line.files().end());
+  PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
+                      ChooseContenders(selectors, command_line));
+  Workload setting;
+  PS_RETURN_IF_ERROR(OverrideMachine(command_line, setting));
+  PS_RETURN_IF_ERROR(CheckTunables(setting, contenders, command_line));
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, Formats(), selectors));
+
+  std::vector<SchedulerInfo> schedulers;
+  for (const auto& [plugin, tunables] : contenders) {
+    PS_ASSIGN_OR_RETURN(const PluginSettings settings,
+                        SettingsOf(plugin, tunables, setting.machine, setting.hz));
+    schedulers.push_back({plugin.name(), TextOf(plugin.table().summary),
+                          TextOf(plugin.table().fidelity), plugin.selector() == DefaultPluginName(),
+                          settings.tunables, settings.attributes});
+  }
+  PS_RETURN_IF_ERROR(output.Write(Render(schedulers, !selectors.empty(), output)));
+  return Exit::kDone;
+}
+
+}  // namespace
+
+Verb ListVerb() {
+  return {
+      .name = "list",
+      .summary = "the schedulers; with a name, its tunables",
+      .arguments = "[NAME] [options]",
+      .description =
+          "Lists the built-in schedulers, and how close each is to its original. Given a name or "
+          "a plugin file, lists that scheduler's tunables, with their values and ranges.",
+      .examples = {"", "ule", "ule ule.profile=13"},
+      .options = Joined({{{"cpusched", "NAME", "the same as NAME"},
+                          {"cpus", "N", "show the defaults for this many CPUs (1)"}},
+                         Output::Options(Formats())}),
+      .run = List};
+}
+
+}  // namespace plugsched

@@ -1,0 +1,82 @@
+// The plugsched program: finds the verb, runs it, and turns its outcome into an exit status.
+#include <algorithm>
+#include <csignal>
+#include <exception>
+#include <iostream>
+#include <new>
+
+#include "absl/strings/str_cat.h"
+#include "framework/model/status.h"
+#include "framework/report/table.h"
+#include "tools/plugsched/command_line.h"
+#include "tools/plugsched/output.h"
+
+namespace plugsched {
+namespace {
+
+std::string Usage(const std::vector<Verb>& verbs) {
+  std::vector<Row> rows;
+  rows.reserve(verbs.size());
+  for (const Verb& verb : verbs) rows.push_back({"  " + verb.name, verb.summary});
+  return absl::StrCat(
+      "Usage: plugsched VERB [arguments]\n\nCompares CPU schedulers on a deterministic "
+      "simulator.\n\n",
+      Columns(rows, "<"),
+      "\nExample:\n  plugsched compare configs/cases/nine-on-eight.toml cpusched=4bsd,ule\n\n"
+      "\"plugsched VERB --help\" says more.\n");
+}
+
+absl::StatusOr<Exit> Print(const std::string& text) {
+  PS_RETURN_IF_ERROR(Output().Write(text));
+  return Exit::kDone;
+}
+
+absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
+  const std::vector<Verb> verbs{ListVerb(), RunVerb(), CompareVerb()};
+  if (words.empty()) {
+    std::cerr << Usage(verbs);
+    return Exit::kBadInput;
+  }
+  if (words.front() == "--version") {
+    return Print(
+        absl::StrCat("plugsched " PLUGSCHED_VERSION ", plugin ABI ", PS_ABI_VERSION, "\n"));
+  }
+  if (words.front() == "--help" || words.front() == "-h" || words.front() == "help") {
+    if (words.size() == 1) return Print(Usage(verbs));
+    words = {words[1], "--help"};
+  }
+
+  const auto verb = std::ranges::find(verbs, words.front(), &Verb::name);
+  if (verb == verbs.end()) {
+    std::vector<std::string> names(verbs.size());
+    std::ranges::transform(verbs, names.begin(), &Verb::name);
+    return BadInput(Unknown("verb", words.front(), names));
+  }
+  words.erase(words.begin());
+  PS_ASSIGN_OR_RETURN(const CommandLine command_line, CommandLine::Parse(*verb, words));
+  return command_line.Has("help") ? Print(HelpFor(*verb)) : verb->run(command_line);
+}
+
+Exit Main(const std::vector<std::string>& words) {
+  // A closed pipe or a limit on file size is then an error that can be reported.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  const absl::StatusOr<Exit> outcome = Dispatch(words);
+  if (outcome.ok()) return *outcome;
+  std::cerr << "error: " << outcome.status().message() << "\n";
+  return absl::IsAborted(outcome.status()) ? Exit::kPluginFault : Exit::kBadInput;
+}
+
+}  // namespace
+}  // namespace plugsched
+
+int main(int argc, char** argv) {
+  try {
+    return static_cast<int>(plugsched::Main({argv + 1, argv + argc}));
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << "\n";
+  }
+  return static_cast<int>(plugsched::Exit::kBadInput);
+}

@@ -1,0 +1,42 @@
+// Where results go, and in what format. A file is written whole or not at all.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/model/result.h"
+#include "tools/plugsched/command_line.h"
+
+namespace plugsched {
+
+enum class Format : uint8_t { kTable, kJson, kCsv, kMarkdown, kJunit };
+
+class Output {
+ public:
+  // The first of `formats` is the default.
+  static std::vector<Option> Options(const std::vector<Format>& formats);
+
+  // Finds out now, not after the work, if the file cannot be written or is one of the `inputs`.
+  static absl::StatusOr<Output> Open(const CommandLine& command_line,
+                                     const std::vector<Format>& formats,
+                                     const std::vector<std::string>& inputs);
+
+  Format format() const { return format_; }
+  size_t width() const;  // of the terminal, if that is where it goes
+  absl::Status Write(const std::string& text) const;
+
+ private:
+  Format format_ = Format::kTable;
+  std::string path_;  // empty for standard output
+};
+
+// To standard error.
+void Warn(const std::string& warning);
+
+// Each warning once; and the findings too, if `format` has no place for them.
+void WarnOf(const std::vector<RunResult>& results, Format format);
+
+}  // namespace plugsched

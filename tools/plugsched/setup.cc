@@ -1,0 +1,168 @@
+#include "tools/plugsched/setup.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "framework/input/machine_reader.h"
+#include "framework/input/workload_reader.h"
+#include "framework/model/status.h"
+#include "framework/sim/simulator.h"
+#include "tools/plugsched/output.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int kMostThreads = 1024;
+
+std::string SchedulerOf(const Setting& tunable) {
+  return tunable.name.substr(0, tunable.name.find('.'));
+}
+
+int UsableCpus() {
+  cpu_set_t cpus;
+  return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+}
+
+std::string CommandFor(const Job& job, const CommandLine& command_line) {
+  const Plugin& plugin = job.contender->plugin;
+  const std::string& file = job.workload->file;
+  std::string command =
+      absl::StrCat("plugsched run ", ShellWord(file.starts_with('-') ? "./" + file : file), " ",
+                   ShellWord("cpusched=" + plugin.selector()));
+  for (const Setting& tunable : job.contender->tunables) {
+    command += " " + ShellWord(plugin.name() + "." + tunable.name + "=" + tunable.value);
+  }
+  for (const char* option : {"machine", "cpus", "duration", "hz"}) {
+    if (const auto value = command_line.Last(option)) {
+      absl::StrAppend(&command, " --", option, " ", ShellWord(*value));
+    }
+  }
+  return absl::StrCat(command, " --seed ", job.seed);
+}
+
+}  // namespace
+
+std::vector<Option> SimulationOptions() {
+  return {{"cpus", "N", "the number of CPUs"},
+          {"machine", "FILE", "a machine, in place of the workload's"},
+          {"duration", "TIME", "how long to simulate, such as 60s"},
+          {"hz", "N", "the tick rate of the Linux plugins (1000)"},
+          {"seed", "N", "the seed of all random numbers (1)"},
+          {"jobs,j", "N", "how many runs go on at once (one for each core)"}};
+}
+
+std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists) {
+  std::vector<Option> all;
+  for (const std::vector<Option>& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload) {
+  Machine& machine = workload.machine;
+  if (const auto path = command_line.Last("machine")) {
+    // The workload's devices stay, behind any that the new machine has of the same name.
+    const std::vector<Device> devices = machine.devices;
+    PS_ASSIGN_OR_RETURN(machine, ReadMachineFile(*path));
+    machine.devices.insert(machine.devices.end(), devices.begin(), devices.end());
+  }
+  PS_ASSIGN_OR_RETURN(const int64_t cpus, command_line.Integer("cpus", 1, kMostCpus, machine.cpus));
+  if (machine.speeds.size() > 1 && cpus > std::ssize(machine.speeds)) {
+    return BadInput("--cpus ", cpus, " is more than the ", machine.speeds.size(),
+                    " CPUs whose speeds the machine gives");
+  }
+  machine.cpus = static_cast<int>(cpus);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const std::string path, command_line.OnlyFile());
+  PS_ASSIGN_OR_RETURN(Workload workload, ReadWorkloadFile(path));
+  PS_RETURN_IF_ERROR(OverrideMachine(command_line, workload));
+  if (const auto text = command_line.Last("duration")) {
+    const absl::StatusOr<Duration> duration = ParseDuration(*text);
+    if (!duration.ok()) return BadInput("--duration: ", duration.status().message());
+    if (*duration == Duration(0)) return BadInput("--duration must be above 0");
+    workload.duration = *duration;
+  }
+  PS_ASSIGN_OR_RETURN(const int64_t hz,
+                      command_line.Integer("hz", 1, kHighestTickRate, workload.hz));
+  workload.hz = static_cast<int>(hz);
+  PS_ASSIGN_OR_RETURN(workload.seed,
+                      command_line.Integer("seed", 0, std::numeric_limits<int64_t>::max(),
+                                           static_cast<int64_t>(workload.seed)));
+  return workload;
+}
+
+absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::string>& selectors,
+                                                        const CommandLine& command_line) {
+  std::vector<Plugin> plugins = selectors.empty() ? BuiltInPlugins() : std::vector<Plugin>();
+  for (const std::string& selector : selectors) {
+    PS_ASSIGN_OR_RETURN(const Plugin plugin, FindPlugin(selector));
+    if (std::ranges::count(plugins, plugin.name(), &Plugin::name) > 0) {
+      return BadInput("two of the schedulers are called ", plugin.name());
+    }
+    plugins.push_back(plugin);
+  }
+  std::vector<Contender> contenders;
+  contenders.reserve(plugins.size());
+  for (const Plugin& plugin : plugins) {
+    contenders.push_back({plugin, TunablesOf(plugin, command_line.tunables())});
+  }
+  return contenders;
+}
+
+absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
+                           const CommandLine& command_line) {
+  std::vector<Setting> tunables = workload.tunables;
+  tunables.insert(tunables.end(), command_line.tunables().begin(), command_line.tunables().end());
+  std::vector<Plugin> known;
+  known.reserve(contenders.size());
+  for (const Contender& contender : contenders) known.push_back(contender.plugin);
+  if (workload.scheduler) {
+    const absl::StatusOr<Plugin> own = FindPlugin(workload.scheduler->value);
+    PS_RETURN_IF_ERROR(At(workload.scheduler->origin, own.status()));
+    known.push_back(*own);
+  }
+  known.insert(known.end(), BuiltInPlugins().begin(), BuiltInPlugins().end());
+
+  std::set<std::string> checked;
+  for (const Setting& tunable : tunables) {
+    const std::string name = SchedulerOf(tunable);
+    const auto plugin = std::ranges::find(known, name, &Plugin::name);
+    if (plugin == known.end()) {
+      std::set<std::string> names;
+      for (const Plugin& other : known) names.insert(other.name());
+      return At(tunable.origin, BadInput(Printable(tunable.name), ": ",
+                                         Unknown("scheduler", name, {names.begin(), names.end()})));
+    }
+    if (tunable.origin.file.empty() && plugin - known.begin() >= std::ssize(contenders)) {
+      Warn(absl::StrCat(tunable.name, " has no effect, since ", name, " is not being run"));
+    }
+    if (!checked.insert(name).second) continue;
+    PS_RETURN_IF_ERROR(
+        SettingsOf(*plugin, TunablesOf(*plugin, tunables), workload.machine, workload.hz).status());
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string> InputsOf(const Workload& workload, const CommandLine& command_line) {
+  std::vector<std::string> inputs{workload.file, workload.machine.file};
+  if (workload.scheduler) inputs.push_back(workload.scheduler->value);
+  for (const std::string& selector : command_line.List("cpusched")) inputs.push_back(selector);
+  return inputs;
+}
+
+absl::StatusOr<StudyOptions> StudyOptionsFor(const CommandLine& command_line,
+                                             ProgressLine& progress) {
+  PS_ASSIGN_OR_RETURN(const int64_t jobs,
+                      command_line.Integer("jobs", 1, kMostThreads, UsableCpus()));
+  return StudyOptions{
+      .threads = static_cast<int>(jobs),
+      .progress = [&progress](double fraction) { progress.Show(fraction); },
+      .command_for = [&command_line](const Job& job) { return CommandFor(job, command_line); }};
+}
+
+}  // namespace plugsched

@@ -1,0 +1,43 @@
+// From the command line to a workload and its schedulers. The command line overrides the workload
+// file, which overrides the defaults.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/study/runs.h"
+#include "tools/plugsched/command_line.h"
+#include "tools/plugsched/progress.h"
+
+namespace plugsched {
+
+// --cpus, --machine, --duration, --hz, --seed and --jobs.
+std::vector<Option> SimulationOptions();
+
+std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists);
+
+// Applies --cpus and --machine.
+absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload);
+
+// The verb's one file, with every override applied.
+absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line);
+
+// The schedulers that `selectors` name, or all the built-in ones if there are none, each with its
+// tunables from the command line.
+absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::string>& selectors,
+                                                        const CommandLine& command_line);
+
+// Every tunable in the file and on the command line must be valid, even for a scheduler that is
+// not run.
+absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
+                           const CommandLine& command_line);
+
+// The files that the output must not overwrite.
+std::vector<std::string> InputsOf(const Workload& workload, const CommandLine& command_line);
+
+// The options last no longer than `command_line` and `progress`.
+absl::StatusOr<StudyOptions> StudyOptionsFor(const CommandLine& command_line,
+                                             ProgressLine& progress);
+
+}  // namespace plugsched

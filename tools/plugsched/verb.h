@@ -1,0 +1,36 @@
+// What each verb of the program is made of.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace plugsched {
+
+class CommandLine;
+
+enum class Exit : uint8_t { kDone = 0, kCheckFailed = 1, kBadInput = 2, kPluginFault = 3 };
+
+struct Option {
+  std::string name;   // "output,o" adds a short form
+  std::string value;  // its placeholder; empty for a switch
+  std::string help;
+};
+
+struct Verb {
+  std::string name;
+  std::string summary;
+  std::string arguments;
+  std::string description;
+  std::vector<std::string> examples;  // what follows the verb
+  std::vector<Option> options;
+  absl::StatusOr<Exit> (*run)(const CommandLine& command_line);
+};
+
+Verb ListVerb();
+Verb RunVerb();
+Verb CompareVerb();
+
+}  // namespace plugsched
