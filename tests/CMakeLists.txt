@@ -7,7 +7,7 @@ add_compile_options(-O0)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support
-  PUBLIC doctest::doctest plugsched_input plugsched_sim plugsched_schedulers)
+  PUBLIC doctest::doctest plugsched_input plugsched_report plugsched_study plugsched_schedulers)
 target_compile_definitions(test_support PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -26,3 +26,19 @@ foreach(source IN LISTS test_sources)
 endforeach()
 
 add_dependencies(test_schedulers plugsched_plugin_files)
+add_dependencies(test_tools plugsched)
+
+file(GLOB plugin_sources CONFIGURE_DEPENDS plugins/*.c)
+foreach(source IN LISTS plugin_sources)
+  cmake_path(GET source STEM name)
+  add_library(test_plugin_${name} MODULE ${source})
+  target_link_libraries(test_plugin_${name} PRIVATE plugsched_abi)
+  set_target_properties(test_plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
+  add_dependencies(test_support test_plugin_${name})
+endforeach()
+
+# Real rt-app files are under other licences, so they are read from outside the checkout.
+set(PLUGSCHED_RT_APP_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus/rt-app
+    CACHE PATH "A folder of real rt-app files; its test is skipped without it")
+target_compile_definitions(test_corpus PRIVATE CORPUS_DIR="${PLUGSCHED_RT_APP_CORPUS}")
+set_tests_properties(corpus PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")

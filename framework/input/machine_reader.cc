@@ -93,6 +93,11 @@ absl::StatusOr<Machine> ReadMachine(const Node& table) {
   return machine;
 }
 
+bool IsMachineFile(const Node& root) {
+  const bool only_machine = root.children.size() == 1 && root.Find("machine") != nullptr;
+  return only_machine || (root.Find("task") == nullptr && root.Find("cpus") != nullptr);
+}
+
 absl::StatusOr<Machine> ReadMachineFile(const std::string& path) {
   PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   PS_ASSIGN_OR_RETURN(const Node root, ParseToml(text, path));

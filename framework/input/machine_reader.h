@@ -11,6 +11,8 @@ namespace plugsched {
 
 absl::StatusOr<Machine> ReadMachine(const Node& table);
 
+bool IsMachineFile(const Node& root);
+
 // The keys may stand under [machine] or at the top of the file.
 absl::StatusOr<Machine> ReadMachineFile(const std::string& path);
 

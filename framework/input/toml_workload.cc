@@ -135,7 +135,7 @@ absl::Status SizeBarriers(WorkloadDraft& draft) {
 }  // namespace
 
 absl::StatusOr<Workload> ReadTomlWorkload(const Node& root) {
-  if (root.Find("task") == nullptr && root.Find("cpus") != nullptr) {
+  if (IsMachineFile(root)) {
     return root.Error("this is a machine, not a workload; give it to --machine");
   }
   PS_RETURN_IF_ERROR(root.CheckKeys({"duration", "until", "cpusched", "hz", "seed", "tunables",

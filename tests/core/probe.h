@@ -1,0 +1,97 @@
+// A plugin for testing the core: first come, first served, with a log of every notice, and hooks
+// through which a test makes it misbehave.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "plugsched/sdk.h"
+#include "tests/support/driver.h"
+
+namespace plugsched {
+
+struct Probe final : sdk::Scheduler<sdk::Task> {
+  static constexpr sdk::About kAbout{"probe"};
+  using Scheduler::Scheduler;
+
+  sdk::Task* Pick(Cpu cpu, sdk::Task* current, uint32_t reason) override {
+    Note("pick ", cpu, " ",
+         std::vector{"", "soft", "hard", "yield", "vacated", "blocked", "exited"}[reason]);
+    if (on_pick) return on_pick(cpu);
+    if (current != nullptr) queue.PushBack(*current);
+    sdk::Task* next = queue.PopFirstAllowed(cpu);
+    if (current != nullptr && current != next) WakeIdleCpu(*current);
+    return next;
+  }
+  void Enqueue(sdk::Task& task, const ps_enqueue_event& event) override {
+    Note(task.name(), std::vector{"", " new", " woken", " displaced", " joined"}[event.reason]);
+    queue.PushBack(task);
+    WakeIdleCpu(task);
+  }
+  void Dequeue(sdk::Task& task, const ps_dequeue_event& event) override {
+    Note(task.name(), std::vector{"", " blocked", " exited", " left"}[event.reason]);
+    if (event.was_running == 0) queue.Remove(task);
+  }
+  void Tick(Cpu cpu, sdk::Task* current) override {
+    if (log_ticks) Note("tick ", ticks(), " on ", cpu, " for ", NameOf(current));
+    if (on_tick) on_tick();
+  }
+  void Timer(uint64_t key) override {
+    Note("timer ", key);
+    if (on_timer) on_timer();
+  }
+  void TaskChanged(sdk::Task& task, const ps_change_event& event) override {
+    std::string lenders;
+    for (const ps_task* one = task.raw().first_lender; one != nullptr; one = one->next_lender) {
+      lenders += sdk::Text(" ", one->name);
+    }
+    Note(task.name(),
+         std::vector{"", " nice", " policy", " cpus", " attribute", " lenders"}[event.change],
+         lenders);
+  }
+  void TaskExited(sdk::Task& task, sdk::Task* parent) override {
+    Note(task.name(), " leaves to ", NameOf(parent));
+  }
+  void CpuTaken(Cpu cpu) override { Note("taken ", cpu); }
+  void CpuReturned(Cpu cpu) override { Note("returned ", cpu); }
+  int64_t RoundRobinQuantum(const sdk::Task& /*task*/) const override { return quantum_ns; }
+  int Priority(const sdk::Task& /*task*/) const override {
+    if (meddles) Reschedule(0);
+    return 0;
+  }
+
+  static const char* NameOf(const sdk::Task* task) {
+    return task != nullptr ? task->name() : "nobody";
+  }
+  template <class... Parts>
+  void Note(const Parts&... parts) {
+    log += (log.empty() ? "" : ", ") + sdk::Text(parts...);
+  }
+
+  sdk::Queue<sdk::Task> queue;
+  std::string log;
+  bool log_ticks = false;
+  bool meddles = false;
+  int64_t quantum_ns = 0;
+  std::function<sdk::Task*(Cpu)> on_pick;
+  std::function<void()> on_tick;
+  std::function<void()> on_timer;
+};
+
+struct Probed : Driver {
+  explicit Probed(const Machine& machine = {})
+      : Driver(Ok(Plugin::FromTable(sdk::TableOf<Probe>())), {.machine = machine}) {}
+
+  Probe& probe() { return Instance<Probe>(); }
+
+  // What the plugin has been told since the last call, up to the end of this instant.
+  std::string Log() {
+    Settle();
+    return std::exchange(probe().log, "");
+  }
+};
+
+}  // namespace plugsched
