@@ -1,0 +1,53 @@
+#include "schedulers/ule/cpus.h"
+
+namespace plugsched::ule {
+
+Cpus::Cpus(const sdk::Services& services, const Tunables& tunables)
+    : Services(services),
+      tunables_(tunables),
+      topology_(services),
+      figures_(cpu_count()),
+      queues_(cpu_count()) {
+  for (Cpu cpu = 0; cpu < cpu_count(); ++cpu) {
+    figures_[cpu] = {.info = &cpu_info(cpu), .dice = Dice(static_cast<uint32_t>(Random()))};
+  }
+}
+
+bool Cpus::Announce(const Thread& thread, int old_best, Cpu here) {
+  const Cpu cpu = thread.home;
+  if (IsTaken(cpu)) return false;
+  if (IsIdle(cpu)) {
+    Reschedule(cpu);
+    return true;
+  }
+  const int running = PriorityOn(cpu);
+  if (cpu == here) {
+    if (thread.priority >= running) return false;
+    Reschedule(cpu, tunables_.PreemptsHard(thread.priority, running) ? PS_PICK_HARD : PS_PICK_SOFT);
+    return true;
+  }
+  // Another CPU is either interrupted or not told at all; there is no soft reschedule from afar.
+  const int rival = tunables_.is_13() ? running : old_best;
+  if (!IsWorthAnInterrupt(thread.priority, rival) || running <= Best(cpu)) return false;
+  Reschedule(cpu, PS_PICK_HARD);
+  return true;
+}
+
+bool Cpus::IsWorthAnInterrupt(int priority, int rival) const {
+  if (priority >= rival) return false;
+  const int batch = tunables_.scale.best_batch();
+  return tunables_.PreemptsHard(priority, rival) ||
+         (tunables_.preempt_thresh.enabled() && priority < batch && rival >= batch);
+}
+
+std::string Cpus::Describe() const {
+  std::string text;
+  for (Cpu cpu = 0; cpu < cpu_count(); ++cpu) {
+    if (Load(cpu) == 0) continue;
+    text += sdk::Text("CPU ", cpu, " load ", Load(cpu), " best ", Best(cpu),
+                      queues_[cpu].Describe(), "\n");
+  }
+  return text;
+}
+
+}  // namespace plugsched::ule

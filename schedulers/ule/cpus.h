@@ -1,0 +1,134 @@
+// Every CPU's queue and the figures that it publishes, with the operations that keep them in step.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "plugsched/sdk.h"
+#include "schedulers/ule/run_queue.h"
+#include "schedulers/ule/thread.h"
+#include "schedulers/ule/topology.h"
+#include "schedulers/ule/tunables.h"
+
+namespace plugsched::ule {
+
+using sdk::Cpu;
+using sdk::kNoCpu;
+
+// The original's generator, of which each CPU has one.
+class Dice {
+ public:
+  explicit Dice(uint32_t seed = 0) : state_(seed) {}
+
+  int Roll() {
+    constexpr uint32_t kMultiplier = 69069;
+    constexpr uint32_t kIncrement = 5;
+    state_ = state_ * kMultiplier + kIncrement;
+    return static_cast<int>(state_ >> 16);
+  }
+
+ private:
+  uint32_t state_;
+};
+
+class Cpus : public sdk::Services {
+ public:
+  Cpus(const sdk::Services& services, const Tunables& tunables);
+
+  const Tunables& tunables() const { return tunables_; }
+  const Topology& topology() const { return topology_; }
+  Dice& dice(Cpu cpu) { return figures_[cpu].dice; }
+  RunQueue& queue(Cpu cpu) { return queues_[cpu]; }
+  bool AnyQueued() const { return queued_ > 0; }
+
+  // A head count of the running and queued threads, real-time ones included.
+  int Load(Cpu cpu) const { return figures_[cpu].threads + figures_[cpu].info->realtime_tasks; }
+
+  // An estimate of the best priority on the CPU, running or queued.
+  int Best(Cpu cpu) const { return figures_[cpu].best; }
+  bool LooksIdle(Cpu cpu) const { return Best(cpu) >= freebsd::kBestIdleClassPriority; }
+  void SetBest(Cpu cpu, int priority) { figures_[cpu].best = priority; }
+  void RecomputeBest(Cpu cpu, int running_priority) {
+    const Thread* next = queues_[cpu].First();
+    SetBest(cpu, next != nullptr ? std::min(running_priority, next->priority) : running_priority);
+  }
+
+  int PriorityOn(Cpu cpu) const {
+    return freebsd::PriorityOn<Thread>(*figures_[cpu].info, tunables_.bands());
+  }
+
+  // Queues a thread on a new home and counts it there. Returns the former Best of that CPU.
+  int Add(Thread& thread, Cpu cpu, Arrival arrival = Arrival::kOrdinary) {
+    const int old_best = Best(cpu);
+    thread.home = cpu;
+    Insert(thread, arrival);
+    ++figures_[cpu].threads;
+    SetBest(cpu, std::min(old_best, thread.priority));
+    return old_best;
+  }
+
+  // Queues a thread that its home already counts.
+  void Insert(Thread& thread, Arrival arrival) {
+    Turned(thread.home).Insert(thread, arrival, tunables_.scale);
+    ++queued_;
+  }
+
+  // Takes a thread out of its home's load, and out of the queue if it is there.
+  void Remove(Thread& thread) {
+    const Cpu cpu = thread.home;
+    const bool was_queued = thread.queued();
+    if (was_queued) Unqueue(thread);
+    --figures_[cpu].threads;
+    if (!was_queued || thread.priority == Best(cpu)) RecomputeBest(cpu, PriorityOn(cpu));
+  }
+
+  // The next thread to run, which stays in the load.
+  Thread* TakeNext(Cpu cpu) {
+    Thread* next = queues_[cpu].First();
+    if (next != nullptr) Unqueue(*next);
+    SetBest(cpu, next != nullptr ? next->priority : freebsd::kIdleThreadPriority);
+    return next;
+  }
+
+  // Applies the preemption test for a thread that `here` has just added, given what Add returned.
+  // Says whether the thread's home will now pick.
+  bool Announce(const Thread& thread, int old_best, Cpu here);
+
+  // Rings turn when they are next touched, and none has yet had the tick in which the balancer
+  // runs.
+  void HoldRings(bool held) { unturned_ticks_ = held ? 1 : 0; }
+
+  std::string Describe() const;
+
+ private:
+  // Apart from the queues, which are large, so that a search touches little memory.
+  struct Figures {
+    const ps_cpu* info = nullptr;
+    int threads = 0;
+    int best = freebsd::kIdleThreadPriority;
+    Dice dice;
+  };
+
+  RunQueue& Turned(Cpu cpu) {
+    queues_[cpu].ring().TurnUntil(ticks() - unturned_ticks_);
+    return queues_[cpu];
+  }
+
+  void Unqueue(Thread& thread) {
+    Turned(thread.home).Remove(thread);
+    --queued_;
+  }
+
+  bool IsWorthAnInterrupt(int priority, int rival) const;
+
+  const Tunables& tunables_;
+  Topology topology_;
+  std::vector<Figures> figures_;
+  std::vector<RunQueue> queues_;
+  int queued_ = 0;
+  int unturned_ticks_ = 0;
+};
+
+}  // namespace plugsched::ule
