@@ -1,0 +1,224 @@
+#include "schedulers/linux26/balancer.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace plugsched::linux26 {
+namespace {
+
+// How far the interval grows while affinity is what prevents a balance.
+constexpr int kLongestBarredIntervalMs = 512;
+
+// Failures beyond a domain's patience that are borne before asking for a push.
+constexpr int kFailuresBeforePush = 2;
+
+// The CPUs' clocks are spread over one second, by their share of the most that the kernel is built
+// for. A larger machine is taken to have a kernel built to its size.
+constexpr int kUsualMostCpus = 32;
+
+}  // namespace
+
+Balancer::Balancer(const sdk::Services& services, const Domains& domains, Loads& loads,
+                   std::span<const RunQueue> queues, Owner& owner)
+    : services_(services),
+      domains_(domains),
+      loads_(loads),
+      queues_(queues),
+      owner_(owner),
+      finder_(domains, loads),
+      cpus_(services.cpu_count()) {
+  const int most_cpus = std::max(kUsualMostCpus, services.cpu_count());
+  for (Cpu cpu = 0; cpu < services.cpu_count(); ++cpu) {
+    cpus_[cpu].stagger_ticks = int64_t{services.hz()} * cpu / most_cpus;
+    services.TickWhenIdle(cpu, !domains.Of(cpu).empty());
+  }
+}
+
+// ---- When to balance ----
+
+int64_t Balancer::PeriodTicks(const Domain& domain, const Pace& pace, Mode mode) const {
+  const int factor = mode == Mode::kIdle ? 1 : domain.rules->busy_factor;
+  return sdk::MillisecondsToTicks(pace.interval_ms * factor, services_.hz());
+}
+
+bool Balancer::IsCoreIdle(Cpu cpu) const {
+  return std::ranges::all_of(domains_.SiblingsOf(cpu),
+                             [&](Cpu sibling) { return loads_.IsIdle(sibling); });
+}
+
+void Balancer::VisitDomains(Cpu cpu) {
+  loads_.UpdateAverages(cpu);
+  Mode mode = loads_.IsIdle(cpu) ? Mode::kIdle : Mode::kBusy;
+  const int64_t tick = services_.ticks() + cpus_[cpu].stagger_ticks;
+  for (const Domain& domain : domains_.Of(cpu)) {
+    Pace& pace = PaceOf(cpu, domain);
+    const int64_t period = PeriodTicks(domain, pace, mode);
+    if (tick - pace.last_tick < period) continue;
+    // Not set to the present: a CPU that is behind tries at every tick until it has caught up.
+    pace.last_tick += period;
+    const bool moved = Attempt(cpu, domain, mode);
+    if (moved || (domain.tier == Tier::kSiblings && !IsCoreIdle(cpu))) mode = Mode::kBusy;
+  }
+  if (mode == Mode::kIdle) DozeIfSettled(cpu);
+}
+
+// Returns whether anything moved.
+bool Balancer::Attempt(Cpu cpu, const Domain& domain, Mode mode) {
+  Pace& pace = PaceOf(cpu, domain);
+  const Rules& rules = *domain.rules;
+  const Imbalance imbalance = finder_.Find(domain, mode);
+  if (imbalance.balanced()) {
+    pace.failures = 0;
+    pace.SlowDown(rules.longest_interval_ms);
+    return false;
+  }
+
+  const Haul haul = Pull({cpu, imbalance, WarmAfterNs(cpu, domain, mode)});
+  pace.failures = haul.moved > 0 || haul.all_barred ? 0 : pace.failures + 1;
+  if (haul.all_barred) {
+    pace.SlowDown(kLongestBarredIntervalMs);
+  } else if (pace.failures > rules.patience + kFailuresBeforePush) {
+    Escalate(cpu, domain, imbalance.source);
+  } else {
+    pace.interval_ms = rules.shortest_interval_ms;
+  }
+  return haul.moved > 0;
+}
+
+void Balancer::Escalate(Cpu cpu, const Domain& domain, Cpu source) {
+  Pace& pace = PaceOf(cpu, domain);
+  const Task* running = owner_.RunningOn(source);
+  if (running != nullptr && !running->MayRunOn(cpu)) {
+    pace.SlowDown(kLongestBarredIntervalMs);
+    return;
+  }
+
+  pace.failures = domain.rules->patience + 1;
+  if (cpus_[source].push_to != kNoCpu) {
+    pace.interval_ms = domain.rules->shortest_interval_ms;
+    return;
+  }
+  pace.SlowDown(domain.rules->longest_interval_ms);
+  cpus_[source].push_to = cpu;
+  // A taken CPU does not pick, and runs nothing of ours that would have to be stopped.
+  services_.IsTaken(source) ? Push(source) : services_.Reschedule(source, PS_PICK_HARD);
+}
+
+void Balancer::Push(Cpu source) {
+  const Cpu destination = std::exchange(cpus_[source].push_to, kNoCpu);
+  const Domain& domain = domains_.Joining(destination, source);
+  MoveTasks({.destination = destination,
+             .imbalance = {.tasks = 1, .source = source},
+             .warm_after_ns = WarmAfterNs(destination, domain, Mode::kIdle),
+             .takes_running_task = true});
+}
+
+void Balancer::BalanceNewlyIdle(Cpu cpu) {
+  for (const Domain& domain : domains_.Of(cpu)) {
+    if (!domain.rules->balances_when_newly_idle) continue;
+    const Imbalance imbalance = finder_.Find(domain, Mode::kNewlyIdle);
+    const bool moved = !imbalance.balanced() &&
+                       Pull({cpu, imbalance, WarmAfterNs(cpu, domain, Mode::kNewlyIdle)}).moved > 0;
+    // A busy sibling ends the search. In the original the departing task still holds this CPU,
+    // which so counts as its own busy sibling.
+    const bool sibling_busy = domain.tier == Tier::kSiblings;
+    if (moved || (imbalance.balanced() && !sibling_busy)) PaceOf(cpu, domain).failures = 0;
+    if (moved || sibling_busy) return;
+  }
+}
+
+// ---- Which tasks to move ----
+
+// A task that ran after this time is left with its cache.
+int64_t Balancer::WarmAfterNs(Cpu cpu, const Domain& domain, Mode mode) {
+  const bool out_of_patience = PaceOf(cpu, domain).failures > domain.rules->patience &&
+                               (mode != Mode::kNewlyIdle || owner_.NewlyIdleCpuTakesWarmTasks());
+  if (out_of_patience) return std::numeric_limits<int64_t>::max();
+  return sdk::TimeOfTick(services_.ticks(), services_.hz()) - domain.rules->cache_warm_ns;
+}
+
+Balancer::Haul Balancer::Pull(const Request& request) {
+  return loads_.TasksOn(request.imbalance.source) > 1 ? MoveTasks(request) : Haul{};
+}
+
+// Expired tasks go first and each list is read from its tail, as those have longest to wait.
+Balancer::Haul Balancer::MoveTasks(const Request& request) {
+  const Cpu source = request.imbalance.source;
+  // The affinity of a real-time task is not known here, so it is taken to be free.
+  Haul haul{.all_barred = !services_.IsTaken(source)};
+  const Task* warm = nullptr;
+  for (const Set set : {Set::kExpired, Set::kActive}) {
+    const RunQueue::Lists& lists = queues_[source].lists(set);
+    for (int level = lists.FirstLevel(); level != sdk::kNoLevel;
+         level = lists.FirstLevel(level + 1)) {
+      for (Task* next = lists[level].back(); next != nullptr;) {
+        Task& task = *std::exchange(next, sdk::Queue<Task>::Previous(*next));
+        if (!task.MayRunOn(request.destination)) continue;
+        haul.all_barred = false;
+        if (task.running() && !request.takes_running_task) continue;
+        if (task.last_ran_ns > request.warm_after_ns) {
+          warm = &task;
+          continue;
+        }
+        services_.Explain(task, request.takes_running_task ? "pushed" : "pulled", " from CPU ",
+                          source, " to CPU ", request.destination, " to even out the load");
+        owner_.Migrate(task, request.destination);
+        if (++haul.moved == request.imbalance.tasks) return haul;
+      }
+    }
+  }
+  if (warm != nullptr) {
+    services_.Explain(*warm, "not pulled to CPU ", request.destination, ": its cache on CPU ",
+                      source, " is still warm");
+  }
+  return haul;
+}
+
+// ---- Dozing ----
+
+// Once a balanced verdict changes nothing but the time of the last attempt.
+void Balancer::DozeIfSettled(Cpu cpu) {
+  if (loads_.AnyCoreShared() || loads_.TasksOnCoreOf(cpu) > 0 || !loads_.IsSettled(cpu)) return;
+  for (const Domain& domain : domains_.Of(cpu)) {
+    const Pace& pace = PaceOf(cpu, domain);
+    if (pace.failures > 0 || pace.interval_ms < domain.rules->longest_interval_ms) return;
+  }
+  cpus_[cpu].dozing = true;
+  cpus_[cpu].dozed_at_tick = services_.ticks();
+  ++dozing_count_;
+  services_.TickWhenIdle(cpu, false);
+}
+
+void Balancer::Rouse(Cpu cpu, int64_t last_missed_tick) {
+  CpuState& state = cpus_[cpu];
+  for (const Domain& domain : domains_.Of(cpu)) {
+    Pace& pace = PaceOf(cpu, domain);
+    const int64_t period = PeriodTicks(domain, pace, Mode::kIdle);
+    const int64_t attempts_due = (last_missed_tick + state.stagger_ticks - pace.last_tick) / period;
+    pace.last_tick += period * std::min(attempts_due, last_missed_tick - state.dozed_at_tick);
+  }
+  state.dozing = false;
+  --dozing_count_;
+  services_.TickWhenIdle(cpu);
+}
+
+void Balancer::RouseCore(Cpu cpu) {
+  if (dozing_count_ == 0) return;
+  for (const Cpu sibling : domains_.SiblingsOf(cpu)) {
+    if (cpus_[sibling].dozing) Rouse(sibling, services_.ticks());
+  }
+}
+
+void Balancer::RouseAll(Cpu ticking_cpu) {
+  const int64_t tick = services_.ticks();
+  for (Cpu cpu = 0; cpu < services_.cpu_count(); ++cpu) {
+    if (!cpus_[cpu].dozing) continue;
+    const bool missed_this_tick = cpus_[cpu].dozed_at_tick < tick;
+    Rouse(cpu, missed_this_tick ? tick - 1 : tick);
+    // Ticks go by CPU number, so the core will still deliver this one to the higher CPUs.
+    if (missed_this_tick && cpu < ticking_cpu) VisitDomains(cpu);
+  }
+}
+
+}  // namespace plugsched::linux26

@@ -1,0 +1,101 @@
+// The load balancer. A CPU pulls waiting tasks, periodically and when it runs out of work; after
+// repeated failures it asks the other CPU to push one, which can move even a running task.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "schedulers/linux26/imbalance.h"
+#include "schedulers/linux26/owner.h"
+#include "schedulers/linux26/run_queue.h"
+
+namespace plugsched::linux26 {
+
+class Balancer {
+ public:
+  Balancer(const sdk::Services& services, const Domains& domains, Loads& loads,
+           std::span<const RunQueue> queues, Owner& owner);
+
+  // Updates the CPU's load averages and balances those of its domains that are due.
+  void BalancePeriodically(Cpu cpu) {
+    if (!domains_.Of(cpu).empty()) VisitDomains(cpu);
+  }
+
+  void BalanceNewlyIdle(Cpu cpu);
+
+  // The migration thread's work. Call it whenever the CPU has stopped the task that it was running.
+  void PushIfAsked(Cpu cpu) {
+    if (cpus_[cpu].push_to != kNoCpu) Push(cpu);
+  }
+
+  // ---- Dozing ----
+  // While no core has two tasks, every attempt by an empty core finds its domain balanced. Such
+  // CPUs get no ticks, and the attempts that they missed are added up when they are roused.
+
+  // Call at every tick, before anything else.
+  void RouseAllIfNeeded(Cpu ticking_cpu) {
+    if (dozing_count_ > 0 && loads_.AnyCoreShared()) RouseAll(ticking_cpu);
+  }
+
+  // Call when the CPU has gained a task.
+  void RouseCore(Cpu cpu);
+
+ private:
+  // How often one CPU balances one domain.
+  struct Pace {
+    void SlowDown(int limit_ms) { interval_ms *= interval_ms < limit_ms ? 2 : 1; }
+
+    int interval_ms = 1;
+    int failures = 0;
+    int64_t last_tick = 0;
+  };
+  struct CpuState {
+    std::array<Pace, kTiers> paces;
+    int64_t stagger_ticks = 0;
+    int64_t dozed_at_tick = 0;
+    bool dozing = false;
+    Cpu push_to = kNoCpu;
+  };
+  struct Request {
+    Cpu destination;
+    Imbalance imbalance;
+    int64_t warm_after_ns;
+    bool takes_running_task = false;
+  };
+  struct Haul {
+    int64_t moved = 0;
+    bool all_barred = false;
+  };
+
+  Pace& PaceOf(Cpu cpu, const Domain& domain) {
+    return cpus_[cpu].paces[static_cast<int>(domain.tier)];
+  }
+  int64_t PeriodTicks(const Domain& domain, const Pace& pace, Mode mode) const;
+  bool IsCoreIdle(Cpu cpu) const;
+
+  void VisitDomains(Cpu cpu);
+  bool Attempt(Cpu cpu, const Domain& domain, Mode mode);
+  void Escalate(Cpu cpu, const Domain& domain, Cpu source);
+  void Push(Cpu source);
+
+  int64_t WarmAfterNs(Cpu cpu, const Domain& domain, Mode mode);
+  Haul Pull(const Request& request);
+  Haul MoveTasks(const Request& request);
+
+  void DozeIfSettled(Cpu cpu);
+  void Rouse(Cpu cpu, int64_t last_missed_tick);
+  void RouseAll(Cpu ticking_cpu);
+
+  sdk::Services services_;
+  const Domains& domains_;
+  Loads& loads_;
+  std::span<const RunQueue> queues_;
+  Owner& owner_;
+  ImbalanceFinder finder_;
+  std::vector<CpuState> cpus_;
+  int dozing_count_ = 0;
+};
+
+}  // namespace plugsched::linux26

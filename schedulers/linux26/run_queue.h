@@ -1,0 +1,83 @@
+// One CPU's runnable tasks: an active and an expired set, each with a list for every priority.
+// The schedulers that have a single array leave the expired set empty.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "schedulers/linux26/task.h"
+
+namespace plugsched::linux26 {
+
+// Enough for the widest scale in the family, PR 0 to 58.
+inline constexpr int kLevels = 59;
+
+enum class Set : uint8_t { kActive, kExpired };
+
+class RunQueue {
+ public:
+  using Lists = sdk::PriorityQueues<Task, kLevels>;
+
+  bool empty() const { return arrays_[0].empty() && arrays_[1].empty(); }
+  const Lists& lists(Set set) const { return arrays_[ArrayOf(set)]; }
+
+  Set SetOf(const Task& task) const {
+    return task.queued_in_array == active_ ? Set::kActive : Set::kExpired;
+  }
+
+  // The list that holds the task: that of its priority, unless it has been promoted since.
+  int LevelOf(const Task& task) const {
+    const int level = task.queued_at_level;
+    const int64_t gained = promotions_ - task.queued_after_promotions;
+    if (gained == 0 || level <= floor_ || level > kWorstPromotedLevel) return level;
+    return static_cast<int>(std::max<int64_t>(floor_, level - gained));
+  }
+
+  void PushBack(Task& task, Set set) {
+    Label(task, ArrayOf(set), task.priority);
+    arrays_[task.queued_in_array].PushBack(task.priority, task);
+  }
+
+  // The task takes the set and the priority of `position`.
+  void InsertBefore(Task& position, Task& task) {
+    task.priority = LevelOf(position);
+    Label(task, position.queued_in_array, task.priority);
+    arrays_[task.queued_in_array].InsertBefore(task.priority, position, task);
+  }
+
+  void Remove(Task& task) { arrays_[task.queued_in_array].Remove(LevelOf(task), task); }
+
+  // Makes the expired set the active one if that is empty, and says whether it did.
+  bool SwapIfDrained() {
+    if (!arrays_[active_].empty()) return false;
+    active_ = 1 - active_;
+    return true;
+  }
+
+  // Appends each list to the next better one, as far as `floor`. The last level never moves.
+  void Promote(int floor);
+
+  // " hog:25 make:31 | expired cc:25"
+  std::string Describe() const;
+
+ private:
+  static constexpr int kWorstPromotedLevel = kLevels - 2;
+
+  int ArrayOf(Set set) const { return set == Set::kActive ? active_ : 1 - active_; }
+
+  void Label(Task& task, int array, int level) const {
+    task.queued_in_array = array;
+    task.queued_at_level = level;
+    task.queued_after_promotions = promotions_;
+  }
+
+  int active_ = 0;
+  // Promotions are counted, so that one costs the same however many tasks it moves.
+  int floor_ = 0;
+  int64_t promotions_ = 0;
+  std::array<Lists, 2> arrays_;
+};
+
+}  // namespace plugsched::linux26

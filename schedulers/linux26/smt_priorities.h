@@ -1,0 +1,47 @@
+// Priorities across hardware threads. Siblings share a core equally whatever they run, so a CPU
+// idles for a while in place of running a task that is much less important than its sibling's.
+#pragma once
+
+#include <span>
+
+#include "schedulers/linux26/domains.h"
+#include "schedulers/linux26/owner.h"
+#include "schedulers/linux26/run_queue.h"
+
+namespace plugsched::linux26 {
+
+class SmtPriorities {
+ public:
+  SmtPriorities(const sdk::Services& services, const Domains& domains,
+                std::span<const RunQueue> queues, const Owner& owner)
+      : services_(services), domains_(domains), queues_(queues), owner_(owner) {}
+
+  bool enabled() const { return enabled_.enabled(); }
+
+  // Whether the task's CPU should idle in place of running it. Also reschedules the siblings whose
+  // tasks it outranks.
+  bool HoldsBack(const Task& task) const;
+
+  void RealtimeTaskStarted(Cpu cpu) const;
+
+  // A CPU that is holding back tries again at each tick, and when a sibling runs out of work.
+  void Retry(Cpu cpu) const;
+  void RetrySiblings(Cpu cpu) const;
+
+ private:
+  bool IsRealtimeTurn() const;
+  bool Outlasts(const Task& task, const Task& other) const;
+  const Task* UserTaskOn(Cpu cpu) const;
+
+  sdk::Services services_;
+  const Domains& domains_;
+  std::span<const RunQueue> queues_;
+  const Owner& owner_;
+
+  sdk::Tunable enabled_{services_,
+                        {.name = "smt_priorities",
+                         .help = "idle a hardware thread beside a much more important task",
+                         .type = PS_TUNABLE_FLAG}};
+};
+
+}  // namespace plugsched::linux26
