@@ -1,0 +1,27 @@
+// spa_no_frills: Peter Williams' single priority array with no bonuses, from PlugSched.
+//
+// Tasks take turns in the order of their nice, and promotion alone carries the others forward.
+//
+// The mechanisms are those of SPA-Zaphod 5.0.1; the defaults are estimates for late 2005. It does
+// badly by anything that sleeps: a task that wakes waits out the slice of every hog of its nice.
+#include "schedulers/spa/scheduler.h"
+
+namespace plugsched::spa_no_frills {
+namespace {
+
+class NoFrills final : public spa::Scheduler {
+ public:
+  static constexpr sdk::About kAbout{
+      .name = "spa_no_frills",
+      .summary = "Single priority array: round robin by nice, with promotion and no bonuses",
+      .fidelity = "The mechanisms of SPA 5.0.1 (2004); the defaults of 2005 are estimates"};
+
+  explicit NoFrills(const ps_services& services) : Scheduler(services, /*bonus_levels=*/0) {}
+};
+
+}  // namespace
+}  // namespace plugsched::spa_no_frills
+
+const ps_plugin* plugsched_entry() {
+  return plugsched::sdk::TableOf<plugsched::spa_no_frills::NoFrills>();
+}
