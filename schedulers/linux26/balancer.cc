@@ -142,33 +142,26 @@ Balancer::Haul Balancer::Pull(const Request& request) {
   return loads_.TasksOn(request.imbalance.source) > 1 ? MoveTasks(request) : Haul{};
 }
 
-// Expired tasks go first and each list is read from its tail, as those have longest to wait.
 Balancer::Haul Balancer::MoveTasks(const Request& request) {
   const Cpu source = request.imbalance.source;
+  const bool any_cold = queues_[source].earliest_run_ns() <= request.warm_after_ns;
   // The affinity of a real-time task is not known here, so it is taken to be free.
   Haul haul{.all_barred = !services_.IsTaken(source)};
   const Task* warm = nullptr;
-  for (const Set set : {Set::kExpired, Set::kActive}) {
-    const RunQueue::Lists& lists = queues_[source].lists(set);
-    for (int level = lists.FirstLevel(); level != sdk::kNoLevel;
-         level = lists.FirstLevel(level + 1)) {
-      for (Task* next = lists[level].back(); next != nullptr;) {
-        Task& task = *std::exchange(next, sdk::Queue<Task>::Previous(*next));
-        if (!task.MayRunOn(request.destination)) continue;
-        haul.all_barred = false;
-        if (task.running() && !request.takes_running_task) continue;
-        if (task.last_ran_ns > request.warm_after_ns) {
-          warm = &task;
-          continue;
-        }
-        services_.Explain(task, request.takes_running_task ? "pushed" : "pulled", " from CPU ",
-                          source, " to CPU ", request.destination, " to even out the load");
-        owner_.Migrate(task, request.destination);
-        if (++haul.moved == request.imbalance.tasks) return haul;
-      }
+  queues_[source].VisitInMigrationOrder([&](Task& task) {
+    if (!task.MayRunOn(request.destination)) return true;
+    haul.all_barred = false;
+    if (task.running() && !request.takes_running_task) return true;
+    if (task.last_ran_ns > request.warm_after_ns) {
+      warm = &task;
+      return any_cold;
     }
-  }
-  if (warm != nullptr) {
+    services_.Explain(task, request.takes_running_task ? "pushed" : "pulled", " from CPU ", source,
+                      " to CPU ", request.destination, " to even out the load");
+    owner_.Migrate(task, request.destination);
+    return ++haul.moved < request.imbalance.tasks;
+  });
+  if (warm != nullptr && haul.moved == 0) {
     services_.Explain(*warm, "not pulled to CPU ", request.destination, ": its cache on CPU ",
                       source, " is still warm");
   }

@@ -24,7 +24,7 @@ void RunQueue::Promote(int floor) {
   if (floor != floor_) {
     // The count says where a task is only while the floor stays the same.
     for (int level = 0; level < kLevels; ++level) {
-      for (Task& task : active[level]) Label(task, active_, level);
+      for (Task& task : active[level]) Label(task, level);
     }
     floor_ = floor;
   }

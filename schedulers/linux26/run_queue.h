@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "schedulers/linux26/task.h"
 
@@ -35,19 +36,38 @@ class RunQueue {
     return static_cast<int>(std::max<int64_t>(floor_, level - gained));
   }
 
+  // No task here last ran before this time. It saves reading a long queue that is all cache-warm.
+  int64_t earliest_run_ns() const { return earliest_run_ns_; }
+
   void PushBack(Task& task, Set set) {
-    Label(task, ArrayOf(set), task.priority);
+    Admit(task, ArrayOf(set));
     arrays_[task.queued_in_array].PushBack(task.priority, task);
   }
 
   // The task takes the set and the priority of `position`.
   void InsertBefore(Task& position, Task& task) {
     task.priority = LevelOf(position);
-    Label(task, position.queued_in_array, task.priority);
+    Admit(task, position.queued_in_array);
     arrays_[task.queued_in_array].InsertBefore(task.priority, position, task);
   }
 
   void Remove(Task& task) { arrays_[task.queued_in_array].Remove(LevelOf(task), task); }
+
+  // Calls `visit` on each task until it returns false; it may remove that task. The expired set
+  // comes before the active one, each from its best level to its worst, and each list from its
+  // tail.
+  template <class Visitor>
+  void VisitInMigrationOrder(Visitor visit) const {
+    for (const Set set : {Set::kExpired, Set::kActive}) {
+      const Lists& all = lists(set);
+      for (int level = all.FirstLevel(); level != sdk::kNoLevel;
+           level = all.FirstLevel(level + 1)) {
+        for (Task* next = all[level].back(); next != nullptr;) {
+          if (!visit(*std::exchange(next, sdk::Queue<Task>::Previous(*next)))) return;
+        }
+      }
+    }
+  }
 
   // Makes the expired set the active one if that is empty, and says whether it did.
   bool SwapIfDrained() {
@@ -67,13 +87,19 @@ class RunQueue {
 
   int ArrayOf(Set set) const { return set == Set::kActive ? active_ : 1 - active_; }
 
-  void Label(Task& task, int array, int level) const {
+  void Admit(Task& task, int array) {
+    earliest_run_ns_ = empty() ? task.last_ran_ns : std::min(earliest_run_ns_, task.last_ran_ns);
     task.queued_in_array = array;
+    Label(task, task.priority);
+  }
+
+  void Label(Task& task, int level) const {
     task.queued_at_level = level;
     task.queued_after_promotions = promotions_;
   }
 
   int active_ = 0;
+  int64_t earliest_run_ns_ = 0;
   // Promotions are counted, so that one costs the same however many tasks it moves.
   int floor_ = 0;
   int64_t promotions_ = 0;
