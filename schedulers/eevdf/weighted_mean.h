@@ -1,0 +1,48 @@
+// The weighted mean of the virtual times on one CPU, rounded down and always exact. It is kept as
+// a quotient and a remainder, so no sum of products exists that could overflow.
+#pragma once
+
+#include <cstdint>
+
+#include "schedulers/fair/virtual_time.h"
+
+namespace plugsched::eevdf {
+
+class WeightedMean {
+ public:
+  // With nothing in it, the mean stays where it was.
+  fair::VirtualTime value() const { return value_; }
+
+  void Add(fair::VirtualTime time, int64_t weight) {
+    total_weight_ += weight;
+    Advance(time - value_, weight);
+  }
+
+  void Remove(fair::VirtualTime time, int64_t weight) {
+    total_weight_ -= weight;
+    if (total_weight_ == 0) {
+      remainder_ = 0;
+    } else {
+      Advance(value_ - time, weight);
+    }
+  }
+
+  // One of the times, which has this weight, has moved by `distance`.
+  void Advance(int64_t distance, int64_t weight) {
+    value_ += distance / total_weight_ * weight;
+    remainder_ += distance % total_weight_ * weight;
+    value_ += remainder_ / total_weight_;
+    remainder_ %= total_weight_;
+    if (remainder_ < 0) {
+      value_ += -1;
+      remainder_ += total_weight_;
+    }
+  }
+
+ private:
+  fair::VirtualTime value_;
+  int64_t remainder_ = 0;  // from 0 to just under the total weight
+  int64_t total_weight_ = 0;
+};
+
+}  // namespace plugsched::eevdf

@@ -1,0 +1,70 @@
+// When each CPU makes its balancing passes: at ticks, on behalf of idle CPUs, which have none, and
+// before going idle.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "plugsched/sdk.h"
+#include "schedulers/fair/pass.h"
+#include "schedulers/fair/run_queue.h"
+
+namespace plugsched::fair {
+
+class Balancer {
+ public:
+  Balancer(const System& system, Mover& mover);
+
+  // The tick of a CPU that is busy or taken.
+  void Tick(RunQueue& queue) {
+    const int64_t tick = system_.ticks();
+    if (tick >= schedules_[queue.cpu()].due.For(queue)) MakeDuePasses(queue);
+    if (tick >= idle_due_tick_ && WantsHelp(queue)) BalanceIdleCpus();
+  }
+
+  // For a CPU that has run out of tasks. Returns whether it has got one.
+  bool PullBeforeIdling(RunQueue& queue);
+
+ private:
+  // The tick at which a pass is next due. A busy CPU waits longer than a free one.
+  struct Due {
+    int64_t For(const RunQueue& queue) const { return queue.free() ? when_free : when_busy; }
+
+    int64_t when_free = INT64_MAX;
+    int64_t when_busy = INT64_MAX;
+  };
+
+  // One CPU's record at one of its domains.
+  struct Level {
+    const Domain* local = nullptr;
+    int64_t interval_ms = 0;
+    int64_t failures = 0;
+    int64_t last_pass_tick = 0;
+    Due due;
+  };
+
+  struct Schedule {
+    std::vector<Level> levels;  // narrowest first
+    Due due;                    // the earliest of theirs
+  };
+
+  static bool WantsHelp(const RunQueue& queue) {
+    return queue.tasks() > 1 || queue.misfit_load() != 0 || queue.place().cache->busy_cpus > 1;
+  }
+
+  void BalanceIdleCpus();
+  void MakeDuePasses(RunQueue& queue);
+  Cpu BalancingCpuOf(const Domain& group) const;
+  void MakePass(RunQueue& queue, Level& level, bool newly_idle);
+  static void Record(Level& level, Pass::Outcome outcome, bool may_back_off);
+  void Plan(Schedule& schedule) const;
+
+  const System& system_;
+  Mover& mover_;
+  std::vector<Schedule> schedules_;
+  sdk::CpuSet candidates_;
+  int64_t idle_due_tick_ = INT64_MAX;  // no idle CPU has a pass due before this
+};
+
+}  // namespace plugsched::fair

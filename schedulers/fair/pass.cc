@@ -1,0 +1,172 @@
+#include "schedulers/fair/pass.h"
+
+#include <algorithm>
+
+#include "schedulers/fair/placement.h"
+
+namespace plugsched::fair {
+namespace {
+
+using Unit = Imbalance::Unit;
+
+// Failures beyond a level's patience after which even a running task is taken.
+constexpr int kFailuresBeforeForce = 2;
+constexpr int64_t kMostHalvings = 63;
+
+// Stands for the puller among positions in its group.
+constexpr size_t kNoStandby = SIZE_MAX;
+
+}  // namespace
+
+Pass::Outcome Pass::Run() {
+  const Outcome outcome = TrySources();
+  if (dropped_a_source_) {
+    for (const Cpu cpu : domain_.cpus) candidates_.Add(cpu);
+  }
+  return outcome;
+}
+
+// A source whose tasks are all barred is left out, and the domain is judged again without it.
+Pass::Outcome Pass::TrySources() {
+  while (true) {
+    const Survey survey = SurveyDomain(system_, request_.puller, request_.local,
+                                       dropped_a_source_ ? &candidates_ : nullptr);
+    if (!request_.newly_idle && !dropped_a_source_ && &domain_ == request_.puller.place().cache) {
+      domain_.scan_budget =
+          ScanBudget(domain_.size(), survey.total_util / domain_.size(), domain_.margin_percent);
+    }
+    from_idle_cpu_ = survey.from_idle_cpu;
+    imbalance_ = ImbalanceOf(survey, system_.dialect());
+    RunQueue* source = imbalance_.amount > 0 ? ChooseSource(*survey.source.group) : nullptr;
+    if (source == nullptr) return dropped_a_source_ ? Outcome::kBarred : Outcome::kBalanced;
+
+    const Outcome outcome = source->tasks() > 1 ? PullFrom(*source) : Outcome::kFailed;
+    if (outcome == Outcome::kFailed) return PullByForce(*source);
+    if (outcome == Outcome::kMoved) return outcome;
+    candidates_.Remove(source->cpu());
+    dropped_a_source_ = true;
+  }
+}
+
+// The CPU with the most of what is being moved.
+RunQueue* Pass::ChooseSource(const Domain& group) const {
+  const auto is_worth_trying = [&](const RunQueue& queue) {
+    if (queue.members() == 0 || !candidates_.Contains(queue.cpu())) return false;
+    if (imbalance_.unit == Unit::kMisfit && queue.misfit_load() == 0) return false;
+    if (queue.tasks() > 1) return true;
+    if (domain_.mixed() && !IsClearlyLarger(request_.puller.capacity(), queue.capacity())) {
+      return false;
+    }
+    return imbalance_.unit == Unit::kLoad ? queue.load() <= imbalance_.amount
+                                          : imbalance_.unit != Unit::kUtil;
+  };
+  const auto has_more = [&](const RunQueue& queue, const RunQueue& best) {
+    switch (imbalance_.unit) {
+      case Unit::kTasks: return queue.tasks() > best.tasks();
+      case Unit::kUtil: return queue.util() > best.util();
+      case Unit::kLoad: return queue.load() * best.capacity() > best.load() * queue.capacity();
+      case Unit::kMisfit: return queue.misfit_load() > best.misfit_load();
+    }
+    return false;
+  };
+  RunQueue* best = nullptr;
+  for (const Cpu cpu : group.cpus) {
+    RunQueue& queue = system_.queue(cpu);
+    if (is_worth_trying(queue) && (best == nullptr || has_more(queue, *best))) best = &queue;
+  }
+  return best;
+}
+
+Pass::Outcome Pass::PullFrom(RunQueue& source) {
+  met_allowed_task_ = met_barred_task_ = false;
+  size_t standby = kNoStandby;
+  do {
+    standby = Examine(source, standby);
+  } while (standby != kNoStandby && imbalance_.amount > 0);
+
+  if (met_barred_task_ && imbalance_.amount > 0) domain_.pinned = true;
+  if (moved_) return Outcome::kMoved;
+  return met_allowed_task_ ? Outcome::kFailed : Outcome::kBarred;
+}
+
+// Moves what it can to the puller or, if `standby` is given, to the CPU at that position in the
+// local group. Returns a later position whose CPU could take a task that was barred, or kNoStandby.
+size_t Pass::Examine(RunQueue& source, size_t standby) {
+  const std::vector<Cpu>& group = request_.local.cpus;
+  const RunQueue& destination =
+      standby == kNoStandby ? request_.puller : system_.queue(group[standby]);
+  size_t next_standby = kNoStandby;
+
+  for (int64_t left = std::min<int64_t>(source.members(), system_.tasks_per_pass());
+       left > 0 && imbalance_.amount > 0 && !(from_idle_cpu_ && source.tasks() == 1); --left) {
+    Task& task = *source.by_age().front();
+    if (task.MayRunOn(destination.cpu())) {
+      met_allowed_task_ = true;
+      if (TryToMove(task, destination)) {
+        moved_ = true;
+        if (request_.newly_idle) break;
+        continue;
+      }
+    } else {
+      met_barred_task_ = true;
+      size_t position = standby == kNoStandby ? 0 : standby + 1;
+      for (; !request_.newly_idle && next_standby == kNoStandby && position < group.size();
+           ++position) {
+        if (task.MayRunOn(group[position])) next_standby = position;
+      }
+    }
+    source.MakeYoungest(task);
+  }
+  return next_standby;
+}
+
+bool Pass::TryToMove(Task& task, const RunQueue& destination) {
+  if (&task == task.home->current()) return false;
+  if (was_for_misfit() && Fits(task.util(), task.home->capacity())) return false;
+  if (request_.failures <= domain_.patience && IsCacheHot(task, destination)) {
+    system_.Explain(task, "not pulled by CPU ", destination.cpu(), ": cache-hot");
+    return false;
+  }
+
+  int64_t size = 1;
+  if (imbalance_.unit == Unit::kLoad) size = std::max<int64_t>(1, task.load());
+  if (imbalance_.unit == Unit::kUtil) size = task.util();
+  // Each failure makes tasks look half as big, so that one hog too many moves on in the end.
+  if (size >> std::min(request_.failures, kMostHalvings) > imbalance_.amount) {
+    system_.Explain(task, "not pulled by CPU ", destination.cpu(), ": its ",
+                    imbalance_.unit == Unit::kLoad ? "load " : "util ", size,
+                    " exceeds the imbalance ", imbalance_.amount);
+    return false;
+  }
+  imbalance_.amount -= size;
+  mover_.Move(task, destination.cpu());
+  return true;
+}
+
+bool Pass::IsCacheHot(const Task& task, const RunQueue& destination) const {
+  if (domain_.level == Domain::Level::kCore || task.idle_policy) return false;
+  return task.last_ran_ns > system_.now_ns() - system_.migration_cost_ns() ||
+         (!destination.idle() && mover_.IsBuddy(task));
+}
+
+// Active balancing: the source is interrupted, and gives up a task even if that one is running.
+Pass::Outcome Pass::PullByForce(RunQueue& source) {
+  const int64_t failures = request_.failures + (request_.newly_idle ? 0 : 1);
+  const bool out_of_patience =
+      imbalance_.unit == Unit::kTasks && failures > domain_.patience + kFailuresBeforeForce;
+  const Task* running = source.current();
+  const bool already_asked = running != nullptr && running->destination != kNoCpu;
+  if (!(out_of_patience || was_for_misfit()) || already_asked) return Outcome::kFailed;
+
+  for (Task& task : source.by_age()) {
+    if (!task.MayRunOn(request_.puller.cpu())) continue;
+    system_.Explain(task, "taken from CPU ", source.cpu(), " by CPU ", request_.puller.cpu(),
+                    was_for_misfit() ? ", which is larger" : ", after gentler passes failed");
+    mover_.Move(task, request_.puller.cpu());
+    source.Reschedule();
+    return Outcome::kMoved;
+  }
+  return Outcome::kBarred;
+}
+
+}  // namespace plugsched::fair

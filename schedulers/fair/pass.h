@@ -1,0 +1,63 @@
+// One balancing pass: a CPU looks over one of its domains and pulls tasks towards itself.
+#pragma once
+
+#include <cstdint>
+
+#include "plugsched/sdk.h"
+#include "schedulers/fair/imbalance.h"
+#include "schedulers/fair/run_queue.h"
+
+namespace plugsched::fair {
+
+class Pass {
+ public:
+  enum class Outcome : uint8_t {
+    kBalanced,
+    kMoved,
+    kFailed,  // something should have moved, but nothing could
+    kBarred   // affinity ruled out every task
+  };
+
+  struct Request {
+    RunQueue& puller;
+    const Domain& local;  // the puller's group
+    int64_t failures;     // passes in a row that have failed here
+    bool newly_idle;
+  };
+
+  // `candidates` holds every CPU, and does so again when Run returns.
+  Pass(const System& system, Mover& mover, sdk::CpuSet& candidates, const Request& request)
+      : system_(system),
+        mover_(mover),
+        candidates_(candidates),
+        request_(request),
+        domain_(*request.local.parent) {}
+
+  Outcome Run();
+
+  bool was_for_misfit() const { return imbalance_.unit == Imbalance::Unit::kMisfit; }
+
+ private:
+  Outcome TrySources();
+  RunQueue* ChooseSource(const Domain& group) const;
+  Outcome PullFrom(RunQueue& source);
+  size_t Examine(RunQueue& source, size_t standby);
+  bool TryToMove(Task& task, const RunQueue& destination);
+  bool IsCacheHot(const Task& task, const RunQueue& destination) const;
+  Outcome PullByForce(RunQueue& source);
+
+  const System& system_;
+  Mover& mover_;
+  sdk::CpuSet& candidates_;
+  const Request request_;
+  Domain& domain_;
+
+  Imbalance imbalance_;  // what is left to move
+  bool from_idle_cpu_ = false;
+  bool moved_ = false;
+  bool met_allowed_task_ = false;
+  bool met_barred_task_ = false;
+  bool dropped_a_source_ = false;
+};
+
+}  // namespace plugsched::fair

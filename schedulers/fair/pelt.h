@@ -1,0 +1,68 @@
+// Per-entity load tracking: three averages of a task or a CPU, which halve every 32 periods of
+// 2^20 ns. Periods are counted from 0 on the CPU's tracking clock, so a task's sums fade in step
+// with its CPU's and can be added to them or taken from them.
+#pragma once
+
+#include <cstdint>
+
+namespace plugsched::fair {
+
+// The util of a task that never stops, and the capacity of the fastest CPU.
+inline constexpr int64_t kFullScale = 1024;
+
+class Averages {
+ public:
+  // What has held since the last update. For a task, each is 0 or 1.
+  struct Input {
+    int64_t load = 0;      // for a CPU, its members' total weight
+    int64_t runnable = 0;  // for a CPU, the number of members that are awake
+    bool running = false;
+  };
+
+  int64_t load() const { return load_; }
+  int64_t runnable() const { return runnable_; }
+  int64_t util() const { return util_; }
+  int64_t util_sum() const { return util_sum_; }
+
+  bool IsAt(int64_t clock_ns) const { return clock_ns >> kUnitBits == units_; }
+  bool IsInPeriodOf(int64_t clock_ns) const {
+    return clock_ns >> (kUnitBits + kPeriodBits) == units_ >> kPeriodBits;
+  }
+
+  // `weight` is that of a task, and 1 for a CPU, whose input is already weighted.
+  void Advance(int64_t clock_ns, Input input, int64_t weight = 1);
+
+  // Gives a new task full load, and `util` as both its other averages.
+  void Start(int64_t clock_ns, int64_t weight, int64_t util);
+  // Carries a task's averages over to another CPU's clock.
+  void Rebase(int64_t clock_ns);
+  void Reweigh(int64_t weight) { load_ = weight * load_sum_ / FullSum(); }
+
+  // Adds a task's share to a CPU's averages, or takes it away. Both must be up to date.
+  void Add(const Averages& task, int64_t weight) { Combine(task, weight, 1); }
+  void Subtract(const Averages& task, int64_t weight) { Combine(task, weight, -1); }
+
+ private:
+  static constexpr int kUnitBits = 10;    // a unit is 1024 ns
+  static constexpr int kPeriodBits = 10;  // a period is 1024 units
+  static constexpr int64_t kPeriodUnits = int64_t{1} << kPeriodBits;
+  // The sum of an input that has always been 1, at the end of a period and at the start of the
+  // next.
+  static constexpr int64_t kGreatestSumUnits = 47742;
+  static constexpr int64_t kCarriedSumUnits = kGreatestSumUnits - kPeriodUnits;
+
+  int64_t Phase() const { return units_ & (kPeriodUnits - 1); }
+  int64_t FullSum() const { return kCarriedSumUnits + Phase(); }
+  void Accumulate(Input input, int64_t units);
+  void Combine(const Averages& task, int64_t weight, int64_t sign);
+
+  int64_t units_ = 0;  // the clock at the last update
+  int64_t load_sum_ = 0;
+  int64_t runnable_sum_ = 0;
+  int64_t util_sum_ = 0;
+  int64_t load_ = 0;
+  int64_t runnable_ = 0;
+  int64_t util_ = 0;
+};
+
+}  // namespace plugsched::fair

@@ -1,0 +1,147 @@
+// One CPU, apart from the order of its tasks: who its members are, which of them is running, and
+// the load figures that other CPUs read.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "plugsched/sdk.h"
+#include "schedulers/fair/system.h"
+#include "schedulers/fair/task.h"
+
+namespace plugsched::fair {
+
+// A task fits a CPU if it would use less than four fifths of it.
+constexpr bool Fits(int64_t util, int64_t capacity) { return 5 * util < 4 * capacity; }
+
+class RunQueue {
+ public:
+  RunQueue(const System& system, Cpu cpu);
+
+  // ---- What other CPUs see ----
+
+  Cpu cpu() const { return cpu_; }
+  const Domains::Place& place() const { return place_; }
+  Task* current() const { return current_; }
+  int members() const { return members_.size(); }
+  int delayed_members() const { return delayed_members_; }
+  // Members and real-time tasks.
+  int tasks() const { return members() + (taken_ ? std::max(1, info_.realtime_tasks) : 0); }
+  bool idle() const { return members() == 0 && !taken_; }
+  // Idle, or as good as idle to a task of any other policy.
+  bool free() const { return members() == idle_policy_members_ && !taken_; }
+  int64_t idle_since_ns() const { return changed_over_ns_; }
+  bool IsCoreIdle() const;
+
+  // An idle CPU has no ticks, so its figures fade only when someone is about to read them.
+  void Refresh() {
+    if (!busy_ && !averages_.IsInPeriodOf(system_.now_ns())) Track();
+  }
+  const Averages& averages() const { return averages_; }
+  int64_t load() const { return averages_.load(); }
+  int64_t util() const { return std::min(std::max(averages_.util(), estimates_), full_capacity_); }
+  int64_t UtilWithout(const Task& member) const;
+  // What the real-time class leaves.
+  int64_t capacity() const { return capacity_; }
+  // The load of the running task if it needs a larger CPU, and otherwise 0.
+  int64_t misfit_load() const { return misfit_load_; }
+
+  // The members, starting with the one that has gone longest without joining or being picked.
+  const sdk::Queue<Task>& by_age() const { return members_; }
+  void MakeYoungest(Task& member) {
+    members_.Unlink(member);
+    members_.PushBack(member);
+  }
+
+  // ---- Load tracking ----
+
+  // Brings the CPU's averages up to date, and those of a task whose home it is.
+  void Track();
+  void Track(Task& task);
+  // A task's util as it stands now. Changes nothing.
+  int64_t PresentUtil(const Task& task) const;
+
+  // Becomes the home of a task that is not a member anywhere, and takes over its share of load.
+  void Adopt(Task& task);
+  void Disown(Task& task);
+  void ReviseEstimate(Task& blocked) const;
+  void SetPinned(Task& member, bool pinned);
+
+  // ---- Changes of hands ----
+
+  // A request made in between is answered by that very pick, so it is not passed on.
+  void BeginPick() { picking_ = true; }
+  void EndPick();
+  void Reschedule() const {
+    if (!picking_) system_.Reschedule(cpu_);
+  }
+  void SetTaken(bool taken);
+  void ReviewMisfit() {
+    if (mixed_machine_) MarkMisfit();
+  }
+
+ protected:
+  // How a task that has just joined stands against the running one, before their times are
+  // compared.
+  enum class Contest : uint8_t { kNone, kOutranks, kOpen };
+  Contest ContestFor(const Task& task) const;
+
+  const System& system() const { return system_; }
+  int64_t total_weight() const { return total_weight_; }
+  bool HasOnlyIdlePolicy() const { return members() > 0 && members() == idle_policy_members_; }
+
+  void Add(Task& task);
+  void Remove(Task& task, Standing standing);
+  void SetCurrent(Task* task);
+  void SetDelayed(Task& member, bool delayed);
+
+  // How long the running task has run since this was last asked, or since it was switched in.
+  int64_t TakeUnchargedNs() {
+    if (current_ == nullptr) return 0;
+    return system_.now_ns() - std::exchange(charged_ns_, system_.now_ns());
+  }
+
+ private:
+  friend void UpdateWeight(Task& task);
+
+  int64_t TrackingClock() const;
+  Averages::Input InputOf(const Task& task) const;
+  int64_t InitialUtil(const Task& task) const;
+  void Count(const Task& task, int sign);
+  void SetBusy(bool busy);
+  void MarkMisfit();
+  void ReviewCrowding();
+
+  const System& system_;
+  const ps_cpu& info_;
+  const Domains::Place place_;
+  const Cpu cpu_;
+  const bool mixed_machine_;
+  const int64_t full_capacity_;
+
+  sdk::Queue<Task> members_;
+  Task* current_ = nullptr;
+  int64_t charged_ns_ = 0;
+  int64_t total_weight_ = 0;
+  int64_t estimates_ = 0;  // of the members that are awake
+  int idle_policy_members_ = 0;
+  int delayed_members_ = 0;
+  int pinned_members_ = 0;
+
+  bool taken_ = false;
+  bool busy_ = false;  // as of the last pick, or taken since
+  bool picking_ = false;
+  bool crowded_ = false;
+  int64_t changed_over_ns_ = 0;  // between busy and idle
+
+  int64_t capacity_;
+  int64_t misfit_load_ = 0;
+  Averages averages_;
+  Averages realtime_averages_;
+};
+
+// Takes up the present nice and policy of a task that is not a member.
+void UpdateWeight(Task& task);
+
+}  // namespace plugsched::fair

@@ -1,0 +1,72 @@
+// What placement and balancing see: every CPU's queue, the domains over them, and the settings.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "plugsched/sdk.h"
+#include "schedulers/fair/domains.h"
+#include "schedulers/fair/scaling.h"
+#include "schedulers/fair/task.h"
+
+namespace plugsched::fair {
+
+// Where the shared rules differ between Linux 6.1 and 6.12.
+struct Dialect {
+  // Inflates a new task's util, which is otherwise its weight's part of the CPU's.
+  int64_t new_util_factor = 1;
+  // A task that had to wait for the CPU keeps its estimated util.
+  bool spares_starved_estimates = false;
+  // Wholly idle cores balance first, and a core with several tasks is a class of its own.
+  bool relieves_shared_cores = false;
+  // Only idle CPUs even out task counts, and they compare tasks per core.
+  bool counts_tasks_per_core = false;
+  // No task is a misfit on its largest CPU, and passes for misfits leave the back-off alone.
+  bool has_refined_misfits = false;
+};
+
+// What the balancer needs of the policy that orders each queue.
+class Mover {
+ public:
+  // Moves a member to another CPU; a running one goes when its CPU next picks.
+  virtual void Move(Task& task, Cpu cpu) = 0;
+  virtual bool IsBuddy(const Task& task) const = 0;
+
+ protected:
+  ~Mover() = default;
+};
+
+class System : public sdk::Services {
+ public:
+  System(const sdk::Services& services, const Dialect& dialect)
+      : Services(services), dialect_(dialect), domains_(services) {}
+
+  // Each CPU's queue is added once, in order.
+  void AddQueue(RunQueue& queue) { queues_.push_back(&queue); }
+
+  RunQueue& queue(Cpu cpu) const { return *queues_[cpu]; }
+  const Dialect& dialect() const { return dialect_; }
+  const Domains& domains() const { return domains_; }
+  int64_t migration_cost_ns() const { return migration_cost_.value(); }
+  int64_t tasks_per_pass() const { return tasks_per_pass_.value(); }
+
+ private:
+  Dialect dialect_;
+  Domains domains_;
+  std::vector<RunQueue*> queues_;
+
+  sdk::Tunable migration_cost_{
+      *this, InNanoseconds({.name = "migration_cost_ns",
+                            .help = "how long after running a task counts as cache-hot",
+                            .initial = 500 * sdk::kMicrosecond,
+                            .original = "/sys/kernel/debug/sched/migration_cost_ns"})};
+  sdk::Tunable tasks_per_pass_{*this,
+                               {.name = "nr_migrate",
+                                .help = "the most tasks that one balancing pass examines",
+                                .unit = "tasks",
+                                .initial = 32,
+                                .min = 1,
+                                .original = "/sys/kernel/debug/sched/nr_migrate"}};
+};
+
+}  // namespace plugsched::fair

@@ -1,0 +1,55 @@
+// What CFS and EEVDF both keep for a task.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "plugsched/sdk.h"
+#include "schedulers/fair/pelt.h"
+#include "schedulers/fair/timeline.h"
+#include "schedulers/fair/weights.h"
+
+namespace plugsched::fair {
+
+using sdk::Cpu;
+using sdk::kNoCpu;
+
+class RunQueue;
+
+enum class Standing : uint8_t {
+  kNew,       // has never been on a queue
+  kMember,    // running, waiting or delayed
+  kAsleep,    // left its queue to sleep
+  kInTransit  // left it while runnable, for another CPU or for the real-time class
+};
+
+struct Task : sdk::Task, TimelineNode {
+  static constexpr int64_t kNeverRan = INT64_MIN;
+
+  bool member() const { return standing == Standing::kMember; }
+  int64_t load() const { return averages.load(); }
+  int64_t util() const { return std::max(averages.util(), util_estimate); }
+
+  // The queue that holds its share of load, even while it sleeps. cpu() is only where it last ran.
+  RunQueue* home = nullptr;
+  Weight weight;
+  Standing standing = Standing::kNew;
+  bool idle_policy = false;
+  bool delayed = false;  // asleep but still a member, as EEVDF allows
+  bool pinned = false;   // allowed only one CPU
+
+  Averages averages;
+  int64_t util_estimate = 0;  // its demand, remembered across sleeps
+
+  int64_t last_ran_ns = kNeverRan;
+  int largest_allowed_capacity = 0;
+  Cpu destination = kNoCpu;  // where it is to go as soon as it is off its CPU
+  Cpu recent_cpu = kNoCpu;   // a second guess for the idle search
+
+  // How often it wakes a different task from the last, which tells a dispatcher from a partner.
+  ps_task_id last_wakee = PS_NO_TASK;
+  int64_t wakee_flips = 0;
+  int64_t flips_halved_ns = 0;
+};
+
+}  // namespace plugsched::fair

@@ -1,0 +1,83 @@
+// Weights, and the fixed-point arithmetic that turns real time into virtual time.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace plugsched::fair {
+
+inline constexpr int kStrongestNice = -20;
+inline constexpr int kWeakestNice = 19;
+
+constexpr int ClampNice(int nice) { return std::clamp(nice, kStrongestNice, kWeakestNice); }
+
+// (value * factor) >> shift for a value that is not negative, with no overflow in the product.
+constexpr int64_t MultiplyAndShift(int64_t value, uint32_t factor, int shift) {
+  return static_cast<int64_t>(static_cast<__uint128_t>(static_cast<uint64_t>(value)) * factor >>
+                              (shift & 63));
+}
+
+// A fraction whose divisor is given as a 32-bit reciprocal, since Linux avoids dividing. The result
+// falls a few ns short, and that decides on which tick a slice ends.
+class Fraction {
+ public:
+  static constexpr int kBits = 32;
+
+  constexpr Fraction(uint64_t numerator, uint64_t reciprocal) {
+    const uint64_t product = numerator * reciprocal;
+    const int excess_bits = static_cast<int>(std::bit_width(product >> kBits));
+    factor_ = static_cast<uint32_t>(product >> excess_bits);
+    shift_ = kBits - excess_bits;
+  }
+
+  constexpr int64_t Of(int64_t value) const { return MultiplyAndShift(value, factor_, shift_); }
+
+ private:
+  uint32_t factor_ = 0;
+  int shift_ = 0;
+};
+
+class Weight {
+ public:
+  static constexpr int kAtNiceZero = 1024;
+  static constexpr int kOfIdlePolicy = 3;
+
+  constexpr explicit Weight(int value = kAtNiceZero)
+      : value_(value), to_virtual_(kAtNiceZero, Reciprocal(value)) {}
+
+  static constexpr Weight OfNice(int nice) {
+    return Weight(kByNice[ClampNice(nice) - kStrongestNice]);
+  }
+
+  constexpr int64_t value() const { return value_; }
+
+  // How far running for `real_ns` advances a virtual time.
+  constexpr int64_t Virtual(int64_t real_ns) const { return to_virtual_.Of(real_ns); }
+
+  // This weight's part of a period that is shared among `total_weight`.
+  constexpr int64_t PartOf(int64_t period_ns, int64_t total_weight) const {
+    return Fraction(value_, UINT32_MAX / total_weight).Of(period_ns);
+  }
+
+ private:
+  // Each step of nice is worth about a quarter.
+  static constexpr std::array kByNice{
+      88761, 71755, 56483, 46273, 36291, 29154, 23254, 18705, 14949, 11916,  // from -20
+      9548,  7620,  6100,  4904,  3906,  3121,  2501,  1991,  1586,  1277,   // from -10
+      1024,  820,   655,   526,   423,   335,   272,   215,   172,   137,    // from 0
+      110,   87,    70,    56,    45,    36,    29,    23,    18,    15};    // from 10
+
+  static constexpr uint64_t Reciprocal(uint64_t weight) {
+    const uint64_t nearest = ((uint64_t{1} << Fraction::kBits) + weight / 2) / weight;
+    // Four entries of Linux's table are not rounded to nearest.
+    const bool low = weight == 56 || weight == 45 || weight == 29 || weight == 23;
+    return low ? nearest - 1 : nearest;
+  }
+
+  int value_;
+  Fraction to_virtual_;
+};
+
+}  // namespace plugsched::fair
