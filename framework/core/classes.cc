@@ -7,6 +7,7 @@ namespace plugsched {
 namespace {
 
 constexpr Duration kDefaultQuantum = std::chrono::milliseconds(100);
+constexpr Duration kRetryDelay = std::chrono::milliseconds(1);
 
 int LevelOf(const Task& task) { return kTopRealtimePriority - task.realtime_priority; }
 
@@ -46,10 +47,13 @@ void Core::Requeue(Task& task, QueueEnd end) {
   QueueInClass(task, end);
 }
 
-// If the host cannot run it, the task keeps its place until the class is next looked at.
+// If the host cannot run it, the task keeps its place and is tried again shortly.
 void Core::RunFromClass(Task& task, Cpu cpu) {
   const Cpu counted_on = task.view.cpu;
-  if (!PutOnCpu(task, cpu)) return;
+  if (!PutOnCpu(task, cpu)) {
+ timers_.Add(now() + kRetryDelay, TimerOwner::kRetry, 0);
+ return;
+ }
   Duration quantum = kDefaultQuantum;
   if (task.task_class == TaskClass::kIdle) {
     idle_queue_.Remove(task);

@@ -36,7 +36,7 @@ TaskId Core::AddTask(NewTask spec) {
   task.realtime_priority = task.policy.realtime_priority;
   task.task_class = ClassFor(task.policy, task.realtime_priority);
   task.view.state = PS_TASK_NEW;
-  Record(EventKind::kCreated, task, 0, spec.parent, task.view.name);
+  Record(EventKind::kCreated, task, 0, spec.parent);
   Notify("task_created", plugin_.hooks().task_created, task, spec.parent);
   if (task.task_class != TaskClass::kPlugin) task.view.state = PS_TASK_AWAY;
 
@@ -66,6 +66,7 @@ void Core::Inherit(Task& task, const Task* parent, NewTask& spec) {
   task.view.nice = spec.nice.value_or(task.view.nice);
   task.policy = spec.policy.value_or(task.policy);
   task.view.policy = task.policy.kind;
+  task.view.realtime_priority = task.policy.realtime_priority;
   for (const AttributeValue& given : spec.attributes) task.attributes[given.index] = given.value;
   task.view.attributes = task.attributes.data();
   task.view.allowed = cpus_.all().raw();

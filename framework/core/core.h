@@ -95,6 +95,13 @@ class Core {
   // All must have been lending to the same task, or to none.
   void Lend(std::span<const TaskId> waiters, TaskId holder);
 
+  // For observers alone: a blocked task waits for a lock that `holder` has; and the lock passes to
+  // one of its waiters.
+  void NoteLockAwaited(TaskId waiter, int lock, std::string_view name, TaskId holder) {
+    Record(EventKind::kLockAwaited, tasks_[waiter], lock, holder, name);
+  }
+  void NoteLockPassed(TaskId heir, int lock) { Record(EventKind::kLockPassed, tasks_[heir], lock); }
+
   // ---- Looking ----
 
   // Not ok once the plugin has broken a rule. The host should then stop.
@@ -118,7 +125,7 @@ class Core {
   // core.cc: what hosts report.
   void Record(EventKind kind, const Task& task, int64_t value = 0, TaskId other = TaskId::kNone,
               std::string_view text = {}) {
-    journal_.Record({now(), kind, task.id(), other, task.view.cpu, value}, text);
+    journal_.Record({now(), kind, task.id(), other, task.view.cpu, value, &task.view}, text);
   }
   Task* Living(TaskId id) const;
   void Inherit(Task& task, const Task* parent, NewTask& spec);

@@ -36,7 +36,8 @@ void Core::FireTimer(const Timer& timer) {
       CountDecision("timers");
       plugin_.Call("timer", plugin_.hooks().timer, timer.key);
       break;
-    case TimerOwner::kQuantum: {
+    case TimerOwner::kRetry: realtime_due_ = true; break;
+ case TimerOwner::kQuantum: {
       const CpuState& cpu = cpus_[static_cast<Cpu>(timer.key)];
       if (cpu.quantum_timer == timer.serial) Requeue(*cpu.current, QueueEnd::kBack);
       break;

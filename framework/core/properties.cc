@@ -38,10 +38,11 @@ void Core::Renice(TaskId id, int nice, TaskId by) {
 void Core::SetPolicy(TaskId id, Policy policy, TaskId by) {
   Task& task = tasks_[id];
   if (task.policy == policy) return;
-  Record(EventKind::kPolicyChanged, task, policy.kind);
   const bool moving = LeaveClass(task, policy);
   const ps_policy old_kind = std::exchange(task.policy, policy).kind;
   task.view.policy = policy.kind;
+  task.view.realtime_priority = policy.realtime_priority;
+  Record(EventKind::kPolicyChanged, task, policy.kind);
   if (old_kind != policy.kind) NotifyChange(task, PS_CHANGE_POLICY, by, old_kind);
   if (moving) JoinClass(task);
   ReviewLoans(task.lends_to);

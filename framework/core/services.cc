@@ -173,7 +173,8 @@ void Instance::Services::Explain(ps_core* core, const ps_task* task, const char*
   instance.context_.journal.Announce({.time = instance.context_.clock.now(),
                                       .kind = EventKind::kExplained,
                                       .task = static_cast<TaskId>(task->id),
-                                      .cpu = task->cpu},
+                                      .cpu = task->cpu,
+                                      .view = task},
                                      reason);
 }
 

@@ -9,7 +9,7 @@
 
 namespace plugsched {
 
-enum class TimerOwner : uint8_t { kHost, kPlugin, kQuantum };
+enum class TimerOwner : uint8_t { kHost, kPlugin, kQuantum, kRetry };
 
 // Nothing is ever taken out early: an owner cancels a timer by forgetting its serial.
 struct Timer {

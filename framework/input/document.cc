@@ -69,6 +69,30 @@ absl::StatusOr<double> Node::Number(double min, double max) const {
   return Expected(absl::StrCat("a number from ", min, " to ", max));
 }
 
+absl::StatusOr<std::vector<Node>> Node::Tables(std::string_view name) const {
+  const Node* list = Find(name);
+  if (list == nullptr) return std::vector<Node>();
+  if (!list->Is(Type::kList)) {
+    return list->Expected("written as [[" + list->key + "]], in double brackets");
+  }
+  for (const Node& item : list->children) PS_RETURN_IF_ERROR(item.CheckIsTable());
+  return list->children;
+}
+
+absl::StatusOr<std::vector<std::string>> Node::Strings(std::string_view name) const {
+  std::vector<std::string> strings;
+  const Node* list = Find(name);
+  if (list == nullptr) return strings;
+  for (const Node& item : list->Is(Type::kList) ? list->children : std::vector{*list}) {
+    PS_ASSIGN_OR_RETURN(strings.emplace_back(), item.String());
+  }
+  return strings;
+}
+
+absl::Status Node::Get(std::string_view name, std::string& value) const {
+  return GetWith(name, value, [](const Node& node) { return node.String(); });
+}
+
 absl::Status Node::Get(std::string_view name, bool& value) const {
   return GetWith(name, value, [](const Node& node) { return node.Boolean(); });
 }

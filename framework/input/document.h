@@ -24,6 +24,7 @@ struct Node {
   std::vector<Node> children;
   std::shared_ptr<const std::string> file;
   int line = 0;
+  bool inherited = false;  // a variant has it from the workload that it varies
 
   bool Is(Type wanted) const { return type == wanted; }
   Origin origin() const { return {*file, line}; }
@@ -47,6 +48,10 @@ struct Node {
   absl::StatusOr<int64_t> Integer(int64_t min, int64_t max) const;
   absl::StatusOr<double> Number(double min, double max) const;
 
+  // The list under a key; none if the table lacks it. One string may stand for a list of them.
+  absl::StatusOr<std::vector<Node>> Tables(std::string_view name) const;
+  absl::StatusOr<std::vector<std::string>> Strings(std::string_view name) const;
+
   // Applies a parser of text to a plain value, and places its error here.
   template <class Parser>
   auto Parse(Parser parser) const -> decltype(parser(text)) {
@@ -58,6 +63,7 @@ struct Node {
 
   // Each of these leaves `value` as it is if the table lacks the key.
   absl::Status Get(std::string_view name, bool& value) const;
+  absl::Status Get(std::string_view name, std::string& value) const;
   template <class Whole>
   absl::Status Get(std::string_view name, Whole& value, int64_t min, int64_t max) const {
     return GetWith(name, value, [&](const Node& node) -> absl::StatusOr<Whole> {

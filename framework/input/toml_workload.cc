@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <limits>
 #include <utility>
 
 #include "framework/input/draft.h"
 #include "framework/input/machine_reader.h"
+#include "framework/input/toml_claims.h"
 #include "framework/input/toml_task.h"
+#include "framework/input/toml_variants.h"
 #include "framework/input/workload_checks.h"
 #include "framework/model/status.h"
 
@@ -27,7 +28,7 @@ absl::Status ReadRunSettings(const Node& root, Workload& workload) {
     return root.Find("duration")->Error("the duration must be above 0");
   }
   PS_RETURN_IF_ERROR(root.Get("hz", workload.hz, 1, kHighestTickRate));
-  PS_RETURN_IF_ERROR(root.Get("seed", workload.seed, 0, std::numeric_limits<int64_t>::max()));
+  PS_RETURN_IF_ERROR(root.Get("seed", workload.seed, 0, kLargestSeed));
   if (const Node* scheduler = root.Find("cpusched")) {
     PS_ASSIGN_OR_RETURN(std::string name, scheduler->String());
     if (name.find('/') != std::string::npos) name = Beside(workload.file, name);
@@ -61,12 +62,11 @@ absl::Status ReadTunables(const Node& table, const std::string& prefix, Workload
   return absl::OkStatus();
 }
 
-absl::Status ReadUntil(const Node& until, WorkloadDraft& draft) {
-  const std::vector<Node> names = until.Is(Node::Type::kList) ? until.children : std::vector{until};
-  for (const Node& node : names) {
-    PS_ASSIGN_OR_RETURN(const std::string name, node.String());
+absl::Status ReadUntil(const Node& root, WorkloadDraft& draft) {
+  PS_ASSIGN_OR_RETURN(const std::vector<std::string> names, root.Strings("until"));
+  for (const std::string& name : names) {
     if (draft.tasks.Find(name) == kNoObject) {
-      return node.Error(Unknown("task", name, draft.tasks.All()));
+      return root.Find("until")->Error(Unknown("task", name, draft.tasks.All()));
     }
     draft.tasks[name].ends_run = true;
   }
@@ -83,6 +83,7 @@ absl::Status ReadObjects(const Node& root, const std::string& kind, Names<Object
   for (const Node& table : tables->children) {
     PS_RETURN_IF_ERROR(table.CheckKeys(keys));
     if (names.Find(table.key) == kNoObject) {
+      if (table.inherited) continue;
       return table.Error("no step uses this: ", Unknown(kind, table.key, names.All()));
     }
     PS_RETURN_IF_ERROR(read(table, names[table.key]));
@@ -132,14 +133,7 @@ absl::Status SizeBarriers(WorkloadDraft& draft) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<Workload> ReadTomlWorkload(const Node& root) {
-  if (IsMachineFile(root)) {
-    return root.Error("this is a machine, not a workload; give it to --machine");
-  }
-  PS_RETURN_IF_ERROR(root.CheckKeys({"duration", "until", "cpusched", "hz", "seed", "tunables",
-                                     "machine", "task", "mutex", "semaphore", "barrier", "pipe"}));
+absl::StatusOr<Workload> ReadOne(const Node& root) {
   WorkloadDraft draft(*root.file);
   PS_RETURN_IF_ERROR(ReadRunSettings(root, draft.workload));
   if (const Node* tunables = root.Find("tunables")) {
@@ -148,7 +142,7 @@ absl::StatusOr<Workload> ReadTomlWorkload(const Node& root) {
   const Node* tasks = root.Find("task");
   if (tasks == nullptr) return root.Error("there is no [[task]], so there is nothing to run");
   PS_RETURN_IF_ERROR(ReadTomlTasks(*tasks, draft));
-  if (const Node* until = root.Find("until")) PS_RETURN_IF_ERROR(ReadUntil(*until, draft));
+  PS_RETURN_IF_ERROR(ReadUntil(root, draft));
 
   PS_RETURN_IF_ERROR(ReadObjects(root, "mutex", draft.mutexes, {"inherit", "kernel"}, ReadMutex));
   PS_RETURN_IF_ERROR(ReadObjects(root, "semaphore", draft.semaphores, {"initial"}, ReadSemaphore));
@@ -157,6 +151,34 @@ absl::StatusOr<Workload> ReadTomlWorkload(const Node& root) {
   PS_RETURN_IF_ERROR(SizeBarriers(draft));
   PS_RETURN_IF_ERROR(CheckForSlips(draft.workload));
   return std::move(draft.workload);
+}
+
+}  // namespace
+
+absl::StatusOr<Workload> ReadTomlWorkload(const Node& root) {
+  if (IsMachineFile(root)) {
+    return root.Error("this is a machine, not a workload; give it to --machine");
+  }
+  const std::vector<std::string> workload_keys{"duration", "until",     "cpusched", "hz",
+                                               "seed",     "tunables",  "machine",  "task",
+                                               "mutex",    "semaphore", "barrier",  "pipe"};
+  std::vector<std::string> keys = workload_keys;
+  keys.insert(keys.end(), {"variant", "headline", "expect", "case", "figure"});
+  PS_RETURN_IF_ERROR(root.CheckKeys(keys));
+
+  PS_ASSIGN_OR_RETURN(Workload workload, ReadOne(root));
+  PS_ASSIGN_OR_RETURN(const std::vector<VariantDocument> variants,
+                      ExpandVariants(root, workload_keys));
+  for (const VariantDocument& variant : variants) {
+    absl::StatusOr<Workload> varied = ReadOne(variant.root);
+    if (!varied.ok()) {
+      return BadInput(varied.status().message(), " (in the variant ", Quoted(variant.name), ")");
+    }
+    varied->variant = variant.name;
+    workload.variants.push_back(*std::move(varied));
+  }
+  PS_ASSIGN_OR_RETURN(workload.claims, ReadTomlClaims(root, workload));
+  return workload;
 }
 
 }  // namespace plugsched

@@ -1,6 +1,7 @@
 #include "framework/input/workload_reader.h"
 
 #include "framework/input/document.h"
+#include "framework/input/machine_reader.h"
 #include "framework/input/rt_app_workload.h"
 #include "framework/input/text_file.h"
 #include "framework/input/toml_workload.h"
@@ -32,6 +33,12 @@ absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::strin
 absl::StatusOr<Workload> ReadWorkloadFile(const std::string& path) {
   PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   return ParseWorkload(text, path);
+}
+
+bool HoldsNoWorkload(const std::string& path) {
+  const std::string text = ReadTextFile(path).value_or("");
+  const absl::StatusOr<Node> root = (LooksLikeJson(text) ? ParseLooseJson : ParseToml)(text, path);
+  return root.ok() && (IsMachineFile(*root) || root->Find("format_version") != nullptr);
 }
 
 }  // namespace plugsched

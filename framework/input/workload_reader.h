@@ -15,4 +15,7 @@ absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::strin
 
 absl::StatusOr<Workload> ReadWorkloadFile(const std::string& path);
 
+// Whether the file is plainly something else of ours: a machine, or saved results.
+bool HoldsNoWorkload(const std::string& path);
+
 }  // namespace plugsched

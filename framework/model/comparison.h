@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "framework/model/claims.h"
 #include "framework/model/metric.h"
 #include "framework/model/result.h"
 
@@ -35,11 +36,39 @@ struct ComparedTasks {
   std::vector<ComparedMetric> metrics;
 };
 
+enum class Verdict : uint8_t {
+  kPrediction,  // nothing was published
+  kSized,       // met, but the workload was fitted to it
+  kReproduced,
+  kDirectionOnly,  // missed, but in the published order among the figure's rows
+  kNotReproduced,
+};
+
+struct ReplayedRow {
+  FigureRow row;
+  std::optional<double> simulated;
+  Verdict verdict = Verdict::kPrediction;
+};
+
+struct ReplayedFigure {
+  std::string label;
+  std::vector<ReplayedRow> rows;
+};
+
+// A published case, simulated.
+struct Replay {
+  std::string title;
+  std::string source;
+  int seeds = 1;
+  std::vector<ReplayedFigure> figures;
+};
+
 struct Comparison {
   std::vector<std::string> schedulers;
   int seeds = 1;
   std::vector<RunResult> runs;          // by scheduler, then by seed
   std::vector<ComparedTasks> sections;  // the whole run, then each group
+  Replay replay;                        // with no figures unless the workload is a case
 };
 
 }  // namespace plugsched

@@ -25,6 +25,8 @@ std::string Deed(const Event& event, const std::string& other) {
     case EventKind::kAffinityChanged: return "is allowed " + Counted(event.value, "CPU");
     case EventKind::kLent:
       return event.other == TaskId::kNone ? "stops lending" : "lends its priority to " + other;
+    case EventKind::kLockAwaited: return "waits for a lock held" + by_other;
+    case EventKind::kLockPassed: return "gets the lock";
     case EventKind::kExplained: return "is explained";
   }
   return "";

@@ -11,7 +11,7 @@
 namespace plugsched {
 
 enum class EventKind : uint8_t {
-  kCreated,     // `other` is the parent, if any; `text` is the name
+  kCreated,     // `other` is the parent, if any
   kRunnable,    // new or woken; `other` is the waker, if any
   kDispatched,  // put on `cpu`; `value` is the cost of the switch in ns
   kPreempted,   // taken off `cpu` while still runnable
@@ -24,6 +24,8 @@ enum class EventKind : uint8_t {
   kPolicyChanged,    // `value` is the new ps_policy
   kAffinityChanged,  // `value` is the number of CPUs now allowed
   kLent,             // its priority, to `other`; or to nobody any more
+  kLockAwaited,      // lock number `value`, called `text`, which `other` holds
+  kLockPassed,       // lock number `value`, which it waited for, is now its own
   kExplained,        // `text` is the plugin's reason
 };
 
@@ -34,6 +36,7 @@ struct Event {
   TaskId other = TaskId::kNone;
   Cpu cpu = kNoCpu;
   int64_t value = 0;
+  const ps_task* view = nullptr;  // the task's name and properties; lasts for the call
 };
 
 class Observer {

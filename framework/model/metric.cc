@@ -214,6 +214,7 @@ std::optional<double> Measure(const RunResult& result, Metric metric, const Sele
 std::string FormatValue(std::optional<double> value, Unit unit) {
   constexpr double kLargestWhole = 9e18;
   if (!value) return "-";
+  if (std::isinf(*value)) return unit == Unit::kTime ? "never" : "infinite";
   if (!(std::abs(*value) < kLargestWhole)) return absl::StrFormat("%.3g", *value);
   switch (unit) {
     case Unit::kTime: return FormatRoughly(Duration(std::llround(*value)));

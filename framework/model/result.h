@@ -16,6 +16,9 @@
 
 namespace plugsched {
 
+// Of every JSON document that the program writes. Keys may be added within a version.
+inline constexpr int kFormatVersion = 1;
+
 struct TaskResult {
   std::string name;
   int group = 0;  // index in RunResult::groups
@@ -54,6 +57,7 @@ struct Finding {
 struct RunResult {
   std::string host;
   std::string workload;
+  std::string variant;
   std::string scheduler;
   std::vector<Tunable> tunables;
   uint64_t seed = 0;
@@ -71,6 +75,10 @@ struct RunResult {
   std::vector<GroupResult> groups;
   std::vector<Finding> findings;
   std::vector<std::string> warnings;
+
+  std::string WorkloadName() const {
+    return variant.empty() ? workload : workload + " with " + variant;
+  }
 };
 
 }  // namespace plugsched

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "framework/model/claims.h"
 #include "framework/model/machine.h"
 #include "framework/model/setting.h"
 #include "framework/model/task.h"
@@ -16,6 +18,8 @@ namespace plugsched {
 
 inline constexpr int64_t kForever = -1;  // as a number of repeats
 inline constexpr int kNoObject = -1;
+inline constexpr int kMostSeeds = 10'000;
+inline constexpr int64_t kLargestSeed = std::numeric_limits<int64_t>::max() - kMostSeeds;
 inline constexpr int kMostLiveTasks = 250'000;
 inline constexpr int kMostTasks = 1'000'000;  // in one run, those that have exited included
 
@@ -146,6 +150,13 @@ struct Workload {
   uint64_t seed = 1;
 
   std::vector<std::string> warnings;
+
+  Claims claims;
+  std::string variant;  // its name, if this is one
+  std::vector<Workload> variants;
+
+  // No name gives this workload itself.
+  absl::StatusOr<const Workload*> Variant(const std::string& name) const;
 };
 
 }  // namespace plugsched

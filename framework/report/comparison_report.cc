@@ -4,6 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "framework/report/replay_report.h"
 #include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
 
@@ -13,7 +15,7 @@ namespace {
 std::string Heading(const Comparison& comparison) {
   const RunResult& first = comparison.runs.front();
   std::string text =
-      absl::StrCat(Printable(first.workload), ": ", Counted(first.cpus, "CPU"), ", ");
+      absl::StrCat(Printable(first.WorkloadName()), ": ", Counted(first.cpus, "CPU"), ", ");
   if (comparison.seeds == 1) {
     absl::StrAppend(&text, "seed ", first.seed, "\n");
   } else {
@@ -39,7 +41,7 @@ Row MetricRow(const std::string& label, const ComparedMetric& metric, bool with_
   return row;
 }
 
-std::string Grid(const Comparison& comparison, size_t width) {
+std::vector<Row> Grid(const Comparison& comparison) {
   std::vector<Row> rows{{""}};
   for (const std::string& name : comparison.schedulers) rows.front().push_back(name + " ");
   for (const ComparedTasks& section : comparison.sections) {
@@ -53,7 +55,7 @@ std::string Grid(const Comparison& comparison, size_t width) {
           MetricRow((one_line ? title + ": " : "  ") + label, metric, comparison.seeds > 1));
     }
   }
-  return ColumnsWithin(width, rows, "<>");
+  return rows;
 }
 
 std::string Legend(const Comparison& comparison) {
@@ -64,7 +66,7 @@ std::string Legend(const Comparison& comparison) {
 }
 
 // A run that ends by itself has an obvious winner.
-std::string Verdict(const Comparison& comparison, size_t width) {
+std::string Winner(const Comparison& comparison, size_t width) {
   const std::vector<ComparedMetric>& metrics = comparison.sections.front().metrics;
   const bool cut_short = std::ranges::any_of(comparison.runs, [](const RunResult& run) {
     return std::ranges::any_of(run.findings, [](const Finding& finding) {
@@ -131,9 +133,27 @@ void WriteMetric(JsonWriter& json, const Comparison& comparison, const ComparedM
 }  // namespace
 
 std::string ComparisonText(const Comparison& comparison, size_t width) {
-  return absl::StrCat(Heading(comparison), Verdict(comparison, width), "\n",
-                      Grid(comparison, width), "\n", Legend(comparison),
-                      Findings(comparison, width));
+  const Replay& replay = comparison.replay;
+  return absl::StrCat(Heading(comparison), Winner(comparison, width), "\n",
+                      ColumnsWithin(width, Grid(comparison), "<>"), "\n", Legend(comparison),
+                      Findings(comparison, width),
+                      replay.figures.empty() ? "" : "\n" + ReplayText(replay, width));
+}
+
+std::string ComparisonMarkdown(const Comparison& comparison) {
+  const auto paragraphs = [](const std::string& lines) {
+    std::string text;
+    for (const absl::string_view line : absl::StrSplit(lines, '\n', absl::SkipEmpty())) {
+      text += MarkdownText(std::string(line)) + "\n\n";
+    }
+    return text;
+  };
+  constexpr size_t kUnwrapped = std::string::npos;
+  const Replay& replay = comparison.replay;
+  return absl::StrCat(paragraphs(Heading(comparison) + Winner(comparison, kUnwrapped)),
+                      MarkdownTable(Grid(comparison), "<>"), "\n",
+                      paragraphs(Legend(comparison) + Findings(comparison, kUnwrapped)),
+                      replay.figures.empty() ? "" : ReplayMarkdown(replay));
 }
 
 std::string ComparisonJson(const Comparison& comparison) {
@@ -147,6 +167,7 @@ std::string ComparisonJson(const Comparison& comparison) {
       json.Objects("metrics", section.metrics,
                    [&](const ComparedMetric& metric) { WriteMetric(json, comparison, metric); });
     });
+    if (!comparison.replay.figures.empty()) WriteReplay(json, comparison.replay);
   });
 }
 

@@ -10,6 +10,7 @@
 namespace plugsched {
 
 std::string ComparisonText(const Comparison& comparison, size_t width = kUsualWidth);
+std::string ComparisonMarkdown(const Comparison& comparison);
 std::string ComparisonJson(const Comparison& comparison);
 
 }  // namespace plugsched

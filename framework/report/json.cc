@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "framework/model/result.h"
 #include "framework/model/text.h"
 
 namespace plugsched {

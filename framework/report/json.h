@@ -16,9 +16,6 @@
 
 namespace plugsched {
 
-// Of every JSON document that the program writes. Keys may be added within a version.
-inline constexpr int kFormatVersion = 1;
-
 class JsonWriter {
  public:
   JsonWriter();

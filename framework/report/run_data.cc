@@ -74,6 +74,7 @@ void WriteFindings(JsonWriter& json, const std::vector<Finding>& findings) {
 void WriteRun(JsonWriter& json, const RunResult& result) {
   json.Field("host", result.host);
   json.Field("workload", result.workload);
+  json.Field("variant", result.variant);
   json.Field("scheduler", result.scheduler);
   json.Key("tunables").Object([&] {
     for (const Tunable& tunable : result.tunables)

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "framework/model/metric.h"
 
 namespace plugsched {
@@ -29,7 +30,7 @@ std::string RangeOf(const Selection& selection, int TaskResult::* field) {
 std::string Summary(const RunResult& result) {
   const Selection all = AllTasks(result);
   std::string text =
-      absl::StrCat(Printable(result.workload), ": ", SchedulerWithSettings(result), " on ",
+      absl::StrCat(Printable(result.WorkloadName()), ": ", SchedulerWithSettings(result), " on ",
                    Counted(result.cpus, "CPU"), ", seed ", result.seed, "\n");
   absl::StrAppend(&text, "elapsed ", FormatRoughly(result.elapsed));
   for (const Metric metric :
@@ -66,7 +67,8 @@ std::string SchedulerWithSettings(const RunResult& result) {
 }
 
 std::string FindingText(const Finding& finding) {
-  return absl::StrCat(finding.kind, " at ", FormatRoughly(finding.time), ": ", finding.message);
+  return absl::StrCat(absl::StrReplaceAll(finding.kind, {{"_", " "}, {"cpu", "CPU"}}), " at ",
+                      FormatRoughly(finding.time), ": ", finding.message);
 }
 
 std::string RunText(const RunResult& result, bool every_task, size_t width) {

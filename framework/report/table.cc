@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -129,6 +130,10 @@ std::string Csv(const std::vector<Row>& rows) {
     text += '\n';
   }
   return text;
+}
+
+std::string CsvNumber(std::optional<double> number) {
+  return number ? absl::StrFormat("%.15g", *number) : "";
 }
 
 std::string MarkdownText(std::string_view text) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,9 @@ std::string Wrapped(const std::string& lead, std::string_view text, size_t width
 
 // RFC 4180, with "\n" for line ends. Text that a spreadsheet would run as a formula gets a "'".
 std::string Csv(const std::vector<Row>& rows);
+
+// With every digit that matters; empty for nothing.
+std::string CsvNumber(std::optional<double> number);
 
 // The first row is the heading.
 std::string MarkdownTable(const std::vector<Row>& rows, std::string_view alignment);

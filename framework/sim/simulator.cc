@@ -153,6 +153,7 @@ class Simulation {
     PS_ASSIGN_OR_RETURN(RunResult result, core_.Finish());
     result.host = "sim";
     result.workload = workload_.file;
+    result.variant = workload_.variant;
     result.findings = findings_;
     result.warnings = workload_.warnings;
     result.warnings.insert(result.warnings.end(), sync_.warnings().begin(), sync_.warnings().end());

@@ -39,6 +39,7 @@ void Sync::Lock(Actor& actor, int mutex) {
 void Sync::AwaitMutex(Actor& actor, int mutex) {
   Join(mutexes_[mutex].waiters, actor);
   actor.awaited_mutex = mutex;
+  core_.NoteLockAwaited(actor.id, mutex, workload_.mutexes[mutex].name, HolderOf(mutex));
   if (workload_.mutexes[mutex].inherit) core_.Lend({&actor.id, 1}, HolderOf(mutex));
   if (!lock_ring_.empty()) return;
 
@@ -80,6 +81,7 @@ void Sync::Unlock(Actor& actor, int mutex) {
   if (heir == nullptr) return;
   state.waiters.Remove(*heir);
   heir->awaited_mutex = kNoObject;
+  core_.NoteLockPassed(heir->id, mutex);
   if (inherit) {
     core_.Lend(lenders, TaskId::kNone);
     std::erase(lenders, heir->id);

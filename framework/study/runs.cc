@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "framework/sim/simulator.h"
+#include "framework/study/findings.h"
 
 namespace plugsched {
 namespace {
@@ -52,9 +53,12 @@ std::vector<Setting> TunablesOf(const Plugin& plugin, const std::vector<Setting>
 
 absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress) {
   const auto& [plugin, overrides] = *job.contender;
-  SimOptions options{TunablesOf(plugin, job.workload->tunables), job.seed, {}, progress};
+  Findings findings(job.workload->machine.Layout());
+  SimOptions options{TunablesOf(plugin, job.workload->tunables), job.seed, {&findings}, progress};
   options.tunables.insert(options.tunables.end(), overrides.begin(), overrides.end());
-  return Simulate(*job.workload, plugin, options);
+  absl::StatusOr<RunResult> result = Simulate(*job.workload, plugin, options);
+  if (result.ok()) findings.Finish(*result);
+  return result;
 }
 
 absl::StatusOr<std::vector<RunResult>> RunJobs(const std::vector<Job>& jobs,

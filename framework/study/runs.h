@@ -13,8 +13,6 @@
 
 namespace plugsched {
 
-inline constexpr int kMostSeeds = 10'000;
-
 // A scheduler as the user chose it.
 struct Contender {
   Plugin plugin;
@@ -40,6 +38,7 @@ struct StudyOptions {
 // Of tunables named "scheduler.tunable", those of one plugin, without its name.
 std::vector<Setting> TunablesOf(const Plugin& plugin, const std::vector<Setting>& tunables);
 
+// A simulation, with its findings.
 absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress = {});
 
 // In the order of the jobs; or the error of the first that failed.

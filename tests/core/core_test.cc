@@ -183,6 +183,15 @@ TEST_CASE("a task whose dispatch fails comes back, and one may leave without exi
   CHECK(test.Log() == "a left, pick 0 vacated");
 }
 
+TEST_CASE("a real-time task whose dispatch fails is tried again, with nothing else happening") {
+  Probed test;
+  test.FailDispatches(1);
+  test.Create("urgent", {.policy = Fifo(1)});
+  CHECK(test.Running() == "idle");
+  test.RunFor(1ms);
+  CHECK(test.Running() == "urgent");
+}
+
 TEST_CASE("children inherit, and an exit is left to the first thread of the right process") {
   Probed test({.cpus = 2});
   const TaskId main = test.Create("main", {.nice = 7, .cpus = {1}});

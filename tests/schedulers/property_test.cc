@@ -23,8 +23,8 @@ std::string Fingerprint(const RunResult& result) {
 
 // Keeps its own books from the event stream, and listens to every reason.
 struct Auditor : Observer {
-  void OnEvent(const Event& event, std::string_view text) override {
-    if (event.kind == EventKind::kCreated) names.emplace_back(text);
+  void OnEvent(const Event& event, std::string_view /*text*/) override {
+    if (event.kind == EventKind::kCreated) names.emplace_back(event.view->name);
     if (event.kind == EventKind::kDispatched || event.kind == EventKind::kResumed) {
       double_bookings += running.contains(event.cpu) ? 1 : 0;
       running[event.cpu] = {event.task, event.time + Duration(event.value)};

@@ -126,6 +126,21 @@ absl::StatusOr<int64_t> CommandLine::Integer(const std::string& option, int64_t 
   return text ? ParseIntegerIn("--" + option, *text, min, max) : otherwise;
 }
 
+absl::StatusOr<std::optional<Duration>> CommandLine::Length(const std::string& option) const {
+  const std::optional<std::string> text = Last(option);
+  if (!text) return std::nullopt;
+  const absl::StatusOr<Duration> length = ParseDuration(*text);
+  if (!length.ok()) return BadInput("--", option, ": ", length.status().message());
+  if (*length == Duration(0)) return BadInput("--", option, " must be above 0");
+  return *length;
+}
+
+CommandLine CommandLine::With(const std::string& option, const std::string& value) const {
+  CommandLine copy = *this;
+  copy.options_[option] = {value};
+  return copy;
+}
+
 absl::StatusOr<std::string> CommandLine::OnlyFile() const {
   if (files_.empty()) return BadInput("which workload? See plugsched ", verb_, " --help");
   if (files_.size() > 1) {

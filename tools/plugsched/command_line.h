@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "framework/model/setting.h"
+#include "framework/model/time.h"
 #include "tools/plugsched/verb.h"
 
 namespace plugsched {
@@ -33,6 +34,11 @@ class CommandLine {
   bool Has(const std::string& option) const { return options_.contains(option); }
   absl::StatusOr<int64_t> Integer(const std::string& option, int64_t min, int64_t max,
                                   int64_t otherwise) const;
+
+  absl::StatusOr<std::optional<Duration>> Length(const std::string& option) const;  // above 0
+
+  // A copy in which the option has just this value.
+  CommandLine With(const std::string& option, const std::string& value) const;
 
   // The one file that the verb works on.
   absl::StatusOr<std::string> OnlyFile() const;

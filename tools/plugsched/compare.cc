@@ -3,14 +3,42 @@
 
 #include "framework/model/status.h"
 #include "framework/report/comparison_report.h"
+#include "framework/report/replay_report.h"
 #include "framework/report/run_data.h"
+#include "framework/study/replay.h"
 #include "tools/plugsched/output.h"
 #include "tools/plugsched/setup.h"
 
 namespace plugsched {
 namespace {
 
-std::vector<Format> Formats() { return {Format::kTable, Format::kJson, Format::kCsv}; }
+std::vector<Format> Formats() {
+  return {Format::kTable, Format::kJson, Format::kCsv, Format::kMarkdown};
+}
+
+// Published figures are for the workload as it is written.
+bool IsAltered(const CommandLine& command_line) {
+  return command_line.Has("cpus") || command_line.Has("machine") || command_line.Has("duration");
+}
+
+std::string Render(const Comparison& comparison, const Output& output) {
+  switch (output.format()) {
+    case Format::kJson: return ComparisonJson(comparison);
+    case Format::kCsv: return RunsCsv(comparison.runs);
+    case Format::kMarkdown: return ComparisonMarkdown(comparison);
+    default: return ComparisonText(comparison, output.width());
+  }
+}
+
+std::string Render(const Replay& replay, const Output& output) {
+  switch (output.format()) {
+    case Format::kJson:
+      return JsonWriter::Document([&](JsonWriter& json) { WriteReplay(json, replay); });
+    case Format::kCsv: return ReplayCsv(replay);
+    case Format::kMarkdown: return ReplayMarkdown(replay);
+    default: return ReplayText(replay, output.width());
+  }
+}
 
 absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
@@ -20,21 +48,28 @@ absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const int64_t seeds, command_line.Integer("seeds", 1, kMostSeeds, 1));
   PS_ASSIGN_OR_RETURN(const Output output,
                       Output::Open(command_line, Formats(), InputsOf(workload, command_line)));
+  const bool only_published = command_line.Has("published");
 
   ProgressLine progress;
   PS_ASSIGN_OR_RETURN(const StudyOptions options, StudyOptionsFor(command_line, progress));
-  PS_ASSIGN_OR_RETURN(const Comparison comparison,
-                      Compare(workload, contenders, static_cast<int>(seeds), options));
+  Comparison comparison;
+  if (!only_published) {
+    PS_ASSIGN_OR_RETURN(comparison,
+                        Compare(workload, contenders, static_cast<int>(seeds), options));
+  }
+  if (!IsAltered(command_line) && (only_published || output.format() != Format::kCsv)) {
+    const int case_seeds =
+        command_line.Has("seeds") ? static_cast<int>(seeds) : workload.claims.seeds;
+    PS_ASSIGN_OR_RETURN(comparison.replay, ReplayCase(workload, contenders, case_seeds, options));
+  }
   progress.Wipe();
+  if (only_published && comparison.replay.figures.empty()) {
+    return At({workload.file}, BadInput("it has no [[figure]] for these schedulers and options"));
+  }
 
   WarnOf(comparison.runs, output.format());
-  std::string text;
-  switch (output.format()) {
-    case Format::kJson: text = ComparisonJson(comparison); break;
-    case Format::kCsv: text = RunsCsv(comparison.runs); break;
-    default: text = ComparisonText(comparison, output.width());
-  }
-  PS_RETURN_IF_ERROR(output.Write(text));
+  PS_RETURN_IF_ERROR(output.Write(only_published ? Render(comparison.replay, output)
+                                                 : Render(comparison, output)));
   return Exit::kDone;
 }
 
@@ -48,13 +83,16 @@ Verb CompareVerb() {
       .description =
           "Simulates a workload under the named schedulers, or under all, and puts the results "
           "side by side. With several seeds it shows the spread of each figure, and says when a "
-          "difference is within it.",
+          "difference is within it. For a published case it adds the published figures.",
       .examples = {"configs/cases/nine-on-eight.toml cpusched=4bsd,ule --seeds 20",
                    "configs/workloads/desktop.toml --machine configs/machines/one-cpu.toml"},
-      .options = Joined({{{"cpusched", "NAMES", "the same as cpusched=NAMES"}},
-                         SimulationOptions(),
-                         {{"seeds", "N", "run N seeds, counting up from --seed (1)"}},
-                         Output::Options(Formats())}),
+      .options =
+          Joined({{{"cpusched", "NAMES", "the same as cpusched=NAMES"}},
+                  SimulationOptions(),
+                  {{"seeds", "N", "run N seeds, counting up from --seed (1)"},
+                   {"variant", "NAME", "run this variant of the workload"},
+                   {"published", "", "show only a case's published figures, beside the simulated"}},
+                  Output::Options(Formats())}),
       .run = CompareSchedulers};
 }
 

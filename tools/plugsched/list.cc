@@ -24,7 +24,7 @@ absl::StatusOr<Exit> List(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
                       ChooseContenders(selectors, command_line));
   Workload setting;
-  PS_RETURN_IF_ERROR(OverrideMachine(command_line, setting));
+  PS_RETURN_IF_ERROR(ApplyOverrides(command_line, setting));
   PS_RETURN_IF_ERROR(CheckTunables(setting, contenders, command_line));
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, Formats(), selectors));
 

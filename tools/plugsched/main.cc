@@ -32,7 +32,7 @@ absl::StatusOr<Exit> Print(const std::string& text) {
 }
 
 absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
-  const std::vector<Verb> verbs{ListVerb(), RunVerb(), CompareVerb()};
+  const std::vector<Verb> verbs{ListVerb(), RunVerb(), CompareVerb(), MatrixVerb()};
   if (words.empty()) {
     std::cerr << Usage(verbs);
     return Exit::kBadInput;

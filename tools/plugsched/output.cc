@@ -159,14 +159,14 @@ absl::Status Output::Write(const std::string& text) const {
   return error == 0 ? absl::OkStatus() : CannotWrite(path_, error);
 }
 
-void Warn(const std::string& warning) { std::cerr << "warning: " << Printable(warning) << "\n"; }
+void Warn(const std::string& warning) {
+  static std::set<std::string> said;
+  if (said.insert(warning).second) std::cerr << "warning: " << Printable(warning) << "\n";
+}
 
 void WarnOf(const std::vector<RunResult>& results, Format format) {
-  std::set<std::string> said;
   for (const RunResult& result : results) {
-    for (const std::string& warning : result.warnings) {
-      if (said.insert(warning).second) Warn(warning);
-    }
+    for (const std::string& warning : result.warnings) Warn(warning);
     if (format != Format::kCsv) continue;
     for (const Finding& finding : result.findings) {
       std::cerr << "finding: " << result.scheduler << ": " << Printable(FindingText(finding))

@@ -33,10 +33,10 @@ class Output {
   std::string path_;  // empty for standard output
 };
 
-// To standard error.
+// To standard error, and once only, however many runs gave it.
 void Warn(const std::string& warning);
 
-// Each warning once; and the findings too, if `format` has no place for them.
+// Their warnings; and their findings too, if `format` has no place for them.
 void WarnOf(const std::vector<RunResult>& results, Format format);
 
 }  // namespace plugsched

@@ -64,7 +64,8 @@ Verb RunVerb() {
                    "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json"},
       .options = Joined({{{"cpusched", "NAME", "the same as cpusched=NAME"}},
                          SimulationOptions(),
-                         {{"all-tasks", "", "list every task, even of a large group"}},
+                         {{"variant", "NAME", "run this variant of the workload"},
+                          {"all-tasks", "", "list every task, even of a large group"}},
                          Output::Options(Formats())}),
       .run = Run};
 }

@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <limits>
 #include <set>
 
 #include "framework/input/machine_reader.h"
@@ -26,21 +25,21 @@ int UsableCpus() {
   return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }
 
-std::string CommandFor(const Job& job, const CommandLine& command_line) {
-  const Plugin& plugin = job.contender->plugin;
-  const std::string& file = job.workload->file;
-  std::string command =
-      absl::StrCat("plugsched run ", ShellWord(file.starts_with('-') ? "./" + file : file), " ",
-                   ShellWord("cpusched=" + plugin.selector()));
-  for (const Setting& tunable : job.contender->tunables) {
-    command += " " + ShellWord(plugin.name() + "." + tunable.name + "=" + tunable.value);
+absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload) {
+  Machine& machine = workload.machine;
+  if (const auto path = command_line.Last("machine")) {
+    // The workload's devices stay, behind any that the new machine has of the same name.
+    const std::vector<Device> devices = machine.devices;
+    PS_ASSIGN_OR_RETURN(machine, ReadMachineFile(*path));
+    machine.devices.insert(machine.devices.end(), devices.begin(), devices.end());
   }
-  for (const char* option : {"machine", "cpus", "duration", "hz"}) {
-    if (const auto value = command_line.Last(option)) {
-      absl::StrAppend(&command, " --", option, " ", ShellWord(*value));
-    }
+  PS_ASSIGN_OR_RETURN(const int64_t cpus, command_line.Integer("cpus", 1, kMostCpus, machine.cpus));
+  if (machine.speeds.size() > 1 && cpus > std::ssize(machine.speeds)) {
+    return BadInput("--cpus ", cpus, " is more than the ", machine.speeds.size(),
+                    " CPUs whose speeds the machine gives");
   }
-  return absl::StrCat(command, " --seed ", job.seed);
+  machine.cpus = static_cast<int>(cpus);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -60,39 +59,28 @@ std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists) {
   return all;
 }
 
-absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload) {
-  Machine& machine = workload.machine;
-  if (const auto path = command_line.Last("machine")) {
-    // The workload's devices stay, behind any that the new machine has of the same name.
-    const std::vector<Device> devices = machine.devices;
-    PS_ASSIGN_OR_RETURN(machine, ReadMachineFile(*path));
-    machine.devices.insert(machine.devices.end(), devices.begin(), devices.end());
-  }
-  PS_ASSIGN_OR_RETURN(const int64_t cpus, command_line.Integer("cpus", 1, kMostCpus, machine.cpus));
-  if (machine.speeds.size() > 1 && cpus > std::ssize(machine.speeds)) {
-    return BadInput("--cpus ", cpus, " is more than the ", machine.speeds.size(),
-                    " CPUs whose speeds the machine gives");
-  }
-  machine.cpus = static_cast<int>(cpus);
+absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload) {
+  PS_RETURN_IF_ERROR(OverrideMachine(command_line, workload));
+  PS_ASSIGN_OR_RETURN(const std::optional<Duration> duration, command_line.Length("duration"));
+  if (duration) workload.duration = duration;
+  PS_ASSIGN_OR_RETURN(const int64_t hz,
+                      command_line.Integer("hz", 1, kHighestTickRate, workload.hz));
+  workload.hz = static_cast<int>(hz);
+  PS_ASSIGN_OR_RETURN(workload.seed, command_line.Integer("seed", 0, kLargestSeed,
+                                                          static_cast<int64_t>(workload.seed)));
+  for (Workload& variant : workload.variants)
+    PS_RETURN_IF_ERROR(ApplyOverrides(command_line, variant));
   return absl::OkStatus();
 }
 
 absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const std::string path, command_line.OnlyFile());
-  PS_ASSIGN_OR_RETURN(Workload workload, ReadWorkloadFile(path));
-  PS_RETURN_IF_ERROR(OverrideMachine(command_line, workload));
-  if (const auto text = command_line.Last("duration")) {
-    const absl::StatusOr<Duration> duration = ParseDuration(*text);
-    if (!duration.ok()) return BadInput("--duration: ", duration.status().message());
-    if (*duration == Duration(0)) return BadInput("--duration must be above 0");
-    workload.duration = *duration;
-  }
-  PS_ASSIGN_OR_RETURN(const int64_t hz,
-                      command_line.Integer("hz", 1, kHighestTickRate, workload.hz));
-  workload.hz = static_cast<int>(hz);
-  PS_ASSIGN_OR_RETURN(workload.seed,
-                      command_line.Integer("seed", 0, std::numeric_limits<int64_t>::max(),
-                                           static_cast<int64_t>(workload.seed)));
+  PS_ASSIGN_OR_RETURN(const Workload whole, ReadWorkloadFile(path));
+  const absl::StatusOr<const Workload*> variant =
+      whole.Variant(command_line.Last("variant").value_or(""));
+  PS_RETURN_IF_ERROR(At({path}, variant.status()));
+  Workload workload = **variant;
+  PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workload));
   return workload;
 }
 
@@ -116,6 +104,9 @@ absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::s
 
 absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
                            const CommandLine& command_line) {
+  for (const Workload& variant : workload.variants) {
+    PS_RETURN_IF_ERROR(CheckTunables(variant, contenders, command_line));
+  }
   std::vector<Setting> tunables = workload.tunables;
   tunables.insert(tunables.end(), command_line.tunables().begin(), command_line.tunables().end());
   std::vector<Plugin> known;
@@ -148,6 +139,23 @@ absl::Status CheckTunables(const Workload& workload, const std::vector<Contender
   return absl::OkStatus();
 }
 
+std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
+                       uint64_t seed, const CommandLine& command_line) {
+  const Plugin& plugin = contender.plugin;
+  std::string command =
+      absl::StrCat("plugsched ", verb, " ", ShellWord(file.starts_with('-') ? "./" + file : file),
+                   " ", ShellWord("cpusched=" + plugin.selector()));
+  for (const Setting& tunable : contender.tunables) {
+    command += " " + ShellWord(plugin.name() + "." + tunable.name + "=" + tunable.value);
+  }
+  for (const char* option : {"variant", "machine", "cpus", "duration", "hz", "timeout"}) {
+    if (const std::string value = command_line.Last(option).value_or(""); !value.empty()) {
+      absl::StrAppend(&command, " --", option, " ", ShellWord(value));
+    }
+  }
+  return absl::StrCat(command, " --seed ", seed);
+}
+
 std::vector<std::string> InputsOf(const Workload& workload, const CommandLine& command_line) {
   std::vector<std::string> inputs{workload.file, workload.machine.file};
   if (workload.scheduler) inputs.push_back(workload.scheduler->value);
@@ -159,10 +167,13 @@ absl::StatusOr<StudyOptions> StudyOptionsFor(const CommandLine& command_line,
                                              ProgressLine& progress) {
   PS_ASSIGN_OR_RETURN(const int64_t jobs,
                       command_line.Integer("jobs", 1, kMostThreads, UsableCpus()));
-  return StudyOptions{
-      .threads = static_cast<int>(jobs),
-      .progress = [&progress](double fraction) { progress.Show(fraction); },
-      .command_for = [&command_line](const Job& job) { return CommandFor(job, command_line); }};
+  return StudyOptions{.threads = static_cast<int>(jobs),
+                      .progress = [&progress](double fraction) { progress.Show(fraction); },
+                      .command_for =
+                          [&command_line](const Job& job) {
+                            return CommandFor("run", job.workload->file, *job.contender, job.seed,
+                                              command_line.With("variant", job.workload->variant));
+                          }};
 }
 
 }  // namespace plugsched

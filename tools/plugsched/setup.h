@@ -17,10 +17,10 @@ std::vector<Option> SimulationOptions();
 
 std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists);
 
-// Applies --cpus and --machine.
-absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload);
+// Applies those options to the workload and to its variants.
+absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload);
 
-// The verb's one file, with every override applied.
+// The verb's one file, or the --variant of it, with every override applied.
 absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line);
 
 // The schedulers that `selectors` name, or all the built-in ones if there are none, each with its
@@ -32,6 +32,10 @@ absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::s
 // not run.
 absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
                            const CommandLine& command_line);
+
+// The command that repeats one run, or one cell of a matrix.
+std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
+                       uint64_t seed, const CommandLine& command_line);
 
 // The files that the output must not overwrite.
 std::vector<std::string> InputsOf(const Workload& workload, const CommandLine& command_line);

@@ -32,5 +32,6 @@ struct Verb {
 Verb ListVerb();
 Verb RunVerb();
 Verb CompareVerb();
+Verb MatrixVerb();
 
 }  // namespace plugsched

@@ -50,11 +50,12 @@ typedef struct ps_task {
   ps_task_id id;
   void* storage; /* the plugin's own task_size bytes, aligned to 16 */
   const char* name;
-  ps_task_id process; /* the id of the first thread of its process */
-  uint32_t kind;      /* ps_task_kind */
-  uint32_t state;     /* ps_task_state */
-  uint32_t policy;    /* ps_policy */
-  int32_t nice;       /* -20 to 20; clamp it if the policy's range is smaller */
+  ps_task_id process;        /* the id of the first thread of its process */
+  uint32_t kind;             /* ps_task_kind */
+  uint32_t state;            /* ps_task_state */
+  uint32_t policy;           /* ps_policy */
+  int32_t nice;              /* -20 to 20; clamp it if the policy's range is smaller */
+  int32_t realtime_priority; /* its own, 1 to 99, under a real-time policy; else 0 */
 
   ps_cpu_id cpu;       /* where it runs or last ran; before that, where it was created */
   ps_cpu_set allowed;  /* never empty; the words may move when it changes */

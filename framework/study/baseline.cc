@@ -1,0 +1,77 @@
+// ChangesSince: two matrices, cell by cell.
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "absl/strings/str_format.h"
+#include "framework/study/matrix.h"
+
+namespace plugsched {
+namespace {
+
+// Infinity is stored as null.
+std::optional<double> Stored(const Reading& reading) {
+  return reading.value && std::isfinite(*reading.value) ? reading.value : std::nullopt;
+}
+
+std::vector<Reading> AllReadings(const Cell& cell) {
+  std::vector<Reading> readings = cell.readings;
+  for (const Check& check : cell.checks) readings.push_back(check.reading);
+  return readings;
+}
+
+std::set<std::string> KindsOfFinding(const Cell& cell) {
+  std::set<std::string> kinds;
+  for (const Finding& finding : cell.findings) kinds.insert(finding.kind);
+  return kinds;
+}
+
+std::vector<std::string> Differences(const Cell& before, const Cell& after) {
+  std::vector<std::string> differences;
+  if (before.outcome != after.outcome) {
+    differences.push_back(NameOf(before.outcome) + " -> " + NameOf(after.outcome));
+  }
+  const std::vector<Reading> old_readings = AllReadings(before);
+  for (const Reading& reading : AllReadings(after)) {
+    const auto old = std::ranges::find(old_readings, reading.name, &Reading::name);
+    if (old == old_readings.end()) continue;
+    const std::optional<double> was = Stored(*old);
+    const std::optional<double> is = Stored(reading);
+    if (was == is) continue;
+    differences.push_back(absl::StrFormat(
+        "%s: %s -> %s%s", reading.name, FormatValue(was, reading.unit),
+        FormatValue(is, reading.unit),
+        was && is && *was > 0 ? absl::StrFormat(" (%+.3g%%)", 100 * (*is / *was - 1)) : ""));
+  }
+  const std::set<std::string> old_kinds = KindsOfFinding(before);
+  const std::set<std::string> kinds = KindsOfFinding(after);
+  for (const std::string& kind : kinds) {
+    if (!old_kinds.contains(kind)) differences.push_back("new finding: " + kind);
+  }
+  for (const std::string& kind : old_kinds) {
+    if (!kinds.contains(kind)) differences.push_back("finding gone: " + kind);
+  }
+  return differences;
+}
+
+}  // namespace
+
+std::vector<CellChange> ChangesSince(const std::vector<Cell>& baseline,
+                                     const std::vector<Cell>& cells) {
+  std::map<std::string, const Cell*> unmatched;
+  for (const Cell& cell : baseline) unmatched[cell.Name()] = &cell;
+  std::vector<CellChange> changes;
+  for (const Cell& cell : cells) {
+    const auto old = unmatched.extract(cell.Name());
+    if (!old) {
+      changes.push_back({cell.Name(), CellChange::Kind::kNew});
+    } else if (std::vector<std::string> found = Differences(*old.mapped(), cell); !found.empty()) {
+      changes.push_back({cell.Name(), CellChange::Kind::kChanged, found});
+    }
+  }
+  for (const auto& old : unmatched) changes.push_back({old.first, CellChange::Kind::kNotRun});
+  return changes;
+}
+
+}  // namespace plugsched

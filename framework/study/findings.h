@@ -1,0 +1,36 @@
+// Watches a run for what its user would want to be told. It reads only the event stream, so it
+// serves any host. Deadlock is the host's to find. docs/results.md gives the thresholds.
+#pragma once
+
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "framework/study/history.h"
+#include "framework/study/inversion.h"
+#include "framework/study/placement.h"
+#include "framework/study/starvation.h"
+
+namespace plugsched {
+
+class Findings final : public Observer {
+ public:
+  explicit Findings(Topology topology) : history_(std::move(topology)) {}
+
+  void OnEvent(const Event& event, std::string_view text) override;
+
+  // Adds at most one finding of each kind.
+  void Finish(RunResult& result);
+
+ private:
+  void AdvanceTo(Time time);
+
+  History history_;
+  StarvationDetector starvation_{history_};
+  IdleCpuDetector idle_cpus_{history_};
+  MigrationDetector migrations_{history_};
+  InversionDetector inversions_{history_};
+  Time now_{};
+};
+
+}  // namespace plugsched

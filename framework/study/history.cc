@@ -1,0 +1,106 @@
+#include "framework/study/history.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+using State = TaskHistory::State;
+
+void CopyProperties(const ps_task& from, TaskHistory& to) {
+  to.changed = to.run > Duration(0);
+  to.nice = from.nice;
+  to.policy = {static_cast<ps_policy>(from.policy), from.realtime_priority};
+  to.restricted = from.restricted != 0;
+  to.allowed = to.restricted ? CpuSet(CpuSpan(from.allowed)) : CpuSet();
+}
+
+}  // namespace
+
+int TaskHistory::Rank() const {
+  if (policy.realtime()) return policy.realtime_priority - kStrongestNice;
+  return policy.kind == PS_POLICY_IDLE ? -kWeakestNice - 1 : -nice;
+}
+
+void History::Apply(const Event& event) {
+  if (event.kind == EventKind::kCreated) {
+    tasks_.push_back({.cpu = event.cpu, .start = event.time, .name = event.view->name});
+  }
+  TaskHistory& task = tasks_[IndexOf(event.task)];
+  switch (event.kind) {
+    case EventKind::kCreated:
+    case EventKind::kReniced:
+    case EventKind::kPolicyChanged:
+    case EventKind::kAffinityChanged:
+      Enter(task, task.state, event.time);
+      CopyProperties(*event.view, task);
+      break;
+    case EventKind::kRunnable:
+    case EventKind::kPreempted: Enter(task, State::kWaiting, event.time); break;
+    case EventKind::kDispatched:
+    case EventKind::kResumed: PutOnCpu(task, event); break;
+    case EventKind::kBlocked: Enter(task, State::kBlocked, event.time); break;
+    case EventKind::kExited: Enter(task, State::kGone, event.time); break;
+    default: break;
+  }
+}
+
+void History::Enter(TaskHistory& task, State state, Time now) {
+  if (task.state == State::kRunning) {
+    task.run += now - task.since;
+    task.since = now;
+  }
+  if (task.state == state) return;
+  if (task.state == State::kRunning) {
+    CpuHistory& cpu = cpus_[task.cpu];
+    cpu.busy = false;
+    cpu.stints[(cpu.stints_begun - 1) % kStintsRemembered].end = now;
+    --running_;
+  } else if (task.state == State::kWaiting) {
+    task.wait += now - task.since;
+    --waiting_;
+  }
+  running_ += state == State::kRunning ? 1 : 0;
+  waiting_ += state == State::kWaiting ? 1 : 0;
+  task.state = state;
+  task.since = now;
+}
+
+void History::PutOnCpu(TaskHistory& task, const Event& event) {
+  Enter(task, State::kRunning, event.time);
+  task.cpu = event.cpu;
+  task.has_run = true;
+  CpuHistory& cpu = cpus_[event.cpu];
+  cpu.busy = true;
+  if (cpu.stints_begun < kStintsRemembered) cpu.stints.emplace_back();
+  cpu.stints[cpu.stints_begun++ % kStintsRemembered] = {event.task, event.time, kNever};
+}
+
+std::string History::NameOf(TaskId id) const { return Printable((*this)[id].name); }
+
+std::vector<TaskId> History::RunnersOn(Cpu cpu, Time from, Time until) const {
+  std::map<TaskId, Duration> totals;
+  for (const Stint& stint : cpus_[cpu].stints) {
+    const Duration overlap = std::min(stint.end, until) - std::max(stint.start, from);
+    if (overlap > Duration(0)) totals[stint.task] += overlap;
+  }
+  std::vector<TaskId> runners;
+  runners.reserve(totals.size());
+  for (const auto& total : totals) runners.push_back(total.first);
+  std::ranges::stable_sort(runners, std::greater<>(), [&](TaskId id) { return totals[id]; });
+  return runners;
+}
+
+std::string History::Names(const std::vector<TaskId>& ids) const {
+  if (ids.empty()) return "nothing";
+  if (ids.size() == 1) return NameOf(ids[0]);
+  if (ids.size() == 2) return NameOf(ids[0]) + " and " + NameOf(ids[1]);
+  return absl::StrCat(NameOf(ids[0]), ", ", NameOf(ids[1]), " and ",
+                      ids.size() == 3 ? NameOf(ids[2]) : Counted(std::ssize(ids) - 2, "other"));
+}
+
+}  // namespace plugsched

@@ -1,0 +1,89 @@
+// The state of every task and CPU, rebuilt from the event stream, with a short memory of who ran.
+// Its size does not grow with time. The detectors of findings all read this one copy.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "framework/model/event.h"
+#include "framework/model/machine.h"
+
+namespace plugsched {
+
+struct TaskHistory {
+  enum class State : uint8_t { kBlocked, kWaiting, kRunning, kGone };
+
+  // Higher is more important: real-time priority, then nice, then the idle class.
+  int Rank() const;
+  bool MayRunOn(Cpu other) const { return !restricted || allowed.Contains(other); }
+  Duration RunUntil(Time now) const {
+    return run + (state == State::kRunning ? now - since : Duration(0));
+  }
+  Duration WaitUntil(Time now) const {
+    return wait + (state == State::kWaiting ? now - since : Duration(0));
+  }
+
+  State state = State::kBlocked;
+  bool restricted = false;
+  bool changed = false;  // in nice, policy or affinity, since it first used CPU time
+  Cpu cpu = kNoCpu;      // where it runs or last ran; before that, where it was created
+  bool has_run = false;
+  Time since{};
+  Duration run{};
+  Duration wait{};
+  Time start{};
+  int nice = 0;
+  Policy policy;
+  CpuSet allowed;
+  std::string name;
+};
+
+class History {
+ public:
+  explicit History(Topology topology) : topology_(std::move(topology)), cpus_(topology_.size()) {}
+
+  void Apply(const Event& event);
+
+  const Topology& topology() const { return topology_; }
+  int cpu_count() const { return static_cast<int>(cpus_.size()); }
+  int running() const { return running_; }
+  int waiting() const { return waiting_; }
+  bool IsIdle(Cpu cpu) const { return !cpus_[cpu].busy; }
+
+  const std::vector<TaskHistory>& tasks() const { return tasks_; }
+  const TaskHistory& operator[](TaskId id) const { return tasks_[IndexOf(id)]; }
+  std::string NameOf(TaskId id) const;  // printable
+
+  // Who ran on a CPU in this interval, most first, as far back as is remembered.
+  std::vector<TaskId> RunnersOn(Cpu cpu, Time from, Time until) const;
+
+  // "a", "a and b", or "a, b and 3 others".
+  std::string Names(const std::vector<TaskId>& ids) const;
+
+ private:
+  static constexpr size_t kStintsRemembered = 128;
+
+  struct Stint {
+    TaskId task;
+    Time start;
+    Time end;
+  };
+
+  struct CpuHistory {
+    bool busy = false;
+    size_t stints_begun = 0;
+    std::vector<Stint> stints;  // a ring
+  };
+
+  void Enter(TaskHistory& task, TaskHistory::State state, Time now);
+  void PutOnCpu(TaskHistory& task, const Event& event);
+
+  Topology topology_;
+  std::vector<CpuHistory> cpus_;
+  std::vector<TaskHistory> tasks_;
+  int running_ = 0;
+  int waiting_ = 0;
+};
+
+}  // namespace plugsched

@@ -1,0 +1,28 @@
+// Runs pieces of work in processes of their own, so that one that crashes or hangs harms no other.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace plugsched {
+
+struct IsolationOptions {
+  int processes = 1;
+  std::chrono::milliseconds patience{10'000};  // for each sign of life
+  std::function<void(double)> progress;
+};
+
+// Given the piece's number, and a function to call now and then as a sign of life.
+using IsolatedWork = std::function<std::string(size_t, const std::function<void()>&)>;
+
+// Gives what each piece returned, or Aborted with how it died. The caller must have no other
+// threads.
+absl::StatusOr<std::vector<absl::StatusOr<std::string>>> RunIsolated(
+    size_t pieces, const IsolatedWork& work, const IsolationOptions& options);
+
+}  // namespace plugsched

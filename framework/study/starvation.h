@@ -1,0 +1,50 @@
+// Finds tasks that go without the CPU. Overload alone does not count: a task is measured against
+// what an equal split of the CPUs among all runnable tasks would have given it.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "framework/model/result.h"
+#include "framework/study/history.h"
+
+namespace plugsched {
+
+// Like the other detectors, it sees each event before the history does.
+class StarvationDetector {
+ public:
+  explicit StarvationDetector(const History& history) : history_(history) {}
+
+  void Pass(Duration time) {
+    const int runnable = history_.running() + history_.waiting();
+    const int cpus = history_.cpu_count();
+    equal_share_ += runnable <= cpus ? time : time * cpus / runnable;
+  }
+  void OnEvent(const Event& event);
+  std::optional<Finding> Finish(Time end);
+
+ private:
+  struct Marks {
+    Duration wait_began{};  // both are readings of equal_share_
+    Duration woke{};
+    Duration entitled{};
+  };
+
+  void EndWait(TaskId id, Time now);
+  void CheckWholeLife(TaskId id, Time now);
+  void Accuse(TaskId id, Duration shortfall, Time from, Time until, const std::string& complaint);
+
+  const History& history_;
+  Duration equal_share_{};  // what a task that was always runnable would have had so far
+  std::vector<Marks> marks_;
+  std::set<TaskId> victims_;
+  TaskId worst_ = TaskId::kNone;
+  Duration worst_shortfall_{};
+  Finding finding_;
+};
+
+// Finds a task that always wanted the CPU and yet got less than one of weaker nice.
+std::optional<Finding> FindNiceInversion(const History& history, Time end);
+
+}  // namespace plugsched

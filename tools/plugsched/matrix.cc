@@ -1,0 +1,106 @@
+// plugsched matrix
+#include <algorithm>
+#include <iostream>
+
+#include "framework/input/baseline_reader.h"
+#include "framework/model/status.h"
+#include "framework/report/matrix_data.h"
+#include "framework/report/matrix_text.h"
+#include "framework/report/table.h"
+#include "tools/plugsched/matrix_rows.h"
+#include "tools/plugsched/output.h"
+#include "tools/plugsched/setup.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int64_t kMostCells = 1'000'000;
+
+std::vector<Format> Formats() {
+  return {Format::kTable, Format::kJson, Format::kCsv, Format::kMarkdown, Format::kJunit};
+}
+
+absl::StatusOr<IsolationOptions> IsolationFor(const CommandLine& command_line,
+                                              ProgressLine& progress) {
+  PS_ASSIGN_OR_RETURN(const StudyOptions study, StudyOptionsFor(command_line, progress));
+  IsolationOptions options{.processes = study.threads, .progress = study.progress};
+  PS_ASSIGN_OR_RETURN(const std::optional<Duration> timeout, command_line.Length("timeout"));
+  if (timeout) options.patience = std::chrono::ceil<std::chrono::milliseconds>(*timeout);
+  return options;
+}
+
+std::string Render(const Matrix& matrix, const CommandLine& command_line, const Output& output) {
+  switch (output.format()) {
+    case Format::kJson: return MatrixJson(matrix);
+    case Format::kCsv: return MatrixCsv(matrix);
+    case Format::kMarkdown: return MatrixMarkdown(matrix);
+    case Format::kJunit: return MatrixJunit(matrix);
+    default: return MatrixText(matrix, command_line.Has("values"), output.width());
+  }
+}
+
+absl::StatusOr<Exit> RunTheMatrix(const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const std::vector<MatrixRow> rows, MatrixRowsFor(command_line));
+  PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
+                      ChooseContenders(command_line.List("cpusched"), command_line));
+  PS_ASSIGN_OR_RETURN(const int64_t seeds, command_line.Integer("seeds", 1, kMostSeeds, 1));
+  if (std::ssize(rows) * std::ssize(contenders) * seeds > kMostCells) {
+    return BadInput("the matrix would have more than the limit of ", kMostCells, " cells");
+  }
+  std::vector<std::string> inputs = command_line.All("baseline");
+  for (const MatrixRow& row : rows) {
+    PS_RETURN_IF_ERROR(CheckTunables(row.workload, contenders, command_line));
+    for (const std::string& input : InputsOf(row.workload, command_line)) inputs.push_back(input);
+  }
+  std::optional<std::vector<Cell>> baseline;
+  if (const auto path = command_line.Last("baseline")) {
+    PS_ASSIGN_OR_RETURN(baseline, ReadBaselineFile(*path));
+  }
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, Formats(), inputs));
+
+  ProgressLine progress;
+  PS_ASSIGN_OR_RETURN(const IsolationOptions options, IsolationFor(command_line, progress));
+  PS_ASSIGN_OR_RETURN(Matrix matrix, RunMatrix(rows, contenders, static_cast<int>(seeds), options));
+  progress.Wipe();
+  if (baseline) matrix.changes = ChangesSince(*baseline, matrix.cells);
+
+  for (const Cell& cell : matrix.cells) {
+    for (const std::string& warning : cell.warnings) Warn(warning);
+    if (cell.outcome != Outcome::kBroken && !cell.note.empty())
+      Warn(cell.RowName() + ": " + cell.note);
+  }
+  PS_RETURN_IF_ERROR(output.Write(Render(matrix, command_line, output)));
+  const bool surprised = std::ranges::any_of(matrix.cells, IsUnexpected, &Cell::outcome);
+  // A log should show what happened, wherever the results went.
+  if (command_line.Has("output") || (surprised && output.format() != Format::kTable)) {
+    std::cerr << MatrixText(matrix, false, kUsualWidth);
+  }
+  return surprised ? Exit::kCheckFailed : Exit::kDone;
+}
+
+}  // namespace
+
+Verb MatrixVerb() {
+  return {
+      .name = "matrix",
+      .summary = "every scheduler on every workload, with expectations",
+      .arguments = "[FILE|DIR...] [cpusched=NAME,...] [NAME.tunable=VALUE...] [options]",
+      .description =
+          "Runs schedulers x workloads x machines x seeds, and holds each cell to the "
+          "expectations in its workload file. It exits 1 on an unexpected result. With no file "
+          "it takes the folder \"configs\". --cpus and --machine take lists, with commas.",
+      .examples =
+          {"configs/workloads/nice-ladder.toml --values",
+           "configs/workloads/pipeline.toml cpusched=cfs,ule --cpus 1,4 --seeds 3 -o junit.xml"},
+      .options =
+          Joined({{{"cpusched", "NAMES", "the same as cpusched=NAMES"}},
+                  SimulationOptions(),
+                  {{"seeds", "N", "run N seeds, counting up from --seed (1)"},
+                   {"baseline", "FILE", "show what changed since these JSON results"},
+                   {"timeout", "TIME", "give a cell up after this long without progress (10s)"},
+                   {"values", "", "also show each workload's headline figure"}},
+                  Output::Options(Formats())}),
+      .run = RunTheMatrix};
+}
+
+}  // namespace plugsched
