@@ -2,7 +2,6 @@
 #include <array>
 
 #include "schedulers/ule/ring.h"
-#include "schedulers/ule/tunables.h"
 #include "tests/schedulers/freebsd/stories.h"
 
 namespace plugsched::ule {

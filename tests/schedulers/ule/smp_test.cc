@@ -38,6 +38,11 @@ TEST_CASE("the random push does the balancer's job on a flat machine") {
   CHECK(NineWorkers("ule", {"balance=off", "random_push=on"}).last == Near(24.6, 0.7));
 }
 
+TEST_CASE("only the random push takes the ninth worker out of its cache") {
+  CHECK(NineWorkers("ule", {}, "cpus_per_cache = 4").first == Near(20, 0.01));
+  CHECK(NineWorkers("ule", {"random_push=on"}, "cpus_per_cache = 4").first > 20.1);
+}
+
 TEST_CASE("the random push waits until every CPU is busy") {
   Driver driver("ule", {.machine = {.cpus = 2}, .tunables = {"balance=off", "random_push=on"}});
   const std::vector<TaskId> pile = Pile(driver, 0, 3, {0, 1});
