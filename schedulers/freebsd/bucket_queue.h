@@ -60,7 +60,7 @@ class BucketQueue {
  private:
   template <class Test>
   T* FindBetween(int from, int until, Test& test) const {
-    for (int list = lists_.FirstLevel(from); list != sdk::kNoLevel && list < until;
+    for (int list = lists_.FirstLevel(from); list >= from && list < until;
          list = lists_.FirstLevel(list + 1)) {
       for (T& thread : lists_[list]) {
         if (test(thread)) return &thread;

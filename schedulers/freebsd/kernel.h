@@ -47,7 +47,7 @@ class Kernel : public sdk::Scheduler<T> {
 
   virtual void Reniced(T& thread, sdk::Cpu here) = 0;
   virtual void AffinityChanged(T& thread, sdk::Cpu here) = 0;
-  virtual void ClassChanged(T& /*thread*/) {}
+  virtual void ClassChanged(T& /*thread*/, sdk::Cpu /*here*/) {}
   virtual void LoanEnded(T& /*thread*/) {}
 
   // The return to user mode has changed the priority of the thread that has `cpu`.
@@ -156,7 +156,7 @@ class Kernel : public sdk::Scheduler<T> {
   void EnterClass(T& thread, sdk::Cpu here) {
     ComputeUserPriority(thread);
     Assign(thread, thread.user_priority(), here);
-    ClassChanged(thread);
+    ClassChanged(thread, here);
   }
 
   // ---- Loans ----

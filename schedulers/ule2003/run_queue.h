@@ -1,0 +1,85 @@
+// One CPU's queues, of which two take turns at being "current" and "next", and its tallies.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "plugsched/sdk.h"
+#include "schedulers/freebsd/bucket_queue.h"
+#include "schedulers/ule2003/rules.h"
+#include "schedulers/ule2003/thread.h"
+
+namespace plugsched::ule2003 {
+
+class RunQueue {
+ public:
+  int threads() const { return threads_; }  // the running one included
+  int queued() const { return lanes_[0].size() + lanes_[1].size() + lanes_[kIdleLane].size(); }
+
+  void Count(Thread& thread) {
+    ++threads_;
+    if (!thread.timeshare()) return;
+    thread.counted_nice = thread.nice();
+    ++with_nice_[thread.nice() + freebsd::kNiceOffset];
+  }
+
+  void Uncount(Thread& thread) {
+    --threads_;
+    if (thread.counted_nice) --with_nice_[*thread.counted_nice + freebsd::kNiceOffset];
+    thread.counted_nice.reset();
+  }
+
+  // Among its timeshare threads; without any, one weaker than every nice.
+  int StrongestNice() const {
+    const auto* found = std::ranges::find_if(with_nice_, [](int count) { return count > 0; });
+    return static_cast<int>(found - with_nice_.data()) - freebsd::kNiceOffset;
+  }
+
+  int LaneFor(Turn turn) const {
+    if (turn == Turn::kIdle) return kIdleLane;
+    return turn == Turn::kCurrent ? current_ : 1 - current_;
+  }
+  void Exchange() { current_ = 1 - current_; }
+
+  void Insert(Thread& thread) { lanes_[thread.lane].Insert(thread); }
+  void Remove(Thread& thread) { lanes_[thread.lane].Remove(thread); }
+
+  Thread* First(Turn turn) const { return lanes_[LaneFor(turn)].First(); }
+
+  // The first thread that passes the test, in the order in which they would run.
+  template <class Test>
+  Thread* Find(Test test) const {
+    for (const Turn turn : {Turn::kCurrent, Turn::kNext, Turn::kIdle}) {
+      if (Thread* thread = lanes_[LaneFor(turn)].Find(test)) return thread;
+    }
+    return nullptr;
+  }
+
+  Thread* FirstAllowedOn(sdk::Cpu cpu) const {
+    return Find([cpu](const Thread& thread) { return thread.MayRunOn(cpu); });
+  }
+
+  const char* NameOf(int lane) const {
+    if (lane == kIdleLane) return "idle";
+    return lane == current_ ? "current" : "next";
+  }
+
+  std::string Describe() const {
+    std::string text;
+    for (const int lane : {current_, 1 - current_, kIdleLane}) {
+      text += lanes_[lane].Describe(NameOf(lane));
+    }
+    return text;
+  }
+
+ private:
+  static constexpr int kIdleLane = 2;
+
+  int threads_ = 0;
+  int current_ = 0;
+  std::array<int, 2 * freebsd::kNiceOffset + 1> with_nice_{};
+  std::array<freebsd::BucketQueue<Thread>, 3> lanes_;
+};
+
+}  // namespace plugsched::ule2003
