@@ -1,0 +1,279 @@
+// Placement and balancing, as they play out under the plugins that share them.
+#include <array>
+
+#include "tests/schedulers/linux26/stories.h"
+
+namespace plugsched {
+namespace {
+
+constexpr std::array kFamily{"ingosched", "nicksched", "staircase", "spa_no_frills",
+                             "spa_ws",    "spa_svr",   "zaphod"};
+
+const DriverOptions kTwoCpus{.machine = {.cpus = 2}};
+const DriverOptions kTwoSmtCores{.machine = {.cpus = 4, .cpus_per_core = 2}};
+
+// A task that starts on one CPU and is then free to move.
+TaskId CreateOn(Driver& driver, const std::string& name, Cpu cpu, TaskOptions options = {}) {
+  options.cpus = {cpu};
+  const TaskId task = driver.Create(name, options);
+  driver.core().SetAffinity(task, CpuSet::All(driver.core().task(task).view.allowed.cpu_count));
+  return task;
+}
+
+TEST_CASE("three hogs on two CPUs get 100, 50 and 50%") {
+  for (const char* plugin : kFamily) {
+    INFO(plugin);
+    const RunResult result = Run(plugin, R"(
+      duration = "60s"
+      machine.cpus = 2
+      task = [{ name = "hog", count = 3, do = ["run forever"] }])");
+    std::array percents{CpuPercent(result, "hog.0"), CpuPercent(result, "hog.1"),
+                        CpuPercent(result, "hog.2")};
+    std::ranges::sort(percents);
+    CHECK(percents[0] == Near(50, 0.5));
+    CHECK(percents[1] == Near(50, 0.5));
+    CHECK(percents[2] == Near(100, 0.1));
+  }
+}
+
+TEST_CASE("weighted balancing sees an imbalance between one task and two, and keeps moving one") {
+  const RunResult result = Run("ingosched", R"(
+    duration = "60s"
+    machine.cpus = 2
+    task = [{ name = "hog", count = 3, do = ["run forever"] }])",
+                               {"weighted_balance=1"});
+  CHECK(result.migrations > 100);
+}
+
+TEST_CASE("hogs spread to every CPU of a machine with partial cores and nodes, at any tick rate") {
+  for (const char* plugin : kFamily) {
+    for (const int hz : {10, 250, 10'000}) {
+      INFO(plugin, " at ", hz, " Hz");
+      Driver driver(plugin,
+                    {.machine = {.cpus = 7, .cpus_per_core = 2, .cpus_per_node = 4}, .hz = hz});
+      for (int hog = 0; hog < 28; ++hog) CreateOn(driver, "hog", 0);
+      driver.RunFor(hz == 10 ? 5s : 1s);
+      for (Cpu cpu = 0; cpu < 7; ++cpu) CHECK(driver.Running(cpu) == "hog");
+    }
+  }
+}
+
+TEST_CASE("a child starts on its parent's CPU and leaves it at exec") {
+  for (const char* plugin : kFamily) {
+    INFO(plugin);
+    Driver driver(plugin, kTwoCpus);
+    const TaskId shell = driver.Create("shell");
+    driver.RunFor(20500us);
+    const TaskId child = driver.Fork(shell, "child");
+    CHECK(driver.Running(1) == "idle");
+    driver.core().Exec(child);
+    CHECK(driver.Running(0) == "shell");
+    CHECK(driver.Running(1) == "child");
+  }
+}
+
+TEST_CASE("on a NUMA machine a child starts on the idler node") {
+  Driver driver("ingosched", {.machine = {.cpus = 4, .cpus_per_node = 2}});
+  const TaskId shell = CreateOn(driver, "shell", 0);
+  driver.RunFor(5500us);
+  CHECK(driver.CpuOf(driver.Fork(shell, "child")) == 2);
+}
+
+TEST_CASE("a task wakes behind a hog while a CPU idles, which pulls it within 4 ms") {
+  Driver driver("spa_no_frills", kTwoCpus);
+  const TaskId sleeper = driver.Create("sleeper");
+  driver.RunFor(500us);
+  driver.Block(sleeper);
+  driver.Create("hog");
+  driver.RunFor(10s);
+  driver.Wake(sleeper);
+  CHECK(driver.Running(1) == "idle");
+  driver.RunFor(4ms);
+  CHECK(driver.Running(1) == "sleeper");
+  CHECK(Explained(driver, "sleeper: pulled from CPU 0 to CPU 1"));
+}
+
+TEST_CASE("a CPU that has been idle for long still balances on every fourth tick") {
+  // CPU 0 looks at ticks 1 and 3, as its interval grows, and then at 7, 11, ... 1003.
+  Driver driver("ingosched", kTwoCpus);
+  CreateOn(driver, "first", 1);
+  driver.RunUntil(1000500us);
+  CreateOn(driver, "second", 1);
+  RunThrough(driver, 1002ms);
+  CHECK(driver.Running(0) == "idle");
+  RunThrough(driver, 1003ms);
+  CHECK(driver.Running(0) == "second");
+}
+
+TEST_CASE("a busy CPU in a balanced domain looks every 256 ms") {
+  // CPU 0 looks at ticks 64 and 192, and then at 448, 704, ...
+  Driver driver("ingosched", kTwoCpus);
+  CreateOn(driver, "left", 0);
+  CreateOn(driver, "right", 1);
+  driver.RunUntil(450ms);
+  CreateOn(driver, "extra", 1);
+  CreateOn(driver, "extra", 1);
+  RunThrough(driver, 703ms);
+  CHECK_FALSE(Explained(driver, "pulled"));
+  RunThrough(driver, 704ms);
+  CHECK(Explained(driver, "pulled from CPU 1 to CPU 0"));
+}
+
+TEST_CASE("a CPU that runs out of work pulls at once, from the expired set first") {
+  Driver driver("ingosched", kTwoCpus);
+  const TaskId leaver = CreateOn(driver, "leaver", 0);
+  CreateOn(driver, "expired", 1, {.nice = 0});
+  CreateOn(driver, "running", 1, {.nice = 1});
+  CreateOn(driver, "active", 1, {.nice = 2});
+  driver.RunFor(60500us);
+  driver.Exit(leaver);
+  CHECK(driver.Running(0) == "expired");
+  CHECK(driver.Running(1) == "running");
+}
+
+TEST_CASE("a newly idle CPU still averages one task, so it takes none from a CPU with two") {
+  Driver driver("ingosched", kTwoCpus);
+  const TaskId leaver = CreateOn(driver, "leaver", 0);
+  CreateOn(driver, "running", 1);
+  CreateOn(driver, "waiting", 1);
+  driver.RunFor(20500us);
+  driver.Exit(leaver);
+  CHECK(driver.Running(0) == "idle");
+  driver.RunFor(1ms);
+  CHECK(driver.Running(0) == "waiting");
+}
+
+TEST_CASE("a task that ran in the last 2.5 ms is left with its cache") {
+  Driver driver("ingosched", kTwoCpus);
+  const TaskId leaver = CreateOn(driver, "leaver", 0);
+  CreateOn(driver, "warm", 1);
+  driver.Create("pinned", {.cpus = {1}});
+  driver.Create("pinned", {.cpus = {1}});
+  driver.RunFor(50500us);
+  driver.Exit(leaver);
+  CHECK(driver.Running(0) == "idle");
+  CHECK(Explained(driver, "warm: not pulled to CPU 0: its cache on CPU 1 is still warm"));
+  driver.RunFor(3ms);
+  CHECK(driver.Running(0) == "warm");
+}
+
+TEST_CASE("while affinity bars every task, an idle CPU backs off to 512 ms") {
+  // CPU 0 looks at ticks 1, 3, 7, ... 511, 1023 and 1535.
+  Driver driver("ingosched", kTwoCpus);
+  const TaskId first = driver.Create("hog", {.cpus = {1}});
+  const TaskId second = driver.Create("hog", {.cpus = {1}});
+  driver.RunUntil(1100ms);
+  driver.Pin(first, {0, 1});
+  driver.Pin(second, {0, 1});
+  RunThrough(driver, 1534ms);
+  CHECK(driver.Running(0) == "idle");
+  RunThrough(driver, 1535ms);
+  CHECK(driver.Running(0) == "hog");
+}
+
+TEST_CASE("a running task is pushed from a shared core to an empty one") {
+  Driver driver("ingosched", kTwoSmtCores);
+  CreateOn(driver, "a", 0);
+  CreateOn(driver, "b", 1);
+  RunThrough(driver, 3ms);
+  CHECK(driver.Running(2) == "idle");
+  RunThrough(driver, 4ms);  // the fourth failure
+  CHECK(driver.Running(2) == "a");
+  CHECK(Explained(driver, "a: pushed from CPU 0 to CPU 2"));
+  driver.RunFor(1s);
+  CHECK(driver.Switches().size() == 3);
+}
+
+TEST_CASE("a task that wakes on a busy CPU takes an idle sibling") {
+  Driver driver("ingosched", kTwoSmtCores);
+  const TaskId sleeper = CreateOn(driver, "sleeper", 2);
+  driver.Block(sleeper);
+  CreateOn(driver, "hog", 2);
+  driver.RunFor(10500us);
+  driver.Wake(sleeper);
+  CHECK(driver.CpuOf(sleeper) == 3);
+}
+
+TEST_CASE("a task woken by one that is about to sleep joins it, and does not preempt") {
+  Driver driver("ingosched", kTwoCpus);
+  const TaskId writer = CreateOn(driver, "writer", 0);
+  const TaskId reader = CreateOn(driver, "reader", 1, {.nice = -10});
+  driver.Block(reader, PS_SLEEP_PIPE);
+  driver.RunFor(10500us);
+  driver.Wake(reader, {writer, true});
+  CHECK(driver.Running(0) == "writer");
+  CHECK(driver.Running(1) == "idle");
+  driver.Block(writer, PS_SLEEP_PIPE);
+  CHECK(driver.Running(0) == "reader");
+}
+
+TEST_CASE("a task barred from its CPU goes to the lowest one left, running, waiting or asleep") {
+  for (const char* plugin : kFamily) {
+    INFO(plugin);
+    Driver driver(plugin, {.machine = {.cpus = 5}});
+    const TaskId running = driver.Create("running");
+    const TaskId waiting = driver.Create("waiting");
+    const TaskId asleep = driver.Create("asleep");
+    driver.RunFor(500us);
+    driver.Block(asleep);
+    driver.Pin(running, {1, 4});
+    driver.Pin(waiting, {2, 4});
+    driver.Pin(asleep, {3, 4});
+    driver.Wake(asleep);
+    CHECK(driver.CpuOf(running) == 1);
+    CHECK(driver.CpuOf(waiting) == 2);
+    CHECK(driver.CpuOf(asleep) == 3);
+  }
+}
+
+TEST_CASE("a real-time task counts as load, so the task that it displaces is pulled away") {
+  for (const char* plugin : kFamily) {
+    INFO(plugin);
+    Driver driver(plugin, kTwoCpus);
+    driver.Create("hog");
+    driver.RunFor(100500us);
+    driver.Create("realtime", {.policy = Policy{PS_POLICY_FIFO, 1}, .cpus = {0}});
+    driver.RunFor(8ms);
+    CHECK(driver.Running(1) == "hog");
+  }
+}
+
+TEST_CASE("nice 20 is nice 19") {
+  for (const char* plugin : kFamily) {
+    Driver driver(plugin);
+    const TaskId weakest = driver.Create("weakest", {.nice = 19});
+    CHECK(Pr(driver, driver.Create("beyond", {.nice = 20})) == Pr(driver, weakest));
+  }
+}
+
+TEST_CASE("with SMT priorities a thread idles beside a much more important task") {
+  const auto percent_beside = [](const std::string& other, const std::string& tunable) {
+    const RunResult result = Run("ingosched",
+                                 R"(
+      duration = "10s"
+      machine = { cpus = 2, cpus_per_core = 2 }
+      task = [{ name = "lesser", nice = 19, cpus = [1], do = ["run forever"] },
+              { name = "other", cpus = [0], do = ["run forever"], )" +
+                                     other + "}]",
+                                 {tunable});
+    return CpuPercent(result, "lesser");
+  };
+  CHECK(percent_beside("nice = 0", "smt_priorities=0") == 100);
+  CHECK(percent_beside("nice = 19", "smt_priorities=1") == 100);
+  CHECK(percent_beside("kind = 'kernel'", "smt_priorities=1") == 100);
+  // It runs once 75% of the other's slice is down to its own 5 ms: for the last 7 ms in 100.
+  CHECK(percent_beside("nice = 0", "smt_priorities=1") == Near(7, 0.2));
+  // It may start a 5 ms slice in ticks 0 to 25 of each 100.
+  CHECK(percent_beside("policy = 'fifo 1'", "smt_priorities=1") == Near(30, 0.2));
+}
+
+TEST_CASE("the dump lists each set in order") {
+  Driver driver("ingosched");
+  driver.Create("x");
+  driver.Create("y", {.nice = 10});
+  RunThrough(driver, 50ms);
+  CHECK(driver.core().DumpPlugin() == "CPU 0: y:35 | expired x:25\n");
+}
+
+}  // namespace
+}  // namespace plugsched
