@@ -29,14 +29,15 @@ class WeightedMean {
 
   // One of the times, which has this weight, has moved by `distance`.
   void Advance(int64_t distance, int64_t weight) {
-    value_ += distance / total_weight_ * weight;
-    remainder_ += distance % total_weight_ * weight;
-    value_ += remainder_ / total_weight_;
-    remainder_ %= total_weight_;
-    if (remainder_ < 0) {
-      value_ += -1;
-      remainder_ += total_weight_;
+    if (weight == total_weight_ && remainder_ == 0) {
+      value_ += distance;
+      return;
     }
+    const int64_t rest = remainder_ + distance % total_weight_ * weight;
+    const int64_t borrow = rest % total_weight_ < 0 ? 1 : 0;
+    const int64_t shift = distance / total_weight_ * weight + rest / total_weight_ - borrow;
+    remainder_ = rest % total_weight_ + borrow * total_weight_;
+    value_ += shift;
   }
 
  private:

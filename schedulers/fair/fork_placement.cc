@@ -8,7 +8,8 @@ namespace plugsched::fair {
 namespace {
 
 // The CPUs of a group that the task may use, as they would be without it.
-inline GroupLoad Survey(const System& system, const Domain& group, const Task& task) {
+[[gnu::always_inline]] inline GroupLoad Survey(const System& system, const Domain& group,
+                                               const Task& task) {
   GroupLoad sum{.group = &group};
   for (const Cpu cpu : group.cpus) {
     if (!task.MayRunOn(cpu)) continue;

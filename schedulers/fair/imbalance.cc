@@ -10,7 +10,8 @@ using Unit = Imbalance::Unit;
 // Moving one task helps only if the two sides differ by this many.
 constexpr int kLeastUsefulExcessTasks = 2;
 
-inline GroupLoad Sum(const System& system, const Domain& group, const sdk::CpuSet* candidates) {
+[[gnu::always_inline]] inline GroupLoad Sum(const System& system, const Domain& group,
+                                            const sdk::CpuSet* candidates) {
   GroupLoad sum{.group = &group};
   for (const Cpu cpu : group.cpus) {
     if (candidates == nullptr || candidates->Contains(cpu)) sum.Add(system.queue(cpu));

@@ -12,6 +12,7 @@ using Unit = Imbalance::Unit;
 // Failures beyond a level's patience after which even a running task is taken.
 constexpr int kFailuresBeforeForce = 2;
 constexpr int64_t kMostHalvings = 63;
+constexpr int kMostSourcesDroppedSingly = 8;
 
 // Stands for the puller among positions in its group.
 constexpr size_t kNoStandby = SIZE_MAX;
@@ -20,7 +21,7 @@ constexpr size_t kNoStandby = SIZE_MAX;
 
 Pass::Outcome Pass::Run() {
   const Outcome outcome = TrySources();
-  if (dropped_a_source_) {
+  if (dropped_sources_ > 0) {
     for (const Cpu cpu : domain_.cpus) candidates_.Add(cpu);
   }
   return outcome;
@@ -30,22 +31,40 @@ Pass::Outcome Pass::Run() {
 Pass::Outcome Pass::TrySources() {
   while (true) {
     const Survey survey = SurveyDomain(system_, request_.puller, request_.local,
-                                       dropped_a_source_ ? &candidates_ : nullptr);
-    if (!request_.newly_idle && !dropped_a_source_ && &domain_ == request_.puller.place().cache) {
+                                       dropped_sources_ > 0 ? &candidates_ : nullptr);
+    if (!request_.newly_idle && dropped_sources_ == 0 &&
+        &domain_ == request_.puller.place().cache) {
       domain_.scan_budget =
           ScanBudget(domain_.size(), survey.total_util / domain_.size(), domain_.margin_percent);
     }
     from_idle_cpu_ = survey.from_idle_cpu;
     imbalance_ = ImbalanceOf(survey, system_.dialect());
     RunQueue* source = imbalance_.amount > 0 ? ChooseSource(*survey.source.group) : nullptr;
-    if (source == nullptr) return dropped_a_source_ ? Outcome::kBarred : Outcome::kBalanced;
+    if (source == nullptr) return dropped_sources_ > 0 ? Outcome::kBarred : Outcome::kBalanced;
 
     const Outcome outcome = source->tasks() > 1 ? PullFrom(*source) : Outcome::kFailed;
     if (outcome == Outcome::kFailed) return PullByForce(*source);
     if (outcome == Outcome::kMoved) return outcome;
     candidates_.Remove(source->cpu());
-    dropped_a_source_ = true;
+    if (++dropped_sources_ == kMostSourcesDroppedSingly) DropBarredSources();
   }
+}
+
+// Judging the domain again for each barred source would take hours on thousands of CPUs.
+void Pass::DropBarredSources() {
+  const auto is_barred = [&](const RunQueue& queue) {
+    int64_t left = system_.tasks_per_pass();
+    for (const Task& task : queue.by_age()) {
+      if (left-- == 0) break;
+      if (task.MayRunOn(request_.puller.cpu())) return false;
+    }
+    return queue.members() > 0;
+  };
+  request_.local.ForEachSibling([&](const Domain& group) {
+    for (const Cpu cpu : group.cpus) {
+      if (is_barred(system_.queue(cpu))) candidates_.Remove(cpu);
+    }
+  });
 }
 
 // The CPU with the most of what is being moved.
@@ -122,6 +141,9 @@ size_t Pass::Examine(RunQueue& source, size_t standby) {
 
 bool Pass::TryToMove(Task& task, const RunQueue& destination) {
   if (&task == task.home->current()) return false;
+  // Real CPUs tick at once, so only one of them gets a task. Here they take turns, and each would
+  // take it from the one before, leaving all but the last as they were.
+  if (!from_idle_cpu_ && task.pulled_at_tick == system_.ticks()) return false;
   if (was_for_misfit() && Fits(task.util(), task.home->capacity())) return false;
   if (request_.failures <= domain_.patience && IsCacheHot(task, destination)) {
     system_.Explain(task, "not pulled by CPU ", destination.cpu(), ": cache-hot");
@@ -139,6 +161,7 @@ bool Pass::TryToMove(Task& task, const RunQueue& destination) {
     return false;
   }
   imbalance_.amount -= size;
+  task.pulled_at_tick = system_.ticks();
   mover_.Move(task, destination.cpu());
   return true;
 }

@@ -39,6 +39,7 @@ class Pass {
 
  private:
   Outcome TrySources();
+  void DropBarredSources();
   RunQueue* ChooseSource(const Domain& group) const;
   Outcome PullFrom(RunQueue& source);
   size_t Examine(RunQueue& source, size_t standby);
@@ -57,7 +58,7 @@ class Pass {
   bool moved_ = false;
   bool met_allowed_task_ = false;
   bool met_barred_task_ = false;
-  bool dropped_a_source_ = false;
+  int dropped_sources_ = 0;
 };
 
 }  // namespace plugsched::fair

@@ -25,8 +25,10 @@ class Averages {
   int64_t util_sum() const { return util_sum_; }
 
   bool IsAt(int64_t clock_ns) const { return clock_ns >> kUnitBits == units_; }
-  bool IsInPeriodOf(int64_t clock_ns) const {
-    return clock_ns >> (kUnitBits + kPeriodBits) == units_ >> kPeriodBits;
+  // The averages change only when an update crosses into a new period.
+  static int64_t NsLeftInPeriod(int64_t clock_ns) {
+    constexpr int64_t kPeriodNs = kPeriodUnits << kUnitBits;
+    return kPeriodNs - (clock_ns & (kPeriodNs - 1));
   }
 
   // `weight` is that of a task, and 1 for a CPU, whose input is already weighted.

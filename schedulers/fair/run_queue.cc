@@ -15,6 +15,7 @@ RunQueue::RunQueue(const System& system, Cpu cpu)
       info_(system.cpu_info(cpu)),
       place_(system.domains().Of(cpu)),
       cpu_(cpu),
+      solitary_(system.cpu_count() == 1),
       mixed_machine_(system.domains().root().mixed()),
       full_capacity_(info_.capacity),
       capacity_(full_capacity_) {}
@@ -31,37 +32,14 @@ int64_t RunQueue::UtilWithout(const Task& member) const {
 
 // ---- Load tracking ----
 
-// A small CPU's clock runs slow while it is busy and catches up when it idles, so that the same
-// work comes to the same util on any CPU.
-inline int64_t RunQueue::TrackingClock() const {
-  const int64_t now_ns = system_.now_ns();
-  if (full_capacity_ == kFullScale || !busy_) return now_ns;
-  return changed_over_ns_ + MultiplyAndShift(now_ns - changed_over_ns_, info_.capacity,
-                                             std::countr_zero(uint64_t{kFullScale}));
-}
-
-inline Averages::Input RunQueue::InputOf(const Task& task) const {
-  return {.load = task.member() ? 1 : 0,
-          .runnable = task.member() && !task.delayed ? 1 : 0,
-          .running = &task == current_};
-}
-
-void RunQueue::Track() {
+void RunQueue::AdvanceAverages() {
   const int64_t clock_ns = TrackingClock();
-  if (averages_.IsAt(clock_ns)) return;
+  stale_at_ns_ = system_.now_ns() + Averages::NsLeftInPeriod(clock_ns);
   if (taken_ || realtime_averages_.util_sum() != 0) {
     realtime_averages_.Advance(clock_ns, {.running = taken_});
     capacity_ = std::max<int64_t>(1, full_capacity_ - realtime_averages_.util());
   }
   averages_.Advance(clock_ns, {total_weight_, members() - delayed_members_, current_ != nullptr});
-}
-
-void RunQueue::Track(Task& task) {
-  const int64_t clock_ns = TrackingClock();
-  if (!task.averages.IsAt(clock_ns)) {
-    task.averages.Advance(clock_ns, InputOf(task), task.weight.value());
-  }
-  if (!averages_.IsAt(clock_ns)) Track();
 }
 
 int64_t RunQueue::PresentUtil(const Task& task) const {
@@ -87,7 +65,11 @@ void RunQueue::Adopt(Task& task) {
     task.home->Disown(task);
     task.averages.Rebase(TrackingClock());
   }
-  averages_.Add(task.averages, task.weight.value());
+  Own(task);
+}
+
+void RunQueue::Own(Task& task) {
+  if (!solitary_) averages_.Add(task.averages, task.weight.value());
   task.home = this;
 }
 
@@ -116,8 +98,7 @@ void UpdateWeight(Task& task) {
   task.weight = task.idle_policy ? Weight(Weight::kOfIdlePolicy) : Weight::OfNice(task.nice());
   if (home == nullptr) return;
   task.averages.Reweigh(task.weight.value());
-  home->averages_.Add(task.averages, task.weight.value());
-  task.home = home;
+  home->Own(task);
 }
 
 // ---- Membership ----
@@ -164,11 +145,13 @@ void RunQueue::Remove(Task& task, Standing standing) {
 }
 
 void RunQueue::SetCurrent(Task* task) {
+  // To the CPU's own averages, one running task is like another.
+  if (current_ == nullptr || task == nullptr) Track();
   if (current_ != nullptr) {
-    Track(*current_);
+    TrackOnly(*current_);
     current_->last_ran_ns = system_.now_ns();
   }
-  if (task != nullptr) Track(*task);
+  if (task != nullptr) TrackOnly(*task);
   current_ = task;
   charged_ns_ = system_.now_ns();
 }
@@ -212,6 +195,7 @@ inline void RunQueue::SetBusy(bool busy) {
   if (busy == busy_) return;
   busy_ = busy;
   changed_over_ns_ = system_.now_ns();
+  if (full_capacity_ != kFullScale) stale_at_ns_ = 0;  // its clock may have jumped
   Domain& cache = *place_.cache;
   cache.busy_cpus += busy ? 1 : -1;
   if (!busy && system_.domains().has_smt() && !cache.may_have_idle_core) {
@@ -237,6 +221,7 @@ void RunQueue::SetTaken(bool taken) {
 }
 
 void RunQueue::MarkMisfit() {
+  if (current_ != nullptr) Track(*current_);
   const bool misfit = current_ != nullptr && !current_->pinned &&
                       !Fits(current_->util(), capacity_) &&
                       !(system_.dialect().has_refined_misfits &&

@@ -34,9 +34,9 @@ class RunQueue {
   int64_t idle_since_ns() const { return changed_over_ns_; }
   bool IsCoreIdle() const;
 
-  // An idle CPU has no ticks, so its figures fade only when someone is about to read them.
+  // To be called before reading the figures below. It takes the place of updates at every tick.
   void Refresh() {
-    if (!busy_ && !averages_.IsInPeriodOf(system_.now_ns())) Track();
+    if (system_.now_ns() >= stale_at_ns_) Track();
   }
   const Averages& averages() const { return averages_; }
   int64_t load() const { return averages_.load(); }
@@ -56,9 +56,11 @@ class RunQueue {
 
   // ---- Load tracking ----
 
-  // Brings the CPU's averages up to date, and those of a task whose home it is.
-  void Track();
-  void Track(Task& task);
+  // Brings the averages of a task whose home this is up to date, and the CPU's with them.
+  void Track(Task& task) {
+    TrackOnly(task);
+    Track();
+  }
   // A task's util as it stands now. Changes nothing.
   int64_t PresentUtil(const Task& task) const;
 
@@ -105,9 +107,30 @@ class RunQueue {
  private:
   friend void UpdateWeight(Task& task);
 
-  int64_t TrackingClock() const;
-  Averages::Input InputOf(const Task& task) const;
+  // A small CPU's clock runs slow while it is busy and catches up when it idles, so that the same
+  // work comes to the same util on any CPU.
+  int64_t TrackingClock() const {
+    const int64_t now_ns = system_.now_ns();
+    if (full_capacity_ == kFullScale || !busy_) return now_ns;
+    return changed_over_ns_ + (now_ns - changed_over_ns_) * full_capacity_ / kFullScale;
+  }
+  Averages::Input InputOf(const Task& task) const {
+    return {.load = task.member() ? 1 : 0,
+            .runnable = task.member() && !task.delayed ? 1 : 0,
+            .running = &task == current_};
+  }
+  void TrackOnly(Task& task) const {
+    const int64_t clock_ns = TrackingClock();
+    if (task.averages.IsAt(clock_ns)) return;
+    task.averages.Advance(clock_ns, InputOf(task), task.weight.value());
+  }
+  // Nobody reads the averages of a machine's only CPU.
+  void Track() {
+    if (!solitary_ && !averages_.IsAt(TrackingClock())) AdvanceAverages();
+  }
+  void AdvanceAverages();
   int64_t InitialUtil(const Task& task) const;
+  void Own(Task& task);
   void Count(const Task& task, int sign);
   void SetBusy(bool busy);
   void MarkMisfit();
@@ -117,6 +140,7 @@ class RunQueue {
   const ps_cpu& info_;
   const Domains::Place place_;
   const Cpu cpu_;
+  const bool solitary_;
   const bool mixed_machine_;
   const int64_t full_capacity_;
 
@@ -135,6 +159,7 @@ class RunQueue {
   bool crowded_ = false;
   int64_t changed_over_ns_ = 0;  // between busy and idle
 
+  int64_t stale_at_ns_ = 0;
   int64_t capacity_;
   int64_t misfit_load_ = 0;
   Averages averages_;

@@ -77,10 +77,7 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
     Queue& here = queue(cpu);
     if (current != nullptr) {
       here.Tick();
-      here.Track(*current);
       here.ReviewMisfit();
-    } else {
-      here.Track();
     }
     balancer_.Tick(here);
   }
@@ -124,6 +121,7 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
 
   void TaskExec(T& task) override {
     if (!task.runnable()) return;
+    task.home->Track(task);
     const Cpu cpu = CpuForForkOrExec(system_, task, task.home->cpu());
     if (cpu != task.home->cpu()) Move(task, cpu);
   }
@@ -148,11 +146,10 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
     std::string text;
     for (const Queue& each : queues_) {
       if (each.idle()) continue;
-      text += sdk::Text("CPU ", each.cpu(), ": ", each.Describe(), ", load ", each.load(),
-                        ", util ", each.util(), " of ", each.capacity(), "\n");
+      text += sdk::Text("CPU ", each.cpu(), ": ", each.Describe(), "\n");
       const auto list = [&](const T& task, const char* state) {
-        text += sdk::Text("  ", task.name(), state, ": weight ", task.weight.value(), ", ",
-                          each.Describe(task), "\n");
+        text += sdk::Text("  ", task.name(), state, ": weight ", task.weight.value(), ", util ",
+                          each.PresentUtil(task), ", ", each.Describe(task), "\n");
       };
       if (each.running() != nullptr) list(*each.running(), " (running)");
       const T* task = each.order().first();

@@ -42,6 +42,7 @@ struct Task : sdk::Task, TimelineNode {
   int64_t util_estimate = 0;  // its demand, remembered across sleeps
 
   int64_t last_ran_ns = kNeverRan;
+  int64_t pulled_at_tick = -1;
   int largest_allowed_capacity = 0;
   Cpu destination = kNoCpu;  // where it is to go as soon as it is off its CPU
   Cpu recent_cpu = kNoCpu;   // a second guess for the idle search

@@ -125,7 +125,7 @@ class Timeline {
   }
 
   // Works out what a node knows from its children. Returns whether that has changed.
-  static bool Summarize(Node& node) {
+  [[gnu::always_inline]] static bool Summarize(Node& node) {
     const auto [earlier, later] = node.children_;
     const int height = 1 + std::max(HeightOf(earlier), HeightOf(later));
     bool changed = height != node.height_;
@@ -141,7 +141,7 @@ class Timeline {
   }
 
   // Lifts the child on `side` into the node's place.
-  void Rotate(Node& node, int side) {
+  [[gnu::always_inline]] void Rotate(Node& node, int side) {
     Node& child = *node.children_[side];
     Replace(node, &child);
     Attach(node, side, child.children_[1 - side]);

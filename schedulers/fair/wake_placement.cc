@@ -28,7 +28,7 @@ bool IsWide(const Task& waker, const Task& wakee, int cache_cpus) {
 Cpu ChooseTarget(const System& system, Task& task, const WakeUp& wake_up) {
   RunQueue& here = system.queue(wake_up.here);
   RunQueue& previous = *task.home;
-  const Task* waker = wake_up.waker;
+  Task* waker = wake_up.waker;
   if (&here == &previous || !task.MayRunOn(here.cpu()) ||
       (waker != nullptr && IsWide(*waker, task, here.place().cache->size()))) {
     return previous.cpu();
@@ -42,7 +42,11 @@ Cpu ChooseTarget(const System& system, Task& task, const WakeUp& wake_up) {
 
   here.Refresh();
   previous.Track(task);
-  const int64_t leaving = wake_up.sync && waker != nullptr ? waker->load() : 0;
+  int64_t leaving = 0;
+  if (wake_up.sync && waker != nullptr && waker->home == &here) {
+    here.Track(*waker);
+    leaving = waker->load();
+  }
   const bool lighter = IsLighterHere(
       {here.load() + task.load() - leaving, here.capacity()},
       {previous.load() - task.load(), previous.capacity()},
