@@ -42,3 +42,5 @@ set(PLUGSCHED_RT_APP_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus/rt-app
     CACHE PATH "A folder of real rt-app files; its test is skipped without it")
 target_compile_definitions(test_corpus PRIVATE CORPUS_DIR="${PLUGSCHED_RT_APP_CORPUS}")
 set_tests_properties(corpus PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")
+
+add_test(NAME matrix COMMAND plugsched matrix configs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

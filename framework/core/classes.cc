@@ -49,18 +49,15 @@ void Core::Requeue(Task& task, QueueEnd end) {
 
 // If the host cannot run it, the task keeps its place and is tried again shortly.
 void Core::RunFromClass(Task& task, Cpu cpu) {
-  const Cpu counted_on = task.view.cpu;
   if (!PutOnCpu(task, cpu)) {
- timers_.Add(now() + kRetryDelay, TimerOwner::kRetry, 0);
- return;
- }
+    timers_.Add(now() + kRetryDelay, TimerOwner::kRetry, 0);
+    return;
+  }
   Duration quantum = kDefaultQuantum;
   if (task.task_class == TaskClass::kIdle) {
     idle_queue_.Remove(task);
   } else {
     realtime_queue_.Remove(LevelOf(task), task);
-    --cpus_[counted_on].view.realtime_tasks;
-    ++cpus_[cpu].view.realtime_tasks;
     if (task.policy.kind != PS_POLICY_ROUND_ROBIN) return;
     const Duration wanted(
         plugin_.Ask("round_robin_quantum", plugin_.hooks().round_robin_quantum, &task.view));
@@ -80,6 +77,8 @@ void Core::PlaceRealtimeTasks() {
       room = cpu != kNoCpu || task.view.restricted != 0;
       if (!room) break;
       if (cpu == kNoCpu) continue;
+      --cpus_[std::exchange(task.view.cpu, cpu)].view.realtime_tasks;
+      ++cpus_[cpu].view.realtime_tasks;
       Take(cpu);
       RunFromClass(task, cpu);
     }

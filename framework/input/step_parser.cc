@@ -35,7 +35,7 @@ constexpr std::array<Verb, 24> kVerbs{{
     {"lock", Action::kLock, "lock table"},
     {"unlock", Action::kUnlock, "unlock table"},
     {"post", Action::kPost, "post slots"},
-    {"take", Action::kTake, "take slots"},
+    {"take", Action::kTake, "take slots, or take slots poll 40ms"},
     {"wait", Action::kWait, "wait ready, or wait ready table"},
     {"signal", Action::kSignal, "signal ready"},
     {"broadcast", Action::kBroadcast, "broadcast ready"},
@@ -76,8 +76,8 @@ class StepParser {
       case Action::kFork: return ReadFork();
       case Action::kLock:
       case Action::kUnlock: return ReadName(draft_.mutexes);
-      case Action::kPost:
-      case Action::kTake: return ReadName(draft_.semaphores);
+      case Action::kPost: return ReadName(draft_.semaphores);
+      case Action::kTake: return ReadTake();
       case Action::kWait:
         if (arguments_.size() == 2) step_.second_object = draft_.mutexes.FindOrAdd(TakeLast());
         return ReadName(draft_.conditions);
@@ -170,6 +170,14 @@ class StepParser {
     if (arguments_.empty()) return Malformed();
     PS_ASSIGN_OR_RETURN(step_.object, FindTask(Rest()));
     return absl::OkStatus();
+  }
+
+  absl::Status ReadTake() {
+    if (const auto nap = TakeClause("poll")) {
+      PS_ASSIGN_OR_RETURN(step_.span, ParseSpan(*nap));
+      if (step_.span.high == Duration(0)) return BadInput("the time between polls must be above 0");
+    }
+    return ReadName(draft_.semaphores);
   }
 
   absl::Status ReadTransfer() {

@@ -48,7 +48,7 @@ enum class Action : uint8_t {
   kLock,  // mutex `object`
   kUnlock,
   kPost,  // semaphore `object`
-  kTake,
+  kTake,  // if `span` is above 0, by trying again after each such sleep instead of waiting
   kWait,  // on condition `object`, giving up mutex `second_object` meanwhile if there is one
   kSignal,
   kBroadcast,

@@ -37,9 +37,10 @@ struct Actor : sdk::Link<> {
   Footprint footprint;
 
   const Step* step = nullptr;  // the latest that it began
-  bool retry = false;          // it blocked in that step, and must try it again
-  int64_t items_left = 0;      // of that step's read or write
-  bool stuck = false;          // blocked until another task acts
+  int64_t steps_begun = 0;
+  bool retry = false;      // it blocked in that step, and must try it again
+  int64_t items_left = 0;  // of that step's read or write
+  bool stuck = false;      // blocked until another task acts
   int awaited_mutex = kNoObject;
 
   TaskId parent = TaskId::kNone;

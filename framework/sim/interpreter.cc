@@ -18,7 +18,10 @@ void Interpreter::Continue(Cpu cpu) {
   Actor& actor = *processors_.ActorOn(cpu);
   processors_.EndBurst(cpu, core_.now());
   while (status_.ok()) {
-    if (!actor.retry) actor.step = actor.cursor.Next();
+    if (!actor.retry) {
+      actor.step = actor.cursor.Next();
+      ++actor.steps_begun;
+    }
     if (actor.step == nullptr) {
       population_.Exit(actor);
       return;
@@ -60,7 +63,7 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
     case Action::kLock: sync_.Lock(actor, step.object); break;
     case Action::kUnlock: sync_.Unlock(actor, step.object); break;
     case Action::kPost: sync_.Post(actor, step.object); break;
-    case Action::kTake: sync_.Take(actor, step.object); break;
+    case Action::kTake: Take(actor, step); break;
     case Action::kWait: sync_.Wait(actor, step.object, step.second_object); break;
     case Action::kSignal: sync_.Signal(actor, step.object, false); break;
     case Action::kBroadcast: sync_.Signal(actor, step.object, true); break;
@@ -86,6 +89,18 @@ void Interpreter::Request(Actor& actor, const Step& step, ps_sleep_kind kind) {
   const Duration service = Draw(step.span, actor.random);
   const bool queued = step.object != kNoObject;
   Sleep(actor, queued ? devices_.Submit(step.object, service, now) : now + service, kind);
+}
+
+// How often a task polls depends on the scheduler, so its naps have a random stream of their own.
+void Interpreter::Take(Actor& actor, const Step& step) {
+  if (step.span.high == Duration(0)) {
+    sync_.Take(actor, step.object);
+    return;
+  }
+  actor.retry = !sync_.TryTake(step.object);
+  if (!actor.retry) return;
+  Random naps = actor.random.Branch("poll").Branch(core_.now().count());
+  Sleep(actor, core_.now() + Draw(step.span, naps), PS_SLEEP_TIMER);
 }
 
 // Like wait(2), it wakes at each child's exit.

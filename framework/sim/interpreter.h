@@ -30,6 +30,7 @@ class Interpreter {
   void Perform(Actor& actor, const Step& step);
   void Sleep(Actor& actor, Time due, ps_sleep_kind kind);
   void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
+  void Take(Actor& actor, const Step& step);
   void AwaitChildren(Actor& actor, int64_t fewer_than);
   void CountStep(const Actor& actor);
 

@@ -25,7 +25,7 @@ double LeastNanoseconds(const TaskSpec& spec) {
       passes.push_back(passes.back() * static_cast<double>(step.number));
     } else if (step.action == Action::kEndLoop) {
       passes.pop_back();
-    } else if (step.span.low > Duration(0)) {
+    } else if (step.action != Action::kTake) {
       (step.action == Action::kPeriod ? periods : busy) +=
           passes.back() * static_cast<double>(step.span.low.count());
     }

@@ -119,7 +119,7 @@ class Simulation {
       const auto mark = ProgressMark(finite);
       const bool timed_wait =
           population_.AnyUnstarted() || std::ranges::any_of(finite, [&](const Actor* actor) {
-            return !actor->stuck && !core_.task(actor->id).runnable();
+            return !actor->stuck && !actor->retry && !core_.task(actor->id).runnable();
           });
       if (std::exchange(last_mark, mark) == mark && !timed_wait) {
         Find("stalled", "given up after an hour without progress", finite);
@@ -138,7 +138,7 @@ class Simulation {
       if (account.state() == RunState::kRunning) {
         mark.first += std::max(Duration(0), core_.now() - account.runs_from());
       }
-      mark.second += 1 + IndexOf(actor->id) + account.wake_latency().Summary().count;
+      mark.second += 1 + IndexOf(actor->id) + actor->steps_begun;
     }
     return mark;
   }

@@ -9,7 +9,7 @@ namespace {
 
 std::string Awaited(const Actor& actor, const Workload& workload, const Core& core,
                     const Sync& sync) {
-  if (!actor.stuck) return "a CPU";
+  if (core.task(actor.id).runnable()) return "a CPU";
   if (actor.awaited_mutex != kNoObject) {
     return absl::StrCat("mutex ", Quoted(workload.mutexes[actor.awaited_mutex].name), ", held by ",
                         Printable(core.NameOf(sync.HolderOf(actor.awaited_mutex))));

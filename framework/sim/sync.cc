@@ -98,13 +98,15 @@ void Sync::Post(Actor& actor, int semaphore) {
   }
 }
 
+bool Sync::TryTake(int semaphore) {
+  if (semaphores_[semaphore].count == 0) return false;
+  --semaphores_[semaphore].count;
+  return true;
+}
+
 void Sync::Take(Actor& actor, int semaphore) {
-  SemaphoreState& state = semaphores_[semaphore];
-  if (state.count > 0) {
-    --state.count;
-    return;
-  }
-  Join(state.waiters, actor);
+  if (TryTake(semaphore)) return;
+  Join(semaphores_[semaphore].waiters, actor);
   population_.BlockUntilWoken(actor, PS_SLEEP_LOCK);
 }
 

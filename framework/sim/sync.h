@@ -21,6 +21,7 @@ class Sync {
   void Unlock(Actor& actor, int mutex);
   void Post(Actor& actor, int semaphore);
   void Take(Actor& actor, int semaphore);
+  bool TryTake(int semaphore);
   void Wait(Actor& actor, int condition, int mutex);  // always blocks
   void Signal(Actor& actor, int condition, bool all);
   void Arrive(Actor& actor, int barrier);

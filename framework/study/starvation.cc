@@ -12,7 +12,7 @@ using State = TaskHistory::State;
 
 constexpr Duration kLongWait = std::chrono::seconds(1);
 constexpr Duration kLeastShortfall = std::chrono::milliseconds(500);
-constexpr int kStarvedFraction = 10;  // of an equal share, over a task's life
+constexpr int kStarvedFraction = 10;  // of an equal share, from a wake-up to the next sleep
 
 bool IsRunnable(const TaskHistory& task) {
   return task.state == State::kWaiting || task.state == State::kRunning;
@@ -28,11 +28,13 @@ void StarvationDetector::OnEvent(const Event& event) {
   if (event.kind == EventKind::kCreated) marks_.emplace_back();
   Marks& marks = marks_[IndexOf(event.task)];
   switch (event.kind) {
-    case EventKind::kRunnable: marks.woke = marks.wait_began = equal_share_; break;
+    case EventKind::kRunnable:
+      marks = {equal_share_, equal_share_, event.time, history_[event.task].run};
+      break;
     case EventKind::kPreempted: marks.wait_began = equal_share_; break;
     case EventKind::kDispatched: EndWait(event.task, event.time); break;
-    case EventKind::kBlocked: marks.entitled += equal_share_ - marks.woke; break;
-    case EventKind::kExited: CheckWholeLife(event.task, event.time); break;
+    case EventKind::kBlocked:
+    case EventKind::kExited: EndSpell(event.task, event.time); break;
     default: break;
   }
 }
@@ -47,20 +49,17 @@ void StarvationDetector::EndWait(TaskId id, Time now) {
 
 // A trickle of CPU time hides starvation from the test on single waits. Here a weaker nice or a
 // narrow affinity is taken as the user's wish.
-void StarvationDetector::CheckWholeLife(TaskId id, Time now) {
+void StarvationDetector::EndSpell(TaskId id, Time now) {
   const TaskHistory& task = history_[id];
-  if (task.state == State::kWaiting) EndWait(id, now);
   const Marks& marks = marks_[IndexOf(id)];
-  const Duration entitled =
-      marks.entitled + (IsRunnable(task) ? equal_share_ - marks.woke : Duration(0));
-  const Duration got = task.RunUntil(now);
-  if (entitled - got < kLeastShortfall || got * kStarvedFraction > entitled || task.restricted ||
-      victims_.contains(id)) {
-    return;
-  }
-  const std::vector<TaskId> rivals = history_.RunnersOn(WhereItWaits(task), task.start, now);
+  const Duration entitled = equal_share_ - marks.woke;
+  if (entitled < kLeastShortfall || !IsRunnable(task)) return;
+  if (task.state == State::kWaiting) EndWait(id, now);
+  const Duration got = task.RunUntil(now) - marks.run_at_wake;
+  if (got * kStarvedFraction > entitled || task.restricted || victims_.contains(id)) return;
+  const std::vector<TaskId> rivals = history_.RunnersOn(WhereItWaits(task), marks.woke_at, now);
   if (!rivals.empty() && history_[rivals.front()].Rank() > task.Rank()) return;
-  Accuse(id, entitled - got, task.start, now,
+  Accuse(id, entitled - got, marks.woke_at, now,
          absl::StrCat("got ", FormatRoughly(got), " of CPU time where an equal share was ",
                       FormatRoughly(entitled), ","));
 }
@@ -85,8 +84,7 @@ void StarvationDetector::Accuse(TaskId id, Duration shortfall, Time from, Time u
 
 std::optional<Finding> StarvationDetector::Finish(Time end) {
   for (int index = 0; index < std::ssize(marks_); ++index) {
-    if (history_.tasks()[index].state != State::kGone)
-      CheckWholeLife(static_cast<TaskId>(index), end);
+    EndSpell(static_cast<TaskId>(index), end);
   }
   if (victims_.empty()) return std::nullopt;
   victims_.erase(worst_);

@@ -26,13 +26,14 @@ class StarvationDetector {
 
  private:
   struct Marks {
-    Duration wait_began{};  // both are readings of equal_share_
+    Duration wait_began{};  // this and the next are readings of equal_share_
     Duration woke{};
-    Duration entitled{};
+    Time woke_at{};
+    Duration run_at_wake{};
   };
 
   void EndWait(TaskId id, Time now);
-  void CheckWholeLife(TaskId id, Time now);
+  void EndSpell(TaskId id, Time now);
   void Accuse(TaskId id, Duration shortfall, Time from, Time until, const std::string& complaint);
 
   const History& history_;

@@ -121,6 +121,13 @@ TEST_CASE("a semaphore remembers a post, and a condition does not") {
   CHECK(EndOf(result, "t.2") == 12ms);
 }
 
+TEST_CASE("a task that polls sees a post only at the end of a nap") {
+  const RunResult result = Play(R"(
+    task = [{ name = "poller", do = ["take s poll 40ms"] },
+            { name = "giver", do = ["sleep 90ms", "post s"] }])");
+  CHECK(EndOf(result, "poller") == 120ms);
+}
+
 TEST_CASE("a barrier holds all its users to the slowest") {
   const RunResult result = Play(R"(
     machine.cpus = 3

@@ -51,7 +51,7 @@ TEST_CASE_FIXTURE(Program, "a plugin file runs, with tunables under the name in 
 
 TEST_CASE_FIXTURE(Program, "a broken rule exits 3, with a command that repeats it") {
   Write("it's.toml", Read("w.toml"));
-  const Outcome outcome = (*this)(
+  const CommandResult outcome = (*this)(
       "plugsched compare \"it's.toml\" cpusched=ule,build/tests/unruly.so unruly.vice=names_nobody "
       "--cpus 2");
   CHECK(outcome.status == 3);
@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(Program, "the check on layers refuses an include that goes aga
   CHECK((*this)("tools/check-layers tree").status == 0);
   Write("tree/framework/core/a.cc", "#include \"framework/sim/actor.h\"\n");
   Write("tree/schedulers/two/two.cc", "#include \"schedulers/one/one.h\"\n");
-  const Outcome outcome = (*this)("tools/check-layers tree");
+  const CommandResult outcome = (*this)("tools/check-layers tree");
   CHECK(outcome.status == 1);
   CHECK(outcome.err == Has{"framework/core/a.cc:1"});
   CHECK(outcome.err == Has{"schedulers/two/two.cc:1"});

@@ -14,7 +14,7 @@
 
 namespace plugsched {
 
-struct Outcome {
+struct CommandResult {
   int status;
   std::string out;
   std::string err;
@@ -42,7 +42,7 @@ class Shell {
   }
   std::string Read(const std::string& name) const { return Ok(ReadTextFile(folder_ + "/" + name)); }
 
-  Outcome operator()(const std::string& command) const {
+  CommandResult operator()(const std::string& command) const {
     const int status = std::system(
         ("cd '" + folder_ + "' && PATH=$PWD/build:$PATH && (" + command + ") >.out 2>.err")
             .c_str());
@@ -51,14 +51,14 @@ class Shell {
 
   // What the command prints; it must succeed.
   std::string Output(const std::string& command) const {
-    const Outcome outcome = (*this)(command);
+    const CommandResult outcome = (*this)(command);
     CHECK_MESSAGE(outcome.status == 0, command, ": ", outcome.err, outcome.out);
     return outcome.out;
   }
 
   // What the command complains of; it must exit 2 and print no result.
   std::string Refusal(const std::string& command) const {
-    const Outcome outcome = (*this)(command);
+    const CommandResult outcome = (*this)(command);
     CHECK_MESSAGE(outcome.status == 2, command);
     CHECK(outcome.out.empty());
     return outcome.err;

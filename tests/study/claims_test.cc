@@ -1,0 +1,126 @@
+// Expectations and published figures, from a file's text to their verdicts.
+#include "framework/input/workload_reader.h"
+#include "framework/study/matrix.h"
+#include "framework/study/replay.h"
+#include "tests/support/testing.h"
+
+namespace plugsched {
+namespace {
+
+// Under round_robin, the three share the CPU equally for 3 s, and "job" then ends.
+constexpr const char* kWorkload = R"(
+  duration = "4s"
+  [[task]]
+  name = "hog"
+  count = 2
+  do = ["run forever"]
+  [[task]]
+  name = "job"
+  do = ["run 1s"]
+  [[variant]]
+  name = "roomy"
+  machine.cpus = 3
+  [[variant]]
+  name = "roomy and long"
+  from = "roomy"
+  without = "hog"
+  task = [{ name = "job", repeat = 2 }]
+)";
+
+absl::StatusOr<Matrix> MatrixOf(const std::string& text, int seeds = 1) {
+  const absl::StatusOr<Workload> workload = ParseWorkload(text, "test");
+  if (!workload.ok()) return workload.status();
+  return RunMatrix({{"test", "", *workload}}, {{Ok(FindPlugin("round_robin"))}}, seeds, {});
+}
+
+absl::StatusOr<Matrix> Expect(const std::string& check, const std::string& more = "") {
+  return MatrixOf(kWorkload + ("[[expect]]\ncheck = '" + check + "'\n" + more));
+}
+
+std::string OutcomeOf(const std::string& check, const std::string& more = "") {
+  return NameOf(Ok(Expect(check, more)).cells.at(0).outcome);
+}
+
+TEST_CASE("a bound holds or fails, for a task, a group or the run") {
+  CHECK(OutcomeOf("finish of job = 3s") == "passed");
+  CHECK(OutcomeOf("finish of job < 3s") == "failed");
+  CHECK(OutcomeOf("finish of job<=3s") == "passed");
+  CHECK(OutcomeOf("share of hog = 75% +- 1%") == "passed");
+  CHECK(OutcomeOf("share of hog.1 = 37%..38%") == "passed");
+  CHECK(OutcomeOf("cpu_time of hog.0 + job = 2.4s +- 5%") == "passed");
+  CHECK(OutcomeOf("utilisation > 100%") == "failed");
+}
+
+TEST_CASE("what never finished is late, and what has no value fails") {
+  CHECK(OutcomeOf("finish of hog > 1h") == "passed");
+  CHECK(OutcomeOf("latency_p99 < 1h") == "failed");
+}
+
+TEST_CASE("a ratio may span tunables, variants and schedulers") {
+  CHECK(OutcomeOf("switches under slice=5 / switches = 2") == "passed");
+  CHECK(OutcomeOf("finish of job / finish of job with roomy = 3") == "passed");
+  CHECK(OutcomeOf("finish with roomy and long = 2s") == "passed");
+  CHECK(OutcomeOf("switches under round_robin / switches under 4bsd > 5") == "passed");
+  CHECK(OutcomeOf("switches under 4bsd > 0") == "unchecked");
+  CHECK(OutcomeOf("switches < 0", "schedulers = ['4bsd', 'ule']") == "unchecked");
+}
+
+TEST_CASE("a known weakness is no failure, but it complains when it has gone") {
+  CHECK(OutcomeOf("share of job > 50%", "known.'ule, round_robin' = 'why'") == "known_weakness");
+  CHECK(OutcomeOf("share of job < 50%", "known.round_robin = 'why'") == "unexpected_pass");
+}
+
+TEST_CASE("a weakness that shows on some seeds has not gone") {
+  const Matrix matrix = Ok(MatrixOf(R"(
+    task = [{ name = "t", do = ["run 1ms..3ms"] }]
+    expect = [{ check = "finish < 2ms", known.round_robin = "half the time" }])",
+                                    16));
+  int weak = 0;
+  for (const Cell& cell : matrix.cells) {
+    CHECK_FALSE(IsUnexpected(cell.outcome));
+    weak += cell.outcome == Outcome::kKnownWeakness ? 1 : 0;
+  }
+  CHECK(weak == Near(8, 7));
+}
+
+TEST_CASE("a check that could never be applied is refused, with its line") {
+  CHECK(ErrorOf(Expect("shar of hog > 1%")) == Has{"test:19: check: unknown metric \"shar\""});
+  CHECK(ErrorOf(Expect("share of hgo > 1%")) == Has{"test:19: unknown task \"hgo\"; did you mean"});
+  CHECK(ErrorOf(Expect("share of hog.2 > 1%")) == Has{"unknown task"});
+  CHECK(ErrorOf(Expect("share with romy > 1%")) == Has{"did you mean \"roomy\"?"});
+  CHECK(ErrorOf(Expect("share under uel > 1%")) == Has{"did you mean \"ule\"?"});
+  CHECK(ErrorOf(Expect("share under slise=1 > 1%")) == Has{"test:19: unknown round_robin tunable"});
+  CHECK(ErrorOf(Expect("share > 1%", "known.uel = 'why'")) == Has{"did you mean \"ule\"?"});
+  CHECK(ErrorOf(Expect("share > 1%", "known.ule = ''")) == Has{"the reason why it fails"});
+  CHECK(ErrorOf(Expect("share > 0.5")) == Has{"needs a % sign"});
+  CHECK(ErrorOf(Expect("finish > 5")) == Has{"no unit"});
+  CHECK(ErrorOf(Expect("finish under ule slice=5")) == Has{"has no bound"});
+  CHECK(ErrorOf(Expect("finish / share > 1")) == Has{"the same unit"});
+}
+
+TEST_CASE("a published figure is reproduced, right in direction only, or missed") {
+  const Workload workload = Ok(ParseWorkload(kWorkload + std::string(R"(
+    [[figure]]
+    measure = "finish of job"
+    scale = 10
+    rows = [{ under = "round_robin", published = "34s" },
+            { under = "round_robin", with = "roomy", published = "5s" },
+            { under = "round_robin slice=1" },
+            { under = "ule" }]
+    [[figure]]
+    measure = "finish of job"
+    rows = [{ under = "round_robin", published = "3s", sized = true },
+            { under = "round_robin", with = "roomy", published = "> 5s", said = "slower" }])"),
+                                             "test"));
+  const Replay replay = Ok(ReplayCase(workload, {{Ok(FindPlugin("round_robin"))}}, 1, {}));
+  std::vector<Verdict> verdicts;
+  for (const ReplayedFigure& figure : replay.figures) {
+    for (const ReplayedRow& row : figure.rows) verdicts.push_back(row.verdict);
+  }
+  CHECK(replay.figures[0].rows[0].simulated == 30e9);
+  CHECK(verdicts == std::vector{Verdict::kReproduced, Verdict::kDirectionOnly, Verdict::kPrediction,
+                                Verdict::kSized, Verdict::kNotReproduced});
+}
+
+}  // namespace
+}  // namespace plugsched
