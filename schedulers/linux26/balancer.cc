@@ -203,14 +203,14 @@ void Balancer::RouseCore(Cpu cpu) {
   }
 }
 
-void Balancer::RouseAll(Cpu ticking_cpu) {
+void Balancer::RouseAll(Cpu ticking_cpu, Cpu needed_from) {
   const int64_t tick = services_.ticks();
   for (Cpu cpu = 0; cpu < services_.cpu_count(); ++cpu) {
     if (!cpus_[cpu].dozing) continue;
-    const bool missed_this_tick = cpus_[cpu].dozed_at_tick < tick;
-    Rouse(cpu, missed_this_tick ? tick - 1 : tick);
+    const bool needs_this_tick = cpu >= needed_from;
+    Rouse(cpu, needs_this_tick ? tick - 1 : tick);
     // Ticks go by CPU number, so the core will still deliver this one to the higher CPUs.
-    if (missed_this_tick && cpu < ticking_cpu) VisitDomains(cpu);
+    if (needs_this_tick && cpu < ticking_cpu) VisitDomains(cpu);
   }
 }
 

@@ -34,9 +34,9 @@ class Balancer {
   // While no core has two tasks, every attempt by an empty core finds its domain balanced. Such
   // CPUs get no ticks, and the attempts that they missed are added up when they are roused.
 
-  // Call at every tick, before anything else.
-  void RouseAllIfNeeded(Cpu ticking_cpu) {
-    if (dozing_count_ > 0 && loads_.AnyCoreShared()) RouseAll(ticking_cpu);
+  // Call at every tick, before anything else. CPUs from `needed_from` up still get this tick.
+  void RouseAllIfNeeded(Cpu ticking_cpu, Cpu needed_from) {
+    if (dozing_count_ > 0 && loads_.AnyCoreShared()) RouseAll(ticking_cpu, needed_from);
   }
 
   // Call when the CPU has gained a task.
@@ -86,7 +86,7 @@ class Balancer {
 
   void DozeIfSettled(Cpu cpu);
   void Rouse(Cpu cpu, int64_t last_missed_tick);
-  void RouseAll(Cpu ticking_cpu);
+  void RouseAll(Cpu ticking_cpu, Cpu needed_from);
 
   sdk::Services services_;
   const Domains& domains_;

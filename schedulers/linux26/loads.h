@@ -36,7 +36,9 @@ class Loads {
   // Brings the CPU's real-time tasks into its count, and says whether their number had changed.
   bool CountRealtime(Cpu cpu) {
     // One that waits at a CPU which is not taken is about to run elsewhere, or is barred from it.
-    const int present = services_.IsTaken(cpu) ? services_.cpu_info(cpu).realtime_tasks : 0;
+    // One that has just taken a CPU is still counted on the CPU that it came from.
+    const ps_cpu& info = services_.cpu_info(cpu);
+    const int present = info.taken != 0 ? std::max(1, info.realtime_tasks) : 0;
     const int added = present - cpus_[cpu].realtime_tasks;
     if (added == 0) return false;
     cpus_[cpu].realtime_tasks += added;

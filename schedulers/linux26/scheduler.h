@@ -59,8 +59,9 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
   }
 
   void Tick(Cpu cpu, T* current) override {
-    CountRealtimeTasks(cpu);
-    balancer_.RouseAllIfNeeded(cpu);
+    // Counting can reveal a shared core, but only to the CPUs whose ticks are still to come.
+    balancer_.RouseAllIfNeeded(cpu, /*needed_from=*/0);
+    if (CountRealtimeTasks(cpu)) balancer_.RouseAllIfNeeded(cpu, /*needed_from=*/cpu);
     if (smt_.enabled()) smt_.Retry(cpu);
     OnTick(cpu, current);
   }
@@ -328,10 +329,12 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
     if (this->IsTaken(cpu)) this->Explain(task, "waits behind a real-time task on CPU ", cpu);
   }
 
-  void CountRealtimeTasks(Cpu cpu) {
-    if (!loads_.CountRealtime(cpu)) return;
+  // Returns whether their number had changed.
+  bool CountRealtimeTasks(Cpu cpu) {
+    if (!loads_.CountRealtime(cpu)) return false;
     balancer_.RouseCore(cpu);
     OnRealtimeCountChanged(cpu);
+    return true;
   }
 
   std::vector<RunQueue> queues_ = std::vector<RunQueue>(this->cpu_count());

@@ -238,6 +238,15 @@ TEST_CASE("a real-time task counts as load, so the task that it displaces is pul
   }
 }
 
+TEST_CASE("a real-time task counts from the instant that it takes a CPU") {
+  Driver driver("ingosched", {.machine = {.cpus = 2, .cpus_per_node = 1}});
+  const TaskId shell = CreateOn(driver, "shell", 0);
+  driver.RunFor(100500us);
+  driver.Create("realtime", {.policy = Policy{PS_POLICY_FIFO, 1}});
+  REQUIRE(driver.Running(1) == "realtime");
+  CHECK(driver.CpuOf(driver.Fork(shell, "child")) == 0);
+}
+
 TEST_CASE("nice 20 is nice 19") {
   for (const char* plugin : kFamily) {
     Driver driver(plugin);
