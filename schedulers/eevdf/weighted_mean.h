@@ -33,6 +33,7 @@ class WeightedMean {
       value_ += distance;
       return;
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the total includes `weight`
     const int64_t rest = remainder_ + distance % total_weight_ * weight;
     const int64_t borrow = rest % total_weight_ < 0 ? 1 : 0;
     const int64_t shift = distance / total_weight_ * weight + rest / total_weight_ - borrow;

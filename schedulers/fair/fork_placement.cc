@@ -41,7 +41,7 @@ bool IsIdler(const GroupLoad& group, const GroupLoad& best) {
 }
 
 bool IsWorthLeaving(const GroupLoad& local, const GroupLoad& other) {
-  if (local.cpus == 0 || other.cpus == 0) return local.cpus == 0;
+  if (local.cpus == 0) return true;
   if (local.rank != other.rank) return other.rank < local.rank;
   if (local.rank == GroupClass::kSpare) {
     const int more_idle = other.idle_cpus - local.idle_cpus;
@@ -56,13 +56,15 @@ bool IsWorthLeaving(const GroupLoad& local, const GroupLoad& other) {
           local.MeanLoad() - other.MeanLoad() > least_numa_gap);
 }
 
-const Domain& ChooseGroup(const System& system, const Task& task, const Domain& local) {
+// Another group to move to, or nullptr to stay.
+const Domain* BetterGroup(const System& system, const Task& task, const Domain& local) {
   GroupLoad idlest;
   local.ForEachSibling([&](const Domain& sibling) {
     const GroupLoad group = Survey(system, sibling, task);
     if (group.cpus > 0 && (idlest.cpus == 0 || IsIdler(group, idlest))) idlest = group;
   });
-  return IsWorthLeaving(Survey(system, local, task), idlest) ? *idlest.group : local;
+  if (idlest.group == nullptr) return nullptr;
+  return IsWorthLeaving(Survey(system, local, task), idlest) ? idlest.group : nullptr;
 }
 
 // The group has a CPU that the task may use.
@@ -89,8 +91,9 @@ Cpu CpuForForkOrExec(const System& system, const Task& task, Cpu here) {
   Cpu cpu = here;
   for (const Domain* domain = &system.domains().root(); domain->size() > 1;) {
     const Domain& local = system.domains().GroupOf(cpu, *domain);
-    domain = &ChooseGroup(system, task, local);
-    if (domain != &local) cpu = ChooseCpu(system, task, *domain);
+    const Domain* better = BetterGroup(system, task, local);
+    if (better != nullptr) cpu = ChooseCpu(system, task, *better);
+    domain = better != nullptr ? better : &local;
   }
   return cpu;
 }

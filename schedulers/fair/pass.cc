@@ -115,9 +115,11 @@ size_t Pass::Examine(RunQueue& source, size_t standby) {
   const RunQueue& destination =
       standby == kNoStandby ? request_.puller : system_.queue(group[standby]);
   size_t next_standby = kNoStandby;
+  // Emptying the source for an idle CPU would only change which of them idles.
+  const int tasks_to_leave = from_idle_cpu_ ? 1 : 0;
 
   for (int64_t left = std::min<int64_t>(source.members(), system_.tasks_per_pass());
-       left > 0 && imbalance_.amount > 0 && !(from_idle_cpu_ && source.tasks() == 1); --left) {
+       left > 0 && imbalance_.amount > 0 && source.tasks() > tasks_to_leave; --left) {
     Task& task = *source.by_age().front();
     if (task.MayRunOn(destination.cpu())) {
       met_allowed_task_ = true;

@@ -224,8 +224,8 @@ void RunQueue::MarkMisfit() {
   if (current_ != nullptr) Track(*current_);
   const bool misfit = current_ != nullptr && !current_->pinned &&
                       !Fits(current_->util(), capacity_) &&
-                      !(system_.dialect().has_refined_misfits &&
-                        current_->largest_allowed_capacity == full_capacity_);
+                      (!system_.dialect().has_refined_misfits ||
+                       current_->largest_allowed_capacity > full_capacity_);
   misfit_load_ = misfit ? std::max<int64_t>(1, current_->load()) : 0;
   ReviewCrowding();
 }

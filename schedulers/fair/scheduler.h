@@ -102,6 +102,8 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
     if (event.reason == PS_DEQUEUE_BLOCKED) {
       home.Block(task);
       home.ReviseEstimate(task);
+      // It may have been barred earlier in this instant, and a delayed task wakes where it is.
+      if (task.delayed && MustMove(task)) SendOn(task);
     } else {
       home.Leave(task);
     }

@@ -310,6 +310,15 @@ TEST_CASE("a delayed task that moves stays delayed") {
   CHECK(story.queue(1).delayed_members() == 1);
 }
 
+TEST_CASE("a task that is barred and then delayed in one instant wakes on an allowed CPU") {
+  Pair story(kTwoCpus, {.cpus = {0}}, {.cpus = {0}});
+  story.RunUntil(300us);
+  story.Pin(story.a, {1});
+  story.Block(story.a);
+  story.Wake(story.a);
+  CHECK(story.CpuOf(story.a) == 1);
+}
+
 // ---- Feature switches ----
 
 DriverOptions Without(const std::string& feature) { return {.tunables = {feature + "=off"}}; }
