@@ -36,6 +36,11 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 
+# Parsing these is half the time of a build, so they are precompiled. tools/lint goes without.
+set(PLUGSCHED_COMMON_HEADERS <algorithm> <chrono> <deque> <filesystem> <functional> <map> <set>
+    <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_cat.h>
+    <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>)
+
 add_subdirectory(schedulers)
 add_subdirectory(framework)
 add_subdirectory(tools)

@@ -7,10 +7,14 @@ function(plugsched_add_layer name)
   add_library(plugsched_${name} STATIC ${sources})
   target_include_directories(plugsched_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(plugsched_${name} ${ARGN})
+  if(NOT name STREQUAL model)
+    target_precompile_headers(plugsched_${name} REUSE_FROM plugsched_model)
+  endif()
 endfunction()
 
 plugsched_add_layer(model
   PUBLIC plugsched_abi absl::int128 absl::status absl::statusor absl::str_format absl::strings)
+target_precompile_headers(plugsched_model PRIVATE ${PLUGSCHED_COMMON_HEADERS})
 plugsched_add_layer(core
   PUBLIC plugsched_model absl::flat_hash_map PRIVATE plugsched_schedulers ${CMAKE_DL_LIBS})
 plugsched_add_layer(input

@@ -6,6 +6,8 @@ add_compile_options(-O0)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support_sources})
+target_precompile_headers(test_support PRIVATE ${PLUGSCHED_COMMON_HEADERS} support/testing.h)
+set_source_files_properties(support/main.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(test_support
   PUBLIC doctest::doctest plugsched_input plugsched_report plugsched_study plugsched_schedulers)
 target_compile_definitions(test_support PUBLIC
@@ -20,6 +22,7 @@ foreach(source IN LISTS test_sources)
   if(NOT TARGET ${program})
     add_executable(${program})
     target_link_libraries(${program} PRIVATE test_support)
+    target_precompile_headers(${program} REUSE_FROM test_support)
     add_test(NAME ${folder} COMMAND ${program})
   endif()
   target_sources(${program} PRIVATE ${source})

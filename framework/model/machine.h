@@ -30,6 +30,8 @@ struct Device {
   std::string name;
   int depth = 1;
   int64_t speed = kUnitSpeed;
+
+  bool operator==(const Device&) const = default;
 };
 
 // Neighbouring CPU numbers share a core, then a cache, then a node.
@@ -55,6 +57,7 @@ struct Machine {
 
   int64_t SpeedOf(Cpu cpu) const { return speeds[speeds.size() == 1 ? 0 : cpu]; }
   Topology Layout() const;
+  bool operator==(const Machine&) const = default;
 };
 
 }  // namespace plugsched

@@ -132,7 +132,7 @@ class Gauge {
 std::string WithCommas(int64_t number) {
   std::string digits = std::to_string(number);
   for (auto gap = std::ssize(digits) - 3; gap > (number < 0 ? 1 : 0); gap -= 3) {
-    digits.insert(gap, ",");
+    digits.insert(digits.begin() + gap, ',');
   }
   return digits;
 }

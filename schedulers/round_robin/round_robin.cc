@@ -31,7 +31,8 @@ struct RoundRobin final : sdk::Scheduler<Task> {
   }
 
   sdk::Queue<Task> queue;
-  sdk::Tunable slice{*this, {.name = "slice", .unit = "ms", .initial = 10, .min = 1}};
+  sdk::Tunable slice{*this,
+                     {.name = "slice", .help = "one turn", .unit = "ms", .initial = 10, .min = 1}};
 };
 
 }  // namespace

@@ -59,9 +59,9 @@ TEST_CASE("starvation names the victim, the wait, and who ran instead") {
   Story story;
   const TaskId victim = story.Create("victim");
   const TaskId bully = story.Create("bully");
-  story.Run(victim, 2s / 4);
+  story.Run(victim, 500ms);
   story.Run(bully, 3s);
-  story.Run(victim, 2s / 4);
+  story.Run(victim, 500ms);
   CHECK(story.Found() ==
         "starvation at 500ms: victim waited 3.00s for a CPU while CPU 0 ran bully\n");
 }

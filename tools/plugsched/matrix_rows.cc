@@ -92,9 +92,7 @@ absl::StatusOr<MatrixRow> RowFor(const std::string& name, const Workload& own,
                                  const MachineChoice& machine) {
   MatrixRow row{name, machine.name, own};
   PS_RETURN_IF_ERROR(ApplyOverrides(machine.command_line, row.workload));
-  const bool same_machine = row.workload.machine.file == own.machine.file &&
-                            row.workload.machine.cpus == own.machine.cpus;
-  row.checked = same_machine || own.machine.file.empty();
+  row.checked = row.workload.machine == own.machine || own.machine.file.empty();
   if (const absl::Status fit = Preflight(row.workload); !fit.ok()) {
     Workload at_home = row.workload;
     at_home.machine = own.machine;

@@ -60,6 +60,12 @@ std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists) {
 }
 
 absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload) {
+  for (Workload& variant : workload.variants) {
+    // A variant whose point is another machine keeps it.
+    const Machine own = variant.machine;
+    PS_RETURN_IF_ERROR(ApplyOverrides(command_line, variant));
+    if (own != workload.machine) variant.machine = own;
+  }
   PS_RETURN_IF_ERROR(OverrideMachine(command_line, workload));
   PS_ASSIGN_OR_RETURN(const std::optional<Duration> duration, command_line.Length("duration"));
   if (duration) workload.duration = duration;
@@ -68,8 +74,6 @@ absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload)
   workload.hz = static_cast<int>(hz);
   PS_ASSIGN_OR_RETURN(workload.seed, command_line.Integer("seed", 0, kLargestSeed,
                                                           static_cast<int64_t>(workload.seed)));
-  for (Workload& variant : workload.variants)
-    PS_RETURN_IF_ERROR(ApplyOverrides(command_line, variant));
   return absl::OkStatus();
 }
 
