@@ -37,7 +37,7 @@ void Core::FireTimer(const Timer& timer) {
       plugin_.Call("timer", plugin_.hooks().timer, timer.key);
       break;
     case TimerOwner::kRetry: realtime_due_ = true; break;
- case TimerOwner::kQuantum: {
+    case TimerOwner::kQuantum: {
       const CpuState& cpu = cpus_[static_cast<Cpu>(timer.key)];
       if (cpu.quantum_timer == timer.serial) Requeue(*cpu.current, QueueEnd::kBack);
       break;
