@@ -44,6 +44,13 @@ set(PLUGSCHED_COMMON_HEADERS <algorithm> <chrono> <deque> <filesystem> <function
 add_subdirectory(schedulers)
 add_subdirectory(framework)
 add_subdirectory(tools)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(tools/package)
+endif()
+
+# The built program finds the shipped configs as an installed one does.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/plugsched)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/plugsched/configs SYMBOLIC)
 if(PLUGSCHED_TESTS)
   enable_testing()
   add_subdirectory(tests)

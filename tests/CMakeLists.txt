@@ -9,7 +9,7 @@ add_library(test_support STATIC ${support_sources})
 target_precompile_headers(test_support PRIVATE ${PLUGSCHED_COMMON_HEADERS} support/testing.h)
 set_source_files_properties(support/main.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(test_support
-  PUBLIC doctest::doctest plugsched_input plugsched_report plugsched_study plugsched_schedulers)
+  PUBLIC doctest::doctest plugsched_framework plugsched_schedulers)
 target_compile_definitions(test_support PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -31,14 +31,35 @@ endforeach()
 add_dependencies(test_schedulers plugsched_plugin_files)
 add_dependencies(test_tools plugsched)
 
-file(GLOB plugin_sources CONFIGURE_DEPENDS plugins/*.c)
+file(GLOB plugin_sources CONFIGURE_DEPENDS plugins/*.c plugins/*.cc
+     ${PROJECT_SOURCE_DIR}/docs/tutorial/mine.cc)
 foreach(source IN LISTS plugin_sources)
   cmake_path(GET source STEM name)
   add_library(test_plugin_${name} MODULE ${source})
-  target_link_libraries(test_plugin_${name} PRIVATE plugsched_abi)
+  target_link_libraries(test_plugin_${name} PRIVATE plugsched_sdk)
   set_target_properties(test_plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
   add_dependencies(test_support test_plugin_${name})
 endforeach()
+
+# Version 1 of the ABI is frozen: a plugin built against this copy must load for ever.
+add_library(test_plugin_v1 MODULE plugins/unruly.c)
+target_include_directories(test_plugin_v1 PRIVATE abi/v1)
+set_target_properties(test_plugin_v1 PROPERTIES PREFIX "" OUTPUT_NAME v1)
+add_dependencies(test_support test_plugin_v1)
+
+# Each C header compiles alone, as C99 and as C++17.
+file(GLOB_RECURSE abi_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/framework/abi/plugsched/*.h)
+list(FILTER abi_headers EXCLUDE REGEX /plugsched/sdk)
+set(alone -pedantic-errors -Wall -Wextra -Werror -fsyntax-only -I${PROJECT_SOURCE_DIR}/framework/abi)
+add_test(NAME abi/c99 COMMAND ${CMAKE_C_COMPILER} -std=c99 ${alone} -x c ${abi_headers})
+add_test(NAME abi/c++17 COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 ${alone} -x c++ ${abi_headers})
+
+# These are built by tools/check-package. This target only gives the linter their flags.
+file(GLOB template_sources ${PROJECT_SOURCE_DIR}/tools/templates/*.c*)
+list(FILTER template_sources INCLUDE REGEX "\\.cc?$")
+add_library(test_templates OBJECT EXCLUDE_FROM_ALL
+            ${template_sources} ${PROJECT_SOURCE_DIR}/docs/tutorial/study.cc)
+target_link_libraries(test_templates PRIVATE plugsched_framework)
 
 # Real rt-app files are under other licences, so they are read from outside the checkout.
 set(PLUGSCHED_RT_APP_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus/rt-app

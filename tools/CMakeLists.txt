@@ -1,13 +1,22 @@
 file(GLOB sources CONFIGURE_DEPENDS plugsched/*.cc)
-add_executable(plugsched ${sources})
-target_link_libraries(plugsched
-  PRIVATE plugsched_input plugsched_report plugsched_study Boost::program_options)
+add_executable(plugsched ${sources} ${CMAKE_CURRENT_BINARY_DIR}/templates.cc)
+add_executable(plugsched::plugsched ALIAS plugsched)
+target_link_libraries(plugsched PRIVATE plugsched_framework Boost::program_options)
 target_compile_definitions(plugsched PRIVATE PLUGSCHED_VERSION="${PROJECT_VERSION}")
 
 target_precompile_headers(plugsched REUSE_FROM plugsched_model)
 
+file(GLOB templates CONFIGURE_DEPENDS templates/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
+foreach(template IN LISTS templates)
+  cmake_path(GET template FILENAME name)
+  file(READ ${template} text)
+  string(APPEND template_cases "  if (path == \"${name}\") return R\"file(${text})file\";\n")
+endforeach()
+configure_file(plugsched/templates.cc.in templates.cc @ONLY)
+
 add_executable(plugsched-bench bench/bench.cc)
-target_link_libraries(plugsched-bench PRIVATE plugsched_input plugsched_report plugsched_study)
+target_link_libraries(plugsched-bench PRIVATE plugsched_framework)
 
 set_target_properties(plugsched plugsched-bench
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

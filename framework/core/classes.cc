@@ -60,7 +60,7 @@ void Core::RunFromClass(Task& task, Cpu cpu) {
     realtime_queue_.Remove(LevelOf(task), task);
     if (task.policy.kind != PS_POLICY_ROUND_ROBIN) return;
     const Duration wanted(
-        plugin_.Ask("round_robin_quantum", plugin_.hooks().round_robin_quantum, &task.view));
+        plugin_->Ask("round_robin_quantum", plugin_->hooks().round_robin_quantum, &task.view));
     if (wanted > Duration(0)) quantum = std::min(wanted, kLongestRun);
   }
   if (task.quantum_left <= Duration(0)) task.quantum_left = quantum;
@@ -88,7 +88,7 @@ void Core::PlaceRealtimeTasks() {
     if (cpus_[cpu].current != nullptr) continue;
     cpus_.SetTaken(cpu, false);
     cpus_.RequestPick(cpu, PS_PICK_VACATED);
-    plugin_.Call("cpu_returned", plugin_.hooks().cpu_returned, &cpus_[cpu].view);
+    plugin_->Call("cpu_returned", plugin_->hooks().cpu_returned, &cpus_[cpu].view);
   }
   realtime_due_ = false;
 }
@@ -124,8 +124,8 @@ void Core::Take(Cpu cpu) {
     Requeue(*displaced, QueueEnd::kFront);
   }
   if (was_taken) return;
-  if (plugin_.hooks().cpu_taken != nullptr) {
-    plugin_.Call("cpu_taken", plugin_.hooks().cpu_taken, &cpus_[cpu].view);
+  if (plugin_->hooks().cpu_taken != nullptr) {
+    plugin_->Call("cpu_taken", plugin_->hooks().cpu_taken, &cpus_[cpu].view);
   } else {
     for (const Cpu idle : cpus_.idle()) cpus_.RequestPick(idle, PS_PICK_SOFT);
   }

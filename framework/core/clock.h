@@ -1,5 +1,10 @@
 // The time and the tick count. Ticks that nobody needs are counted without being visited.
+//
+// A plugin's clock starts at 0 with its instance, so that one which takes over in mid-run has no
+// past to catch up with.
 #pragma once
+
+#include <algorithm>
 
 #include "framework/model/time.h"
 #include "plugsched/abi.h"
@@ -9,11 +14,24 @@ namespace plugsched {
 
 class Clock {
  public:
-  explicit Clock(int hz) : view_{.size = sizeof(ps_clock), .hz = hz} { SetTickRate(hz); }
+  explicit Clock(int hz) : view_{.size = sizeof(ps_clock), .hz = hz} { Restart(); }
 
   const ps_clock& view() const { return view_; }
-  Time now() const { return Time(view_.now_ns); }
+  Time now() const { return now_; }
   Time next_tick() const { return next_tick_; }
+
+  // A time on the plugin's clock as one of the run, and not in the past.
+  Time FromPlugin(int64_t time_ns) const {
+    return origin_ + Duration(std::clamp(time_ns, view_.now_ns, 2 * kLongestRun.count()));
+  }
+
+  // For a new instance.
+  void Restart() {
+    origin_ = now_;
+    view_.now_ns = 0;
+    view_.ticked_until_ns = 0;
+    SetTickRate(view_.hz);
+  }
 
   void SetTickRate(int ticks_per_second) {
     rate_ = ticks_per_second;
@@ -22,15 +40,16 @@ class Clock {
 
   // Moves to the start of a later instant, before its tick.
   void AdvanceTo(Time time) {
-    view_.now_ns = time.count();
-    view_.ticked_until_ns = time.count() - 1;
+    now_ = time;
+    view_.now_ns = (time - origin_).count();
+    view_.ticked_until_ns = view_.now_ns - 1;
     if (next_tick_ < time) SetTicks(sdk::TicksUntil(view_.ticked_until_ns, rate_));
   }
 
   // Passes the tick's place in this instant. Returns whether a tick falls there.
   bool PassTick() {
     view_.ticked_until_ns = view_.now_ns;
-    if (next_tick_ != now()) return false;
+    if (next_tick_ != now_) return false;
     SetTicks(view_.ticks + 1);
     return true;
   }
@@ -38,10 +57,12 @@ class Clock {
  private:
   void SetTicks(int64_t ticks) {
     view_.ticks = ticks;
-    next_tick_ = Time(sdk::TimeOfTick(ticks + 1, rate_));
+    next_tick_ = origin_ + Duration(sdk::TimeOfTick(ticks + 1, rate_));
   }
 
   ps_clock view_;
+  Time now_{};
+  Time origin_{};
   int rate_ = 0;
   Time next_tick_{};
 };

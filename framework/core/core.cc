@@ -16,29 +16,32 @@ constexpr int kPriorityAtNiceZero = 20;
 Core::Core(const Plugin& plugin, const CoreOptions& options, Host& host)
     : host_(host),
       seed_(options.seed),
+      running_hook_(options.running_hook),
       clock_(options.hz),
       journal_(options.observers),
       cpus_(options.topology),
-      plugin_(plugin, {clock_, cpus_, timers_, journal_, tasks_}, options.seed),
+      plugin_(NewInstance(plugin)),
       left_by_realtime_(cpus_.size()) {}
 
 absl::StatusOr<std::unique_ptr<Core>> Core::Create(const Plugin& plugin, const CoreOptions& options,
                                                    Host& host) {
   std::unique_ptr<Core> core(new Core(plugin, options, host));
-  PS_RETURN_IF_ERROR(core->plugin_.Start(options.tunables));
+  PS_RETURN_IF_ERROR(core->plugin_->Start(options.tunables));
   return core;
+}
+
+std::unique_ptr<Instance> Core::NewInstance(const Plugin& plugin) {
+  return std::make_unique<Instance>(
+      plugin, Instance::Context{clock_, cpus_, timers_, journal_, tasks_, running_hook_}, seed_);
 }
 
 TaskId Core::AddTask(NewTask spec) {
   const Task* parent = Living(spec.parent);
-  Task& task = tasks_.Add(std::move(spec.name), spec.group, plugin_.hooks().task_size, now());
+  Task& task = tasks_.Add(std::move(spec.name), spec.group, plugin_->hooks().task_size, now());
   Inherit(task, parent, spec);
   task.realtime_priority = task.policy.realtime_priority;
-  task.task_class = ClassFor(task.policy, task.realtime_priority);
-  task.view.state = PS_TASK_NEW;
   Record(EventKind::kCreated, task, 0, spec.parent);
-  Notify("task_created", plugin_.hooks().task_created, task, spec.parent);
-  if (task.task_class != TaskClass::kPlugin) task.view.state = PS_TASK_AWAY;
+  Introduce(task, spec.parent);
 
   if (!spec.blocked) {
     task.account.Enter(RunState::kRunnable, now());
@@ -58,20 +61,32 @@ void Core::Inherit(Task& task, const Task* parent, NewTask& spec) {
     task.policy = parent->policy;
     task.attributes = parent->attributes;
     if (!spec.allowed && parent->view.restricted != 0) spec.allowed = parent->allowed;
-  } else {
-    for (const Tunable& attribute : plugin_.attributes()) {
-      task.attributes.push_back(attribute.value);
-    }
   }
   task.view.nice = spec.nice.value_or(task.view.nice);
   task.policy = spec.policy.value_or(task.policy);
   task.view.policy = task.policy.kind;
   task.view.realtime_priority = task.policy.realtime_priority;
-  for (const AttributeValue& given : spec.attributes) task.attributes[given.index] = given.value;
-  task.view.attributes = task.attributes.data();
+  SetInitialAttributes(task, spec.attributes);
   task.view.allowed = cpus_.all().raw();
   if (spec.allowed) Restrict(task, *spec.allowed);
   task.view.cpu = parent != nullptr ? parent->view.cpu : CpuSpan(task.view.allowed).First();
+}
+
+// Over those that it has inherited, or else the defaults.
+void Core::SetInitialAttributes(Task& task, const std::vector<AttributeValue>& given) const {
+  if (task.attributes.empty()) {
+    for (const Tunable& attribute : plugin_->attributes())
+      task.attributes.push_back(attribute.value);
+  }
+  for (const AttributeValue& attribute : given) task.attributes[attribute.index] = attribute.value;
+  task.view.attributes = task.attributes.data();
+}
+
+void Core::Introduce(Task& task, TaskId parent) {
+  task.task_class = ClassFor(task.policy, task.realtime_priority);
+  task.view.state = PS_TASK_NEW;
+  Notify("task_created", plugin_->hooks().task_created, task, parent);
+  if (task.task_class != TaskClass::kPlugin) task.view.state = PS_TASK_AWAY;
 }
 
 void Core::Block(TaskId id, ps_sleep_kind kind, bool uninterruptible) {
@@ -103,18 +118,18 @@ void Core::Yield(TaskId id) {
 
 void Core::Exec(TaskId id) {
   Record(EventKind::kExec, tasks_[id]);
-  Notify("task_exec", plugin_.hooks().task_exec, tasks_[id], TaskId::kNone);
+  Notify("task_exec", plugin_->hooks().task_exec, tasks_[id], TaskId::kNone);
 }
 
 void Core::Exit(TaskId id) {
   Task& task = tasks_[id];
   End(task, PS_DEQUEUE_EXITED);
   task.view.state = PS_TASK_EXITED;
-  Notify("task_exited", plugin_.hooks().task_exited, task, task.heir);
+  Notify("task_exited", plugin_->hooks().task_exited, task, task.heir);
 }
 
 void Core::Reap(TaskId id, TaskId parent) {
-  Notify("task_reaped", plugin_.hooks().task_reaped, tasks_[id], parent);
+  Notify("task_reaped", plugin_->hooks().task_reaped, tasks_[id], parent);
 }
 
 void Core::Release(TaskId id) {
@@ -123,7 +138,7 @@ void Core::Release(TaskId id) {
     End(task, PS_DEQUEUE_LEFT);
     task.view.state = PS_TASK_AWAY;
   }
-  Notify("task_released", plugin_.hooks().task_released, task, TaskId::kNone);
+  Notify("task_released", plugin_->hooks().task_released, task, TaskId::kNone);
   tasks_.Remove(task);
 }
 
@@ -153,9 +168,10 @@ Task* Core::Living(TaskId id) const {
 
 void Core::Notify(const char* name, void (*hook)(void*, const ps_task_event*), const Task& task,
                   TaskId parent) {
+  if (!task.known_to_plugin) return;
   const Task* living = Living(parent);
   const ps_task_event event{sizeof(event), &task.view, living != nullptr ? &living->view : nullptr};
-  plugin_.Call(name, hook, &event);
+  plugin_->Call(name, hook, &event);
 }
 
 // Hands a runnable task that is on no CPU to its class.
@@ -172,6 +188,7 @@ void Core::Admit(Task& task, Waker waker) {
 
 void Core::Enqueue(Task& task, ps_enqueue_reason reason, Waker waker) {
   const Task* by = tasks_.Find(waker.task);
+  if (by != nullptr && !by->known_to_plugin) by = nullptr;
   task.view.state = PS_TASK_WAITING;
   const ps_enqueue_event event{.size = sizeof(event),
                                .reason = reason,
@@ -179,7 +196,7 @@ void Core::Enqueue(Task& task, ps_enqueue_reason reason, Waker waker) {
                                .waker = by != nullptr ? &by->view : nullptr,
                                .cpu = (by != nullptr ? by : &task)->view.cpu,
                                .waker_will_sleep = waker.will_sleep ? 1U : 0U};
-  plugin_.Call("enqueue", plugin_.hooks().enqueue, &event);
+  plugin_->Call("enqueue", plugin_->hooks().enqueue, &event);
 }
 
 // Takes a runnable task from its class, and off its CPU if it is on one.
@@ -207,7 +224,7 @@ void Core::Withdraw(Task& task, ps_dequeue_reason reason, RunState state) {
   }
   if (was_running) cpus_.RequestPick(task.view.cpu, pick_reason);
   const ps_dequeue_event event{sizeof(event), reason, &task.view, was_running ? 1U : 0U};
-  plugin_.Call("dequeue", plugin_.hooks().dequeue, &event);
+  plugin_->Call("dequeue", plugin_->hooks().dequeue, &event);
 }
 
 TaskId Core::RunningOn(Cpu cpu) const {
@@ -218,15 +235,15 @@ TaskId Core::RunningOn(Cpu cpu) const {
 int Core::PriorityOf(TaskId id) {
   const Task& task = tasks_[id];
   if (task.task_class == TaskClass::kRealtime) return -1 - task.realtime_priority;
-  if (task.task_class == TaskClass::kIdle || plugin_.hooks().priority == nullptr) {
+  if (task.task_class == TaskClass::kIdle || plugin_->hooks().priority == nullptr) {
     return kPriorityAtNiceZero + task.view.nice;
   }
-  return plugin_.Ask("priority", plugin_.hooks().priority, &task.view);
+  return plugin_->Ask("priority", plugin_->hooks().priority, &task.view);
 }
 
 std::optional<int> Core::UsageEstimateOf(TaskId id) {
-  const auto query = plugin_.hooks().usage_estimate;
-  const int estimate = plugin_.Ask("usage_estimate", query, &tasks_[id].view);
+  const auto query = plugin_->hooks().usage_estimate;
+  const int estimate = plugin_->Ask("usage_estimate", query, &tasks_[id].view);
   const bool known = query != nullptr && tasks_[id].task_class == TaskClass::kPlugin;
   return known && estimate >= 0 ? std::optional(estimate) : std::nullopt;
 }
@@ -236,13 +253,13 @@ std::string Core::DumpPlugin() {
   const auto write = [](void* sink, const char* text) {
     if (text != nullptr) static_cast<std::string*>(sink)->append(text);
   };
-  plugin_.Ask("dump", plugin_.hooks().dump, +write, &dump);
+  plugin_->Ask("dump", plugin_->hooks().dump, +write, &dump);
   return dump;
 }
 
 absl::StatusOr<RunResult> Core::Finish() {
-  RunResult result{.scheduler = plugin_.plugin().name(),
-                   .tunables = plugin_.tunables(),
+  RunResult result{.scheduler = plugin_->plugin().name(),
+                   .tunables = plugin_->tunables(),
                    .seed = seed_,
                    .hz = clock_.view().hz,
                    .cpus = cpus_.size(),

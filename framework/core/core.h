@@ -10,6 +10,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -30,6 +31,9 @@ struct CoreOptions {
   int hz = 1000;
   uint64_t seed = 1;
   std::vector<Observer*> observers;
+
+  // If given, it always holds the name of the hook that is running, or null.
+  const char** running_hook = nullptr;
 };
 
 struct AttributeValue {
@@ -66,12 +70,18 @@ class Core {
 
   Time now() const { return clock_.now(); }
   Time NextDeadline() const {
-    const bool ticks = plugin_.hooks().tick != nullptr && !cpus_.ticking().empty();
+    const bool ticks = plugin_->hooks().tick != nullptr && !cpus_.ticking().empty();
     return std::min(timers_.NextDue(), ticks ? clock_.next_tick() : kNever);
   }
   void AdvanceTo(Time time);
   void Settle();
   void SetHostTimer(Time due, uint64_t key) { timers_.Add(due, TimerOwner::kHost, key); }
+
+  // Replaces the plugin with a fresh instance of this one, and hands every task over. The host says
+  // what attributes each has under the new plugin. After a failure the core is of no use.
+  using AttributeSource = std::function<absl::StatusOr<std::vector<AttributeValue>>(TaskId)>;
+  absl::Status HandOver(const Plugin& plugin, const std::vector<Setting>& tunables,
+                        const AttributeSource& attributes_of);
 
   // ---- The life of a task ----
 
@@ -105,7 +115,7 @@ class Core {
   // ---- Looking ----
 
   // Not ok once the plugin has broken a rule. The host should then stop.
-  const absl::Status& status() const { return plugin_.fault(); }
+  const absl::Status& status() const { return plugin_->fault(); }
   TaskId RunningOn(Cpu cpu) const;
   bool IsAboutToPick(Cpu cpu) const { return cpus_[cpu].view.pending_pick != 0 || realtime_due_; }
   const Task& task(TaskId id) const { return tasks_[id]; }
@@ -113,7 +123,7 @@ class Core {
   int PriorityOf(TaskId id);
   std::optional<int> UsageEstimateOf(TaskId id);
   std::string DumpPlugin();
-  const Instance& plugin() const { return plugin_; }
+  const Instance& plugin() const { return *plugin_; }
 
   // Closes the books at the present time; the core is of no use afterwards. Tasks are in order of
   // id, and groups have no names.
@@ -127,7 +137,10 @@ class Core {
               std::string_view text = {}) {
     journal_.Record({now(), kind, task.id(), other, task.view.cpu, value, &task.view}, text);
   }
+  std::unique_ptr<Instance> NewInstance(const Plugin& plugin);
   Task* Living(TaskId id) const;
+  void SetInitialAttributes(Task& task, const std::vector<AttributeValue>& given) const;
+  void Introduce(Task& task, TaskId parent);
   void Inherit(Task& task, const Task* parent, NewTask& spec);
   void Notify(const char* name, void (*hook)(void*, const ps_task_event*), const Task& task,
               TaskId parent);
@@ -167,12 +180,13 @@ class Core {
 
   Host& host_;
   uint64_t seed_;
+  const char** running_hook_;
   Clock clock_;
   TimerQueue timers_;
   Journal journal_;
   TaskTable tasks_;
   CpuTable cpus_;
-  Instance plugin_;  // after tasks_, whose storage must outlast it
+  std::unique_ptr<Instance> plugin_;  // after tasks_, whose storage must outlast it
 
   sdk::PriorityQueues<Task, kTopRealtimePriority> realtime_queue_;
   sdk::Queue<Task> idle_queue_;

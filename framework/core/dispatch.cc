@@ -11,16 +11,16 @@ void Core::AdvanceTo(Time time) {
 }
 
 void Core::Settle() {
-  if (clock_.PassTick() && plugin_.hooks().tick != nullptr) {
+  if (clock_.PassTick() && plugin_->hooks().tick != nullptr) {
     for (const Cpu cpu : cpus_.ticking()) {
       const ps_tick_event event{sizeof(event), cpu, cpus_[cpu].view.current};
-      plugin_.Call("tick", plugin_.hooks().tick, &event);
+      plugin_->Call("tick", plugin_->hooks().tick, &event);
     }
   }
-  while (timers_.NextDue() <= now() && !plugin_.faulted()) FireTimer(timers_.Pop());
+  while (timers_.NextDue() <= now() && !plugin_->faulted()) FireTimer(timers_.Pop());
 
   if (realtime_due_) PlaceRealtimeTasks();
-  while (!plugin_.faulted()) {
+  while (!plugin_->faulted()) {
     const Cpu cpu = cpus_.picking().First();
     if (cpu == kNoCpu) break;
     Pick(cpu);
@@ -32,9 +32,9 @@ void Core::FireTimer(const Timer& timer) {
   switch (timer.owner) {
     case TimerOwner::kHost: host_.OnTimer(timer.key); break;
     case TimerOwner::kPlugin:
-      if (!plugin_.ClaimTimer(timer)) break;
+      if (!plugin_->ClaimTimer(timer)) break;
       CountDecision("timers");
-      plugin_.Call("timer", plugin_.hooks().timer, timer.key);
+      plugin_->Call("timer", plugin_->hooks().timer, timer.key);
       break;
     case TimerOwner::kRetry: realtime_due_ = true; break;
     case TimerOwner::kQuantum: {
@@ -48,8 +48,8 @@ void Core::FireTimer(const Timer& timer) {
 void Core::Pick(Cpu cpu) {
   CountDecision("reschedules");
   const ps_pick_event event{sizeof(event), cpus_.TakePick(cpu), cpu, cpus_[cpu].view.current};
-  const auto id = static_cast<TaskId>(plugin_.Call("pick", plugin_.hooks().pick, &event));
-  if (plugin_.faulted() || !CheckPick(cpu, id)) return;
+  const auto id = static_cast<TaskId>(plugin_->Call("pick", plugin_->hooks().pick, &event));
+  if (plugin_->faulted() || !CheckPick(cpu, id)) return;
 
   Task* next = tasks_.Find(id);
   if (Task* outgoing = cpus_[cpu].current) {
@@ -90,9 +90,9 @@ bool Core::CheckPick(Cpu cpu, TaskId id) {
   } else if (!available) {
     objection = absl::StrCat("is running on CPU ", task->view.cpu);
   }
-  plugin_.Fault(absl::StrCat("pick for CPU ", cpu, " named task ",
-                             known ? Quoted(NameOf(id)) : absl::StrCat(IndexOf(id)), ", which ",
-                             objection));
+  plugin_->Fault(absl::StrCat("pick for CPU ", cpu, " named task ",
+                              known ? Quoted(NameOf(id)) : absl::StrCat(IndexOf(id)), ", which ",
+                              objection));
   return false;
 }
 
@@ -101,7 +101,7 @@ bool Core::CheckPick(Cpu cpu, TaskId id) {
 void Core::CountDecision(const char* what) {
   const int64_t limit = 1000 + int64_t{100} * cpus_.size() + int64_t{4} * tasks_.created();
   if (++decisions_since_progress_ > limit) [[unlikely]] {
-    plugin_.Fault(absl::StrCat("it asked for ", what, " without end at one instant"));
+    plugin_->Fault(absl::StrCat("it asked for ", what, " without end at one instant"));
   }
 }
 

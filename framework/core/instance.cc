@@ -16,6 +16,7 @@ Instance::Instance(Plugin plugin, Context context, uint64_t seed)
       services_(Services::For(*this)) {}
 
 Instance::~Instance() {
+  const Inside inside(*this, "destroy", Phase::kQuery);
   if (self_ != nullptr) hooks().destroy(self_);
 }
 

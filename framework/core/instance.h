@@ -28,6 +28,7 @@ class Instance {
     TimerQueue& timers;
     Journal& journal;
     const TaskTable& tasks;
+    const char** running_hook;  // may be null
   };
 
   Instance(Plugin plugin, Context context, uint64_t seed);
@@ -46,10 +47,10 @@ class Instance {
 
   // Calls a hook. If it is left out, or there has been a fault, returns zero instead.
   template <class Result, class... Parameters, class... Arguments>
-  Result Call(const char* name, Result (*hook)(void*, Parameters...), Arguments... arguments) {
-    if (hook == nullptr || faulted()) return Result();
+  Result Call(const char* name, Result (*function)(void*, Parameters...), Arguments... arguments) {
+    if (function == nullptr || faulted()) return Result();
     const Inside inside(*this, name, Phase::kHook);
-    return hook(self_, arguments...);
+    return function(self_, arguments...);
   }
 
   // The same, for a query.
@@ -75,19 +76,23 @@ class Instance {
 
   class Inside {
    public:
-    Inside(Instance& instance, const char* hook, Phase phase) : instance_(instance) {
-      instance.hook_ = hook;
+    Inside(Instance& instance, const char* name, Phase phase) : instance_(instance) {
+      *instance.hook_ = name;
       instance.phase_ = phase;
     }
     Inside(const Inside&) = delete;
     Inside& operator=(const Inside&) = delete;
-    ~Inside() { instance_.phase_ = Phase::kOutside; }
+    ~Inside() {
+      *instance_.hook_ = nullptr;
+      instance_.phase_ = Phase::kOutside;
+    }
 
    private:
     Instance& instance_;
   };
 
   absl::Status Apply(const Setting& setting);
+  const char* hook() const { return *hook_ != nullptr ? *hook_ : "the plugin"; }
 
   Plugin plugin_;
   Context context_;
@@ -96,7 +101,8 @@ class Instance {
   void* self_ = nullptr;
   bool started_ = false;
   Phase phase_ = Phase::kOutside;
-  const char* hook_ = "";
+  const char* own_hook_ = nullptr;
+  const char** hook_ = context_.running_hook != nullptr ? context_.running_hook : &own_hook_;
   absl::Status fault_;
 
   std::vector<Tunable> tunables_;

@@ -19,12 +19,6 @@ namespace {
 
 constexpr uint32_t kMostTaskBytes = 1 << 20;
 
-bool IsValidName(const char* name) {
-  return name != nullptr && *name != '\0' &&
-         std::ranges::all_of(std::string_view(name),
-                             [](char c) { return absl::ascii_isalnum(c) || c == '_' || c == '-'; });
-}
-
 const char* MissingHook(const ps_plugin& table) {
   if (table.create == nullptr) return "create";
   if (table.destroy == nullptr) return "destroy";
@@ -36,6 +30,12 @@ const char* MissingHook(const ps_plugin& table) {
 
 }  // namespace
 
+bool IsValidPluginName(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](char c) {
+    return absl::ascii_isalnum(c) || c == '_' || c == '-';
+  });
+}
+
 absl::StatusOr<Plugin> Plugin::FromTable(const ps_plugin* table, std::shared_ptr<void> library) {
   if (table == nullptr) return BadInput("the plugin has no table");
   if (table->abi_version != PS_ABI_VERSION) {
@@ -46,7 +46,7 @@ absl::StatusOr<Plugin> Plugin::FromTable(const ps_plugin* table, std::shared_ptr
   Plugin plugin;
   std::memcpy(&plugin.table_, table, std::min<size_t>(table->size, sizeof(ps_plugin)));
   plugin.library_ = std::move(library);
-  if (!IsValidName(plugin.table_.name)) {
+  if (plugin.table_.name == nullptr || !IsValidPluginName(plugin.table_.name)) {
     return BadInput("the plugin needs a size, and a name made of letters, digits, '_' and '-'");
   }
   if (const char* hook = MissingHook(plugin.table_)) {
@@ -75,32 +75,6 @@ absl::StatusOr<Plugin> Plugin::FromFile(const std::string& path) {
   PS_RETURN_IF_ERROR(At(origin, plugin.status()));
   plugin->path_ = path;
   return plugin;
-}
-
-const std::vector<Plugin>& BuiltInPlugins() {
-  static const std::vector<Plugin> kPlugins = [] {
-    std::vector<Plugin> plugins;
-    for (const PluginEntry entry : BuiltInEntries()) {
-      plugins.push_back(Plugin::FromTable(entry()).value());
-    }
-    std::ranges::sort(plugins, {}, &Plugin::name);
-    return plugins;
-  }();
-  return kPlugins;
-}
-
-absl::StatusOr<Plugin> FindPlugin(const std::string& selector) {
-  if (selector.find('/') != std::string::npos) return Plugin::FromFile(selector);
-  std::vector<std::string> names;
-  for (const Plugin& plugin : BuiltInPlugins()) {
-    if (plugin.name() == selector) return plugin;
-    names.push_back(plugin.name());
-  }
-  if (selector.ends_with(".so")) {
-    return BadInput("unknown scheduler ", Quoted(selector), "; a plugin file needs a slash, as in ",
-                    Quoted("./" + selector));
-  }
-  return BadInput(Unknown("scheduler", selector, names));
 }
 
 }  // namespace plugsched

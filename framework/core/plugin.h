@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -24,6 +25,9 @@ class Plugin {
   const ps_plugin& table() const { return table_; }
   std::string name() const { return table_.name; }
 
+  std::string summary() const { return table_.summary != nullptr ? table_.summary : ""; }
+  std::string fidelity() const { return table_.fidelity != nullptr ? table_.fidelity : ""; }
+
   // What to write after cpusched= to get this plugin again.
   std::string selector() const { return path_.empty() ? name() : path_; }
 
@@ -35,13 +39,19 @@ class Plugin {
   std::string path_;
 };
 
+bool IsValidPluginName(std::string_view name);
+
 // In order of name.
 const std::vector<Plugin>& BuiltInPlugins();
 
 // The name that was chosen at build time.
 std::string DefaultPluginName();
 
-// A selector with a slash is a file.
+// The built-in plugins, then those in the folders of PLUGSCHED_PATH and in the installed plugin
+// folder. As on PATH, a folder hides the same name in a later one.
+absl::StatusOr<std::vector<Plugin>> KnownPlugins();
+
+// A selector with a slash is a file; any other is the name of a known plugin.
 absl::StatusOr<Plugin> FindPlugin(const std::string& selector);
 
 }  // namespace plugsched

@@ -79,11 +79,11 @@ void Core::Restrict(Task& task, const CpuSet& allowed) {
 
 void Core::NotifyChange(Task& task, ps_change change, TaskId by, int64_t old_value, int attribute) {
   decisions_since_progress_ = 0;
-  if (plugin_.hooks().task_changed != nullptr) {
+  if (plugin_->hooks().task_changed != nullptr) {
     const Task* actor = by != TaskId::kNone ? &tasks_[by] : &task;
     const ps_change_event event{sizeof(event),   change,    &task.view,
                                 actor->view.cpu, attribute, old_value};
-    plugin_.Call("task_changed", plugin_.hooks().task_changed, &event);
+    plugin_->Call("task_changed", plugin_->hooks().task_changed, &event);
   } else if (task.view.state == PS_TASK_WAITING && change != PS_CHANGE_LENDERS) {
     Withdraw(task, PS_DEQUEUE_LEFT, RunState::kRunnable);
     Admit(task, {});
@@ -92,7 +92,7 @@ void Core::NotifyChange(Task& task, ps_change change, TaskId by, int64_t old_val
 
 TaskClass Core::ClassFor(Policy policy, int realtime_priority) const {
   if (realtime_priority > 0) return TaskClass::kRealtime;
-  const bool plugin_has_idle = (plugin_.hooks().flags & PS_PLUGIN_HAS_IDLE_CLASS) != 0;
+  const bool plugin_has_idle = (plugin_->hooks().flags & PS_PLUGIN_HAS_IDLE_CLASS) != 0;
   return policy.kind == PS_POLICY_IDLE && !plugin_has_idle ? TaskClass::kIdle : TaskClass::kPlugin;
 }
 

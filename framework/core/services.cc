@@ -68,7 +68,7 @@ Instance* Instance::Services::Caller(ps_core* core, const char* service) {
   if (instance.phase_ == Phase::kHook) [[likely]]
     return &instance;
   instance.Fault(instance.phase_ == Phase::kQuery
-                     ? absl::StrCat("the query ", instance.hook_, " called ", service)
+                     ? absl::StrCat("the query ", instance.hook(), " called ", service)
                      : absl::StrCat(service, " was called outside a hook"));
   return nullptr;
 }
@@ -76,7 +76,7 @@ Instance* Instance::Services::Caller(ps_core* core, const char* service) {
 Instance* Instance::Services::CallerForCpu(ps_core* core, const char* service, Cpu cpu) {
   Instance* instance = Caller(core, service);
   if (instance == nullptr || (cpu >= 0 && cpu < instance->services_.cpu_count)) return instance;
-  instance->Fault(absl::StrCat(instance->hook_, " called ", service, " for CPU ", cpu,
+  instance->Fault(absl::StrCat(instance->hook(), " called ", service, " for CPU ", cpu,
                                ", which does not exist"));
   return nullptr;
 }
@@ -87,7 +87,7 @@ std::optional<Tunable> Instance::Services::Declared(ps_core* core, const char* s
   if (instance == nullptr) return std::nullopt;
   const Tunable tunable = Copy(declaration != nullptr ? *declaration : ps_tunable{});
   if (instance->self_ != nullptr) {
-    instance->Fault(absl::StrCat(instance->hook_, " called ", service, ", which only create may"));
+    instance->Fault(absl::StrCat(instance->hook(), " called ", service, ", which only create may"));
   } else if (tunable.name.empty() || tunable.name.find_first_of("= ") != std::string::npos) {
     instance->Fault(absl::StrCat(service, " was given the unusable name ", Quoted(tunable.name)));
   } else if (Has(instance->tunables_, tunable.name) || Has(instance->attributes_, tunable.name)) {
@@ -126,7 +126,7 @@ void Instance::Services::SetTickRate(ps_core* core, int32_t ticks_per_second) {
   Instance* instance = Caller(core, "set_tick_rate");
   if (instance == nullptr) return;
   if (instance->started_) {
-    instance->Fault(absl::StrCat(instance->hook_, " called set_tick_rate after the start"));
+    instance->Fault(absl::StrCat(instance->hook(), " called set_tick_rate after the start"));
   } else if (ticks_per_second < 1 || ticks_per_second > kHighestTickRate) {
     instance->Fault(absl::StrCat("the tick rate ", ticks_per_second, " is out of range"));
   } else {
@@ -150,10 +150,10 @@ void Instance::Services::SetTimer(ps_core* core, uint64_t key, int64_t due_ns) {
   Instance* instance = Caller(core, "set_timer");
   if (instance == nullptr) return;
   if (instance->hooks().timer == nullptr) {
-    instance->Fault(absl::StrCat(instance->hook_, " set a timer, but there is no timer hook"));
+    instance->Fault(absl::StrCat(instance->hook(), " set a timer, but there is no timer hook"));
     return;
   }
-  const Time due = std::max(Time(due_ns), instance->context_.clock.now());
+  const Time due = instance->context_.clock.FromPlugin(due_ns);
   instance->timer_serials_[key] = instance->context_.timers.Add(due, TimerOwner::kPlugin, key);
 }
 
@@ -180,7 +180,7 @@ void Instance::Services::Explain(ps_core* core, const ps_task* task, const char*
 
 void Instance::Services::Fail(ps_core* core, const char* message) {
   Instance& instance = InstanceOf(core);
-  instance.Fault(absl::StrCat(instance.hook_, " failed: ", TextOf(message)));
+  instance.Fault(absl::StrCat(instance.hook(), " failed: ", TextOf(message)));
 }
 
 }  // namespace plugsched

@@ -23,12 +23,11 @@ Task& TaskTable::Add(std::string name, int group, size_t storage_bytes, Time now
   results_.push_back({.name = std::move(name), .group = group, .start = now});
   if (std::ssize(group_latencies_) <= group) group_latencies_.resize(group + 1);
 
-  task->storage.resize(storage_bytes / sizeof(std::max_align_t) + 1);
+  task->ClearStorage(storage_bytes);
   task->account = TaskAccount(now);
   task->view.size = sizeof(ps_task);
   task->view.id = created();
   task->view.name = results_.back().name.c_str();
-  task->view.storage = task->storage.data();
   by_id_.push_back(task);
   return *task;
 }

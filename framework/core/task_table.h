@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <deque>
 #include <string>
 #include <vector>
@@ -28,7 +29,14 @@ struct Task : sdk::Link<>, sdk::Link<Lenders> {
     return view.restricted == 0 || CpuSpan(view.allowed).Contains(cpu);
   }
 
+  void ClearStorage(size_t bytes) {
+    storage.resize(bytes / sizeof(std::max_align_t) + 1);
+    std::memset(storage.data(), 0, storage.size() * sizeof(std::max_align_t));  // padding too
+    view.storage = storage.data();
+  }
+
   ps_task view{};
+  bool known_to_plugin = true;  // false if it exited before the plugin took over
   TaskClass task_class = TaskClass::kPlugin;
   int realtime_priority = 0;  // its own or an inherited one; 0 outside the real-time class
   TaskAccount account;

@@ -38,6 +38,7 @@ absl::StatusOr<Cell> ReadCell(const Node& table) {
   }
   Cell cell;
   PS_RETURN_IF_ERROR(table.Get("workload", cell.workload));
+  PS_RETURN_IF_ERROR(table.Get("file", cell.file));
   PS_RETURN_IF_ERROR(table.Get("machine", cell.machine));
   PS_RETURN_IF_ERROR(table.Get("scheduler", cell.scheduler));
   PS_RETURN_IF_ERROR(table.Get("seed", cell.seed, 0, std::numeric_limits<int64_t>::max()));

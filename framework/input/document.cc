@@ -83,6 +83,7 @@ absl::StatusOr<std::vector<std::string>> Node::Strings(std::string_view name) co
   std::vector<std::string> strings;
   const Node* list = Find(name);
   if (list == nullptr) return strings;
+  if (list->Is(Type::kList) && list->children.empty()) return list->Expected("one or more names");
   for (const Node& item : list->Is(Type::kList) ? list->children : std::vector{*list}) {
     PS_ASSIGN_OR_RETURN(strings.emplace_back(), item.String());
   }

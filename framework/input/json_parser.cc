@@ -27,6 +27,12 @@ class Normaliser {
         break;
       }
     }
+    // rt-app ignores what follows the end, but more members there mean a stray brace.
+    SkipBlanks();
+    if (rest_.starts_with(',') && rest_.find(':') != std::string_view::npos) {
+      return At(origin_,
+                BadInput("the file goes on after its last closing brace; is there one too many?"));
+    }
     return std::move(json_);
   }
 

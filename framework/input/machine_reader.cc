@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "framework/input/shipped.h"
 #include "framework/input/text_file.h"
 #include "framework/model/status.h"
 
@@ -98,7 +99,8 @@ bool IsMachineFile(const Node& root) {
   return only_machine || (root.Find("task") == nullptr && root.Find("cpus") != nullptr);
 }
 
-absl::StatusOr<Machine> ReadMachineFile(const std::string& path) {
+absl::StatusOr<Machine> ReadMachineFile(const std::string& name) {
+  PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
   PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   PS_ASSIGN_OR_RETURN(const Node root, ParseToml(text, path));
   if (root.children.empty()) return root.Error("it describes no machine; start with cpus = 4");

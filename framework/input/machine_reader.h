@@ -13,7 +13,8 @@ absl::StatusOr<Machine> ReadMachine(const Node& table);
 
 bool IsMachineFile(const Node& root);
 
-// The keys may stand under [machine] or at the top of the file.
-absl::StatusOr<Machine> ReadMachineFile(const std::string& path);
+// `name` is a path, or that of a shipped machine. The keys may stand under [machine] or at the top
+// of the file.
+absl::StatusOr<Machine> ReadMachineFile(const std::string& name);
 
 }  // namespace plugsched

@@ -22,14 +22,22 @@ absl::StatusOr<std::string> PolicyIn(const Node& node) {
 }
 
 // The first of these that is given and not 0; the spellings without "dl-" are older.
-int64_t DeadlineOf(const Node& node) {
-  for (const char* key :
-       {"dl-deadline", "deadline", "dl-period", "period", "dl-runtime", "runtime", "exec"}) {
+int64_t FirstGiven(const Node& node, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
     const Node* value = node.Find(key);
-    const int64_t deadline = value != nullptr ? ParseInteger(value->text).value_or(0) : 0;
-    if (deadline > 0) return deadline;
+    const int64_t number = value != nullptr ? ParseInteger(value->text).value_or(0) : 0;
+    if (number > 0) return std::min(number, kRtAppLargestInteger);
   }
   return 0;
+}
+
+int64_t PeriodOf(const Node& node) {
+  return FirstGiven(node, {"dl-period", "period", "dl-runtime", "runtime", "exec"});
+}
+
+int64_t DeadlineOf(const Node& node) {
+  const int64_t deadline = FirstGiven(node, {"dl-deadline", "deadline"});
+  return deadline > 0 ? deadline : PeriodOf(node);
 }
 
 }  // namespace
@@ -87,6 +95,7 @@ absl::Status RtAppSettings::ReadPolicy(const Node& node, Properties& properties)
     draft_.Warn("deadline", node,
                 "SCHED_DEADLINE is not modelled; such tasks run as SCHED_FIFO, the shortest "
                 "deadline first and with no budget");
+    period_us_ = PeriodOf(node);
     const auto shorter =
         std::distance(deadlines_.upper_bound(0), deadlines_.upper_bound(DeadlineOf(node)));
     policy.realtime_priority = static_cast<int>(
@@ -96,6 +105,15 @@ absl::Status RtAppSettings::ReadPolicy(const Node& node, Properties& properties)
   }
   properties.policy = policy;
   return absl::OkStatus();
+}
+
+void RtAppSettings::ApplyDeadlineYields(const RtAppTask& task, std::vector<Step>& steps) {
+  if (policy_ != "DEADLINE" || period_us_ == 0) return;
+  for (Step& step : steps) {
+    if (step.action != Action::kYield) continue;
+    step = TimedStep(Action::kPeriod, std::chrono::microseconds(period_us_), step.line,
+                     draft_.timers.FindOrAdd(task.PrivateTimer("deadline")));
+  }
 }
 
 absl::Status RtAppSettings::ReadCpus(const Node& list, Properties& properties) {

@@ -26,6 +26,10 @@ class RtAppSettings {
   // For the phases of the task that was read last, in order.
   absl::StatusOr<Properties> ReadPhase(const Node& phase) { return Read(phase, false); }
 
+  // Under SCHED_DEADLINE a yield gives up the rest of the period. For the steps of what was read
+  // last.
+  void ApplyDeadlineYields(const RtAppTask& task, std::vector<Step>& steps);
+
   // The size of the smallest machine that has every CPU named so far.
   int cpus_needed() const { return cpus_needed_; }
 
@@ -38,6 +42,7 @@ class RtAppSettings {
   RtAppDraft& draft_;
   std::string default_policy_ = "OTHER";
   std::string policy_;  // in force after what was read last
+  int64_t period_us_ = 0;
   std::set<int64_t> deadlines_;
   int cpus_needed_ = 1;
 };

@@ -226,13 +226,17 @@ class RtAppReader {
     std::vector<Step> steps;
     std::set<std::string> keys;
     for (const Node& member : node.children) {
+      const bool repeated = !keys.insert(member.key).second;
       if (!RtAppEventOf(member.key).empty()) {
-        if (!keys.insert(member.key).second) WarnOfRepeat(member);
+        if (repeated) WarnOfRepeat(member);
         PS_RETURN_IF_ERROR(AppendRtAppEvent(member, task, draft_, steps));
       } else if (!Among(valid, member.key)) {
         draft_.WarnOfUnknownKey(member, valid);
+      } else if (repeated) {
+        draft_.Warn("setting", member, Quoted(member.key), " is set twice; the last counts");
       }
     }
+    settings_.ApplyDeadlineYields(task, steps);
     if (!steps.empty()) return steps;
     for (const Node& member : node.children) {
       if (!Among(valid, member.key) && Nearest(member.key, own)) {

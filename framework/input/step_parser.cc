@@ -21,7 +21,7 @@ struct Verb {
   std::string_view example;
 };
 
-constexpr std::array<Verb, 24> kVerbs{{
+constexpr std::array<Verb, 25> kVerbs{{
     {"run", Action::kRun, "run 5ms"},
     {"spin", Action::kSpin, "spin 5ms"},
     {"sleep", Action::kSleep, "sleep 5ms"},
@@ -32,6 +32,7 @@ constexpr std::array<Verb, 24> kVerbs{{
     {"fork", Action::kFork, "fork cc, or fork cc max 8"},
     {"exec", Action::kExec, "exec"},
     {"join", Action::kJoin, "join"},
+    {"kill", Action::kKill, "kill hog"},
     {"lock", Action::kLock, "lock table"},
     {"unlock", Action::kUnlock, "unlock table"},
     {"post", Action::kPost, "post slots"},
@@ -74,6 +75,7 @@ class StepParser {
       case Action::kNet: return ReadRequest();
       case Action::kPeriod: return ReadPeriod();
       case Action::kFork: return ReadFork();
+      case Action::kKill: return ReadTask();
       case Action::kLock:
       case Action::kUnlock: return ReadName(draft_.mutexes);
       case Action::kPost: return ReadName(draft_.semaphores);
@@ -167,6 +169,10 @@ class StepParser {
     if (const auto most = TakeClause("max")) {
       PS_ASSIGN_OR_RETURN(step_.number, ParseIntegerIn("max", *most, 1, kMostLiveTasks));
     }
+    return ReadTask();
+  }
+
+  absl::Status ReadTask() {
     if (arguments_.empty()) return Malformed();
     PS_ASSIGN_OR_RETURN(step_.object, FindTask(Rest()));
     return absl::OkStatus();

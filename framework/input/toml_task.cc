@@ -75,14 +75,57 @@ absl::StatusOr<std::vector<Step>> ReadSteps(const Node& table, WorkloadDraft& dr
     int64_t passes = 1;
     PS_RETURN_IF_ERROR(item.GetWith("repeat", passes, ReadRepeat));
     PS_ASSIGN_OR_RETURN(const std::vector<Step> body, ReadSteps(item, draft));
-    // Periods count from the start of their loop, so that the time taken to get there misses none.
-    const auto period = std::ranges::find(body, Action::kPeriod, &Step::action);
-    if (period != body.end() && !steps.empty()) {
-      steps.push_back({.action = Action::kStartTimer, .object = period->object, .line = item.line});
-    }
     AppendLoop(steps, body, passes, item.line);
   }
   return steps;
+}
+
+// A loop's periods count from its start, so that the time taken to get there misses none. But if
+// nothing that takes time has come since the last period, or since the start, the rhythm goes on.
+std::vector<Step> WithTimerStarts(const std::vector<Step>& steps, bool repeats) {
+  const auto paces = [](const Step& step) {
+    return step.action != Action::kLoop && step.action != Action::kEndLoop &&
+           step.action != Action::kChange;
+  };
+  const auto ends_on_period = [&](size_t end) {
+    const auto last = std::find_if(steps.rend() - static_cast<ptrdiff_t>(end), steps.rend(), paces);
+    return last == steps.rend() || last->action == Action::kPeriod;
+  };
+  std::vector<size_t> end_of(steps.size());
+  std::vector<int> timer_of(steps.size(), kNoObject);  // of the loops that hold a period themselves
+  std::vector<size_t> open;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].action == Action::kLoop) open.push_back(i);
+    if (steps[i].action == Action::kPeriod && !open.empty())
+      timer_of[open.back()] = steps[i].object;
+    if (steps[i].action != Action::kEndLoop) continue;
+    end_of[open.back()] = i;
+    open.pop_back();
+  }
+
+  std::vector<Step> timed;
+  std::vector<int> starts;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (timer_of[i] != kNoObject) {
+      // It is reached from before it, and from the end of each loop that it opens.
+      bool in_rhythm = ends_on_period(i);
+      size_t first = i;
+      for (; first > 0 && !paces(steps[first - 1]); --first) {
+        if (steps[first - 1].action == Action::kLoop)
+          in_rhythm &= ends_on_period(end_of[first - 1]);
+      }
+      if (first == 0 && repeats) in_rhythm &= ends_on_period(steps.size());
+      if (!in_rhythm)
+        timed.push_back(
+            {.action = Action::kStartTimer, .object = timer_of[i], .line = steps[i].line});
+    }
+    if (steps[i].action == Action::kLoop) starts.push_back(static_cast<int>(timed.size()));
+    timed.push_back(steps[i]);
+    if (steps[i].action != Action::kEndLoop) continue;
+    timed.back().object = starts.back();
+    starts.pop_back();
+  }
+  return timed;
 }
 
 absl::Status NameTask(const Node& table, WorkloadDraft& draft) {
@@ -112,7 +155,8 @@ absl::Status ReadTask(const Node& table, TaskSpec& task, WorkloadDraft& draft) {
   }
   PS_RETURN_IF_ERROR(table.GetWith("repeat", task.repeat, ReadRepeat));
   PS_RETURN_IF_ERROR(ReadProperties(table, task.properties));
-  PS_ASSIGN_OR_RETURN(task.steps, ReadSteps(table, draft));
+  PS_ASSIGN_OR_RETURN(const std::vector<Step> steps, ReadSteps(table, draft));
+  task.steps = WithTimerStarts(steps, task.repeat != 1);
   return absl::OkStatus();
 }
 

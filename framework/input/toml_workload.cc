@@ -22,6 +22,12 @@ std::string Beside(const std::string& file, const std::string& path) {
   return (std::filesystem::path(file).parent_path() / path).string();
 }
 
+absl::StatusOr<Setting> ReadScheduler(const Node& node) {
+  PS_ASSIGN_OR_RETURN(const std::string name, node.String());
+  const bool is_file = name.find('/') != std::string::npos;
+  return Setting{node.key, is_file ? Beside(*node.file, name) : name, node.origin()};
+}
+
 absl::Status ReadRunSettings(const Node& root, Workload& workload) {
   PS_RETURN_IF_ERROR(root.GetParsed("duration", workload.duration, ParseDuration));
   if (workload.duration == Duration(0)) {
@@ -29,36 +35,53 @@ absl::Status ReadRunSettings(const Node& root, Workload& workload) {
   }
   PS_RETURN_IF_ERROR(root.Get("hz", workload.hz, 1, kHighestTickRate));
   PS_RETURN_IF_ERROR(root.Get("seed", workload.seed, 0, kLargestSeed));
-  if (const Node* scheduler = root.Find("cpusched")) {
-    PS_ASSIGN_OR_RETURN(std::string name, scheduler->String());
-    if (name.find('/') != std::string::npos) name = Beside(workload.file, name);
-    workload.scheduler = Setting{"cpusched", name, scheduler->origin()};
-  }
+  PS_RETURN_IF_ERROR(root.GetWith("cpusched", workload.scheduler, ReadScheduler));
   const Node* machine = root.Find("machine");
   if (machine == nullptr) return absl::OkStatus();
   if (!machine->Is(Node::Type::kString))
     return root.GetWith("machine", workload.machine, ReadMachine);
   return At(machine->origin(), root.GetWith("machine", workload.machine, [&](const Node& path) {
-    return ReadMachineFile(Beside(workload.file, path.text));
+    const std::string beside = Beside(workload.file, path.text);
+    std::error_code ignored;
+    const bool shipped =
+        !std::filesystem::exists(beside, ignored) && path.text.find('/') == std::string::npos;
+    return ReadMachineFile(shipped ? path.text : beside);
   }));
 }
 
 // Both `ule.slice = 25` and `"ule.slice" = 25`.
-absl::Status ReadTunables(const Node& table, const std::string& prefix, Workload& workload) {
+absl::Status ReadTunables(const Node& table, const std::string& prefix,
+                          std::vector<Setting>& tunables) {
   PS_RETURN_IF_ERROR(table.CheckIsTable());
   for (const Node& entry : table.children) {
     const std::string name = prefix + entry.key;
     if (entry.Is(Node::Type::kTable)) {
-      PS_RETURN_IF_ERROR(ReadTunables(entry, name + ".", workload));
+      PS_RETURN_IF_ERROR(ReadTunables(entry, name + ".", tunables));
     } else if (entry.Is(Node::Type::kList)) {
       return entry.Expected("a single value");
     } else if (name.find('.') == std::string::npos) {
       return entry.Error("a tunable has its scheduler's name in front, as in NAME.",
                          Printable(name));
     } else {
-      workload.tunables.push_back({name, entry.text, entry.origin()});
+      tunables.push_back({name, entry.text, entry.origin()});
     }
   }
+  return absl::OkStatus();
+}
+
+absl::Status ReadSwitches(const Node& root, std::vector<SchedulerSwitch>& switches) {
+  PS_ASSIGN_OR_RETURN(const std::vector<Node> tables, root.Tables("switch"));
+  for (const Node& table : tables) {
+    PS_RETURN_IF_ERROR(table.CheckKeys({"at", "cpusched", "tunables"}));
+    SchedulerSwitch& change = switches.emplace_back();
+    PS_RETURN_IF_ERROR(table.GetParsed("at", change.time, ParseDuration));
+    if (change.time == Time(0))
+      return table.Error("a switch needs a time above 0, as in at = \"10s\"");
+    PS_RETURN_IF_ERROR(table.GetWith("cpusched", change.scheduler, ReadScheduler));
+    if (const Node* tunables = table.Find("tunables"))
+      PS_RETURN_IF_ERROR(ReadTunables(*tunables, "", change.tunables));
+  }
+  std::ranges::stable_sort(switches, {}, &SchedulerSwitch::time);
   return absl::OkStatus();
 }
 
@@ -67,6 +90,10 @@ absl::Status ReadUntil(const Node& root, WorkloadDraft& draft) {
   for (const std::string& name : names) {
     if (draft.tasks.Find(name) == kNoObject) {
       return root.Find("until")->Error(Unknown("task", name, draft.tasks.All()));
+    }
+    if (draft.tasks[name].count == 0) {
+      return root.Find("until")->Error(
+          Quoted(name), " is only forked, so more could always come; name its parent");
     }
     draft.tasks[name].ends_run = true;
   }
@@ -137,8 +164,9 @@ absl::StatusOr<Workload> ReadOne(const Node& root) {
   WorkloadDraft draft(*root.file);
   PS_RETURN_IF_ERROR(ReadRunSettings(root, draft.workload));
   if (const Node* tunables = root.Find("tunables")) {
-    PS_RETURN_IF_ERROR(ReadTunables(*tunables, "", draft.workload));
+    PS_RETURN_IF_ERROR(ReadTunables(*tunables, "", draft.workload.tunables));
   }
+  PS_RETURN_IF_ERROR(ReadSwitches(root, draft.workload.switches));
   const Node* tasks = root.Find("task");
   if (tasks == nullptr) return root.Error("there is no [[task]], so there is nothing to run");
   PS_RETURN_IF_ERROR(ReadTomlTasks(*tasks, draft));
@@ -159,9 +187,9 @@ absl::StatusOr<Workload> ReadTomlWorkload(const Node& root) {
   if (IsMachineFile(root)) {
     return root.Error("this is a machine, not a workload; give it to --machine");
   }
-  const std::vector<std::string> workload_keys{"duration", "until",     "cpusched", "hz",
-                                               "seed",     "tunables",  "machine",  "task",
-                                               "mutex",    "semaphore", "barrier",  "pipe"};
+  const std::vector<std::string> workload_keys{
+      "duration", "until", "cpusched",  "hz",      "seed", "tunables", "machine",
+      "task",     "mutex", "semaphore", "barrier", "pipe", "switch"};
   std::vector<std::string> keys = workload_keys;
   keys.insert(keys.end(), {"variant", "headline", "expect", "case", "figure"});
   PS_RETURN_IF_ERROR(root.CheckKeys(keys));

@@ -3,6 +3,7 @@
 #include "framework/input/document.h"
 #include "framework/input/machine_reader.h"
 #include "framework/input/rt_app_workload.h"
+#include "framework/input/shipped.h"
 #include "framework/input/text_file.h"
 #include "framework/input/toml_workload.h"
 #include "framework/model/status.h"
@@ -30,7 +31,8 @@ absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::strin
   return ReadTomlWorkload(root);
 }
 
-absl::StatusOr<Workload> ReadWorkloadFile(const std::string& path) {
+absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name) {
+  PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
   PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   return ParseWorkload(text, path);
 }

@@ -13,7 +13,8 @@ namespace plugsched {
 // `file` is the name for errors, and the place from which paths in the text are followed.
 absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::string& file);
 
-absl::StatusOr<Workload> ReadWorkloadFile(const std::string& path);
+// `name` is a path, or that of a shipped workload.
+absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name);
 
 // Whether the file is plainly something else of ours: a machine, or saved results.
 bool HoldsNoWorkload(const std::string& path);

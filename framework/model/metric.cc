@@ -172,6 +172,9 @@ Selection TasksNamed(const RunResult& result, const std::vector<std::string>& na
       if (!is_group) selection.latencies.push_back(&task.wake_latency);
     }
   }
+  // Names may overlap.
+  std::ranges::sort(selection.tasks);
+  selection.tasks.erase(std::ranges::unique(selection.tasks).begin(), selection.tasks.end());
   return selection;
 }
 

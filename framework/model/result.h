@@ -54,16 +54,25 @@ struct Finding {
   std::string message;
 };
 
+// A plugin that took over in mid-run.
+struct Handover {
+  Time time{};
+  std::string scheduler;
+  std::vector<Tunable> tunables;
+};
+
 struct RunResult {
   std::string host;
   std::string workload;
   std::string variant;
   std::string scheduler;
-  std::vector<Tunable> tunables;
+  std::vector<Tunable> tunables;  // both as at the start
+  std::vector<Handover> handovers;
   uint64_t seed = 0;
   int hz = 0;
   int cpus = 0;
 
+  bool cut_short = false;  // by a deadlock or a stall
   Duration elapsed{};
   Duration idle{};
   Duration overhead{};

@@ -46,6 +46,17 @@ absl::StatusOr<int64_t> ParseAs(const Tunable& tunable, const std::string& text)
 
 }  // namespace
 
+std::vector<Setting> TunablesOf(const std::string& scheduler,
+                                const std::vector<Setting>& tunables) {
+  const std::string prefix = scheduler + ".";
+  std::vector<Setting> own;
+  for (const Setting& tunable : tunables) {
+    if (!tunable.name.starts_with(prefix)) continue;
+    own.push_back({tunable.name.substr(prefix.size()), tunable.value, tunable.origin});
+  }
+  return own;
+}
+
 absl::StatusOr<int64_t> Tunable::Parse(const std::string& text) const {
   PS_ASSIGN_OR_RETURN(const int64_t number, ParseAs(*this, Trimmed(text)));
   if (number < min || number > max) {

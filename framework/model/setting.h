@@ -20,6 +20,9 @@ struct Setting {
   Origin origin;
 };
 
+// Of tunables named "scheduler.tunable", those of one scheduler, without its name.
+std::vector<Setting> TunablesOf(const std::string& scheduler, const std::vector<Setting>& tunables);
+
 // A tunable or attribute, with a value. See ps_tunable.
 struct Tunable {
   std::string name;

@@ -40,10 +40,11 @@ enum class Action : uint8_t {
   kDisk,        // an uninterruptible wait of `span`, queued at device `object` if there is one
   kNet,         // the same, but an interruptible wait on a socket
   kPeriod,      // advance timer `object` by `span` and sleep until it is due
-  kStartTimer,  // timer `object`, if still unused, counts from now and not from the task's start
+  kStartTimer,  // timer `object` counts from now
   kYield,
   kFork,  // start task `object`, once fewer than `number` children are alive if that is above 0
   kExec,
+  kKill,  // end every other task of kind `object`, whatever it is doing
   kJoin,  // wait until no child is alive
   kLock,  // mutex `object`
   kUnlock,
@@ -129,6 +130,13 @@ struct DeviceUse {
   int line = 0;
 };
 
+// A change of scheduler or tunables in mid-run. With neither, the scheduler starts afresh.
+struct SchedulerSwitch {
+  Time time{};
+  std::optional<Setting> scheduler;
+  std::vector<Setting> tunables;  // named "scheduler.tunable"
+};
+
 struct Workload {
   std::string file;
   std::vector<TaskSpec> tasks;
@@ -140,6 +148,7 @@ struct Workload {
   std::vector<Pipe> pipes;
   std::vector<PeriodicTimer> timers;
   std::vector<DeviceUse> devices;
+  std::vector<SchedulerSwitch> switches;  // in order of time
 
   // What the file asks for. The command line may override each.
   Machine machine;

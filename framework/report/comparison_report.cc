@@ -68,11 +68,7 @@ std::string Legend(const Comparison& comparison) {
 // A run that ends by itself has an obvious winner.
 std::string Winner(const Comparison& comparison, size_t width) {
   const std::vector<ComparedMetric>& metrics = comparison.sections.front().metrics;
-  const bool cut_short = std::ranges::any_of(comparison.runs, [](const RunResult& run) {
-    return std::ranges::any_of(run.findings, [](const Finding& finding) {
-      return finding.kind == "deadlock" || finding.kind == "stalled";
-    });
-  });
+  const bool cut_short = std::ranges::any_of(comparison.runs, &RunResult::cut_short);
   if (comparison.schedulers.size() == 1 || metrics.empty() ||
       metrics.front().metric != Metric::kReal || cut_short) {
     return "";

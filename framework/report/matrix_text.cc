@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "framework/report/run_text.h"
 #include "framework/report/table.h"
 
 namespace plugsched {
@@ -117,7 +118,7 @@ std::vector<std::string> ChangeLines(const std::vector<CellChange>& changes) {
     if (change.kind != CellChange::Kind::kChanged) continue;
     lines.push_back(absl::StrCat(change.cell, ": ", absl::StrJoin(change.differences, "; ")));
   }
-  if (lines.empty()) lines.emplace_back("No cell has changed.");
+  if (lines.empty()) lines.emplace_back("No cell that is in both has changed.");
   for (const auto& [kind, words] :
        {std::pair{CellChange::Kind::kNew, "Not in the baseline: "},
         std::pair{CellChange::Kind::kNotRun, "Only in the baseline: "}}) {
@@ -160,7 +161,9 @@ std::vector<std::string> Complaints(const Cell& cell) {
     const std::string where = Origin{cell.file, check.line}.Prefix();
     const std::string found =
         check.reading.value ? FormatValue(check.reading.value, check.reading.unit) : "no value";
-    if (check.outcome == Outcome::kFailed) {
+    if (check.line == 0 && !cell.findings.empty()) {
+      lines.push_back("the run was cut short: " + FindingText(cell.findings.front()));
+    } else if (check.outcome == Outcome::kFailed) {
       lines.push_back(absl::StrCat(where, "expected ", check.reading.name, ", but found ", found));
     } else if (check.outcome == Outcome::kUnexpectedPass) {
       lines.push_back(absl::StrCat(where, check.reading.name, " now holds, at ", found,

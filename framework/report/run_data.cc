@@ -47,6 +47,12 @@ void WriteLatency(JsonWriter& json, const LatencySummary& latency) {
   });
 }
 
+void WriteTunables(JsonWriter& json, const std::vector<Tunable>& tunables) {
+  json.Key("tunables").Object([&] {
+    for (const Tunable& tunable : tunables) WriteTunableValue(json.Key(tunable.name), tunable);
+  });
+}
+
 std::string Cell(const std::string& text) { return text; }
 std::string Cell(int64_t number) { return std::to_string(number); }
 std::string Cell(Duration duration) { return Cell(duration.count()); }
@@ -76,13 +82,16 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
   json.Field("workload", result.workload);
   json.Field("variant", result.variant);
   json.Field("scheduler", result.scheduler);
-  json.Key("tunables").Object([&] {
-    for (const Tunable& tunable : result.tunables)
-      WriteTunableValue(json.Key(tunable.name), tunable);
+  WriteTunables(json, result.tunables);
+  json.Objects("handovers", result.handovers, [&](const Handover& handover) {
+    json.Field("time_ns", handover.time);
+    json.Field("scheduler", handover.scheduler);
+    WriteTunables(json, handover.tunables);
   });
   json.Field("seed", result.seed);
   json.Field("hz", result.hz);
   json.Field("cpus", result.cpus);
+  json.Field("cut_short", result.cut_short);
   json.Field("elapsed_ns", result.elapsed);
   json.Field("idle_ns", result.idle);
   json.Field("overhead_ns", result.overhead);

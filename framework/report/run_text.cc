@@ -55,15 +55,23 @@ std::vector<Column> ColumnsFor(const RunResult& result) {
   return columns;
 }
 
+std::string WithSettings(const std::string& scheduler, const std::vector<Tunable>& tunables) {
+  std::vector<std::string> given;
+  for (const Tunable& tunable : tunables) {
+    if (tunable.given) given.push_back(tunable.name + "=" + tunable.Format(tunable.value));
+  }
+  return given.empty() ? scheduler : absl::StrCat(scheduler, " (", absl::StrJoin(given, " "), ")");
+}
+
 }  // namespace
 
 std::string SchedulerWithSettings(const RunResult& result) {
-  std::vector<std::string> given;
-  for (const Tunable& tunable : result.tunables) {
-    if (tunable.given) given.push_back(tunable.name + "=" + tunable.Format(tunable.value));
+  std::string text = WithSettings(result.scheduler, result.tunables);
+  for (const Handover& next : result.handovers) {
+    absl::StrAppend(&text, ", from ", FormatDuration(next.time), " ",
+                    WithSettings(next.scheduler, next.tunables));
   }
-  return given.empty() ? result.scheduler
-                       : absl::StrCat(result.scheduler, " (", absl::StrJoin(given, " "), ")");
+  return text;
 }
 
 std::string FindingText(const Finding& finding) {

@@ -42,6 +42,9 @@ struct Actor : sdk::Link<> {
   int64_t items_left = 0;  // of that step's read or write
   bool stuck = false;      // blocked until another task acts
   int awaited_mutex = kNoObject;
+  sdk::Queue<Actor>* waits_in = nullptr;  // the last queue that it joined
+
+  std::vector<const Setting*> attributes;  // as written, since a later plugin may know others
 
   TaskId parent = TaskId::kNone;
   int64_t forks = 0;

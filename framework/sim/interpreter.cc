@@ -52,13 +52,14 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
     case Action::kPeriod:
       Sleep(actor, timers_.Advance(actor, step.object, length(), now), PS_SLEEP_TIMER);
       break;
-    case Action::kStartTimer: timers_.StartIfUnused(actor, step.object, now); break;
+    case Action::kStartTimer: timers_.Restart(actor, step.object, now); break;
     case Action::kYield: core_.Yield(actor.id); break;
     case Action::kFork:
       if (step.number > 0) AwaitChildren(actor, step.number);
       if (!actor.retry) status_.Update(population_.Fork(actor, step.object));
       break;
     case Action::kExec: core_.Exec(actor.id); break;
+    case Action::kKill: Kill(actor, step.object); break;
     case Action::kJoin: AwaitChildren(actor, 1); break;
     case Action::kLock: sync_.Lock(actor, step.object); break;
     case Action::kUnlock: sync_.Unlock(actor, step.object); break;
@@ -101,6 +102,15 @@ void Interpreter::Take(Actor& actor, const Step& step) {
   if (!actor.retry) return;
   Random naps = actor.random.Branch("poll").Branch(core_.now().count());
   Sleep(actor, core_.now() + Draw(step.span, naps), PS_SLEEP_TIMER);
+}
+
+void Interpreter::Kill(const Actor& killer, int spec) {
+  for (const Actor* living : population_.Living()) {
+    if (living == &killer || living->spec != &workload_.tasks[spec]) continue;
+    Actor& victim = *population_.Find(living->id);
+    Sync::Forget(victim);
+    population_.Exit(victim);
+  }
 }
 
 // Like wait(2), it wakes at each child's exit.

@@ -31,6 +31,7 @@ class Interpreter {
   void Sleep(Actor& actor, Time due, ps_sleep_kind kind);
   void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
   void Take(Actor& actor, const Step& step);
+  void Kill(const Actor& killer, int spec);
   void AwaitChildren(Actor& actor, int64_t fewer_than);
   void CountStep(const Actor& actor);
 

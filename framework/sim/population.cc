@@ -18,18 +18,22 @@ bool WaitsForChildren(const Step& step) {
   return step.action == Action::kJoin || (step.action == Action::kFork && step.number > 0);
 }
 
+void Remember(const Properties& properties, Actor& actor) {
+  for (const Setting& attribute : properties.attributes) {
+    std::erase_if(actor.attributes,
+                  [&](const Setting* old) { return old->name == attribute.name; });
+    actor.attributes.push_back(&attribute);
+  }
+}
+
 }  // namespace
 
 absl::Status Population::Begin(uint64_t seed) {
   for (const TaskSpec& spec : workload_.tasks) {
-    PS_ASSIGN_OR_RETURN(Resolved properties, Resolve(spec.properties));
-    kinds_.push_back(
-        {std::move(properties), std::ranges::any_of(spec.steps, WaitsForChildren), spec.count});
+    kinds_.push_back({{}, std::ranges::any_of(spec.steps, WaitsForChildren), spec.count});
     if (spec.ends_run) awaited_ += spec.count;
   }
-  for (const Properties& change : workload_.changes) {
-    PS_ASSIGN_OR_RETURN(changes_.emplace_back(), Resolve(change));
-  }
+  PS_RETURN_IF_ERROR(ResolveAll());
 
   for (int index = 0; index < std::ssize(workload_.tasks); ++index) {
     const TaskSpec& spec = workload_.tasks[index];
@@ -50,6 +54,29 @@ absl::Status Population::Begin(uint64_t seed) {
   return absl::OkStatus();
 }
 
+absl::Status Population::ResolveAll() {
+  for (size_t i = 0; i < kinds_.size(); ++i) {
+    PS_ASSIGN_OR_RETURN(kinds_[i].properties, Resolve(workload_.tasks[i].properties));
+  }
+  changes_.clear();
+  for (const Properties& change : workload_.changes) {
+    PS_ASSIGN_OR_RETURN(changes_.emplace_back(), Resolve(change));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Population::HandOver(const Plugin& plugin, const std::vector<Setting>& tunables) {
+  PS_RETURN_IF_ERROR(core_.HandOver(plugin, tunables,
+                                    [&](TaskId id) -> absl::StatusOr<std::vector<AttributeValue>> {
+                                      Properties own;
+                                      for (const Setting* attribute : Find(id)->attributes)
+                                        own.attributes.push_back(*attribute);
+                                      PS_ASSIGN_OR_RETURN(const Resolved resolved, Resolve(own));
+                                      return resolved.attributes;
+                                    }));
+  return ResolveAll();
+}
+
 absl::StatusOr<Population::Resolved> Population::Resolve(const Properties& properties) {
   Resolved resolved;
   if (properties.cpus) {
@@ -67,9 +94,13 @@ absl::StatusOr<Population::Resolved> Population::Resolve(const Properties& prope
       }
       resolved.attributes.push_back({static_cast<int>(attribute - known.begin()), *value});
     } else if (ignored_attributes_.insert(setting.name).second) {
+      std::vector<std::string> names(known.size());
+      std::ranges::transform(known, names.begin(), &Tunable::name);
+      const auto nearest = Nearest(setting.name, names);
       warnings_.push_back(absl::StrCat(setting.origin.Prefix(), core_.plugin().plugin().name(),
                                        " has no attribute ", Quoted(setting.name),
-                                       " and ignores it"));
+                                       " and ignores it",
+                                       nearest ? "; did you mean " + Quoted(*nearest) + "?" : ""));
     }
   }
   return resolved;
@@ -77,7 +108,8 @@ absl::StatusOr<Population::Resolved> Population::Resolve(const Properties& prope
 
 void Population::OnTimer(uint64_t key) {
   if (key < kFirstBirthKey) {
-    core_.Wake(static_cast<TaskId>(key));
+    // It may have been killed in its sleep.
+    if (actors_[key] != nullptr) core_.Wake(static_cast<TaskId>(key));
   } else {
     --unstarted_;
     Create(late_births_[key - kFirstBirthKey], nullptr);
@@ -91,6 +123,8 @@ void Population::Create(const Birth& birth, Actor* parent) {
   Actor& actor = *actors_.emplace_back(std::make_unique<Actor>(spec, birth.random));
   actor.parent = parent != nullptr ? parent->id : TaskId::kNone;
   actor.started = core_.now();
+  if (parent != nullptr) actor.attributes = parent->attributes;
+  Remember(spec.properties, actor);
   actor.id =
       core_.AddTask({.name = numbered ? absl::StrCat(spec.name, ".", birth.ordinal) : spec.name,
                      .group = birth.spec,
@@ -137,6 +171,7 @@ void Population::Exit(Actor& actor) {
     core_.Release(actor.id);
   }
   --living_;
+  if (actor.stuck) --stuck_;
   if (actor.spec->ends_run && --awaited_ == 0) awaited_ended_ = true;
   actors_[IndexOf(actor.id)].reset();
 }
@@ -145,6 +180,7 @@ void Population::Change(Actor& actor, int change, int spec) {
   const Properties& properties = workload_.changes[change];
   const Resolved& resolved = changes_[change];
   const auto apply = [&](TaskId id) {
+    Remember(properties, *Find(id));
     if (properties.nice) core_.Renice(id, *properties.nice, actor.id);
     for (const AttributeValue& value : resolved.attributes) core_.SetAttribute(id, value, actor.id);
     if (properties.policy) core_.SetPolicy(id, *properties.policy, actor.id);

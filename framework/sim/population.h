@@ -20,6 +20,7 @@ class Population {
   // Creates the tasks of time 0, and sets timers for those that start later.
   absl::Status Begin(uint64_t seed);
   void OnTimer(uint64_t key);
+  absl::Status HandOver(const Plugin& plugin, const std::vector<Setting>& tunables);
 
   // Null once it has exited.
   Actor* Find(TaskId id) const {
@@ -75,6 +76,7 @@ class Population {
     int64_t missed_periods = 0;
   };
 
+  absl::Status ResolveAll();
   absl::StatusOr<Resolved> Resolve(const Properties& properties);
   void Create(const Birth& birth, Actor* parent);
   void UpdateTally(const Actor& actor);

@@ -1,6 +1,7 @@
 #include "framework/sim/preflight.h"
 
 #include <algorithm>
+#include <set>
 #include <string>
 
 #include "framework/model/status.h"
@@ -66,9 +67,16 @@ absl::Status CheckEnds(const Workload& workload) {
               BadInput("task ", Quoted(spec.name), why,
                        " and the run has no duration; set one in the file or with --duration 10s"));
   };
+  std::set<const TaskSpec*> killed;
+  for (const TaskSpec& killer : workload.tasks) {
+    for (const Step& step : killer.steps) {
+      if (step.action == Action::kKill && &workload.tasks[step.object] != &killer)
+        killed.insert(&workload.tasks[step.object]);
+    }
+  }
   const bool some_end_run = std::ranges::any_of(workload.tasks, &TaskSpec::ends_run);
   for (const TaskSpec& spec : workload.tasks) {
-    if (some_end_run && !spec.ends_run) continue;
+    if ((some_end_run && !spec.ends_run) || killed.contains(&spec)) continue;
     if (IsEndless(spec)) return refuse(spec, " never ends");
     if (LeastNanoseconds(spec) > static_cast<double>(kLongestRun.count())) {
       return refuse(spec, " takes longer than the limit of 500h");

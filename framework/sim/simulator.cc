@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "framework/core/core.h"
 #include "framework/model/status.h"
+#include "framework/sim/handovers.h"
 #include "framework/sim/interpreter.h"
 #include "framework/sim/preflight.h"
 #include "framework/sim/standstill.h"
@@ -18,12 +19,15 @@ namespace {
 constexpr Duration kPatience = std::chrono::hours(1);
 constexpr int64_t kInstantsBetweenProgress = 1 << 10;
 
+constexpr uint64_t kHandoverKey = ~uint64_t{0};
+
 // The simulated machine and tasks, as the core sees them.
 class SimHost final : public Host {
  public:
   explicit SimHost(const Machine& machine) : processors_(machine) {}
 
-  void Attach(const Core& core, Population& population) {
+  void Attach(const Core& core, Population& population, std::function<void()> hand_over) {
+    hand_over_ = std::move(hand_over);
     core_ = &core;
     population_ = &population;
   }
@@ -33,27 +37,34 @@ class SimHost final : public Host {
     return processors_.Start(cpu, *population_->Find(task), resumed, core_->now());
   }
   void Stop(Cpu cpu, TaskId /*task*/) override { processors_.Stop(cpu, core_->now()); }
-  void OnTimer(uint64_t key) override { population_->OnTimer(key); }
+  void OnTimer(uint64_t key) override {
+    key == kHandoverKey ? hand_over_() : population_->OnTimer(key);
+  }
 
  private:
   Processors processors_;
   const Core* core_ = nullptr;
   Population* population_ = nullptr;
+  std::function<void()> hand_over_;
 };
 
 class Simulation {
  public:
-  Simulation(const Workload& workload, Core& core, SimHost& host)
+  Simulation(const Workload& workload, std::vector<PlannedHandover> plan, Core& core, SimHost& host)
       : workload_(workload),
+        plan_(std::move(plan)),
         core_(core),
         processors_(host.processors()),
         population_(workload, core),
         sync_(workload, core, population_),
         interpreter_(workload, core, processors_, population_, sync_) {
-    host.Attach(core, population_);
+    host.Attach(core, population_, [this] { HandOver(); });
   }
 
-  absl::StatusOr<RunResult> Run(uint64_t seed, const std::function<void(Time)>& progress) {
+  absl::StatusOr<RunResult> Run(uint64_t seed, const SimOptions& options) {
+    const std::function<void(Time)>& progress = options.progress;
+    first_ = InForce();
+    for (const PlannedHandover& handover : plan_) core_.SetHostTimer(handover.time, kHandoverKey);
     PS_RETURN_IF_ERROR(population_.Begin(seed));
     if (workload_.duration) {
       RunUntil(*workload_.duration, progress);
@@ -62,11 +73,25 @@ class Simulation {
     }
     PS_RETURN_IF_ERROR(core_.status());
     PS_RETURN_IF_ERROR(interpreter_.status());
+    PS_RETURN_IF_ERROR(handover_status_);
+    if (options.final_dump != nullptr) *options.final_dump = core_.DumpPlugin();
     return Report();
   }
 
  private:
-  bool Failed() const { return !core_.status().ok() || !interpreter_.status().ok(); }
+  bool Failed() const {
+    return !core_.status().ok() || !interpreter_.status().ok() || !handover_status_.ok();
+  }
+
+  Handover InForce() const {
+    return {core_.now(), core_.plugin().plugin().name(), core_.plugin().tunables()};
+  }
+
+  void HandOver() {
+    const PlannedHandover& next = plan_[handovers_.size()];
+    handover_status_.Update(population_.HandOver(next.plugin, next.tunables));
+    handovers_.push_back(InForce());
+  }
 
   // Returns whether the run is over. Nothing happens at `limit` itself.
   bool RunUntil(Time limit, const std::function<void(Time)>& progress) {
@@ -96,10 +121,10 @@ class Simulation {
     }
     if (population_.AllStuck() && findings_.empty()) {
       // Servers that outlive their clients are common, and no reason to cut a timed run short.
-      const bool left_over = population_.AnyEnded();
-      Find("deadlock", left_over ? "every task that is left is blocked" : "every task is blocked",
+      left_over_ = population_.AnyEnded();
+      Find("deadlock", left_over_ ? "every task that is left is blocked" : "every task is blocked",
            population_.Living());
-      return !left_over || !workload_.duration;
+      return !left_over_ || !workload_.duration;
     }
     return population_.AllEnded() && !workload_.duration;
   }
@@ -122,7 +147,7 @@ class Simulation {
             return !actor->stuck && !actor->retry && !core_.task(actor->id).runnable();
           });
       if (std::exchange(last_mark, mark) == mark && !timed_wait) {
-        Find("stalled", "given up after an hour without progress", finite);
+        Find("stalled", "given up after an hour or more without progress", finite);
         break;
       }
     }
@@ -143,18 +168,32 @@ class Simulation {
     return mark;
   }
 
+  void FindStuckTasks() {
+    const std::vector<const Actor*> stuck = StuckForGood(population_, workload_, sync_);
+    if (!stuck.empty()) Find("deadlock", "these tasks wait only for each other", stuck);
+  }
+
   void Find(const char* kind, const std::string& headline,
             const std::vector<const Actor*>& actors) {
     findings_.push_back(Standstill(kind, headline, actors, workload_, core_, sync_));
   }
 
   absl::StatusOr<RunResult> Report() {
+    // Tasks that wait for work after all others have ended do not make the run a failure.
+    const bool awaited =
+        std::ranges::any_of(workload_.tasks, &TaskSpec::ends_run) && !workload_.duration;
+    const bool cut_short = !findings_.empty() && (!left_over_ || awaited);
+    if (findings_.empty()) FindStuckTasks();
     interpreter_.CountOverduePeriods();
     PS_ASSIGN_OR_RETURN(RunResult result, core_.Finish());
     result.host = "sim";
+    result.scheduler = first_.scheduler;
+    result.tunables = first_.tunables;
+    result.handovers = handovers_;
     result.workload = workload_.file;
     result.variant = workload_.variant;
     result.findings = findings_;
+    result.cut_short = cut_short;
     result.warnings = workload_.warnings;
     result.warnings.insert(result.warnings.end(), sync_.warnings().begin(), sync_.warnings().end());
     population_.Report(result);
@@ -162,28 +201,55 @@ class Simulation {
   }
 
   const Workload& workload_;
+  std::vector<PlannedHandover> plan_;
   Core& core_;
   Processors& processors_;
   Population population_;
   Sync sync_;
   Interpreter interpreter_;
+  Handover first_;
+  std::vector<Handover> handovers_;
+  absl::Status handover_status_;
   std::vector<Finding> findings_;
+  bool left_over_ = false;
   int64_t instants_ = 0;
 };
+
+// A handover cannot be undone, so all that the plugin could refuse is tried before the run.
+absl::Status CheckHandover(const PlannedHandover& handover, const Workload& workload) {
+  PS_ASSIGN_OR_RETURN(const PluginSettings settings, SettingsOf(handover.plugin, handover.tunables,
+                                                                workload.machine, workload.hz));
+  std::vector<Properties> all = workload.changes;
+  for (const TaskSpec& spec : workload.tasks) all.push_back(spec.properties);
+  for (const Properties& properties : all) {
+    for (const Setting& setting : properties.attributes) {
+      const auto known = std::ranges::find(settings.attributes, setting.name, &Tunable::name);
+      if (known != settings.attributes.end())
+        PS_RETURN_IF_ERROR(At(setting.origin, known->Parse(setting.value).status()));
+    }
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 
 absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugin,
                                    const SimOptions& options) {
   PS_RETURN_IF_ERROR(Preflight(workload));
+  PS_ASSIGN_OR_RETURN(std::vector<PlannedHandover> plan,
+                      PlanHandovers(workload, plugin, options.tunables));
+  for (const PlannedHandover& later : plan) {
+    PS_RETURN_IF_ERROR(CheckHandover(later, workload));
+  }
   SimHost host(workload.machine);
   const CoreOptions core_options{.topology = workload.machine.Layout(),
                                  .tunables = options.tunables,
                                  .hz = workload.hz,
                                  .seed = options.seed.value_or(workload.seed),
-                                 .observers = options.observers};
+                                 .observers = options.observers,
+                                 .running_hook = options.running_hook};
   PS_ASSIGN_OR_RETURN(const std::unique_ptr<Core> core, Core::Create(plugin, core_options, host));
-  return Simulation(workload, *core, host).Run(core_options.seed, options.progress);
+  return Simulation(workload, std::move(plan), *core, host).Run(core_options.seed, options);
 }
 
 absl::StatusOr<PluginSettings> SettingsOf(const Plugin& plugin,

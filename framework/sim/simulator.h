@@ -21,6 +21,10 @@ struct SimOptions {
   std::optional<uint64_t> seed;   // in place of the workload's
   std::vector<Observer*> observers;
   std::function<void(Time)> progress;  // called now and then, with the simulated time
+
+  // For looking into a plugin that misbehaves. See CoreOptions for the first.
+  const char** running_hook = nullptr;
+  std::string* final_dump = nullptr;  // gets the plugin's dump at the end of the run
 };
 
 // Gives InvalidArgument for a workload or tunable that is at fault, and Aborted for a plugin that

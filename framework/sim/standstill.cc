@@ -1,5 +1,7 @@
 #include "framework/sim/standstill.h"
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -25,7 +27,79 @@ std::string Awaited(const Actor& actor, const Workload& workload, const Core& co
   }
 }
 
+// What the tasks that can still run might yet do, by their programs.
+class Prospects {
+ public:
+  explicit Prospects(const Workload& workload) : workload_(workload) {}
+
+  void Add(const TaskSpec& spec) {
+    std::vector<const TaskSpec*> pending{&spec};
+    while (!pending.empty()) {
+      const TaskSpec* next = pending.back();
+      pending.pop_back();
+      if (!specs_.insert(next).second) continue;
+      for (const Step& step : next->steps) {
+        deeds_.emplace(step.action, step.object);
+        if (step.action == Action::kFork) pending.push_back(&workload_.tasks[step.object]);
+      }
+    }
+  }
+
+  bool Serve(const Actor& actor) const {
+    const auto will = [&](Action action) { return deeds_.contains({action, actor.step->object}); };
+    if (deeds_.contains({Action::kKill, actor.spec - workload_.tasks.data()})) return true;
+    if (actor.awaited_mutex != kNoObject) return false;
+    switch (actor.step->action) {
+      case Action::kTake: return will(Action::kPost);
+      case Action::kWait: return will(Action::kSignal) || will(Action::kBroadcast);
+      case Action::kBarrier: return will(Action::kBarrier);
+      case Action::kRead: return will(Action::kWrite);
+      case Action::kWrite: return will(Action::kRead);
+      default: return false;
+    }
+  }
+
+ private:
+  const Workload& workload_;
+  std::set<const TaskSpec*> specs_;
+  std::set<std::pair<Action, int>> deeds_;
+};
+
 }  // namespace
+
+std::vector<const Actor*> StuckForGood(const Population& population, const Workload& workload,
+                                       const Sync& sync) {
+  if (population.AnyUnstarted()) return {};
+  std::vector<const Actor*> stuck = population.Living();
+  std::set<TaskId> free;
+  std::set<TaskId> parents_of_free;
+  Prospects prospects(workload);
+  const auto can_run = [&](const Actor* actor) {
+    const bool for_mutex = actor->awaited_mutex != kNoObject;
+    const bool for_children = actor->stuck && (actor->step->action == Action::kJoin ||
+                                               actor->step->action == Action::kFork);
+    if (actor->stuck && !prospects.Serve(*actor) &&
+        !(for_children && parents_of_free.contains(actor->id)) &&
+        !(for_mutex && free.contains(sync.HolderOf(actor->awaited_mutex)))) {
+      return false;
+    }
+    free.insert(actor->id);
+    parents_of_free.insert(actor->parent);
+    prospects.Add(*actor->spec);
+    return true;
+  };
+  if (std::ranges::none_of(stuck, &Actor::stuck)) return {};
+  while (std::erase_if(stuck, can_run) > 0) {
+  }
+  // Those whose partners have ended are merely left over; a deadlock takes two that could help each
+  // other.
+  Prospects among(workload);
+  for (const Actor* actor : stuck) among.Add(*actor->spec);
+  const bool mutual = std::ranges::any_of(stuck, [&](const Actor* actor) {
+    return actor->awaited_mutex != kNoObject || among.Serve(*actor);
+  });
+  return mutual ? stuck : std::vector<const Actor*>();
+}
 
 Finding Standstill(std::string kind, const std::string& headline,
                    const std::vector<const Actor*>& actors, const Workload& workload,

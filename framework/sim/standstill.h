@@ -15,4 +15,9 @@ Finding Standstill(std::string kind, const std::string& headline,
                    const std::vector<const Actor*>& actors, const Workload& workload,
                    const Core& core, const Sync& sync);
 
+// At the end of a run: the blocked tasks that only each other could wake, however busy the rest
+// are.
+std::vector<const Actor*> StuckForGood(const Population& population, const Workload& workload,
+                                       const Sync& sync);
+
 }  // namespace plugsched

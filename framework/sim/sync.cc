@@ -18,12 +18,17 @@ Sync::Sync(const Workload& workload, Core& core, Population& population)
 }
 
 void Sync::Join(Waiters& waiters, Actor& actor) const {
+  actor.waits_in = &waiters;
   const int priority = core_.task(actor.id).realtime_priority;
   Actor* behind = priority > 0 ? waiters.front() : nullptr;
   while (behind != nullptr && core_.task(behind->id).realtime_priority >= priority) {
     behind = Waiters::Next(*behind);
   }
   behind != nullptr ? waiters.InsertBefore(*behind, actor) : waiters.PushBack(actor);
+}
+
+void Sync::Forget(Actor& actor) {
+  if (Waiters::IsQueued(actor)) actor.waits_in->Remove(actor);
 }
 
 void Sync::Lock(Actor& actor, int mutex) {

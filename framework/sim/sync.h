@@ -29,6 +29,9 @@ class Sync {
   // Moves as many of actor.items_left as the pipe allows. A task that blocks must try again.
   void Transfer(Actor& actor, int pipe, bool writing);
 
+  // For a task that is killed. A mutex that it holds stays held.
+  static void Forget(Actor& actor);
+
   TaskId HolderOf(int mutex) const { return mutexes_[mutex].holder; }
 
   // Tasks that each wait for a mutex that the next holds, once there is such a ring.

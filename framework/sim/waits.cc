@@ -36,20 +36,17 @@ Time Devices::Submit(int device, Duration service, Time now) {
 }
 
 Time& PeriodicTimers::LastDue(Actor& actor, int timer) {
-  if (timers_[timer].shared) return shared_[timer];
+  if (timers_[timer].shared) {
+    if (shared_[timer] == kNever) shared_[timer] = actor.started;
+    return shared_[timer];
+  }
   for (auto& [own, due] : actor.timers) {
     if (own == timer) return due;
   }
-  return actor.timers.emplace_back(timer, kNever).second;
-}
-
-void PeriodicTimers::StartIfUnused(Actor& actor, int timer, Time now) {
-  Time& due = LastDue(actor, timer);
-  if (due == kNever) due = now;
+  return actor.timers.emplace_back(timer, actor.started).second;
 }
 
 Time PeriodicTimers::Advance(Actor& actor, int timer, Duration period, Time now) {
-  StartIfUnused(actor, timer, actor.started);
   Time& due = LastDue(actor, timer);
   due = std::min(due + period, kAfterAnyRun);
   const bool catch_up = timers_[timer].catch_up;
@@ -70,9 +67,8 @@ void PeriodicTimers::CountOverdue(Actor& actor, Time now) {
   for (int count = 0; count < kStepsAhead; ++count) {
     const Step* step = ahead.Next();
     if (step == nullptr) return;
-    if (step->action == Action::kStartTimer) StartIfUnused(actor, step->object, now);
+    if (step->action == Action::kStartTimer) Restart(actor, step->object, now);
     if (step->action != Action::kPeriod || step->span.high == Duration(0)) continue;
-    StartIfUnused(actor, step->object, actor.started);
     const Time due = LastDue(actor, step->object) + step->span.high;
     const int64_t missed = DeadlinesPassed(now - due, step->span.high);
     actor.missed_periods += missed;

@@ -31,7 +31,7 @@ class PeriodicTimers {
   explicit PeriodicTimers(const Workload& workload)
       : timers_(workload.timers), shared_(timers_.size(), kNever) {}
 
-  void StartIfUnused(Actor& actor, int timer, Time now);
+  void Restart(Actor& actor, int timer, Time now) { LastDue(actor, timer) = now; }
 
   // Ends a period, counts it, and returns when the next begins; that is not after `now` if the task
   // has overrun.
@@ -41,6 +41,7 @@ class PeriodicTimers {
   void CountOverdue(Actor& actor, Time now);
 
  private:
+  // Until its first use, that is the task's start.
   Time& LastDue(Actor& actor, int timer);
 
   const std::vector<PeriodicTimer>& timers_;

@@ -27,6 +27,11 @@ std::set<std::string> KindsOfFinding(const Cell& cell) {
   return kinds;
 }
 
+std::string FileKey(Cell cell) {
+  cell.workload = cell.file;
+  return cell.Name();
+}
+
 std::vector<std::string> Differences(const Cell& before, const Cell& after) {
   std::vector<std::string> differences;
   if (before.outcome != after.outcome) {
@@ -61,9 +66,14 @@ std::vector<CellChange> ChangesSince(const std::vector<Cell>& baseline,
                                      const std::vector<Cell>& cells) {
   std::map<std::string, const Cell*> unmatched;
   for (const Cell& cell : baseline) unmatched[cell.Name()] = &cell;
+  std::map<std::string, std::string> names_by_file;
+  for (const Cell& cell : baseline) names_by_file[FileKey(cell)] = cell.Name();
   std::vector<CellChange> changes;
   for (const Cell& cell : cells) {
-    const auto old = unmatched.extract(cell.Name());
+    // A workload's short name depends on which others are run with it; its file does not.
+    const auto same_file = names_by_file.find(FileKey(cell));
+    const auto old =
+        unmatched.extract(same_file != names_by_file.end() ? same_file->second : cell.Name());
     if (!old) {
       changes.push_back({cell.Name(), CellChange::Kind::kNew});
     } else if (std::vector<std::string> found = Differences(*old.mapped(), cell); !found.empty()) {

@@ -36,7 +36,11 @@ ComparedTasks CompareTasks(const Comparison& comparison, const std::vector<Selec
     std::vector<std::optional<double>> values;
     for (size_t run = 0; run < comparison.runs.size(); ++run) {
       section.count = std::max(section.count, selections[run].tasks.size());
-      values.push_back(Measure(comparison.runs[run], metric, selections[run]));
+      // A run that was cut short must not look quick or calm.
+      const bool void_run =
+          comparison.runs[run].cut_short && InfoOf(metric).better != Better::kNeither;
+      values.push_back(void_run ? std::nullopt
+                                : Measure(comparison.runs[run], metric, selections[run]));
       if (std::ssize(values) < comparison.seeds) continue;
       row.values.push_back(Spread::Of(values));
       values.clear();

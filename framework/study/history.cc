@@ -82,12 +82,23 @@ void History::PutOnCpu(TaskHistory& task, const Event& event) {
 
 std::string History::NameOf(TaskId id) const { return Printable((*this)[id].name); }
 
-std::vector<TaskId> History::RunnersOn(Cpu cpu, Time from, Time until) const {
+std::map<TaskId, Duration> History::TotalsOn(Cpu cpu, Time from, Time until) const {
   std::map<TaskId, Duration> totals;
   for (const Stint& stint : cpus_[cpu].stints) {
     const Duration overlap = std::min(stint.end, until) - std::max(stint.start, from);
     if (overlap > Duration(0)) totals[stint.task] += overlap;
   }
+  return totals;
+}
+
+Duration History::MostRunOn(Cpu cpu, Time from, Time until) const {
+  Duration most{};
+  for (const auto& total : TotalsOn(cpu, from, until)) most = std::max(most, total.second);
+  return most;
+}
+
+std::vector<TaskId> History::RunnersOn(Cpu cpu, Time from, Time until) const {
+  std::map<TaskId, Duration> totals = TotalsOn(cpu, from, until);
   std::vector<TaskId> runners;
   runners.reserve(totals.size());
   for (const auto& total : totals) runners.push_back(total.first);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,9 @@ class History {
   // Who ran on a CPU in this interval, most first, as far back as is remembered.
   std::vector<TaskId> RunnersOn(Cpu cpu, Time from, Time until) const;
 
+  // The time that the first of them had.
+  Duration MostRunOn(Cpu cpu, Time from, Time until) const;
+
   // "a", "a and b", or "a, b and 3 others".
   std::string Names(const std::vector<TaskId>& ids) const;
 
@@ -76,6 +80,7 @@ class History {
     std::vector<Stint> stints;  // a ring
   };
 
+  std::map<TaskId, Duration> TotalsOn(Cpu cpu, Time from, Time until) const;
   void Enter(TaskHistory& task, TaskHistory::State state, Time now);
   void PutOnCpu(TaskHistory& task, const Event& event);
 

@@ -1,5 +1,7 @@
 #include "framework/study/inversion.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 
 namespace plugsched {
@@ -37,11 +39,18 @@ void InversionDetector::Judge(const Lock& lock, TaskId id, const Waiter& waiter,
   const Duration stall = lock.stalled - waiter.stalled_before;
   if (stall < kLeastStall) return;
   const TaskId holder = lock.last_to_stall;
-  const int rank = history_[id].Rank();
+  // Whoever waits for this waiter, through another lock, waits for its holder too.
+  int rank = history_[id].Rank();
+  for (const auto& other : locks_) {
+    if (other.second.holder != id) continue;
+    for (const auto& behind : other.second.waiters)
+      rank = std::max(rank, history_[behind.first].Rank());
+  }
   if (history_[holder].Rank() >= rank) return;
   std::vector<TaskId> runners = history_.RunnersOn(history_[holder].cpu, waiter.since, now);
-  std::erase(runners, holder);
-  if (runners.empty() || history_[runners.front()].Rank() >= rank) return;
+  std::erase_if(runners,
+                [&](TaskId runner) { return runner == holder || history_[runner].Rank() >= rank; });
+  if (runners.empty()) return;
 
   ++count_;
   if (stall <= worst_) return;
@@ -58,7 +67,9 @@ void InversionDetector::Judge(const Lock& lock, TaskId id, const Waiter& waiter,
 std::optional<Finding> InversionDetector::Finish(Time end) {
   for (auto& [number, lock] : locks_) {
     Update(lock, lock.holder, end);
-    for (const auto& [id, waiter] : lock.waiters) Judge(lock, id, waiter, end);
+    for (const auto& [id, waiter] : lock.waiters) {
+      if (history_[id].state != TaskHistory::State::kGone) Judge(lock, id, waiter, end);
+    }
   }
   if (count_ == 0) return std::nullopt;
   if (count_ > 1)

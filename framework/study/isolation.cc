@@ -92,7 +92,7 @@ absl::StatusOr<std::string> Dismiss(const Worker& worker, bool hung, Duration pa
   close(worker.pipe);
   int status = 0;
   waitpid(worker.process, &status, 0);
-  if (hung) return absl::AbortedError("hung: no progress for " + FormatDuration(patience));
+  if (hung) return absl::DeadlineExceededError("hung: no progress for " + FormatDuration(patience));
   if (WIFSIGNALED(status)) {
     return absl::AbortedError(absl::StrCat("crashed: ", strsignal(WTERMSIG(status))));
   }

@@ -20,8 +20,8 @@ struct IsolationOptions {
 // Given the piece's number, and a function to call now and then as a sign of life.
 using IsolatedWork = std::function<std::string(size_t, const std::function<void()>&)>;
 
-// Gives what each piece returned, or Aborted with how it died. The caller must have no other
-// threads.
+// Gives what each piece returned, or Aborted if it crashed, or DeadlineExceeded if it hung. The
+// caller must have no other threads.
 absl::StatusOr<std::vector<absl::StatusOr<std::string>>> RunIsolated(
     size_t pieces, const IsolatedWork& work, const IsolationOptions& options);
 

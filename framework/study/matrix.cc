@@ -10,6 +10,8 @@
 namespace plugsched {
 namespace {
 
+constexpr size_t kMostGroupsRead = 50;
+
 Formula FormulaFor(Metric metric) { return {std::string(InfoOf(metric).name), {{metric}}}; }
 
 // The headline, then the figures that every run has.
@@ -90,7 +92,17 @@ absl::StatusOr<Cell> Judge(Cell cell, const MatrixRow& row,
     cell.checks.push_back(Apply(expectation, runs, cell));
   const RunResult& own = runs.ResultOf({}, cell.scheduler, cell.seed);
   cell.findings = own.findings;
+  if (own.cut_short) cell.checks.push_back({{"the run comes to its end"}, Outcome::kFailed});
   cell.warnings = own.warnings;
+  const std::vector<Selection> groups = EachGroup(own);
+  for (size_t group = 0; group < std::min(groups.size(), kMostGroupsRead); ++group) {
+    for (const Metric metric : {Metric::kShare, Metric::kLatencyP99}) {
+      const MetricInfo& info = InfoOf(metric);
+      const std::string name = std::string(info.name) + " of " + own.groups[group].name;
+      if (std::ranges::count(cell.readings, name, &Reading::name) > 0) continue;
+      cell.readings.push_back({name, info.unit, Measure(own, metric, groups[group])});
+    }
+  }
   return cell;
 }
 
@@ -138,7 +150,7 @@ absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
     const absl::Status status =
         answers[index].ok() ? DecodeCell(*answers[index], cell) : answers[index].status();
     if (status.ok()) continue;
-    if (!absl::IsAborted(status)) return status;
+    if (answers[index].ok() && !absl::IsAborted(status)) return status;
     cell.outcome = Outcome::kBroken;
     cell.note = std::string(status.message());
   }

@@ -27,7 +27,8 @@ absl::StatusOr<Contender> FindContender(const std::string& name,
   for (const Contender& contender : chosen) {
     if (*names.insert(contender.plugin.name()).first == name) return contender;
   }
-  for (const Plugin& plugin : BuiltInPlugins()) {
+  PS_ASSIGN_OR_RETURN(const std::vector<Plugin> known, KnownPlugins());
+  for (const Plugin& plugin : known) {
     if (*names.insert(plugin.name()).first == name) return Contender{plugin};
   }
   return BadInput(Unknown("scheduler", name, {names.begin(), names.end()}));

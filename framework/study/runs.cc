@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "framework/sim/simulator.h"
 #include "framework/study/findings.h"
 
 namespace plugsched {
@@ -41,22 +40,19 @@ class Tracker {
 
 }  // namespace
 
-std::vector<Setting> TunablesOf(const Plugin& plugin, const std::vector<Setting>& tunables) {
-  const std::string prefix = plugin.name() + ".";
-  std::vector<Setting> own;
-  for (const Setting& tunable : tunables) {
-    if (!tunable.name.starts_with(prefix)) continue;
-    own.push_back({tunable.name.substr(prefix.size()), tunable.value, tunable.origin});
-  }
-  return own;
+SimOptions OptionsFor(const Job& job) {
+  const auto& [plugin, overrides] = *job.contender;
+  SimOptions options{TunablesOf(plugin.name(), job.workload->tunables), job.seed};
+  options.tunables.insert(options.tunables.end(), overrides.begin(), overrides.end());
+  return options;
 }
 
 absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress) {
-  const auto& [plugin, overrides] = *job.contender;
   Findings findings(job.workload->machine.Layout());
-  SimOptions options{TunablesOf(plugin, job.workload->tunables), job.seed, {&findings}, progress};
-  options.tunables.insert(options.tunables.end(), overrides.begin(), overrides.end());
-  absl::StatusOr<RunResult> result = Simulate(*job.workload, plugin, options);
+  SimOptions options = OptionsFor(job);
+  options.observers = {&findings};
+  options.progress = progress;
+  absl::StatusOr<RunResult> result = Simulate(*job.workload, job.contender->plugin, options);
   if (result.ok()) findings.Finish(*result);
   return result;
 }

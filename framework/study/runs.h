@@ -10,6 +10,7 @@
 #include "framework/core/plugin.h"
 #include "framework/model/result.h"
 #include "framework/model/workload.h"
+#include "framework/sim/simulator.h"
 
 namespace plugsched {
 
@@ -35,8 +36,8 @@ struct StudyOptions {
   std::function<std::string(const Job&)> command_for;
 };
 
-// Of tunables named "scheduler.tunable", those of one plugin, without its name.
-std::vector<Setting> TunablesOf(const Plugin& plugin, const std::vector<Setting>& tunables);
+// Its tunables and seed.
+SimOptions OptionsFor(const Job& job);
 
 // A simulation, with its findings.
 absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress = {});

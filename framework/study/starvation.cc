@@ -41,10 +41,17 @@ void StarvationDetector::OnEvent(const Event& event) {
 
 void StarvationDetector::EndWait(TaskId id, Time now) {
   const TaskHistory& task = history_[id];
-  const Duration shortfall = equal_share_ - marks_[IndexOf(id)].wait_began;
-  if (now - task.since < kLongWait || shortfall < kLeastShortfall) return;
+  const Duration wait = now - task.since;
+  if (wait < kLongWait) return;
+  const Cpu cpu = WhereItWaits(task);
+  Duration shortfall = equal_share_ - marks_[IndexOf(id)].wait_began;
+  // The machine-wide share says nothing of a task that is confined, nor of one in a crowd that is
+  // passed over again and again. Both show in how long others held its CPU.
+  const Duration longest_turn = history_.MostRunOn(cpu, task.since, now);
+  shortfall = std::max(task.restricted ? Duration(0) : shortfall, longest_turn / 2);
+  if (shortfall < kLeastShortfall) return;
   Accuse(id, shortfall, task.since, now,
-         absl::StrCat("waited ", FormatRoughly(now - task.since), " for a CPU"));
+         absl::StrCat("waited ", FormatRoughly(wait), " for a CPU"));
 }
 
 // A trickle of CPU time hides starvation from the test on single waits. Here a weaker nice or a
@@ -53,10 +60,12 @@ void StarvationDetector::EndSpell(TaskId id, Time now) {
   const TaskHistory& task = history_[id];
   const Marks& marks = marks_[IndexOf(id)];
   const Duration entitled = equal_share_ - marks.woke;
-  if (entitled < kLeastShortfall || !IsRunnable(task)) return;
+  if (now - marks.woke_at < kLongWait || !IsRunnable(task)) return;
   if (task.state == State::kWaiting) EndWait(id, now);
   const Duration got = task.RunUntil(now) - marks.run_at_wake;
-  if (got * kStarvedFraction > entitled || task.restricted || victims_.contains(id)) return;
+  if (entitled < kLeastShortfall || got * kStarvedFraction > entitled || task.restricted ||
+      victims_.contains(id))
+    return;
   const std::vector<TaskId> rivals = history_.RunnersOn(WhereItWaits(task), marks.woke_at, now);
   if (!rivals.empty() && history_[rivals.front()].Rank() > task.Rank()) return;
   Accuse(id, entitled - got, marks.woke_at, now,
@@ -99,11 +108,15 @@ std::optional<Finding> StarvationDetector::Finish(Time end) {
 // Only tasks that were there for nearly the whole run, on the same CPUs, are compared. The margin
 // allows for a slice or two.
 std::optional<Finding> FindNiceInversion(const History& history, Time end) {
-  const Duration nearly_all = end / 10 * 9;
+  Time first_start = end;
+  for (const TaskHistory& task : history.tasks()) first_start = std::min(first_start, task.start);
+  const Duration nearly_all = (end - first_start) / 10 * 9;
   std::map<std::vector<Cpu>, std::vector<const TaskHistory*>> rivals_by_cpus;
   for (const TaskHistory& task : history.tasks()) {
     const Duration life = (task.state == State::kGone ? task.since : end) - task.start;
-    if (task.changed || task.policy.kind != PS_POLICY_NORMAL || life < nearly_all) continue;
+    if (task.changed || task.policy.realtime() || task.policy.kind == PS_POLICY_IDLE ||
+        life < nearly_all)
+      continue;
     std::vector<Cpu> cpus;
     for (const Cpu cpu : task.allowed) cpus.push_back(cpu);
     rivals_by_cpus[cpus].push_back(&task);

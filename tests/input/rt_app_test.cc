@@ -121,6 +121,14 @@ TEST_CASE("each thing that is not modelled gets one warning that names it") {
   CHECK(EndOf(result, "slow") == 2us);
 }
 
+TEST_CASE("under SCHED_DEADLINE a yield waits for the next period") {
+  const RunResult result =
+      Play(R"("t": { "policy": "SCHED_DEADLINE", "dl-runtime": 1000, "dl-period": 10000,
+                                          "run": 500, "yield": "" })",
+           R"("duration": 1)");
+  CHECK(result.tasks[0].run == 50ms);
+}
+
 TEST_CASE("dl-runtime is a request for a slice under the ordinary policies") {
   const Workload workload =
       Ok(ParseWorkload(R"({"tasks": {"t": {"dl-runtime": 300, "run": 1}}})", "f"));
@@ -153,6 +161,7 @@ TEST_CASE("fragments, templates and slips are refused with the line and the caus
   CHECK(Refusal("{\"global\": {\n\"duration\": __D__}}") ==
         Has{"test:2: \"__D__\" is not a value"});
   CHECK(Refusal("{/*\n*/\"a\": 1\n\"b\": 2}") == Has{"test:3: not valid JSON: Missing a comma"});
+  CHECK(Refusal(R"({"tasks": {"t": {"run": 5}}}, "global": {}})") == Has{"one too many"});
   CHECK(Refusal("{\"tasks\": {") == Has{"ends before"});
   CHECK(Refusal(R"({"tasks": {"t": {"run": -5}}})") == Has{"run -5 is out of range"});
   CHECK(Refusal(R"({"tasks": {"t": {"rnu": 5}}})") == Has{"did you mean \"run\"?"});

@@ -4,7 +4,6 @@
 #include "framework/model/random.h"
 #include "tests/schedulers/every_plugin.h"
 #include "tests/support/driver.h"
-#include "tests/support/random_workload.h"
 #include "tests/support/simulate.h"
 
 namespace plugsched {
@@ -125,7 +124,7 @@ class Chaos {
 
 TEST_CASE("tasks that come, change and go in any state break no rule, and none is lost") {
   for (uint64_t seed = 0; seed < SeedsToTry(12); ++seed) {
-    const std::string text = RandomMachine(seed);
+    const std::string text = MachineOf(seed);
     const Machine machine = Ok(ReadMachine(Ok(ParseToml(text, "random")).children.front()));
     for (const Plugin& plugin : PluginsUnderTest()) {
       INFO(plugin.name(), " on seed ", seed, ":\n", text);

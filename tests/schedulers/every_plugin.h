@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "framework/core/plugin.h"
+#include "framework/study/sketch.h"
 
 namespace plugsched {
 
@@ -15,6 +16,12 @@ inline std::vector<Plugin> PluginsUnderTest() {
     std::erase_if(plugins, [&](const Plugin& plugin) { return plugin.name() != only; });
   }
   return plugins;
+}
+
+// A random [machine] table.
+inline std::string MachineOf(uint64_t seed) {
+  const Sketch sketch = RandomSketch(seed);
+  return Sketch{.cpus = sketch.cpus, .machine = sketch.machine}.Toml();
 }
 
 // PLUGSCHED_SEEDS asks for a longer search than `usual`.

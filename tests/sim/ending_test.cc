@@ -60,6 +60,24 @@ TEST_CASE("when every task is blocked the run ends, unless others finished and t
             .elapsed == 3ms);
 }
 
+TEST_CASE("tasks that wait only for each other are found, however busy the rest are") {
+  const auto findings = [](const std::string& tasks) {
+    return Run("round_robin",
+               "duration = '1s'\ntask = [{ name = 'hog', do = ['run forever'] }, " + tasks + "]")
+        .findings;
+  };
+  CHECK(findings(
+            "{ name = 'a', do = ['take s', 'post t'] }, { name = 'b', do = ['take t', 'post s'] }")
+            .at(0)
+            .tasks == std::vector<std::string>{"a", "b"});
+  CHECK(findings("{ name = 'a', do = ['lock m', 'fork b', 'join', 'unlock m'] }, { name = 'b', "
+                 "count = 0, do = ['lock m', 'unlock m'] }")
+            .at(0)
+            .kind == "deadlock");
+  CHECK(findings("{ name = 'a', do = ['take s'] }, { name = 'b', do = ['sleep 2s', 'post s'] }")
+            .empty());
+}
+
 TEST_CASE("a run that waits for a starved task is given up, but a slow one is not") {
   const RunResult starved = Ok(TryRun("round_robin", R"(
     until = "victim"

@@ -76,6 +76,32 @@ TEST_CASE("periods count from their loop, and a starved task misses all that go 
   CHECK(TaskNamed(result, "audio").missed_periods == 49);  // those due at 520 ms to 1 s
 }
 
+TEST_CASE("a periodic loop starts afresh after a pause, and keeps its rhythm without one") {
+  const auto play = [](const std::string& steps) {
+    return Play("task = [{ name = 't', repeat = 2, do = [" + steps + "] }]").tasks.front();
+  };
+  const std::string loop = "{ repeat = 3, do = ['run 1ms', 'period 10ms'] }";
+  for (const std::string& steps : {loop + ", 'sleep 100ms'", "'sleep 100ms', " + loop}) {
+    CHECK(play(steps).end == Time(260ms));
+    CHECK(play(steps).missed_periods == 0);
+  }
+  // Were the second loop to count from its start, the cost of the switch would add up.
+  CHECK(Play("machine.switch_cost = '1ms'\ntask = [{ name = 't', repeat = 2, do = [" + loop + ", " +
+             loop + "] }]")
+            .elapsed == 121ms);
+}
+
+TEST_CASE("kill ends a task whatever it is doing") {
+  const RunResult result = Play(R"(
+    machine.cpus = 2
+    task = [{ name = "hog", count = 3, do = ["run forever"] },
+            { name = "stuck", count = 2, do = ["lock m", "sleep 1s", "unlock m"] },
+            { name = "killer", policy = "fifo 1", do = ["sleep 95ms", "kill hog", "kill stuck", "sleep 2s"] }])");
+  for (const char* name : {"hog.0", "hog.1", "hog.2", "stuck.0", "stuck.1"})
+    CHECK(EndOf(result, name) == 95ms);
+  CHECK(result.findings.empty());
+}
+
 TEST_CASE("a job pool keeps its limit, and join waits for the last child") {
   const RunResult result = Play(R"(
     machine.cpus = 8

@@ -48,12 +48,20 @@ TEST_CASE("a bound holds or fails, for a task, a group or the run") {
   CHECK(OutcomeOf("share of hog = 75% +- 1%") == "passed");
   CHECK(OutcomeOf("share of hog.1 = 37%..38%") == "passed");
   CHECK(OutcomeOf("cpu_time of hog.0 + job = 2.4s +- 5%") == "passed");
+  CHECK(OutcomeOf("cpu_time of hog + hog.0 = 3s") == "passed");
   CHECK(OutcomeOf("utilisation > 100%") == "failed");
 }
 
 TEST_CASE("what never finished is late, and what has no value fails") {
   CHECK(OutcomeOf("finish of hog > 1h") == "passed");
   CHECK(OutcomeOf("latency_p99 < 1h") == "failed");
+}
+
+TEST_CASE("a run that a deadlock cuts short fails, however quick it was") {
+  const Matrix matrix = Ok(MatrixOf(R"(
+    task = [{ name = "t", do = ["run 1ms", "lock m", "lock m"] }]
+    expect = [{ check = "real < 1s" }])"));
+  CHECK(matrix.cells.at(0).outcome == Outcome::kFailed);
 }
 
 TEST_CASE("a ratio may span tunables, variants and schedulers") {

@@ -86,6 +86,20 @@ TEST_CASE("a long wait in a fair crowd is no starvation, and nor is that of an i
   CHECK(story.Found().empty());
 }
 
+TEST_CASE("starvation does not hide in a crowd, nor come of sharing one CPU fairly") {
+  Story crowd;
+  const TaskId tyrant = crowd.Create("tyrant");
+  for (int count = 0; count < 200; ++count) crowd.Create("hog");
+  crowd.Run(tyrant, 4s);
+  CHECK(crowd.Found() == Has{"hog waited 4.00s for a CPU while CPU 0 ran tyrant"});
+
+  Story pinned({.cpus = 8});
+  std::vector<TaskId> hogs(8);
+  for (TaskId& task : hogs) task = pinned.Create("hog", 0, PS_POLICY_NORMAL, 1);
+  for (int turn = 0; turn < 80; ++turn) pinned.Run(hogs[turn % 8], 150ms);
+  CHECK(pinned.Found().empty());
+}
+
 TEST_CASE("a weaker nice that gets more is a finding, but one that gets the same is not") {
   const auto found = [](Duration weak_slice) {
     Story story;

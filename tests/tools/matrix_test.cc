@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(Suite, "a baseline shows what changed, and only that") {
   CHECK(Output("plugsched matrix suite cpusched=round_robin -j 3 --format json") ==
         Read("suite/saved.json"));
   CHECK(Matrix("suite cpusched=round_robin --baseline suite/saved.json").out ==
-        Has{"No cell has changed."});
+        Has{"No cell that is in both has changed."});
   const std::string changed =
       Matrix("suite cpusched=round_robin,cfs round_robin.slice=25 --baseline suite/saved.json").out;
   CHECK(changed == Has{"turns under round_robin, seed 1: passed -> failed; longest_wait: 10.0ms -> "

@@ -39,9 +39,7 @@ po::options_description Describe(const Verb& verb) {
 
 std::vector<std::string> OptionNames(const Verb& verb) {
   std::vector<std::string> names{"--help"};
-  for (const Option& option : verb.options) {
-    names.push_back("--" + option.name.substr(0, option.name.find(',')));
-  }
+  for (const Option& option : verb.options) names.push_back(option.LongForm());
   return names;
 }
 

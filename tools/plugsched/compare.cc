@@ -18,7 +18,8 @@ std::vector<Format> Formats() {
 
 // Published figures are for the workload as it is written.
 bool IsAltered(const CommandLine& command_line) {
-  return command_line.Has("cpus") || command_line.Has("machine") || command_line.Has("duration");
+  return command_line.Has("cpus") || command_line.Has("machine") || command_line.Has("duration") ||
+         command_line.Has("hz");
 }
 
 std::string Render(const Comparison& comparison, const Output& output) {

@@ -10,8 +10,6 @@ namespace {
 
 std::vector<Format> Formats() { return {Format::kTable, Format::kJson, Format::kCsv}; }
 
-std::string TextOf(const char* text) { return text != nullptr ? text : ""; }
-
 std::string Render(const std::vector<SchedulerInfo>& schedulers, bool named, const Output& output) {
   if (output.format() == Format::kJson) return SchedulersJson(schedulers);
   if (output.format() == Format::kCsv) return (named ? TunablesCsv : SchedulersCsv)(schedulers);
@@ -32,9 +30,9 @@ absl::StatusOr<Exit> List(const CommandLine& command_line) {
   for (const auto& [plugin, tunables] : contenders) {
     PS_ASSIGN_OR_RETURN(const PluginSettings settings,
                         SettingsOf(plugin, tunables, setting.machine, setting.hz));
-    schedulers.push_back({plugin.name(), TextOf(plugin.table().summary),
-                          TextOf(plugin.table().fidelity), plugin.selector() == DefaultPluginName(),
-                          settings.tunables, settings.attributes});
+    schedulers.push_back({plugin.name(), plugin.summary(), plugin.fidelity(),
+                          plugin.selector() == DefaultPluginName(), settings.tunables,
+                          settings.attributes});
   }
   PS_RETURN_IF_ERROR(output.Write(Render(schedulers, !selectors.empty(), output)));
   return Exit::kDone;

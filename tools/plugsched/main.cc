@@ -9,6 +9,7 @@
 #include "framework/model/status.h"
 #include "framework/report/table.h"
 #include "tools/plugsched/command_line.h"
+#include "tools/plugsched/manual.h"
 #include "tools/plugsched/output.h"
 
 namespace plugsched {
@@ -32,7 +33,8 @@ absl::StatusOr<Exit> Print(const std::string& text) {
 }
 
 absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
-  const std::vector<Verb> verbs{ListVerb(), RunVerb(), CompareVerb(), MatrixVerb()};
+  const std::vector<Verb> verbs{ListVerb(),   RunVerb(),   CompareVerb(),
+                                MatrixVerb(), CheckVerb(), NewVerb()};
   if (words.empty()) {
     std::cerr << Usage(verbs);
     return Exit::kBadInput;
@@ -43,6 +45,8 @@ absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
   }
   if (words.front() == "--help" || words.front() == "-h" || words.front() == "help") {
     if (words.size() == 1) return Print(Usage(verbs));
+    if (words[1] == "--man") return Print(ManPage(verbs));
+    if (words[1] == "--bash-completion") return Print(BashCompletion(verbs));
     words = {words[1], "--help"};
   }
 

@@ -20,15 +20,6 @@ std::vector<Format> Formats() {
   return {Format::kTable, Format::kJson, Format::kCsv, Format::kMarkdown, Format::kJunit};
 }
 
-absl::StatusOr<IsolationOptions> IsolationFor(const CommandLine& command_line,
-                                              ProgressLine& progress) {
-  PS_ASSIGN_OR_RETURN(const StudyOptions study, StudyOptionsFor(command_line, progress));
-  IsolationOptions options{.processes = study.threads, .progress = study.progress};
-  PS_ASSIGN_OR_RETURN(const std::optional<Duration> timeout, command_line.Length("timeout"));
-  if (timeout) options.patience = std::chrono::ceil<std::chrono::milliseconds>(*timeout);
-  return options;
-}
-
 std::string Render(const Matrix& matrix, const CommandLine& command_line, const Output& output) {
   switch (output.format()) {
     case Format::kJson: return MatrixJson(matrix);
@@ -59,7 +50,8 @@ absl::StatusOr<Exit> RunTheMatrix(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, Formats(), inputs));
 
   ProgressLine progress;
-  PS_ASSIGN_OR_RETURN(const IsolationOptions options, IsolationFor(command_line, progress));
+  PS_ASSIGN_OR_RETURN(const IsolationOptions options,
+                      IsolationFor(command_line, progress, std::chrono::seconds(10)));
   PS_ASSIGN_OR_RETURN(Matrix matrix, RunMatrix(rows, contenders, static_cast<int>(seeds), options));
   progress.Wipe();
   if (baseline) matrix.changes = ChangesSince(*baseline, matrix.cells);

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "framework/input/shipped.h"
 #include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
 #include "framework/sim/preflight.h"
@@ -36,12 +37,10 @@ absl::Status AddFolder(const fs::path& folder, std::vector<fs::path>& files) {
 
 absl::StatusOr<std::vector<fs::path>> WorkloadFiles(std::vector<std::string> paths) {
   std::error_code ignored;
-  if (paths.empty() && !fs::is_directory("configs", ignored)) {
-    return BadInput("which workloads? There is no folder \"configs\" here; name files or folders");
-  }
   if (paths.empty()) paths = {"configs"};
   std::vector<fs::path> files;
-  for (const std::string& path : paths) {
+  for (const std::string& name : paths) {
+    PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
     if (fs::is_directory(path, ignored)) {
       PS_RETURN_IF_ERROR(AddFolder(path, files));
     } else {

@@ -159,6 +159,11 @@ absl::Status Output::Write(const std::string& text) const {
   return error == 0 ? absl::OkStatus() : CannotWrite(path_, error);
 }
 
+absl::Status WriteFile(const std::string& path, const std::string& text) {
+  const int error = ReplaceUninterrupted(path, text);
+  return error == 0 ? absl::OkStatus() : CannotWrite(path, error);
+}
+
 void Warn(const std::string& warning) {
   static std::set<std::string> said;
   if (said.insert(warning).second) std::cerr << "warning: " << Printable(warning) << "\n";

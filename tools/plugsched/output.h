@@ -33,6 +33,9 @@ class Output {
   std::string path_;  // empty for standard output
 };
 
+// Whole, or not at all.
+absl::Status WriteFile(const std::string& path, const std::string& text);
+
 // To standard error, and once only, however many runs gave it.
 void Warn(const std::string& warning);
 

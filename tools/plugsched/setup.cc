@@ -9,6 +9,7 @@
 #include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
 #include "framework/sim/simulator.h"
+#include "framework/study/run_set.h"
 #include "tools/plugsched/output.h"
 
 namespace plugsched {
@@ -42,6 +43,48 @@ absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload
   return absl::OkStatus();
 }
 
+std::vector<Setting> AllTunables(const Workload& workload, const CommandLine& command_line) {
+  std::vector<Setting> tunables = workload.tunables;
+  tunables.insert(tunables.end(), command_line.tunables().begin(), command_line.tunables().end());
+  for (const SchedulerSwitch& change : workload.switches) {
+    tunables.insert(tunables.end(), change.tunables.begin(), change.tunables.end());
+  }
+  return tunables;
+}
+
+// The plugins that have tunables here, each once.
+absl::StatusOr<std::vector<Plugin>> OwnersOfTunables(const Workload& workload,
+                                                     std::vector<Contender> in_use,
+                                                     const CommandLine& command_line) {
+  const auto add = [&](const std::optional<Setting>& named) {
+    if (!named || std::ranges::any_of(in_use, [&](const Contender& one) {
+          return one.plugin.name() == named->value;
+        })) {
+      return absl::OkStatus();
+    }
+    const absl::StatusOr<Plugin> plugin = FindPlugin(named->value);
+    if (plugin.ok()) in_use.push_back({*plugin});
+    return At(named->origin, plugin.status());
+  };
+  for (const SchedulerSwitch& change : workload.switches) PS_RETURN_IF_ERROR(add(change.scheduler));
+  std::set<std::string> running;
+  for (const Contender& contender : in_use) running.insert(contender.plugin.name());
+  PS_RETURN_IF_ERROR(add(workload.scheduler));
+
+  std::vector<Plugin> owners;
+  for (const Setting& tunable : AllTunables(workload, command_line)) {
+    const std::string name = SchedulerOf(tunable);
+    const absl::StatusOr<Contender> owner = FindContender(name, in_use);
+    if (!owner.ok())
+      return At(tunable.origin, BadInput(Printable(tunable.name), ": ", owner.status().message()));
+    if (tunable.origin.file.empty() && !running.contains(name)) {
+      Warn(absl::StrCat(tunable.name, " has no effect, since ", name, " is not being run"));
+    }
+    if (std::ranges::count(owners, name, &Plugin::name) == 0) owners.push_back(owner->plugin);
+  }
+  return owners;
+}
+
 }  // namespace
 
 std::vector<Option> SimulationOptions() {
@@ -69,6 +112,10 @@ absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload)
   PS_RETURN_IF_ERROR(OverrideMachine(command_line, workload));
   PS_ASSIGN_OR_RETURN(const std::optional<Duration> duration, command_line.Length("duration"));
   if (duration) workload.duration = duration;
+  if (!workload.switches.empty()) {
+    // For the schedulers that take over later.
+    for (const Setting& tunable : command_line.tunables()) workload.tunables.push_back(tunable);
+  }
   PS_ASSIGN_OR_RETURN(const int64_t hz,
                       command_line.Integer("hz", 1, kHighestTickRate, workload.hz));
   workload.hz = static_cast<int>(hz);
@@ -90,7 +137,10 @@ absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line) {
 
 absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::string>& selectors,
                                                         const CommandLine& command_line) {
-  std::vector<Plugin> plugins = selectors.empty() ? BuiltInPlugins() : std::vector<Plugin>();
+  std::vector<Plugin> plugins;
+  if (selectors.empty()) {
+    PS_ASSIGN_OR_RETURN(plugins, KnownPlugins());
+  }
   for (const std::string& selector : selectors) {
     PS_ASSIGN_OR_RETURN(const Plugin plugin, FindPlugin(selector));
     if (std::ranges::count(plugins, plugin.name(), &Plugin::name) > 0) {
@@ -101,7 +151,7 @@ absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::s
   std::vector<Contender> contenders;
   contenders.reserve(plugins.size());
   for (const Plugin& plugin : plugins) {
-    contenders.push_back({plugin, TunablesOf(plugin, command_line.tunables())});
+    contenders.push_back({plugin, TunablesOf(plugin.name(), command_line.tunables())});
   }
   return contenders;
 }
@@ -111,40 +161,23 @@ absl::Status CheckTunables(const Workload& workload, const std::vector<Contender
   for (const Workload& variant : workload.variants) {
     PS_RETURN_IF_ERROR(CheckTunables(variant, contenders, command_line));
   }
-  std::vector<Setting> tunables = workload.tunables;
-  tunables.insert(tunables.end(), command_line.tunables().begin(), command_line.tunables().end());
-  std::vector<Plugin> known;
-  known.reserve(contenders.size());
-  for (const Contender& contender : contenders) known.push_back(contender.plugin);
-  if (workload.scheduler) {
-    const absl::StatusOr<Plugin> own = FindPlugin(workload.scheduler->value);
-    PS_RETURN_IF_ERROR(At(workload.scheduler->origin, own.status()));
-    known.push_back(*own);
-  }
-  known.insert(known.end(), BuiltInPlugins().begin(), BuiltInPlugins().end());
-
-  std::set<std::string> checked;
-  for (const Setting& tunable : tunables) {
-    const std::string name = SchedulerOf(tunable);
-    const auto plugin = std::ranges::find(known, name, &Plugin::name);
-    if (plugin == known.end()) {
-      std::set<std::string> names;
-      for (const Plugin& other : known) names.insert(other.name());
-      return At(tunable.origin, BadInput(Printable(tunable.name), ": ",
-                                         Unknown("scheduler", name, {names.begin(), names.end()})));
-    }
-    if (tunable.origin.file.empty() && plugin - known.begin() >= std::ssize(contenders)) {
-      Warn(absl::StrCat(tunable.name, " has no effect, since ", name, " is not being run"));
-    }
-    if (!checked.insert(name).second) continue;
-    PS_RETURN_IF_ERROR(
-        SettingsOf(*plugin, TunablesOf(*plugin, tunables), workload.machine, workload.hz).status());
+  PS_ASSIGN_OR_RETURN(const std::vector<Plugin> owners,
+                      OwnersOfTunables(workload, contenders, command_line));
+  for (const Plugin& plugin : owners) {
+    const std::vector<Setting> tunables =
+        TunablesOf(plugin.name(), AllTunables(workload, command_line));
+    PS_RETURN_IF_ERROR(SettingsOf(plugin, tunables, workload.machine, workload.hz).status());
   }
   return absl::OkStatus();
 }
 
+absl::Status CheckTunableOwners(const Workload& workload, const std::vector<Contender>& contenders,
+                                const CommandLine& command_line) {
+  return OwnersOfTunables(workload, contenders, command_line).status();
+}
+
 std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
-                       uint64_t seed, const CommandLine& command_line) {
+                       std::optional<uint64_t> seed, const CommandLine& command_line) {
   const Plugin& plugin = contender.plugin;
   std::string command =
       absl::StrCat("plugsched ", verb, " ", ShellWord(file.starts_with('-') ? "./" + file : file),
@@ -157,7 +190,7 @@ std::string CommandFor(const std::string& verb, const std::string& file, const C
       absl::StrAppend(&command, " --", option, " ", ShellWord(value));
     }
   }
-  return absl::StrCat(command, " --seed ", seed);
+  return seed ? absl::StrCat(command, " --seed ", *seed) : command;
 }
 
 std::vector<std::string> InputsOf(const Workload& workload, const CommandLine& command_line) {
@@ -178,6 +211,15 @@ absl::StatusOr<StudyOptions> StudyOptionsFor(const CommandLine& command_line,
                             return CommandFor("run", job.workload->file, *job.contender, job.seed,
                                               command_line.With("variant", job.workload->variant));
                           }};
+}
+
+absl::StatusOr<IsolationOptions> IsolationFor(const CommandLine& command_line,
+                                              ProgressLine& progress, Duration usual_timeout) {
+  PS_ASSIGN_OR_RETURN(const StudyOptions study, StudyOptionsFor(command_line, progress));
+  PS_ASSIGN_OR_RETURN(const std::optional<Duration> timeout, command_line.Length("timeout"));
+  return IsolationOptions{
+      study.threads, std::chrono::ceil<std::chrono::milliseconds>(timeout.value_or(usual_timeout)),
+      study.progress};
 }
 
 }  // namespace plugsched

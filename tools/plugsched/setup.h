@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "framework/study/isolation.h"
 #include "framework/study/runs.h"
 #include "tools/plugsched/command_line.h"
 #include "tools/plugsched/progress.h"
@@ -23,7 +24,7 @@ absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload)
 // The verb's one file, or the --variant of it, with every override applied.
 absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line);
 
-// The schedulers that `selectors` name, or all the built-in ones if there are none, each with its
+// The schedulers that `selectors` name, or all the known ones if there are none, each with its
 // tunables from the command line.
 absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::string>& selectors,
                                                         const CommandLine& command_line);
@@ -33,9 +34,13 @@ absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::s
 absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
                            const CommandLine& command_line);
 
+// The part of that which runs no plugin's code: each tunable must be for a scheduler that exists.
+absl::Status CheckTunableOwners(const Workload& workload, const std::vector<Contender>& contenders,
+                                const CommandLine& command_line);
+
 // The command that repeats one run, or one cell of a matrix.
 std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
-                       uint64_t seed, const CommandLine& command_line);
+                       std::optional<uint64_t> seed, const CommandLine& command_line);
 
 // The files that the output must not overwrite.
 std::vector<std::string> InputsOf(const Workload& workload, const CommandLine& command_line);
@@ -43,5 +48,8 @@ std::vector<std::string> InputsOf(const Workload& workload, const CommandLine& c
 // The options last no longer than `command_line` and `progress`.
 absl::StatusOr<StudyOptions> StudyOptionsFor(const CommandLine& command_line,
                                              ProgressLine& progress);
+
+absl::StatusOr<IsolationOptions> IsolationFor(const CommandLine& command_line,
+                                              ProgressLine& progress, Duration usual_timeout);
 
 }  // namespace plugsched

@@ -17,6 +17,8 @@ struct Option {
   std::string name;   // "output,o" adds a short form
   std::string value;  // its placeholder; empty for a switch
   std::string help;
+
+  std::string LongForm() const { return "--" + name.substr(0, name.find(',')); }
 };
 
 struct Verb {
@@ -33,5 +35,7 @@ Verb ListVerb();
 Verb RunVerb();
 Verb CompareVerb();
 Verb MatrixVerb();
+Verb CheckVerb();
+Verb NewVerb();
 
 }  // namespace plugsched

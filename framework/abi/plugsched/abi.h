@@ -16,7 +16,9 @@
  *                                                                   |
  *           task_released <- task_reaped <- task_exited, EXITED <---+
  *
- * A waiting task can be dequeued too, and a task can go away or exit in any state.
+ * A waiting task can be dequeued too, and a task can go away or exit in any state. When a plugin
+ * takes over in mid-run, every task arrives as NEW with no parent, and a sleeper stays so until it
+ * wakes.
  *
  * Rules that hold everywhere:
  *  - Calls on one instance never overlap or re-enter. What a service asks for takes effect after

@@ -39,7 +39,7 @@ typedef struct ps_cpu {
 typedef struct ps_clock {
   uint32_t size;
   int32_t hz;     /* the tick rate that the user chose */
-  int64_t now_ns; /* from 0, at the start of the run */
+  int64_t now_ns; /* from 0, when the instance was created */
 
   /* Ticks so far at the plugin's rate; tick k falls at floor(k * 10^9 / rate) ns. The count rises
    * just before that instant's tick hooks, whether or not any CPU is ticked. */

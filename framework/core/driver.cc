@@ -1,8 +1,23 @@
-#include "tests/support/driver.h"
+#include "framework/core/driver.h"
 
 #include <algorithm>
+#include <stdexcept>
+#include <utility>
 
 namespace plugsched {
+namespace {
+
+void Require(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(std::string(status.message()));
+}
+
+template <class Value>
+Value Ok(absl::StatusOr<Value> outcome) {
+  Require(outcome.status());
+  return *std::move(outcome);
+}
+
+}  // namespace
 
 Setting SettingOf(const std::string& assignment) {
   const size_t equals = assignment.find('=');
@@ -42,7 +57,7 @@ TaskId Driver::Fork(TaskId parent, const std::string& name, TaskOptions options)
 }
 
 void Driver::Block(TaskId task, ps_sleep_kind kind) {
-  REQUIRE(core_->task(task).runnable());
+  if (!core_->task(task).runnable()) Require(BadInput(core_->NameOf(task), " is blocked already"));
   core_->Block(task, kind, kind == PS_SLEEP_DISK);
 }
 
@@ -68,7 +83,7 @@ void Driver::SetAttribute(TaskId task, const std::string& assignment) {
 void Driver::Settle() {
   do {
     core_->Settle();
-    if (!core_->status().ok()) FAIL(core_->status().ToString());
+    Require(core_->status());
   } while (core_->NextDeadline() <= now());
   for (const Event& event : unlisted_dispatches_) {
     switches_.push_back(
@@ -131,7 +146,7 @@ AttributeValue Driver::AttributeOf(const std::string& assignment) const {
   const Setting setting = SettingOf(assignment);
   const std::vector<Tunable>& known = core_->plugin().attributes();
   const auto found = std::ranges::find(known, setting.name, &Tunable::name);
-  REQUIRE_MESSAGE(found != known.end(), "no such attribute: ", setting.name);
+  if (found == known.end()) Require(BadInput("there is no attribute ", setting.name));
   return {static_cast<int>(found - known.begin()), Ok(found->Parse(setting.value))};
 }
 

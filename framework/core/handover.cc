@@ -1,0 +1,53 @@
+// A change of plugin in mid-run. Each task keeps its state and its books, and arrives at the new
+// instance as if it had just been created there, with no parent.
+#include "framework/core/core.h"
+#include "framework/model/status.h"
+
+namespace plugsched {
+
+absl::Status Core::HandOver(const Plugin& plugin, const std::vector<Setting>& tunables,
+                            const AttributeSource& attributes_of) {
+  PS_RETURN_IF_ERROR(status());
+  std::vector<Task*> living;
+  for (int index = 0; index < tasks_.created(); ++index) {
+    Task* task = tasks_.Find(static_cast<TaskId>(index));
+    if (task == nullptr) continue;
+    task->known_to_plugin = task->state() != RunState::kGone;
+    if (!task->known_to_plugin) continue;
+    living.push_back(task);
+    // The idle class may be the new plugin's own.
+    if (task->task_class == TaskClass::kRealtime) continue;
+    if (task->running()) {
+      TakeOffCpu(*task, RunState::kRunnable);
+      cpus_.RequestPick(task->view.cpu, PS_PICK_VACATED);
+    }
+    if (task->task_class == TaskClass::kIdle) UnqueueFromClass(*task);
+  }
+
+  plugin_.reset();
+  clock_.Restart();
+  for (const Cpu cpu : cpus_.all()) cpus_.SetTicksWhenIdle(cpu, false);
+  plugin_ = NewInstance(plugin);
+  PS_RETURN_IF_ERROR(plugin_->Start(tunables));
+
+  for (Task* task : living) {
+    PS_ASSIGN_OR_RETURN(const std::vector<AttributeValue> given, attributes_of(task->id()));
+    task->attributes.clear();
+    SetInitialAttributes(*task, given);
+    task->ClearStorage(plugin_->hooks().task_size);
+    Introduce(*task, TaskId::kNone);
+  }
+  for (const Cpu cpu : cpus_.all()) {
+    if (cpus_[cpu].view.taken != 0)
+      plugin_->Call("cpu_taken", plugin_->hooks().cpu_taken, &cpus_[cpu].view);
+  }
+  for (Task* task : living) {
+    if (task->runnable() && task->task_class != TaskClass::kRealtime) Admit(*task, {});
+  }
+  for (Task* task : living) {
+    if (!task->lenders.empty()) NotifyChange(*task, PS_CHANGE_LENDERS, TaskId::kNone);
+  }
+  return status();
+}
+
+}  // namespace plugsched

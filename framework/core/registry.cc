@@ -1,0 +1,93 @@
+// Which plugins there are, by name.
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+
+#include "absl/strings/str_split.h"
+#include "framework/core/built_in.h"
+#include "framework/core/plugin.h"
+#include "framework/model/installation.h"
+#include "framework/model/status.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+const Plugin* Named(const std::vector<Plugin>& plugins, const std::string& name) {
+  const auto found = std::ranges::find(plugins, name, &Plugin::name);
+  return found != plugins.end() ? &*found : nullptr;
+}
+
+// Only a build of a built-in plugin's own source, known by its summary, may have its name.
+absl::StatusOr<Plugin> LoadFile(const std::string& path) {
+  PS_ASSIGN_OR_RETURN(const Plugin plugin, Plugin::FromFile(path));
+  const Plugin* built_in = Named(BuiltInPlugins(), plugin.name());
+  if (built_in == nullptr || built_in->summary() == plugin.summary()) return plugin;
+  return At({path}, BadInput("this plugin reuses the name ", plugin.name(),
+                             " of a built-in one; give it another"));
+}
+
+absl::StatusOr<std::vector<Plugin>> PluginsIn(const std::string& folder) {
+  std::set<std::string> files;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (entry->path().extension() == ".so") files.insert(entry->path());
+  }
+  std::vector<Plugin> plugins;
+  for (const std::string& file : files) {
+    PS_ASSIGN_OR_RETURN(const Plugin plugin, LoadFile(file));
+    if (const Plugin* twin = Named(plugins, plugin.name())) {
+      return At({file}, BadInput("this plugin reuses the name ", plugin.name(), " of ",
+                                 Printable(twin->selector())));
+    }
+    plugins.push_back(plugin);
+  }
+  return plugins;
+}
+
+}  // namespace
+
+const std::vector<Plugin>& BuiltInPlugins() {
+  static const std::vector<Plugin> kPlugins = [] {
+    std::vector<Plugin> plugins;
+    for (const PluginEntry entry : BuiltInEntries()) {
+      plugins.push_back(Plugin::FromTable(entry()).value());
+    }
+    std::ranges::sort(plugins, {}, &Plugin::name);
+    return plugins;
+  }();
+  return kPlugins;
+}
+
+absl::StatusOr<std::vector<Plugin>> KnownPlugins() {
+  const char* path = std::getenv("PLUGSCHED_PATH");
+  std::vector<std::string> folders =
+      absl::StrSplit(path != nullptr ? path : "", ':', absl::SkipEmpty());
+  folders.push_back(InstalledPluginsFolder());
+  std::vector<Plugin> known = BuiltInPlugins();
+  for (const std::string& folder : folders) {
+    PS_ASSIGN_OR_RETURN(const std::vector<Plugin> plugins, PluginsIn(folder));
+    for (const Plugin& plugin : plugins) {
+      if (Named(known, plugin.name()) == nullptr) known.push_back(plugin);
+    }
+  }
+  return known;
+}
+
+absl::StatusOr<Plugin> FindPlugin(const std::string& selector) {
+  if (selector.find('/') != std::string::npos) return LoadFile(selector);
+  if (const Plugin* built_in = Named(BuiltInPlugins(), selector)) return *built_in;
+  PS_ASSIGN_OR_RETURN(const std::vector<Plugin> known, KnownPlugins());
+  if (const Plugin* plugin = Named(known, selector)) return *plugin;
+  if (selector.ends_with(".so")) {
+    return BadInput("unknown scheduler ", Quoted(selector), "; a plugin file needs a slash, as in ",
+                    Quoted("./" + selector));
+  }
+  std::vector<std::string> names(known.size());
+  std::ranges::transform(known, names.begin(), &Plugin::name);
+  return BadInput(Unknown("scheduler", selector, names));
+}
+
+}  // namespace plugsched

@@ -1,0 +1,23 @@
+// Works out, before a run, which plugin takes over at each of a workload's switches and with what
+// tunables. Tunables add up: each switch keeps those that were given before it.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/core/plugin.h"
+#include "framework/model/workload.h"
+
+namespace plugsched {
+
+struct PlannedHandover {
+  Time time;
+  Plugin plugin;
+  std::vector<Setting> tunables;
+};
+
+// A switch that only tunes a scheduler which is not then in force is left out.
+absl::StatusOr<std::vector<PlannedHandover>> PlanHandovers(
+    const Workload& workload, const Plugin& first, const std::vector<Setting>& first_tunables);
+
+}  // namespace plugsched

@@ -1,0 +1,57 @@
+# What `cmake --install` and CPack give. The program finds its files from its own place, so the
+# folders below the prefix are fixed.
+include(CMakePackageConfigHelpers)
+
+set(package_dir lib/cmake/plugsched)
+set(libraries plugsched_framework plugsched_model plugsched_core plugsched_input plugsched_sim
+              plugsched_study plugsched_report ${PLUGSCHED_SCHEDULER_TARGETS})
+install(TARGETS plugsched_abi plugsched_sdk plugsched EXPORT plugschedSdkTargets
+        RUNTIME DESTINATION bin)
+install(TARGETS ${libraries} EXPORT plugschedFrameworkTargets ARCHIVE DESTINATION lib/plugsched)
+
+# The build folder can be found as a package too.
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/${package_dir}/plugschedConfigVersion.cmake
+                                 COMPATIBILITY AnyNewerVersion)
+configure_file(plugschedConfig.cmake ${PROJECT_BINARY_DIR}/${package_dir}/ COPYONLY)
+foreach(targets plugschedSdkTargets plugschedFrameworkTargets)
+  export(EXPORT ${targets} NAMESPACE plugsched::
+         FILE ${PROJECT_BINARY_DIR}/${package_dir}/${targets}.cmake)
+  install(EXPORT ${targets} NAMESPACE plugsched:: DESTINATION ${package_dir})
+endforeach()
+install(FILES plugschedConfig.cmake ${PROJECT_BINARY_DIR}/${package_dir}/plugschedConfigVersion.cmake
+        DESTINATION ${package_dir})
+
+configure_file(plugsched.pc.in plugsched.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/plugsched.pc DESTINATION share/pkgconfig)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/framework/abi/plugsched DESTINATION include)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/framework DESTINATION include/plugsched
+        FILES_MATCHING PATTERN *.h PATTERN abi EXCLUDE)
+install(DIRECTORY DESTINATION lib/plugsched/plugins)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs DESTINATION share/plugsched)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/plugsched)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/schedulers DESTINATION share/doc/plugsched
+        FILES_MATCHING PATTERN README.md PATTERN round_robin.cc)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/plugsched)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/plugsched RENAME copyright)
+
+# The program writes these two itself.
+add_custom_command(OUTPUT plugsched.1 plugsched.bash DEPENDS plugsched
+  COMMAND plugsched help --man > plugsched.1
+  COMMAND plugsched help --bash-completion > plugsched.bash)
+add_custom_target(plugsched_manual ALL DEPENDS plugsched.1 plugsched.bash)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/plugsched.1 DESTINATION share/man/man1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/plugsched.bash
+        DESTINATION share/bash-completion/completions RENAME plugsched)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The plugsched authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Pluggable CPU schedulers on a deterministic simulator")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Compares CPU schedulers, and tests your own. With the SDK and library.")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, g++, make, libabsl-dev, libtomlplusplus-dev")
+set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
+include(CPack)
