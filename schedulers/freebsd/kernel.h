@@ -26,7 +26,12 @@ class Kernel : public sdk::Scheduler<T> {
       case PS_CHANGE_NICE: Reniced(thread, event.cpu); break;
       case PS_CHANGE_AFFINITY: AffinityChanged(thread, event.cpu); break;
       case PS_CHANGE_POLICY:
-        if (!thread.timeshare() || event.old_value == PS_POLICY_IDLE) EnterClass(thread, event.cpu);
+        if (!thread.timeshare() || event.old_value == PS_POLICY_IDLE) {
+          EnterClass(thread, event.cpu);
+        } else if (thread.state() == PS_TASK_AWAY) {
+          // The real-time class ends a sleep boost, as any change of class does.
+          Assign(thread, thread.user_priority(), event.cpu);
+        }
         break;
       default:
         if (idle_level_.Is(event) && !thread.timeshare()) EnterClass(thread, event.cpu);

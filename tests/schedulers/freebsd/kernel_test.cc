@@ -39,6 +39,23 @@ TEST_CASE("an idle-class thread runs only when nothing else can, whatever its ni
   CHECK(PriorityOf(driver, cruncher) == 255);
 }
 
+TEST_CASE("a sleep boost does not outlast a spell in the real-time class") {
+  Driver driver(EachModernPlugin());
+  const TaskId sleeper = driver.Create("sleeper", {.nice = 20});
+  const int user_priority = PriorityOf(driver, sleeper);
+  driver.Block(sleeper);
+  driver.Create("hog");
+  driver.core().SetPolicy(sleeper, kRealtime);
+  driver.Wake(sleeper);
+  CHECK(driver.Running() == "sleeper");
+
+  const TaskId child = driver.Fork(sleeper, "child", {.policy = Policy{PS_POLICY_NORMAL}});
+  driver.core().SetPolicy(sleeper, {PS_POLICY_NORMAL});
+  CHECK(PriorityOf(driver, child) == user_priority);
+  CHECK(PriorityOf(driver, sleeper) == user_priority);
+  CHECK(driver.Running() == "hog");
+}
+
 TEST_CASE("a kernel lock lends priority along a chain, until it is released") {
   Driver driver(EachModernPlugin());
   const TaskId low = driver.Create("low", {.policy = kIdleClass});
