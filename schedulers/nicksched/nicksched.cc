@@ -107,7 +107,8 @@ class Nicksched final : public linux26::Scheduler<Task> {
   // ---- Tick ----
 
   void OnTick(Cpu cpu, Task* current) override {
-    if (current != nullptr && !current->slice_spent) UseTick(*current);
+    // A parent that lent the last of its slice while it was waiting has had no reschedule for it.
+    if (current != nullptr) current->slice_spent ? Reschedule(cpu) : UseTick(*current);
     Balance(cpu);
   }
 

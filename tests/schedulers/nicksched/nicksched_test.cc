@@ -127,6 +127,16 @@ TEST_CASE("a new process runs first, and a parent that has lent all of its slice
   CHECK(story.core().DumpPlugin() == "CPU 0: first:40 other:40 | expired second:40 parent:40\n");
 }
 
+TEST_CASE("a parent that lends the last of its slice while it is waiting still expires") {
+  Story story;
+  story.Create("other");
+  const TaskId parent = story.Create("parent");
+  story.Settle();
+  story.Fork(parent, "child", {.kind = PS_KIND_THREAD});
+  RunThrough(story, 11ms);  // the other's 10 ms, and one tick
+  CHECK(story.core().DumpPlugin() == "CPU 0: child:40 | expired other:40 parent:40\n");
+}
+
 TEST_CASE("a task that sleeps within a round keeps its slice, and one that misses it starts anew") {
   Story story;
   const TaskId task = story.Create("task");
