@@ -210,7 +210,11 @@ void Balancer::RouseAll(Cpu ticking_cpu, Cpu needed_from) {
     const bool needs_this_tick = cpu >= needed_from;
     Rouse(cpu, needs_this_tick ? tick - 1 : tick);
     // Ticks go by CPU number, so the core will still deliver this one to the higher CPUs.
-    if (needs_this_tick && cpu < ticking_cpu) VisitDomains(cpu);
+    cpus_[cpu].owed_tick = needs_this_tick && cpu < ticking_cpu;
+  }
+  // Only once all are awake: a pull would rouse a sibling as if it had already had this tick.
+  for (Cpu cpu = needed_from; cpu < ticking_cpu; ++cpu) {
+    if (std::exchange(cpus_[cpu].owed_tick, false)) VisitDomains(cpu);
   }
 }
 

@@ -56,6 +56,7 @@ class Balancer {
     int64_t stagger_ticks = 0;
     int64_t dozed_at_tick = 0;
     bool dozing = false;
+    bool owed_tick = false;  // roused too late for the core to deliver the present one
     Cpu push_to = kNoCpu;
   };
   struct Request {

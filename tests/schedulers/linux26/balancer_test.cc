@@ -105,6 +105,18 @@ TEST_CASE("a CPU that has been idle for long still balances on every fourth tick
   CHECK(driver.Running(0) == "second");
 }
 
+TEST_CASE("both threads of a long idle core balance at the tick that finds work for the first") {
+  // At 250 Hz an idle CPU looks at every tick, and weighting shows the newcomers at once.
+  Driver driver("ingosched",
+                {.machine = kTwoSmtCores.machine, .tunables = {"weighted_balance=1"}, .hz = 250});
+  CreateOn(driver, "first", 2);
+  driver.RunUntil(1002ms);
+  for (int hog = 0; hog < 4; ++hog) CreateOn(driver, "hog", 2);
+  RunThrough(driver, 1004ms);
+  CHECK(Explained(driver, "pulled from CPU 2 to CPU 0"));
+  CHECK(Explained(driver, "pulled from CPU 0 to CPU 1"));
+}
+
 TEST_CASE("a busy CPU in a balanced domain looks every 256 ms") {
   // CPU 0 looks at ticks 64 and 192, and then at 448, 704, ...
   Driver driver("ingosched", kTwoCpus);
