@@ -64,12 +64,10 @@ TEST_CASE_FIXTURE(Shell, "the tutorial's scheduler is under 100 lines, and share
 }
 
 TEST_CASE_FIXTURE(Shell, "completion offers verbs, options, schedulers and tunables") {
-  Write(
-      "try", R"(eval "$(plugsched help --bash-completion)" COMP_LINE = $1 COMP_POINT = $ { # 1 };
-      read - ra COMP_WORDS < < < "$1"; COMP_CWORD = $((
-                                           $ { #COMP_WORDS[@] } - 1)) _plugsched plugsched;
-      echo "${COMPREPLY[0]}") ");
-      CHECK(Output("bash try 'plugsched ma'") == "matrix\n");
+  Write("try", R"sh(eval "$(plugsched help --bash-completion)"
+    COMP_LINE=$1 COMP_POINT=${#1}; read -ra COMP_WORDS <<<"$1"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+    _plugsched plugsched; echo "${COMPREPLY[0]}")sh");
+  CHECK(Output("bash try 'plugsched ma'") == "matrix\n");
   CHECK(Output("bash try 'plugsched run --dur'") == "--duration\n");
   CHECK(Output("bash try 'plugsched compare x cpusched=4bsd,za'") == "4bsd,zaphod\n");
   CHECK(Output("bash try 'plugsched run x ule.intera'") == "ule.interact=\n");
