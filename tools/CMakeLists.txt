@@ -6,6 +6,10 @@ target_compile_definitions(plugsched PRIVATE PLUGSCHED_VERSION="${PROJECT_VERSIO
 
 target_precompile_headers(plugsched REUSE_FROM plugsched_model)
 
+add_custom_command(TARGET plugsched POST_BUILD BYPRODUCTS plugsched.1 plugsched.bash
+  COMMAND plugsched help --man > plugsched.1
+  COMMAND plugsched help --bash-completion > plugsched.bash)
+
 file(GLOB templates CONFIGURE_DEPENDS templates/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
 foreach(template IN LISTS templates)

@@ -34,11 +34,14 @@ class Policy final : public sdk::Scheduler<Task> {
   static constexpr sdk::About kAbout{.name = "mine", .summary = "Weighted fair, with stealing"};
   using Scheduler::Scheduler;
 
-  void Enqueue(Task& task, const ps_enqueue_event& /*event*/) override {
+  void Enqueue(Task& task, const ps_enqueue_event& event) override {
     sdk::Cpu cpu = WakeIdleCpu(task);
     if (cpu == sdk::kNoCpu) cpu = task.MayRunOn(task.home) ? task.home : task.allowed().First();
     MoveTo(cpu, task);
-    task.virtual_ns = std::max(task.virtual_ns, queues_[cpu].floor_ns - 2 * slice_.value());
+    // A sleeper gets a head start. A new task gets none, or forking would be a way to jump the
+    // queue.
+    const int64_t credit = (event.reason == PS_ENQUEUE_NEW ? -1 : 2) * slice_.value();
+    task.virtual_ns = std::max(task.virtual_ns, queues_[cpu].floor_ns - credit);
     queues_[cpu].tasks.insert(&task);
     Tick(cpu, CurrentOn(cpu));
   }

@@ -37,7 +37,7 @@ TEST_CASE_FIXTURE(Shell, "check exits 1 on a broken rule, and saves a workload t
   const std::string command =
       "plugsched check buggy-rule.toml cpusched=build/tests/buggy.so buggy.bug=keeps_blocked";
   for (const std::string& part :
-       std::vector<std::string>{"is blocked", "The last events", "The plugin's dump", command}) {
+       std::vector<std::string>{"named task", "The last events", "The plugin's dump", command}) {
     CHECK(result.out == Has{part});
   }
   CHECK((*this)(command).status == 1);

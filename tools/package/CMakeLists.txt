@@ -34,13 +34,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/schedulers DESTINATION share/doc/plugsch
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/plugsched)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/plugsched RENAME copyright)
 
-# The program writes these two itself.
-add_custom_command(OUTPUT plugsched.1 plugsched.bash DEPENDS plugsched
-  COMMAND plugsched help --man > plugsched.1
-  COMMAND plugsched help --bash-completion > plugsched.bash)
-add_custom_target(plugsched_manual ALL DEPENDS plugsched.1 plugsched.bash)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/plugsched.1 DESTINATION share/man/man1)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/plugsched.bash
+install(FILES ${PROJECT_BINARY_DIR}/tools/plugsched.1 DESTINATION share/man/man1)
+install(FILES ${PROJECT_BINARY_DIR}/tools/plugsched.bash
         DESTINATION share/bash-completion/completions RENAME plugsched)
 
 set(CPACK_GENERATOR DEB)
