@@ -28,7 +28,13 @@ absl::StatusOr<Plugin> LoadFile(const std::string& path) {
                              " of a built-in one; give it another"));
 }
 
-absl::StatusOr<std::vector<Plugin>> PluginsIn(const std::string& folder) {
+struct Search {
+  std::vector<Plugin> found = BuiltInPlugins();
+  absl::Status trouble;  // with the first file that is unusable
+};
+
+// Two files of one folder that share a name are both left out.
+void SearchIn(const std::string& folder, Search& search) {
   std::set<std::string> files;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
@@ -37,14 +43,29 @@ absl::StatusOr<std::vector<Plugin>> PluginsIn(const std::string& folder) {
   }
   std::vector<Plugin> plugins;
   for (const std::string& file : files) {
-    PS_ASSIGN_OR_RETURN(const Plugin plugin, LoadFile(file));
-    if (const Plugin* twin = Named(plugins, plugin.name())) {
-      return At({file}, BadInput("this plugin reuses the name ", plugin.name(), " of ",
-                                 Printable(twin->selector())));
-    }
-    plugins.push_back(plugin);
+    const absl::StatusOr<Plugin> plugin = LoadFile(file);
+    search.trouble.Update(plugin.status());
+    if (plugin.ok()) plugins.push_back(*plugin);
   }
-  return plugins;
+  for (const Plugin& plugin : plugins) {
+    if (std::ranges::count(plugins, plugin.name(), &Plugin::name) > 1) {
+      search.trouble.Update(
+          At({plugin.selector()},
+             BadInput("another plugin in this folder reuses the name ", plugin.name())));
+    } else if (Named(search.found, plugin.name()) == nullptr) {
+      search.found.push_back(plugin);
+    }
+  }
+}
+
+Search SearchEverywhere() {
+  const char* path = std::getenv("PLUGSCHED_PATH");
+  std::vector<std::string> folders =
+      absl::StrSplit(path != nullptr ? path : "", ':', absl::SkipEmpty());
+  folders.push_back(InstalledPluginsFolder());
+  Search search;
+  for (const std::string& folder : folders) SearchIn(folder, search);
+  return search;
 }
 
 }  // namespace
@@ -62,25 +83,17 @@ const std::vector<Plugin>& BuiltInPlugins() {
 }
 
 absl::StatusOr<std::vector<Plugin>> KnownPlugins() {
-  const char* path = std::getenv("PLUGSCHED_PATH");
-  std::vector<std::string> folders =
-      absl::StrSplit(path != nullptr ? path : "", ':', absl::SkipEmpty());
-  folders.push_back(InstalledPluginsFolder());
-  std::vector<Plugin> known = BuiltInPlugins();
-  for (const std::string& folder : folders) {
-    PS_ASSIGN_OR_RETURN(const std::vector<Plugin> plugins, PluginsIn(folder));
-    for (const Plugin& plugin : plugins) {
-      if (Named(known, plugin.name()) == nullptr) known.push_back(plugin);
-    }
-  }
-  return known;
+  const Search search = SearchEverywhere();
+  PS_RETURN_IF_ERROR(search.trouble);
+  return search.found;
 }
 
 absl::StatusOr<Plugin> FindPlugin(const std::string& selector) {
   if (selector.find('/') != std::string::npos) return LoadFile(selector);
   if (const Plugin* built_in = Named(BuiltInPlugins(), selector)) return *built_in;
-  PS_ASSIGN_OR_RETURN(const std::vector<Plugin> known, KnownPlugins());
+  const auto [known, trouble] = SearchEverywhere();
   if (const Plugin* plugin = Named(known, selector)) return *plugin;
+  PS_RETURN_IF_ERROR(trouble);
   if (selector.ends_with(".so")) {
     return BadInput("unknown scheduler ", Quoted(selector), "; a plugin file needs a slash, as in ",
                     Quoted("./" + selector));

@@ -24,14 +24,16 @@ std::set<fs::path> ShippedPaths() {
 
 }  // namespace
 
-absl::StatusOr<std::string> FindFile(const std::string& path) {
+absl::StatusOr<std::string> FindFile(const std::string& path, bool may_be_folder) {
   std::error_code error;
-  if (fs::exists(path, error) || error) return path;
+  const bool exists = fs::exists(path, error) || error;
+  if (exists && (may_be_folder || !fs::is_directory(path, error))) return path;
   const size_t prefix_length = fs::path(ShippedConfigsFolder()).parent_path().string().size();
   for (const fs::path& shipped : ShippedPaths()) {
     const std::string relative = shipped.string().substr(prefix_length);
     if (relative.ends_with("/" + path) || relative.ends_with("/" + path + ".toml")) return shipped;
   }
+  if (exists) return path;
   const auto nearest = Nearest(fs::path(path).stem().string(), ShippedNames());
   return At({path},
             BadInput("cannot read it: no such file",

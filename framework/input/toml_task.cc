@@ -80,17 +80,33 @@ absl::StatusOr<std::vector<Step>> ReadSteps(const Node& table, WorkloadDraft& dr
   return steps;
 }
 
-// A loop's periods count from its start, so that the time taken to get there misses none. But if
-// nothing that takes time has come since the last period, or since the start, the rhythm goes on.
+bool TakesTime(const Step& step) {
+  return step.action != Action::kLoop && step.action != Action::kEndLoop &&
+         step.action != Action::kChange;
+}
+
+// Whether nothing that takes time lies between a period, or the start, and steps[end].
+bool FollowsPeriod(const std::vector<Step>& steps, size_t end) {
+  const auto last =
+      std::find_if(steps.rend() - static_cast<ptrdiff_t>(end), steps.rend(), TakesTime);
+  return last == steps.rend() || last->action == Action::kPeriod;
+}
+
+// A loop is reached from the step before it, and from the end of each loop that it opens.
+bool IsInRhythm(const std::vector<Step>& steps, size_t loop, const std::vector<size_t>& end_of,
+                bool repeats) {
+  size_t first = loop;
+  for (; first > 0 && !TakesTime(steps[first - 1]); --first) {
+    const bool encloses = end_of[first - 1] > loop;
+    if (encloses && !FollowsPeriod(steps, end_of[first - 1])) return false;
+  }
+  return FollowsPeriod(steps, loop) &&
+         (first > 0 || !repeats || FollowsPeriod(steps, steps.size()));
+}
+
+// A loop's periods count from its start, so that the time taken to get there misses none. But one
+// that follows straight on from another period keeps that rhythm.
 std::vector<Step> WithTimerStarts(const std::vector<Step>& steps, bool repeats) {
-  const auto paces = [](const Step& step) {
-    return step.action != Action::kLoop && step.action != Action::kEndLoop &&
-           step.action != Action::kChange;
-  };
-  const auto ends_on_period = [&](size_t end) {
-    const auto last = std::find_if(steps.rend() - static_cast<ptrdiff_t>(end), steps.rend(), paces);
-    return last == steps.rend() || last->action == Action::kPeriod;
-  };
   std::vector<size_t> end_of(steps.size());
   std::vector<int> timer_of(steps.size(), kNoObject);  // of the loops that hold a period themselves
   std::vector<size_t> open;
@@ -104,26 +120,16 @@ std::vector<Step> WithTimerStarts(const std::vector<Step>& steps, bool repeats) 
   }
 
   std::vector<Step> timed;
-  std::vector<int> starts;
   for (size_t i = 0; i < steps.size(); ++i) {
-    if (timer_of[i] != kNoObject) {
-      // It is reached from before it, and from the end of each loop that it opens.
-      bool in_rhythm = ends_on_period(i);
-      size_t first = i;
-      for (; first > 0 && !paces(steps[first - 1]); --first) {
-        if (steps[first - 1].action == Action::kLoop)
-          in_rhythm &= ends_on_period(end_of[first - 1]);
-      }
-      if (first == 0 && repeats) in_rhythm &= ends_on_period(steps.size());
-      if (!in_rhythm)
-        timed.push_back(
-            {.action = Action::kStartTimer, .object = timer_of[i], .line = steps[i].line});
+    if (timer_of[i] != kNoObject && !IsInRhythm(steps, i, end_of, repeats)) {
+      timed.push_back(
+          {.action = Action::kStartTimer, .object = timer_of[i], .line = steps[i].line});
     }
-    if (steps[i].action == Action::kLoop) starts.push_back(static_cast<int>(timed.size()));
+    if (steps[i].action == Action::kLoop) open.push_back(timed.size());
     timed.push_back(steps[i]);
     if (steps[i].action != Action::kEndLoop) continue;
-    timed.back().object = starts.back();
-    starts.pop_back();
+    timed.back().object = static_cast<int>(open.back());
+    open.pop_back();
   }
   return timed;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 namespace plugsched {
 namespace {
@@ -49,9 +50,9 @@ void LatencyHistogram::Merge(const LatencyHistogram& other) {
 
 Duration LatencyHistogram::Percentile(int percent) const {
   int64_t may_exceed = count_ * (100 - percent) / 100;
-  for (auto bucket = buckets_.rbegin(); bucket != buckets_.rend(); ++bucket) {
-    may_exceed -= bucket->samples;
-    if (may_exceed < 0) return std::clamp(MiddleOf(bucket->index), least_positive_, max_);
+  for (const Bucket& bucket : std::views::reverse(buckets_)) {
+    may_exceed -= bucket.samples;
+    if (may_exceed < 0) return std::clamp(MiddleOf(bucket.index), least_positive_, max_);
   }
   return Duration(0);
 }

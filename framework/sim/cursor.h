@@ -29,7 +29,8 @@ class Cursor {
         passes_left_.push_back(step.number);
       } else if (step.action != Action::kEndLoop) {
         return &step;
-      } else if (passes_left_.back() == kForever || --passes_left_.back() > 0) {
+      } else if (passes_left_.back() != 1) {
+        if (passes_left_.back() != kForever) --passes_left_.back();
         next_ = step.object + 1;
       } else {
         passes_left_.pop_back();

@@ -64,6 +64,7 @@ class Simulation {
   absl::StatusOr<RunResult> Run(uint64_t seed, const SimOptions& options) {
     const std::function<void(Time)>& progress = options.progress;
     first_ = InForce();
+    ask_queries_ = options.ask_queries;
     for (const PlannedHandover& handover : plan_) core_.SetHostTimer(handover.time, kHandoverKey);
     PS_RETURN_IF_ERROR(population_.Begin(seed));
     if (workload_.duration) {
@@ -106,11 +107,23 @@ class Simulation {
       }
       core_.Settle();
       processors_.ReleaseHeld();
+      if (ask_queries_) AskQueries();
       if (Failed()) return true;
       if (++instants_ % kInstantsBetweenProgress == 0 && progress) progress(next);
     }
     core_.AdvanceTo(limit);
     return false;
+  }
+
+  // Often at first and then less, since a dump is slow.
+  void AskQueries() {
+    constexpr int64_t kEarlyInstants = 16;
+    if (instants_ > kEarlyInstants && instants_ % (kEarlyInstants * kEarlyInstants) != 0) return;
+    for (const Actor* actor : population_.Living()) {
+      core_.PriorityOf(actor->id);
+      core_.UsageEstimateOf(actor->id);
+    }
+    core_.DumpPlugin();
   }
 
   bool HasEnded() {
@@ -212,6 +225,7 @@ class Simulation {
   absl::Status handover_status_;
   std::vector<Finding> findings_;
   bool left_over_ = false;
+  bool ask_queries_ = false;
   int64_t instants_ = 0;
 };
 

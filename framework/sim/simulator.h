@@ -24,6 +24,7 @@ struct SimOptions {
 
   // For looking into a plugin that misbehaves. See CoreOptions for the first.
   const char** running_hook = nullptr;
+  bool ask_queries = false;           // call them now and then, which must change nothing
   std::string* final_dump = nullptr;  // gets the plugin's dump at the end of the run
 };
 

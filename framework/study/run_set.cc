@@ -27,10 +27,9 @@ absl::StatusOr<Contender> FindContender(const std::string& name,
   for (const Contender& contender : chosen) {
     if (*names.insert(contender.plugin.name()).first == name) return contender;
   }
-  PS_ASSIGN_OR_RETURN(const std::vector<Plugin> known, KnownPlugins());
-  for (const Plugin& plugin : known) {
-    if (*names.insert(plugin.name()).first == name) return Contender{plugin};
-  }
+  if (const absl::StatusOr<Plugin> known = FindPlugin(name); known.ok()) return Contender{*known};
+  for (const Plugin& plugin : KnownPlugins().value_or(BuiltInPlugins()))
+    names.insert(plugin.name());
   return BadInput(Unknown("scheduler", name, {names.begin(), names.end()}));
 }
 

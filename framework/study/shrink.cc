@@ -1,5 +1,6 @@
 // Shrink: tries ever smaller sketches, the boldest cuts first, and starts again after each success.
 #include <algorithm>
+#include <cstddef>
 #include <set>
 
 #include "framework/study/sketch.h"

@@ -81,7 +81,8 @@ class Examiner {
     }
     Witness listener(box_, true);
     if (Differs(listener, first))
-      return {"observer_effect", "the run changes when its reasons are asked for"};
+      return {"observer_effect",
+              "the run changes when its reasons, priorities, estimates and dump are asked for"};
     Witness interrupted(box_, false);
     interrupted.InterruptAt(first.events() / 2, [&] { Run({}, 1).IgnoreError(); });
     if (Differs(interrupted, first)) {
@@ -102,6 +103,7 @@ class Examiner {
     SimOptions options = OptionsFor({&workload, &contender_, workload.seed + other});
     options.observers = observers;
     options.progress = [&](Time /*time*/) { pulse_(); };
+    options.ask_queries = std::ranges::any_of(observers, &Observer::WantsReasons);
     options.running_hook = &box_.hook;
     return Simulate(workload, contender_.plugin, options);
   }
@@ -182,7 +184,9 @@ std::string DumpBefore(Time time, Workload workload, const Contender& contender,
     return text;
   };
   const auto answers = RunIsolated(1, dump, options);
-  return answers.ok() ? answers->front().value_or("") : "";
+  const absl::Status status = answers.ok() ? answers->front().status() : answers.status();
+  return status.ok() ? *answers->front()
+                     : absl::StrCat("(none: on the way to it, the plugin ", status.message(), ")");
 }
 
 }  // namespace plugsched

@@ -25,13 +25,13 @@ struct TrialResult {
   std::string weakness;
 };
 
-// Each workload runs four times: twice alike, once with reasons asked for, and once with a second
-// instance running in the middle of it. All must agree.
+// Each workload runs four times: twice alike, once with reasons and queries asked for, and once
+// with a second instance running in the middle of it. All must agree.
 absl::StatusOr<std::vector<TrialResult>> RunTrials(const std::vector<Trial>& trials,
                                                    const Contender& contender,
                                                    const IsolationOptions& options);
 
-// What the plugin dumps just before `time`; or "" if it cannot.
+// What the plugin dumps just before `time`, or why there is nothing.
 std::string DumpBefore(Time time, Workload workload, const Contender& contender,
                        const IsolationOptions& options);
 

@@ -26,6 +26,8 @@ enum class Bug : uint8_t {
   kReadsGlobal,
   kSharesState,
   kMindsListeners,
+  kCrashesInDump,
+  kDumpCounts,
 };
 
 int picks_ever = 0;
@@ -69,7 +71,11 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
     if (current != nullptr && current != next) WakeIdleCpu(*current);
     return next;
   }
-  std::string Dump() const override { return sdk::Text(queue_.size(), " queued"); }
+  std::string Dump() const override {
+    if (Has(Bug::kCrashesInDump)) static_cast<void>(raise(SIGABRT));
+    dumped_ = true;
+    return sdk::Text(queue_.size(), " queued");
+  }
 
  private:
   bool Has(Bug bug) const { return static_cast<Bug>(bug_.value()) == bug; }
@@ -78,10 +84,12 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
   bool Dithers() const {
     return (Has(Bug::kReadsGlobal) && ++picks_ever < 20) ||
            (Has(Bug::kSharesState) && ordinal_ != instances) ||
-           (Has(Bug::kMindsListeners) && raw().listening != 0);
+           (Has(Bug::kMindsListeners) && raw().listening != 0) ||
+           (Has(Bug::kDumpCounts) && dumped_);
   }
 
   int ordinal_;
+  mutable bool dumped_ = false;
   sdk::Queue<sdk::Task> queue_;
   sdk::Tunable bug_{*this,
                     {.name = "bug",
@@ -89,7 +97,7 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
                      .choices = "none,loses_preempted,wakes_no_cpu,ignores_affinity,keeps_exited,"
                                 "forgets_displaced,keeps_blocked,crashes_on_renice,throws_on_yield,"
                                 "spins_on_exec,reschedules_forever,names_no_cpu,reads_global,"
-                                "shares_state,minds_listeners"}};
+                                "shares_state,minds_listeners,crashes_in_dump,dump_counts"}};
 };
 
 }  // namespace

@@ -35,6 +35,13 @@ TEST_CASE("a weakness is told from a broken rule") {
   CHECK(weak == std::vector<std::string>{"nice", "wake latency"});
 }
 
+TEST_CASE("a crash in the dump is a crash like any other") {
+  const Breach breach =
+      CheckOf(BINARY_DIR "/tests/buggy.so", {"bug=crashes_in_dump"}).breach.value_or(Breach());
+  CHECK(breach.rule == Has{"in its hook dump, the plugin crashed"});
+  CHECK(breach.dump == Has{"none: on the way to it, the plugin crashed"});
+}
+
 TEST_CASE("each planted bug is caught, named and shrunk to four tasks or fewer") {
   struct Planted {
     const char* bug;
@@ -55,6 +62,7 @@ TEST_CASE("each planted bug is caught, named and shrunk to four tasks or fewer")
                             {"spins_on_exec", "hang", "in its hook task_exec"},
                             {"reads_global", "nondeterminism", "differ"},
                             {"shares_state", "shared_state", "second instance"},
+                            {"dump_counts", "observer_effect", "dump"},
                             {"minds_listeners", "observer_effect", "reasons"}}) {
     INFO(std::string(planted.bug));
     const Breach breach = CheckOf(BINARY_DIR "/tests/buggy.so", {std::string("bug=") + planted.bug})

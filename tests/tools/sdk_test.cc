@@ -10,6 +10,7 @@ TEST_CASE_FIXTURE(Shell, "shipped workloads and machines are found by name, from
   CHECK(Output("mkdir far && cd far && plugsched run chew --machine big-little") ==
         Has{"on 8 CPUs"});
   CHECK(Output("cd far && plugsched matrix configs/attacks cpusched=cfs") == Has{"5 passed"});
+  CHECK(Output("plugsched run build") == Has{"cc x300"});  // although there is such a folder
   CHECK(Refusal("plugsched run dekstop") == Has{"did you mean the shipped \"desktop\"?"});
 }
 
@@ -18,7 +19,10 @@ TEST_CASE_FIXTURE(Shell, "a plugin on PLUGSCHED_PATH goes by its name, which mus
   CHECK(Output("PLUGSCHED_PATH=absent:lib plugsched run chew cpusched=mine mine.slice=1ms") ==
         Has{"mine (slice=1ms)"});
   CHECK(Output("PLUGSCHED_PATH=lib plugsched compare chew") == Has{"mine"});
-  Output("cp lib/anything.so lib/twin.so");
+  Write("lib/junk.so", "junk");
+  CHECK(Output("PLUGSCHED_PATH=lib plugsched run chew cpusched=mine") == Has{"mine"});
+  CHECK(Refusal("PLUGSCHED_PATH=lib plugsched run chew cpusched=junk") == Has{"not a plugin"});
+  Output("cp lib/anything.so lib/junk.so");
   CHECK(Refusal("PLUGSCHED_PATH=lib plugsched list") == Has{"reuses the name mine"});
   Output(R"(LC_ALL=C sed 's/mine\x00/4bsd\x00/g' build/tests/mine.so >impostor.so)");
   CHECK(Refusal("plugsched run chew cpusched=./impostor.so") == Has{"reuses the name 4bsd"});

@@ -50,13 +50,26 @@ absl::Status Save(Breach& breach, const std::string& scheduler) {
   return WriteFile(breach.saved_as, text);
 }
 
+// Loading runs the plugin's code too.
+absl::Status TryLoading(const std::string& selector) {
+  const auto load = [&](size_t /*piece*/, const std::function<void()>& /*pulse*/) {
+    FindPlugin(selector).IgnoreError();
+    return std::string();
+  };
+  PS_ASSIGN_OR_RETURN(const auto answers, RunIsolated(1, load, {}));
+  if (answers.front().ok()) return absl::OkStatus();
+  return BadInput(Printable(selector), ": in plugsched_entry, or while loading, the plugin ",
+                  answers.front().status().message());
+}
+
 absl::StatusOr<Exit> CheckPlugin(const CommandLine& command_line) {
   const std::vector<std::string> selectors = command_line.List("cpusched");
   if (selectors.size() != 1) return BadInput("check takes one scheduler, as in cpusched=./mine.so");
+  PS_RETURN_IF_ERROR(TryLoading(selectors.front()));
   PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
                       ChooseContenders(selectors, command_line));
   const Contender& contender = contenders.front();
-  PS_RETURN_IF_ERROR(CheckTunableOwners({}, contenders, command_line));
+  PS_RETURN_IF_ERROR(CheckTunables({}, contenders, command_line));
   std::vector<std::string> inputs = command_line.files();
   inputs.push_back(contender.plugin.selector());
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, Formats(), inputs));
@@ -69,11 +82,13 @@ absl::StatusOr<Exit> CheckPlugin(const CommandLine& command_line) {
             own_file ? absl::OkStatus() : Save(breach, conformance.scheduler);
         !saved.ok()) {
       Warn(std::string(saved.message()));
+      breach.saved_as.clear();
     }
-    breach.command =
-        CommandFor("check", breach.saved_as, contender,
-                   own_file ? ParseInteger(command_line.Last("seed").value_or("")) : std::nullopt,
-                   command_line);
+    breach.command = CommandFor("check", breach.saved_as, contender,
+                                own_file || breach.saved_as.empty()
+                                    ? ParseInteger(command_line.Last("seed").value_or(""))
+                                    : std::nullopt,
+                                command_line);
   }
   std::string text;
   switch (output.format()) {

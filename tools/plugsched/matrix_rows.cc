@@ -40,7 +40,7 @@ absl::StatusOr<std::vector<fs::path>> WorkloadFiles(std::vector<std::string> pat
   if (paths.empty()) paths = {"configs"};
   std::vector<fs::path> files;
   for (const std::string& name : paths) {
-    PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
+    PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name, true));
     if (fs::is_directory(path, ignored)) {
       PS_RETURN_IF_ERROR(AddFolder(path, files));
     } else {

@@ -164,6 +164,9 @@ absl::Status CheckTunables(const Workload& workload, const std::vector<Contender
   PS_ASSIGN_OR_RETURN(const std::vector<Plugin> owners,
                       OwnersOfTunables(workload, contenders, command_line));
   for (const Plugin& plugin : owners) {
+    if (std::ranges::any_of(
+            contenders, [&](const Contender& one) { return one.plugin.name() == plugin.name(); }))
+      continue;
     const std::vector<Setting> tunables =
         TunablesOf(plugin.name(), AllTunables(workload, command_line));
     PS_RETURN_IF_ERROR(SettingsOf(plugin, tunables, workload.machine, workload.hz).status());
@@ -171,21 +174,18 @@ absl::Status CheckTunables(const Workload& workload, const std::vector<Contender
   return absl::OkStatus();
 }
 
-absl::Status CheckTunableOwners(const Workload& workload, const std::vector<Contender>& contenders,
-                                const CommandLine& command_line) {
-  return OwnersOfTunables(workload, contenders, command_line).status();
-}
-
 std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
                        std::optional<uint64_t> seed, const CommandLine& command_line) {
   const Plugin& plugin = contender.plugin;
   std::string command =
-      absl::StrCat("plugsched ", verb, " ", ShellWord(file.starts_with('-') ? "./" + file : file),
+      absl::StrCat("plugsched ", verb,
+                   file.empty() ? "" : " " + ShellWord(file.starts_with('-') ? "./" + file : file),
                    " ", ShellWord("cpusched=" + plugin.selector()));
   for (const Setting& tunable : contender.tunables) {
     command += " " + ShellWord(plugin.name() + "." + tunable.name + "=" + tunable.value);
   }
-  for (const char* option : {"variant", "machine", "cpus", "duration", "hz", "timeout"}) {
+  for (const char* option :
+       {"variant", "machine", "cpus", "duration", "hz", "timeout", "workloads"}) {
     if (const std::string value = command_line.Last(option).value_or(""); !value.empty()) {
       absl::StrAppend(&command, " --", option, " ", ShellWord(value));
     }

@@ -30,13 +30,9 @@ absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::s
                                                         const CommandLine& command_line);
 
 // Every tunable in the file and on the command line must be valid, even for a scheduler that is
-// not run.
+// not run. Those of `contenders` are left to their runs, which may be shielded from a crash.
 absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
                            const CommandLine& command_line);
-
-// The part of that which runs no plugin's code: each tunable must be for a scheduler that exists.
-absl::Status CheckTunableOwners(const Workload& workload, const std::vector<Contender>& contenders,
-                                const CommandLine& command_line);
 
 // The command that repeats one run, or one cell of a matrix.
 std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
