@@ -34,6 +34,7 @@ find_package(absl REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 
 # Parsing these is half the time of a build, so they are precompiled. tools/lint goes without.

@@ -22,15 +22,18 @@ plugsched_add_layer(model
 target_precompile_headers(plugsched_model PRIVATE ${PLUGSCHED_COMMON_HEADERS})
 plugsched_add_layer(core
   PUBLIC plugsched_model absl::flat_hash_map PRIVATE plugsched_schedulers ${CMAKE_DL_LIBS})
+plugsched_add_layer(trace PUBLIC plugsched_model absl::flat_hash_map PRIVATE ZLIB::ZLIB)
 plugsched_add_layer(input
-  PUBLIC plugsched_model absl::flat_hash_map PRIVATE tomlplusplus::tomlplusplus)
+  PUBLIC plugsched_trace PRIVATE tomlplusplus::tomlplusplus)
 plugsched_add_layer(sim PUBLIC plugsched_core absl::inlined_vector)
+plugsched_add_layer(live PUBLIC plugsched_core)
 plugsched_add_layer(study PUBLIC plugsched_sim PRIVATE Threads::Threads)
 plugsched_add_layer(report PUBLIC plugsched_model)
 
 # What other projects link to.
 add_library(plugsched_framework INTERFACE)
-target_link_libraries(plugsched_framework INTERFACE plugsched_input plugsched_report plugsched_study)
+target_link_libraries(plugsched_framework INTERFACE
+  plugsched_input plugsched_live plugsched_report plugsched_study)
 foreach(name abi sdk framework)
   add_library(plugsched::${name} ALIAS plugsched_${name})
   set_target_properties(plugsched_${name} PROPERTIES EXPORT_NAME ${name})

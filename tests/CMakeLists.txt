@@ -30,6 +30,7 @@ endforeach()
 
 add_dependencies(test_schedulers plugsched_plugin_files)
 add_dependencies(test_tools plugsched)
+add_dependencies(test_live plugsched)
 
 file(GLOB plugin_sources CONFIGURE_DEPENDS plugins/*.c plugins/*.cc
      ${PROJECT_SOURCE_DIR}/docs/tutorial/mine.cc)
@@ -54,17 +55,19 @@ set(alone -pedantic-errors -Wall -Wextra -Werror -fsyntax-only -I${PROJECT_SOURC
 add_test(NAME abi/c99 COMMAND ${CMAKE_C_COMPILER} -std=c99 ${alone} -x c ${abi_headers})
 add_test(NAME abi/c++17 COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 ${alone} -x c++ ${abi_headers})
 
-# These are built by tools/check-package. This target only gives the linter their flags.
+# These are built by scripts. This target only gives the linter their flags.
 file(GLOB template_sources ${PROJECT_SOURCE_DIR}/tools/templates/*.c*)
 list(FILTER template_sources INCLUDE REGEX "\\.cc?$")
 add_library(test_templates OBJECT EXCLUDE_FROM_ALL
-            ${template_sources} ${PROJECT_SOURCE_DIR}/docs/tutorial/study.cc)
+            ${template_sources} ${PROJECT_SOURCE_DIR}/docs/tutorial/study.cc
+            ${PROJECT_SOURCE_DIR}/tools/bench/programs/server.c)
 target_link_libraries(test_templates PRIVATE plugsched_framework)
 
-# Real rt-app files are under other licences, so they are read from outside the checkout.
-set(PLUGSCHED_RT_APP_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus/rt-app
-    CACHE PATH "A folder of real rt-app files; its test is skipped without it")
-target_compile_definitions(test_corpus PRIVATE CORPUS_DIR="${PLUGSCHED_RT_APP_CORPUS}")
-set_tests_properties(corpus PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")
+# Real rt-app files and traces are under other licences, so they are read from outside the checkout.
+set(PLUGSCHED_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus
+    CACHE PATH "Holds the folders rt-app and traces; their tests are skipped without it")
+target_compile_definitions(test_corpus PRIVATE CORPUS_DIR="${PLUGSCHED_CORPUS}")
+set_tests_properties(corpus live PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: .*Status: SUCCESS")
+set_tests_properties(live PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME matrix COMMAND plugsched matrix configs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -19,7 +19,9 @@ foreach(template IN LISTS templates)
 endforeach()
 configure_file(plugsched/templates.cc.in templates.cc @ONLY)
 
-add_executable(plugsched-bench bench/bench.cc)
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
+add_executable(plugsched-bench ${bench_sources})
+target_precompile_headers(plugsched-bench REUSE_FROM plugsched_model)
 target_link_libraries(plugsched-bench PRIVATE plugsched_framework)
 
 set_target_properties(plugsched plugsched-bench

@@ -13,6 +13,8 @@ build_needs=(
   'libboost-program-options-dev <boost/program_options.hpp>'
   'libtomlplusplus-dev <toml++/toml.h>'
   'rapidjson-dev <rapidjson/reader.h>'
+  'zlib1g-dev <zlib.h>'
+  'xz-utils xz'
   'doctest-dev <doctest/doctest.h>'
 )
 

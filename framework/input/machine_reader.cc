@@ -59,6 +59,7 @@ absl::Status ReadTopology(const Node& table, Machine& machine) {
 // Each refill is that of the level below it, unless it is given.
 absl::Status ReadCosts(const Node& table, Machine& machine) {
   PS_RETURN_IF_ERROR(table.GetParsed("switch_cost", machine.switch_cost, ParseDuration));
+  PS_RETURN_IF_ERROR(table.GetParsed("idle_exit", machine.idle_exit, ParseDuration));
   PS_RETURN_IF_ERROR(table.GetParsed("core_refill", machine.core_refill, ParseDuration));
   machine.cache_refill = machine.core_refill;
   PS_RETURN_IF_ERROR(table.GetParsed("cache_refill", machine.cache_refill, ParseDuration));
@@ -82,9 +83,10 @@ absl::Status ReadDevices(const Node& devices, Machine& machine) {
 }  // namespace
 
 absl::StatusOr<Machine> ReadMachine(const Node& table) {
-  PS_RETURN_IF_ERROR(table.CheckKeys({"cpus", "cpus_per_core", "cpus_per_cache", "cpus_per_node",
-                                      "speed", "smt_speed", "switch_cost", "core_refill",
-                                      "cache_refill", "node_refill", "cache_lifetime", "device"}));
+  PS_RETURN_IF_ERROR(
+      table.CheckKeys({"cpus", "cpus_per_core", "cpus_per_cache", "cpus_per_node", "speed",
+                       "smt_speed", "switch_cost", "idle_exit", "core_refill", "cache_refill",
+                       "node_refill", "cache_lifetime", "device"}));
   Machine machine{.file = *table.file};
   PS_RETURN_IF_ERROR(ReadTopology(table, machine));
   PS_RETURN_IF_ERROR(ReadSpeeds(table, machine));

@@ -31,7 +31,7 @@ constexpr std::array<Verb, 25> kVerbs{{
     {"yield", Action::kYield, "yield"},
     {"fork", Action::kFork, "fork cc, or fork cc max 8"},
     {"exec", Action::kExec, "exec"},
-    {"join", Action::kJoin, "join"},
+    {"join", Action::kJoin, "join, or join all but 3"},
     {"kill", Action::kKill, "kill hog"},
     {"lock", Action::kLock, "lock table"},
     {"unlock", Action::kUnlock, "unlock table"},
@@ -75,6 +75,7 @@ class StepParser {
       case Action::kNet: return ReadRequest();
       case Action::kPeriod: return ReadPeriod();
       case Action::kFork: return ReadFork();
+      case Action::kJoin: return ReadJoin();
       case Action::kKill: return ReadTask();
       case Action::kLock:
       case Action::kUnlock: return ReadName(draft_.mutexes);
@@ -113,7 +114,7 @@ class StepParser {
     return first;
   }
 
-  // Takes "max 8" or "for hog" off the end, and returns what follows the keyword.
+  // Takes "poll 40ms" or "for hog" off the end, and returns what follows the keyword.
   std::optional<std::string> TakeClause(std::string_view keyword) {
     for (size_t i = 1; i + 1 < arguments_.size(); ++i) {
       if (Lowercase(arguments_[i]) != keyword) continue;
@@ -150,11 +151,21 @@ class StepParser {
     return ReadSpan();
   }
 
+  // Takes this word off the end, if it is there.
+  bool TakeWord(std::string_view word) {
+    const bool present = !arguments_.empty() && Lowercase(arguments_.back()) == word;
+    if (present) arguments_.pop_back();
+    return present;
+  }
+
   absl::Status ReadPeriod() {
-    const bool catch_up = !arguments_.empty() && Lowercase(arguments_.back()) == "catch-up";
-    if (catch_up) arguments_.pop_back();
+    const bool catch_up = TakeWord("catch-up");
     step_.object = draft_.timers.FindOrAdd(catch_up ? "catch-up" : "forgiving");
     draft_.workload.timers[step_.object].catch_up = catch_up;
+    if (Lowercase(Rest()) == "from now") {
+      step_.action = Action::kStartTimer;
+      return absl::OkStatus();
+    }
     PS_RETURN_IF_ERROR(ReadSpan());
     return step_.span.high > Duration(0) ? absl::OkStatus() : BadInput("a period must be above 0");
   }
@@ -166,10 +177,21 @@ class StepParser {
   }
 
   absl::Status ReadFork() {
-    if (const auto most = TakeClause("max")) {
-      PS_ASSIGN_OR_RETURN(step_.number, ParseIntegerIn("max", *most, 1, kMostLiveTasks));
+    // The task's own name may hold the word "max".
+    if (arguments_.size() > 2 && Lowercase(arguments_.end()[-2]) == "max" &&
+        draft_.tasks.Find(Rest()) == kNoObject) {
+      PS_ASSIGN_OR_RETURN(step_.number, ParseIntegerIn("max", TakeLast(), 1, kMostLiveTasks));
+      arguments_.pop_back();
     }
     return ReadTask();
+  }
+
+  absl::Status ReadJoin() {
+    if (arguments_.empty()) return absl::OkStatus();
+    if (arguments_.size() != 3 || !Lowercase(Rest()).starts_with("all but ")) return Malformed();
+    PS_ASSIGN_OR_RETURN(step_.number,
+                        ParseIntegerIn("the number of children", TakeLast(), 0, kMostLiveTasks));
+    return absl::OkStatus();
   }
 
   absl::Status ReadTask() {
@@ -179,6 +201,7 @@ class StepParser {
   }
 
   absl::Status ReadTake() {
+    if (arguments_.size() == 2 && TakeWord("uninterruptibly")) step_.number = 1;
     if (const auto nap = TakeClause("poll")) {
       PS_ASSIGN_OR_RETURN(step_.span, ParseSpan(*nap));
       if (step_.span.high == Duration(0)) return BadInput("the time between polls must be above 0");

@@ -5,14 +5,15 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "framework/trace/text_stream.h"
 
 namespace plugsched {
 
 inline constexpr size_t kLargestTextFile = size_t{64} << 20;
 
-// Gives UTF-8 with no byte-order mark and with "\n" for each line end, from UTF-8 or UTF-16.
-// `file` is the name for errors.
-absl::StatusOr<std::string> DecodeText(std::string bytes, const std::string& file);
+// Gives UTF-8 with no byte-order mark and with "\n" for each line end. `file` is the name for
+// errors.
+absl::StatusOr<std::string> ReadWholeText(TextStream& stream, const std::string& file);
 
 absl::StatusOr<std::string> ReadTextFile(const std::string& path);
 

@@ -14,13 +14,6 @@ namespace {
 
 constexpr double kUsualTolerance = 0.15;
 
-bool HasTask(const TaskSpec& spec, const std::string& name) {
-  if (name == spec.name) return true;
-  if (!name.starts_with(spec.name + ".")) return false;
-  const int64_t ordinal = ParseInteger(name.substr(spec.name.size() + 1)).value_or(-1);
-  return spec.numbered && ordinal >= 0 && (ordinal < spec.count || spec.count == 0);
-}
-
 class ClaimsReader {
  public:
   explicit ClaimsReader(const Workload& workload) : workload_(workload) {}
@@ -58,14 +51,8 @@ class ClaimsReader {
     for (const Quantity& term : formula.terms) {
       const absl::StatusOr<const Workload*> variant = workload_.Variant(term.variant);
       PS_RETURN_IF_ERROR(At(origin, variant.status()));
-      const std::vector<TaskSpec>& tasks = (*variant)->tasks;
       for (const std::string& name : term.tasks) {
-        if (std::ranges::any_of(tasks, [&](const TaskSpec& spec) { return HasTask(spec, name); })) {
-          continue;
-        }
-        std::vector<std::string> names(tasks.size());
-        std::ranges::transform(tasks, names.begin(), &TaskSpec::name);
-        return At(origin, BadInput(Unknown("task", name, names)));
+        PS_RETURN_IF_ERROR(At(origin, (*variant)->CheckHasTask(name)));
       }
     }
     return absl::OkStatus();

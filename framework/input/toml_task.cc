@@ -135,8 +135,8 @@ std::vector<Step> WithTimerStarts(const std::vector<Step>& steps, bool repeats) 
 }
 
 absl::Status NameTask(const Node& table, WorkloadDraft& draft) {
-  PS_RETURN_IF_ERROR(table.CheckKeys(
-      {"name", "count", "nice", "policy", "cpus", "attributes", "kind", "start", "repeat", "do"}));
+  PS_RETURN_IF_ERROR(table.CheckKeys({"name", "group", "count", "forked", "nice", "policy", "cpus",
+                                      "attributes", "kind", "start", "repeat", "do"}));
   const Node* node = table.Find("name");
   if (node == nullptr) return table.Error("this task needs a name, as in name = \"worker\"");
   PS_ASSIGN_OR_RETURN(const std::string name, node->String());
@@ -154,6 +154,11 @@ absl::Status NameTask(const Node& table, WorkloadDraft& draft) {
 absl::Status ReadTask(const Node& table, TaskSpec& task, WorkloadDraft& draft) {
   task.numbered = table.Find("count") != nullptr;
   PS_RETURN_IF_ERROR(table.Get("count", task.count, 0, kMostLiveTasks));
+  bool forked = false;
+  PS_RETURN_IF_ERROR(table.Get("forked", forked));
+  if (forked && task.numbered) return table.Error("a task has a count or is forked, not both");
+  if (forked) task.count = 0;
+  PS_RETURN_IF_ERROR(table.Get("group", task.group));
   PS_RETURN_IF_ERROR(table.GetParsed("kind", task.kind, ParseKind));
   PS_RETURN_IF_ERROR(table.GetParsed("start", task.start, ParseSpan));
   if (const Node* start = table.Find("start"); start != nullptr && task.count == 0) {

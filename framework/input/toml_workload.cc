@@ -91,7 +91,7 @@ absl::Status ReadUntil(const Node& root, WorkloadDraft& draft) {
     if (draft.tasks.Find(name) == kNoObject) {
       return root.Find("until")->Error(Unknown("task", name, draft.tasks.All()));
     }
-    if (draft.tasks[name].count == 0) {
+    if (draft.tasks[name].count == 0 && !draft.tasks[name].IsForkedOnce()) {
       return root.Find("until")->Error(
           Quoted(name), " is only forked, so more could always come; name its parent");
     }

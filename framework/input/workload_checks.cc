@@ -100,7 +100,7 @@ absl::Status CheckForSlips(const Workload& workload) {
   }
 
   PS_RETURN_IF_ERROR(CheckServed(workload, workload.tasks, only_forked, forked,
-                                 "count is 0, but no step forks task"));
+                                 "it is not there at the start, and no step forks task"));
   PS_RETURN_IF_ERROR(CheckServed(workload, workload.mutexes, used({Action::kUnlock}),
                                  used({Action::kLock}), "no step locks mutex"));
   PS_RETURN_IF_ERROR(CheckServed(workload, workload.semaphores, used({Action::kTake}), filled,

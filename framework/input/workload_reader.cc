@@ -7,6 +7,7 @@
 #include "framework/input/text_file.h"
 #include "framework/input/toml_workload.h"
 #include "framework/model/status.h"
+#include "framework/trace/trace_text.h"
 
 namespace plugsched {
 namespace {
@@ -20,6 +21,18 @@ bool LooksLikeJson(const std::string& text) {
   return start != std::string::npos && (text[start] == '{' || text[start] == '/');
 }
 
+// What is neither TOML nor JSON, by name or by looks, gets a trace's error, which says how to
+// record.
+bool IsTrace(TextStream& stream, const std::string& path) {
+  constexpr size_t kHead = size_t{1} << 16;
+  if (BeginsAsTrace(stream)) return true;
+  const std::string name = Lowercase(path);
+  if (name.ends_with(".toml") || name.ends_with(".json") || !stream.fault().empty()) return false;
+  const std::string head(stream.Peek(kHead));
+  return !LooksLikeJson(head) && head.find("task") == std::string::npos &&
+         head.find(" = ") == std::string::npos;
+}
+
 }  // namespace
 
 absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::string& file) {
@@ -31,9 +44,14 @@ absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::strin
   return ReadTomlWorkload(root);
 }
 
-absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name) {
+absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name, const TraceOptions& options) {
   PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
-  PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+  PS_ASSIGN_OR_RETURN(TextStream stream, TextStream::Open(path));
+  if (IsTrace(stream, path)) return ReadTrace(stream, path, options);
+  if (!options.tree.empty() || options.background) {
+    return At({path}, BadInput("--tree and --background are for traces, and this is a workload"));
+  }
+  PS_ASSIGN_OR_RETURN(const std::string text, ReadWholeText(stream, path));
   return ParseWorkload(text, path);
 }
 

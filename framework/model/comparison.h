@@ -6,22 +6,11 @@
 #include <vector>
 
 #include "framework/model/claims.h"
+#include "framework/model/goal.h"
 #include "framework/model/metric.h"
 #include "framework/model/result.h"
 
 namespace plugsched {
-
-// One figure over several seeds.
-struct Spread {
-  double mean = 0;
-  double deviation = 0;  // the sample's standard deviation; 0 for one seed
-
-  // Nothing, unless every seed gave a value.
-  static std::optional<Spread> Of(const std::vector<std::optional<double>>& values);
-
-  // Could chance alone make two single runs differ as much as these means do?
-  bool Overlaps(const Spread& other) const;
-};
 
 struct ComparedMetric {
   Metric metric = Metric::kFinish;
@@ -33,6 +22,7 @@ struct ComparedMetric {
 struct ComparedTasks {
   std::optional<std::string> group;  // nothing for the whole run
   size_t count = 0;
+  double cpu_time = 0;  // of a group, in the first run
   std::vector<ComparedMetric> metrics;
 };
 
@@ -69,6 +59,7 @@ struct Comparison {
   std::vector<RunResult> runs;          // by scheduler, then by seed
   std::vector<ComparedTasks> sections;  // the whole run, then each group
   Replay replay;                        // with no figures unless the workload is a case
+  std::optional<Ranking> ranking;       // if there is a goal
 };
 
 }  // namespace plugsched

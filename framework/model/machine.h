@@ -45,6 +45,7 @@ struct Machine {
   int64_t smt_speed = kUnitSpeed;           // the factor on a CPU while a sibling is busy
 
   Duration switch_cost{};
+  Duration idle_exit{};  // what a switch costs more on a CPU that was idle
 
   // The extra work of a task that last ran on another core, under another cache, or on another
   // node. The first is also due after an absence of `cache_lifetime` from the same core.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "absl/strings/str_format.h"
 
@@ -161,20 +162,19 @@ std::vector<Selection> EachGroup(const RunResult& result) {
 
 Selection TasksNamed(const RunResult& result, const std::vector<std::string>& names) {
   if (names.empty()) return AllTasks(result);
+  std::set<std::string_view> wanted(names.begin(), names.end());
   Selection selection;
-  for (const std::string& name : names) {
-    const auto group = std::ranges::find(result.groups, name, &GroupResult::name);
-    const bool is_group = group != result.groups.end();
-    if (is_group) selection.latencies.push_back(&group->wake_latency);
-    for (const TaskResult& task : result.tasks) {
-      if (is_group ? task.group != group - result.groups.begin() : task.name != name) continue;
-      selection.tasks.push_back(&task);
-      if (!is_group) selection.latencies.push_back(&task.wake_latency);
-    }
+  std::vector<bool> whole_groups;
+  whole_groups.reserve(result.groups.size());
+  for (const GroupResult& group : result.groups) {
+    whole_groups.push_back(wanted.erase(group.name) > 0);
+    if (whole_groups.back()) selection.latencies.push_back(&group.wake_latency);
   }
-  // Names may overlap.
-  std::ranges::sort(selection.tasks);
-  selection.tasks.erase(std::ranges::unique(selection.tasks).begin(), selection.tasks.end());
+  for (const TaskResult& task : result.tasks) {
+    const bool named = wanted.contains(task.name);
+    if (named || whole_groups[task.group]) selection.tasks.push_back(&task);
+    if (named) selection.latencies.push_back(&task.wake_latency);
+  }
   return selection;
 }
 

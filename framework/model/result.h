@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "framework/model/fidelity.h"
 #include "framework/model/latency.h"
 #include "framework/model/setting.h"
 #include "framework/model/task.h"
@@ -40,7 +41,7 @@ struct TaskResult {
   LatencySummary wake_latency;
 };
 
-// Like tasks: in a workload, those made from one [[task]].
+// Like tasks: in a workload, those made from one [[task]] or given one group.
 struct GroupResult {
   std::string name;
   LatencySummary wake_latency;
@@ -84,6 +85,7 @@ struct RunResult {
   std::vector<GroupResult> groups;
   std::vector<Finding> findings;
   std::vector<std::string> warnings;
+  std::optional<Fidelity> fidelity;  // of a trace's replay
 
   std::string WorkloadName() const {
     return variant.empty() ? workload : workload + " with " + variant;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "framework/model/claims.h"
+#include "framework/model/fidelity.h"
 #include "framework/model/machine.h"
 #include "framework/model/setting.h"
 #include "framework/model/task.h"
@@ -45,11 +46,12 @@ enum class Action : uint8_t {
   kFork,  // start task `object`, once fewer than `number` children are alive if that is above 0
   kExec,
   kKill,  // end every other task of kind `object`, whatever it is doing
-  kJoin,  // wait until no child is alive
+  kJoin,  // wait until no more than `number` children are alive
   kLock,  // mutex `object`
   kUnlock,
   kPost,  // semaphore `object`
-  kTake,  // if `span` is above 0, by trying again after each such sleep instead of waiting
+  kTake,  // by a try after each sleep of `span`, if that is above 0; uninterruptibly if `number` is
+          // 1
   kWait,  // on condition `object`, giving up mutex `second_object` meanwhile if there is one
   kSignal,
   kBroadcast,
@@ -81,6 +83,7 @@ struct Properties {
 
 struct TaskSpec {
   std::string name;
+  std::string group;      // under which it is reported with others; empty for one of its own
   int count = 1;          // present from the start; more may be forked
   bool numbered = false;  // the first is "name.0" rather than "name"
   ps_task_kind kind = PS_KIND_PROCESS;
@@ -90,6 +93,12 @@ struct TaskSpec {
   std::vector<Step> steps;
   bool ends_run = false;  // the run stops when all tasks so marked have ended
   int line = 0;
+
+  bool IsForkedOnce() const { return count == 0 && !numbered; }
+  const std::string& GroupName() const { return group.empty() ? name : group; }
+
+  // Whether this is the name of its group, of itself, or of one of its numbered tasks.
+  bool AnswersTo(const std::string& wanted) const;
 };
 
 struct Mutex {
@@ -159,6 +168,7 @@ struct Workload {
   uint64_t seed = 1;
 
   std::vector<std::string> warnings;
+  std::optional<Fidelity> fidelity;  // if it comes from a trace
 
   Claims claims;
   std::string variant;  // its name, if this is one
@@ -166,6 +176,11 @@ struct Workload {
 
   // No name gives this workload itself.
   absl::StatusOr<const Workload*> Variant(const std::string& name) const;
+
+  // For each of `tasks`, the number of its group. Groups are numbered as they first appear.
+  std::vector<int> GroupNumbers() const;
+
+  absl::Status CheckHasTask(const std::string& name) const;
 };
 
 }  // namespace plugsched

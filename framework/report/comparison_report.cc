@@ -5,12 +5,17 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "framework/report/fidelity_report.h"
+#include "framework/report/ranking_report.h"
 #include "framework/report/replay_report.h"
 #include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
 
 namespace plugsched {
 namespace {
+
+constexpr size_t kMostGroups = 40;
+constexpr size_t kMostTracedGroups = 6;
 
 std::string Heading(const Comparison& comparison) {
   const RunResult& first = comparison.runs.front();
@@ -41,10 +46,22 @@ Row MetricRow(const std::string& label, const ComparedMetric& metric, bool with_
   return row;
 }
 
+// A trace may have hundreds of groups.
+double ThresholdForRows(const Comparison& comparison) {
+  std::vector<double> cpu_times;
+  for (const ComparedTasks& section : comparison.sections) {
+    if (section.group) cpu_times.push_back(section.cpu_time);
+  }
+  return BusiestThreshold(cpu_times,
+                          comparison.runs.front().fidelity ? kMostTracedGroups : kMostGroups);
+}
+
 std::vector<Row> Grid(const Comparison& comparison) {
   std::vector<Row> rows{{""}};
   for (const std::string& name : comparison.schedulers) rows.front().push_back(name + " ");
+  const double threshold = ThresholdForRows(comparison);
   for (const ComparedTasks& section : comparison.sections) {
+    if (section.group && section.cpu_time < threshold) continue;
     std::string title = section.group.value_or("whole run");
     if (section.group && section.count > 1) absl::StrAppend(&title, " x", section.count);
     const bool one_line = section.metrics.size() == 1;
@@ -59,9 +76,17 @@ std::vector<Row> Grid(const Comparison& comparison) {
 }
 
 std::string Legend(const Comparison& comparison) {
-  if (comparison.schedulers.size() == 1) return "";
-  if (comparison.seeds == 1) return "* best in its row. --seeds 20 shows how much is chance.\n";
-  return "* best in its row, or within the spread of the best\n"
+  const std::string cut = ThresholdForRows(comparison) > 0
+                              ? "Only the busiest tasks are shown; --format json has all.\n"
+                              : "";
+  if (comparison.schedulers.size() == 1) return cut;
+  if (comparison.seeds == 1) {
+    return absl::StrCat(cut, "* best in its row. ",
+                        comparison.runs.front().fidelity ? "--goal finish" : "--seeds 20",
+                        " shows how much is chance.\n");
+  }
+  return cut +
+         "* best in its row, or within the spread of the best\n"
          "~ no real difference: it is within the spread over seeds\n";
 }
 
@@ -130,7 +155,14 @@ void WriteMetric(JsonWriter& json, const Comparison& comparison, const ComparedM
 
 std::string ComparisonText(const Comparison& comparison, size_t width) {
   const Replay& replay = comparison.replay;
-  return absl::StrCat(Heading(comparison), Winner(comparison, width), "\n",
+  const std::string top =
+      Heading(comparison) + FidelityText(comparison.runs.front().fidelity, width);
+  if (const std::optional<Ranking>& ranking = comparison.ranking) {
+    return absl::StrCat(top, "\n", Wrapped("", RankingVerdict(*ranking), width), "\n",
+                        Columns(RankingRows(*ranking, "scheduler"), "<<>"), "\n",
+                        RankingLegend(*ranking), Findings(comparison, width));
+  }
+  return absl::StrCat(top, Winner(comparison, width), "\n",
                       ColumnsWithin(width, Grid(comparison), "<>"), "\n", Legend(comparison),
                       Findings(comparison, width),
                       replay.figures.empty() ? "" : "\n" + ReplayText(replay, width));
@@ -146,7 +178,14 @@ std::string ComparisonMarkdown(const Comparison& comparison) {
   };
   constexpr size_t kUnwrapped = std::string::npos;
   const Replay& replay = comparison.replay;
-  return absl::StrCat(paragraphs(Heading(comparison) + Winner(comparison, kUnwrapped)),
+  const std::string top =
+      Heading(comparison) + FidelityText(comparison.runs.front().fidelity, kUnwrapped);
+  if (const std::optional<Ranking>& ranking = comparison.ranking) {
+    return absl::StrCat(paragraphs(top + RankingVerdict(*ranking)),
+                        MarkdownTable(RankingRows(*ranking, "scheduler"), "<<>"), "\n",
+                        paragraphs(RankingLegend(*ranking) + Findings(comparison, kUnwrapped)));
+  }
+  return absl::StrCat(paragraphs(top + Winner(comparison, kUnwrapped)),
                       MarkdownTable(Grid(comparison), "<>"), "\n",
                       paragraphs(Legend(comparison) + Findings(comparison, kUnwrapped)),
                       replay.figures.empty() ? "" : ReplayMarkdown(replay));
@@ -163,6 +202,7 @@ std::string ComparisonJson(const Comparison& comparison) {
       json.Objects("metrics", section.metrics,
                    [&](const ComparedMetric& metric) { WriteMetric(json, comparison, metric); });
     });
+    if (comparison.ranking) WriteRanking(json, *comparison.ranking);
     if (!comparison.replay.figures.empty()) WriteReplay(json, comparison.replay);
   });
 }

@@ -1,6 +1,7 @@
 #include "framework/report/run_data.h"
 
 #include "framework/model/metric.h"
+#include "framework/report/fidelity_report.h"
 #include "framework/report/table.h"
 
 namespace plugsched {
@@ -106,6 +107,7 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
     WriteLatency(json, task.wake_latency);
   });
   WriteFindings(json, result.findings);
+  if (result.fidelity) WriteFidelity(json, *result.fidelity);
   json.Field("warnings", result.warnings);
 }
 

@@ -6,11 +6,13 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "framework/model/metric.h"
+#include "framework/report/fidelity_report.h"
 
 namespace plugsched {
 namespace {
 
 constexpr size_t kLargestUnfolded = 12;
+constexpr size_t kMostGroups = 40;
 
 struct Column {
   const char* heading;
@@ -79,6 +81,11 @@ std::string FindingText(const Finding& finding) {
                       FormatRoughly(finding.time), ": ", finding.message);
 }
 
+double BusiestThreshold(std::vector<double> cpu_times, size_t most) {
+  std::ranges::sort(cpu_times, std::greater());
+  return cpu_times.size() > most ? cpu_times[most - 1] : 0;
+}
+
 std::string RunText(const RunResult& result, bool every_task, size_t width) {
   const std::vector<Column> columns = ColumnsFor(result);
   std::vector<Row> rows{{"TASK", "PR", "NI"}};
@@ -93,7 +100,18 @@ std::string RunText(const RunResult& result, bool every_task, size_t width) {
   };
 
   bool folded = false;
-  for (const Selection& group : EachGroup(result)) {
+  const std::vector<Selection> groups = EachGroup(result);
+  std::vector<double> cpu_times(groups.size());
+  std::ranges::transform(groups, cpu_times.begin(), [&](const Selection& group) {
+    return Measure(result, Metric::kCpuTime, group).value_or(0);
+  });
+  const double threshold = every_task ? 0 : BusiestThreshold(cpu_times, kMostGroups);
+  int64_t unlisted = 0;
+  for (const Selection& group : groups) {
+    if (cpu_times[&group - groups.data()] < threshold) {
+      unlisted += std::ssize(group.tasks);
+      continue;
+    }
     if (every_task || group.tasks.size() <= kLargestUnfolded) {
       for (const TaskResult* task : group.tasks) add_row(task->name, OneTask(*task));
       continue;
@@ -106,8 +124,12 @@ std::string RunText(const RunResult& result, bool every_task, size_t width) {
     add_row("  most CPU", OneTask(*most));
   }
 
-  std::string text = Summary(result) + "\n" + Columns(rows, "<>");
+  std::string text =
+      Summary(result) + FidelityText(result.fidelity, width) + "\n" + Columns(rows, "<>");
   if (folded) text += "\nA row marked xN sums N like tasks; --all-tasks lists them.\n";
+  if (unlisted > 0)
+    absl::StrAppend(&text, "\n--all-tasks lists ", Counted(unlisted, "more task"),
+                    ", with less CPU time.\n");
   if (!result.findings.empty()) text += "\nFindings\n";
   for (const Finding& finding : result.findings) text += Wrapped("- ", FindingText(finding), width);
   return text;

@@ -18,4 +18,7 @@ std::string SchedulerWithSettings(const RunResult& result);
 // "starvation at 2.5s: ...", without a line end.
 std::string FindingText(const Finding& finding);
 
+// The least CPU time that puts a group among the `most` busiest of these.
+double BusiestThreshold(std::vector<double> cpu_times, size_t most);
+
 }  // namespace plugsched

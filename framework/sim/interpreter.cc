@@ -5,8 +5,9 @@
 namespace plugsched {
 
 Interpreter::Interpreter(const Workload& workload, Core& core, Processors& processors,
-                         Population& population, Sync& sync)
+                         Population& population, Sync& sync, double shake)
     : workload_(workload),
+      shake_(shake),
       core_(core),
       processors_(processors),
       population_(population),
@@ -44,7 +45,7 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
   const Time now = core_.now();
   const auto length = [&] { return Draw(step.span, actor.random); };
   switch (step.action) {
-    case Action::kRun: actor.burst.work = length(); break;
+    case Action::kRun: actor.burst.work = Shaken(length(), actor); break;
     case Action::kSpin: actor.burst.busy_until = now + length(); break;
     case Action::kSleep: Sleep(actor, now + length(), PS_SLEEP_TIMER); break;
     case Action::kDisk: Request(actor, step, PS_SLEEP_DISK); break;
@@ -60,7 +61,7 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
       break;
     case Action::kExec: core_.Exec(actor.id); break;
     case Action::kKill: Kill(actor, step.object); break;
-    case Action::kJoin: AwaitChildren(actor, 1); break;
+    case Action::kJoin: AwaitChildren(actor, step.number + 1); break;
     case Action::kLock: sync_.Lock(actor, step.object); break;
     case Action::kUnlock: sync_.Unlock(actor, step.object); break;
     case Action::kPost: sync_.Post(actor, step.object); break;
@@ -81,6 +82,13 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
   }
 }
 
+// By a stream of its own, so that the task's other draws stay as they were.
+Duration Interpreter::Shaken(Duration work, const Actor& actor) const {
+  if (shake_ == 0 || work == kNever) return work;
+  const auto reach = static_cast<int64_t>(shake_ * static_cast<double>(work.count()));
+  return work + Duration(actor.random.Branch(~actor.steps_begun).Between(-reach, reach));
+}
+
 void Interpreter::Sleep(Actor& actor, Time due, ps_sleep_kind kind) {
   if (due > core_.now()) population_.SleepUntil(actor, due, kind);
 }
@@ -95,7 +103,7 @@ void Interpreter::Request(Actor& actor, const Step& step, ps_sleep_kind kind) {
 // How often a task polls depends on the scheduler, so its naps have a random stream of their own.
 void Interpreter::Take(Actor& actor, const Step& step) {
   if (step.span.high == Duration(0)) {
-    sync_.Take(actor, step.object);
+    sync_.Take(actor, step.object, step.number == 1);
     return;
   }
   actor.retry = !sync_.TryTake(step.object);

@@ -15,7 +15,7 @@ namespace plugsched {
 class Interpreter {
  public:
   Interpreter(const Workload& workload, Core& core, Processors& processors, Population& population,
-              Sync& sync);
+              Sync& sync, double shake);
 
   // The task's burst is over. It takes steps until it has another burst, blocks or exits, or has
   // given a reason to pick on its CPU: a task that wakes a better one may be preempted there.
@@ -28,6 +28,7 @@ class Interpreter {
 
  private:
   void Perform(Actor& actor, const Step& step);
+  Duration Shaken(Duration work, const Actor& actor) const;
   void Sleep(Actor& actor, Time due, ps_sleep_kind kind);
   void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
   void Take(Actor& actor, const Step& step);
@@ -36,6 +37,7 @@ class Interpreter {
   void CountStep(const Actor& actor);
 
   const Workload& workload_;
+  double shake_;  // see SimOptions
   Core& core_;
   Processors& processors_;
   Population& population_;

@@ -29,9 +29,11 @@ void Remember(const Properties& properties, Actor& actor) {
 }  // namespace
 
 absl::Status Population::Begin(uint64_t seed) {
+  const std::vector<int> groups = workload_.GroupNumbers();
   for (const TaskSpec& spec : workload_.tasks) {
-    kinds_.push_back({{}, std::ranges::any_of(spec.steps, WaitsForChildren), spec.count});
-    if (spec.ends_run) awaited_ += spec.count;
+    kinds_.push_back(
+        {{}, std::ranges::any_of(spec.steps, WaitsForChildren), spec.count, groups[kinds_.size()]});
+    if (spec.ends_run) awaited_ += spec.IsForkedOnce() ? 1 : spec.count;
   }
   PS_RETURN_IF_ERROR(ResolveAll());
 
@@ -127,14 +129,14 @@ void Population::Create(const Birth& birth, Actor* parent) {
   Remember(spec.properties, actor);
   actor.id =
       core_.AddTask({.name = numbered ? absl::StrCat(spec.name, ".", birth.ordinal) : spec.name,
-                     .group = birth.spec,
+                     .group = kinds_[birth.spec].group,
                      .kind = spec.kind,
                      .parent = actor.parent,
                      .nice = spec.properties.nice,
                      .policy = spec.properties.policy,
                      .allowed = resolved.allowed,
                      .attributes = resolved.attributes});
-  tallies_.push_back({.ordinal = birth.ordinal});
+  tallies_.push_back({birth.spec, birth.ordinal});
   ++living_;
 }
 
@@ -144,7 +146,8 @@ absl::Status Population::Fork(Actor& parent, int spec) {
               BadInput("at ", FormatDuration(core_.now()), " this fork passes the limit of ",
                        kMostLiveTasks, " tasks at once, or ", kMostTasks, " in a run"));
   }
-  if (workload_.tasks[spec].ends_run) ++awaited_;
+  const bool foreseen = workload_.tasks[spec].IsForkedOnce() && kinds_[spec].next_ordinal == 0;
+  if (workload_.tasks[spec].ends_run && !foreseen) ++awaited_;
   ++parent.living_children;
   Create({spec, kinds_[spec].next_ordinal++, parent.random.Branch(parent.forks++)}, &parent);
   return absl::OkStatus();
@@ -222,15 +225,15 @@ std::vector<const Actor*> Population::Living() const {
 
 void Population::UpdateTally(const Actor& actor) {
   Tally& tally = tallies_[IndexOf(actor.id)];
-  tally = {tally.ordinal, actor.cursor.passes(), actor.periods, actor.missed_periods};
+  tally = {tally.spec, tally.ordinal, actor.cursor.passes(), actor.periods, actor.missed_periods};
 }
 
 void Population::Report(RunResult& result) {
   for (const Actor* actor : Living()) UpdateTally(*actor);
   std::vector<int> order(result.tasks.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(
-      order, {}, [&](int id) { return std::pair(result.tasks[id].group, tallies_[id].ordinal); });
+  std::ranges::sort(order, {},
+                    [&](int id) { return std::pair(tallies_[id].spec, tallies_[id].ordinal); });
   std::vector<TaskResult> tasks;
   tasks.reserve(order.size());
   for (const int id : order) {
@@ -241,8 +244,10 @@ void Population::Report(RunResult& result) {
   }
   result.tasks = std::move(tasks);
 
-  result.groups.resize(workload_.tasks.size());
-  for (size_t i = 0; i < result.groups.size(); ++i) result.groups[i].name = workload_.tasks[i].name;
+  result.groups.resize(std::ranges::max(kinds_, {}, &Kind::group).group + 1);
+  for (size_t i = 0; i < kinds_.size(); ++i) {
+    result.groups[kinds_[i].group].name = workload_.tasks[i].GroupName();
+  }
   result.warnings.insert(result.warnings.end(), warnings_.begin(), warnings_.end());
   if (unstarted_ > 0) {
     result.warnings.push_back(absl::StrCat(Origin{workload_.file}.Prefix(),

@@ -60,6 +60,7 @@ class Population {
     Resolved properties;
     bool reaps = false;  // its program waits for children
     int next_ordinal = 0;
+    int group = 0;
   };
 
   struct Birth {
@@ -70,6 +71,7 @@ class Population {
 
   // What outlasts an actor.
   struct Tally {
+    int spec = 0;
     int ordinal = 0;
     int64_t loops = 0;
     int64_t periods = 0;

@@ -27,7 +27,8 @@ Processors::Processors(const Machine& machine)
 }
 
 Duration Processors::Start(Cpu cpu, Actor& actor, bool resumed, Time now) {
-  const Duration switch_cost = resumed ? Duration(0) : machine_.switch_cost;
+  Duration switch_cost = resumed ? Duration(0) : machine_.switch_cost;
+  if (cpus_[cpu].vacated < now) switch_cost += machine_.idle_exit;
   Footprint& footprint = actor.footprint;
   footprint.refill = std::max(footprint.refill, RefillFor(footprint, cpu, now));
   cpus_[cpu].actor = &actor;
@@ -42,6 +43,7 @@ void Processors::Stop(Cpu cpu, Time now) {
   processor.actor->footprint.cpu = cpu;
   processor.actor->footprint.left_at = now;
   processor.actor = nullptr;
+  processor.vacated = now;
   processor.held = false;
   siblings_compete_ ? ShareCore(cpu, now) : Reschedule(cpu);
 }

@@ -33,6 +33,7 @@ class Processors {
   struct Processor {
     Actor* actor = nullptr;
     Time counted_until{};  // in the future during a switch
+    Time vacated{};
     int64_t speed = kUnitSpeed;
     bool held = false;
   };

@@ -50,14 +50,15 @@ class SimHost final : public Host {
 
 class Simulation {
  public:
-  Simulation(const Workload& workload, std::vector<PlannedHandover> plan, Core& core, SimHost& host)
+  Simulation(const Workload& workload, std::vector<PlannedHandover> plan, Core& core, SimHost& host,
+             double shake)
       : workload_(workload),
         plan_(std::move(plan)),
         core_(core),
         processors_(host.processors()),
         population_(workload, core),
         sync_(workload, core, population_),
-        interpreter_(workload, core, processors_, population_, sync_) {
+        interpreter_(workload, core, processors_, population_, sync_, shake) {
     host.Attach(core, population_, [this] { HandOver(); });
   }
 
@@ -207,6 +208,7 @@ class Simulation {
     result.variant = workload_.variant;
     result.findings = findings_;
     result.cut_short = cut_short;
+    result.fidelity = workload_.fidelity;
     result.warnings = workload_.warnings;
     result.warnings.insert(result.warnings.end(), sync_.warnings().begin(), sync_.warnings().end());
     population_.Report(result);
@@ -263,7 +265,8 @@ absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugi
                                  .observers = options.observers,
                                  .running_hook = options.running_hook};
   PS_ASSIGN_OR_RETURN(const std::unique_ptr<Core> core, Core::Create(plugin, core_options, host));
-  return Simulation(workload, std::move(plan), *core, host).Run(core_options.seed, options);
+  return Simulation(workload, std::move(plan), *core, host, options.shake)
+      .Run(core_options.seed, options);
 }
 
 absl::StatusOr<PluginSettings> SettingsOf(const Plugin& plugin,

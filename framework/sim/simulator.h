@@ -22,6 +22,9 @@ struct SimOptions {
   std::vector<Observer*> observers;
   std::function<void(Time)> progress;  // called now and then, with the simulated time
 
+  // Each burst is changed at random by up to this fraction, to show what is an accident of timing.
+  double shake = 0;
+
   // For looking into a plugin that misbehaves. See CoreOptions for the first.
   const char** running_hook = nullptr;
   bool ask_queries = false;           // call them now and then, which must change nothing

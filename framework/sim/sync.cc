@@ -109,10 +109,10 @@ bool Sync::TryTake(int semaphore) {
   return true;
 }
 
-void Sync::Take(Actor& actor, int semaphore) {
+void Sync::Take(Actor& actor, int semaphore, bool uninterruptible) {
   if (TryTake(semaphore)) return;
   Join(semaphores_[semaphore].waiters, actor);
-  population_.BlockUntilWoken(actor, PS_SLEEP_LOCK);
+  population_.BlockUntilWoken(actor, PS_SLEEP_LOCK, uninterruptible);
 }
 
 void Sync::Wait(Actor& actor, int condition, int mutex) {

@@ -20,7 +20,7 @@ class Sync {
   void Lock(Actor& actor, int mutex);
   void Unlock(Actor& actor, int mutex);
   void Post(Actor& actor, int semaphore);
-  void Take(Actor& actor, int semaphore);
+  void Take(Actor& actor, int semaphore, bool uninterruptible);
   bool TryTake(int semaphore);
   void Wait(Actor& actor, int condition, int mutex);  // always blocks
   void Signal(Actor& actor, int condition, bool all);

@@ -61,7 +61,11 @@ std::vector<Metric> MetricsForRun(const Workload& workload) {
   return metrics;
 }
 
-std::vector<Metric> MetricsForGroup(const TaskSpec& spec) {
+// `spec` is the group's first.
+std::vector<Metric> MetricsForGroup(const TaskSpec& spec, const Workload& workload) {
+  // A trace's tasks get the CPU time that they had, so their shares say little.
+  if (workload.fidelity)
+    return {Metric::kFinish, Metric::kWait, Metric::kLatencyP99, Metric::kMissed};
   std::vector<Metric> metrics;
   if (spec.count > 1) metrics.push_back(Metric::kFirstFinish);
   if (spec.count > 0) metrics.push_back(Metric::kFinish);
@@ -88,7 +92,12 @@ absl::StatusOr<Comparison> Compare(const Workload& workload,
   PS_ASSIGN_OR_RETURN(comparison.runs, RunJobs(jobs, options));
 
   std::vector<Selection> everyone;
-  std::vector<std::vector<Selection>> groups(workload.tasks.size());
+  const std::vector<int> numbers = workload.GroupNumbers();
+  std::vector<const TaskSpec*> firsts;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (numbers[i] == std::ssize(firsts)) firsts.push_back(&workload.tasks[i]);
+  }
+  std::vector<std::vector<Selection>> groups(firsts.size());
   for (const RunResult& run : comparison.runs) {
     everyone.push_back(AllTasks(run));
     std::vector<Selection> own = EachGroup(run);
@@ -96,8 +105,11 @@ absl::StatusOr<Comparison> Compare(const Workload& workload,
   }
   comparison.sections.push_back(CompareTasks(comparison, everyone, MetricsForRun(workload)));
   for (size_t i = 0; i < groups.size(); ++i) {
-    ComparedTasks section = CompareTasks(comparison, groups[i], MetricsForGroup(workload.tasks[i]));
-    section.group = workload.tasks[i].name;
+    ComparedTasks section =
+        CompareTasks(comparison, groups[i], MetricsForGroup(*firsts[i], workload));
+    section.group = firsts[i]->GroupName();
+    section.cpu_time =
+        Measure(comparison.runs.front(), Metric::kCpuTime, groups[i].front()).value_or(0);
     if (section.count > 0) comparison.sections.push_back(std::move(section));
   }
   return comparison;

@@ -43,6 +43,7 @@ class Tracker {
 SimOptions OptionsFor(const Job& job) {
   const auto& [plugin, overrides] = *job.contender;
   SimOptions options{TunablesOf(plugin.name(), job.workload->tunables), job.seed};
+  options.shake = job.shake;
   options.tunables.insert(options.tunables.end(), overrides.begin(), overrides.end());
   return options;
 }

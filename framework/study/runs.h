@@ -24,7 +24,10 @@ struct Job {
   const Workload* workload = nullptr;
   const Contender* contender = nullptr;
   uint64_t seed = 1;
+  double shake = 0;  // see SimOptions
 };
+
+inline constexpr double kUsualShake = 0.01;
 
 struct StudyOptions {
   int threads = 1;

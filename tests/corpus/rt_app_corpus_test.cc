@@ -15,12 +15,12 @@ std::string CauseOfRefusal(const std::string& name) {
 }
 
 TEST_CASE("every real rt-app file runs, but for fragments and unfilled templates") {
-  if (!std::filesystem::is_directory(CORPUS_DIR)) {
+  if (!std::filesystem::is_directory(CORPUS_DIR "/rt-app")) {
     MESSAGE("SKIPPED: there is no corpus");
     return;
   }
   int files = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(CORPUS_DIR)) {
+  for (const auto& entry : std::filesystem::directory_iterator(CORPUS_DIR "/rt-app")) {
     if (entry.path().extension() != ".json") continue;
     ++files;
     const std::string name = entry.path().filename();

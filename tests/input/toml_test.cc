@@ -2,6 +2,7 @@
 #include "framework/input/text_file.h"
 #include "framework/input/values.h"
 #include "framework/input/workload_reader.h"
+#include "tests/support/scratch_file.h"
 #include "tests/support/simulate.h"
 
 namespace plugsched {
@@ -92,15 +93,14 @@ TEST_CASE("tunables keep the order in which they are written") {
 TEST_CASE("text is the same however it was saved") {
   using namespace std::string_literals;  // NOLINT(google-build-using-namespace)
   const std::string clean = "a\u00e9\nb\n";
-  CHECK(Ok(DecodeText("\xef\xbb\xbf"
-                      "a\u00e9\r\nb\r",
-                      "f")) == clean);
-  CHECK(Ok(DecodeText("\xff\xfe"
-                      "a\0\xe9\0\n\0b\0\n\0"s,
-                      "f")) == clean);
-  CHECK(Ok(DecodeText("\0a\0\xe9\0\n\0b\0\n"s, "f")) == clean);
-  CHECK(ErrorOf(DecodeText("a\nb\xe9\n", "f")) == Has{"f:2: this is not UTF-8"});
-  CHECK(ErrorOf(DecodeText("\177ELF\0\0"s, "f")) == Has{"not a text file"});
+  const auto read = [](const std::string& bytes) {
+    return ReadTextFile(ScratchFile(bytes).path());
+  };
+  CHECK(Ok(read("\ufeffa\u00e9\r\nb\r")) == clean);
+  CHECK(Ok(read("\xff\xfe\x61\0\xe9\0\n\0b\0\n\0"s)) == clean);
+  CHECK(Ok(read("\0a\0\xe9\0\n\0b\0\n"s)) == clean);
+  CHECK(ErrorOf(read("a\nb\xe9\n")) == Has{":2: this is not UTF-8"});
+  CHECK(ErrorOf(read("\177ELF\0\0"s)) == Has{"not a text file"});
   CHECK(ErrorOf(ReadTextFile(SOURCE_DIR)) == Has{"Is a directory"});
 }
 

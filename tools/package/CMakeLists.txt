@@ -4,7 +4,8 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir lib/cmake/plugsched)
 set(libraries plugsched_framework plugsched_model plugsched_core plugsched_input plugsched_sim
-              plugsched_study plugsched_report ${PLUGSCHED_SCHEDULER_TARGETS})
+              plugsched_study plugsched_report plugsched_trace plugsched_live
+              ${PLUGSCHED_SCHEDULER_TARGETS})
 install(TARGETS plugsched_abi plugsched_sdk plugsched EXPORT plugschedSdkTargets
         RUNTIME DESTINATION bin)
 install(TARGETS ${libraries} EXPORT plugschedFrameworkTargets ARCHIVE DESTINATION lib/plugsched)
@@ -47,6 +48,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, g++, make, libabsl-dev, libtomlplusplus-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, g++, make, libabsl-dev, libtomlplusplus-dev, zlib1g-dev")
 set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
 include(CPack)

@@ -51,9 +51,10 @@ absl::StatusOr<CommandLine> CommandLine::Parse(const Verb& verb,
   constexpr int kStyle =
       po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
   const po::options_description known = Describe(verb);
+  const auto own_end = verb.takes_command ? std::ranges::find(words, "--") : words.end();
   std::vector<po::option> parsed;
   try {
-    parsed = po::command_line_parser(words)
+    parsed = po::command_line_parser({words.begin(), own_end})
                  .options(known)
                  .style(kStyle)
                  .allow_unregistered()
@@ -65,11 +66,14 @@ absl::StatusOr<CommandLine> CommandLine::Parse(const Verb& verb,
 
   CommandLine command_line;
   command_line.verb_ = verb.name;
+  if (own_end != words.end()) command_line.command_.assign(own_end + 1, words.end());
   for (const po::option& option : parsed) {
     const std::string value = option.value.empty() ? "" : option.value.front();
     if (option.unregistered) {
       const std::string& word = option.original_tokens.front();
-      return BadInput(Unknown("option", word.substr(0, word.find('=')), OptionNames(verb)));
+      return BadInput(
+          Unknown("option", word.substr(0, word.find('=')), OptionNames(verb)),
+          verb.takes_command && own_end == words.end() ? ". The command goes after --" : "");
     }
     if (option.string_key.empty()) {
       PS_RETURN_IF_ERROR(command_line.AddWord(value));
@@ -146,6 +150,18 @@ absl::StatusOr<std::string> CommandLine::OnlyFile() const {
                     Quoted(files_[1]), "; a scheduler is chosen with cpusched=NAME");
   }
   return files_.front();
+}
+
+absl::StatusOr<std::vector<std::string>> CommandLine::Command() const {
+  if (command_.empty() || !files_.empty()) {
+    return BadInput("the command goes after --, as in plugsched ", verb_, " ... -- make -j8");
+  }
+  return command_;
+}
+
+absl::Status CommandLine::CheckNoScheduler() const {
+  if (!Has("cpusched") && tunables_.empty()) return absl::OkStatus();
+  return BadInput(verb_, " takes no scheduler and no tunables; give them to run or compare");
 }
 
 std::string HelpFor(const Verb& verb) {

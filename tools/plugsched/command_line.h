@@ -43,11 +43,18 @@ class CommandLine {
   // The one file that the verb works on.
   absl::StatusOr<std::string> OnlyFile() const;
 
+  // What follows "--", for a verb that takes a command.
+  absl::StatusOr<std::vector<std::string>> Command() const;
+
+  // For a verb that runs none.
+  absl::Status CheckNoScheduler() const;
+
  private:
   absl::Status AddWord(const std::string& word);
 
   std::string verb_;
   std::vector<std::string> files_;
+  std::vector<std::string> command_;
   std::vector<Setting> tunables_;
   std::map<std::string, std::vector<std::string>> options_;
 };

@@ -3,8 +3,10 @@
 
 #include "framework/model/status.h"
 #include "framework/report/comparison_report.h"
+#include "framework/report/ranking_report.h"
 #include "framework/report/replay_report.h"
 #include "framework/report/run_data.h"
+#include "framework/study/ranking.h"
 #include "framework/study/replay.h"
 #include "tools/plugsched/output.h"
 #include "tools/plugsched/setup.h"
@@ -25,7 +27,8 @@ bool IsAltered(const CommandLine& command_line) {
 std::string Render(const Comparison& comparison, const Output& output) {
   switch (output.format()) {
     case Format::kJson: return ComparisonJson(comparison);
-    case Format::kCsv: return RunsCsv(comparison.runs);
+    case Format::kCsv:
+      return comparison.ranking ? RankingCsv(*comparison.ranking) : RunsCsv(comparison.runs);
     case Format::kMarkdown: return ComparisonMarkdown(comparison);
     default: return ComparisonText(comparison, output.width());
   }
@@ -49,7 +52,9 @@ absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const int64_t seeds, command_line.Integer("seeds", 1, kMostSeeds, 1));
   PS_ASSIGN_OR_RETURN(const Output output,
                       Output::Open(command_line, Formats(), InputsOf(workload, command_line)));
+  PS_ASSIGN_OR_RETURN(const std::optional<Goal> goal, GoalFor(command_line, workload));
   const bool only_published = command_line.Has("published");
+  if (goal && only_published) return BadInput("give --goal or --published, not both");
 
   ProgressLine progress;
   PS_ASSIGN_OR_RETURN(const StudyOptions options, StudyOptionsFor(command_line, progress));
@@ -58,7 +63,10 @@ absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
     PS_ASSIGN_OR_RETURN(comparison,
                         Compare(workload, contenders, static_cast<int>(seeds), options));
   }
-  if (!IsAltered(command_line) && (only_published || output.format() != Format::kCsv)) {
+  if (goal) {
+    PS_ASSIGN_OR_RETURN(comparison.ranking,
+                        RankOn(*goal, comparison, workload, contenders, options));
+  } else if (!IsAltered(command_line) && (only_published || output.format() != Format::kCsv)) {
     const int case_seeds =
         command_line.Has("seeds") ? static_cast<int>(seeds) : workload.claims.seeds;
     PS_ASSIGN_OR_RETURN(comparison.replay, ReplayCase(workload, contenders, case_seeds, options));
@@ -84,13 +92,17 @@ Verb CompareVerb() {
       .description =
           "Simulates a workload under the named schedulers, or under all, and puts the results "
           "side by side. With several seeds it shows the spread of each figure, and says when a "
-          "difference is within it. For a published case it adds the published figures.",
+          "difference is within it. For a published case it adds the published figures. With "
+          "--goal it ranks them on one figure.",
       .examples = {"configs/cases/nine-on-eight.toml cpusched=4bsd,ule --seeds 20",
+                   "configs/traces/build.trace --goal finish",
+                   "configs/traces/build.trace --goal latency_p99:make --cpus 1",
                    "configs/workloads/desktop.toml --machine configs/machines/one-cpu.toml"},
       .options =
           Joined({{{"cpusched", "NAMES", "the same as cpusched=NAMES"}},
                   SimulationOptions(),
-                  {{"seeds", "N", "run N seeds, counting up from --seed (1)"},
+                  {{"goal", "METRIC[:TASK]", "rank on this, such as finish or latency_p99:editor"},
+                   {"seeds", "N", "run N seeds, counting up from --seed (1)"},
                    {"variant", "NAME", "run this variant of the workload"},
                    {"published", "", "show only a case's published figures, beside the simulated"}},
                   Output::Options(Formats())}),

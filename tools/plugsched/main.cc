@@ -32,9 +32,14 @@ absl::StatusOr<Exit> Print(const std::string& text) {
   return Exit::kDone;
 }
 
+absl::StatusOr<Exit> Perform(const Verb& verb, const std::vector<std::string>& words) {
+  PS_ASSIGN_OR_RETURN(const CommandLine command_line, CommandLine::Parse(verb, words));
+  return command_line.Has("help") ? Print(HelpFor(verb)) : verb.run(command_line);
+}
+
 absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
-  const std::vector<Verb> verbs{ListVerb(),   RunVerb(),   CompareVerb(),
-                                MatrixVerb(), CheckVerb(), NewVerb()};
+  const std::vector<Verb> verbs{ListVerb(),   RunVerb(),    CompareVerb(), MatrixVerb(),
+                                RecordVerb(), ImportVerb(), CheckVerb(),   NewVerb()};
   if (words.empty()) {
     std::cerr << Usage(verbs);
     return Exit::kBadInput;
@@ -57,8 +62,10 @@ absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
     return BadInput(Unknown("verb", words.front(), names));
   }
   words.erase(words.begin());
-  PS_ASSIGN_OR_RETURN(const CommandLine command_line, CommandLine::Parse(*verb, words));
-  return command_line.Has("help") ? Print(HelpFor(*verb)) : verb->run(command_line);
+  absl::StatusOr<Exit> outcome = Perform(*verb, words);
+  if (outcome.ok() || !verb->takes_command) return outcome;
+  std::cerr << "error: " << outcome.status().message() << "\n";
+  return Exit::kOwnFailure;
 }
 
 Exit Main(const std::vector<std::string>& words) {

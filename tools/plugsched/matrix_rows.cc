@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iostream>
 #include <map>
 #include <set>
 
 #include "framework/input/shipped.h"
 #include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
+#include "framework/report/fidelity_report.h"
+#include "framework/report/table.h"
 #include "framework/sim/preflight.h"
 #include "tools/plugsched/setup.h"
 
@@ -112,7 +115,9 @@ absl::StatusOr<std::vector<MatrixRow>> MatrixRowsFor(const CommandLine& command_
   const std::vector<MachineChoice> machines = MachineChoices(command_line);
   std::vector<MatrixRow> rows;
   for (const fs::path& file : files) {
-    PS_ASSIGN_OR_RETURN(const Workload workload, ReadWorkloadFile(file));
+    PS_ASSIGN_OR_RETURN(const Workload workload, ReadInput(file, command_line));
+    if (workload.fidelity)
+      std::cerr << Printable(workload.file) << "\n" << FidelityText(workload.fidelity, kUsualWidth);
     for (const MachineChoice& machine : machines) {
       PS_ASSIGN_OR_RETURN(rows.emplace_back(), RowFor(ShortName(file, files), workload, machine));
     }

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "framework/model/result.h"
 #include "tools/plugsched/command_line.h"
+#include "tools/plugsched/output_file.h"
 
 namespace plugsched {
 
@@ -33,13 +34,13 @@ class Output {
   std::string path_;  // empty for standard output
 };
 
-// Whole, or not at all.
-absl::Status WriteFile(const std::string& path, const std::string& text);
+// Those of a command's words that name files, which the output must not overwrite.
+std::vector<std::string> FilesAmong(const std::vector<std::string>& words);
 
 // To standard error, and once only, however many runs gave it.
 void Warn(const std::string& warning);
 
-// Their warnings; and their findings too, if `format` has no place for them.
+// Their warnings; and their findings and fidelity too, if `format` has no place for them.
 void WarnOf(const std::vector<RunResult>& results, Format format);
 
 }  // namespace plugsched

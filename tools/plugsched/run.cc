@@ -51,23 +51,23 @@ absl::StatusOr<Exit> Run(const CommandLine& command_line) {
 }  // namespace
 
 Verb RunVerb() {
-  return {
-      .name = "run",
-      .summary = "simulate a workload under one scheduler",
-      .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [options]",
-      .description =
-          "Simulates a TOML workload or an rt-app file under one scheduler, and shows what each "
-          "task got. NAME is a built-in scheduler or, with a slash, a plugin file. The default "
-          "is the workload's own, or else " +
-          DefaultPluginName() + ".",
-      .examples = {"configs/cases/nine-on-eight.toml cpusched=ule ule.balance_interval=16",
-                   "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json"},
-      .options = Joined({{{"cpusched", "NAME", "the same as cpusched=NAME"}},
-                         SimulationOptions(),
-                         {{"variant", "NAME", "run this variant of the workload"},
-                          {"all-tasks", "", "list every task, even of a large group"}},
-                         Output::Options(Formats())}),
-      .run = Run};
+  return {.name = "run",
+          .summary = "simulate a workload under one scheduler",
+          .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [options]",
+          .description =
+              "Simulates a TOML workload, an rt-app file or a kernel trace under one scheduler, "
+              "and shows what each "
+              "task got. NAME is a built-in scheduler or, with a slash, a plugin file. The default "
+              "is the workload's own, or else " +
+              DefaultPluginName() + ".",
+          .examples = {"configs/cases/nine-on-eight.toml cpusched=ule ule.balance_interval=16",
+                       "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json"},
+          .options = Joined({{{"cpusched", "NAME", "the same as cpusched=NAME"}},
+                             SimulationOptions(),
+                             {{"variant", "NAME", "run this variant of the workload"},
+                              {"all-tasks", "", "list every task, even of a large group"}},
+                             Output::Options(Formats())}),
+          .run = Run};
 }
 
 }  // namespace plugsched

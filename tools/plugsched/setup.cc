@@ -1,14 +1,14 @@
 #include "tools/plugsched/setup.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <set>
 
 #include "framework/input/machine_reader.h"
 #include "framework/input/workload_reader.h"
+#include "framework/live/this_machine.h"
 #include "framework/model/status.h"
 #include "framework/sim/simulator.h"
+#include "framework/study/calibration.h"
 #include "framework/study/run_set.h"
 #include "tools/plugsched/output.h"
 
@@ -19,11 +19,6 @@ constexpr int kMostThreads = 1024;
 
 std::string SchedulerOf(const Setting& tunable) {
   return tunable.name.substr(0, tunable.name.find('.'));
-}
-
-int UsableCpus() {
-  cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }
 
 absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload) {
@@ -40,6 +35,10 @@ absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload
                     " CPUs whose speeds the machine gives");
   }
   machine.cpus = static_cast<int>(cpus);
+  if (workload.fidelity && (command_line.Has("cpus") || command_line.Has("machine"))) {
+    // A trace's affinities are guesses about another machine.
+    for (TaskSpec& task : workload.tasks) task.properties.cpus.reset();
+  }
   return absl::OkStatus();
 }
 
@@ -87,13 +86,30 @@ absl::StatusOr<std::vector<Plugin>> OwnersOfTunables(const Workload& workload,
 
 }  // namespace
 
+std::vector<Option> TraceReadingOptions() {
+  return {{"tree", "PID|NAME", "of a trace, take this process and its descendants"},
+          {"background", "keep|drop", "the trace's other tasks, as load (drop)"}};
+}
+
+absl::StatusOr<TraceOptions> TraceOptionsFor(const CommandLine& command_line) {
+  TraceOptions options{command_line.Last("tree").value_or("")};
+  if (const std::optional<std::string> choice = command_line.Last("background")) {
+    options.background = Lowercase(*choice) == "keep";
+    if (!*options.background && Lowercase(*choice) != "drop") {
+      return BadInput("--background: ", Unknown("choice", *choice, {"keep", "drop"}));
+    }
+  }
+  return options;
+}
+
 std::vector<Option> SimulationOptions() {
-  return {{"cpus", "N", "the number of CPUs"},
-          {"machine", "FILE", "a machine, in place of the workload's"},
-          {"duration", "TIME", "how long to simulate, such as 60s"},
-          {"hz", "N", "the tick rate of the Linux plugins (1000)"},
-          {"seed", "N", "the seed of all random numbers (1)"},
-          {"jobs,j", "N", "how many runs go on at once (one for each core)"}};
+  return Joined({{{"cpus", "N", "the number of CPUs"},
+                  {"machine", "FILE", "a machine, in place of the workload's"},
+                  {"duration", "TIME", "how long to simulate, such as 60s"},
+                  {"hz", "N", "the tick rate of the Linux plugins (1000)"},
+                  {"seed", "N", "the seed of all random numbers (1)"},
+                  {"jobs,j", "N", "how many runs go on at once (one for each core)"}},
+                 TraceReadingOptions()});
 }
 
 std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists) {
@@ -124,15 +140,31 @@ absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload)
   return absl::OkStatus();
 }
 
+absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const TraceOptions options, TraceOptionsFor(command_line));
+  PS_ASSIGN_OR_RETURN(Workload workload, ReadWorkloadFile(path, options));
+  MeasureFidelity(workload);
+  return workload;
+}
+
 absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const std::string path, command_line.OnlyFile());
-  PS_ASSIGN_OR_RETURN(const Workload whole, ReadWorkloadFile(path));
+  PS_ASSIGN_OR_RETURN(Workload workload, ReadInput(path, command_line));
   const absl::StatusOr<const Workload*> variant =
-      whole.Variant(command_line.Last("variant").value_or(""));
+      workload.Variant(command_line.Last("variant").value_or(""));
   PS_RETURN_IF_ERROR(At({path}, variant.status()));
-  Workload workload = **variant;
+  if (*variant != &workload) workload = Workload(**variant);
   PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workload));
   return workload;
+}
+
+absl::StatusOr<std::optional<Goal>> GoalFor(const CommandLine& command_line,
+                                            const Workload& workload) {
+  const std::optional<std::string> text = command_line.Last("goal");
+  if (!text) return std::nullopt;
+  PS_ASSIGN_OR_RETURN(const Goal goal, Goal::Parse(*text));
+  if (!goal.task.empty()) PS_RETURN_IF_ERROR(At({workload.file}, workload.CheckHasTask(goal.task)));
+  return goal;
 }
 
 absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::string>& selectors,
@@ -184,8 +216,8 @@ std::string CommandFor(const std::string& verb, const std::string& file, const C
   for (const Setting& tunable : contender.tunables) {
     command += " " + ShellWord(plugin.name() + "." + tunable.name + "=" + tunable.value);
   }
-  for (const char* option :
-       {"variant", "machine", "cpus", "duration", "hz", "timeout", "workloads"}) {
+  for (const char* option : {"variant", "machine", "cpus", "duration", "hz", "tree", "background",
+                             "timeout", "workloads"}) {
     if (const std::string value = command_line.Last(option).value_or(""); !value.empty()) {
       absl::StrAppend(&command, " --", option, " ", ShellWord(value));
     }
@@ -203,7 +235,8 @@ std::vector<std::string> InputsOf(const Workload& workload, const CommandLine& c
 absl::StatusOr<StudyOptions> StudyOptionsFor(const CommandLine& command_line,
                                              ProgressLine& progress) {
   PS_ASSIGN_OR_RETURN(const int64_t jobs,
-                      command_line.Integer("jobs", 1, kMostThreads, UsableCpus()));
+                      command_line.Integer("jobs", 1, kMostThreads,
+                                           std::max<int64_t>(1, std::ssize(AllowedCpus()))));
   return StudyOptions{.threads = static_cast<int>(jobs),
                       .progress = [&progress](double fraction) { progress.Show(fraction); },
                       .command_for =

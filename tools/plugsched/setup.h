@@ -6,14 +6,20 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "framework/model/goal.h"
 #include "framework/study/isolation.h"
 #include "framework/study/runs.h"
+#include "framework/trace/trace_reader.h"
 #include "tools/plugsched/command_line.h"
 #include "tools/plugsched/progress.h"
 
 namespace plugsched {
 
-// --cpus, --machine, --duration, --hz, --seed and --jobs.
+// --tree and --background.
+std::vector<Option> TraceReadingOptions();
+absl::StatusOr<TraceOptions> TraceOptionsFor(const CommandLine& command_line);
+
+// Those, and --cpus, --machine, --duration, --hz, --seed and --jobs.
 std::vector<Option> SimulationOptions();
 
 std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists);
@@ -21,8 +27,15 @@ std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists);
 // Applies those options to the workload and to its variants.
 absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload);
 
+// A workload as it is written; or a trace, with its fidelity measured.
+absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& command_line);
+
 // The verb's one file, or the --variant of it, with every override applied.
 absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line);
+
+// What --goal says, if it is given.
+absl::StatusOr<std::optional<Goal>> GoalFor(const CommandLine& command_line,
+                                            const Workload& workload);
 
 // The schedulers that `selectors` name, or all the known ones if there are none, each with its
 // tunables from the command line.

@@ -11,7 +11,14 @@ namespace plugsched {
 
 class CommandLine;
 
-enum class Exit : uint8_t { kDone = 0, kCheckFailed = 1, kBadInput = 2, kPluginFault = 3 };
+// A verb that runs a command passes on its status, whatever that is.
+enum class Exit : uint8_t {
+  kDone = 0,
+  kCheckFailed = 1,
+  kBadInput = 2,
+  kPluginFault = 3,
+  kOwnFailure = 125
+};
 
 struct Option {
   std::string name;   // "output,o" adds a short form
@@ -29,6 +36,7 @@ struct Verb {
   std::vector<std::string> examples;  // what follows the verb
   std::vector<Option> options;
   absl::StatusOr<Exit> (*run)(const CommandLine& command_line);
+  bool takes_command = false;  // after "--"
 };
 
 Verb ListVerb();
@@ -37,5 +45,7 @@ Verb CompareVerb();
 Verb MatrixVerb();
 Verb CheckVerb();
 Verb NewVerb();
+Verb RecordVerb();
+Verb ImportVerb();
 
 }  // namespace plugsched

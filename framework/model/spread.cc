@@ -1,4 +1,4 @@
-#include "framework/model/comparison.h"
+#include "framework/model/spread.h"
 
 #include <cmath>
 

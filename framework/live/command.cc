@@ -1,0 +1,89 @@
+#include "framework/live/command.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int kOwnFailure = 125;
+constexpr int kCannotRun = 126;
+constexpr int kNotFound = 127;
+
+[[noreturn]] void Fail(const std::string& what, int status) {
+  WriteAll(STDERR_FILENO, absl::StrCat("error: cannot ", what, ": ", ErrorText(errno), "\n"));
+  _exit(status);
+}
+
+void BecomeUser(User user) {
+  const passwd* entry = getpwuid(user.uid);
+  const int groups =
+      entry != nullptr ? initgroups(entry->pw_name, user.gid) : setgroups(0, nullptr);
+  if (groups != 0 || setgid(user.gid) != 0 || setuid(user.uid) != 0)
+    Fail("become the user who ran sudo", kOwnFailure);
+  if (entry == nullptr) return;
+  setenv("HOME", entry->pw_dir, 1);
+  setenv("USER", entry->pw_name, 1);
+  setenv("LOGNAME", entry->pw_name, 1);
+}
+
+}  // namespace
+
+std::optional<User> SudoCaller() {
+  const auto number = [](const char* name) {
+    const char* text = std::getenv(name);
+    return ParseInteger(text != nullptr ? text : "");
+  };
+  const std::optional<int64_t> uid = number("SUDO_UID");
+  const std::optional<int64_t> gid = number("SUDO_GID");
+  if (geteuid() != 0 || !uid || !gid || *uid <= 0) return std::nullopt;
+  return User{static_cast<uid_t>(*uid), static_cast<gid_t>(*gid)};
+}
+
+void BecomeCommand(const std::vector<std::string>& words) {
+  if (const std::optional<User> caller = SudoCaller()) BecomeUser(*caller);
+  for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_DFL));
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  execvp(words.front().c_str(), ArgumentsOf(words).data());
+  Fail("run " + Quoted(words.front()), errno == ENOENT ? kNotFound : kCannotRun);
+}
+
+int ExitStatusOf(int wait_status) {
+  constexpr int kSignalled = 128;
+  return WIFSIGNALED(wait_status) ? kSignalled + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+HeldSignals::HeldSignals() {
+  // If it were left ignored by whoever started us, children's statuses would be lost.
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  sigset_t held;
+  sigemptyset(&held);
+  for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGCHLD})
+    sigaddset(&held, signal);
+  sigprocmask(SIG_BLOCK, &held, &before_);
+  signals_ = Descriptor(signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
+HeldSignals::~HeldSignals() {
+  ForwardTo(0);
+  sigprocmask(SIG_SETMASK, &before_, nullptr);
+}
+
+void HeldSignals::ForwardTo(pid_t process) const {
+  signalfd_siginfo signal{};
+  while (read(*signals_, &signal, sizeof(signal)) == sizeof(signal)) {
+    if (process > 0 && signal.ssi_signo != SIGCHLD && signal.ssi_code != SI_KERNEL) {
+      kill(process, static_cast<int>(signal.ssi_signo));
+    }
+  }
+}
+
+}  // namespace plugsched

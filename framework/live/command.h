@@ -1,0 +1,52 @@
+// Runs the user's command as a shell would: with the terminal, its own signals, and under sudo as
+// the user who called.
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/model/descriptor.h"
+
+namespace plugsched {
+
+struct User {
+  uid_t uid = 0;
+  gid_t gid = 0;
+};
+
+// Who ran sudo, if that is how this process became root.
+std::optional<User> SudoCaller();
+
+// Replaces this process, or says why not and exits 126 or 127. It first gives up root for sudo's
+// caller, and restores the signals that this program ignores or blocks.
+[[noreturn]] void BecomeCommand(const std::vector<std::string>& words);
+
+// As a shell gives it: 128 + N for death by signal N.
+int ExitStatusOf(int wait_status);
+
+// While one exists, the signals that would end this process are held, to be read from it instead.
+class HeldSignals {
+ public:
+  HeldSignals();
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals();
+
+  // Readable when a signal has come, or a child has changed.
+  int descriptor() const { return *signals_; }
+
+  // Passes those that have come to `process`, but not the terminal's, which it gets anyway.
+  void ForwardTo(pid_t process) const;
+
+ private:
+  sigset_t before_{};
+  Descriptor signals_;
+};
+
+}  // namespace plugsched

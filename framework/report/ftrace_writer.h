@@ -1,0 +1,32 @@
+// Writes events as the kernel's ftrace text, which Perfetto and our own reader take.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "framework/model/kernel_event.h"
+
+namespace plugsched {
+
+using TextSink = std::function<void(std::string_view)>;
+
+class FtraceWriter {
+ public:
+  FtraceWriter(const TracedMachine& machine, TextSink sink);
+
+  void Write(const KernelEvent& event);
+  void WriteLoss(Cpu cpu, int64_t events);
+
+ private:
+  void AddHeader(const KernelEvent& event);
+  void AddFields(const KernelEvent& event);
+
+  TextSink sink_;
+  std::string line_;
+  std::unordered_map<Tid, std::string> names_;
+};
+
+}  // namespace plugsched

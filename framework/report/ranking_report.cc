@@ -1,0 +1,99 @@
+#include "framework/report/ranking_report.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+std::string Shown(const Ranking& ranking, const Placing& placing) {
+  return FormatValue(placing.mean(), InfoOf(ranking.goal.metric).unit);
+}
+
+std::string AgainstBest(const Ranking& ranking, const Placing& placing) {
+  const double best = ranking.placings.front().mean().value_or(0);
+  if (placing.rank == 1 || best == 0 || !placing.value) return "";
+  const double ratio = placing.value->mean / best;
+  return ratio < 2 ? absl::StrFormat("%+.1f%%", 100 * (ratio - 1))
+                   : absl::StrFormat("x%.1f", ratio);
+}
+
+}  // namespace
+
+std::string RankingVerdict(const Ranking& ranking) {
+  constexpr size_t kMostNamed = 13;
+  const std::string goal = Printable(ranking.goal.Label());
+  const Placing& first = ranking.placings.front();
+  const Placing& last = ranking.placings.back();
+  if (ranking.placings.size() == 1)
+    return absl::StrCat(first.name, " gives ", goal, " ", Shown(ranking, first), ".");
+  if (!ranking.HasRealDifference()) {
+    return absl::StrCat(
+        "There is no real difference in ", goal, ": all give ",
+        Shown(ranking, first) == Shown(ranking, last) ? "" : Shown(ranking, first) + " to ",
+        Shown(ranking, last), ".");
+  }
+  std::vector<std::string> winners;
+  for (const Placing& placing : ranking.placings) {
+    if (placing.rank == 1) winners.push_back(placing.name);
+  }
+  const auto equals = std::ssize(winners);
+  if (winners.size() > kMostNamed) winners = {first.name, Counted(equals - 1, "other")};
+  return absl::StrCat("Best for ", goal, ": ", absl::StrJoin(winners, ", "),
+                      equals > 1 ? " (level), from " : ", with ", Shown(ranking, first),
+                      ". Worst: ", last.name, ", with ",
+                      last.value ? Shown(ranking, last) : "no result", ".");
+}
+
+std::vector<Row> RankingRows(const Ranking& ranking, const std::string& what) {
+  std::vector<Row> rows{{"rank", what, ranking.goal.Label(), "spread", "against the best"}};
+  for (const Placing& placing : ranking.placings) {
+    const bool shared = std::ranges::count(ranking.placings, placing.rank, &Placing::rank) > 1;
+    rows.push_back(
+        {absl::StrCat(placing.rank, shared ? "=" : ""), placing.name, Shown(ranking, placing),
+         placing.value
+             ? "\u00b1 " + FormatValue(placing.value->deviation, InfoOf(ranking.goal.metric).unit)
+             : "",
+         AgainstBest(ranking, placing)});
+  }
+  return rows;
+}
+
+std::string RankingLegend(const Ranking& ranking) {
+  return absl::StrCat(
+      "Means of ", Counted(ranking.runs_each, "run"), " each. Those within the spread, or ",
+      std::lround(100 * kLeastRealDifference), "%, of the first of a rank share it.\n");
+}
+
+std::string RankingCsv(const Ranking& ranking) {
+  std::vector<Row> rows{{"rank", "scheduler", "goal", "mean", "deviation"}};
+  for (const Placing& placing : ranking.placings) {
+    rows.push_back({absl::StrCat(placing.rank), placing.name, ranking.goal.Text(),
+                    CsvNumber(placing.mean()),
+                    placing.value ? CsvNumber(placing.value->deviation) : ""});
+  }
+  return Csv(rows);
+}
+
+void WriteRanking(JsonWriter& json, const Ranking& ranking) {
+  json.Key("ranking").Object([&] {
+    json.Field("goal", ranking.goal.Text());
+    json.Field("real_difference", ranking.HasRealDifference());
+    json.Field("verdict", RankingVerdict(ranking));
+    json.Field("runs_each", ranking.runs_each);
+    json.Objects("placings", ranking.placings, [&](const Placing& placing) {
+      json.Field("rank", placing.rank);
+      json.Field("name", placing.name);
+      json.Field("mean", placing.mean());
+      json.Field("deviation",
+                 placing.value ? std::optional(placing.value->deviation) : std::nullopt);
+    });
+  });
+}
+
+}  // namespace plugsched

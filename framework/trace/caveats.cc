@@ -1,0 +1,55 @@
+#include "framework/trace/caveats.h"
+
+#include <algorithm>
+
+#include "framework/model/text.h"
+
+namespace plugsched {
+
+std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const History& history,
+                              const Guesses& guesses) {
+  std::vector<Caveat> caveats;
+  const auto add = [&](const char* kind, int64_t count, const auto&... words) {
+    if (count > 0) caveats.push_back({kind, count, absl::StrCat(words...)});
+  };
+
+  add("truncated", notes.early_end.empty() ? 0 : 1, "read only in part, since ", notes.early_end);
+  add("lost_events", notes.lost_events, Counted(notes.lost_events, "event"), " lost in recording");
+  add("damaged_lines", notes.damaged_lines, Counted(notes.damaged_lines, "damaged line"),
+      " skipped, the first at line ", notes.first_damaged_line);
+  add("misplaced_events", notes.misplaced_events, Counted(notes.misplaced_events, "event"),
+      " out of order and moved");
+  add("missing_switches", history.breaks, Counted(history.breaks, "break"),
+      " in the chain of switches repaired, with ", FormatRoughly(history.unaccounted),
+      " charged to nobody");
+  for (Caveat& caveat : caveats) caveat.damage = true;
+
+  if (history.wakes == 0) {
+    add("no_wakeups", history.missing_wakes, "no wake-up events, so ",
+        Counted(history.missing_wakes, "sleep"),
+        " became fixed delays that include the old scheduler's waits");
+  } else {
+    add("missing_wakeups", history.missing_wakes, Counted(history.missing_wakes, "wake-up"),
+        " missing, and taken to come as the task ran");
+    add("no_waking", history.has_waking ? 0 : 1,
+        "no sched_waking, so wakers on other CPUs may be missed");
+  }
+  const int64_t guessed = guesses.believed + guesses.doubted;
+  if (history.has_flags) {
+    add("soft_interrupts", guessed, "of ", Counted(guessed, "wake-up"), " in soft interrupts, ",
+        guesses.believed, " guessed to be the running task's doing");
+  } else if (history.wakes > 0) {
+    add("no_interrupt_flags", std::max<int64_t>(guessed, 1), "no interrupt flags, so ",
+        guesses.doubted, " of ", Counted(guessed, "wake-up"),
+        " on busy CPUs guessed to be timers or devices");
+  }
+
+  const int64_t dropped = std::ranges::count_if(
+      history.threads, [](const RecordedThread& thread) { return thread.ran && !thread.kept; });
+  add("background_dropped", dropped, Counted(dropped, "other task"), " left out, which took ",
+      FormatRoughly(history.lost_to_outsiders),
+      " of CPU time while these waited (--background keep)");
+  return caveats;
+}
+
+}  // namespace plugsched

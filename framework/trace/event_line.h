@@ -1,0 +1,27 @@
+// One line of ftrace, trace-cmd, perf script or systrace text. A task's name may hold anything, so
+// lines are matched by the fixed text around names, never split.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "framework/model/kernel_event.h"
+
+namespace plugsched {
+
+enum class LineKind : uint8_t {
+  kEvent,
+  kUnrelated,
+  kDamaged,       // it names a scheduler event, but cannot be read
+  kCounterClock,  // its time has no unit
+};
+
+struct EventLine {
+  KernelEvent event;
+  bool old_kernel = false;  // the line has a form that kernels had dropped by 6.6
+};
+
+// `line` is filled in only for kEvent.
+LineKind ParseEventLine(std::string_view text, EventLine& line);
+
+}  // namespace plugsched

@@ -1,0 +1,15 @@
+// Turns the threads of a history into the tasks of a workload.
+#pragma once
+
+#include <vector>
+
+#include "framework/model/workload.h"
+#include "framework/trace/history.h"
+
+namespace plugsched {
+
+// Adds a task for each replayed thread, in their order, and uses up their deeds. `origin` is the
+// trace's time at which the run begins.
+void AddPrograms(History& history, Time origin, Workload& workload);
+
+}  // namespace plugsched

@@ -1,0 +1,83 @@
+#include "framework/trace/rhythm.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace plugsched {
+namespace {
+
+using std::chrono::microseconds;
+
+constexpr size_t kFewestSleeps = 5;
+constexpr int64_t kMostPeriods = 16;
+constexpr Duration kShortest = microseconds(50);
+
+Duration Median(std::vector<Duration> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+struct Fit {
+  Duration length{};
+  Duration miss{};  // the mean, with outliers capped
+  bool close = false;
+  bool exact = false;
+};
+
+// How near the values are to their median or, if `multiples`, to a multiple of it.
+Fit FitOf(const std::vector<Duration>& values, bool multiples) {
+  Fit fit{Median(values)};
+  if (fit.length < kShortest) return fit;
+  const Duration near = fit.length / 16;
+  const Duration very_near = std::min<Duration>(fit.length / 100, microseconds(100));
+  int64_t nears = 0;
+  int64_t very_nears = 0;
+  int64_t periods = 0;
+  Duration total{};
+  for (const Duration value : values) {
+    const int64_t times =
+        multiples ? std::max<int64_t>(1, (value + fit.length / 2) / fit.length) : 1;
+    const Duration miss = std::chrono::abs(value - times * fit.length);
+    fit.miss += std::min(miss, near);
+    if (miss <= very_near) ++very_nears;
+    if (miss > near || times > kMostPeriods) continue;
+    ++nears;
+    periods += times;
+    total += value;
+  }
+  fit.miss /= std::ssize(values);
+  fit.close = 4 * nears >= 3 * std::ssize(values);
+  fit.exact = 4 * very_nears >= 3 * std::ssize(values) && values.size() >= 2 * kFewestSleeps;
+  fit.length = std::chrono::round<microseconds>(total / periods);
+  return fit;
+}
+
+}  // namespace
+
+std::optional<int64_t> Rhythm::PeriodsIn(Duration gap) const {
+  const int64_t periods = (gap + length / 2) / length;
+  const bool fits = periods >= 1 && periods <= kMostPeriods &&
+                    std::chrono::abs(gap - periods * length) <= length / 8;
+  return fits ? std::optional(periods) : std::nullopt;
+}
+
+// Whatever varies between sleeps goes into the gaps of a fixed delay, but into the lengths of a
+// period. So the steadier of the two is what the program asked for.
+std::optional<Rhythm> RhythmOf(std::span<const Deed* const> sleeps) {
+  if (sleeps.size() < kFewestSleeps) return std::nullopt;
+  std::vector<Duration> gaps;
+  std::vector<Duration> lengths;
+  for (size_t i = 1; i < sleeps.size(); ++i) {
+    gaps.push_back(sleeps[i]->woken - sleeps[i - 1]->woken);
+    lengths.push_back(sleeps[i]->slept);
+  }
+  const Fit grid = FitOf(gaps, true);
+  const Fit delay = FitOf(lengths, false);
+  if (grid.close && (!delay.close || grid.miss < delay.miss))
+    return Rhythm{grid.length, true, grid.exact};
+  if (delay.close) return Rhythm{delay.length, false, delay.exact};
+  return std::nullopt;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,168 @@
+#include "framework/trace/trace_reader.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "framework/model/status.h"
+#include "framework/trace/caveats.h"
+#include "framework/trace/programs.h"
+#include "framework/trace/scanner.h"
+#include "framework/trace/tracker.h"
+
+namespace plugsched {
+namespace {
+
+absl::Status CheckUsable(const TraceNotes& notes, const History& history,
+                         const TraceOptions& options) {
+  if (history.switches == 0) {
+    return BadInput(
+        notes.early_end.empty() ? "" : notes.early_end + "; ",
+        "there are no scheduler events in it (sched_switch). Record them with one of:\n"
+        "  plugsched record -o FILE -- COMMAND\n"
+        "  trace-cmd record -e sched COMMAND\n"
+        "  perf record -a -e 'sched:sched_switch,sched:sched_wak*,sched:sched_process_*' COMMAND");
+  }
+  std::set<std::string> names;
+  int64_t replayed = 0;
+  bool any_chosen = false;
+  for (const RecordedThread& thread : history.threads) {
+    if (thread.ran && !thread.name.empty()) names.insert(thread.name);
+    if (thread.replayed()) ++replayed;
+    any_chosen = any_chosen || (thread.ran && thread.chosen);
+  }
+  if (replayed > kMostTasks) {
+    return BadInput("it has more than the limit of ", kMostTasks, " tasks; pick some with --tree");
+  }
+  if (any_chosen) return absl::OkStatus();
+  if (options.tree.empty())
+    return BadInput("no task runs in it, but for any called \"", kOutsiderName,
+                    "\"; pick one with --tree");
+  if (ParseInteger(options.tree))
+    return BadInput("--tree: no task with the id ", options.tree, " runs in it");
+  return BadInput("--tree: ", Unknown("task", options.tree, {names.begin(), names.end()}));
+}
+
+// Linux 6.6 replaced CFS with EEVDF.
+void SetKernel(const TraceNotes& notes, const History& history, Workload& workload,
+               Fidelity& fidelity) {
+  constexpr std::pair kFirstWithEevdf{6, 6};
+  std::pair<int, int> version;
+  Scanner release(notes.machine.kernel);
+  const bool stated =
+      release.TakeNumber(version.first) && release.Take(".") && release.TakeNumber(version.second);
+  const bool old = stated ? version < kFirstWithEevdf : notes.old_kernel;
+  fidelity.scheduler = old ? "cfs" : "eevdf";
+  fidelity.hz = workload.hz = notes.machine.hz.value_or(history.hz.value_or(workload.hz));
+
+  std::vector<std::string> guessed;
+  if (!stated) guessed.emplace_back("the kernel's scheduler guessed from the format");
+  if (!notes.machine.hz)
+    guessed.emplace_back(history.hz ? "HZ guessed from preemptions" : "HZ not known");
+  if (!guessed.empty())
+    fidelity.caveats.push_back({"kernel_guessed", 1, absl::StrJoin(guessed, ", ")});
+}
+
+// A command that was confined to some CPUs had, for its own purposes, a smaller machine.
+int CpusOf(const TraceNotes& notes, const History& history, bool with_background) {
+  const std::vector<bool>& used = history.cpus_used;
+  const std::set<Cpu> allowed(notes.machine.allowed.begin(), notes.machine.allowed.end());
+  if (allowed.empty() || with_background)
+    return std::max(notes.machine.cpus, static_cast<int>(used.size()));
+  size_t cpus = allowed.size();
+  for (Cpu cpu = 0; cpu < std::ssize(used); ++cpu) {
+    if (used[cpu] && !allowed.contains(cpu)) ++cpus;
+  }
+  return static_cast<int>(cpus);
+}
+
+// Affinity is not traced. But a kernel does not leave a task queueing for long beside a free CPU
+// unless it must.
+bool SeemsPinned(const RecordedThread& thread) {
+  constexpr Duration kLongWait = std::chrono::milliseconds(250);
+  return thread.wait_beside_room >= std::max(kLongWait, thread.run / 2) &&
+         thread.run - thread.run_at_home <= thread.run / 100 && thread.home != kNoCpu;
+}
+
+void SetAffinities(const TraceNotes& notes, const History& history, Workload& workload,
+                   Fidelity& fidelity) {
+  const std::vector<Cpu>& allowed = notes.machine.allowed;
+  const int traced_cpus = std::max(notes.machine.cpus, static_cast<int>(history.cpus_used.size()));
+  if (workload.machine.cpus != traced_cpus || traced_cpus == 1) return;
+  const bool confined = !allowed.empty() && std::ssize(allowed) < traced_cpus &&
+                        std::ranges::max(allowed) < traced_cpus;
+  int64_t pinned = 0;
+  std::vector<std::vector<Cpu>> affinities(history.threads.size());
+  auto task = workload.tasks.begin();
+  for (size_t i = 0; i < affinities.size(); ++i) {
+    const RecordedThread& thread = history.threads[i];
+    if (!thread.replayed()) continue;
+    if (confined && thread.chosen) affinities[i] = allowed;
+    if (SeemsPinned(thread)) {
+      affinities[i] = {thread.home};
+      ++pinned;
+    }
+    const bool inherited = thread.parent != kNobody ? affinities[i] == affinities[thread.parent]
+                                                    : affinities[i].empty();
+    if (!inherited) task->properties.cpus = affinities[i];
+    ++task;
+  }
+  if (pinned == 0) return;
+  fidelity.caveats.push_back(
+      {"pinned", pinned,
+       absl::StrCat(Counted(pinned, "task"),
+                    " taken to be pinned, for queueing beside a free CPU (--cpus frees them)")});
+}
+
+// Background load must not hold up the end of the run.
+void SetTiming(const History& history, Workload& workload, Fidelity& fidelity) {
+  Time first = kNever;
+  Time last{};
+  const bool any_background = std::ranges::any_of(
+      history.threads,
+      [](const RecordedThread& thread) { return thread.replayed() && !thread.chosen; });
+  auto task = workload.tasks.begin();
+  for (const RecordedThread& thread : history.threads) {
+    if (!thread.replayed()) continue;
+    TaskSpec& spec = *task++;
+    if (!thread.chosen) continue;
+    first = std::min(first, thread.start);
+    last = std::max(last, thread.end);
+    fidelity.recorded.wait += thread.wait;
+    spec.ends_run = any_background;
+    if (any_background) fidelity.tasks.push_back(spec.name);
+  }
+  fidelity.recorded.elapsed = last - first;
+}
+
+}  // namespace
+
+absl::StatusOr<Workload> ReadTrace(TextStream& text, const std::string& file,
+                                   const TraceOptions& options) {
+  Tracker tracker(options);
+  const TraceListener listener{[&](const KernelEvent& event) { tracker.OnEvent(event); },
+                               [&](Cpu cpu) { tracker.OnLoss(cpu); }};
+  PS_ASSIGN_OR_RETURN(const TraceNotes notes, ScanTrace(text, file, listener));
+  History history = tracker.Finish();
+  PS_RETURN_IF_ERROR(At({file}, CheckUsable(notes, history, options)));
+
+  Fidelity fidelity{.caveats = CaveatsOf(notes, history, JudgeWakes(history))};
+  Workload workload{.file = file};
+  workload.machine.cpus = CpusOf(notes, history, options.background.value_or(false));
+  workload.machine.idle_exit = history.idle_exit;
+  Time origin = kNever;
+  for (const RecordedThread& thread : history.threads) {
+    if (thread.replayed()) origin = std::min(origin, thread.start);
+  }
+  AddPrograms(history, origin, workload);
+  SetAffinities(notes, history, workload, fidelity);
+  SetKernel(notes, history, workload, fidelity);
+  SetTiming(history, workload, fidelity);
+  for (const Caveat& caveat : fidelity.caveats) {
+    if (caveat.damage) workload.warnings.push_back(Origin{file}.Prefix() + caveat.message);
+  }
+  workload.fidelity = std::move(fidelity);
+  return workload;
+}
+
+}  // namespace plugsched

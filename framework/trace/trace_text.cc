@@ -1,0 +1,227 @@
+#include "framework/trace/trace_text.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "framework/model/machine.h"
+#include "framework/model/status.h"
+#include "framework/model/text.h"
+#include "framework/trace/event_line.h"
+#include "framework/trace/scanner.h"
+
+namespace plugsched {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kHead = size_t{1} << 16;
+constexpr size_t kMostBytesBeforeEvents = size_t{256} << 20;
+constexpr int kHighestHz = 10'000;
+
+// The CPUs' clocks may differ a little, which is no damage.
+constexpr Duration kClockSkew = std::chrono::milliseconds(1);
+
+bool IsHtml(std::string_view head) {
+  const std::string start = Lowercase(Trimmed(head.substr(0, 256)));
+  return start.starts_with("<!doctype") || start.starts_with("<html") ||
+         start.starts_with("<!--") || start.starts_with("<script");
+}
+
+// What follows `key`; or nothing, on which every match fails.
+Scanner After(std::string_view key, std::string_view line) {
+  const size_t at = line.find(key);
+  return Scanner(at == kNowhere ? "" : line.substr(at + key.size()));
+}
+
+class TraceScan {
+ public:
+  TraceScan(TextStream& text, const std::string& file, const TraceListener& listener)
+      : text_(text), file_(file), listener_(listener), html_(IsHtml(text.Peek(kHead))) {}
+
+  absl::StatusOr<TraceNotes> Run() {
+    size_t bytes = 0;
+    while (const std::optional<std::string_view> raw = text_.NextLine()) {
+      ++line_number_;
+      if (!any_event_ && (bytes += raw->size() + 1) > kMostBytesBeforeEvents) break;
+      Scanner line(*raw);
+      line.SkipBlanks().SkipLastBlanks();
+      if (!html_ || IsInTraceBlock(line)) PS_RETURN_IF_ERROR(ReadLine(line.rest()));
+    }
+    Release();
+    notes_.early_end = text_.fault();
+    return notes_;
+  }
+
+ private:
+  // Old pages hold the text in a script's string.
+  bool IsInTraceBlock(Scanner& line) {
+    if (line.TakeLast("\\")) line.TakeLast("\\n");
+    if (line.rest().starts_with("</script")) in_block_ = false;
+    if (line.rest().starts_with("# tracer") || line.rest().ends_with("# tracer: nop"))
+      in_block_ = true;
+    return in_block_;
+  }
+
+  absl::Status ReadLine(std::string_view text) {
+    // A task's name may begin with '#', but a remark has no event's header.
+    const bool remark = text.starts_with("# ") || text.starts_with("##");
+    EventLine& line = lines_[1 - held_];
+    switch (remark ? LineKind::kUnrelated : ParseEventLine(text, line)) {
+      case LineKind::kEvent: return Accept(line);
+      case LineKind::kCounterClock:
+        if (!any_event_) {
+          return At(
+              Here(),
+              BadInput("this time has no unit; record with the trace clock \"mono\" or \"local\""));
+        }
+        [[fallthrough]];
+      case LineKind::kDamaged: CountDamage(); break;
+      case LineKind::kUnrelated: ReadRemark(text); break;
+    }
+    return absl::OkStatus();
+  }
+
+  // An event is held until the next, which shows whether its time was sound.
+  absl::Status Accept(EventLine& line) {
+    KernelEvent& event = line.event;
+    if (!text_.line_was_ended()) {
+      // Its last number may have been cut.
+      event.second.priority = std::nullopt;
+      if (event.kind != KernelEvent::Kind::kSwitch) event.task.priority = std::nullopt;
+    }
+    notes_.old_kernel = notes_.old_kernel || line.old_kernel;
+    any_event_ = true;
+    if (holding_ && lines_[held_].event.time > event.time + kClockSkew &&
+        event.time + kClockSkew >= latest_) {
+      ++notes_.misplaced_events;
+      lines_[held_].event.time = event.time;
+    }
+    Release();
+    held_ = 1 - held_;
+    holding_ = true;
+    if (event.time - std::min(earliest_, event.time) > kLongestRun) {
+      holding_ = false;
+      CountDamage();
+    }
+    return absl::OkStatus();
+  }
+
+  void Release() {
+    if (!std::exchange(holding_, false)) return;
+    KernelEvent& event = lines_[held_].event;
+    if (event.time + kClockSkew < latest_) ++notes_.misplaced_events;
+    latest_ = event.time = std::max(event.time, latest_);
+    earliest_ = std::min(earliest_, latest_);
+    listener_.on_event(event);
+  }
+
+  void ReadRemark(std::string_view line) {
+    TracedMachine& machine = notes_.machine;
+    Scanner start(line);
+    if (start.Take("# plugsched:")) {
+      ReadOwnRemark(line);
+    } else if (int cpus = 0;
+               (start.Take("cpus=") && start.TakeNumber(cpus)) ||
+               (line.starts_with('#') && (After("#P:", line).TakeNumber(cpus) ||
+                                          After("nrcpus online : ", line).TakeNumber(cpus)))) {
+      machine.cpus = std::clamp(cpus, 0, kMostCpus);
+    }
+    if (line.starts_with("# os release : ")) machine.kernel = After(" : ", line).TakeWord();
+    ReadLoss(line);
+    const bool cut = !text_.line_was_ended() && any_event_ && !line.empty() && !html_ &&
+                     line.find(": ") == kNowhere && !line.starts_with('#');
+    if (cut || line.find('\0') != kNowhere) CountDamage();
+  }
+
+  void ReadOwnRemark(std::string_view line) {
+    TracedMachine& machine = notes_.machine;
+    machine.kernel = After(" kernel=", line).TakeWord();
+    if (int hz = 0; After(" hz=", line).TakeNumber(hz) && hz > 0 && hz <= kHighestHz)
+      machine.hz = hz;
+    Scanner allowed = After(" allowed=", line);
+    machine.allowed.clear();
+    for (Cpu cpu = 0; allowed.TakeNumber(cpu) && cpu >= 0 && cpu < kMostCpus; allowed.Take(",")) {
+      machine.allowed.push_back(cpu);
+    }
+  }
+
+  void ReadLoss(std::string_view line) {
+    uint32_t count = 1;
+    Cpu cpu = kNoCpu;
+    if (line.ends_with(" EVENTS]") || line.ends_with("EVENTS DROPPED]")) {
+      Scanner marker = After("CPU:", line);
+      if (!marker.TakeNumber(cpu) || !marker.Take(" [")) return;
+      marker.Take("LOST ");
+      marker.TakeNumber(count);
+    } else if (After("PERF_RECORD_LOST lost ", line).TakeNumber(count)) {
+      After(" [", line).TakeNumber(cpu);
+    } else {
+      Scanner entries = After("# entries-in-buffer/entries-written: ", line);
+      uint32_t kept = 0;
+      if (!entries.TakeNumber(kept) || !entries.Take("/") || !entries.TakeNumber(count) ||
+          count < kept)
+        return;
+      count -= kept;
+    }
+    notes_.lost_events += count;
+    if (cpu < 0 || cpu >= kMostCpus) return;
+    Release();
+    listener_.on_loss(cpu);
+  }
+
+  void CountDamage() {
+    if (notes_.damaged_lines++ == 0) notes_.first_damaged_line = line_number_;
+  }
+
+  Origin Here() const {
+    return {file_,
+            static_cast<int>(std::min<int64_t>(line_number_, std::numeric_limits<int>::max()))};
+  }
+
+  TextStream& text_;
+  const std::string& file_;
+  const TraceListener& listener_;
+  const bool html_;
+  bool in_block_ = false;
+  int64_t line_number_ = 0;
+  TraceNotes notes_;
+
+  std::array<EventLine, 2> lines_;
+  int held_ = 0;
+  bool holding_ = false;
+  bool any_event_ = false;
+  Time earliest_ = kNever;
+  Time latest_{};
+};
+
+}  // namespace
+
+absl::StatusOr<TraceNotes> ScanTrace(TextStream& text, const std::string& file,
+                                     const TraceListener& listener) {
+  return TraceScan(text, file, listener).Run();
+}
+
+bool BeginsAsTrace(TextStream& text) {
+  const std::string_view head = text.Peek(kHead);
+  if (text.from_trace_tool() || IsHtml(head) || head.starts_with("# tracer:")) return true;
+  const std::vector<std::string> lines =
+      absl::StrSplit(std::string(head), absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
+  EventLine parsed;
+  for (const std::string& line : lines) {
+    if (Trimmed(line).starts_with('#')) continue;
+    if (ParseEventLine(line, parsed) != LineKind::kUnrelated) return true;
+    // trace-cmd's preamble is the only one that could be taken for TOML.
+    const bool preamble = line.starts_with("cpus=") || line.starts_with("version = ");
+    if (!preamble && line.find(" = ") != kNowhere) return false;
+  }
+  return std::ranges::any_of(lines,
+                             [](const std::string& line) { return line.starts_with("cpus="); }) &&
+         std::ranges::all_of(lines, [](const std::string& line) {
+           return line.starts_with("cpus=") || line.starts_with("version = ") ||
+                  line.find('=') == kNowhere;
+         });
+}
+
+}  // namespace plugsched

@@ -1,0 +1,47 @@
+#include "tests/live/privilege.h"
+
+namespace plugsched {
+namespace {
+
+TEST_CASE_FIXTURE(LiveShell, "a recording has the command's tree by name, and no other name") {
+  if (!Allows("record -o probe -- true")) return;
+  Output("cp \"$(command -v sleep)\" secret");
+  Output("(for i in 1 2 3 4 5 6; do ./secret 0.03; done) & " + program +
+         "record -o t -- sh -c 'sleep 0.1; seq 9999 | sort | cksum'; wait");
+  CHECK_FALSE(Read("t") == Has{"secret"});
+  const std::string imported = Output("plugsched import t");
+  for (const std::string name : {"sleep", "seq", "sort", "cksum"})
+    CHECK(imported == Has{"name = \"" + name + "\"\nforked"});
+  CHECK(imported == Has{"cpus = 1\n"});
+  CHECK_FALSE(imported == Has{"name = \"other"});
+}
+
+TEST_CASE_FIXTURE(LiveShell,
+                  "record passes on the command's status and signals, and leaves nothing behind") {
+  if (!Allows("record -o probe -- true")) return;
+  CHECK((*this)(program + "record -o t -- sh -c 'exit 7'").status == 7);
+  CHECK((*this)(program + "record -o absent -- ./absent").status == 127);
+  CHECK((*this)(program + "record -o stopped -- sh -c 'kill $PPID; exec sleep 9'").status ==
+        128 + SIGTERM);
+  CHECK(Read("stopped") == Has{"sched_switch"});
+  const std::string mounts = Output("grep -c tracefs /proc/mounts || true");
+  CHECK((*this)(program + "record -o killed -- sh -c 'kill -9 $PPID'").status == 128 + SIGKILL);
+  CHECK(Output("grep -c tracefs /proc/mounts || true") == mounts);
+  CHECK(Output("ls -A") == ".err\n.out\nbuild\nconfigs\nprobe\nstopped\nt\ntools\n");
+}
+
+TEST_CASE_FIXTURE(LiveShell, "record fails with 125 before it starts the command") {
+  const std::string unprivileged = geteuid() == 0 ? "setpriv --bounding-set -all " : "";
+  if (Output("cat /proc/sys/kernel/perf_event_paranoid") != "-1\n") {
+    const CommandResult outcome = (*this)(unprivileged + program + "record -o t -- touch ran");
+    CHECK(outcome.status == 125);
+    CHECK(outcome.err == Has{" needs "});
+  }
+  for (const std::string words : {"-- touch ran", "-o absent/t -- touch ran", "-o t touch ran"}) {
+    CHECK((*this)(program + "record " + words).status == 125);
+  }
+  CHECK((*this)("test -e ran").status == 1);
+}
+
+}  // namespace
+}  // namespace plugsched

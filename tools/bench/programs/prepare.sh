@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Sets up three real programs in a scratch folder, and goes there: a parallel build, a pipeline, and a
+# threaded server with its client. Each prints a checksum.
+
+install_missing 'make make' 'jq jq'
+build plugsched
+PATH=$root/build:$PATH
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+cc -O1 -pthread -o server "$root/tools/bench/programs/server.c"
+seq 3000000 >numbers
+for unit in $(seq 24); do
+  for function in $(seq $((10 + unit * 7 % 40))); do
+    echo "int f${unit}_$function(int n) { int s = 0; while (n--) s += s % (n + $function) ^ n; return s; }"
+  done >"unit$unit.c"
+done
+# shellcheck disable=SC2016 # these are make's variables
+printf '%s\n' 'CFLAGS = -O2 -fPIC' 'all.so: $(patsubst %.c,%.o,$(wildcard unit*.c))' \
+  $'\t$(CC) -shared -o $@ $^ && cksum $@' >Makefile
+
+# shellcheck disable=SC2034 # for the scripts that source this
+declare -A programs=(
+  [build]='make -s -B -j4'
+  [pipeline]='gzip -c <numbers | gzip -dc | sha256sum'
+  [server]='./server'
+)

@@ -1,0 +1,145 @@
+#include "tools/plugsched/output_file.h"
+
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+
+#include "framework/live/command.h"
+#include "framework/model/status.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kChunk = size_t{1} << 18;
+constexpr mode_t kUsualMode = 0666;
+
+absl::Status CannotWrite(const std::string& path, int error) {
+  return BadInput("cannot write ", path.empty() ? "the output" : Printable(path), ": ",
+                  ErrorText(error));
+}
+
+bool IsStream(const std::string& path) {
+  std::error_code ignored;
+  return path.empty() || fs::is_other(path, ignored) || path == "/dev/stdout" ||
+         path == "/dev/stderr" || path.starts_with("/dev/fd/");
+}
+
+// Through a link, it is the target that is replaced.
+fs::path TargetOf(const std::string& path) {
+  std::error_code error;
+  const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? fs::path(path) : target;
+}
+
+// A draft has no name, so that nothing is left of it however the program ends.
+Descriptor OpenDraft(const fs::path& folder) {
+  Descriptor draft(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kUsualMode));
+  if (draft || (errno != EOPNOTSUPP && errno != EISDIR)) return draft;
+  std::string name = folder / ".plugsched-XXXXXX";
+  draft = Descriptor(mkostemp(name.data(), O_CLOEXEC));
+  if (draft) unlink(name.c_str());
+  return draft;
+}
+
+// Where the file system cannot give a draft a name, it is copied to one.
+int Name(int draft, const fs::path& name) {
+  const std::string link = absl::StrCat("/proc/self/fd/", draft);
+  if (linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+    return fsync(draft) == 0 ? 0 : errno;
+  }
+  const Descriptor copy(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kUsualMode));
+  if (!copy) return errno;
+  off_t offset = 0;
+  ssize_t count = 0;
+  while ((count = sendfile(*copy, draft, &offset, kChunk)) > 0) {
+  }
+  return count == 0 && fsync(*copy) == 0 ? 0 : errno;
+}
+
+}  // namespace
+
+absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path) {
+  OutputFile file;
+  file.path_ = path;
+  file.is_draft_ = !IsStream(path);
+  if (file.is_draft_) {
+    file.descriptor_ = OpenDraft(TargetOf(path).parent_path());
+  } else {
+    file.descriptor_ =
+        Descriptor(path.empty() ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  }
+  if (!file.descriptor_) return CannotWrite(path, errno);
+  return file;
+}
+
+void OutputFile::Append(std::string_view text) {
+  pending_ += text;
+  if (pending_.size() >= kChunk) Flush();
+}
+
+void OutputFile::Flush() {
+  if (error_ == 0) error_ = WriteAll(*descriptor_, pending_);
+  pending_.clear();
+}
+
+absl::Status OutputFile::Commit() {
+  Flush();
+  if (error_ == 0 && is_draft_) {
+    // Ctrl-C waits until the named draft has been renamed or removed.
+    sigset_t held;
+    sigset_t before;
+    sigemptyset(&held);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, signal);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    error_ = Publish();
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+  return error_ == 0 ? absl::OkStatus() : CannotWrite(path_, error_);
+}
+
+// It keeps the old file's mode and owner. Under sudo, a new one belongs to the user who called.
+int OutputFile::Publish() const {
+  const fs::path target = TargetOf(path_);
+  const fs::path named = target.parent_path() / absl::StrCat(".plugsched-", getpid());
+  int error = Name(*descriptor_, named);
+  std::optional<User> owner = SudoCaller();
+  if (struct stat old{}; error == 0 && stat(target.c_str(), &old) == 0) {
+    chmod(named.c_str(), old.st_mode & 0777);
+    owner = User{old.st_uid, old.st_gid};
+  }
+  if (error == 0 && owner && geteuid() == 0 && lchown(named.c_str(), owner->uid, owner->gid) != 0) {
+    errno = 0;  // some file systems have no owners
+  }
+  if (error == 0 && rename(named.c_str(), target.c_str()) != 0) error = errno;
+  if (error != 0) unlink(named.c_str());
+  return error;
+}
+
+absl::Status CheckWritable(const std::string& path, const std::vector<std::string>& inputs) {
+  std::error_code ignored;
+  if (IsStream(path)) return absl::OkStatus();
+  if (fs::is_directory(path, ignored) || path.ends_with('/')) return CannotWrite(path, EISDIR);
+  for (const std::string& input : inputs) {
+    if (fs::equivalent(path, input, ignored) ||
+        (!input.empty() && TargetOf(path) == TargetOf(input))) {
+      return BadInput("the output would overwrite the input ", Printable(input));
+    }
+  }
+  if (fs::exists(path, ignored) && access(path.c_str(), W_OK) != 0) return CannotWrite(path, errno);
+  return OutputFile::Create(path).status();
+}
+
+absl::Status WriteFile(const std::string& path, std::string_view text) {
+  PS_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path));
+  file.Append(text);
+  return file.Commit();
+}
+
+}  // namespace plugsched
