@@ -36,6 +36,9 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+find_file(PLUGSCHED_CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED
+          DOC "Chart.js 3, which HTML reports embed")
+include(tools/cmake/embed.cmake)
 
 # Parsing these is half the time of a build, so they are precompiled. tools/lint goes without.
 set(PLUGSCHED_COMMON_HEADERS <algorithm> <chrono> <deque> <filesystem> <functional> <map> <set>

@@ -29,6 +29,8 @@ plugsched_add_layer(sim PUBLIC plugsched_core absl::inlined_vector)
 plugsched_add_layer(live PUBLIC plugsched_core)
 plugsched_add_layer(study PUBLIC plugsched_sim PRIVATE Threads::Threads)
 plugsched_add_layer(report PUBLIC plugsched_model)
+file(GLOB page_files CONFIGURE_DEPENDS report/page/*.html report/page/*.css report/page/*.js)
+plugsched_embed(plugsched_report PageFile ${page_files} ${PLUGSCHED_CHART_JS})
 
 # What other projects link to.
 add_library(plugsched_framework INTERFACE)

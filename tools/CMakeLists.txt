@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS plugsched/*.cc)
-add_executable(plugsched ${sources} ${CMAKE_CURRENT_BINARY_DIR}/templates.cc)
+add_executable(plugsched ${sources})
 add_executable(plugsched::plugsched ALIAS plugsched)
 target_link_libraries(plugsched PRIVATE plugsched_framework Boost::program_options)
 target_compile_definitions(plugsched PRIVATE PLUGSCHED_VERSION="${PROJECT_VERSION}")
@@ -11,13 +11,7 @@ add_custom_command(TARGET plugsched POST_BUILD BYPRODUCTS plugsched.1 plugsched.
   COMMAND plugsched help --bash-completion > plugsched.bash)
 
 file(GLOB templates CONFIGURE_DEPENDS templates/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
-foreach(template IN LISTS templates)
-  cmake_path(GET template FILENAME name)
-  file(READ ${template} text)
-  string(APPEND template_cases "  if (path == \"${name}\") return R\"file(${text})file\";\n")
-endforeach()
-configure_file(plugsched/templates.cc.in templates.cc @ONLY)
+plugsched_embed(plugsched TemplateFile ${templates})
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
 add_executable(plugsched-bench ${bench_sources})

@@ -14,6 +14,7 @@ build_needs=(
   'libtomlplusplus-dev <toml++/toml.h>'
   'rapidjson-dev <rapidjson/reader.h>'
   'zlib1g-dev <zlib.h>'
+  'libjs-chart.js <../share/javascript/chart.js/chart.min.js>'
   'xz-utils xz'
   'doctest-dev <doctest/doctest.h>'
 )

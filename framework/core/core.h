@@ -60,7 +60,7 @@ struct Waker {
   bool will_sleep = false;
 };
 
-class Core {
+class Core final : public Inspector {
  public:
   // A tunable that the plugin refuses gives InvalidArgument, and a fault gives Aborted.
   static absl::StatusOr<std::unique_ptr<Core>> Create(const Plugin& plugin,
@@ -120,8 +120,8 @@ class Core {
   bool IsAboutToPick(Cpu cpu) const { return cpus_[cpu].view.pending_pick != 0 || realtime_due_; }
   const Task& task(TaskId id) const { return tasks_[id]; }
   const std::string& NameOf(TaskId id) const { return tasks_.NameOf(id); }
-  int PriorityOf(TaskId id);
-  std::optional<int> UsageEstimateOf(TaskId id);
+  int PriorityOf(TaskId id) override;
+  std::optional<int> UsageEstimateOf(TaskId id) override;
   std::string DumpPlugin();
   const Instance& plugin() const { return *plugin_; }
 

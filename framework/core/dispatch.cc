@@ -6,6 +6,7 @@ namespace plugsched {
 
 void Core::AdvanceTo(Time time) {
   if (time == now()) return;
+  journal_.Pause(now(), time, *this);
   clock_.AdvanceTo(time);
   decisions_since_progress_ = 0;
 }

@@ -14,7 +14,9 @@ namespace plugsched {
 
 class Journal {
  public:
-  explicit Journal(std::vector<Observer*> observers) : observers_(std::move(observers)) {}
+  explicit Journal(std::vector<Observer*> observers) : observers_(std::move(observers)) {
+    std::ranges::copy_if(observers_, std::back_inserter(pause_observers_), &Observer::WantsPauses);
+  }
 
   bool WantsReasons() const { return std::ranges::any_of(observers_, &Observer::WantsReasons); }
 
@@ -28,6 +30,10 @@ class Journal {
     for (Observer* observer : observers_) observer->OnEvent(event, text);
   }
 
+  void Pause(Time from, Time until, Inspector& inspector) {
+    for (Observer* observer : pause_observers_) observer->OnPause(from, until, inspector);
+  }
+
   // Oldest first.
   std::vector<Event> Recent() const {
     std::vector<Event> events;
@@ -39,6 +45,7 @@ class Journal {
 
  private:
   std::vector<Observer*> observers_;
+  std::vector<Observer*> pause_observers_;
   std::array<Event, 16> recent_{};
   size_t recorded_ = 0;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -39,6 +40,14 @@ struct Event {
   const ps_task* view = nullptr;  // the task's name and properties; lasts for the call
 };
 
+// What an observer may ask about a living task, between instants.
+class Inspector {
+ public:
+  virtual ~Inspector() = default;
+  virtual int PriorityOf(TaskId task) = 0;
+  virtual std::optional<int> UsageEstimateOf(TaskId task) = 0;  // in millionths of a CPU
+};
+
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -48,6 +57,10 @@ class Observer {
 
   // Whether to ask the plugin for kExplained events, which take time to word.
   virtual bool WantsReasons() const { return false; }
+
+  // Time is about to pass with no event. Called only if it is wanted.
+  virtual void OnPause(Time /*from*/, Time /*until*/, Inspector& /*inspector*/) {}
+  virtual bool WantsPauses() const { return false; }
 };
 
 // One line for a person, given the names of event.task and event.other.

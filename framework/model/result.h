@@ -62,6 +62,28 @@ struct Handover {
   std::vector<Tunable> tunables;
 };
 
+// The machine at one moment, as top would show it.
+struct Snapshot {
+  struct Task {
+    std::string name;
+    std::string state;  // "running", "waiting" or "asleep"
+    Cpu cpu = 0;
+    int priority = 0;
+    int nice = 0;
+    Duration run{};
+    Duration recent_run{};  // in the interval
+    std::optional<int> usage_estimate;
+  };
+
+  Time time{};
+  Duration interval{};  // since the last
+  int running = 0;
+  int waiting = 0;
+  int sleeping = 0;
+  Duration busy{};
+  std::vector<Task> tasks;  // the busiest first
+};
+
 struct RunResult {
   std::string host;
   std::string workload;
@@ -85,6 +107,7 @@ struct RunResult {
   std::vector<GroupResult> groups;
   std::vector<Finding> findings;
   std::vector<std::string> warnings;
+  std::vector<Snapshot> snapshots;   // if they were asked for
   std::optional<Fidelity> fidelity;  // of a trace's replay
 
   std::string WorkloadName() const {

@@ -44,6 +44,14 @@ void FtraceWriter::Write(const KernelEvent& event) {
   if (event.state == KernelEvent::State::kDead) names_.erase(event.task.tid);
 }
 
+void FtraceWriter::WriteCounter(const KernelEvent& event, const char* label, int value) {
+  names_[event.task.tid] = event.task.name;
+  AddHeader(event);
+  absl::StrAppend(&line_, "tracing_mark_write: C|", event.process, "|", label,
+                  OnOneLine(event.task.name), "|", value, "\n");
+  sink_(line_);
+}
+
 void FtraceWriter::WriteLoss(Cpu cpu, int64_t events) {
   sink_(absl::StrCat("CPU:", cpu, " [LOST ", events, " EVENTS]\n"));
 }

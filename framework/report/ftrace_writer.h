@@ -18,6 +18,10 @@ class FtraceWriter {
   FtraceWriter(const TracedMachine& machine, TextSink sink);
 
   void Write(const KernelEvent& event);
+
+  // A point of the counter track of event.task.
+  void WriteCounter(const KernelEvent& event, const char* label, int value);
+
   void WriteLoss(Cpu cpu, int64_t events);
 
  private:

@@ -22,18 +22,25 @@ std::string WellFormed(std::string_view text) {
 }  // namespace
 
 struct JsonWriter::Output {
-  rapidjson::StringBuffer buffer;
-  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer{buffer};
+  template <class Deed>
+  void Write(Deed deed) {
+    layout == Layout::kCompact ? deed(compact) : deed(indented);
+  }
+
+  Layout layout;
+  rapidjson::StringBuffer buffer{};
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> indented{buffer};
+  rapidjson::Writer<rapidjson::StringBuffer> compact{buffer};
 };
 
-JsonWriter::JsonWriter() : output_(std::make_unique<Output>()) {
-  output_->writer.SetIndent(' ', 2);
+JsonWriter::JsonWriter(Layout layout) : output_(new Output{layout}) {
+  output_->indented.SetIndent(' ', 2);
 }
 
 JsonWriter::~JsonWriter() = default;
 
-std::string JsonWriter::Document(const std::function<void(JsonWriter&)>& members) {
-  JsonWriter json;
+std::string JsonWriter::Document(const std::function<void(JsonWriter&)>& members, Layout layout) {
+  JsonWriter json(layout);
   json.Object([&] {
     json.Field("format_version", kFormatVersion);
     members(json);
@@ -42,15 +49,15 @@ std::string JsonWriter::Document(const std::function<void(JsonWriter&)>& members
 }
 
 void JsonWriter::Object(const std::function<void()>& members) {
-  output_->writer.StartObject();
+  output_->Write([&](auto& writer) { writer.StartObject(); });
   members();
-  output_->writer.EndObject();
+  output_->Write([&](auto& writer) { writer.EndObject(); });
 }
 
 void JsonWriter::Array(const std::function<void()>& items) {
-  output_->writer.StartArray();
+  output_->Write([&](auto& writer) { writer.StartArray(); });
   items();
-  output_->writer.EndArray();
+  output_->Write([&](auto& writer) { writer.EndArray(); });
 }
 
 JsonWriter& JsonWriter::Key(std::string_view key) {
@@ -60,19 +67,27 @@ JsonWriter& JsonWriter::Key(std::string_view key) {
 
 void JsonWriter::Value(std::string_view text) {
   const std::string valid = WellFormed(text);
-  output_->writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+  output_->Write([&](auto& writer) {
+    writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+  });
 }
 
 void JsonWriter::Value(double number) {
   if (std::isfinite(number)) {
-    output_->writer.Double(number);
+    output_->Write([&](auto& writer) { writer.Double(number); });
   } else {
     Null();
   }
 }
 
-void JsonWriter::Null() { output_->writer.Null(); }
-void JsonWriter::Boolean(bool value) { output_->writer.Bool(value); }
-void JsonWriter::Integer(int64_t number) { output_->writer.Int64(number); }
+void JsonWriter::Null() {
+  output_->Write([&](auto& writer) { writer.Null(); });
+}
+void JsonWriter::Boolean(bool value) {
+  output_->Write([&](auto& writer) { writer.Bool(value); });
+}
+void JsonWriter::Integer(int64_t number) {
+  output_->Write([&](auto& writer) { writer.Int64(number); });
+}
 
 }  // namespace plugsched

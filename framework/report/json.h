@@ -18,7 +18,9 @@ namespace plugsched {
 
 class JsonWriter {
  public:
-  JsonWriter();
+  enum class Layout : uint8_t { kIndented, kCompact };
+
+  explicit JsonWriter(Layout layout);
   ~JsonWriter();
 
   void Object(const std::function<void()>& members);
@@ -61,7 +63,8 @@ class JsonWriter {
   }
 
   // A whole document: an object that begins with the format version.
-  static std::string Document(const std::function<void(JsonWriter&)>& members);
+  static std::string Document(const std::function<void(JsonWriter&)>& members,
+                              Layout layout = Layout::kIndented);
 
  private:
   struct Output;

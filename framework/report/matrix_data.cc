@@ -21,27 +21,6 @@ void WriteReading(JsonWriter& json, const Reading& reading) {
   json.Field("value", reading.value);
 }
 
-void WriteCell(JsonWriter& json, const Cell& cell) {
-  json.Field("workload", cell.workload);
-  json.Field("file", cell.file);
-  json.Field("machine", cell.machine);
-  json.Field("scheduler", cell.scheduler);
-  json.Field("seed", cell.seed);
-  json.Field("outcome", NameOf(cell.outcome));
-  json.Field("note", cell.note);
-  json.Field("command", cell.command);
-  json.Objects("readings", cell.readings,
-               [&](const Reading& reading) { WriteReading(json, reading); });
-  json.Objects("checks", cell.checks, [&](const Check& check) {
-    WriteReading(json, check.reading);
-    json.Field("outcome", NameOf(check.outcome));
-    json.Field("line", check.line);
-    json.Field("weakness", check.weakness);
-  });
-  WriteFindings(json, cell.findings);
-  json.Field("warnings", cell.warnings);
-}
-
 std::string Xml(const std::string& text) {
   return absl::StrReplaceAll(Printable(text), {{"&", "&amp;"},
                                                {"<", "&lt;"},
@@ -84,6 +63,27 @@ std::string JunitCase(const Cell& cell) {
 }
 
 }  // namespace
+
+void WriteCell(JsonWriter& json, const Cell& cell) {
+  json.Field("workload", cell.workload);
+  json.Field("file", cell.file);
+  json.Field("machine", cell.machine);
+  json.Field("scheduler", cell.scheduler);
+  json.Field("seed", cell.seed);
+  json.Field("outcome", NameOf(cell.outcome));
+  json.Field("note", cell.note);
+  json.Field("command", cell.command);
+  json.Objects("readings", cell.readings,
+               [&](const Reading& reading) { WriteReading(json, reading); });
+  json.Objects("checks", cell.checks, [&](const Check& check) {
+    WriteReading(json, check.reading);
+    json.Field("outcome", NameOf(check.outcome));
+    json.Field("line", check.line);
+    json.Field("weakness", check.weakness);
+  });
+  WriteFindings(json, cell.findings);
+  json.Field("warnings", cell.warnings);
+}
 
 std::string MatrixJson(const Matrix& matrix) {
   return JsonWriter::Document([&](JsonWriter& json) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "framework/model/matrix.h"
+#include "framework/report/json.h"
 
 namespace plugsched {
 
@@ -15,5 +16,7 @@ std::string MatrixCsv(const Matrix& matrix);
 
 // A suite for each workload and a test case for each cell. A known weakness counts as skipped.
 std::string MatrixJunit(const Matrix& matrix);
+
+void WriteCell(JsonWriter& json, const Cell& cell);
 
 }  // namespace plugsched

@@ -44,10 +44,16 @@ std::string RankingVerdict(const Ranking& ranking) {
   }
   const auto equals = std::ssize(winners);
   if (winners.size() > kMostNamed) winners = {first.name, Counted(equals - 1, "other")};
-  return absl::StrCat("Best for ", goal, ": ", absl::StrJoin(winners, ", "),
-                      equals > 1 ? " (level), from " : ", with ", Shown(ranking, first),
-                      ". Worst: ", last.name, ", with ",
-                      last.value ? Shown(ranking, last) : "no result", ".");
+  const int64_t void_ones = std::ranges::count_if(
+      ranking.placings, [](const Placing& placing) { return !placing.value; });
+  const std::string best =
+      absl::StrCat("Best for ", goal, ": ", absl::StrJoin(winners, ", "),
+                   equals > 1 ? " (level)" : "", ", with ", Shown(ranking, first), ". ");
+  if (void_ones == 0)
+    return absl::StrCat(best, "Worst: ", last.name, ", with ", Shown(ranking, last), ".");
+  return absl::StrCat(
+      best, "Under ", void_ones,
+      " of the others some run gave no value, as when its tasks did not end in time.");
 }
 
 std::vector<Row> RankingRows(const Ranking& ranking, const std::string& what) {

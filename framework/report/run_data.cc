@@ -3,6 +3,7 @@
 #include "framework/model/metric.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/table.h"
+#include "framework/report/top_report.h"
 
 namespace plugsched {
 namespace {
@@ -107,6 +108,7 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
     WriteLatency(json, task.wake_latency);
   });
   WriteFindings(json, result.findings);
+  if (!result.snapshots.empty()) WriteSnapshots(json, result);
   if (result.fidelity) WriteFidelity(json, *result.fidelity);
   json.Field("warnings", result.warnings);
 }

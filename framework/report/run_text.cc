@@ -7,6 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "framework/model/metric.h"
 #include "framework/report/fidelity_report.h"
+#include "framework/report/top_report.h"
 
 namespace plugsched {
 namespace {
@@ -27,23 +28,6 @@ std::string RangeOf(const Selection& selection, int TaskResult::* field) {
   const auto [least, most] = std::ranges::minmax(selection.tasks, {}, field);
   if (least->*field == most->*field) return absl::StrCat(least->*field);
   return absl::StrCat(least->*field, "..", most->*field);
-}
-
-std::string Summary(const RunResult& result) {
-  const Selection all = AllTasks(result);
-  std::string text =
-      absl::StrCat(Printable(result.WorkloadName()), ": ", SchedulerWithSettings(result), " on ",
-                   Counted(result.cpus, "CPU"), ", seed ", result.seed, "\n");
-  absl::StrAppend(&text, "elapsed ", FormatRoughly(result.elapsed));
-  for (const Metric metric :
-       {Metric::kUtilisation, Metric::kFairness, Metric::kSwitches, Metric::kMigrations}) {
-    absl::StrAppend(&text, "   ", std::string(InfoOf(metric).label), " ",
-                    Shown(result, metric, all));
-  }
-  if (result.overhead > Duration(0)) {
-    absl::StrAppend(&text, "   overhead ", FormatRoughly(result.overhead));
-  }
-  return text + "\n";
 }
 
 std::vector<Column> ColumnsFor(const RunResult& result) {
@@ -81,12 +65,45 @@ std::string FindingText(const Finding& finding) {
                       FormatRoughly(finding.time), ": ", finding.message);
 }
 
+std::string RunHeading(const RunResult& result) {
+  return absl::StrCat(Printable(result.WorkloadName()), ": ", SchedulerWithSettings(result), " on ",
+                      Counted(result.cpus, "CPU"), ", seed ", result.seed);
+}
+
+std::string RunSummary(const RunResult& result) {
+  const Selection all = AllTasks(result);
+  std::string text = RunHeading(result) + "\n";
+  absl::StrAppend(&text, "elapsed ", FormatRoughly(result.elapsed));
+  for (const Metric metric :
+       {Metric::kUtilisation, Metric::kFairness, Metric::kSwitches, Metric::kMigrations}) {
+    absl::StrAppend(&text, "   ", std::string(InfoOf(metric).label), " ",
+                    Shown(result, metric, all));
+  }
+  if (result.overhead > Duration(0)) {
+    absl::StrAppend(&text, "   overhead ", FormatRoughly(result.overhead));
+  }
+  return text + "\n";
+}
+
+std::string RunVerdict(const RunResult& result) {
+  const Selection all = AllTasks(result);
+  std::string text = absl::StrCat("Under ", result.scheduler, " the run ",
+                                  result.cut_short ? "is cut short after " : "takes ",
+                                  FormatRoughly(result.elapsed), ", with the CPUs ",
+                                  Shown(result, Metric::kUtilisation, all), " busy.");
+  if (all.tasks.empty()) return text;
+  const TaskResult& worst = *std::ranges::max(all.tasks, {}, &TaskResult::longest_wait);
+  if (worst.longest_wait == Duration(0)) return text + " No task waits for one.";
+  return absl::StrCat(text, " The longest wait is ", FormatRoughly(worst.longest_wait), ", by ",
+                      Printable(worst.name), ".");
+}
+
 double BusiestThreshold(std::vector<double> cpu_times, size_t most) {
   std::ranges::sort(cpu_times, std::greater());
   return cpu_times.size() > most ? cpu_times[most - 1] : 0;
 }
 
-std::string RunText(const RunResult& result, bool every_task, size_t width) {
+RunTable TableOf(const RunResult& result, bool every_task) {
   const std::vector<Column> columns = ColumnsFor(result);
   std::vector<Row> rows{{"TASK", "PR", "NI"}};
   for (const Column& column : columns) rows.front().emplace_back(column.heading);
@@ -124,12 +141,18 @@ std::string RunText(const RunResult& result, bool every_task, size_t width) {
     add_row("  most CPU", OneTask(*most));
   }
 
-  std::string text =
-      Summary(result) + FidelityText(result.fidelity, width) + "\n" + Columns(rows, "<>");
-  if (folded) text += "\nA row marked xN sums N like tasks; --all-tasks lists them.\n";
+  std::string note = folded ? "A row marked xN sums N like tasks; --all-tasks lists them.\n" : "";
   if (unlisted > 0)
-    absl::StrAppend(&text, "\n--all-tasks lists ", Counted(unlisted, "more task"),
+    absl::StrAppend(&note, "--all-tasks lists ", Counted(unlisted, "more task"),
                     ", with less CPU time.\n");
+  return {rows, note};
+}
+
+std::string RunText(const RunResult& result, bool every_task, size_t width) {
+  const auto [rows, note] = TableOf(result, every_task);
+  std::string text =
+      absl::StrCat(SnapshotsText(result), RunSummary(result), FidelityText(result.fidelity, width),
+                   "\n", Columns(rows, "<>"), note.empty() ? "" : "\n", note);
   if (!result.findings.empty()) text += "\nFindings\n";
   for (const Finding& finding : result.findings) text += Wrapped("- ", FindingText(finding), width);
   return text;

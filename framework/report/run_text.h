@@ -12,6 +12,18 @@ namespace plugsched {
 // Unless `every_task` is set, a large group of like tasks gets one row.
 std::string RunText(const RunResult& result, bool every_task = false, size_t width = kUsualWidth);
 
+// Its parts. The heading is the summary's first line.
+struct RunTable {
+  std::vector<Row> rows;
+  std::string note;
+};
+RunTable TableOf(const RunResult& result, bool every_task);
+std::string RunHeading(const RunResult& result);
+std::string RunSummary(const RunResult& result);
+
+// The run in one sentence.
+std::string RunVerdict(const RunResult& result);
+
 // "ule (slice=25)".
 std::string SchedulerWithSettings(const RunResult& result);
 

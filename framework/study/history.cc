@@ -57,7 +57,7 @@ void History::Enter(TaskHistory& task, State state, Time now) {
   if (task.state == state) return;
   if (task.state == State::kRunning) {
     CpuHistory& cpu = cpus_[task.cpu];
-    cpu.busy = false;
+    cpu.task = TaskId::kNone;
     cpu.stints[(cpu.stints_begun - 1) % kStintsRemembered].end = now;
     --running_;
   } else if (task.state == State::kWaiting) {
@@ -75,7 +75,7 @@ void History::PutOnCpu(TaskHistory& task, const Event& event) {
   task.cpu = event.cpu;
   task.has_run = true;
   CpuHistory& cpu = cpus_[event.cpu];
-  cpu.busy = true;
+  cpu.task = event.task;
   if (cpu.stints_begun < kStintsRemembered) cpu.stints.emplace_back();
   cpu.stints[cpu.stints_begun++ % kStintsRemembered] = {event.task, event.time, kNever};
 }

@@ -50,7 +50,8 @@ class History {
   int cpu_count() const { return static_cast<int>(cpus_.size()); }
   int running() const { return running_; }
   int waiting() const { return waiting_; }
-  bool IsIdle(Cpu cpu) const { return !cpus_[cpu].busy; }
+  bool IsIdle(Cpu cpu) const { return cpus_[cpu].task == TaskId::kNone; }
+  TaskId RunningOn(Cpu cpu) const { return cpus_[cpu].task; }
 
   const std::vector<TaskHistory>& tasks() const { return tasks_; }
   const TaskHistory& operator[](TaskId id) const { return tasks_[IndexOf(id)]; }
@@ -75,7 +76,7 @@ class History {
   };
 
   struct CpuHistory {
-    bool busy = false;
+    TaskId task = TaskId::kNone;
     size_t stints_begun = 0;
     std::vector<Stint> stints;  // a ring
   };

@@ -71,6 +71,26 @@ class Evidence {
   bool clockwork_ = false;
 };
 
+// Whether it keeps a number of children going, as make does: then any child's exit will do.
+bool KeepsAPool(const RecordedThread& thread) {
+  int refills = 0;
+  bool room = false;
+  for (const Deed& deed : thread.deeds) {
+    if (deed.kind == Deed::Kind::kFork && std::exchange(room, false)) ++refills;
+    if (deed.children >= 0) room = deed.children > 0;
+  }
+  return refills >= 2;
+}
+
+void FindJoins(RecordedThread& thread) {
+  const bool pool = KeepsAPool(thread);
+  for (Deed& deed : thread.deeds) {
+    if (deed.children == 0 || (deed.children > 0 && pool)) {
+      deed = {.kind = Deed::Kind::kJoin, .number = deed.children, .work = deed.work};
+    }
+  }
+}
+
 }  // namespace
 
 bool IsKernelThread(const RecordedThread& thread) {
@@ -86,6 +106,7 @@ Guesses JudgeWakes(History& history) {
   Pairs pairs;
   std::vector<bool> in_kernel;
   for (int index = 0; index < std::ssize(threads); ++index) {
+    FindJoins(threads[index]);
     in_kernel.push_back(IsKernelThread(threads[index]));
     for (const Deed& deed : threads[index].deeds) {
       if (IsSleep(deed) && deed.other != kNobody) ++pairs[{deed.other, index}];

@@ -26,8 +26,7 @@ std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const History& history,
 
   if (history.wakes == 0) {
     add("no_wakeups", history.missing_wakes, "no wake-up events, so ",
-        Counted(history.missing_wakes, "sleep"),
-        " became fixed delays that include the old scheduler's waits");
+        "each sleep is a fixed delay that includes the old scheduler's wait");
   } else {
     add("missing_wakeups", history.missing_wakes, Counted(history.missing_wakes, "wake-up"),
         " missing, and taken to come as the task ran");
@@ -39,16 +38,28 @@ std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const History& history,
     add("soft_interrupts", guessed, "of ", Counted(guessed, "wake-up"), " in soft interrupts, ",
         guesses.believed, " guessed to be the running task's doing");
   } else if (history.wakes > 0) {
-    add("no_interrupt_flags", std::max<int64_t>(guessed, 1), "no interrupt flags, so ",
-        guesses.doubted, " of ", Counted(guessed, "wake-up"),
-        " on busy CPUs guessed to be timers or devices");
+    add("no_interrupt_flags", std::max<int64_t>(guessed, 1), "no interrupt flags",
+        guessed == 0 ? ""
+                     : absl::StrCat(", so ", guesses.doubted, " of ", Counted(guessed, "wake-up"),
+                                    " on busy CPUs guessed to be timers or devices"));
   }
+
+  add("assumed_joins", history.assumed_joins, Counted(history.assumed_joins, "fork"),
+      " taken to have waited for a child that had ended");
+  add("cut_off", history.cut_off, Counted(history.cut_off, "task"),
+      " cut off by the end of the trace");
+  add("unseen_start", history.unseen_start > std::chrono::milliseconds(1) ? 1 : 0, "up to ",
+      FormatRoughly(history.unseen_start),
+      " of CPU time before the CPUs' first events is not counted");
 
   const int64_t dropped = std::ranges::count_if(
       history.threads, [](const RecordedThread& thread) { return thread.ran && !thread.kept; });
-  add("background_dropped", dropped, Counted(dropped, "other task"), " left out, which took ",
-      FormatRoughly(history.lost_to_outsiders),
-      " of CPU time while these waited (--background keep)");
+  add("background_dropped", dropped, Counted(dropped, "other task"), " left out",
+      history.lost_to_outsiders == Duration(0)
+          ? ""
+          : ", which took " + FormatRoughly(history.lost_to_outsiders) +
+                " of CPU time while these waited",
+      " (--background keep)");
   return caveats;
 }
 

@@ -31,7 +31,8 @@ struct Deed {
   bool believed : 1 = false;   // of a sleep and its wake: the one depends on the other
   int other = kNobody;
   int number = 0;
-  Duration work{};  // done just before it
+  int children = -1;  // that were left, if a child's exit ended the sleep
+  Duration work{};    // done just before it
   Time woken{};
   Duration slept{};
 };
@@ -66,10 +67,14 @@ struct History {
   int64_t wakes = 0;
   bool has_waking = false;
   bool has_flags = false;
+  bool has_exits = false;
 
   int64_t breaks = 0;  // in the chain of switches, where they concern a kept thread
   Duration unaccounted{};
   int64_t missing_wakes = 0;
+  int64_t assumed_joins = 0;
+  int64_t cut_off = 0;           // chosen threads whose birth is in the trace, but not their end
+  Duration unseen_start{};       // on CPUs whose first event shows a kept thread running
   Duration lost_to_outsiders{};  // that dropped threads ran while chosen ones waited for that CPU
   Duration idle_exit{};          // the mean time from a wake-up to running on a CPU that was idle
   std::optional<int> hz;         // if preemptions show it

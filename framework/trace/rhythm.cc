@@ -74,7 +74,9 @@ std::optional<Rhythm> RhythmOf(std::span<const Deed* const> sleeps) {
   }
   const Fit grid = FitOf(gaps, true);
   const Fit delay = FitOf(lengths, false);
-  if (grid.close && (!delay.close || grid.miss < delay.miss))
+  // In a near tie, a round number decides.
+  const bool round = (grid.length + microseconds(2)) % microseconds(250) <= microseconds(4);
+  if (grid.close && (!delay.close || (round ? 3 : 8) * grid.miss < 4 * delay.miss))
     return Rhythm{grid.length, true, grid.exact};
   if (delay.close) return Rhythm{delay.length, false, delay.exact};
   return std::nullopt;

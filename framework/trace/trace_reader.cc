@@ -1,6 +1,7 @@
 #include "framework/trace/trace_reader.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "absl/strings/str_join.h"
@@ -78,10 +79,28 @@ int CpusOf(const TraceNotes& notes, const History& history, bool with_background
 
 // Affinity is not traced. But a kernel does not leave a task queueing for long beside a free CPU
 // unless it must.
+constexpr Duration kLongWait = std::chrono::milliseconds(250);
+
 bool SeemsPinned(const RecordedThread& thread) {
-  constexpr Duration kLongWait = std::chrono::milliseconds(250);
   return thread.wait_beside_room >= std::max(kLongWait, thread.run / 2) &&
          thread.run - thread.run_at_home <= thread.run / 100 && thread.home != kNoCpu;
+}
+
+// The same of the whole program, whose tasks may each be too short to tell.
+Cpu CommonHome(const History& history) {
+  std::map<Cpu, Duration> runs;
+  Duration run{};
+  Duration wait{};
+  for (const RecordedThread& thread : history.threads) {
+    if (!thread.chosen) continue;
+    runs[thread.home] += thread.run_at_home;
+    run += thread.run;
+    wait += thread.wait_beside_room;
+  }
+  const auto most =
+      std::ranges::max_element(runs, {}, [](const auto& entry) { return entry.second; });
+  return wait >= std::max(kLongWait, run / 2) && run - most->second <= run / 25 ? most->first
+                                                                                : kNoCpu;
 }
 
 void SetAffinities(const TraceNotes& notes, const History& history, Workload& workload,
@@ -91,6 +110,7 @@ void SetAffinities(const TraceNotes& notes, const History& history, Workload& wo
   if (workload.machine.cpus != traced_cpus || traced_cpus == 1) return;
   const bool confined = !allowed.empty() && std::ssize(allowed) < traced_cpus &&
                         std::ranges::max(allowed) < traced_cpus;
+  const Cpu common_home = CommonHome(history);
   int64_t pinned = 0;
   std::vector<std::vector<Cpu>> affinities(history.threads.size());
   auto task = workload.tasks.begin();
@@ -98,7 +118,8 @@ void SetAffinities(const TraceNotes& notes, const History& history, Workload& wo
     const RecordedThread& thread = history.threads[i];
     if (!thread.replayed()) continue;
     if (confined && thread.chosen) affinities[i] = allowed;
-    if (SeemsPinned(thread)) {
+    if (SeemsPinned(thread) ||
+        (thread.chosen && common_home != kNoCpu && thread.home == common_home)) {
       affinities[i] = {thread.home};
       ++pinned;
     }
@@ -114,8 +135,17 @@ void SetAffinities(const TraceNotes& notes, const History& history, Workload& wo
                     " taken to be pinned, for queueing beside a free CPU (--cpus frees them)")});
 }
 
+void NoteRhythms(const Workload& workload, Fidelity& fidelity) {
+  const int64_t periodic = std::ranges::count_if(workload.tasks, [](const TaskSpec& task) {
+    return std::ranges::count(task.steps, Action::kPeriod, &Step::action) > 0;
+  });
+  if (periodic > 0)
+    fidelity.caveats.push_back(
+        {"periodic", periodic, Counted(periodic, "task") + " taken to wake by a periodic timer"});
+}
+
 // Background load must not hold up the end of the run.
-void SetTiming(const History& history, Workload& workload, Fidelity& fidelity) {
+void SetTiming(const History& history, Time origin, Workload& workload, Fidelity& fidelity) {
   Time first = kNever;
   Time last{};
   const bool any_background = std::ranges::any_of(
@@ -126,7 +156,7 @@ void SetTiming(const History& history, Workload& workload, Fidelity& fidelity) {
     if (!thread.replayed()) continue;
     TaskSpec& spec = *task++;
     if (!thread.chosen) continue;
-    first = std::min(first, thread.start);
+    first = std::min(first, spec.count > 0 ? origin + spec.start.low : thread.start);
     last = std::max(last, thread.end);
     fidelity.recorded.wait += thread.wait;
     spec.ends_run = any_background;
@@ -157,7 +187,8 @@ absl::StatusOr<Workload> ReadTrace(TextStream& text, const std::string& file,
   AddPrograms(history, origin, workload);
   SetAffinities(notes, history, workload, fidelity);
   SetKernel(notes, history, workload, fidelity);
-  SetTiming(history, workload, fidelity);
+  NoteRhythms(workload, fidelity);
+  SetTiming(history, origin, workload, fidelity);
   for (const Caveat& caveat : fidelity.caveats) {
     if (caveat.damage) workload.warnings.push_back(Origin{file}.Prefix() + caveat.message);
   }

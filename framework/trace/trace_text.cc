@@ -47,7 +47,9 @@ class TraceScan {
       if (!any_event_ && (bytes += raw->size() + 1) > kMostBytesBeforeEvents) break;
       Scanner line(*raw);
       line.SkipBlanks().SkipLastBlanks();
-      if (!html_ || IsInTraceBlock(line)) PS_RETURN_IF_ERROR(ReadLine(line.rest()));
+      // A task's name may begin like a remark, but is indented.
+      const bool remark = raw->starts_with("# ") || raw->starts_with("##");
+      if (!html_ || IsInTraceBlock(line)) PS_RETURN_IF_ERROR(ReadLine(line.rest(), remark));
     }
     Release();
     notes_.early_end = text_.fault();
@@ -64,9 +66,7 @@ class TraceScan {
     return in_block_;
   }
 
-  absl::Status ReadLine(std::string_view text) {
-    // A task's name may begin with '#', but a remark has no event's header.
-    const bool remark = text.starts_with("# ") || text.starts_with("##");
+  absl::Status ReadLine(std::string_view text, bool remark) {
     EventLine& line = lines_[1 - held_];
     switch (remark ? LineKind::kUnrelated : ParseEventLine(text, line)) {
       case LineKind::kEvent: return Accept(line);
@@ -214,7 +214,7 @@ bool BeginsAsTrace(TextStream& text) {
     if (ParseEventLine(line, parsed) != LineKind::kUnrelated) return true;
     // trace-cmd's preamble is the only one that could be taken for TOML.
     const bool preamble = line.starts_with("cpus=") || line.starts_with("version = ");
-    if (!preamble && line.find(" = ") != kNowhere) return false;
+    if (!preamble && line.find(" = ") < line.find(": ")) return false;
   }
   return std::ranges::any_of(lines,
                              [](const std::string& line) { return line.starts_with("cpus="); }) &&

@@ -50,6 +50,7 @@ void Tracker::OnEvent(const KernelEvent& event) {
       if (current != kNobody) Note(current, {.kind = Deed::Kind::kExec});
       break;
     case Kind::kExit:
+      history_.has_exits = true;
       if (current != kNobody) progress_[current].exiting = true;
       break;
     case Kind::kOther: break;
@@ -98,14 +99,22 @@ void Tracker::Consider(int thread, bool belongs) {
 void Tracker::Rename(int thread, const std::string& name) {
   if (name.empty() || history_.threads[thread].name == name) return;
   history_.threads[thread].name = name;
-  Consider(thread, options_.tree.empty() ? name != kOutsiderName : name == options_.tree);
+  Consider(thread,
+           options_.tree.empty()
+               ? name != kOutsiderName
+               : name == options_.tree ||
+                     absl::StrCat(name, "-", history_.threads[thread].tid) == options_.tree);
 }
 
 // Every line shows who was on its CPU. The fields are surer of that than the header.
 void Tracker::Sight(const KernelEvent& event) {
   const bool own = event.kind == Kind::kSwitch || event.kind == Kind::kFork ||
                    event.kind == Kind::kExit || event.kind == Kind::kExec;
-  if (!own && event.current == kUnknownTid) return;
+  // Traces that are made for Perfetto put a timer's wake-up under the idle task, whoever is
+  // running.
+  const bool stand_in = event.kind == Kind::kWaking && event.current == kIdleTid &&
+                        cpus_[event.cpu].thread != kNobody;
+  if (stand_in || (!own && event.current == kUnknownTid)) return;
   const int thread = own ? Find(event.task) : Find({event.current});
   Processor& processor = cpus_[event.cpu];
   if (processor.thread != thread) {
@@ -115,6 +124,8 @@ void Tracker::Sight(const KernelEvent& event) {
       ++history_.breaks;
       history_.unaccounted += now_ - processor.last_sign;
     }
+    if (processor.last_sign == kNever && thread != kNobody && history_.threads[thread].kept)
+      history_.unseen_start += now_ - beginning_.value_or(now_);
     LoseTrack(event.cpu);
     PutOnCpu(thread, event.cpu);
   }
@@ -122,7 +133,10 @@ void Tracker::Sight(const KernelEvent& event) {
   processor.last_sign = now_;
   if (thread == kNobody || event.process == kUnknownTid) return;
   history_.threads[thread].in_process = event.process != history_.threads[thread].tid;
-  Consider(thread, event.process == tree_tid_);
+  if (history_.threads[thread].chosen || options_.tree.empty()) return;
+  const auto leader = living_.find(event.process);
+  Consider(thread, event.process == tree_tid_ ||
+                       (leader != living_.end() && history_.threads[leader->second].chosen));
 }
 
 void Tracker::Switch(const KernelEvent& event) {
@@ -131,11 +145,14 @@ void Tracker::Switch(const KernelEvent& event) {
   if (const int outgoing = cpus_[event.cpu].thread; outgoing != kNobody) {
     NotePriority(outgoing, event.task.priority);
     Progress& progress = progress_[outgoing];
-    const bool asleep = event.state == Left::kAsleep || event.state == Left::kUninterruptible;
+    // Some forms print a parked thread as dead, and the oldest print no state.
+    const bool dead = event.state == Left::kDead && (progress.exiting || !history_.has_exits);
+    const bool asleep = event.state == Left::kUnknown ? event.second.tid == kIdleTid
+                                                      : event.state != Left::kRunnable && !dead;
     Enter(outgoing, asleep ? State::kAsleep : State::kRunnable, event.cpu);
     progress.maybe_asleep = event.state == Left::kUnknown;
     progress.uninterruptible = event.state == Left::kUninterruptible;
-    if (event.state == Left::kDead) End(outgoing);
+    if (dead) End(outgoing);
     if (event.state == Left::kRunnable) ticks_.AddPreemption(event.cpu, now_);
   }
   const int incoming = Find(event.second);
@@ -159,6 +176,7 @@ void Tracker::PutOnCpu(int thread, Cpu cpu) {
       if (!progress.early_wake && history_.threads[thread].kept) ++history_.missing_wakes;
       EndSleep(thread, progress.early_wake.value_or(Deed{.woken = now_}));
     }
+    progress.early_wake.reset();
     progress.maybe_asleep = progress.woken_on_idle = false;
     Enter(thread, State::kRunning, cpu);
   }
@@ -230,7 +248,12 @@ void Tracker::Enter(int thread, State state, Cpu cpu) {
 History Tracker::Finish() {
   for (int thread = 0; thread < std::ssize(progress_); ++thread) {
     Charge(thread, now_);
-    history_.threads[thread].last_work = progress_[thread].work;
+    RecordedThread& record = history_.threads[thread];
+    const Progress& progress = progress_[thread];
+    record.last_work = progress.work;
+    if (record.chosen && record.parent != kNobody && progress.state != State::kGone &&
+        !progress.exiting)
+      ++history_.cut_off;
   }
   history_.lost_to_outsiders = crowding_.lost();
   history_.hz = ticks_.Rate();

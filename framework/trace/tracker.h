@@ -38,14 +38,15 @@ class Tracker {
     std::optional<Deed> early_wake;  // that came before it had left its CPU
     bool woken_on_idle = false;
     int children = 0;
-    bool child_unawaited = false;
+    bool child_unawaited = false;  // one has ended since it last waited or forked
+    bool child_unreaped = false;   // the same, but also while it slept for something else
     bool awaits_children = false;
   };
 
   struct Processor {
     int thread = kNobody;
     bool idle = false;
-    Time last_sign{};  // of that thread
+    Time last_sign = kNever;  // of that thread
   };
 
   // tracker.cc: who is who, and where.

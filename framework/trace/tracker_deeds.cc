@@ -77,7 +77,7 @@ void Tracker::Wake(const KernelEvent& event) {
 }
 
 Deed Tracker::SleepEndedBy(const KernelEvent& event, int sleeper) {
-  const int waker = cpus_[event.cpu].thread;
+  const int waker = event.current == kIdleTid ? kNobody : cpus_[event.cpu].thread;
   Deed sleep{.context = event.context, .woken = now_};
   sleep.from_afar = progress_[sleeper].cpu != event.cpu;
   if (waker == kNobody || waker == sleeper || event.context == Context::kHardInterrupt) {
@@ -93,7 +93,8 @@ Deed Tracker::SleepEndedBy(const KernelEvent& event, int sleeper) {
   if (progress_[waker].exiting && record.parent == sleeper &&
       event.context != Context::kSoftInterrupt) {
     Release(waker);
-    return {.kind = Deed::Kind::kJoin, .other = waker, .woken = now_};
+    sleep.context = Context::kTask;
+    sleep.children = progress_[sleeper].children;
   }
   sleep.other = waker;
   sleep.number = static_cast<int>(record.deeds.size());
@@ -108,9 +109,8 @@ void Tracker::EndSleep(int thread, Deed sleep) {
   progress.early_wake.reset();
   if (slept) sleep.slept = std::max(Duration(0), sleep.woken - progress.since);
   sleep.uninterruptible = slept && progress.uninterruptible;
-  if (sleep.kind == Deed::Kind::kJoin) {
-    sleep.number = progress.children;
-    progress.child_unawaited = false;
+  if (sleep.children >= 0) {
+    progress.child_unawaited = progress.child_unreaped = false;
     progress.awaits_children = true;
   }
   Note(thread, sleep);
@@ -129,6 +129,7 @@ void Tracker::Fork(const KernelEvent& event, int parent, const TracedTask& child
   Progress& progress = progress_[parent];
   ++progress.children;
   const bool waited = std::exchange(progress.child_unawaited, false) && !progress.released;
+  if (waited) ++history_.assumed_joins;
   Note(parent,
        {.kind = Deed::Kind::kFork, .other = thread, .number = waited ? progress.children : 0});
 }
@@ -154,14 +155,17 @@ void Tracker::Release(int thread) {
   Progress& progress = progress_[thread];
   if (std::exchange(progress.released, true)) return;
   progress.early_wake.reset();
-  if (progress.child_unawaited)
+  if (progress.child_unreaped)
     Note(thread, {.kind = Deed::Kind::kJoin, .number = progress.children});
   const RecordedThread& record = history_.threads[thread];
   if (record.parent == kNobody) return;
   Progress& parent = progress_[record.parent];
   --parent.children;
   // Threads are often left to themselves.
-  if (!record.in_process || parent.awaits_children) parent.child_unawaited = true;
+  if (record.in_process && !parent.awaits_children) return;
+  parent.child_unreaped = true;
+  const bool otherwise_engaged = parent.state == State::kAsleep && !parent.uninterruptible;
+  if (!otherwise_engaged || parent.awaits_children) parent.child_unawaited = true;
 }
 
 void Tracker::End(int thread) {

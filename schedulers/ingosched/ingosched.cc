@@ -138,7 +138,7 @@ class Ingosched final : public linux26::Scheduler<Task> {
     } else if (--task.slice_left_ticks == 0) {
       EndSlice(task);
     } else if (IsInteractive(task.nice(), task.priority) && EndsPiece(task)) {
-      Explain(task, "interactive, so it takes turns with its equals at PR ", task.priority);
+      Explain(task, "rated interactive, so it takes turns with its equals at PR ", task.priority);
       Requeue(task, Set::kActive);
       Reschedule(task.home);
     }

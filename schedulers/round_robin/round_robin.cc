@@ -14,6 +14,7 @@ struct RoundRobin final : sdk::Scheduler<Task> {
 
   void Enqueue(Task& task, const ps_enqueue_event& /*event*/) override {
     queue.PushBack(task);
+    Explain(task, "joins the back of the one queue, as number ", queue.size());
     WakeIdleCpu(task);
   }
   void Dequeue(Task& task, const ps_dequeue_event& event) override {
@@ -24,6 +25,7 @@ struct RoundRobin final : sdk::Scheduler<Task> {
   }
   Task* Pick(sdk::Cpu cpu, Task* current, uint32_t /*reason*/) override {
     if (current != nullptr) queue.PushBack(*current);
+    if (current != nullptr) Explain(*current, "its turn is over, so it goes to the back");
     Task* next = queue.PopFirstAllowed(cpu);
     if (next != nullptr) next->turn_ends_ns = now_ns() + slice.value() * sdk::kMillisecond;
     if (current != nullptr && current != next) WakeIdleCpu(*current);

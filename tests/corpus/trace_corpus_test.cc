@@ -43,7 +43,7 @@ TEST_CASE("every real trace replays under every scheduler, with the true CPU tim
     for (const Plugin& plugin : BuiltInPlugins())
       CheckAgainstTruth(Replayed(workload, plugin.name()), path);
     if (path.stem().stem() != "sleeper-hogs") continue;
-    CHECK(workload.semaphores.empty());
+    CHECK(std::ranges::count(workload.tasks.back().steps, Action::kTake, &Step::action) == 0);
     // It slept 295 times, and the first sleep sets the grid.
     CHECK(TaskNamed(Replayed(workload), "sleeper").periods == Near(294, 2));
   }

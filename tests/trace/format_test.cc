@@ -141,6 +141,16 @@ TEST_CASE("damage is repaired and counted") {
   CHECK(TaskNamed(Replayed(workload), "a").run == 100us + 1000us);
 }
 
+TEST_CASE("neither an unknown event nor a name like a remark hides a trace") {
+  Story story({"# a"});
+  story.Raw("  b-9 [000] ..... 99.000000: sys_exit: NR 1 = 2")
+      .At(0)
+      .Switch("R", 1)
+      .At(700)
+      .Switch("S", 0);
+  CHECK(TaskNamed(Replayed(story.Read()), "# a").run == 700us);
+}
+
 TEST_CASE("a trace may be cut anywhere") {
   const Story story = Story({"a", "b"}).At(0).Switch("R", 1).At(700).Fork(2).At(900).Switch("S", 2);
   for (size_t length = story.text.find('\n'); length < story.text.size(); ++length) {

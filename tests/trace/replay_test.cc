@@ -65,8 +65,23 @@ TEST_CASE("tasks that wake each other in soft interrupts are talking over a sock
   CHECK(story.Read().semaphores.size() == 2);
 }
 
-TEST_CASE(
-    "a parent waits for any of its children, and keeps to its limit when it did not have to") {
+TEST_CASE("a parent that keeps a pool going waits for any child") {
+  Story story({"make", "cc", "cc", "cc", "cc"});
+  story.At(0)
+      .Switch("R", 1)
+      .Fork(2)
+      .Fork(3)
+      .Switch("S", 2)
+      .At(1000)
+      .Exit()
+      .Wake(1)
+      .Switch("Z", 1)
+      .Fork(4);
+  story.Switch("S", 3).At(2000).Exit().Wake(1).Switch("Z", 1).Fork(5).Switch("S", 4).Switch("X", 5);
+  CHECK(story.Imported() == Has{"\"join all but 1\",\n  \"fork cc-4\", \"join all but 1\""});
+}
+
+TEST_CASE("any other waits for the child that woke it, and for one that had ended already") {
   Story story({"make", "cc", "cc", "cc"});
   story.At(0).Switch("R", 1).Fork(2).Fork(3).Switch("S", 2).At(9000).Exit().Wake(1).Switch("Z", 3);
   story.At(10'000)
@@ -80,7 +95,7 @@ TEST_CASE(
       .Switch("Z", 1)
       .Switch("X", 0);
   CHECK(story.Imported() ==
-        Has{"\"fork cc-2\", \"fork cc-3\", \"join all but 1\",\n  \"fork cc-4 max 1\", \"join\""});
+        Has{"\"fork cc-2\", \"fork cc-3\", \"take cc-2>make\",\n  \"fork cc-4 max 1\", \"join\""});
   Workload workload = story.Read();
   workload.machine.cpus = 4;
   const RunResult result = Replayed(workload);
@@ -116,7 +131,7 @@ TEST_CASE("one tree can be picked, with the rest dropped or kept as load") {
       .At(900'000)
       .Switch("S", 0);
   CHECK(story.Read().tasks.size() == 4);
-  for (const std::string tree : {"2", "job"}) {
+  for (const std::string tree : {"2", "job", "job-2"}) {
     CHECK(story.Read({tree}).tasks.size() == 2);
     CHECK(story.Imported({tree}) == Has{"\"sleep 2ms\""});
     CHECK(story.Imported({tree}) == Has{"took 5.00ms of CPU time"});
@@ -149,6 +164,30 @@ TEST_CASE("the time that an idle CPU takes to wake is measured, and paid in the 
       .Switch("X", 0);
   CHECK(story.Read().machine.idle_exit == 30us);
   CHECK(Replayed(story.Read()).elapsed == 1200us);
+}
+
+TEST_CASE("a child that ends while its parent sleeps for a timer sets no limit") {
+  Story story({"cron", "job", "job"});
+  story.At(0).Switch("R", 1).Fork(2).Switch("S", 2).At(100).Exit().Switch("Z", 0);
+  story.At(900).Wake(1, 'h').Switch("R", 1).Fork(3).Switch("S", 3);
+  CHECK_FALSE(story.Imported() == Has{" max "});
+}
+
+TEST_CASE("a parked thread, and one that gives way to idle with no state, are asleep") {
+  for (const std::string state : {"64", "512"}) {
+    Story story({"a", "b"});
+    story.At(0)
+        .Switch("R", 2)
+        .Exit()
+        .Switch("X", 1)
+        .At(100)
+        .Switch(state, 0)
+        .At(5100)
+        .Switch("R", 1)
+        .At(5200)
+        .Switch("S", 0);
+    CHECK(story.Imported() == Has{"\"run 100us\", \"sleep 5ms\""});
+  }
 }
 
 // Events in any order, most of which no kernel could give.

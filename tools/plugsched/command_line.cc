@@ -66,6 +66,8 @@ absl::StatusOr<CommandLine> CommandLine::Parse(const Verb& verb,
 
   CommandLine command_line;
   command_line.verb_ = verb.name;
+  command_line.typed_ = "plugsched " + verb.name;
+  for (const std::string& word : words) command_line.typed_ += " " + ShellWord(word);
   if (own_end != words.end()) command_line.command_.assign(own_end + 1, words.end());
   for (const po::option& option : parsed) {
     const std::string value = option.value.empty() ? "" : option.value.front();

@@ -20,6 +20,7 @@ class CommandLine {
  public:
   static absl::StatusOr<CommandLine> Parse(const Verb& verb, const std::vector<std::string>& words);
 
+  const std::string& typed() const { return typed_; }  // all of it, for a shell
   const std::vector<std::string>& files() const { return files_; }
   const std::vector<Setting>& tunables() const { return tunables_; }  // named "scheduler.tunable"
 
@@ -53,6 +54,7 @@ class CommandLine {
   absl::Status AddWord(const std::string& word);
 
   std::string verb_;
+  std::string typed_;
   std::vector<std::string> files_;
   std::vector<std::string> command_;
   std::vector<Setting> tunables_;

@@ -10,6 +10,7 @@
 #include "framework/study/replay.h"
 #include "tools/plugsched/output.h"
 #include "tools/plugsched/setup.h"
+#include "tools/plugsched/views.h"
 
 namespace plugsched {
 namespace {
@@ -44,6 +45,24 @@ std::string Render(const Replay& replay, const Output& output) {
   }
 }
 
+// They show each scheduler's first seed.
+absl::Status WriteViews(const Comparison& comparison, const Workload& workload,
+                        const std::vector<Contender>& contenders, const CommandLine& command_line) {
+  if (!command_line.Has("html") && !command_line.Has("trace")) return absl::OkStatus();
+  Question question;
+  if (comparison.ranking && !comparison.ranking->goal.task.empty())
+    question.task = comparison.ranking->goal.task;
+  std::vector<WatchedRun> runs;
+  for (size_t i = 0; i < contenders.size(); ++i) {
+    PS_ASSIGN_OR_RETURN(runs.emplace_back(), Watch({&workload, &contenders[i], workload.seed},
+                                                   comparison.runs[i * comparison.seeds],
+                                                   contenders.size(), command_line, question));
+  }
+  return WriteHtml(command_line, [&](const std::string& command) {
+    return ComparisonHtml(comparison, runs, command);
+  });
+}
+
 absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
   PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
@@ -54,7 +73,10 @@ absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
                       Output::Open(command_line, Formats(), InputsOf(workload, command_line)));
   PS_ASSIGN_OR_RETURN(const std::optional<Goal> goal, GoalFor(command_line, workload));
   const bool only_published = command_line.Has("published");
-  if (goal && only_published) return BadInput("give --goal or --published, not both");
+  for (const char* option : {"goal", "html", "trace"}) {
+    if (only_published && command_line.Has(option))
+      return BadInput("give --", option, " or --published, not both");
+  }
 
   ProgressLine progress;
   PS_ASSIGN_OR_RETURN(const StudyOptions options, StudyOptionsFor(command_line, progress));
@@ -76,6 +98,7 @@ absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
     return At({workload.file}, BadInput("it has no [[figure]] for these schedulers and options"));
   }
 
+  PS_RETURN_IF_ERROR(WriteViews(comparison, workload, contenders, command_line));
   WarnOf(comparison.runs, output.format());
   PS_RETURN_IF_ERROR(output.Write(only_published ? Render(comparison.replay, output)
                                                  : Render(comparison, output)));
@@ -104,7 +127,11 @@ Verb CompareVerb() {
                   {{"goal", "METRIC[:TASK]", "rank on this, such as finish or latency_p99:editor"},
                    {"seeds", "N", "run N seeds, counting up from --seed (1)"},
                    {"variant", "NAME", "run this variant of the workload"},
-                   {"published", "", "show only a case's published figures, beside the simulated"}},
+                   {"published", "", "show only a case's published figures, beside the simulated"},
+                   HtmlOption(),
+                   {"trace", "FILE",
+                    "also write the schedules, for Perfetto; each scheduler's name goes before the "
+                    "ending"}},
                   Output::Options(Formats())}),
       .run = CompareSchedulers};
 }

@@ -10,6 +10,7 @@
 #include "tools/plugsched/matrix_rows.h"
 #include "tools/plugsched/output.h"
 #include "tools/plugsched/setup.h"
+#include "tools/plugsched/views.h"
 
 namespace plugsched {
 namespace {
@@ -61,6 +62,8 @@ absl::StatusOr<Exit> RunTheMatrix(const CommandLine& command_line) {
     if (cell.outcome != Outcome::kBroken && !cell.note.empty())
       Warn(cell.RowName() + ": " + cell.note);
   }
+  PS_RETURN_IF_ERROR(WriteHtml(
+      command_line, [&](const std::string& command) { return MatrixHtml(matrix, command); }));
   PS_RETURN_IF_ERROR(output.Write(Render(matrix, command_line, output)));
   const bool surprised = std::ranges::any_of(matrix.cells, IsUnexpected, &Cell::outcome);
   // A log should show what happened, wherever the results went.
@@ -90,7 +93,8 @@ Verb MatrixVerb() {
                   {{"seeds", "N", "run N seeds, counting up from --seed (1)"},
                    {"baseline", "FILE", "show what changed since these JSON results"},
                    {"timeout", "TIME", "give a cell up after this long without progress (10s)"},
-                   {"values", "", "also show each workload's headline figure"}},
+                   {"values", "", "also show each workload's headline figure"},
+                   HtmlOption()},
                   Output::Options(Formats())}),
       .run = RunTheMatrix};
 }

@@ -27,6 +27,20 @@ std::vector<std::string> NamesOf(const std::vector<Format>& formats) {
   return names;
 }
 
+absl::Status CheckViews(const CommandLine& command_line, const std::vector<std::string>& inputs) {
+  std::vector<std::string> outputs = command_line.All("output");
+  for (const char* option : {"html", "trace"}) {
+    const std::optional<std::string> path = command_line.Last(option);
+    if (!path) continue;
+    if (path->empty() || *path == "-") return BadInput("--", option, " needs the name of a file");
+    PS_RETURN_IF_ERROR(CheckWritable(*path, inputs));
+    if (!CheckWritable(*path, outputs).ok())
+      return BadInput("two outputs would go to ", Printable(*path));
+    outputs.push_back(*path);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::vector<Option> Output::Options(const std::vector<Format>& formats) {
@@ -39,6 +53,7 @@ std::vector<Option> Output::Options(const std::vector<Format>& formats) {
 absl::StatusOr<Output> Output::Open(const CommandLine& command_line,
                                     const std::vector<Format>& formats,
                                     const std::vector<std::string>& inputs) {
+  PS_RETURN_IF_ERROR(CheckViews(command_line, inputs));
   Output output;
   output.format_ = formats.front();
   if (const auto path = command_line.Last("output"); path && *path != "-") {
@@ -79,7 +94,7 @@ void Warn(const std::string& warning) {
   if (said.insert(warning).second) std::cerr << "warning: " << Printable(warning) << "\n";
 }
 
-void WarnOf(const std::vector<RunResult>& results, Format format) {
+void WarnOf(std::span<const RunResult> results, Format format) {
   if (!results.empty() && (format == Format::kCsv || format == Format::kJson)) {
     std::cerr << FidelityText(results.front().fidelity, kUsualWidth);
   }

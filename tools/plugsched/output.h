@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,8 @@ class Output {
   // The first of `formats` is the default.
   static std::vector<Option> Options(const std::vector<Format>& formats);
 
-  // Finds out now, not after the work, if the file cannot be written or is one of the `inputs`.
+  // Finds out now, not after the work, if the file, or that of --html or --trace, cannot be written
+  // or is one of the `inputs`.
   static absl::StatusOr<Output> Open(const CommandLine& command_line,
                                      const std::vector<Format>& formats,
                                      const std::vector<std::string>& inputs);
@@ -41,6 +43,6 @@ std::vector<std::string> FilesAmong(const std::vector<std::string>& words);
 void Warn(const std::string& warning);
 
 // Their warnings; and their findings and fidelity too, if `format` has no place for them.
-void WarnOf(const std::vector<RunResult>& results, Format format);
+void WarnOf(std::span<const RunResult> results, Format format);
 
 }  // namespace plugsched

@@ -15,6 +15,7 @@ absl::StatusOr<Exit> RecordCommand(const CommandLine& command_line) {
   PS_RETURN_IF_ERROR(command_line.CheckNoScheduler());
   const std::string path = command_line.Last("output").value_or("");
   if (path.empty() || path == "-") return BadInput("name the trace to write, as in -o build.trace");
+  if (path.ends_with(".gz")) return BadInput("record writes plain text; compress it afterwards");
   PS_RETURN_IF_ERROR(CheckWritable(path, FilesAmong(command)));
   PS_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path));
 

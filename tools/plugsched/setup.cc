@@ -38,6 +38,9 @@ absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload
   if (workload.fidelity && (command_line.Has("cpus") || command_line.Has("machine"))) {
     // A trace's affinities are guesses about another machine.
     for (TaskSpec& task : workload.tasks) task.properties.cpus.reset();
+    workload.fidelity->caveats.push_back({"other_machine", 1,
+                                          "on another machine this is a prediction: waits that did "
+                                          "not block in the recording are not known"});
   }
   return absl::OkStatus();
 }
@@ -188,6 +191,19 @@ absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::s
   return contenders;
 }
 
+absl::StatusOr<Contender> ChooseOne(const Workload& workload, const CommandLine& command_line) {
+  Setting named = workload.scheduler.value_or(Setting{.value = DefaultPluginName()});
+  if (const auto selector = command_line.Last("cpusched")) named = {.value = *selector};
+  if (named.value.find(',') != std::string::npos && !FindPlugin(named.value).ok()) {
+    return At(named.origin,
+              BadInput("this takes one scheduler; for ", Printable(named.value), " use compare"));
+  }
+  const auto contenders = ChooseContenders({named.value}, command_line);
+  PS_RETURN_IF_ERROR(At(named.origin, contenders.status()));
+  PS_RETURN_IF_ERROR(CheckTunables(workload, *contenders, command_line));
+  return contenders->front();
+}
+
 absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
                            const CommandLine& command_line) {
   for (const Workload& variant : workload.variants) {
@@ -244,6 +260,13 @@ absl::StatusOr<StudyOptions> StudyOptionsFor(const CommandLine& command_line,
                             return CommandFor("run", job.workload->file, *job.contender, job.seed,
                                               command_line.With("variant", job.workload->variant));
                           }};
+}
+
+absl::StatusOr<RunResult> RunAlone(const Job& job, const CommandLine& command_line) {
+  ProgressLine progress;
+  PS_ASSIGN_OR_RETURN(const StudyOptions options, StudyOptionsFor(command_line, progress));
+  PS_ASSIGN_OR_RETURN(std::vector<RunResult> results, RunJobs({job}, options));
+  return std::move(results.front());
 }
 
 absl::StatusOr<IsolationOptions> IsolationFor(const CommandLine& command_line,

@@ -42,6 +42,10 @@ absl::StatusOr<std::optional<Goal>> GoalFor(const CommandLine& command_line,
 absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::string>& selectors,
                                                         const CommandLine& command_line);
 
+// For a verb that runs one: that of the command line, the workload or the build. It checks
+// tunables.
+absl::StatusOr<Contender> ChooseOne(const Workload& workload, const CommandLine& command_line);
+
 // Every tunable in the file and on the command line must be valid, even for a scheduler that is
 // not run. Those of `contenders` are left to their runs, which may be shielded from a crash.
 absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
@@ -57,6 +61,9 @@ std::vector<std::string> InputsOf(const Workload& workload, const CommandLine& c
 // The options last no longer than `command_line` and `progress`.
 absl::StatusOr<StudyOptions> StudyOptionsFor(const CommandLine& command_line,
                                              ProgressLine& progress);
+
+// With a line of progress.
+absl::StatusOr<RunResult> RunAlone(const Job& job, const CommandLine& command_line);
 
 absl::StatusOr<IsolationOptions> IsolationFor(const CommandLine& command_line,
                                               ProgressLine& progress, Duration usual_timeout);

@@ -42,6 +42,7 @@ struct Verb {
 Verb ListVerb();
 Verb RunVerb();
 Verb CompareVerb();
+Verb ExplainVerb();
 Verb MatrixVerb();
 Verb CheckVerb();
 Verb NewVerb();

@@ -1,0 +1,191 @@
+#include "framework/report/explanation_report.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "framework/model/metric.h"
+#include "framework/report/fidelity_report.h"
+#include "framework/report/run_text.h"
+
+namespace plugsched {
+namespace {
+
+constexpr size_t kMostRivalsShown = 4;
+
+std::string PartOf(Duration part, Duration whole) {
+  return FormatValue(100 * std::chrono::duration<double>(part) / whole, Unit::kPercent);
+}
+
+std::string LockStory(const LockWait& lock) {
+  return absl::StrCat(
+      "mutex ", Quoted(lock.mutex), ", held by ", absl::StrJoin(lock.holders, ", then "),
+      ". The holder ran for ", FormatRoughly(lock.holder_ran), ", waited for a CPU for ",
+      FormatRoughly(lock.holder_waited), " and slept for ", FormatRoughly(lock.holder_slept));
+}
+
+std::string IdleStory(const Wait& wait) {
+  if (wait.beside_idle == Duration(0)) return "No CPU that it may use was idle.";
+  return absl::StrCat("A CPU that it may use was idle for ", FormatRoughly(wait.beside_idle),
+                      " of that, first CPU ", wait.idle_cpu, ".");
+}
+
+std::string RivalsStory(const Wait& wait) {
+  std::vector<std::string> parts;
+  for (const Rival& rival : wait.rivals) {
+    if (parts.size() == kMostRivalsShown) break;
+    parts.push_back(
+        absl::StrCat(rival.name, " at PR ", rival.priority, " for ", FormatRoughly(rival.time)));
+  }
+  if (parts.size() < wait.rivals.size()) parts.emplace_back("others");
+  return parts.empty() ? "nothing" : absl::StrJoin(parts, "; ");
+}
+
+// The plugin's words on the one who waited, and on its chief rival.
+std::vector<std::string> Quotes(const Wait& wait, const std::string& scheduler) {
+  std::vector<std::string> lines;
+  if (!wait.reasons.empty()) {
+    lines.push_back(absl::StrCat(scheduler, " on ", wait.lock ? "the holder" : wait.task, ": \"",
+                                 absl::StrJoin(wait.reasons, "\"; \""), "\""));
+  }
+  if (!wait.rivals.empty() && !wait.rivals.front().reason.empty()) {
+    lines.push_back(absl::StrCat(scheduler, "'s last word on ", wait.rivals.front().name, ": \"",
+                                 wait.rivals.front().reason, "\""));
+  }
+  return lines;
+}
+
+std::string WaitText(const Wait& wait, size_t number, const std::string& scheduler, size_t width) {
+  const std::string cause = wait.lock
+                                ? "for " + LockStory(*wait.lock)
+                                : absl::StrCat("after its ", wait.after, ", at PR ", wait.priority);
+  const std::string lead = absl::StrCat(number, ". ");
+  std::string text =
+      Wrapped(lead,
+              Printable(absl::StrCat(
+                  wait.task, " waited ", FormatRoughly(wait.length), " from ",
+                  FormatDuration(std::chrono::round<std::chrono::microseconds>(wait.start)), ", ",
+                  cause, wait.ended ? "." : ". The wait never ended.")),
+              width);
+  std::vector<std::string> lines;
+  if (!wait.lock)
+    lines = {absl::StrCat("CPU ", wait.cpu, " ran ", RivalsStory(wait), "."), IdleStory(wait)};
+  if (wait.lock && !wait.rivals.empty())
+    lines = {"In the holder's place ran " + RivalsStory(wait) + "."};
+  for (const std::string& quote : Quotes(wait, scheduler)) lines.push_back(quote);
+  for (const std::string& line : lines)
+    text += Wrapped(std::string(lead.size(), ' '), Printable(line), width);
+  return text;
+}
+
+void WriteWait(JsonWriter& json, const Wait& wait) {
+  const auto cpu = [](Cpu number) {
+    return number == kNoCpu ? std::nullopt : std::optional(number);
+  };
+  json.Field("task", wait.task);
+  if (wait.after.empty()) {
+    json.Field("count", wait.count);
+  } else {
+    json.Field("start_ns", wait.start);
+    json.Field("after", wait.after);
+    json.Field("ended", wait.ended);
+    json.Field("cpu", cpu(wait.cpu));
+  }
+  json.Field("length_ns", wait.length);
+  json.Field("priority", wait.priority);
+  json.Field("nice", wait.nice);
+  json.Field("beside_idle_ns", wait.beside_idle);
+  json.Field("idle_cpu", cpu(wait.idle_cpu));
+  json.Field("reasons", wait.reasons);
+  json.Objects("rivals", wait.rivals, [&](const Rival& rival) {
+    json.Field("name", rival.name);
+    json.Field("run_ns", rival.time);
+    json.Field("priority", rival.priority);
+    json.Field("nice", rival.nice);
+    json.Field("reason", rival.reason);
+  });
+  if (!wait.lock) return;
+  const LockWait& lock = *wait.lock;
+  json.Key("lock").Object([&] {
+    json.Field("mutex", lock.mutex);
+    json.Field("holders", lock.holders);
+    json.Field("holder_run_ns", lock.holder_ran);
+    json.Field("holder_wait_ns", lock.holder_waited);
+    json.Field("holder_sleep_ns", lock.holder_slept);
+  });
+}
+
+}  // namespace
+
+std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
+  const Wait& cpu = explanation.for_cpu;
+  const Wait& locks = explanation.for_locks;
+  if (explanation.life == Duration(0))
+    return {Printable(explanation.task) + " did not start, or took no time."};
+  std::vector<std::string> lines{explanation.task + " never waited for a CPU."};
+  if (cpu.count > 0) {
+    std::string& line = lines.front() = absl::StrCat(
+        explanation.task, " waited ", FormatRoughly(cpu.length), " for a CPU, ",
+        PartOf(cpu.length, explanation.life), " of its life, in ", Counted(cpu.count, "wait"), ".");
+    if (!cpu.rivals.empty()) {
+      const Rival& chief = cpu.rivals.front();
+      absl::StrAppend(&line, " It was mostly at PR ", cpu.priority, ", and for ",
+                      PartOf(chief.time, cpu.length), " of the time behind ", chief.name, " at PR ",
+                      chief.priority, ".");
+    }
+    absl::StrAppend(&line, " ", IdleStory(cpu));
+    for (const std::string& quote : Quotes(cpu, explanation.scheduler)) lines.push_back(quote);
+  }
+  if (locks.lock) {
+    lines.push_back(absl::StrCat("It waited ", FormatRoughly(locks.length), " for mutexes, in ",
+                                 Counted(locks.count, "wait"),
+                                 "; their holders were kept off the CPU for ",
+                                 FormatRoughly(locks.lock->holder_waited), " of that."));
+  }
+  for (std::string& line : lines) line = Printable(line);
+  return lines;
+}
+
+std::string ExplanationText(const Explanation& explanation, const RunResult& result, size_t width) {
+  std::string text =
+      absl::StrCat(RunHeading(result), "\n", FidelityText(result.fidelity, width), "\n");
+  for (const std::string& line : ExplanationSummary(explanation)) text += Wrapped("", line, width);
+  if (!explanation.worst.empty()) text += "\nThe worst waits\n";
+  for (size_t i = 0; i < explanation.worst.size(); ++i) {
+    text += "\n" + WaitText(explanation.worst[i], i + 1, explanation.scheduler, width);
+  }
+  return text;
+}
+
+std::string ExplanationJson(const Explanation& explanation, const RunResult& result) {
+  return JsonWriter::Document([&](JsonWriter& json) {
+    json.Field("workload", result.workload);
+    json.Field("scheduler", result.scheduler);
+    json.Field("seed", result.seed);
+    json.Field("task", explanation.task);
+    json.Field("summary", ExplanationSummary(explanation));
+    json.Key("for_cpu").Object([&] { WriteWait(json, explanation.for_cpu); });
+    json.Key("for_locks").Object([&] { WriteWait(json, explanation.for_locks); });
+    json.Objects("waits", explanation.worst, [&](const Wait& wait) { WriteWait(json, wait); });
+    json.Field("warnings", result.warnings);
+  });
+}
+
+std::string ExplanationCsv(const Explanation& explanation) {
+  std::vector<Row> rows{{"task", "start_ns", "length_ns", "after", "cpu", "priority",
+                         "beside_idle_ns", "rival", "rival_priority", "mutex", "holders",
+                         "reasons"}};
+  for (const Wait& wait : explanation.worst) {
+    const bool rivalled = !wait.rivals.empty();
+    const LockWait lock = wait.lock.value_or(LockWait());
+    rows.push_back({wait.task, absl::StrCat(wait.start.count()), absl::StrCat(wait.length.count()),
+                    wait.after, absl::StrCat(wait.cpu), absl::StrCat(wait.priority),
+                    absl::StrCat(wait.beside_idle.count()),
+                    rivalled ? wait.rivals.front().name : "",
+                    rivalled ? absl::StrCat(wait.rivals.front().priority) : "", lock.mutex,
+                    absl::StrJoin(lock.holders, "; "), absl::StrJoin(wait.reasons, "; ")});
+  }
+  return Csv(rows);
+}
+
+}  // namespace plugsched

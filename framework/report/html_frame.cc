@@ -1,0 +1,37 @@
+#include "framework/report/html_frame.h"
+
+#include "absl/strings/str_replace.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+
+std::string HtmlPage(const PageFrame& frame, const std::function<void(JsonWriter&)>& more) {
+  const std::string data = JsonWriter::Document(
+      [&](JsonWriter& json) {
+        json.Field("title", Printable(frame.title));
+        json.Field("command", frame.command);
+        json.Field("verdict", frame.verdict);
+        json.Field("details", frame.details);
+        json.Field("findings", frame.findings);
+        json.Objects("tables", frame.tables, [&](const PageTable& table) {
+          json.Field("title", table.title);
+          json.Field("rows", table.rows);
+          json.Field("note", table.note);
+        });
+        more(json);
+      },
+      JsonWriter::Layout::kCompact);
+  std::string scripts;
+  for (const char* name : {"elements.js", "lanes.js", "painter.js", "timeline.js", "charts.js",
+                           "matrix.js", "main.js"}) {
+    scripts += PageFile(name);
+  }
+  // With no '<' in the data, no name can end its script element.
+  return absl::StrReplaceAll(std::string(PageFile("page.html")),
+                             {{"/*style*/", std::string(PageFile("page.css"))},
+                              {"/*library*/", std::string(PageFile("chart.min.js"))},
+                              {"/*scripts*/", scripts},
+                              {"/*data*/", absl::StrReplaceAll(data, {{"<", "\\u003c"}})}});
+}
+
+}  // namespace plugsched

@@ -1,0 +1,198 @@
+#include "framework/report/timeline_data.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "framework/model/text.h"
+#include "framework/report/explanation_report.h"
+#include "framework/report/run_text.h"
+
+namespace plugsched {
+namespace {
+
+constexpr size_t kMostLanesOnPage = 300;  // of each kind
+constexpr size_t kMostTaskLanes = 40;
+constexpr size_t kMostNamesOnPage = 20'000;
+constexpr size_t kMostPointsOnPage = 4000;
+
+std::string Label(const std::string& name) {
+  constexpr size_t kLongest = 60;
+  std::string_view rest = name;
+  while (!rest.empty() && name.size() - rest.size() < kLongest) TakeCodePoint(rest);
+  return Printable(name.substr(0, name.size() - rest.size())) + (rest.empty() ? "" : "...");
+}
+
+// All runs show the same tasks: those that were explained, and then the busiest.
+std::set<std::string> TasksToShow(std::span<const WatchedRun> runs, size_t most) {
+  std::map<std::string, Duration> weights;
+  for (const WatchedRun& run : runs) {
+    for (const auto& [id, lane] : run.timeline.tasks) {
+      Duration& weight = weights[run.timeline.names[IndexOf(id)]];
+      for (const Timeline::TaskSlot& slot : lane.slots) weight += slot.run + slot.wait;
+    }
+  }
+  std::vector<std::pair<std::string, Duration>> order(weights.begin(), weights.end());
+  std::ranges::stable_sort(order, std::greater(), [](const auto& entry) { return entry.second; });
+  std::set<std::string> shown;
+  for (const WatchedRun& run : runs) {
+    if (run.explanation) shown.insert(run.explanation->task);
+  }
+  for (size_t i = 0; i < order.size() && shown.size() < most; ++i) shown.insert(order[i].first);
+  return shown;
+}
+
+// Uneven waiting among like tasks is what leaves CPUs idle at the end.
+std::string Outline(const RunResult& result) {
+  const Selection all = AllTasks(result);
+  std::string text =
+      absl::StrCat("It takes ", FormatRoughly(result.elapsed), ", with the CPUs ",
+                   FormatValue(Measure(result, Metric::kUtilisation, all), Unit::kPercent),
+                   " busy and ", Counted(result.migrations, "migration"), ".");
+  const std::vector<Selection> groups = EachGroup(result);
+  const auto largest = std::ranges::max_element(
+      groups, {}, [](const Selection& group) { return group.tasks.size(); });
+  if (largest == groups.end() || largest->tasks.size() < 2) return text;
+  const auto [least, most] = std::ranges::minmax(largest->tasks, {}, &TaskResult::wait);
+  return absl::StrCat(text, " Of the ", largest->tasks.size(), " tasks ",
+                      Label(result.groups[least->group].name), ", the luckiest waits ",
+                      FormatRoughly(least->wait), " and the unluckiest ", FormatRoughly(most->wait),
+                      ".");
+}
+
+class RunWriter {
+ public:
+  RunWriter(JsonWriter& json, const WatchedRun& run, size_t runs)
+      : json_(json), run_(run), timeline_(run.timeline), runs_(runs) {}
+
+  void Write(const std::set<std::string>& shown) {
+    const RunResult& result = run_.result;
+    json_.Field("scheduler", SchedulerWithSettings(result));
+    json_.Field("elapsed", result.elapsed);
+    json_.Field("cpuCount", result.cpus);
+    json_.Field("taskCount", result.tasks.size());
+    json_.Field("outline", Outline(result));
+    json_.Field("why", run_.explanation ? ExplanationSummary(*run_.explanation)
+                                        : std::vector<std::string>());
+    json_.Field("subject", run_.explanation ? Label(run_.explanation->task) : "");
+    json_.Field("slot", timeline_.slot);
+    WriteTasks(shown);
+    WriteCpus();
+    WriteColumn("waiting", timeline_.waiting, [&](Duration sum) { return Percent(sum); });
+    WriteLatencies(timeline_.latencies);
+    json_.Field("exactFrom", timeline_.exact_from);
+    json_.Field("exactUntil", timeline_.exact_until);
+    WriteChanges("places", timeline_.places);
+    WriteChanges("priorities", timeline_.priorities);
+    json_.Field("names", names_);
+    WriteShares();
+  }
+
+ private:
+  // Anything that happened at all counts for at least 1.
+  int64_t Percent(Duration part) const {
+    return std::max<int64_t>(part > Duration(0) ? 1 : 0,
+                             (part + timeline_.slot / 200) / (timeline_.slot / 100));
+  }
+
+  // Its place in the page's list of names. The last stands for all that do not fit.
+  int64_t NumberOf(TaskId task) {
+    if (task == TaskId::kNone) return -1;
+    const auto [entry, added] = numbers_.try_emplace(task, std::ssize(numbers_));
+    if (added)
+      names_.push_back(
+          names_.size() < kMostNamesOnPage / runs_ ? Label(timeline_.names[IndexOf(task)]) : "");
+    return entry->second;
+  }
+
+  template <class Slot, class Reading>
+  void WriteColumn(const char* key, const std::vector<Slot>& slots, Reading reading) {
+    json_.Key(key).Array([&] {
+      for (const Slot& slot : slots) json_.Value(reading(slot));
+    });
+  }
+
+  void WriteTasks(const std::set<std::string>& shown) {
+    std::map<std::string, TaskId> lanes;
+    for (const auto& lane : timeline_.tasks)
+      lanes[timeline_.names[IndexOf(lane.first)]] = lane.first;
+    std::vector<TaskId> ids;
+    for (const TaskResult& task : run_.result.tasks) {
+      if (shown.contains(task.name) && lanes.contains(task.name)) ids.push_back(lanes[task.name]);
+    }
+    json_.Objects("tasks", ids, [&](TaskId id) {
+      using Slot = Timeline::TaskSlot;
+      const Timeline::TaskLane& lane = timeline_.tasks.at(id);
+      json_.Field("task", NumberOf(id));
+      WriteColumn("run", lane.slots, [&](const Slot& slot) { return Percent(slot.run); });
+      WriteColumn("wait", lane.slots, [&](const Slot& slot) { return Percent(slot.wait); });
+      WriteColumn("priority", lane.slots, [](const Slot& slot) { return slot.priority; });
+      WriteLatencies(lane.latencies);
+    });
+  }
+
+  void WriteCpus() {
+    using Slot = Timeline::CpuSlot;
+    json_.Key("cpus").Array([&] {
+      for (size_t cpu = 0; cpu < std::min(timeline_.cpus.size(), kMostLanesOnPage / runs_); ++cpu) {
+        json_.Object([&] {
+          WriteColumn("busy", timeline_.cpus[cpu],
+                      [&](const Slot& slot) { return Percent(slot.busy); });
+          WriteColumn("task", timeline_.cpus[cpu],
+                      [&](const Slot& slot) { return NumberOf(slot.task); });
+        });
+      }
+    });
+  }
+
+  void WriteLatencies(const std::map<int, int64_t>& latencies) {
+    json_.Key("latencies").Array([&] {
+      for (const auto& [step, count] : latencies) json_.Value(std::vector<int64_t>{step, count});
+    });
+  }
+
+  void WriteChanges(const char* key, const std::vector<Timeline::Change>& changes) {
+    Time last = timeline_.exact_from;
+    json_.Key(key).Array([&] {
+      for (const Timeline::Change& change : changes) {
+        json_.Value(change.time - std::exchange(last, change.time));
+        json_.Value(NumberOf(change.task));
+        json_.Value(change.value);
+      }
+    });
+  }
+
+  // Of very many tasks, an even sample.
+  void WriteShares() {
+    const std::vector<TaskResult>& tasks = run_.result.tasks;
+    json_.Key("shares").Array([&] {
+      for (size_t i = 0; i < tasks.size(); i += 1 + tasks.size() * runs_ / kMostPointsOnPage) {
+        json_.Object([&] {
+          json_.Field("name", Label(tasks[i].name));
+          json_.Field("nice", tasks[i].nice);
+          json_.Field("share", Measure(run_.result, Metric::kShare, OneTask(tasks[i])).value_or(0));
+        });
+      }
+    });
+  }
+
+  JsonWriter& json_;
+  const WatchedRun& run_;
+  const Timeline& timeline_;
+  size_t runs_;
+  std::map<TaskId, int64_t> numbers_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace
+
+void WriteTimelines(JsonWriter& json, std::span<const WatchedRun> runs) {
+  const std::set<std::string> shown =
+      TasksToShow(runs, std::min(kMostTaskLanes, kMostLanesOnPage / runs.size()));
+  json.Key("runs").Array([&] {
+    for (const WatchedRun& run : runs)
+      json.Object([&] { RunWriter(json, run, runs.size()).Write(shown); });
+  });
+}
+
+}  // namespace plugsched

@@ -1,0 +1,15 @@
+// The snapshots of a run.
+#pragma once
+
+#include <string>
+
+#include "framework/model/result.h"
+#include "framework/report/json.h"
+
+namespace plugsched {
+
+std::string SnapshotsText(const RunResult& result);
+std::string SnapshotsCsv(const RunResult& result);
+void WriteSnapshots(JsonWriter& json, const RunResult& result);
+
+}  // namespace plugsched

@@ -1,0 +1,110 @@
+// explain, --top, --trace and --html.
+#include <filesystem>
+
+#include "absl/strings/str_split.h"
+#include "framework/core/plugin.h"
+#include "tests/tools/shell.h"
+
+namespace plugsched {
+namespace {
+
+struct Views : Shell {
+  Views() {
+    Write("turns.toml",
+          "duration = '60ms'\ntask = [{ name = 'hog', count = 3, do = ['run forever'] }]");
+    Write("mixed.toml", R"(
+      duration = "1s"
+      machine = { cpus = 2, switch_cost = "30us", idle_exit = "50us" }
+      task = [{ name = "hog", count = 3, do = ["run forever"] },
+              { name = "other", policy = "fifo 5", repeat = 20, do = ["run 1ms", "sleep 7.3ms", "yield"] },
+              { name = "=a [1] b|c", repeat = "forever", do = ["run 2ms +- 50%", "fork child", "join", "disk exp 3ms"] },
+              { name = "child", count = 0, do = ["run exp 1ms", "cpus 1", "run 100us"] }])");
+  }
+
+  // The CPU times, in order.
+  std::vector<int64_t> CpuTimes(const std::string& words) const {
+    std::vector<int64_t> times;
+    for (const absl::string_view line :
+         absl::StrSplit(Output("plugsched run --format csv " + words + " | cut -d, -f12"), '\n')) {
+      if (const int64_t time = std::atoll(std::string(line).c_str()); time > 0)
+        times.push_back(time);
+    }
+    std::ranges::sort(times);
+    return times;
+  }
+};
+
+TEST_CASE_FIXTURE(Views, "explain names who ran instead, and gives the plugin's reason") {
+  const std::string text = Output("plugsched explain turns.toml cpusched=round_robin --task hog.2");
+  CHECK(text == Has{"hog.2 waited 40.0ms for a CPU, 66.7% of its life, in 2 waits."});
+  CHECK(text == Has{"CPU 0 ran hog.0 at PR 20 for 10.0ms; hog.1 at PR 20 for 10.0ms."});
+  CHECK(text == Has{"as number 3"});
+  CHECK(Refusal("plugsched explain turns.toml --task hgo") == Has{"did you mean \"hog\"?"});
+}
+
+TEST_CASE_FIXTURE(Views, "explain names a lock's holder, and an idle CPU") {
+  Write("lock.toml", R"(task = [{ name = "low", do = ["lock m", "run 3ms", "unlock m"] },
+    { name = "high", start = "1ms", policy = "fifo 9", do = ["lock m"] },
+    { name = "middle", start = "2ms", policy = "fifo 5", do = ["run 50ms"] }])");
+  CHECK(Output("plugsched explain lock.toml --task high --format json | tr -d ' \n'") ==
+        Has{R"("holders":["low"],"holder_run_ns":2000000,"holder_wait_ns":50000000)"});
+  CHECK(Output("plugsched explain lock.toml --task high") ==
+        Has{"In the holder's place ran middle"});
+  Write("capped.toml",
+        "duration = '1s'\ntask = [{ name = 'a', attributes.cpu_rate_hard_cap = 100, do = ['run "
+        "forever'] }]");
+  CHECK(Output("plugsched explain capped.toml cpusched=zaphod") ==
+        Has{"A CPU that it may use was idle"});
+}
+
+TEST_CASE_FIXTURE(Views, "explain shows why dd is slow beside transcode") {
+  const std::string text =
+      Output("plugsched explain transcode-against-dd cpusched=ingosched --task dd | tr '\n' ' '");
+  for (const std::string part :
+       {"held at PR 18", "behind encoder", "on encoder: \"rated interactive"})
+    CHECK(text == Has{part});
+}
+
+TEST_CASE_FIXTURE(Views,
+                  "every plugin gives reasons, and its trace reads back to the same CPU times") {
+  for (const Plugin& plugin : BuiltInPlugins()) {
+    INFO(plugin.name());
+    const std::string words = "mixed.toml cpusched=" + plugin.name();
+    CHECK(Output("plugsched explain --task hog " + words) ==
+          Has{"\n" + plugin.name() + " on hog."});
+    const std::vector<int64_t> plain = CpuTimes(words);
+    CHECK(plain.size() > 5);
+    CHECK(CpuTimes(words + " --trace t --html h") == plain);
+    CHECK(CpuTimes("t") == plain);
+    CHECK_FALSE(Output("plugsched run t") == Has{"repaired"});
+  }
+}
+
+TEST_CASE_FIXTURE(Views, "a trace has what Perfetto needs") {
+  Output("plugsched compare turns.toml cpusched=round_robin,cfs --trace t.txt");
+  const std::string text = Read("t.round_robin.txt");
+  CHECK(text.starts_with("# tracer"));
+  CHECK(text == Has{"sched_waking: comm=hog.1 pid=101 prio=120"});
+  CHECK(text == Has{"0.010000000: sched_switch: prev_comm=hog.0 prev_pid=100 prev_prio=120 "
+                    "prev_state=R ==> next_comm=hog.1"});
+  CHECK(text == Has{"tracing_mark_write: C|101|PR:hog.1|20\n"});
+  CHECK(text.ends_with("next_comm=swapper/0 next_pid=0 next_prio=120\n"));
+}
+
+TEST_CASE_FIXTURE(Views, "top shows the true use in each interval, beside any estimate") {
+  const std::string csv =
+      Output("plugsched run turns.toml cpusched=round_robin --top 20ms --format csv");
+  CHECK(csv == Has{"\n20000000,hog.2,waiting,0,20,0,0,0,\n"});
+  CHECK(csv == Has{"\n40000000,hog.0,running,0,20,0,20000000,50,\n"});
+  CHECK(Output("plugsched run mixed.toml cpusched=ule --top 500ms") == Has{"%CPU  ESTIMATE"});
+  CHECK(Refusal("plugsched run turns.toml --top 1us") == Has{"limit"});
+}
+
+TEST_CASE_FIXTURE(Views, "these files too are checked before the run") {
+  CHECK(Refusal("plugsched run turns.toml --html turns.toml") == Has{"overwrite the input"});
+  CHECK(Refusal("plugsched matrix turns.toml --html absent/h") == Has{"cannot write"});
+  CHECK(Refusal("plugsched run turns.toml --html a --trace ./a") == Has{"two outputs"});
+}
+
+}  // namespace
+}  // namespace plugsched

@@ -1,0 +1,125 @@
+#include "tools/plugsched/views.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "framework/model/status.h"
+#include "framework/report/run_data.h"
+#include "framework/report/run_text.h"
+#include "framework/report/top_report.h"
+
+namespace plugsched {
+namespace {
+
+constexpr size_t kTopTasks = 20;
+
+// With several runs, "out.trace" becomes "out.ule.trace".
+std::string TracePath(const std::string& given, const RunResult& result, size_t runs) {
+  std::filesystem::path path = given;
+  return runs == 1 ? path : path.replace_extension(result.scheduler + path.extension().string());
+}
+
+// The task that the workload is about, if that shows.
+std::string SubjectOf(const Workload& workload) {
+  const bool one = std::ranges::count(workload.tasks, true, &TaskSpec::ends_run) == 1;
+  return one ? std::ranges::find(workload.tasks, true, &TaskSpec::ends_run)->name : "";
+}
+
+absl::Status Observe(const Job& job, const std::vector<Observer*>& observers) {
+  SimOptions options = OptionsFor(job);
+  options.observers = observers;
+  return observers.empty() ? absl::OkStatus()
+                           : Simulate(*job.workload, job.contender->plugin, options).status();
+}
+
+}  // namespace
+
+Option HtmlOption() {
+  return {"html", "FILE", "also write a report, as one page that works offline"};
+}
+Option TraceOption() { return {"trace", "FILE", "also write the schedule, for Perfetto"}; }
+
+absl::Status WriteRun(const WatchedRun& run, const Output& output,
+                      const CommandLine& command_line) {
+  const RunResult& result = run.result;
+  WarnOf({&result, 1}, output.format());
+  PS_RETURN_IF_ERROR(
+      WriteHtml(command_line, [&](const std::string& command) { return RunHtml(run, command); }));
+  switch (output.format()) {
+    case Format::kJson: return output.Write(RunJson(result));
+    case Format::kCsv:
+      return output.Write(command_line.Has("top") ? SnapshotsCsv(result) : RunsCsv({&result, 1}));
+    default: return output.Write(RunText(result, command_line.Has("all-tasks"), output.width()));
+  }
+}
+
+absl::Status WriteHtml(const CommandLine& command_line,
+                       const std::function<std::string(const std::string&)>& page) {
+  const std::optional<std::string> path = command_line.Last("html");
+  return path ? WriteFile(*path, page(command_line.typed())) : absl::OkStatus();
+}
+
+absl::StatusOr<Views> Views::Open(const Wanted& wanted, const Topology& topology, int hz) {
+  Views views;
+  if (wanted.trace_path) {
+    PS_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(*wanted.trace_path));
+    views.trace_ = std::make_unique<TraceFile>(std::move(file), topology, hz);
+    views.observers_.push_back(&views.trace_->observer());
+  }
+  if (wanted.timeline) {
+    views.timeline_ = std::make_unique<TimelineRecorder>(topology, *wanted.timeline);
+    views.observers_.push_back(views.timeline_.get());
+  }
+  if (wanted.top_interval) {
+    views.top_ = std::make_unique<TopWatch>(topology, *wanted.top_interval, wanted.top_tasks);
+    views.observers_.push_back(views.top_.get());
+  }
+  return views;
+}
+
+absl::StatusOr<WatchedRun> Views::Finish(RunResult result) {
+  WatchedRun run{std::move(result)};
+  if (trace_) PS_RETURN_IF_ERROR(trace_->Finish(run.result.elapsed));
+  if (timeline_) run.timeline = timeline_->Finish(run.result.elapsed);
+  if (top_) run.result.snapshots = top_->snapshots();
+  return run;
+}
+
+absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t runs,
+                                 const CommandLine& command_line, const Question& question) {
+  const Topology topology = job.workload->machine.Layout();
+  Views::Wanted wanted{.top_tasks =
+                           command_line.Has("all-tasks") ? result.tasks.size() : kTopTasks};
+  PS_ASSIGN_OR_RETURN(wanted.top_interval, command_line.Length("top"));
+  if (wanted.top_interval &&
+      result.elapsed / *wanted.top_interval > static_cast<int64_t>(kMostSnapshots)) {
+    return BadInput("--top would take more than the limit of ", kMostSnapshots,
+                    " snapshots; give a longer time");
+  }
+  if (wanted.top_interval > result.elapsed) Warn("the run ends before the first snapshot of --top");
+  if (const std::optional<std::string> path = command_line.Last("trace")) {
+    wanted.trace_path = TracePath(*path, result, runs);
+    PS_RETURN_IF_ERROR(CheckWritable(*wanted.trace_path, {job.workload->file}));
+  }
+
+  // The explanation comes first, since it shows where the timeline should be exact.
+  std::optional<Explanation> explanation;
+  if (question.task || command_line.Has("html")) {
+    Explainer explainer(topology, result, question.task.value_or(SubjectOf(*job.workload)),
+                        question.waits);
+    PS_RETURN_IF_ERROR(Observe(job, {&explainer}));
+    explanation = explainer.Finish(result.elapsed);
+  }
+  if (explanation && command_line.Has("html")) {
+    wanted.timeline = TimelineOptionsFor(
+        result, runs, explanation->worst.empty() ? Time(0) : explanation->worst.front().start);
+    wanted.timeline->followed.insert(explanation->task);
+  }
+  PS_ASSIGN_OR_RETURN(Views views, Views::Open(wanted, topology, result.hz));
+  PS_RETURN_IF_ERROR(Observe(job, views.observers()));
+  PS_ASSIGN_OR_RETURN(WatchedRun run, views.Finish(result));
+  run.explanation = explanation;
+  return run;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,62 @@
+// --html, --trace and --top: what watches a run, and the files that come of it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/report/html_page.h"
+#include "framework/study/explainer.h"
+#include "framework/study/runs.h"
+#include "framework/study/timeline_recorder.h"
+#include "framework/study/top_watch.h"
+#include "tools/plugsched/output.h"
+#include "tools/plugsched/trace_file.h"
+
+namespace plugsched {
+
+Option HtmlOption();
+Option TraceOption();
+
+// One run: its warnings, its page if one is asked for, and its result.
+absl::Status WriteRun(const WatchedRun& run, const Output& output, const CommandLine& command_line);
+
+// Writes the page, if one is asked for.
+absl::Status WriteHtml(const CommandLine& command_line,
+                       const std::function<std::string(const std::string& command)>& page);
+
+// The observers of one run.
+class Views {
+ public:
+  struct Wanted {
+    std::optional<std::string> trace_path;
+    std::optional<TimelineOptions> timeline;
+    std::optional<Duration> top_interval;
+    size_t top_tasks = 0;
+  };
+
+  static absl::StatusOr<Views> Open(const Wanted& wanted, const Topology& topology, int hz);
+
+  const std::vector<Observer*>& observers() const { return observers_; }
+  absl::StatusOr<WatchedRun> Finish(RunResult result);
+
+ private:
+  std::unique_ptr<TraceFile> trace_;
+  std::unique_ptr<TimelineRecorder> timeline_;
+  std::unique_ptr<TopWatch> top_;
+  std::vector<Observer*> observers_;
+};
+
+struct Question {
+  std::optional<std::string> task;  // if there is one, the run is explained; see Explainer
+  size_t waits = 1;
+};
+
+// Runs a job again under the watchers that the options call for, if any do. It is one of `runs` in
+// the same output, and `result` is what it gave before.
+absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t runs,
+                                 const CommandLine& command_line, const Question& question = {});
+
+}  // namespace plugsched
