@@ -18,12 +18,15 @@ struct Rival {
   int priority = 0;  // the PR at which it spent most of that time
   int nice = 0;
   std::string reason;  // the plugin's usual word on it meanwhile; empty if it gave none
+  bool realtime = false;
 };
 
 // A wait for a mutex, by what its holder was doing.
 struct LockWait {
   std::string mutex;
-  std::vector<std::string> holders;  // in turn; the first few
+  std::vector<std::string> holders;          // in turn; the first few
+  std::vector<std::string> further_holders;  // of locks for which those waited
+  // Of the last in that chain.
   Duration holder_ran{};
   Duration holder_waited{};
   Duration holder_slept{};
@@ -37,11 +40,12 @@ struct Wait {
   int64_t count = 1;
   std::string after;  // what it follows: "start", "wake-up", "preemption" or "lock"
   bool ended = true;
-  Cpu cpu = kNoCpu;  // where it ran next, or else last
+  Cpu cpu = kNoCpu;  // where it is taken to have waited
   int priority = 0;
   int nice = 0;
   std::vector<Rival>
-      rivals;              // on that CPU, most first; for a mutex, those that kept its holder off
+      rivals;  // on that CPU, most first; for a mutex, those that kept its holder off
+  int64_t rival_count = 0;
   Duration beside_idle{};  // while a CPU that it may use was idle
   Cpu idle_cpu = kNoCpu;   // the first such
   std::optional<LockWait> lock;

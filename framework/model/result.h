@@ -66,7 +66,7 @@ struct Handover {
 struct Snapshot {
   struct Task {
     std::string name;
-    std::string state;  // "running", "waiting" or "asleep"
+    std::string state;  // "running", "waiting", "asleep", or "ended" in the interval
     Cpu cpu = 0;
     int priority = 0;
     int nice = 0;

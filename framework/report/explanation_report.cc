@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "framework/model/metric.h"
 #include "framework/report/fidelity_report.h"
+#include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
 
 namespace plugsched {
@@ -20,7 +21,11 @@ std::string PartOf(Duration part, Duration whole) {
 std::string LockStory(const LockWait& lock) {
   return absl::StrCat(
       "mutex ", Quoted(lock.mutex), ", held by ", absl::StrJoin(lock.holders, ", then "),
-      ". The holder ran for ", FormatRoughly(lock.holder_ran), ", waited for a CPU for ",
+      lock.further_holders.empty()
+          ? ". The holder"
+          : ", which waited for a lock held by " + absl::StrJoin(lock.further_holders, " or ") +
+                ". The last holder",
+      " ran for ", FormatRoughly(lock.holder_ran), ", waited for a CPU for ",
       FormatRoughly(lock.holder_waited), " and slept for ", FormatRoughly(lock.holder_slept));
 }
 
@@ -37,7 +42,8 @@ std::string RivalsStory(const Wait& wait) {
     parts.push_back(
         absl::StrCat(rival.name, " at PR ", rival.priority, " for ", FormatRoughly(rival.time)));
   }
-  if (parts.size() < wait.rivals.size()) parts.emplace_back("others");
+  if (std::ssize(parts) < wait.rival_count)
+    parts.push_back(Counted(wait.rival_count - std::ssize(parts), "other"));
   return parts.empty() ? "nothing" : absl::StrJoin(parts, "; ");
 }
 
@@ -52,6 +58,10 @@ std::vector<std::string> Quotes(const Wait& wait, const std::string& scheduler) 
     lines.push_back(absl::StrCat(scheduler, "'s last word on ", wait.rivals.front().name, ": \"",
                                  wait.rivals.front().reason, "\""));
   }
+  if (!wait.rivals.empty() && wait.rivals.front().realtime) {
+    lines.push_back(wait.rivals.front().name +
+                    " is real-time, and outranks every scheduler's own tasks.");
+  }
   return lines;
 }
 
@@ -65,7 +75,7 @@ std::string WaitText(const Wait& wait, size_t number, const std::string& schedul
               Printable(absl::StrCat(
                   wait.task, " waited ", FormatRoughly(wait.length), " from ",
                   FormatDuration(std::chrono::round<std::chrono::microseconds>(wait.start)), ", ",
-                  cause, wait.ended ? "." : ". The wait never ended.")),
+                  cause, wait.ended ? "." : ". It did not run again.")),
               width);
   std::vector<std::string> lines;
   if (!wait.lock)
@@ -76,6 +86,15 @@ std::string WaitText(const Wait& wait, size_t number, const std::string& schedul
   for (const std::string& line : lines)
     text += Wrapped(std::string(lead.size(), ' '), Printable(line), width);
   return text;
+}
+
+// A run that is cut short hides the last wait of every task.
+std::vector<Finding> FindingsOn(const Explanation& explanation, const RunResult& result) {
+  std::vector<Finding> findings = result.findings;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return !result.cut_short && std::ranges::count(finding.tasks, explanation.task) == 0;
+  });
+  return findings;
 }
 
 void WriteWait(JsonWriter& json, const Wait& wait) {
@@ -112,6 +131,7 @@ void WriteWait(JsonWriter& json, const Wait& wait) {
     json.Field("holder_run_ns", lock.holder_ran);
     json.Field("holder_wait_ns", lock.holder_waited);
     json.Field("holder_sleep_ns", lock.holder_slept);
+    json.Field("further_holders", lock.further_holders);
   });
 }
 
@@ -130,8 +150,10 @@ std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
     if (!cpu.rivals.empty()) {
       const Rival& chief = cpu.rivals.front();
       absl::StrAppend(&line, " It was mostly at PR ", cpu.priority, ", and for ",
-                      PartOf(chief.time, cpu.length), " of the time behind ", chief.name, " at PR ",
-                      chief.priority, ".");
+                      PartOf(chief.time, cpu.length), " of the time behind ", chief.name,
+                      ", mostly at PR ", chief.priority, ".");
+      if (2 * chief.time < cpu.length && cpu.rival_count > 1)
+        absl::StrAppend(&line, " ", cpu.rival_count, " tasks in all ran in its place.");
     }
     absl::StrAppend(&line, " ", IdleStory(cpu));
     for (const std::string& quote : Quotes(cpu, explanation.scheduler)) lines.push_back(quote);
@@ -150,6 +172,8 @@ std::string ExplanationText(const Explanation& explanation, const RunResult& res
   std::string text =
       absl::StrCat(RunHeading(result), "\n", FidelityText(result.fidelity, width), "\n");
   for (const std::string& line : ExplanationSummary(explanation)) text += Wrapped("", line, width);
+  for (const Finding& finding : FindingsOn(explanation, result))
+    text += Wrapped("Finding: ", FindingText(finding), width);
   if (!explanation.worst.empty()) text += "\nThe worst waits\n";
   for (size_t i = 0; i < explanation.worst.size(); ++i) {
     text += "\n" + WaitText(explanation.worst[i], i + 1, explanation.scheduler, width);
@@ -167,6 +191,7 @@ std::string ExplanationJson(const Explanation& explanation, const RunResult& res
     json.Key("for_cpu").Object([&] { WriteWait(json, explanation.for_cpu); });
     json.Key("for_locks").Object([&] { WriteWait(json, explanation.for_locks); });
     json.Objects("waits", explanation.worst, [&](const Wait& wait) { WriteWait(json, wait); });
+    WriteFindings(json, FindingsOn(explanation, result));
     json.Field("warnings", result.warnings);
   });
 }

@@ -13,8 +13,16 @@ namespace {
 
 constexpr size_t kMostLanesOnPage = 300;  // of each kind
 constexpr size_t kMostTaskLanes = 40;
-constexpr size_t kMostNamesOnPage = 20'000;
+constexpr size_t kMostNameBytesOnPage = 500'000;  // of each list
 constexpr size_t kMostPointsOnPage = 4000;
+
+// A script's text must escape these.
+size_t BytesOnPage(std::string_view text) {
+  constexpr size_t kEscape = 6;
+  return text.size() + kEscape * std::ranges::count_if(text, [](char letter) {
+                         return std::string_view("<>&\"\\").find(letter) != std::string_view::npos;
+                       });
+}
 
 std::string Label(const std::string& name) {
   constexpr size_t kLongest = 60;
@@ -95,13 +103,15 @@ class RunWriter {
                              (part + timeline_.slot / 200) / (timeline_.slot / 100));
   }
 
-  // Its place in the page's list of names. The last stands for all that do not fit.
+  // Its place in the page's list of names. Those that do not fit are blank.
   int64_t NumberOf(TaskId task) {
     if (task == TaskId::kNone) return -1;
     const auto [entry, added] = numbers_.try_emplace(task, std::ssize(numbers_));
-    if (added)
-      names_.push_back(
-          names_.size() < kMostNamesOnPage / runs_ ? Label(timeline_.names[IndexOf(task)]) : "");
+    if (added) {
+      const std::string label = Label(timeline_.names[IndexOf(task)]);
+      name_bytes_ += BytesOnPage(label);
+      names_.push_back(name_bytes_ < kMostNameBytesOnPage / runs_ ? label : "");
+    }
     return entry->second;
   }
 
@@ -162,11 +172,16 @@ class RunWriter {
     });
   }
 
-  // Of very many tasks, an even sample.
+  // Of very many tasks, an even sample. Nice means nothing to real-time ones.
   void WriteShares() {
     const std::vector<TaskResult>& tasks = run_.result.tasks;
+    size_t bytes = 0;
+    for (const TaskResult& task : tasks) bytes += BytesOnPage(Label(task.name));
+    const size_t step = 1 + std::max(tasks.size() * runs_ / kMostPointsOnPage,
+                                     bytes * runs_ / kMostNameBytesOnPage);
     json_.Key("shares").Array([&] {
-      for (size_t i = 0; i < tasks.size(); i += 1 + tasks.size() * runs_ / kMostPointsOnPage) {
+      for (size_t i = 0; i < tasks.size(); i += step) {
+        if (tasks[i].policy.realtime()) continue;
         json_.Object([&] {
           json_.Field("name", Label(tasks[i].name));
           json_.Field("nice", tasks[i].nice);
@@ -182,6 +197,7 @@ class RunWriter {
   size_t runs_;
   std::map<TaskId, int64_t> numbers_;
   std::vector<std::string> names_;
+  size_t name_bytes_ = 0;
 };
 
 }  // namespace

@@ -20,7 +20,9 @@ Explainer::Explainer(const Topology& topology, const RunResult& result, const st
                      size_t most_waits)
     : history_(topology),
       most_waits_(most_waits),
-      explanation_{.scheduler = result.scheduler, .task = name} {
+      stints_(topology.size()),
+      explanation_{.scheduler = result.handovers.empty() ? result.scheduler : "the scheduler",
+                   .task = name} {
   constexpr size_t kSmallGroup = 16;
   std::vector<const TaskResult*> tasks =
       (name.empty() ? AllTasks(result) : TasksNamed(result, {name})).tasks;
@@ -41,28 +43,24 @@ void Explainer::OnEvent(const Event& event, std::string_view text) {
     reasons_.emplace_back();
     if (names_.contains(event.view->name)) followed_.insert(event.task);
   }
-  history_.Apply(event);
-  if (event.kind == EventKind::kExplained) reasons_[IndexOf(event.task)] = text;
-  if (event.kind == EventKind::kLockPassed) {
-    for (auto& [waiter, open] : open_) {
-      if (open.tally.wait.lock && open.mutex == event.value && waiter != event.task)
-        open.holder = event.task;
-    }
+  if (const auto open = open_.find(event.task); event.kind == EventKind::kAffinityChanged &&
+                                                open != open_.end() &&
+                                                !open->second.tally.wait.lock) {
+    SettleRivals(event.task, open->second, event.time, event.cpu);
   }
+  history_.Apply(event);
+  FollowLocks(event);
+  if (event.kind == EventKind::kExplained) reasons_[IndexOf(event.task)] = text;
   if (!followed_.contains(event.task)) return;
   switch (event.kind) {
     case EventKind::kRunnable:
       Close(event.task, event.time, event.cpu, true);
       Open(event, history_[event.task].has_run ? "wake-up" : "start");
       break;
-    case EventKind::kPreempted: Open(event, "preemption"); break;
-    case EventKind::kLockAwaited: {
-      OpenWait& open = Open(event, "lock");
-      open.tally.wait.lock = LockWait{std::string(text)};
-      open.mutex = event.value;
-      open.holder = event.other;
+    case EventKind::kPreempted: Open(event, "preemption").left = event.cpu; break;
+    case EventKind::kLockAwaited:
+      Open(event, "lock").tally.wait.lock = LockWait{std::string(text)};
       break;
-    }
     case EventKind::kDispatched:
     case EventKind::kResumed: Close(event.task, event.time, event.cpu, true); break;
     case EventKind::kBlocked:
@@ -82,58 +80,118 @@ void Explainer::OnEvent(const Event& event, std::string_view text) {
 Explainer::OpenWait& Explainer::Open(const Event& event, const char* after) {
   const TaskHistory& task = history_[event.task];
   return open_[event.task] = {
-             {{.task = task.name, .start = event.time, .after = after, .nice = task.nice}}};
+             {{.task = task.name, .start = event.time, .after = after, .nice = task.nice}},
+             {},
+             {},
+             event.time,
+             event.time};
+}
+
+void Explainer::FollowLocks(const Event& event) {
+  if (event.kind == EventKind::kLockAwaited) {
+    awaited_[event.task] = event.value;
+    holders_[event.value] = event.other;
+  }
+  if (event.kind == EventKind::kLockPassed) holders_[event.value] = event.task;
+  if (event.kind == EventKind::kRunnable || event.kind == EventKind::kExited)
+    awaited_.erase(event.task);
 }
 
 void Explainer::OnPause(Time from, Time until, Inspector& inspector) {
+  if (open_.empty()) return;
+  LogRunners(from, until, inspector);
   for (auto& [task, open] : open_) {
+    Wait& wait = open.tally.wait;
     open.tally.own.Add(inspector.PriorityOf(task), "", until - from);
-    if (open.tally.wait.lock) {
-      CountLockWait(open, until - from, inspector);
+    if (wait.lock) {
+      CountLockWait(task, open.tally, until - from, inspector);
       continue;
     }
     // All that was said in one instant holds until more is.
-    if (!open.said.empty()) open.in_force = std::exchange(open.said, {});
-    if (open.in_force.empty()) open.in_force = {reasons_[IndexOf(task)]};
-    for (const std::string& reason : open.in_force)
-      open.tally.own.reasons.Add(reason, until - from);
-    CountCpuWait(task, open.tally, until - from, inspector);
-  }
-}
-
-// The core does not know on which queue a task waits. So the rivals on all its CPUs are counted,
-// and those of the CPU that takes it are kept.
-void Explainer::CountCpuWait(TaskId task, WaitTally& tally, Duration length, Inspector& inspector) {
-  Cpu idle = kNoCpu;
-  for (Cpu cpu = 0; cpu < history_.cpu_count(); ++cpu) {
-    if (!history_[task].MayRunOn(cpu)) continue;
-    const TaskId rival = history_.RunningOn(cpu);
-    if (rival != TaskId::kNone) {
-      tally.rivals[{cpu, rival}].Add(inspector.PriorityOf(rival), reasons_[IndexOf(rival)], length);
-    } else if (idle == kNoCpu) {
-      idle = cpu;
+    if (!open.said.empty()) {
+      SettleReasons(open, from);
+      open.in_force = std::exchange(open.said, {});
     }
+    if (open.in_force.empty()) open.in_force = {reasons_[IndexOf(task)]};
+    const TaskHistory& waiter = history_[task];
+    const auto idle = std::ranges::find_if(idle_, [&](Cpu cpu) { return waiter.MayRunOn(cpu); });
+    if (idle == idle_.end()) continue;
+    wait.beside_idle += until - from;
+    if (wait.idle_cpu == kNoCpu) wait.idle_cpu = *idle;
   }
-  if (idle != kNoCpu) tally.wait.beside_idle += length;
-  if (tally.wait.idle_cpu == kNoCpu) tally.wait.idle_cpu = idle;
 }
 
-void Explainer::CountLockWait(OpenWait& open, Duration length, Inspector& inspector) {
-  if (!open.tally.wait.lock) return;
-  LockWait& lock = *open.tally.wait.lock;
-  const TaskHistory& holder = history_[open.holder];
-  if (lock.holders.size() < kMostHolders && std::ranges::count(lock.holders, holder.name) == 0) {
-    lock.holders.push_back(holder.name);
+void Explainer::LogRunners(Time from, Time until, Inspector& inspector) {
+  idle_.clear();
+  for (Cpu cpu = 0; cpu < history_.cpu_count(); ++cpu) {
+    const TaskId runner = history_.RunningOn(cpu);
+    if (runner == TaskId::kNone) {
+      idle_.push_back(cpu);
+      continue;
+    }
+    if (stints_[cpu].full()) {
+      for (auto& [task, open] : open_) {
+        if (!open.tally.wait.lock && history_[task].MayRunOn(cpu)) CountStints(open, cpu);
+      }
+      stints_[cpu].Clear();
+    }
+    stints_[cpu].Add(runner, inspector.PriorityOf(runner), reasons_[IndexOf(runner)], from, until);
   }
+}
+
+void Explainer::CountStints(OpenWait& open, Cpu cpu) const {
+  for (const StintLog::Stint& stint : stints_[cpu].Since(open.rivals_since)) {
+    open.tally.rivals[{cpu, stint.task}].Add(stint.priority, stint.reason,
+                                             stint.end - std::max(stint.start, open.rivals_since));
+  }
+}
+
+// The core does not know on which queue a task waits. It is taken to be that of the CPU which
+// preempted it, or else of the one that runs it next.
+void Explainer::SettleRivals(TaskId task, OpenWait& open, Time now, Cpu next) const {
+  if (now == open.rivals_since) return;
+  const TaskHistory& waiter = history_[task];
+  Cpu cpu = open.left != kNoCpu && waiter.MayRunOn(open.left) ? open.left : next;
+  if (!waiter.MayRunOn(cpu)) cpu = waiter.allowed.First();
+  CountStints(open, cpu);
+  std::map<std::pair<Cpu, TaskId>, Standing> settled;
+  for (const auto& [place, standing] : open.tally.rivals) {
+    if (place.first == cpu || place.first == kNoCpu)
+      settled[{kNoCpu, place.second}].Merge(standing);
+  }
+  open.tally.rivals = std::move(settled);
+  Wait& wait = open.tally.wait;
+  if (now - open.rivals_since >= open.rivals_since - wait.start) wait.cpu = cpu;
+  open.rivals_since = now;
+}
+
+void Explainer::SettleReasons(OpenWait& open, Time now) {
+  const Duration length = now - std::exchange(open.in_force_since, now);
+  for (const std::string& reason : open.in_force) open.tally.own.reasons.Add(reason, length);
+}
+
+// A holder that itself waits for a lock stands for that lock's holder.
+void Explainer::CountLockWait(TaskId task, WaitTally& tally, Duration length,
+                              Inspector& inspector) {
+  if (!tally.wait.lock) return;
+  LockWait& lock = *tally.wait.lock;
+  TaskId last = task;
+  for (size_t links = 0; awaited_.contains(last) && links < awaited_.size(); ++links) {
+    last = holders_[awaited_[last]];
+    std::vector<std::string>& names = links == 0 ? lock.holders : lock.further_holders;
+    const std::string& name = history_[last].name;
+    if (names.size() < kMostHolders && std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  const TaskHistory& holder = history_[last];
   if (holder.state != State::kWaiting) {
     (holder.state == State::kRunning ? lock.holder_ran : lock.holder_slept) += length;
     return;
   }
   lock.holder_waited += length;
-  open.tally.own.reasons.Add(reasons_[IndexOf(open.holder)], length);
+  tally.own.reasons.Add(reasons_[IndexOf(last)], length);
   if (const TaskId rival = history_.RunningOn(holder.cpu); rival != TaskId::kNone) {
-    open.tally.rivals[{kNoCpu, rival}].Add(inspector.PriorityOf(rival), reasons_[IndexOf(rival)],
-                                           length);
+    tally.rivals[{kNoCpu, rival}].Add(inspector.PriorityOf(rival), reasons_[IndexOf(rival)],
+                                      length);
   }
 }
 
@@ -144,9 +202,11 @@ void Explainer::Close(TaskId task, Time now, Cpu cpu, bool ended) {
   Wait& wait = tally.wait;
   wait.length = now - wait.start;
   wait.ended = ended;
-  wait.cpu = history_[task].MayRunOn(cpu) ? cpu : history_[task].allowed.First();
-  if (!wait.lock)
-    std::erase_if(tally.rivals, [&](const auto& entry) { return entry.first.first != wait.cpu; });
+  if (wait.lock) wait.cpu = cpu;
+  if (!wait.lock) {
+    SettleReasons(closed.mapped(), now);
+    SettleRivals(task, closed.mapped(), now, cpu);
+  }
   if (wait.task == explanation_.task) {
     WaitTally& total = wait.lock ? for_locks_ : for_cpu_;
     total.Merge(tally);
@@ -168,9 +228,11 @@ Wait Explainer::Summary(const WaitTally& tally) const {
     const std::vector<std::string> reason = standing.reasons.Chief(1);
     const TaskHistory& rival = history_[place.second];
     wait.rivals.push_back({rival.name, standing.time, standing.UsualPriority(), rival.nice,
-                           reason.empty() ? "" : reason.front()});
+                           reason.empty() || rival.policy.realtime() ? "" : reason.front(),
+                           rival.policy.realtime()});
   }
   std::ranges::stable_sort(wait.rivals, std::greater(), &Rival::time);
+  wait.rival_count = std::ssize(wait.rivals);
   wait.rivals.resize(std::min(wait.rivals.size(), kMostRivals));
   return wait;
 }

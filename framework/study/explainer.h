@@ -9,6 +9,7 @@
 
 #include "framework/model/result.h"
 #include "framework/study/history.h"
+#include "framework/study/stint_log.h"
 #include "framework/study/wait_tally.h"
 
 namespace plugsched {
@@ -16,7 +17,7 @@ namespace plugsched {
 class Explainer final : public Observer {
  public:
   // `result` is of the same run, made before. `name` is a task's or a group's; or empty, for the
-  // task that waited most.
+  // task that waited most for a CPU.
   Explainer(const Topology& topology, const RunResult& result, const std::string& name,
             size_t most_waits);
 
@@ -32,14 +33,19 @@ class Explainer final : public Observer {
     WaitTally tally;
     std::vector<std::string> said;  // by the plugin, in this instant
     std::vector<std::string> in_force;
-    int64_t mutex = 0;
-    TaskId holder = TaskId::kNone;
+    Time in_force_since{};
+    Time rivals_since{};  // those before are settled
+    Cpu left = kNoCpu;    // where it was preempted
   };
 
+  void FollowLocks(const Event& event);
   OpenWait& Open(const Event& event, const char* after);
   void Close(TaskId task, Time now, Cpu cpu, bool ended);
-  void CountCpuWait(TaskId task, WaitTally& tally, Duration length, Inspector& inspector);
-  void CountLockWait(OpenWait& open, Duration length, Inspector& inspector);
+  void LogRunners(Time from, Time until, Inspector& inspector);
+  void CountStints(OpenWait& open, Cpu cpu) const;
+  void SettleRivals(TaskId task, OpenWait& open, Time now, Cpu next) const;
+  static void SettleReasons(OpenWait& open, Time now);
+  void CountLockWait(TaskId task, WaitTally& tally, Duration length, Inspector& inspector);
   Wait Summary(const WaitTally& tally) const;
 
   History history_;
@@ -48,6 +54,10 @@ class Explainer final : public Observer {
   std::set<TaskId> followed_;
   std::vector<std::string> reasons_;  // the latest on each task
   std::map<TaskId, OpenWait> open_;
+  std::vector<StintLog> stints_;  // by CPU
+  std::vector<Cpu> idle_;
+  std::map<TaskId, int64_t> awaited_;  // locks, by waiter
+  std::map<int64_t, TaskId> holders_;
   WaitTally for_cpu_{{.count = 0}};
   WaitTally for_locks_{{.count = 0}};
   Explanation explanation_;

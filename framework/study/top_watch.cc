@@ -11,6 +11,7 @@ void TopWatch::OnEvent(const Event& event, std::string_view /*text*/) {
     run_before_.emplace_back();
     switched_in_.emplace_back();
     switching_.emplace_back();
+    last_priority_.emplace_back();
   }
   history_.Apply(event);
   if (event.kind == EventKind::kDispatched) {
@@ -23,6 +24,10 @@ void TopWatch::OnEvent(const Event& event, std::string_view /*text*/) {
 }
 
 void TopWatch::OnPause(Time /*from*/, Time until, Inspector& inspector) {
+  for (Cpu cpu = 0; cpu < history_.cpu_count(); ++cpu) {
+    const TaskId runner = history_.RunningOn(cpu);
+    if (runner != TaskId::kNone) last_priority_[IndexOf(runner)] = inspector.PriorityOf(runner);
+  }
   while (snapshots_.size() < kMostSnapshots && (std::ssize(snapshots_) + 1) * interval_ <= until) {
     Take((std::ssize(snapshots_) + 1) * interval_, inspector);
   }
@@ -41,7 +46,12 @@ void TopWatch::Take(Time now, Inspector& inspector) {
         task.RunUntil(now) - switching_[index] + std::max(Duration(0), switched_in_[index] - now);
     const Duration recent = run - std::exchange(run_before_[index], run);
     snapshot.busy += recent;
-    if (task.state == State::kGone) continue;
+    if (task.state == State::kGone) {
+      if (recent > Duration(0))
+        snapshot.tasks.push_back(
+            {task.name, "ended", task.cpu, last_priority_[index], task.nice, run, recent});
+      continue;
+    }
     if (task.state == State::kBlocked) ++snapshot.sleeping;
     const char* state = task.state == State::kWaiting ? "waiting" : "asleep";
     snapshot.tasks.push_back({task.name, task.state == State::kRunning ? "running" : state,

@@ -32,6 +32,7 @@ class TopWatch final : public Observer {
   std::vector<Duration> run_before_;
   std::vector<Time> switched_in_;  // each task's latest switch ends then
   std::vector<Duration> switching_;
+  std::vector<int> last_priority_;  // at which each ran
   std::vector<Snapshot> snapshots_;
 };
 

@@ -71,7 +71,9 @@ void WaitTally::Merge(const WaitTally& other) {
   for (const auto& [place, standing] : other.rivals) rivals[{kNoCpu, place.second}].Merge(standing);
   if (!other.wait.lock) return;
   const LockWait& more = *other.wait.lock;
-  LockWait& lock = wait.lock ? *wait.lock : wait.lock.emplace(LockWait{more.mutex, more.holders});
+  LockWait& lock =
+      wait.lock ? *wait.lock
+                : wait.lock.emplace(LockWait{more.mutex, more.holders, more.further_holders});
   lock.holder_ran += more.holder_ran;
   lock.holder_waited += more.holder_waited;
   lock.holder_slept += more.holder_slept;

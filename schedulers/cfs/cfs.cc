@@ -99,8 +99,10 @@ void Queue::TestPreemption(Task& task) {
   if (contest == Contest::kOpen) {
     Charge();
     if (!IsFarAhead(rival, task)) {
-      system().Explain(task, "waits behind ", rival.name(), ", whose lead in vruntime, ",
-                       rival.vruntime - task.vruntime, " ns, is within the wake-up granularity");
+      system().Explain(task, "waits behind ", rival.name(),
+                       ": its vruntime is not a wake-up granularity below that task's, but ",
+                       std::abs(rival.vruntime - task.vruntime),
+                       rival.vruntime < task.vruntime ? " ns above" : " ns below");
       return;
     }
     buddies_.next = &task;

@@ -252,6 +252,7 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
       birth = alike ? Birth::kProcessBesideParent : Birth::kApart;
     }
     OnLaunch(child, birth, parent);
+    this->Explain(child, "new at PR ", child.priority, " on CPU ", child.home);
   }
 
   void Wake(T& task, const ps_enqueue_event& event) {

@@ -57,6 +57,35 @@ TEST_CASE_FIXTURE(Views, "explain names a lock's holder, and an idle CPU") {
         Has{"A CPU that it may use was idle"});
 }
 
+TEST_CASE_FIXTURE(Views, "explain follows a chain of locks, and tells of a deadlock") {
+  Write("chain.toml", R"(task = [{ name = "a", do = ["lock m", "sleep 30ms", "unlock m"] },
+    { name = "b", start = "1ms", do = ["lock n", "lock m", "unlock m", "unlock n"] },
+    { name = "c", start = "2ms", do = ["lock n", "unlock n"] }])");
+  CHECK(Output("plugsched explain chain.toml --task c --format json | tr -d ' \n'") ==
+        Has{R"("holder_sleep_ns":28000000,"further_holders":["a"])"});
+  Write("knot.toml", R"(task = [{ name = "a", do = ["lock m", "sleep 2ms", "lock n"] },
+    { name = "b", do = ["lock n", "sleep 2ms", "lock m"] }])");
+  CHECK(Output("plugsched explain knot.toml --task b") == Has{"Finding: "});
+}
+
+TEST_CASE_FIXTURE(Views, "explain blames the CPU to which a task was bound while it waited") {
+  Write("bound.toml", R"(duration = "200ms"
+    machine.cpus = 2
+    task = [{ name = "boss", cpus = [0], policy = "fifo 9", do = ["run forever"] },
+    { name = "brief", cpus = [1], policy = "fifo 9", start = "1ms", do = ["run 1ms"] },
+    { name = "other", cpus = [1], do = ["run 100ms"] },
+    { name = "victim", cpus = [0], do = ["run 1ms"] }])");
+  const std::string text = Output("plugsched explain bound.toml --task victim | tr '\n' ' '");
+  CHECK(text == Has{"CPU 0 ran boss at PR -10 for 200"});
+  CHECK(text == Has{"boss is real-time"});
+}
+
+TEST_CASE_FIXTURE(Views, "a snapshot shows a task that ended since the last") {
+  Write("brief.toml",
+        "task = [{ name = 'a', do = ['run 30ms'] }, { name = 'b', do = ['sleep 1s'] }]");
+  CHECK(Output("plugsched run brief.toml --top 100ms --format csv") == Has{"\n100000000,a,ended,"});
+}
+
 TEST_CASE_FIXTURE(Views, "explain shows why dd is slow beside transcode") {
   const std::string text =
       Output("plugsched explain transcode-against-dd cpusched=ingosched --task dd | tr '\n' ' '");

@@ -55,7 +55,7 @@ Verb ExplainVerb() {
       .examples = {"configs/cases/transcode-against-dd.toml cpusched=ingosched --task dd"},
       .options = Joined(
           {{{"cpusched", "NAME", "the same as cpusched=NAME"},
-            {"task", "NAME", "a task or a group (the task that waited most)"},
+            {"task", "NAME", "a task or a group (the task that waited most for a CPU)"},
             {"waits", "N", "how many waits to show (3)"}},
            SimulationOptions(),
            {{"variant", "NAME", "run this variant of the workload"}, HtmlOption(), TraceOption()},

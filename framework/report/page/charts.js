@@ -91,7 +91,7 @@ function sharePanel(runs) {
     pointStyle: MARKS[order % MARKS.length],
     pointRadius: 5,
   }));
-  return chartPanel("CPU share against nice", "One mark for each task, with the schedulers side by side.", {
+  return chartPanel("CPU share against nice", "A mark is a task; the schedulers stand side by side. Real-time tasks are left out, and very many are sampled.", {
     type: "scatter",
     data: { datasets },
     options: {

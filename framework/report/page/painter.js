@@ -196,7 +196,7 @@ class Painter {
         if (!steps || !lanes.isExact(column) || (run + wait > 0 && Math.max(run, wait) < 0.999)) {
           return `${who} runs ${roughly(100 * run)}% and waits ${roughly(100 * wait)}% of the time`;
         }
-        if (run + wait === 0) return `${name} is asleep, or not there`;
+        if (run + wait === 0) return `${name} is asleep, waits for a lock, or is not there`;
         const at = steps.indexAt(column.from);
         const length = timeText((steps.times[at + 1] ?? this.run.exactUntil) - steps.times[at]);
         return run > wait ? `${who} runs on CPU ${partner} for ${length}` : `${who} waits ${length} for a CPU`;

@@ -18,7 +18,7 @@ class Timeline {
       element("p", { className: "note" }, "Scroll over a lane to zoom, drag to pan, and point to read. " +
         "A CPU has the colour of the task that it runs. A task is:",
       element("span", { className: "key run" }), "running", element("span", { className: "key wait" }),
-      "waiting for a CPU", element("span", { className: "key away" }), "asleep"),
+      "waiting for a CPU", element("span", { className: "key away" }), "asleep or locked out"),
       this.controls(), ...this.painters.flatMap((painter) => this.panel(painter)));
     addEventListener("resize", () => this.show(this.view));
     addEventListener("scroll", () => this.paintSoon());
