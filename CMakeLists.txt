@@ -46,6 +46,11 @@ set(PLUGSCHED_COMMON_HEADERS <algorithm> <chrono> <deque> <filesystem> <function
     <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>)
 
 add_subdirectory(schedulers)
+
+# Compiling a folder's files in batches halves the time of a build, and of clang-tidy.
+option(PLUGSCHED_UNITY "Compile files in batches" ON)
+set(CMAKE_UNITY_BUILD ${PLUGSCHED_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 add_subdirectory(framework)
 add_subdirectory(tools)
 if(PROJECT_IS_TOP_LEVEL)

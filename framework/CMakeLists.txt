@@ -18,15 +18,15 @@ function(plugsched_add_layer name)
 endfunction()
 
 plugsched_add_layer(model
-  PUBLIC plugsched_sdk absl::int128 absl::status absl::statusor absl::str_format absl::strings)
+  PUBLIC plugsched_sdk absl::inlined_vector absl::int128 absl::status absl::statusor absl::str_format absl::strings)
 target_precompile_headers(plugsched_model PRIVATE ${PLUGSCHED_COMMON_HEADERS})
 plugsched_add_layer(core
   PUBLIC plugsched_model absl::flat_hash_map PRIVATE plugsched_schedulers ${CMAKE_DL_LIBS})
 plugsched_add_layer(trace PUBLIC plugsched_model absl::flat_hash_map PRIVATE ZLIB::ZLIB)
 plugsched_add_layer(input
   PUBLIC plugsched_trace PRIVATE tomlplusplus::tomlplusplus)
-plugsched_add_layer(sim PUBLIC plugsched_core absl::inlined_vector)
-plugsched_add_layer(live PUBLIC plugsched_core)
+plugsched_add_layer(sim PUBLIC plugsched_core)
+plugsched_add_layer(live PUBLIC plugsched_core PRIVATE Threads::Threads)
 plugsched_add_layer(study PUBLIC plugsched_sim PRIVATE Threads::Threads)
 plugsched_add_layer(report PUBLIC plugsched_model)
 file(GLOB page_files CONFIGURE_DEPENDS report/page/*.html report/page/*.css report/page/*.js)

@@ -7,7 +7,8 @@ add_compile_options(-O0)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support_sources})
 target_precompile_headers(test_support PRIVATE ${PLUGSCHED_COMMON_HEADERS} support/testing.h)
-set_source_files_properties(support/main.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(support/main.cc PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(test_support
   PUBLIC doctest::doctest plugsched_framework plugsched_schedulers)
 target_compile_definitions(test_support PUBLIC

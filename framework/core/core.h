@@ -96,6 +96,7 @@ class Core final : public Inspector {
 
   // ---- Its properties. `by` is the task that makes the change, if it is another. ----
 
+  void Rename(TaskId id, std::string name, int group);
   void Renice(TaskId id, int nice, TaskId by = TaskId::kNone);
   void SetPolicy(TaskId id, Policy policy, TaskId by = TaskId::kNone);
   void SetAffinity(TaskId id, const CpuSet& allowed, TaskId by = TaskId::kNone);
@@ -117,6 +118,7 @@ class Core final : public Inspector {
   // Not ok once the plugin has broken a rule. The host should then stop.
   const absl::Status& status() const { return plugin_->fault(); }
   TaskId RunningOn(Cpu cpu) const;
+  bool IsLiving(TaskId id) const { return Living(id) != nullptr; }
   bool IsAboutToPick(Cpu cpu) const { return cpus_[cpu].view.pending_pick != 0 || realtime_due_; }
   const Task& task(TaskId id) const { return tasks_[id]; }
   const std::string& NameOf(TaskId id) const { return tasks_.NameOf(id); }

@@ -25,6 +25,11 @@ void PublishLenders(Task& holder) {
 
 }  // namespace
 
+void Core::Rename(TaskId id, std::string name, int group) {
+  tasks_.Rename(tasks_[id], std::move(name), group);
+  Record(EventKind::kRenamed, tasks_[id]);
+}
+
 void Core::Renice(TaskId id, int nice, TaskId by) {
   Task& task = tasks_[id];
   const int old_nice =

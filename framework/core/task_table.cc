@@ -20,16 +20,23 @@ Task& TaskTable::Add(std::string name, int group, size_t storage_bytes, Time now
   } else {
     task = &slots_.emplace_back();
   }
-  results_.push_back({.name = std::move(name), .group = group, .start = now});
-  if (std::ssize(group_latencies_) <= group) group_latencies_.resize(group + 1);
+  results_.push_back({.start = now});
 
   task->ClearStorage(storage_bytes);
   task->account = TaskAccount(now);
   task->view.size = sizeof(ps_task);
   task->view.id = created();
-  task->view.name = results_.back().name.c_str();
+  Rename(*task, std::move(name), group);
   by_id_.push_back(task);
   return *task;
+}
+
+void TaskTable::Rename(Task& task, std::string name, int group) {
+  TaskResult& result = ResultOf(task.id());
+  result.name = std::move(name);
+  result.group = group;
+  task.view.name = result.name.c_str();
+  if (std::ssize(group_latencies_) <= group) group_latencies_.resize(group + 1);
 }
 
 void TaskTable::Retire(Task& task, Time now) {

@@ -58,6 +58,8 @@ class TaskTable {
   // A fresh task with the next id, and zeroed storage.
   Task& Add(std::string name, int group, size_t storage_bytes, Time now);
 
+  void Rename(Task& task, std::string name, int group);
+
   // Closes its books. Its name and result stay.
   void Retire(Task& task, Time now);
   void Remove(Task& task);

@@ -73,17 +73,22 @@ HeldSignals::HeldSignals() {
 }
 
 HeldSignals::~HeldSignals() {
-  ForwardTo(0);
+  Take();
   sigprocmask(SIG_SETMASK, &before_, nullptr);
 }
 
-void HeldSignals::ForwardTo(pid_t process) const {
+std::vector<int> HeldSignals::Take() const {
+  std::vector<int> numbers;
   signalfd_siginfo signal{};
   while (read(*signals_, &signal, sizeof(signal)) == sizeof(signal)) {
-    if (process > 0 && signal.ssi_signo != SIGCHLD && signal.ssi_code != SI_KERNEL) {
-      kill(process, static_cast<int>(signal.ssi_signo));
-    }
+    if (signal.ssi_signo != SIGCHLD && signal.ssi_code != SI_KERNEL)
+      numbers.push_back(static_cast<int>(signal.ssi_signo));
   }
+  return numbers;
+}
+
+void HeldSignals::ForwardTo(pid_t process) const {
+  for (const int signal : Take()) kill(process, signal);
 }
 
 }  // namespace plugsched

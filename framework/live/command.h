@@ -41,6 +41,9 @@ class HeldSignals {
   // Readable when a signal has come, or a child has changed.
   int descriptor() const { return *signals_; }
 
+  // Those that have come and are to be passed on.
+  std::vector<int> Take() const;
+
   // Passes those that have come to `process`, but not the terminal's, which it gets anyway.
   void ForwardTo(pid_t process) const;
 

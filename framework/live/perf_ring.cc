@@ -35,6 +35,12 @@ std::optional<PerfRecord> PerfRecord::Take(std::string_view& bytes) {
   if (header.type == PERF_RECORD_LOST) {
     TakePlain<uint64_t>(body);  // the event's id
     record.lost = TakePlain<int64_t>(body);
+  } else if (header.type == PERF_RECORD_FORK) {
+    TakePlain<int32_t>(body);  // the child's process
+    record.process = TakePlain<int32_t>(body);
+    record.child = TakePlain<int32_t>(body);
+    record.thread = TakePlain<int32_t>(body);
+    record.time = Time(TakePlain<int64_t>(body));
   } else if (header.type == PERF_RECORD_SAMPLE) {
     record.process = TakePlain<int32_t>(body);
     record.thread = TakePlain<int32_t>(body);
@@ -45,14 +51,19 @@ std::optional<PerfRecord> PerfRecord::Take(std::string_view& bytes) {
   return record;
 }
 
-absl::Status PerfRing::Add(int tracepoint, const std::string& filter) {
+absl::Status PerfRing::Add(int tracepoint, const std::string& filter, Notice notice) {
   perf_event_attr wanted{.type = PERF_TYPE_TRACEPOINT, .size = sizeof(wanted)};
   wanted.config = tracepoint;
   wanted.sample_period = 1;
   wanted.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
   wanted.disabled = 1;
-  wanted.watermark = 1;
-  wanted.wakeup_watermark = static_cast<uint32_t>(wake_bytes_);
+  wanted.task = notice == Notice::kForks ? 1 : 0;
+  if (notice == Notice::kInBulk) {
+    wanted.watermark = 1;
+    wanted.wakeup_watermark = static_cast<uint32_t>(wake_bytes_);
+  } else {
+    wanted.wakeup_events = 1;
+  }
   wanted.use_clockid = 1;
   wanted.clockid = CLOCK_MONOTONIC;
   Descriptor opened(syscall(SYS_perf_event_open, &wanted, -1, cpu_, -1, PERF_FLAG_FD_CLOEXEC));

@@ -17,7 +17,7 @@
 
 namespace plugsched {
 
-// A record of the buffer: a tracepoint's sample, or word of some that were lost.
+// A record of the buffer: a tracepoint's sample, a fork, or word of some that were lost.
 struct PerfRecord {
   // Takes the first off `bytes`, if it is all there.
   static std::optional<PerfRecord> Take(std::string_view& bytes);
@@ -28,6 +28,7 @@ struct PerfRecord {
   Time time{};           // by CLOCK_MONOTONIC
   std::string_view raw;  // empty for any record but a sample
   int64_t lost = 0;
+  int32_t child = 0;  // a thread that `thread` is making, in our ids
 };
 
 class PerfRing {
@@ -36,9 +37,12 @@ class PerfRing {
   PerfRing(Cpu cpu, size_t bytes, size_t wake_bytes)
       : cpu_(cpu), bytes_(bytes), wake_bytes_(wake_bytes) {}
 
+  // kUrgent makes the descriptor readable at once. kForks is that, and adds a record of each fork.
+  enum class Notice : uint8_t { kInBulk, kUrgent, kForks };
+
   // Samples the tracepoint for all tasks, where the kernel's `filter` holds if there is one.
   // NotFound if the CPU is offline.
-  absl::Status Add(int tracepoint, const std::string& filter = "");
+  absl::Status Add(int tracepoint, const std::string& filter = "", Notice notice = Notice::kInBulk);
 
   // Moves whole records to the end of `bytes`.
   void Drain(std::string& bytes);

@@ -27,6 +27,7 @@ std::string Deed(const Event& event, const std::string& other) {
       return event.other == TaskId::kNone ? "stops lending" : "lends its priority to " + other;
     case EventKind::kLockAwaited: return "waits for a lock held" + by_other;
     case EventKind::kLockPassed: return "gets the lock";
+    case EventKind::kRenamed: return "gets this name";
     case EventKind::kExplained: return "is explained";
   }
   return "";

@@ -28,6 +28,7 @@ enum class EventKind : uint8_t {
   kLockAwaited,      // lock number `value`, called `text`, which `other` holds
   kLockPassed,       // lock number `value`, which it waited for, is now its own
   kExplained,        // `text` is the plugin's reason
+  kRenamed,
 };
 
 struct Event {

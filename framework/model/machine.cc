@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/numeric/int128.h"
+
 namespace plugsched {
 
 Topology Machine::Layout() const {
@@ -17,6 +19,11 @@ Topology Machine::Layout() const {
                         .capacity = std::max(1, capacity)});
   }
   return topology;
+}
+
+Duration TimeAtOtherSpeed(Duration work, int64_t speed) {
+  const absl::int128 time = (absl::int128(work.count()) * kUnitSpeed + speed - 1) / speed;
+  return Duration(static_cast<int64_t>(std::min<absl::int128>(time, kLongestRun.count() + 1)));
 }
 
 }  // namespace plugsched

@@ -15,6 +15,12 @@ inline constexpr int kMostCpus = 4096;
 // Speeds are in millionths, so that all arithmetic on them is exact.
 inline constexpr int64_t kUnitSpeed = 1'000'000;
 
+// The time that `work` takes at `speed`, rounded up; just beyond the longest run at most.
+Duration TimeAtOtherSpeed(Duration work, int64_t speed);
+inline Duration TimeFor(Duration work, int64_t speed) {
+  return speed == kUnitSpeed ? work : TimeAtOtherSpeed(work, speed);
+}
+
 // Where a CPU sits. See ps_cpu.
 struct CpuPlace {
   int core = 0;

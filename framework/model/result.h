@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "framework/model/control.h"
 #include "framework/model/fidelity.h"
 #include "framework/model/latency.h"
 #include "framework/model/setting.h"
@@ -109,6 +110,7 @@ struct RunResult {
   std::vector<std::string> warnings;
   std::vector<Snapshot> snapshots;   // if they were asked for
   std::optional<Fidelity> fidelity;  // of a trace's replay
+  std::optional<Control> control;    // of a live run
 
   std::string WorkloadName() const {
     return variant.empty() ? workload : workload + " with " + variant;

@@ -94,6 +94,9 @@ struct TaskSpec {
   bool ends_run = false;  // the run stops when all tasks so marked have ended
   int line = 0;
 
+  std::string NameOf(int ordinal) const {
+    return numbered || ordinal > 0 ? absl::StrCat(name, ".", ordinal) : name;
+  }
   bool IsForkedOnce() const { return count == 0 && !numbered; }
   const std::string& GroupName() const { return group.empty() ? name : group; }
 

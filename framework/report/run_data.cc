@@ -1,6 +1,7 @@
 #include "framework/report/run_data.h"
 
 #include "framework/model/metric.h"
+#include "framework/report/control_report.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/table.h"
 #include "framework/report/top_report.h"
@@ -43,27 +44,27 @@ void VisitTask(const RunResult& result, const TaskResult& task, Visitor visit) {
   visit("usage_estimate_ppm", task.usage_estimate);
 }
 
-void WriteLatency(JsonWriter& json, const LatencySummary& latency) {
-  json.Key("wake_latency_ns").Object([&] {
-    VisitLatency(latency, [&](const char* key, const auto& value) { json.Field(key, value); });
-  });
-}
-
 void WriteTunables(JsonWriter& json, const std::vector<Tunable>& tunables) {
   json.Key("tunables").Object([&] {
     for (const Tunable& tunable : tunables) WriteTunableValue(json.Key(tunable.name), tunable);
   });
 }
 
-std::string Cell(const std::string& text) { return text; }
-std::string Cell(int64_t number) { return std::to_string(number); }
-std::string Cell(Duration duration) { return Cell(duration.count()); }
+std::string CsvCell(const std::string& text) { return text; }
+std::string CsvCell(int64_t number) { return std::to_string(number); }
+std::string CsvCell(Duration duration) { return CsvCell(duration.count()); }
 template <class Inner>
-std::string Cell(const std::optional<Inner>& value) {
-  return value ? Cell(*value) : "";
+std::string CsvCell(const std::optional<Inner>& value) {
+  return value ? CsvCell(*value) : "";
 }
 
 }  // namespace
+
+void WriteLatency(JsonWriter& json, const LatencySummary& latency, const char* name) {
+  json.Key(name).Object([&] {
+    VisitLatency(latency, [&](const char* key, const auto& value) { json.Field(key, value); });
+  });
+}
 
 void WriteTunableValue(JsonWriter& json, const Tunable& tunable) {
   tunable.type == PS_TUNABLE_CHOICE ? json.Value(tunable.Format(tunable.value))
@@ -110,6 +111,7 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
   WriteFindings(json, result.findings);
   if (!result.snapshots.empty()) WriteSnapshots(json, result);
   if (result.fidelity) WriteFidelity(json, *result.fidelity);
+  WriteControl(json, result);
   json.Field("warnings", result.warnings);
 }
 
@@ -136,7 +138,7 @@ std::string RunsCsv(std::span<const RunResult> results) {
     for (const TaskResult& task : result.tasks) {
       Row row;
       visit_row(result, task,
-                [&](const std::string&, const auto& value) { row.push_back(Cell(value)); });
+                [&](const std::string&, const auto& value) { row.push_back(CsvCell(value)); });
       text += Csv({row});
     }
   }

@@ -14,6 +14,8 @@ std::string RunJson(const RunResult& result);
 // The members of that object, but for the format version.
 void WriteRun(JsonWriter& json, const RunResult& result);
 
+void WriteLatency(JsonWriter& json, const LatencySummary& latency,
+                  const char* name = "wake_latency_ns");
 void WriteFindings(JsonWriter& json, const std::vector<Finding>& findings);
 
 // A number, or for a choice its name.

@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "framework/model/metric.h"
+#include "framework/report/control_report.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/top_report.h"
 
@@ -82,7 +83,7 @@ std::string RunSummary(const RunResult& result) {
   if (result.overhead > Duration(0)) {
     absl::StrAppend(&text, "   overhead ", FormatRoughly(result.overhead));
   }
-  return text + "\n";
+  return text + "\n" + ControlText(result);
 }
 
 std::string RunVerdict(const RunResult& result) {

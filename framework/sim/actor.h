@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "framework/model/random.h"
+#include "framework/model/waits.h"
 #include "framework/model/workload.h"
-#include "framework/sim/cursor.h"
 #include "plugsched/sdk/queue.h"
 
 namespace plugsched {
@@ -26,12 +26,11 @@ struct Footprint {
 };
 
 // The link holds it in the queue of whatever it waits for.
-struct Actor : sdk::Link<> {
-  Actor(const TaskSpec& of, Random stream) : spec(&of), cursor(of), random(stream) {}
+struct Actor : sdk::Link<>, Pace {
+  Actor(const TaskSpec& of, Random stream) : Pace{Cursor(of)}, spec(&of), random(stream) {}
 
   const TaskSpec* spec;
   TaskId id = TaskId::kNone;
-  Cursor cursor;
   Random random;
   Burst burst;
   Footprint footprint;
@@ -50,11 +49,6 @@ struct Actor : sdk::Link<> {
   int64_t forks = 0;
   int64_t living_children = 0;
   std::vector<TaskId> dead_children;  // not yet reaped
-
-  Time started{};
-  std::vector<std::pair<int, Time>> timers;  // those of its own in use, and when each was last due
-  int64_t periods = 0;
-  int64_t missed_periods = 0;
 };
 
 }  // namespace plugsched

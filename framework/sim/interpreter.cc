@@ -1,6 +1,6 @@
 #include "framework/sim/interpreter.h"
 
-#include "framework/sim/draw.h"
+#include "framework/model/draw.h"
 
 namespace plugsched {
 

@@ -5,10 +5,10 @@
 
 #include "absl/status/status.h"
 #include "framework/core/core.h"
+#include "framework/model/waits.h"
 #include "framework/sim/population.h"
 #include "framework/sim/processors.h"
 #include "framework/sim/sync.h"
-#include "framework/sim/waits.h"
 
 namespace plugsched {
 

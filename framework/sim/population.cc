@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "framework/model/draw.h"
 #include "framework/model/status.h"
-#include "framework/sim/draw.h"
 
 namespace plugsched {
 namespace {
@@ -32,15 +32,14 @@ absl::Status Population::Begin(uint64_t seed) {
   const std::vector<int> groups = workload_.GroupNumbers();
   for (const TaskSpec& spec : workload_.tasks) {
     kinds_.push_back(
-        {{}, std::ranges::any_of(spec.steps, WaitsForChildren), spec.count, groups[kinds_.size()]});
+        {std::ranges::any_of(spec.steps, WaitsForChildren), spec.count, groups[kinds_.size()]});
     if (spec.ends_run) awaited_ += spec.IsForkedOnce() ? 1 : spec.count;
   }
-  PS_RETURN_IF_ERROR(ResolveAll());
+  PS_RETURN_IF_ERROR(resolver_.ResolveAll(core_.plugin()));
 
   for (int index = 0; index < std::ssize(workload_.tasks); ++index) {
     const TaskSpec& spec = workload_.tasks[index];
-    // Streams go by name, so that adding a task to a file leaves the others' work as it was.
-    const Random streams = Random(seed).Branch("tasks").Branch(spec.name);
+    const Random streams = StreamsOf(spec, seed);
     for (int ordinal = 0; ordinal < spec.count; ++ordinal) {
       Birth birth{index, ordinal, streams.Branch(ordinal)};
       const Duration delay = Draw(spec.start, birth.random);
@@ -56,56 +55,15 @@ absl::Status Population::Begin(uint64_t seed) {
   return absl::OkStatus();
 }
 
-absl::Status Population::ResolveAll() {
-  for (size_t i = 0; i < kinds_.size(); ++i) {
-    PS_ASSIGN_OR_RETURN(kinds_[i].properties, Resolve(workload_.tasks[i].properties));
-  }
-  changes_.clear();
-  for (const Properties& change : workload_.changes) {
-    PS_ASSIGN_OR_RETURN(changes_.emplace_back(), Resolve(change));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status Population::HandOver(const Plugin& plugin, const std::vector<Setting>& tunables) {
-  PS_RETURN_IF_ERROR(core_.HandOver(plugin, tunables,
-                                    [&](TaskId id) -> absl::StatusOr<std::vector<AttributeValue>> {
-                                      Properties own;
-                                      for (const Setting* attribute : Find(id)->attributes)
-                                        own.attributes.push_back(*attribute);
-                                      PS_ASSIGN_OR_RETURN(const Resolved resolved, Resolve(own));
-                                      return resolved.attributes;
-                                    }));
-  return ResolveAll();
-}
-
-absl::StatusOr<Population::Resolved> Population::Resolve(const Properties& properties) {
-  Resolved resolved;
-  if (properties.cpus) {
-    const int cpu_count = workload_.machine.cpus;
-    resolved.allowed = properties.cpus->empty() ? CpuSet::All(cpu_count) : CpuSet(cpu_count);
-    for (const Cpu cpu : *properties.cpus) resolved.allowed->Add(cpu);
-  }
-  const std::vector<Tunable>& known = core_.plugin().attributes();
-  for (const Setting& setting : properties.attributes) {
-    const auto attribute = std::ranges::find(known, setting.name, &Tunable::name);
-    if (attribute != known.end()) {
-      const absl::StatusOr<int64_t> value = attribute->Parse(setting.value);
-      if (!value.ok()) {
-        return At(setting.origin, BadInput(setting.name, ": ", value.status().message()));
-      }
-      resolved.attributes.push_back({static_cast<int>(attribute - known.begin()), *value});
-    } else if (ignored_attributes_.insert(setting.name).second) {
-      std::vector<std::string> names(known.size());
-      std::ranges::transform(known, names.begin(), &Tunable::name);
-      const auto nearest = Nearest(setting.name, names);
-      warnings_.push_back(absl::StrCat(setting.origin.Prefix(), core_.plugin().plugin().name(),
-                                       " has no attribute ", Quoted(setting.name),
-                                       " and ignores it",
-                                       nearest ? "; did you mean " + Quoted(*nearest) + "?" : ""));
-    }
-  }
-  return resolved;
+  PS_RETURN_IF_ERROR(core_.HandOver(
+      plugin, tunables, [&](TaskId id) -> absl::StatusOr<std::vector<AttributeValue>> {
+        Properties own;
+        for (const Setting* attribute : Find(id)->attributes) own.attributes.push_back(*attribute);
+        PS_ASSIGN_OR_RETURN(const Resolved resolved, resolver_.Resolve(own, core_.plugin()));
+        return resolved.attributes;
+      }));
+  return resolver_.ResolveAll(core_.plugin());
 }
 
 void Population::OnTimer(uint64_t key) {
@@ -120,22 +78,15 @@ void Population::OnTimer(uint64_t key) {
 
 void Population::Create(const Birth& birth, Actor* parent) {
   const TaskSpec& spec = workload_.tasks[birth.spec];
-  const Resolved& resolved = kinds_[birth.spec].properties;
-  const bool numbered = spec.numbered || birth.ordinal > 0;
+
   Actor& actor = *actors_.emplace_back(std::make_unique<Actor>(spec, birth.random));
   actor.parent = parent != nullptr ? parent->id : TaskId::kNone;
   actor.started = core_.now();
   if (parent != nullptr) actor.attributes = parent->attributes;
   Remember(spec.properties, actor);
-  actor.id =
-      core_.AddTask({.name = numbered ? absl::StrCat(spec.name, ".", birth.ordinal) : spec.name,
-                     .group = kinds_[birth.spec].group,
-                     .kind = spec.kind,
-                     .parent = actor.parent,
-                     .nice = spec.properties.nice,
-                     .policy = spec.properties.policy,
-                     .allowed = resolved.allowed,
-                     .attributes = resolved.attributes});
+  NewTask task{spec.NameOf(birth.ordinal), kinds_[birth.spec].group, spec.kind, actor.parent};
+  resolver_.OfTask(birth.spec).ApplyTo(task);
+  actor.id = core_.AddTask(std::move(task));
   tallies_.push_back({birth.spec, birth.ordinal});
   ++living_;
 }
@@ -181,13 +132,10 @@ void Population::Exit(Actor& actor) {
 
 void Population::Change(Actor& actor, int change, int spec) {
   const Properties& properties = workload_.changes[change];
-  const Resolved& resolved = changes_[change];
+
   const auto apply = [&](TaskId id) {
     Remember(properties, *Find(id));
-    if (properties.nice) core_.Renice(id, *properties.nice, actor.id);
-    for (const AttributeValue& value : resolved.attributes) core_.SetAttribute(id, value, actor.id);
-    if (properties.policy) core_.SetPolicy(id, *properties.policy, actor.id);
-    if (resolved.allowed) core_.SetAffinity(id, *resolved.allowed, actor.id);
+    resolver_.OfChange(change).ApplyTo(core_, id, actor.id);
   };
   if (spec == kNoObject) {
     apply(actor.id);
@@ -248,7 +196,8 @@ void Population::Report(RunResult& result) {
   for (size_t i = 0; i < kinds_.size(); ++i) {
     result.groups[kinds_[i].group].name = workload_.tasks[i].GroupName();
   }
-  result.warnings.insert(result.warnings.end(), warnings_.begin(), warnings_.end());
+  result.warnings.insert(result.warnings.end(), resolver_.warnings().begin(),
+                         resolver_.warnings().end());
   if (unstarted_ > 0) {
     result.warnings.push_back(absl::StrCat(Origin{workload_.file}.Prefix(),
                                            "the run ended before the start of ",

@@ -3,12 +3,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "framework/core/core.h"
+#include "framework/core/resolver.h"
 #include "framework/sim/actor.h"
 
 namespace plugsched {
@@ -50,14 +49,7 @@ class Population {
   void Report(RunResult& result);
 
  private:
-  // Properties, in the terms of this machine and this plugin.
-  struct Resolved {
-    std::optional<CpuSet> allowed;
-    std::vector<AttributeValue> attributes;
-  };
-
   struct Kind {
-    Resolved properties;
     bool reaps = false;  // its program waits for children
     int next_ordinal = 0;
     int group = 0;
@@ -78,20 +70,16 @@ class Population {
     int64_t missed_periods = 0;
   };
 
-  absl::Status ResolveAll();
-  absl::StatusOr<Resolved> Resolve(const Properties& properties);
   void Create(const Birth& birth, Actor* parent);
   void UpdateTally(const Actor& actor);
 
   const Workload& workload_;
   Core& core_;
   std::vector<Kind> kinds_;
-  std::vector<Resolved> changes_;
+  Resolver resolver_{workload_};
   std::vector<Birth> late_births_;
   std::vector<std::unique_ptr<Actor>> actors_;  // by id
   std::vector<Tally> tallies_;                  // by id
-  std::set<std::string> ignored_attributes_;
-  std::vector<std::string> warnings_;
 
   int living_ = 0;
   int stuck_ = 0;

@@ -8,12 +8,6 @@
 
 namespace plugsched {
 
-Duration TimeFor(Duration work, int64_t speed) {
-  if (speed == kUnitSpeed) return work;
-  const absl::int128 time = (absl::int128(work.count()) * kUnitSpeed + speed - 1) / speed;
-  return Duration(static_cast<int64_t>(std::min<absl::int128>(time, kLongestRun.count() + 1)));
-}
-
 Processors::Processors(const Machine& machine)
     : machine_(machine),
       topology_(machine.Layout()),

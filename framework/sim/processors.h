@@ -55,7 +55,4 @@ class Processors {
   std::vector<Cpu> winners_;
 };
 
-// The time that `work` takes at `speed`, rounded up; just beyond the longest run at most.
-Duration TimeFor(Duration work, int64_t speed);
-
 }  // namespace plugsched

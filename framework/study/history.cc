@@ -43,6 +43,7 @@ void History::Apply(const Event& event) {
     case EventKind::kPreempted: Enter(task, State::kWaiting, event.time); break;
     case EventKind::kDispatched:
     case EventKind::kResumed: PutOnCpu(task, event); break;
+    case EventKind::kRenamed: task.name = event.view->name; break;
     case EventKind::kBlocked: Enter(task, State::kBlocked, event.time); break;
     case EventKind::kExited: Enter(task, State::kGone, event.time); break;
     default: break;

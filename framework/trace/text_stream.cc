@@ -13,18 +13,18 @@ namespace {
 using std::string_view_literals::operator""sv;
 
 constexpr size_t kHead = 4096;
-constexpr size_t kChunk = size_t{1} << 18;
+constexpr size_t kBlockBytes = size_t{1} << 18;
 constexpr size_t kLongestLine = size_t{1} << 16;
 constexpr size_t kMostSkipped = size_t{64} << 20;  // with no line end; beyond it, this is no text
 
-struct Converter {
+struct Unpacker {
   std::string_view magic;
   std::vector<std::string> command;  // the file's path follows
   bool trace_tool = false;
 };
 
-std::optional<Converter> ConverterFor(std::string_view head) {
-  const std::vector<Converter> converters{
+std::optional<Unpacker> ConverterFor(std::string_view head) {
+  const std::vector<Unpacker> converters{
       {"\x17\x08\x44tracing", {"trace-cmd", "report", "-l", "-t", "-N", "-i"}, true},
       {"PERFILE2",
        {"perf", "script", "--ns", "--show-lost-events", "-F", "comm,pid,tid,cpu,time,event,trace",
@@ -35,7 +35,7 @@ std::optional<Converter> ConverterFor(std::string_view head) {
       {"BZh", {"bzip2", "-dc"}},
       {"\x04\x22\x4d\x18", {"lz4", "-dc"}},
       {"PK\x03\x04", {"unzip", "-p"}}};
-  for (const Converter& converter : converters) {
+  for (const Unpacker& converter : converters) {
     if (head.starts_with(converter.magic)) return converter;
   }
   return std::nullopt;
@@ -111,7 +111,7 @@ absl::StatusOr<TextStream> TextStream::Open(const std::string& path) {
 }
 
 absl::Status TextStream::OpenThroughProgram(const std::string& path) {
-  std::optional<Converter> converter = ConverterFor(Peek(kHead));
+  std::optional<Unpacker> converter = ConverterFor(Peek(kHead));
   if (!converter) return absl::OkStatus();
   const std::string program = converter->command.front();
   std::error_code error;
@@ -142,8 +142,8 @@ bool TextStream::Fill() {
     std::copy_n(buffer_.data() + next_, end_ - next_, buffer_.data());
     end_ -= std::exchange(next_, 0);
   }
-  if (buffer_.size() < end_ + kChunk) buffer_.resize(end_ + kChunk);
-  const size_t count = source_->Read({buffer_.data() + end_, kChunk});
+  if (buffer_.size() < end_ + kBlockBytes) buffer_.resize(end_ + kBlockBytes);
+  const size_t count = source_->Read({buffer_.data() + end_, kBlockBytes});
   end_ += count;
   return count > 0;
 }

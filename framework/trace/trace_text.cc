@@ -15,8 +15,7 @@
 namespace plugsched {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
-constexpr size_t kHead = size_t{1} << 16;
+constexpr size_t kHeadBytes = size_t{1} << 16;
 constexpr size_t kMostBytesBeforeEvents = size_t{256} << 20;
 constexpr int kHighestHz = 10'000;
 
@@ -32,13 +31,13 @@ bool IsHtml(std::string_view head) {
 // What follows `key`; or nothing, on which every match fails.
 Scanner After(std::string_view key, std::string_view line) {
   const size_t at = line.find(key);
-  return Scanner(at == kNowhere ? "" : line.substr(at + key.size()));
+  return Scanner(at == std::string_view::npos ? "" : line.substr(at + key.size()));
 }
 
 class TraceScan {
  public:
   TraceScan(TextStream& text, const std::string& file, const TraceListener& listener)
-      : text_(text), file_(file), listener_(listener), html_(IsHtml(text.Peek(kHead))) {}
+      : text_(text), file_(file), listener_(listener), html_(IsHtml(text.Peek(kHeadBytes))) {}
 
   absl::StatusOr<TraceNotes> Run() {
     size_t bytes = 0;
@@ -131,8 +130,8 @@ class TraceScan {
     if (line.starts_with("# os release : ")) machine.kernel = After(" : ", line).TakeWord();
     ReadLoss(line);
     const bool cut = !text_.line_was_ended() && any_event_ && !line.empty() && !html_ &&
-                     line.find(": ") == kNowhere && !line.starts_with('#');
-    if (cut || line.find('\0') != kNowhere) CountDamage();
+                     line.find(": ") == std::string_view::npos && !line.starts_with('#');
+    if (cut || line.find('\0') != std::string_view::npos) CountDamage();
   }
 
   void ReadOwnRemark(std::string_view line) {
@@ -204,7 +203,7 @@ absl::StatusOr<TraceNotes> ScanTrace(TextStream& text, const std::string& file,
 }
 
 bool BeginsAsTrace(TextStream& text) {
-  const std::string_view head = text.Peek(kHead);
+  const std::string_view head = text.Peek(kHeadBytes);
   if (text.from_trace_tool() || IsHtml(head) || head.starts_with("# tracer:")) return true;
   const std::vector<std::string> lines =
       absl::StrSplit(std::string(head), absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
@@ -220,7 +219,7 @@ bool BeginsAsTrace(TextStream& text) {
                              [](const std::string& line) { return line.starts_with("cpus="); }) &&
          std::ranges::all_of(lines, [](const std::string& line) {
            return line.starts_with("cpus=") || line.starts_with("version = ") ||
-                  line.find('=') == kNowhere;
+                  line.find('=') == std::string_view::npos;
          });
 }
 

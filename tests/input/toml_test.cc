@@ -8,10 +8,10 @@
 namespace plugsched {
 namespace {
 
-std::string Refusal(const std::string& text) { return ErrorOf(TryRun("round_robin", text)); }
+std::string TomlRefusal(const std::string& text) { return ErrorOf(TryRun("round_robin", text)); }
 
 std::string RefusalOfTask(const std::string& keys) {
-  return Refusal("[[task]]\nname = 't'\n" + keys);
+  return TomlRefusal("[[task]]\nname = 't'\n" + keys);
 }
 
 std::string RefusalOfSteps(const std::string& steps) {
@@ -23,10 +23,10 @@ TEST_CASE("an error gives the file, the line, what was found and what would do")
         R"(test:5: unknown step "slep 5ms"; did you mean "sleep"?)");
   CHECK(RefusalOfTask("nise = 1") == R"(test:3: unknown key "nise"; did you mean "nice"?)");
   CHECK(RefusalOfTask("nice = 21") == "test:3: nice 21 is out of range; use -20 to 20");
-  CHECK(Refusal("\nduration = 60") == Has{"test:2: duration: the duration \"60\" has no unit"});
-  CHECK(Refusal("\n\nduration = 60s") == Has{"test:3: not valid TOML"});
-  CHECK(Refusal("") == Has{"no [[task]]"});
-  CHECK(Refusal("[task]\nname = 'a'") == Has{"double brackets"});
+  CHECK(TomlRefusal("\nduration = 60") == Has{"test:2: duration: the duration \"60\" has no unit"});
+  CHECK(TomlRefusal("\n\nduration = 60s") == Has{"test:3: not valid TOML"});
+  CHECK(TomlRefusal("") == Has{"no [[task]]"});
+  CHECK(TomlRefusal("[task]\nname = 'a'") == Has{"double brackets"});
 }
 
 TEST_CASE("values that could mean two things, or nothing, are refused") {
@@ -41,8 +41,8 @@ TEST_CASE("values that could mean two things, or nothing, are refused") {
   CHECK(RefusalOfSteps("'run 3ms..1ms'") == Has{"backwards"});
   CHECK(RefusalOfSteps("'run 1ms +- 2ms'") == Has{"could be negative"});
   CHECK(RefusalOfSteps("'period 0'") == Has{"above 0"});
-  CHECK(Refusal("seed = 1\nmachine = { cpus = 2, speed = [1] }") == Has{"1 speed for 2 CPUs"});
-  CHECK(Refusal("seed = 1\nmachine = { cpus_per_core = 2, cpus_per_node = 3 }") ==
+  CHECK(TomlRefusal("seed = 1\nmachine = { cpus = 2, speed = [1] }") == Has{"1 speed for 2 CPUs"});
+  CHECK(TomlRefusal("seed = 1\nmachine = { cpus_per_core = 2, cpus_per_node = 3 }") ==
         Has{"multiple of cpus_per_core"});
 }
 
@@ -62,9 +62,9 @@ TEST_CASE("a misspelt object is caught, although objects need no declaration") {
 TEST_CASE("deep nesting is refused, not recursed into") {
   std::string dotted;
   for (int i = 0; i < 100'000; ++i) dotted += "a.";
-  CHECK(Refusal(dotted + "a = 1") == Has{"nested"});
-  CHECK(Refusal("a = " + std::string(100'000, '[')) == Has{"nested"});
-  CHECK(Refusal("{\"a\":" + std::string(100'000, '[')) == Has{"nested"});
+  CHECK(TomlRefusal(dotted + "a = 1") == Has{"nested"});
+  CHECK(TomlRefusal("a = " + std::string(100'000, '[')) == Has{"nested"});
+  CHECK(TomlRefusal("{\"a\":" + std::string(100'000, '[')) == Has{"nested"});
 }
 
 TEST_CASE("spans and CPU lists") {

@@ -14,7 +14,7 @@ namespace {
 TEST_CASE("every TOML example in the manual that has a task runs") {
   int examples = 0;
   for (const auto& page : std::filesystem::directory_iterator(SOURCE_DIR "/docs")) {
-    if (page.is_directory()) continue;
+    if (page.path().extension() != ".md") continue;
     const std::vector<std::string> parts = absl::StrSplit(Ok(ReadTextFile(page.path())), "```");
     for (const std::string& part : parts) {
       if (!part.starts_with("toml\n") || part.find("[[task]]") == std::string::npos) continue;

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kCpus = 16;
 constexpr double kMegabytes = 1000;
-constexpr int kRepeats = 3;
+constexpr int kReadings = 3;
 
 // Returns the number of bursts.
 int64_t WriteTrace(const std::string& path) {
@@ -59,7 +59,7 @@ bool BenchTraceReader() {
   std::vector<Row> rows{{"kept", "bursts", "MB/s", "peak MB"}};
   for (const std::string tree : {"", "worker/0"}) {
     const std::optional<Cost> cost =
-        CostOf([&] { return ReadWorkloadFile(path, {tree}).ok(); }, kRepeats);
+        CostOf([&] { return ReadWorkloadFile(path, {tree}).ok(); }, kReadings);
     if (!cost) break;
     rows.push_back({tree.empty() ? "all tasks" : "one task",
                     absl::StrCat(tree.empty() ? bursts : bursts / kCpus / 2),

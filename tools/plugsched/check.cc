@@ -15,8 +15,6 @@ namespace {
 constexpr int64_t kMostWorkloads = 1'000'000;
 constexpr int64_t kLargestCheckSeed = 1'000'000'000;
 
-std::vector<Format> Formats() { return {Format::kTable, Format::kJson, Format::kCsv}; }
-
 absl::StatusOr<Conformance> Examine(const Contender& contender, const CommandLine& command_line) {
   ProgressLine progress;
   ConformanceOptions options{
@@ -72,7 +70,7 @@ absl::StatusOr<Exit> CheckPlugin(const CommandLine& command_line) {
   PS_RETURN_IF_ERROR(CheckTunables({}, contenders, command_line));
   std::vector<std::string> inputs = command_line.files();
   inputs.push_back(contender.plugin.selector());
-  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, Formats(), inputs));
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, PlainFormats(), inputs));
 
   PS_ASSIGN_OR_RETURN(Conformance conformance, Examine(contender, command_line));
   if (conformance.breach) {
@@ -119,7 +117,7 @@ Verb CheckVerb() {
                        {"seed", "N", "which ones (1)"},
                        {"timeout", "TIME", "call it a hang after this long without progress (2s)"},
                        {"jobs,j", "N", "how many runs go on at once (one for each core)"}},
-                      Output::Options(Formats())}),
+                      Output::Options(PlainFormats())}),
           .run = CheckPlugin};
 }
 

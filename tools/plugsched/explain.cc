@@ -11,8 +11,6 @@ namespace {
 constexpr int kUsualWaits = 3;
 constexpr int kMostWaits = 1000;
 
-std::vector<Format> Formats() { return {Format::kTable, Format::kJson, Format::kCsv}; }
-
 absl::StatusOr<Exit> Explain(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
   PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(workload, command_line));
@@ -22,7 +20,7 @@ absl::StatusOr<Exit> Explain(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const int64_t waits,
                       command_line.Integer("waits", 1, kMostWaits, kUsualWaits));
   PS_ASSIGN_OR_RETURN(const Output output,
-                      Output::Open(command_line, Formats(), InputsOf(workload, command_line)));
+                      Output::Open(command_line, PlainFormats(), InputsOf(workload, command_line)));
 
   const Job job{&workload, &contender, workload.seed};
   PS_ASSIGN_OR_RETURN(const RunResult result, RunAlone(job, command_line));
@@ -59,7 +57,7 @@ Verb ExplainVerb() {
             {"waits", "N", "how many waits to show (3)"}},
            SimulationOptions(),
            {{"variant", "NAME", "run this variant of the workload"}, HtmlOption(), TraceOption()},
-           Output::Options(Formats())}),
+           Output::Options(PlainFormats())}),
       .run = Explain};
 }
 

@@ -8,8 +8,6 @@
 namespace plugsched {
 namespace {
 
-std::vector<Format> Formats() { return {Format::kTable, Format::kJson, Format::kCsv}; }
-
 std::string Render(const std::vector<SchedulerInfo>& schedulers, bool named, const Output& output) {
   if (output.format() == Format::kJson) return SchedulersJson(schedulers);
   if (output.format() == Format::kCsv) return (named ? TunablesCsv : SchedulersCsv)(schedulers);
@@ -24,7 +22,7 @@ absl::StatusOr<Exit> List(const CommandLine& command_line) {
   Workload setting;
   PS_RETURN_IF_ERROR(ApplyOverrides(command_line, setting));
   PS_RETURN_IF_ERROR(CheckTunables(setting, contenders, command_line));
-  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, Formats(), selectors));
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, PlainFormats(), selectors));
 
   std::vector<SchedulerInfo> schedulers;
   for (const auto& [plugin, tunables] : contenders) {
@@ -51,7 +49,7 @@ Verb ListVerb() {
       .examples = {"", "ule", "ule ule.profile=13"},
       .options = Joined({{{"cpusched", "NAME", "the same as NAME"},
                           {"cpus", "N", "show the defaults for this many CPUs (1)"}},
-                         Output::Options(Formats())}),
+                         Output::Options(PlainFormats())}),
       .run = List};
 }
 

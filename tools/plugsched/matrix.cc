@@ -17,7 +17,7 @@ namespace {
 
 constexpr int64_t kMostCells = 1'000'000;
 
-std::vector<Format> Formats() {
+std::vector<Format> MatrixFormats() {
   return {Format::kTable, Format::kJson, Format::kCsv, Format::kMarkdown, Format::kJunit};
 }
 
@@ -48,7 +48,7 @@ absl::StatusOr<Exit> RunTheMatrix(const CommandLine& command_line) {
   if (const auto path = command_line.Last("baseline")) {
     PS_ASSIGN_OR_RETURN(baseline, ReadBaselineFile(*path));
   }
-  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, Formats(), inputs));
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, MatrixFormats(), inputs));
 
   ProgressLine progress;
   PS_ASSIGN_OR_RETURN(const IsolationOptions options,
@@ -95,7 +95,7 @@ Verb MatrixVerb() {
                    {"timeout", "TIME", "give a cell up after this long without progress (10s)"},
                    {"values", "", "also show each workload's headline figure"},
                    HtmlOption()},
-                  Output::Options(Formats())}),
+                  Output::Options(MatrixFormats())}),
       .run = RunTheMatrix};
 }
 

@@ -76,11 +76,16 @@ absl::StatusOr<Output> Output::Open(const CommandLine& command_line,
 size_t Output::width() const {
   constexpr size_t kNarrowest = 40;
   winsize size{};
-  const bool terminal = path_.empty() && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
+  const bool terminal =
+      path_.empty() && ioctl(to_error_ ? STDERR_FILENO : STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
   return terminal && size.ws_col >= kNarrowest ? size.ws_col : kUsualWidth;
 }
 
-absl::Status Output::Write(const std::string& text) const { return WriteFile(path_, text); }
+absl::Status Output::Write(const std::string& text) const {
+  if (!to_error_) return WriteFile(path_, text);
+  std::cerr << text;
+  return absl::OkStatus();
+}
 
 std::vector<std::string> FilesAmong(const std::vector<std::string>& words) {
   std::vector<std::string> files;

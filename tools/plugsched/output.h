@@ -16,6 +16,8 @@ namespace plugsched {
 
 enum class Format : uint8_t { kTable, kJson, kCsv, kMarkdown, kJunit };
 
+inline std::vector<Format> PlainFormats() { return {Format::kTable, Format::kJson, Format::kCsv}; }
+
 class Output {
  public:
   // The first of `formats` is the default.
@@ -27,6 +29,9 @@ class Output {
                                      const std::vector<Format>& formats,
                                      const std::vector<std::string>& inputs);
 
+  // For a verb whose command has standard output.
+  void PreferStandardError() { to_error_ = path_.empty(); }
+
   Format format() const { return format_; }
   size_t width() const;  // of the terminal, if that is where it goes
   absl::Status Write(const std::string& text) const;
@@ -34,6 +39,7 @@ class Output {
  private:
   Format format_ = Format::kTable;
   std::string path_;  // empty for standard output
+  bool to_error_ = false;
 };
 
 // Those of a command's words that name files, which the output must not overwrite.

@@ -1,20 +1,20 @@
 // plugsched run
 #include "framework/model/status.h"
-#include "tools/plugsched/output.h"
+#include "tools/plugsched/live.h"
 #include "tools/plugsched/setup.h"
 #include "tools/plugsched/views.h"
 
 namespace plugsched {
 namespace {
 
-std::vector<Format> Formats() { return {Format::kTable, Format::kJson, Format::kCsv}; }
-
 absl::StatusOr<Exit> Run(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
   PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(workload, command_line));
   PS_RETURN_IF_ERROR(command_line.Length("top").status());
   PS_ASSIGN_OR_RETURN(const Output output,
-                      Output::Open(command_line, Formats(), InputsOf(workload, command_line)));
+                      Output::Open(command_line, PlainFormats(), InputsOf(workload, command_line)));
+
+  if (command_line.Has("live")) return PlayLive(workload, contender, output, command_line);
 
   const Job job{&workload, &contender, workload.seed};
   PS_ASSIGN_OR_RETURN(const RunResult result, RunAlone(job, command_line));
@@ -26,28 +26,27 @@ absl::StatusOr<Exit> Run(const CommandLine& command_line) {
 }  // namespace
 
 Verb RunVerb() {
-  return {.name = "run",
-          .summary = "simulate a workload under one scheduler",
-          .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [options]",
-          .description =
-              "Simulates a TOML workload, an rt-app file or a kernel trace under one scheduler, "
-              "and shows what each "
-              "task got. NAME is a built-in scheduler or, with a slash, a plugin file. The default "
-              "is the workload's own, or else " +
-              DefaultPluginName() + ".",
-          .examples =
-              {"configs/cases/nine-on-eight.toml cpusched=ule ule.balance_interval=16",
-               "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json",
-               "configs/workloads/desktop.toml --top 5s --html desktop.html --trace desktop.trace"},
-          .options = Joined({{{"cpusched", "NAME", "the same as cpusched=NAME"}},
-                             SimulationOptions(),
-                             {{"variant", "NAME", "run this variant of the workload"},
-                              {"all-tasks", "", "list every task, even of a large group"},
-                              {"top", "TIME", "show snapshots this far apart, as top would"},
-                              HtmlOption(),
-                              TraceOption()},
-                             Output::Options(Formats())}),
-          .run = Run};
+  return {
+      .name = "run",
+      .summary = "simulate a workload under one scheduler",
+      .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [options]",
+      .description =
+          "Simulates a TOML workload, an rt-app file or a kernel trace under one scheduler, "
+          "and shows what each "
+          "task got. NAME is a built-in scheduler or, with a slash, a plugin file. The default "
+          "is the workload's own, or else " +
+          DefaultPluginName() + ".",
+      .examples =
+          {"configs/cases/nine-on-eight.toml cpusched=ule ule.balance_interval=16",
+           "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json",
+           "configs/workloads/desktop.toml --top 5s --html desktop.html --trace desktop.trace"},
+      .options = Joined({{{"cpusched", "NAME", "the same as cpusched=NAME"}},
+                         SimulationOptions(),
+                         {{"variant", "NAME", "run this variant of the workload"},
+                          {"live", "", "play it as real threads on this machine; it needs root"}},
+                         RunViewOptions(),
+                         Output::Options(PlainFormats())}),
+      .run = Run};
 }
 
 }  // namespace plugsched

@@ -1,20 +1,23 @@
 // Streams a run's schedule to a file, as ftrace text.
 #pragma once
 
+#include <memory>
 #include <utility>
 
 #include "framework/report/ftrace_writer.h"
 #include "framework/study/schedule_tracer.h"
-#include "tools/plugsched/output_file.h"
+#include "tools/plugsched/spool.h"
 
 namespace plugsched {
 
 class TraceFile {
  public:
-  TraceFile(OutputFile file, const Topology& topology, int hz)
+  TraceFile(OutputFile file, const Topology& topology, int hz, bool live)
       : file_(std::move(file)),
-        writer_({static_cast<int>(topology.size()), hz},
-                [this](std::string_view text) { file_.Append(text); }),
+        spool_(live ? std::make_unique<Spool>(file_) : nullptr),
+        writer_(
+            {static_cast<int>(topology.size()), hz},
+            [this](std::string_view text) { spool_ ? spool_->Append(text) : file_.Append(text); }),
         tracer_(topology, {[this](const KernelEvent& event) { writer_.Write(event); },
                            [this](const KernelEvent& event, int priority) {
                              writer_.WriteCounter(event, "PR:", priority);
@@ -24,11 +27,13 @@ class TraceFile {
 
   absl::Status Finish(Time end) {
     tracer_.Finish(end);
+    spool_.reset();
     return file_.Commit();
   }
 
  private:
   OutputFile file_;
+  std::unique_ptr<Spool> spool_;
   FtraceWriter writer_;
   ScheduleTracer tracer_;
 };

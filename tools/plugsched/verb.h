@@ -48,5 +48,6 @@ Verb CheckVerb();
 Verb NewVerb();
 Verb RecordVerb();
 Verb ImportVerb();
+Verb ExecVerb();
 
 }  // namespace plugsched

@@ -39,6 +39,13 @@ Option HtmlOption() {
 }
 Option TraceOption() { return {"trace", "FILE", "also write the schedule, for Perfetto"}; }
 
+std::vector<Option> RunViewOptions() {
+  return {{"all-tasks", "", "list every task, even of a large group"},
+          {"top", "TIME", "show snapshots this far apart, as top would"},
+          HtmlOption(),
+          TraceOption()};
+}
+
 absl::Status WriteRun(const WatchedRun& run, const Output& output,
                       const CommandLine& command_line) {
   const RunResult& result = run.result;
@@ -59,11 +66,17 @@ absl::Status WriteHtml(const CommandLine& command_line,
   return path ? WriteFile(*path, page(command_line.typed())) : absl::OkStatus();
 }
 
+absl::StatusOr<Views::Wanted> Views::SnapshotsFor(const CommandLine& command_line) {
+  Wanted wanted{.top_tasks = command_line.Has("all-tasks") ? kMostTasks : kTopTasks};
+  PS_ASSIGN_OR_RETURN(wanted.top_interval, command_line.Length("top"));
+  return wanted;
+}
+
 absl::StatusOr<Views> Views::Open(const Wanted& wanted, const Topology& topology, int hz) {
   Views views;
   if (wanted.trace_path) {
     PS_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(*wanted.trace_path));
-    views.trace_ = std::make_unique<TraceFile>(std::move(file), topology, hz);
+    views.trace_ = std::make_unique<TraceFile>(std::move(file), topology, hz, wanted.live);
     views.observers_.push_back(&views.trace_->observer());
   }
   if (wanted.timeline) {
@@ -88,9 +101,7 @@ absl::StatusOr<WatchedRun> Views::Finish(RunResult result) {
 absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t runs,
                                  const CommandLine& command_line, const Question& question) {
   const Topology topology = job.workload->machine.Layout();
-  Views::Wanted wanted{.top_tasks =
-                           command_line.Has("all-tasks") ? result.tasks.size() : kTopTasks};
-  PS_ASSIGN_OR_RETURN(wanted.top_interval, command_line.Length("top"));
+  PS_ASSIGN_OR_RETURN(Views::Wanted wanted, Views::SnapshotsFor(command_line));
   if (wanted.top_interval &&
       result.elapsed / *wanted.top_interval > static_cast<int64_t>(kMostSnapshots)) {
     return BadInput("--top would take more than the limit of ", kMostSnapshots,

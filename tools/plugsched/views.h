@@ -20,6 +20,9 @@ namespace plugsched {
 Option HtmlOption();
 Option TraceOption();
 
+// Those, and --all-tasks and --top.
+std::vector<Option> RunViewOptions();
+
 // One run: its warnings, its page if one is asked for, and its result.
 absl::Status WriteRun(const WatchedRun& run, const Output& output, const CommandLine& command_line);
 
@@ -35,7 +38,11 @@ class Views {
     std::optional<TimelineOptions> timeline;
     std::optional<Duration> top_interval;
     size_t top_tasks = 0;
+    bool live = false;
   };
+
+  // What --top and --all-tasks ask for.
+  static absl::StatusOr<Wanted> SnapshotsFor(const CommandLine& command_line);
 
   static absl::StatusOr<Views> Open(const Wanted& wanted, const Topology& topology, int hz);
 

@@ -1,4 +1,4 @@
-// One length from a span.
+// A task's random lengths.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +7,11 @@
 #include "framework/model/workload.h"
 
 namespace plugsched {
+
+// Streams go by name, so that adding a task to a file leaves the others' work as it was.
+inline Random StreamsOf(const TaskSpec& spec, uint64_t seed) {
+  return Random(seed).Branch("tasks").Branch(spec.name);
+}
 
 inline Duration Draw(const Span& span, Random& random) {
   if (span.exponential)

@@ -1,8 +1,6 @@
-#include "framework/sim/waits.h"
+#include "framework/model/waits.h"
 
 #include <algorithm>
-
-#include "framework/sim/processors.h"
 
 namespace plugsched {
 namespace {
@@ -35,44 +33,44 @@ Time Devices::Submit(int device, Duration service, Time now) {
   return end;
 }
 
-Time& PeriodicTimers::LastDue(Actor& actor, int timer) {
+Time& PeriodicTimers::LastDue(Pace& pace, int timer) {
   if (timers_[timer].shared) {
-    if (shared_[timer] == kNever) shared_[timer] = actor.started;
+    if (shared_[timer] == kNever) shared_[timer] = pace.started;
     return shared_[timer];
   }
-  for (auto& [own, due] : actor.timers) {
+  for (auto& [own, due] : pace.timers) {
     if (own == timer) return due;
   }
-  return actor.timers.emplace_back(timer, actor.started).second;
+  return pace.timers.emplace_back(timer, pace.started).second;
 }
 
-Time PeriodicTimers::Advance(Actor& actor, int timer, Duration period, Time now) {
-  Time& due = LastDue(actor, timer);
+Time PeriodicTimers::Advance(Pace& pace, int timer, Duration period, Time now) {
+  Time& due = LastDue(pace, timer);
   due = std::min(due + period, kAfterAnyRun);
   const bool catch_up = timers_[timer].catch_up;
   if (period > Duration(0)) {
     // One that catches up comes back for each of the later deadlines.
     const int64_t passed = DeadlinesPassed(now - due, period);
     const int64_t missed = catch_up ? std::min<int64_t>(passed, 1) : passed;
-    actor.missed_periods += missed;
-    actor.periods += std::max<int64_t>(missed, 1);
+    pace.missed_periods += missed;
+    pace.periods += std::max<int64_t>(missed, 1);
   }
   if (!catch_up) due = std::max(due, now);
   return due;
 }
 
-void PeriodicTimers::CountOverdue(Actor& actor, Time now) {
+void PeriodicTimers::CountOverdue(Pace& pace, Time now) {
   constexpr int kStepsAhead = 64;
-  Cursor ahead = actor.cursor;
+  Cursor ahead = pace.cursor;
   for (int count = 0; count < kStepsAhead; ++count) {
     const Step* step = ahead.Next();
     if (step == nullptr) return;
-    if (step->action == Action::kStartTimer) Restart(actor, step->object, now);
+    if (step->action == Action::kStartTimer) Restart(pace, step->object, now);
     if (step->action != Action::kPeriod || step->span.high == Duration(0)) continue;
-    const Time due = LastDue(actor, step->object) + step->span.high;
+    const Time due = LastDue(pace, step->object) + step->span.high;
     const int64_t missed = DeadlinesPassed(now - due, step->span.high);
-    actor.missed_periods += missed;
-    actor.periods += missed;
+    pace.missed_periods += missed;
+    pace.periods += missed;
     return;
   }
 }

@@ -5,7 +5,7 @@
 #include <queue>
 #include <vector>
 
-#include "framework/sim/actor.h"
+#include "framework/model/cursor.h"
 
 namespace plugsched {
 
@@ -26,23 +26,32 @@ class Devices {
   std::vector<State> devices_;
 };
 
+// A task's place in its program, and against its timers.
+struct Pace {
+  Cursor cursor;
+  Time started{};
+  std::vector<std::pair<int, Time>> timers;  // those of its own in use, and when each was last due
+  int64_t periods = 0;
+  int64_t missed_periods = 0;
+};
+
 class PeriodicTimers {
  public:
   explicit PeriodicTimers(const Workload& workload)
       : timers_(workload.timers), shared_(timers_.size(), kNever) {}
 
-  void Restart(Actor& actor, int timer, Time now) { LastDue(actor, timer) = now; }
+  void Restart(Pace& pace, int timer, Time now) { LastDue(pace, timer) = now; }
 
   // Ends a period, counts it, and returns when the next begins; that is not after `now` if the task
   // has overrun.
-  Time Advance(Actor& actor, int timer, Duration period, Time now);
+  Time Advance(Pace& pace, int timer, Duration period, Time now);
 
   // At the end of a run: counts the periods that a task has missed without yet getting to say so.
-  void CountOverdue(Actor& actor, Time now);
+  void CountOverdue(Pace& pace, Time now);
 
  private:
   // Until its first use, that is the task's start.
-  Time& LastDue(Actor& actor, int timer);
+  Time& LastDue(Pace& pace, int timer);
 
   const std::vector<PeriodicTimer>& timers_;
   std::vector<Time> shared_;

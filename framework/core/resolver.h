@@ -1,0 +1,44 @@
+// Puts a workload's properties in the terms of one machine and one plugin.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "framework/core/core.h"
+#include "framework/model/workload.h"
+
+namespace plugsched {
+
+struct Resolved {
+  std::optional<int> nice;
+  std::optional<Policy> policy;
+  std::optional<CpuSet> allowed;
+  std::vector<AttributeValue> attributes;
+
+  void ApplyTo(NewTask& task) const;
+  void ApplyTo(Core& core, TaskId task, TaskId by) const;
+};
+
+class Resolver {
+ public:
+  explicit Resolver(const Workload& workload) : workload_(workload) {}
+
+  // Those of all tasks and changes; again after a change of plugin.
+  absl::Status ResolveAll(const Instance& plugin);
+  absl::StatusOr<Resolved> Resolve(const Properties& properties, const Instance& plugin);
+
+  const Resolved& OfTask(int spec) const { return tasks_[spec]; }
+  const Resolved& OfChange(int change) const { return changes_[change]; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  const Workload& workload_;
+  std::vector<Resolved> tasks_;
+  std::vector<Resolved> changes_;
+  std::set<std::string> ignored_attributes_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace plugsched

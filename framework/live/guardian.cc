@@ -1,0 +1,71 @@
+// The caller's side: it starts the guardian, passes signals on, and waits.
+#include "framework/live/guardian.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "framework/live/command.h"
+#include "framework/live/shared_memory.h"
+#include "framework/live/watch.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+// Returns whether the guardian saw the run to its end.
+bool AwaitGuardian(pid_t guardian, const HeldSignals& signals, int forward, int done) {
+  std::array<pollfd, 2> watched{{{signals.descriptor(), POLLIN}, {done, POLLIN}}};
+  while (watched[1].revents == 0) {
+    poll(watched.data(), watched.size(), -1);
+    for (const int signal : signals.Take())
+      WriteAll(forward, std::string(1, static_cast<char>(signal)));
+    if (siginfo_t child{};
+        waitid(P_PID, guardian, &child, WSTOPPED | WNOHANG) == 0 && child.si_pid != 0)
+      kill(guardian, SIGCONT);
+  }
+  char byte = 0;
+  const bool finished = read(done, &byte, 1) == 1;
+  // It stays for as long as anything that the command left behind.
+  waitpid(guardian, nullptr, finished && byte != 0 ? WNOHANG : 0);
+  return finished;
+}
+
+}  // namespace
+
+absl::Status RealTimeRefused(int error) {
+  return absl::PermissionDeniedError(absl::StrCat(
+      "cannot use real-time priorities: ", ErrorText(error),
+      ".\nLive scheduling needs root: run this with sudo. A container needs CAP_SYS_NICE and, if\n"
+      "the kernel has CONFIG_RT_GROUP_SCHED, a real-time budget in cpu.rt_runtime_us."));
+}
+
+GuardedOutcome RunGuarded(const Guarded& guarded) {
+  const std::shared_ptr<Noticeboard> board = MapShared<Noticeboard>();
+  Channel forward = Channel::Open();
+  Channel done = Channel::Open();
+  CallerLinks links{std::move(forward.reader), std::move(done.writer),
+                    Descriptor(open("/proc/self/status", O_RDONLY | O_CLOEXEC))};
+  const HeldSignals signals;
+  const auto guardian =
+      static_cast<pid_t>(syscall(SYS_clone, CLONE_NEWPID | CLONE_NEWNS | SIGCHLD, 0, 0, 0, 0));
+  if (guardian < 0) {
+    return {absl::PermissionDeniedError(absl::StrCat(
+        "cannot make a PID namespace: ", ErrorText(errno),
+        ".\nLive scheduling needs root: run this with sudo. A container needs CAP_SYS_ADMIN and\n"
+        "CAP_SYS_NICE, and must allow the system calls clone, mount and perf_event_open."))};
+  }
+  if (guardian == 0) {
+    forward = {};
+    BecomeGuardian(guarded, *board, std::move(links));
+  }
+  links = {};
+  if (!AwaitGuardian(guardian, signals, *forward.writer, *done.reader)) {
+    return {absl::InternalError("the guardian was killed, and with it all that it guarded")};
+  }
+  return {board->Error(),
+          board->started ? std::optional(board->command_status.load()) : std::nullopt};
+}
+
+}  // namespace plugsched

@@ -1,0 +1,91 @@
+#include "framework/live/proc.h"
+
+#include <dirent.h>
+#include <sched.h>
+#include <sys/resource.h>
+
+#include <array>
+
+#include "framework/model/descriptor.h"
+#include "framework/model/machine.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+std::vector<Tid> NumbersIn(const std::string& folder) {
+  std::vector<Tid> numbers;
+  DIR* listing = opendir(folder.c_str());
+  if (listing == nullptr) return numbers;
+  while (const dirent* entry = readdir(listing)) {
+    if (const auto number = ParseInteger(entry->d_name))
+      numbers.push_back(static_cast<Tid>(*number));
+  }
+  closedir(listing);
+  return numbers;
+}
+
+}  // namespace
+
+std::string ReadSmallFile(const std::string& path) {
+  std::array<char, 4096> bytes{};
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const ssize_t count = read(*file, bytes.data(), bytes.size());
+  return {bytes.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
+}
+
+std::vector<Tid> AllThreads() {
+  std::vector<Tid> threads;
+  for (const Tid process : NumbersIn("/proc")) {
+    for (const Tid thread : NumbersIn(absl::StrCat("/proc/", process, "/task")))
+      threads.push_back(thread);
+  }
+  return threads;
+}
+
+std::optional<ThreadStatus> StatusOf(Tid thread) {
+  const std::string text = "\n" + ReadSmallFile(absl::StrCat("/proc/", thread, "/status"));
+  const auto field = [&](const std::string& key) {
+    const size_t found = text.find("\n" + key + ":\t");
+    const size_t start = found + key.size() + 3;
+    return found == std::string::npos ? "" : text.substr(start, text.find('\n', start) - start);
+  };
+  const auto id = [&](const std::string& key) {
+    return static_cast<Tid>(ParseInteger(field(key)).value_or(kUnknownTid));
+  };
+  const char state = field("State")[0];
+  if (state == '\0' || state == 'Z' || state == 'X') return std::nullopt;
+  return ThreadStatus{field("Name"), state, id("Tgid"), id("PPid")};
+}
+
+std::optional<int> NiceOf(Tid thread) {
+  errno = 0;
+  const int nice = getpriority(PRIO_PROCESS, thread);
+  return errno == 0 ? std::optional(nice) : std::nullopt;
+}
+
+std::optional<Policy> KernelPolicyOf(Tid thread) {
+  sched_param parameters{};
+  const int policy = sched_getscheduler(thread);
+  if (policy < 0 || sched_getparam(thread, &parameters) != 0) return std::nullopt;
+  switch (policy & ~SCHED_RESET_ON_FORK) {
+    case SCHED_FIFO: return Policy{PS_POLICY_FIFO, parameters.sched_priority};
+    case SCHED_RR: return Policy{PS_POLICY_ROUND_ROBIN, parameters.sched_priority};
+    case SCHED_BATCH: return Policy{PS_POLICY_BATCH};
+    case SCHED_IDLE: return Policy{PS_POLICY_IDLE};
+    default: return Policy();
+  }
+}
+
+bool SetAffinity(Tid thread, const std::vector<Cpu>& cpus) {
+  std::array<cpu_set_t, kMostCpus / CPU_SETSIZE> mask{};
+  for (const Cpu cpu : cpus) CPU_SET_S(cpu, sizeof(mask), mask.data());
+  return sched_setaffinity(thread, sizeof(mask), mask.data()) == 0;
+}
+
+bool SetFifoPriority(Tid thread, int priority) {
+  const sched_param parameters{priority};
+  return sched_setscheduler(thread, priority > 0 ? SCHED_FIFO : SCHED_OTHER, &parameters) == 0;
+}
+
+}  // namespace plugsched

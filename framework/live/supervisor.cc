@@ -1,0 +1,121 @@
+#include "framework/live/supervisor.h"
+
+#include <algorithm>
+#include <array>
+
+#include "framework/model/status.h"
+
+namespace plugsched {
+
+absl::Status Supervisor::Load(const Plugin& plugin, const CoreOptions& options) {
+  PS_ASSIGN_OR_RETURN(core_, Core::Create(plugin, options, *this));
+  return subject_.Prepare(*core_);
+}
+
+absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Leash& leash) {
+  // A process makes its last switch after its parent is told that it has ended.
+  constexpr Duration kLastBreath = std::chrono::milliseconds(2);
+  driver_ = &driver;
+  std::array<pollfd, 2> others{{{leash.descriptor(), POLLIN}, {subject_.descriptor(), POLLIN}}};
+  std::vector<ThreadEvent> events;
+  Time end = subject_.duration();
+  start_ = MonotonicNow();
+  leash.StartCommand();
+  while (core_->now() < end && core_->status().ok()) {
+    leash.Beat();
+    const Time until = std::min({core_->NextDeadline(), core_->now() + kHeartbeat, end});
+    const Time now = driver.Await(start_ + until, others, events) - start_;
+    for (const ThreadEvent& event : events) {
+      if (event.time - start_ >= end) break;
+      CatchUp(event.time - start_);
+      if (!core_->status().ok()) break;
+      Apply(event);
+      core_->Settle();
+    }
+    CatchUp(std::min(now, end));
+    if (others[1].revents != 0 && !subject_.Tell(*core_)) break;
+    if (others[0].revents != 0) {
+      others[0].fd = -1;
+      end = std::min(end, now + kLastBreath);
+    }
+    if (others[0].fd < 0 && tasks_.empty()) break;
+    core_->Settle();
+    driver.Commit();
+  }
+  return Finish();
+}
+
+// Every tick and timer on the way has its turn, however late the supervisor is.
+void Supervisor::CatchUp(Time time) {
+  while (core_->NextDeadline() < time && core_->status().ok()) {
+    core_->AdvanceTo(std::max(core_->now(), core_->NextDeadline()));
+    core_->Settle();
+  }
+  core_->AdvanceTo(std::max(core_->now(), time));
+}
+
+void Supervisor::Apply(const ThreadEvent& event) {
+  using Kind = ThreadEvent::Kind;
+  const TaskId task = TaskOf(event.thread);
+  switch (event.kind) {
+    case Kind::kCreated:
+      members_.push_back({event.thread, event.is_process ? TaskOf(event.other) : TaskId::kNone});
+      tasks_[event.thread] = subject_.Introduce(*core_, event, TaskOf(event.other));
+      break;
+    case Kind::kWoken: core_->Wake(task, {TaskOf(event.other)}); break;
+    case Kind::kBlocked: {
+      const ps_sleep_kind kind = subject_.SleepKindOf(task, event.uninterruptible);
+      core_->Block(task, kind, event.uninterruptible || kind == PS_SLEEP_DISK);
+      break;
+    }
+    case Kind::kExec: core_->Exec(task); break;
+    case Kind::kChanged: subject_.OnChange(*core_, task, event.traits); break;
+    case Kind::kExited: {
+      Member& member = members_[IndexOf(task)];
+      member.cpu_time = event.cpu_time;
+      core_->Exit(task);
+      if (core_->IsLiving(member.parent)) core_->Reap(task, member.parent);
+      core_->Release(task);
+      tasks_.erase(event.thread);
+      break;
+    }
+  }
+}
+
+TaskId Supervisor::TaskOf(Tid thread) const {
+  const auto found = tasks_.find(thread);
+  return found != tasks_.end() ? found->second : TaskId::kNone;
+}
+
+std::optional<Duration> Supervisor::Start(Cpu cpu, TaskId task, bool /*resumed*/) {
+  driver_->Assign(cpu, members_[IndexOf(task)].thread, start_ + core_->now());
+  return Duration(0);
+}
+
+void Supervisor::Stop(Cpu cpu, TaskId /*task*/) {
+  driver_->Assign(cpu, kUnknownTid, start_ + core_->now());
+}
+
+// The core counts the time for which a task was chosen. The part of it in which the kernel ran
+// something else is moved to the task's wait, and to the machine's overhead.
+absl::StatusOr<RunResult> Supervisor::Finish() {
+  absl::StatusOr<RunResult> result = core_->Finish();
+  core_.reset();
+  PS_RETURN_IF_ERROR(result.status());
+  result->host = "live";
+  const Control& control = result->control.emplace(driver_->Measures());
+  for (size_t id = 0; id < members_.size() && control.lost_events == 0; ++id) {
+    const Member& member = members_[id];
+    TaskResult& task = result->tasks[id];
+    const Duration real =
+        member.cpu_time != kNever ? member.cpu_time : driver_->CpuTimeOf(member.thread);
+    const Duration taken = task.run - std::min(task.run, real);
+    task.run -= taken;
+    task.wait += taken;
+    result->overhead += taken;
+  }
+  subject_.Report(*result);
+  return result;
+}
+
+}  // namespace plugsched

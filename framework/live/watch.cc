@@ -1,0 +1,260 @@
+#include "framework/live/watch.h"
+
+#include <poll.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <cstring>
+#include <utility>
+
+#include "framework/live/command.h"
+#include "framework/live/live_driver.h"
+#include "framework/live/proc.h"
+#include "framework/live/rungs.h"
+#include "framework/live/this_machine.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int kRoundMs = 50;
+constexpr Duration kLongestSilence = 10 * kHeartbeat;
+constexpr Duration kLongestSetUp = std::chrono::seconds(10);
+
+// A fork that is under way copies a rung before its child can be seen, so the sweep is repeated.
+constexpr int kRoundsOfSweeping = 40;
+
+bool ReadByte(const Descriptor& from, char& byte) { return read(*from, &byte, 1) == 1; }
+
+class Tie final : public Leash {
+ public:
+  explicit Tie(Noticeboard& shared) : board(shared) {}
+
+  Tid command() const override { return command_id; }
+  void StartCommand() override {
+    board.started = true;
+    WriteAll(*gate.writer, "!");
+  }
+  int descriptor() const override { return *ended.reader; }
+  void Beat() override { board.deadline = MonotonicNow() + kLongestSilence; }
+  void Release() override {
+    if (!wish.writer) return;
+    board.deadline = kNever;
+    wish.writer = Descriptor();
+    char byte = 0;
+    ReadByte(released.reader, byte);
+  }
+
+  Noticeboard& board;
+  Tid command_id = kUnknownTid;
+  Channel gate = Channel::Open();
+
+  // Each is a signal by being closed.
+  Channel ended;
+  Channel wish;
+  Channel released;
+};
+
+class Guardian {
+ public:
+  Guardian(const Guarded& guarded, Noticeboard& board, CallerLinks caller)
+      : guarded_(guarded), board_(board), caller_(std::move(caller)), tie_(board) {}
+
+  void Run() {
+    board_.Post(SetUp());
+    while (command_ > 0 || supervisor_ > 0) Round();
+    Release();
+    const bool orphans = waitpid(-1, nullptr, WNOHANG) >= 0;
+    WriteAll(*caller_.done, std::string(1, orphans ? '\1' : '\0'));
+    // Whoever reads the command's output must see its end.
+    close_range(0, ~0U, 0);
+    for (; orphans && sweeps_left_ > 0; poll(nullptr, 0, kRoundMs)) Sweep();
+    while (wait(nullptr) >= 0 || errno == EINTR) {
+    }
+  }
+
+ private:
+  absl::Status SetUp() {
+    if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0 ||
+        mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) != 0) {
+      return absl::PermissionDeniedError(absl::StrCat(
+          "cannot mount /proc for the command: ", ErrorText(errno),
+          ".\nLive scheduling needs that; a container must allow the system call mount."));
+    }
+    own_proc_ = true;
+    if (StartCommand() && StartSupervisor()) return absl::OkStatus();
+    tie_.gate = {};
+    return absl::InternalError("cannot start a process: " + ErrorText(errno));
+  }
+
+  bool StartCommand() {
+    command_ = tie_.command_id = fork();
+    if (command_ != 0) return command_ > 0;
+    caller_ = {};
+    tie_.gate.writer = Descriptor();
+    if (char byte = 0; ReadByte(tie_.gate.reader, byte)) guarded_.become_command();
+    _exit(1);
+  }
+
+  // The terminal's stops are for the command and the caller. The guardian only notes them.
+  bool StartSupervisor() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int signal : {SIGCHLD, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigaddset(&held, signal);
+    sigprocmask(SIG_BLOCK, &held, nullptr);
+    signals_ = Descriptor(signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK));
+    for (Channel* channel : {&tie_.ended, &tie_.wish, &tie_.released}) *channel = Channel::Open();
+    board_.deadline = MonotonicNow() + kLongestSetUp;
+    supervisor_ = fork();
+    if (supervisor_ == 0) Supervise();
+    tie_.gate = {};
+    tie_.wish.writer = Descriptor();
+    prctl(PR_SET_NAME, "ps-guardian");
+    SetFifoPriority(0, kGuardianRung);
+    return supervisor_ > 0;
+  }
+
+  [[noreturn]] void Supervise() {
+    prctl(PR_SET_NAME, "ps-supervisor");
+    caller_ = {};
+    tie_.ended.writer = Descriptor();
+    tie_.released.writer = Descriptor();
+    try {
+      board_.Post(guarded_.supervise(tie_));
+    } catch (const std::exception& error) {
+      board_.Post(absl::InternalError(error.what()));
+    }
+    _exit(0);
+  }
+
+  void Round() {
+    std::array<pollfd, 3> watched{
+        {{*signals_, POLLIN}, {*caller_.signals, POLLIN}, {*tie_.wish.reader, POLLIN}}};
+    poll(watched.data(), watched.size(), kRoundMs);
+    for (signalfd_siginfo signal{}; read(*signals_, &signal, sizeof(signal)) > 0;) {
+      if (signal.ssi_signo != SIGCHLD) suspended_ = signal.ssi_signo != SIGCONT;
+    }
+    Reap();
+    if (watched[1].revents != 0) HearCaller();
+    if (watched[2].revents != 0) Release();
+    if (released_) {
+      Sweep();
+    } else if (MonotonicNow() > board_.deadline.load()) {
+      Dismiss(absl::AbortedError("the supervisor hung, most likely in the plugin"));
+    } else if (IsCallerStopped()) {
+      Dismiss(absl::InternalError("plugsched was stopped"));
+    }
+  }
+
+  void Reap() {
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+      if (child == supervisor_ && WIFSTOPPED(status)) {
+        Dismiss(absl::InternalError("the supervisor was stopped"));
+      } else if (child == supervisor_) {
+        supervisor_ = 0;
+        if (status != 0) {
+          board_.Post(absl::AbortedError(
+              absl::StrCat("the supervisor, which runs the plugin, ended: ",
+                           WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it called exit")));
+        }
+        // Its last order may have come after the release.
+        sweeps_left_ = kRoundsOfSweeping;
+        Release();
+      } else if (child == command_ && !WIFSTOPPED(status)) {
+        command_ = 0;
+        board_.command_status = ExitStatusOf(status);
+        tie_.ended.writer = Descriptor();
+      }
+    }
+  }
+
+  void HearCaller() {
+    if (char signal = 0; !ReadByte(caller_.signals, signal)) {
+      caller_.signals = Descriptor();
+      Dismiss(absl::InternalError("plugsched was killed"));
+    } else if (command_ > 0) {
+      kill(command_, signal);
+    }
+  }
+
+  // By the terminal it is no fault. On a second look, the signal that says so has surely come.
+  bool IsCallerStopped() {
+    std::array<char, 256> text{};
+    const bool stopped = pread(*caller_.status, text.data(), text.size() - 1, 0) > 0 &&
+                         std::strstr(text.data(), "\nState:\tT") != nullptr && !suspended_;
+    return std::exchange(caller_was_stopped_, stopped) && stopped;
+  }
+
+  void Dismiss(const absl::Status& reason) {
+    if (supervisor_ > 0) {
+      board_.Post(reason);
+      kill(supervisor_, SIGKILL);
+    }
+    Release();
+  }
+
+  void Release() {
+    if (std::exchange(released_, true) || !own_proc_) return;
+    if (guarded_.command_needs_supervisor && command_ > 0) kill(command_, SIGKILL);
+    for (const Tid thread : AllThreads()) {
+      if (thread != getpid()) MakeOrdinary(thread);
+    }
+    sweeps_left_ = kRoundsOfSweeping;
+    Sweep();
+    SetFifoPriority(0, 0);
+    tie_.wish.reader = Descriptor();
+    tie_.released.writer = Descriptor();
+  }
+
+  void Sweep() {
+    if (sweeps_left_ == 0) return;
+    --sweeps_left_;
+    for (const Tid thread : AllThreads()) {
+      const Policy policy = KernelPolicyOf(thread).value_or(Policy());
+      if (policy.kind == PS_POLICY_FIFO && policy.realtime_priority <= kLauncherRung)
+        MakeOrdinary(thread);
+    }
+  }
+
+  // In this order, since a real-time thread that is unpinned may take any CPU.
+  void MakeOrdinary(Tid thread) const {
+    SetFifoPriority(thread, 0);
+    SetAffinity(thread, usual_cpus_);
+  }
+
+  const Guarded& guarded_;
+  Noticeboard& board_;
+  CallerLinks caller_;
+  Tie tie_;
+  const std::vector<Cpu> usual_cpus_ = AllowedCpus();
+  Descriptor signals_;
+  pid_t command_ = 0;
+  pid_t supervisor_ = 0;
+  bool own_proc_ = false;  // until then, /proc lists threads that are not ours
+  bool suspended_ = false;
+  bool caller_was_stopped_ = false;
+  bool released_ = false;
+  int sweeps_left_ = 0;
+};
+
+}  // namespace
+
+void Noticeboard::Post(const absl::Status& error) {
+  absl::StatusCode none = absl::StatusCode::kOk;
+  if (!error.ok() && code.compare_exchange_strong(none, error.code())) {
+    error.message().copy(message.data(), message.size() - 1);
+  }
+}
+
+absl::Status Noticeboard::Error() const { return {code, message.data()}; }
+
+void BecomeGuardian(const Guarded& guarded, Noticeboard& board, CallerLinks caller) {
+  Guardian(guarded, board, std::move(caller)).Run();
+  _exit(0);
+}
+
+}  // namespace plugsched

@@ -1,0 +1,89 @@
+#include "tools/plugsched/live.h"
+
+#include <iostream>
+
+#include "framework/live/command.h"
+#include "framework/live/this_machine.h"
+#include "framework/live/workload_subject.h"
+#include "framework/model/status.h"
+#include "framework/sim/preflight.h"
+#include "framework/study/findings.h"
+#include "tools/plugsched/views.h"
+
+namespace plugsched {
+namespace {
+
+absl::Status CheckPlayable(const Workload& workload) {
+  PS_RETURN_IF_ERROR(Preflight(workload));
+  if (!workload.switches.empty())
+    return At({workload.file}, BadInput("a live run cannot switch schedulers"));
+  int64_t tasks = 0;
+  for (const TaskSpec& spec : workload.tasks) tasks += spec.count;
+  if (tasks > kMostLiveThreads) {
+    return At({workload.file}, BadInput(tasks, " tasks are more than the limit of ",
+                                        kMostLiveThreads, " for a live run"));
+  }
+  const Machine plain{.file = workload.machine.file,
+                      .cpus = workload.machine.cpus,
+                      .devices = workload.machine.devices};
+  if (workload.machine != plain)
+    Warn("a live run has this machine's layout, speeds and costs, not the workload's");
+  if (std::ranges::any_of(workload.mutexes, &Mutex::inherit))
+    Warn("in a live run, mutexes lend no priority");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+GuardedOutcome RunAndReport(Subject& subject, const Workload& setting, const Contender& contender,
+                            const Output& output, const CommandLine& command_line) {
+  const std::vector<Cpu> allowed = AllowedCpus();
+  const int count = setting.machine.cpus;
+  if (count > std::ssize(allowed)) {
+    return {BadInput(Counted(count, "CPU"), " are wanted, but this process may use only ",
+                     allowed.size(), "; give --cpus")};
+  }
+  LiveOptions options{DescribeCpus({allowed.end() - count, allowed.end()}),
+                      OptionsFor({&setting, &contender}).tunables, setting.hz, setting.seed};
+  Findings findings(options.cpus.topology);
+  Views views;
+  options.observers = [&]() -> absl::StatusOr<std::vector<Observer*>> {
+    PS_ASSIGN_OR_RETURN(Views::Wanted wanted, Views::SnapshotsFor(command_line));
+    wanted.live = true;
+    wanted.trace_path = command_line.Last("trace");
+    if (command_line.Has("html")) wanted.timeline.emplace();
+    PS_ASSIGN_OR_RETURN(views, Views::Open(wanted, options.cpus.topology, setting.hz));
+    std::vector<Observer*> observers = views.observers();
+    observers.push_back(&findings);
+    return observers;
+  };
+  options.report = [&](RunResult result) -> absl::Status {
+    result.workload = setting.file;
+    findings.Finish(result);
+    PS_ASSIGN_OR_RETURN(WatchedRun run, views.Finish(std::move(result)));
+    // A command's threads get their lasting names only at the end.
+    for (size_t id = 0; !subject.IsLauncher() && id < run.timeline.names.size(); ++id) {
+      run.timeline.names[id] = run.result.tasks[id].name;
+    }
+    return WriteRun(run, output, command_line);
+  };
+  return RunLive(subject, contender.plugin, options);
+}
+
+absl::StatusOr<Exit> PlayLive(const Workload& workload, const Contender& contender,
+                              const Output& output, const CommandLine& command_line) {
+  PS_RETURN_IF_ERROR(CheckPlayable(workload));
+  WorkloadSubject subject(workload);
+  const GuardedOutcome outcome = RunAndReport(subject, workload, contender, output, command_line);
+  const absl::Status& status = outcome.status;
+  if (absl::IsAborted(status) || absl::IsInvalidArgument(status)) return status;
+  if (!status.ok()) {
+    std::cerr << "error: " << status.message() << "\n";
+    return Exit::kOwnFailure;
+  }
+  // The guardian kills the player at the end; any other signal came from the user.
+  const int ended_by = outcome.command_status.value_or(0);
+  return ended_by == ExitStatusOf(SIGKILL) ? Exit::kDone : static_cast<Exit>(ended_by);
+}
+
+}  // namespace plugsched

@@ -1,0 +1,48 @@
+// Appends to a file from a thread of its own, for a caller that must never wait for a disk.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include "tools/plugsched/output_file.h"
+
+namespace plugsched {
+
+class Spool {
+ public:
+  explicit Spool(OutputFile& file)
+      : file_(file), writer_([this](const std::stop_token& stop) { Write(stop); }) {}
+  ~Spool() {
+    writer_ = {};
+    file_.Append(handed_over_ + gathering_);
+  }
+
+  // It takes no lock, which the writer might hold while it is kept off the CPU.
+  void Append(std::string_view text) {
+    gathering_ += text;
+    if (writers_turn_) return;
+    gathering_.swap(handed_over_);
+    writers_turn_ = true;
+  }
+
+ private:
+  void Write(const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+      if (!writers_turn_) continue;
+      file_.Append(handed_over_);
+      handed_over_.clear();
+      writers_turn_ = false;
+    }
+  }
+
+  OutputFile& file_;
+  std::string gathering_;
+  std::string handed_over_;
+  std::atomic<bool> writers_turn_ = false;
+  std::jthread writer_;
+};
+
+}  // namespace plugsched
