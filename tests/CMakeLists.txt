@@ -31,7 +31,9 @@ endforeach()
 
 add_dependencies(test_schedulers plugsched_plugin_files)
 add_dependencies(test_tools plugsched)
-add_dependencies(test_live plugsched)
+add_executable(worker live/programs/worker.c)
+target_link_libraries(worker PRIVATE Threads::Threads)
+add_dependencies(test_live plugsched worker)
 
 file(GLOB plugin_sources CONFIGURE_DEPENDS plugins/*.c plugins/*.cc
      ${PROJECT_SOURCE_DIR}/docs/tutorial/mine.cc)

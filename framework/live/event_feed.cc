@@ -15,6 +15,7 @@ absl::StatusOr<EventFeed> EventFeed::Open(const std::vector<Cpu>& governed, size
   RaiseDescriptorLimit();
   EventFeed feed;
   PS_ASSIGN_OR_RETURN(feed.events_, SchedEvents::Load());
+  if (governed.size() > 1) feed.FindAffinityCalls();
   for (Cpu cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
     PerfRing ring(cpu, ring_bytes, ring_bytes / 2);
     const absl::Status watching = feed.Watch(ring, std::ranges::count(governed, cpu) > 0);
@@ -41,7 +42,31 @@ absl::Status EventFeed::Watch(PerfRing& ring, bool governed) const {
   PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kSwitch), sleep, Notice::kUrgent));
   PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kSwitch), "!" + sleep));
   PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kExec), "", Notice::kUrgent));
+  if (affinity_call_.id != 0) {
+    PS_RETURN_IF_ERROR(ring.Add(affinity_call_.id));
+    PS_RETURN_IF_ERROR(ring.Add(affinity_return_.id, "ret == 0", Notice::kUrgent));
+  }
   return ring.Add(events_.IdOf(Kind::kNew), "", Notice::kForks);
+}
+
+// A thread that asks for just the CPU to which we have pinned it shows that in no other way.
+void EventFeed::FindAffinityCalls() {
+  const absl::StatusOr<Tracefs> tracefs = Tracefs::Open();
+  if (!tracefs.ok()) return;
+  affinity_call_ = tracefs->Find("sys_enter_sched_setaffinity", "syscalls").value_or(Tracepoint());
+  affinity_return_ = tracefs->Find("sys_exit_sched_setaffinity", "syscalls").value_or(Tracepoint());
+}
+
+Tid EventFeed::FollowAffinityCall(const PerfRecord& record) {
+  if (affinity_call_.id == 0 || record.thread <= 0) return kUnknownTid;
+  const int64_t type = affinity_call_["common_type"].NumberIn(record.raw);
+  if (type == affinity_call_.id) {
+    const auto target = static_cast<Tid>(affinity_call_["pid"].NumberIn(record.raw));
+    affinity_targets_[record.thread] = target != 0 ? target : record.thread;
+  }
+  if (type != affinity_return_.id) return kUnknownTid;
+  const auto call = affinity_targets_.extract(record.thread);
+  return call.empty() ? kUnknownTid : call.mapped();
 }
 
 // What comes while the buffers are being read is kept for the next call, since its cause may be in
@@ -66,8 +91,9 @@ Time EventFeed::Await(Time until, std::span<pollfd> others, std::vector<Item>& i
       if (record->raw.empty() && record->child <= 0 && record->lost == 0) continue;
       KernelEvent event =
           events_.Decode(*record, ring.cpu()).value_or(KernelEvent{.cpu = ring.cpu()});
+      const Tid repinned = FollowAffinityCall(*record);
       record->raw = {};
-      (record->time <= now ? items : early_).push_back({*record, std::move(event)});
+      (record->time <= now ? items : early_).push_back({*record, std::move(event), repinned});
     }
   }
   const auto time = [](const Item& item) { return item.record.time; };

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,8 +15,9 @@ namespace plugsched {
 class EventFeed {
  public:
   struct Item {
-    PerfRecord record;  // without its raw bytes
-    KernelEvent event;  // of the kind kOther for a fork or a loss
+    PerfRecord record;           // without its raw bytes
+    KernelEvent event;           // of the kind kOther for a fork or a loss
+    Tid repinned = kUnknownTid;  // its affinity has been set, by the record's thread
   };
 
   static absl::StatusOr<EventFeed> Open(const std::vector<Cpu>& governed, size_t ring_bytes);
@@ -26,12 +28,17 @@ class EventFeed {
 
  private:
   absl::Status Watch(PerfRing& ring, bool governed) const;
+  void FindAffinityCalls();
+  Tid FollowAffinityCall(const PerfRecord& record);
 
   SchedEvents events_;
   std::vector<PerfRing> rings_;
   std::vector<pollfd> watched_;
   std::string bytes_;
   std::vector<Item> early_;
+  Tracepoint affinity_call_;  // its id is 0 if it is not watched
+  Tracepoint affinity_return_;
+  std::map<Tid, Tid> affinity_targets_;  // by caller
 };
 
 }  // namespace plugsched

@@ -63,7 +63,8 @@ bool Ladder::Review(Tid id, Thread& thread) {
 // A wish for none of the governed CPUs cannot be met, and counts as no wish.
 void Ladder::ReviewAffinity(Tid id, Thread& thread) {
   const std::vector<Cpu> wished = AllowedCpus(id);
-  if (wished.empty() || wished == std::vector{kernel_cpus_[thread.cpu]}) return;
+  const bool repinned = std::exchange(thread.repinned, false);
+  if (wished.empty() || (!repinned && wished == std::vector{kernel_cpus_[thread.cpu]})) return;
   CpuSet allowed(static_cast<int>(cpus_.size()));
   for (const Cpu kernel_cpu : wished) {
     if (const Cpu cpu = CpuOf(kernel_cpu); cpu != kNoCpu) allowed.Add(cpu);

@@ -18,7 +18,8 @@ class Ladder {
     Cpu cpu = 0;  // to which it is pinned
     int rung = kWaitingRung;
     bool runnable = false;
-    bool traced = false;  // its id in tracepoints is known
+    bool repinned = false;  // by a program, since the last review
+    bool traced = false;    // its id in tracepoints is known
   };
 
   explicit Ladder(std::vector<Cpu> kernel_cpus);

@@ -40,9 +40,14 @@ Time LadderDriver::Await(Time until, std::span<pollfd> others, std::vector<Threa
   if (busy) until = std::min(until, next_review_);
   const Time now =
       feed_.Await(events_.empty() ? std::min(until, next_survey_) : now_, others, items_);
-  for (const auto& [record, event] : items_) {
+  for (const auto& [record, event, repinned] : items_) {
     now_ = std::max(now_, record.time);
     Handle(record, event);
+    if (Ladder::Thread* thread = ladder_.Find(repinned);
+        thread != nullptr && record.process != own_process_) {
+      thread->repinned = true;
+      Review(repinned);
+    }
   }
   now_ = now;
   if (now >= next_review_) {

@@ -23,7 +23,7 @@ absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Leash& leash) {
   leash.StartCommand();
   while (core_->now() < end && core_->status().ok()) {
     leash.Beat();
-    const Time until = std::min({core_->NextDeadline(), core_->now() + kHeartbeat, end});
+    const Time until = std::min(NextLook(), end);
     const Time now = driver.Await(start_ + until, others, events) - start_;
     for (const ThreadEvent& event : events) {
       if (event.time - start_ >= end) break;
@@ -45,11 +45,22 @@ absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Leash& leash) {
   return Finish();
 }
 
+// Waking is dear, and while no task waits a tick seldom changes anything. Ticks are then taken in
+// batches, unless one has lately done so.
+Time Supervisor::NextLook() const {
+  constexpr Duration kBatch = std::chrono::milliseconds(10);
+  const Time now = core_->now();
+  const bool relaxed = waiting_ == 0 && now >= punctual_until_;
+  return std::clamp(core_->NextDeadline(), relaxed ? now + kBatch : now, now + kHeartbeat);
+}
+
 // Every tick and timer on the way has its turn, however late the supervisor is.
 void Supervisor::CatchUp(Time time) {
   while (core_->NextDeadline() < time && core_->status().ok()) {
     core_->AdvanceTo(std::max(core_->now(), core_->NextDeadline()));
+    const bool none_waited = waiting_ == 0;
     core_->Settle();
+    if (none_waited && waiting_ > 0) punctual_until_ = core_->now() + std::chrono::seconds(10);
   }
   core_->AdvanceTo(std::max(core_->now(), time));
 }
@@ -57,6 +68,9 @@ void Supervisor::CatchUp(Time time) {
 void Supervisor::Apply(const ThreadEvent& event) {
   using Kind = ThreadEvent::Kind;
   const TaskId task = TaskOf(event.thread);
+  if (event.kind == Kind::kCreated || event.kind == Kind::kWoken) ++waiting_;
+  if ((event.kind == Kind::kBlocked || event.kind == Kind::kExited) && core_->task(task).runnable())
+    --waiting_;
   switch (event.kind) {
     case Kind::kCreated:
       members_.push_back({event.thread, event.is_process ? TaskOf(event.other) : TaskId::kNone});
@@ -88,11 +102,13 @@ TaskId Supervisor::TaskOf(Tid thread) const {
 }
 
 std::optional<Duration> Supervisor::Start(Cpu cpu, TaskId task, bool /*resumed*/) {
+  --waiting_;
   driver_->Assign(cpu, members_[IndexOf(task)].thread, start_ + core_->now());
   return Duration(0);
 }
 
 void Supervisor::Stop(Cpu cpu, TaskId /*task*/) {
+  ++waiting_;
   driver_->Assign(cpu, kUnknownTid, start_ + core_->now());
 }
 

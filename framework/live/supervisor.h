@@ -30,6 +30,7 @@ class Supervisor final : private Host {
   void Stop(Cpu cpu, TaskId task) override;
   void OnTimer(uint64_t /*key*/) override {}
 
+  Time NextLook() const;
   void CatchUp(Time time);
   void Apply(const ThreadEvent& event);
   TaskId TaskOf(Tid thread) const;
@@ -39,6 +40,8 @@ class Supervisor final : private Host {
   LiveDriver* driver_ = nullptr;
   std::unique_ptr<Core> core_;
   Time start_{};
+  int waiting_ = 0;  // runnable tasks that are on no CPU
+  Time punctual_until_{};
   std::vector<Member> members_;  // by id
   absl::flat_hash_map<Tid, TaskId> tasks_;
 };

@@ -16,7 +16,8 @@ std::vector<Cpu> AllowedCpus(pid_t thread) {
   std::array<cpu_set_t, kMostCpus / CPU_SETSIZE> mask{};
   std::vector<Cpu> cpus;
   if (sched_getaffinity(thread, sizeof(mask), mask.data()) != 0) return cpus;
-  for (Cpu cpu = 0; cpu < kMostCpus; ++cpu) {
+  const int count = CPU_COUNT_S(sizeof(mask), mask.data());
+  for (Cpu cpu = 0; std::ssize(cpus) < count; ++cpu) {
     if (CPU_ISSET_S(cpu, sizeof(mask), mask.data()) != 0) cpus.push_back(cpu);
   }
   return cpus;

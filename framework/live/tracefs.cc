@@ -83,10 +83,11 @@ absl::StatusOr<Tracefs> Tracefs::Open() {
   return tracefs;
 }
 
-absl::StatusOr<Tracepoint> Tracefs::Find(const std::string& sched_event) const {
-  const std::string path = "events/sched/" + sched_event + "/format";
+absl::StatusOr<Tracepoint> Tracefs::Find(const std::string& event,
+                                         const std::string& family) const {
+  const std::string path = "events/" + family + "/" + event + "/format";
   const Descriptor file(openat(*root_, path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return TracingRefused("read the tracepoint " + sched_event, errno);
+  if (!file) return TracingRefused("read the tracepoint " + event, errno);
   std::string format;
   std::array<char, 4096> chunk{};
   for (ssize_t count = 0; (count = read(*file, chunk.data(), chunk.size())) > 0;)

@@ -34,7 +34,8 @@ class Tracefs {
   // If tracefs is not mounted, this mounts it where no other process can see it.
   static absl::StatusOr<Tracefs> Open();
 
-  absl::StatusOr<Tracepoint> Find(const std::string& sched_event) const;
+  absl::StatusOr<Tracepoint> Find(const std::string& event,
+                                  const std::string& family = "sched") const;
 
  private:
   Descriptor root_;

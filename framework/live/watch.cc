@@ -119,6 +119,8 @@ class Guardian {
 
   [[noreturn]] void Supervise() {
     prctl(PR_SET_NAME, "ps-supervisor");
+    // A core dump would wait for threads that the command's keep off the CPU.
+    prctl(PR_SET_DUMPABLE, 0);
     caller_ = {};
     tie_.ended.writer = Descriptor();
     tie_.released.writer = Descriptor();
@@ -140,8 +142,14 @@ class Guardian {
     Reap();
     if (watched[1].revents != 0) HearCaller();
     if (watched[2].revents != 0) Release();
+    // Linux tells of its death or stop only when all its threads have had a CPU.
+    const std::optional<ThreadStatus> supervisor = StatusOf(supervisor_);
     if (released_) {
       Sweep();
+    } else if (!supervisor) {
+      Release();
+    } else if (supervisor->state == 'T') {
+      Dismiss(absl::InternalError("the supervisor was stopped"));
     } else if (MonotonicNow() > board_.deadline.load()) {
       Dismiss(absl::AbortedError("the supervisor hung, most likely in the plugin"));
     } else if (IsCallerStopped()) {

@@ -1,0 +1,63 @@
+/* Threads for live runs to govern. Each prints its own CPU time, in milliseconds.
+ *
+ *   worker MILLISECONDS NICE...    one thread at each nice spins for so long on the clock
+ *   worker -exec COMMAND...        a second thread runs the command in place of the process */
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { kMostThreads = 64 };
+
+struct Spinner {
+  pthread_t thread;
+  int nice;
+  long until_ms;
+  long used_ms;
+};
+
+static long Milliseconds(clockid_t clock) {
+  struct timespec time;
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+static void* Spin(void* argument) {
+  struct Spinner* spinner = argument;
+  setpriority(PRIO_PROCESS, 0, spinner->nice);
+  while (Milliseconds(CLOCK_MONOTONIC) < spinner->until_ms) {
+  }
+  spinner->used_ms = Milliseconds(CLOCK_THREAD_CPUTIME_ID);
+  return NULL;
+}
+
+static void* Exec(void* argument) {
+  char** words = argument;
+  execvp(words[0], words);
+  _exit(127);
+}
+
+int main(int argc, char** argv) {
+  struct Spinner spinners[kMostThreads];
+  const int count = argc - 2;
+  if (count < 1 || count > kMostThreads) return 2;
+  if (strcmp(argv[1], "-exec") == 0) {
+    pthread_create(&spinners[0].thread, NULL, Exec, argv + 2);
+    pause();
+  }
+  const long until_ms = Milliseconds(CLOCK_MONOTONIC) + strtol(argv[1], NULL, 10);
+  for (int i = 0; i < count; ++i) {
+    spinners[i].nice = (int)strtol(argv[i + 2], NULL, 10);
+    spinners[i].until_ms = until_ms;
+    pthread_create(&spinners[i].thread, NULL, Spin, &spinners[i]);
+  }
+  for (int i = 0; i < count; ++i) {
+    pthread_join(spinners[i].thread, NULL);
+    printf("%ld\n", spinners[i].used_ms);
+  }
+  return 0;
+}
