@@ -8,11 +8,12 @@
 
 namespace plugsched {
 
-absl::StatusOr<std::string> ReadWholeText(TextStream& stream, const std::string& file) {
-  const std::string_view bytes = stream.Peek(kLargestTextFile + 1);
+absl::StatusOr<std::string> ReadWholeText(TextStream& stream, const std::string& file,
+                                          size_t largest) {
+  const std::string_view bytes = stream.Peek(largest + 1);
   if (!stream.fault().empty()) return At({file}, BadInput(stream.fault()));
-  if (bytes.size() > kLargestTextFile) {
-    return At({file}, BadInput("it is over the limit of ", kLargestTextFile >> 20, " MiB"));
+  if (bytes.size() > largest) {
+    return At({file}, BadInput("it is over the limit of ", largest >> 20, " MiB"));
   }
   std::string text =
       absl::StrReplaceAll({bytes.data(), bytes.size()}, {{"\r\n", "\n"}, {"\r", "\n"}});
@@ -27,9 +28,9 @@ absl::StatusOr<std::string> ReadWholeText(TextStream& stream, const std::string&
   return text;
 }
 
-absl::StatusOr<std::string> ReadTextFile(const std::string& path) {
+absl::StatusOr<std::string> ReadTextFile(const std::string& path, size_t largest) {
   PS_ASSIGN_OR_RETURN(TextStream stream, TextStream::Open(path));
-  return ReadWholeText(stream, path);
+  return ReadWholeText(stream, path, largest);
 }
 
 }  // namespace plugsched

@@ -23,7 +23,7 @@ std::string HtmlPage(const PageFrame& frame, const std::function<void(JsonWriter
       JsonWriter::Layout::kCompact);
   std::string scripts;
   for (const char* name : {"elements.js", "lanes.js", "painter.js", "timeline.js", "charts.js",
-                           "matrix.js", "main.js"}) {
+                           "matrix.js", "sweep.js", "main.js"}) {
     scripts += PageFile(name);
   }
   // With no '<' in the data, no name can end its script element.

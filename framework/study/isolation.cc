@@ -107,7 +107,8 @@ absl::StatusOr<std::string> Dismiss(const Worker& worker, bool hung, Duration pa
 
 absl::StatusOr<std::vector<absl::StatusOr<std::string>>> RunIsolated(
     size_t pieces, const IsolatedWork& work, const IsolationOptions& options) {
-  std::vector<absl::StatusOr<std::string>> answers(pieces);
+  std::vector<absl::StatusOr<std::string>> answers(options.take ? 0 : pieces);
+  absl::Status outcome;
   std::vector<Worker> workers;
   for (size_t next = 0; next < pieces || !workers.empty();) {
     while (next < pieces && std::ssize(workers) < options.processes) {
@@ -131,13 +132,20 @@ absl::StatusOr<std::vector<absl::StatusOr<std::string>>> RunIsolated(
       if (was_stopped) worker.last_heard = Clock::now();
       const bool ended = pipes[i].revents != 0 && !Listen(worker);
       if (!ended && Clock::now() - worker.last_heard < options.patience) continue;
-      answers[worker.piece] = Dismiss(worker, !ended, options.patience);
+      absl::StatusOr<std::string> answer = Dismiss(worker, !ended, options.patience);
+      if (options.take) {
+        outcome.Update(options.take(worker.piece, answer));
+      } else {
+        answers[worker.piece] = std::move(answer);
+      }
+      if (!outcome.ok()) next = pieces;
       workers.erase(workers.begin() + static_cast<ptrdiff_t>(i));
     }
     if (options.progress) {
       options.progress(static_cast<double>(next - workers.size()) / static_cast<double>(pieces));
     }
   }
+  PS_RETURN_IF_ERROR(outcome);
   return answers;
 }
 

@@ -15,6 +15,9 @@ struct IsolationOptions {
   int processes = 1;
   std::chrono::milliseconds patience{10'000};  // for each sign of life
   std::function<void(double)> progress;
+
+  // If given, it takes each answer as it comes, and none is returned. An error stops all the work.
+  std::function<absl::Status(size_t, const absl::StatusOr<std::string>&)> take;
 };
 
 // Given the piece's number, and a function to call now and then as a sign of life.

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "framework/model/status.h"
-#include "framework/study/cell_codec.h"
+#include "framework/study/piece_codec.h"
 #include "framework/study/run_set.h"
 
 namespace plugsched {
@@ -125,7 +125,7 @@ void Conclude(std::span<Cell> seeds) {
 
 absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
                                  const std::vector<Contender>& contenders, int seeds,
-                                 const IsolationOptions& options) {
+                                 Workshop& workshop) {
   Matrix matrix{.seeds = seeds};
   for (const Contender& contender : contenders)
     matrix.schedulers.push_back(contender.plugin.name());
@@ -140,19 +140,21 @@ absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
     }
   }
 
-  const auto judge = [&](size_t index, const std::function<void()>& pulse) {
+  const auto judge = [&](size_t index,
+                         const std::function<void()>& pulse) -> absl::StatusOr<Piece> {
     const MatrixRow& row = rows[index / (contenders.size() * seeds)];
-    return EncodeCell(Judge(matrix.cells[index], row, contenders, pulse));
+    PS_ASSIGN_OR_RETURN(const Cell cell, Judge(matrix.cells[index], row, contenders, pulse));
+    return PieceOf(cell);
   };
-  PS_ASSIGN_OR_RETURN(const auto answers, RunIsolated(matrix.cells.size(), judge, options));
-  for (size_t index = 0; index < answers.size(); ++index) {
+  PS_RETURN_IF_ERROR(DoPieces(matrix.cells.size(), judge, workshop));
+  for (const auto& [index, piece] : workshop.shard.pieces) {
     Cell& cell = matrix.cells[index];
-    const absl::Status status =
-        answers[index].ok() ? DecodeCell(*answers[index], cell) : answers[index].status();
-    if (status.ok()) continue;
-    if (answers[index].ok() && !absl::IsAborted(status)) return status;
-    cell.outcome = Outcome::kBroken;
-    cell.note = std::string(status.message());
+    if (const absl::StatusOr<Piece> fields = Unwrap(piece); fields.ok()) {
+      PS_RETURN_IF_ERROR(Decode(*fields, cell));
+    } else {
+      cell.outcome = Outcome::kBroken;
+      cell.note = std::string(fields.status().message());
+    }
   }
   for (size_t first = 0; first < matrix.cells.size(); first += seeds) {
     Conclude(std::span(matrix.cells).subspan(first, seeds));

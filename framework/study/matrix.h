@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "framework/model/matrix.h"
-#include "framework/study/isolation.h"
+#include "framework/study/pieces.h"
 #include "framework/study/runs.h"
 
 namespace plugsched {
@@ -24,10 +24,11 @@ struct MatrixRow {
   std::function<std::string(const Contender&, uint64_t seed)> command_for;
 };
 
-// A plugin at fault breaks only its own cells; bad input fails the whole matrix.
+// A plugin at fault breaks only its own cells; bad input fails the whole matrix. Only the
+// cells of the workshop's shard are judged.
 absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
                                  const std::vector<Contender>& contenders, int seeds,
-                                 const IsolationOptions& options);
+                                 Workshop& workshop);
 
 // The cells that differ from those of `baseline`, or are in only one of the two.
 std::vector<CellChange> ChangesSince(const std::vector<Cell>& baseline,

@@ -89,3 +89,9 @@ test("a square of the matrix opens", () => withReport(["matrix", "nice-ladder", 
   await page.getByText("Close", { exact: true }).click();
   assert.equal(await page.locator("dialog[open]").count(), 0);
 }));
+
+test("a sweep is plotted against its tunable", () => withReport(["sweep", "two.toml", "cpusched=round_robin", "round_robin.slice=5,10,20"], async (page) => {
+  await page.getByLabel("Figure").selectOption("switches");
+  const plotted = await page.evaluate(() => Object.values(globalThis.Chart.instances)[0].data.datasets[0].data);
+  assert.deepEqual(plotted, [8, 4, 2]);
+}));

@@ -30,7 +30,8 @@ constexpr const char* kWorkload = R"(
 absl::StatusOr<Matrix> MatrixOf(const std::string& text, int seeds = 1) {
   const absl::StatusOr<Workload> workload = ParseWorkload(text, "test");
   if (!workload.ok()) return workload.status();
-  return RunMatrix({{"test", "", *workload}}, {{Ok(FindPlugin("round_robin"))}}, seeds, {});
+  Workshop workshop;
+  return RunMatrix({{"test", "", *workload}}, {{Ok(FindPlugin("round_robin"))}}, seeds, workshop);
 }
 
 absl::StatusOr<Matrix> Expect(const std::string& check, const std::string& more = "") {

@@ -145,6 +145,25 @@ CommandLine CommandLine::With(const std::string& option, const std::string& valu
   return copy;
 }
 
+CommandLine CommandLine::WithoutTunables() const {
+  CommandLine copy = *this;
+  copy.tunables_.clear();
+  return copy;
+}
+
+std::vector<std::string> CommandLine::WordsWithout(const std::vector<std::string>& options) const {
+  std::vector<std::string> words{verb_};
+  for (const std::string& file : files_)
+    words.push_back(file.starts_with('-') ? "./" + file : file);
+  for (const Setting& tunable : tunables_) words.push_back(tunable.name + "=" + tunable.value);
+  for (const auto& [option, values] : options_) {
+    if (std::ranges::count(options, option) > 0) continue;
+    for (const std::string& value : values)
+      words.push_back("--" + option + (value.empty() ? "" : "=" + value));
+  }
+  return words;
+}
+
 absl::StatusOr<std::string> CommandLine::OnlyFile() const {
   if (files_.empty()) return BadInput("which workload? See plugsched ", verb_, " --help");
   if (files_.size() > 1) {
@@ -188,6 +207,13 @@ std::string ShellWord(const std::string& word) {
   for (const char byte : word)
     absl::StrAppendFormat(&escaped, "\\x%02x", static_cast<uint8_t>(byte));
   return escaped + "'";
+}
+
+std::string ShellWords(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words)
+    absl::StrAppend(&text, text.empty() ? "" : " ", ShellWord(word));
+  return text;
 }
 
 }  // namespace plugsched

@@ -41,6 +41,12 @@ class CommandLine {
   // A copy in which the option has just this value.
   CommandLine With(const std::string& option, const std::string& value) const;
 
+  // The verb and its words in a standard order, but for these options.
+  std::vector<std::string> WordsWithout(const std::vector<std::string>& options) const;
+
+  // A copy with no tunables.
+  CommandLine WithoutTunables() const;
+
   // The one file that the verb works on.
   absl::StatusOr<std::string> OnlyFile() const;
 
@@ -65,5 +71,6 @@ std::string HelpFor(const Verb& verb);
 
 // As it must be typed in a shell.
 std::string ShellWord(const std::string& word);
+std::string ShellWords(const std::vector<std::string>& words);
 
 }  // namespace plugsched

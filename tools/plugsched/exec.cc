@@ -1,5 +1,4 @@
 // plugsched exec
-#include "absl/strings/str_join.h"
 #include "framework/live/command_subject.h"
 #include "framework/live/this_machine.h"
 #include "framework/model/status.h"
@@ -20,8 +19,7 @@ absl::StatusOr<Exit> Exec(const CommandLine& command_line) {
   inputs.push_back(contender.plugin.selector());
   PS_ASSIGN_OR_RETURN(Output output, Output::Open(command_line, PlainFormats(), inputs));
   if (!command_line.Has("output")) output.PreferStandardError();
-  setting.file = absl::StrJoin(
-      command, " ", [](std::string* text, const std::string& word) { *text += ShellWord(word); });
+  setting.file = ShellWords(command);
 
   CommandSubject subject(command);
   const auto [status, command_status] =

@@ -7,9 +7,11 @@
 #include "framework/report/matrix_data.h"
 #include "framework/report/matrix_text.h"
 #include "framework/report/table.h"
+#include "tools/plugsched/division.h"
 #include "tools/plugsched/matrix_rows.h"
 #include "tools/plugsched/output.h"
 #include "tools/plugsched/setup.h"
+#include "tools/plugsched/slurm.h"
 #include "tools/plugsched/views.h"
 
 namespace plugsched {
@@ -31,12 +33,15 @@ std::string Render(const Matrix& matrix, const CommandLine& command_line, const 
   }
 }
 
-absl::StatusOr<Exit> RunTheMatrix(const CommandLine& command_line) {
+}  // namespace
+
+absl::StatusOr<Exit> PerformMatrix(const CommandLine& command_line, const Shard* joined) {
   PS_ASSIGN_OR_RETURN(const std::vector<MatrixRow> rows, MatrixRowsFor(command_line));
   PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
                       ChooseContenders(command_line.List("cpusched"), command_line));
   PS_ASSIGN_OR_RETURN(const int64_t seeds, command_line.Integer("seeds", 1, kMostSeeds, 1));
-  if (std::ssize(rows) * std::ssize(contenders) * seeds > kMostCells) {
+  const int64_t cells = std::ssize(rows) * std::ssize(contenders) * seeds;
+  if (cells > kMostCells) {
     return BadInput("the matrix would have more than the limit of ", kMostCells, " cells");
   }
   std::vector<std::string> inputs = command_line.All("baseline");
@@ -51,10 +56,15 @@ absl::StatusOr<Exit> RunTheMatrix(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, MatrixFormats(), inputs));
 
   ProgressLine progress;
-  PS_ASSIGN_OR_RETURN(const IsolationOptions options,
+  Workshop workshop;
+  PS_ASSIGN_OR_RETURN(workshop.options,
                       IsolationFor(command_line, progress, std::chrono::seconds(10)));
-  PS_ASSIGN_OR_RETURN(Matrix matrix, RunMatrix(rows, contenders, static_cast<int>(seeds), options));
+  PS_ASSIGN_OR_RETURN(workshop.shard, ShardFor(command_line, inputs, cells, joined));
+  if (command_line.Has("slurm")) return SubmitToSlurm(workshop.shard, command_line);
+  PS_ASSIGN_OR_RETURN(Matrix matrix,
+                      RunMatrix(rows, contenders, static_cast<int>(seeds), workshop));
   progress.Wipe();
+  if (command_line.Has("shard")) return WriteShard(workshop.shard, command_line);
   if (baseline) matrix.changes = ChangesSince(*baseline, matrix.cells);
 
   for (const Cell& cell : matrix.cells) {
@@ -62,8 +72,9 @@ absl::StatusOr<Exit> RunTheMatrix(const CommandLine& command_line) {
     if (cell.outcome != Outcome::kBroken && !cell.note.empty())
       Warn(cell.RowName() + ": " + cell.note);
   }
-  PS_RETURN_IF_ERROR(WriteHtml(
-      command_line, [&](const std::string& command) { return MatrixHtml(matrix, command); }));
+  PS_RETURN_IF_ERROR(WriteHtml(command_line, [&](const std::string& /*typed*/) {
+    return MatrixHtml(matrix, "plugsched " + ShellWords(workshop.shard.command));
+  }));
   PS_RETURN_IF_ERROR(output.Write(Render(matrix, command_line, output)));
   const bool surprised = std::ranges::any_of(matrix.cells, IsUnexpected, &Cell::outcome);
   // A log should show what happened, wherever the results went.
@@ -72,8 +83,6 @@ absl::StatusOr<Exit> RunTheMatrix(const CommandLine& command_line) {
   }
   return surprised ? Exit::kCheckFailed : Exit::kDone;
 }
-
-}  // namespace
 
 Verb MatrixVerb() {
   return {
@@ -95,8 +104,9 @@ Verb MatrixVerb() {
                    {"timeout", "TIME", "give a cell up after this long without progress (10s)"},
                    {"values", "", "also show each workload's headline figure"},
                    HtmlOption()},
+                  DivisionOptions(),
                   Output::Options(MatrixFormats())}),
-      .run = RunTheMatrix};
+      .run = [](const CommandLine& command_line) { return PerformMatrix(command_line, nullptr); }};
 }
 
 }  // namespace plugsched

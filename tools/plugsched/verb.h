@@ -49,5 +49,7 @@ Verb NewVerb();
 Verb RecordVerb();
 Verb ImportVerb();
 Verb ExecVerb();
+Verb SweepVerb();
+Verb MergeVerb();
 
 }  // namespace plugsched

@@ -4,6 +4,7 @@
 function sectionsOf(page) {
   const sections = [];
   if (page.schedulers && page.cells) sections.push(matrixSection(page.schedulers, page.cells));
+  if (page.sweep) sections.push(sweepSection(page.sweep));
   if (page.runs) {
     sections.push(element("section", {}, element("h2", {}, "Distributions"),
       element("div", { className: "charts" }, latencyPanel(page.runs), sharePanel(page.runs))));

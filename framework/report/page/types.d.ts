@@ -11,6 +11,14 @@ interface Page {
   case?: Case;
   schedulers?: string[];
   cells?: Cell[];
+  sweep?: Sweep;
+}
+
+interface Sweep {
+  axis: string;
+  figures: { label: string; unit: string }[];
+  /** One for each setting. For each figure it has a mean and a deviation, or neither. */
+  points: { place: string; line: string; spreads: number[][] }[];
 }
 
 /** Pairs of a step and a count. Step N ends at 2 ** (N / 4) ns; step 0 is no delay. */

@@ -1,0 +1,119 @@
+#include "framework/input/shard_reader.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "framework/input/document.h"
+#include "framework/input/text_file.h"
+#include "framework/model/result.h"
+#include "framework/model/status.h"
+
+namespace plugsched {
+namespace {
+
+constexpr size_t kLargestShard = size_t{1} << 30;
+constexpr int64_t kMostPieces = 100'000'000;
+
+absl::Status ReadShardHeading(const Node& line, Shard& shard) {
+  PS_RETURN_IF_ERROR(line.Get("of", shard.count, 1, kMostShards));
+  PS_RETURN_IF_ERROR(line.Get("shard", shard.number, 1, shard.count));
+  PS_RETURN_IF_ERROR(line.Get("study", shard.study));
+  PS_RETURN_IF_ERROR(line.Get("program", shard.program));
+  PS_RETURN_IF_ERROR(line.Get("folder", shard.folder));
+  PS_RETURN_IF_ERROR(line.Get("pieces", shard.pieces_in_study, 1, kMostPieces));
+  PS_ASSIGN_OR_RETURN(shard.command, line.Strings("command"));
+  return shard.command.empty() ? BadInput("no command") : absl::OkStatus();
+}
+
+absl::Status ReadPiece(const Node& line, Shard& shard) {
+  size_t index = shard.pieces_in_study;
+  PS_RETURN_IF_ERROR(line.Get("piece", index, 0, kMostPieces));
+  PS_ASSIGN_OR_RETURN(Piece piece, line.Strings("fields"));
+  const bool sound = index < shard.pieces_in_study && shard.Owns(index) && !piece.empty() &&
+                     shard.pieces.emplace(index, std::move(piece)).second;
+  return sound ? absl::OkStatus() : BadInput("not its piece");
+}
+
+absl::StatusOr<Shard> ReadWholeShard(const std::string& path) {
+  PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kLargestShard));
+  PS_ASSIGN_OR_RETURN(Shard shard, ParseShard(text, path));
+  const size_t due = (shard.pieces_in_study + shard.count - shard.number) / shard.count;
+  if (shard.pieces.size() == due) return shard;
+  return At({path},
+            BadInput("it is cut short, with ", shard.pieces.size(), " of its ", due, " runs"));
+}
+
+}  // namespace
+
+absl::StatusOr<Shard> ParseShard(const std::string& text, const std::string& file) {
+  Shard shard;
+  int number = 0;
+  for (const absl::string_view written : absl::StrSplit(text, '\n')) {
+    ++number;
+    const std::string trimmed = Trimmed(std::string(written));
+    if (trimmed.empty()) continue;
+    const absl::StatusOr<Node> line = ParseLooseJson(trimmed, file);
+    const Node* version = line.ok() ? line->Find("format_version") : nullptr;
+    if (version != nullptr && ParseInteger(version->text) != kFormatVersion) {
+      return At({file, number}, BadInput("this is format version ", Printable(version->text),
+                                         ", and this program reads version ", kFormatVersion));
+    }
+    const bool first = shard.command.empty();
+    if (version != nullptr && (first ? ReadShardHeading : ReadPiece)(*line, shard).ok()) continue;
+    return At({file, number}, BadInput(first ? "this is not a shard; --shard makes them"
+                                             : "this line of the shard is damaged"));
+  }
+  if (shard.command.empty()) return At({file}, BadInput("it is empty"));
+  return shard;
+}
+
+absl::StatusOr<Shard> JoinShardFiles(const std::vector<std::string>& paths) {
+  // Shards of one study, by their numbers.
+  struct Set {
+    Shard whole;
+    std::multimap<int, std::string> files;
+  };
+  std::vector<Set> sets;
+  std::vector<std::string> faults;
+  for (const std::string& path : paths) {
+    absl::StatusOr<Shard> shard = ReadWholeShard(path);
+    if (!shard.ok()) {
+      faults.emplace_back(shard.status().message());
+      continue;
+    }
+    auto set = std::ranges::find_if(sets, [&](const Set& other) {
+      return other.whole.study == shard->study && other.whole.count == shard->count &&
+             other.whole.program == shard->program;
+    });
+    if (set == sets.end()) set = sets.insert(set, {*shard});
+    set->whole.pieces.merge(shard->pieces);
+    set->files.emplace(shard->number, Printable(path));
+  }
+  if (sets.empty()) return BadInput(absl::StrJoin(faults, "\n"));
+
+  Set& chief = *std::ranges::max_element(sets, {}, [](const Set& set) { return set.files.size(); });
+  for (const Set& set : sets) {
+    for (const auto& file : set.files) {
+      if (&set == &chief) break;
+      faults.push_back(absl::StrCat(file.second, " is from another study than ",
+                                    chief.files.begin()->second,
+                                    ": its command, files, number of shards or version differs"));
+    }
+  }
+  for (int number = 1; number <= chief.whole.count; ++number) {
+    const auto [first, end] = chief.files.equal_range(number);
+    const std::string name = absl::StrCat("shard ", number, "/", chief.whole.count);
+    if (first == end) faults.push_back(name + " is missing");
+    for (auto other = first; other != end; ++other) {
+      if (other != first)
+        faults.push_back(
+            absl::StrCat(name, " is repeated, in ", first->second, " and ", other->second));
+    }
+  }
+  if (!faults.empty()) return BadInput(absl::StrJoin(faults, "\n"));
+  chief.whole.number = chief.whole.count = 1;
+  return std::move(chief.whole);
+}
+
+}  // namespace plugsched

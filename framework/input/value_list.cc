@@ -1,0 +1,60 @@
+#include "framework/input/value_list.h"
+
+#include <set>
+
+#include "absl/strings/str_split.h"
+#include "framework/model/status.h"
+#include "framework/model/sweep.h"
+
+namespace plugsched {
+namespace {
+
+absl::StatusOr<std::vector<int64_t>> ValuesInRange(const std::string& item, const Tunable& kind) {
+  const size_t dots = item.find("..");
+  const size_t colon = item.find(':', dots);
+  PS_ASSIGN_OR_RETURN(const int64_t first, kind.Parse(item.substr(0, dots)));
+  if (dots == std::string::npos) return std::vector{first};
+  PS_ASSIGN_OR_RETURN(const int64_t last, kind.Parse(item.substr(dots + 2, colon - dots - 2)));
+  if (last < first) return BadInput("the range ", Quoted(item), " runs backwards");
+  const bool has_unit =
+      kind.type == PS_TUNABLE_DURATION ||
+      (dots > 0 && !ParseInteger(item.substr(0, dots)) && kind.type == PS_TUNABLE_INTEGER);
+  if (colon == std::string::npos && has_unit)
+    return BadInput("give the range ", Quoted(item), " a step, as in 1ms..8ms:1ms");
+
+  const std::string step_text =
+      colon == std::string::npos ? "1" : Lowercase(Trimmed(item.substr(colon + 1)));
+  const bool multiplies = step_text.starts_with('x');
+  Tunable step_kind{.min = multiplies ? 2 : 1, .max = INT64_MAX};
+  if (!multiplies && kind.type == PS_TUNABLE_DURATION) step_kind.type = kind.type;
+  if (!multiplies) step_kind.unit = kind.unit;
+  const absl::StatusOr<int64_t> step = step_kind.Parse(step_text.substr(multiplies ? 1 : 0));
+  if (!step.ok() || (multiplies && first <= 0)) {
+    return BadInput("the range ", Quoted(item),
+                    " never moves on; write FIRST..LAST:STEP, or FIRST..LAST:x2 from above 0");
+  }
+  std::vector<int64_t> values;
+  for (absl::int128 value = first; value <= last && std::ssize(values) <= kMostSweepRuns;
+       value = multiplies ? value * *step : value + *step) {
+    values.push_back(static_cast<int64_t>(value));
+  }
+  return values;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<int64_t>> ParseValueList(const std::string& text, const Tunable& kind) {
+  std::vector<int64_t> values;
+  std::set<int64_t> seen;
+  for (const absl::string_view item : absl::StrSplit(text, ',')) {
+    PS_ASSIGN_OR_RETURN(const std::vector<int64_t> range, ValuesInRange(std::string(item), kind));
+    for (const int64_t value : range) {
+      if (seen.insert(value).second) values.push_back(value);
+    }
+    if (std::ssize(values) > kMostSweepRuns)
+      return BadInput("that is more than the limit of ", kMostSweepRuns, " runs");
+  }
+  return values;
+}
+
+}  // namespace plugsched

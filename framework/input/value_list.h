@@ -1,0 +1,16 @@
+// Lists and ranges of values, for sweeps: "4,12,25", "1..8", "10..100:10" or "1..64:x2".
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/model/setting.h"
+
+namespace plugsched {
+
+// `kind` gives the type, unit and range. Each value comes once, in the order written.
+absl::StatusOr<std::vector<int64_t>> ParseValueList(const std::string& text, const Tunable& kind);
+
+}  // namespace plugsched

@@ -1,0 +1,87 @@
+#include "tools/plugsched/division.h"
+
+#include <zlib.h>
+
+#include <array>
+#include <filesystem>
+#include <fstream>
+
+#include "absl/strings/str_format.h"
+#include "framework/input/values.h"
+#include "framework/model/status.h"
+#include "framework/report/shard_text.h"
+#include "tools/plugsched/output_file.h"
+
+namespace plugsched {
+namespace {
+
+// Against accidents, not forgery. Files count by content, so a study may be moved.
+std::string DigestOf(const std::vector<std::string>& words, const std::vector<std::string>& files) {
+  const auto add = [](uLong& sum, const char* bytes, size_t size) {
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes), size);
+  };
+  uLong of_words = 0;
+  for (const std::string& word : words) add(of_words, word.c_str(), word.size() + 1);
+  uLong of_files = 0;
+  std::array<char, 1 << 16> block{};
+  for (const std::string& path : files) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) continue;
+    std::ifstream file(path, std::ios::binary);
+    while (file.read(block.data(), block.size()).gcount() > 0)
+      add(of_files, block.data(), file.gcount());
+  }
+  return absl::StrFormat("%08x%08x", of_words, of_files);
+}
+
+}  // namespace
+
+std::vector<Option> DivisionOptions() {
+  return {{"shard", "I/N", "do only part I of N, from 1, and write it for merge"},
+          {"slurm", "", "submit the shards and their merge to Slurm; it needs --output"},
+          {"shards", "N", "how many shards --slurm makes (16)"}};
+}
+
+absl::StatusOr<Shard> ShardFor(const CommandLine& command_line,
+                               const std::vector<std::string>& inputs, size_t pieces,
+                               const Shard* joined) {
+  std::error_code ignored;
+  Shard shard{.command = command_line.WordsWithout(
+                  {"shard", "slurm", "shards", "jobs", "output", "format", "html"}),
+              .folder = std::filesystem::current_path(ignored),
+              .program = PLUGSCHED_VERSION,
+              .pieces_in_study = pieces};
+  shard.study = DigestOf(shard.command, inputs);
+  if (joined != nullptr) {
+    if (joined->study == shard.study && joined->pieces.size() == pieces &&
+        joined->pieces_in_study == pieces)
+      return *joined;
+    return BadInput("the shards are from another study: the files or plugins of ",
+                    ShellWords(shard.command), " have changed since they were made");
+  }
+  if (command_line.Has("shards") && !command_line.Has("slurm"))
+    return BadInput("--shards goes with --slurm; one part is --shard I/N");
+  const std::optional<std::string> part = command_line.Last("shard");
+  if (!part) return shard;
+  for (const char* option : {"slurm", "html"}) {
+    if (command_line.Has(option)) return BadInput("give --shard or --", option, ", not both");
+  }
+  const size_t slash = part->find('/');
+  if (slash == std::string::npos)
+    return BadInput("--shard takes I/N, such as 1/4, not ", Quoted(*part));
+  PS_ASSIGN_OR_RETURN(const int64_t count,
+                      ParseIntegerIn("the N of --shard", part->substr(slash + 1), 1, kMostShards));
+  PS_ASSIGN_OR_RETURN(const int64_t number,
+                      ParseIntegerIn("the I of --shard", part->substr(0, slash), 1, count));
+  shard.count = static_cast<int>(count);
+  shard.number = static_cast<int>(number);
+  return shard;
+}
+
+absl::StatusOr<Exit> WriteShard(const Shard& shard, const CommandLine& command_line) {
+  const std::string path = command_line.Last("output").value_or("-");
+  PS_RETURN_IF_ERROR(WriteFile(path == "-" ? "" : path, ShardText(shard)));
+  return Exit::kDone;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,30 @@
+// Keeps each finished run on disk, so that a sweep that is killed can go on where it was.
+#pragma once
+
+#include <string>
+
+#include "framework/model/descriptor.h"
+#include "framework/model/shard.h"
+#include "tools/plugsched/command_line.h"
+
+namespace plugsched {
+
+class Logbook {
+ public:
+  // Gives the shard the pieces that an earlier try left. It is beside the output, or else in the
+  // user's cache. If it cannot be kept there, the work goes on without.
+  Logbook(Shard& shard, const CommandLine& command_line);
+
+  void Add(size_t index, const Piece& piece);
+
+  // Once the results are safe.
+  void Discard() const;
+
+ private:
+  void Append(const std::string& text);
+
+  std::string path_;
+  Descriptor file_;
+};
+
+}  // namespace plugsched

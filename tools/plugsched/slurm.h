@@ -1,0 +1,11 @@
+// --slurm: the shards of a study as a job array, and a job that merges them.
+#pragma once
+
+#include "framework/model/shard.h"
+#include "tools/plugsched/command_line.h"
+
+namespace plugsched {
+
+absl::StatusOr<Exit> SubmitToSlurm(const Shard& study, const CommandLine& command_line);
+
+}  // namespace plugsched
