@@ -4,6 +4,11 @@
 guest_cache=${XDG_CACHE_HOME:-$HOME/.cache}/plugsched
 guest_needs=('qemu-system-x86 qemu-system-x86_64' 'busybox-static busybox' 'cpio cpio')
 
+# Into the current folder, without installing it.
+unpack_package() {
+  apt-get download -qq -o APT::Sandbox::User=root "$1" >&2 && dpkg-deb --extract "$1"_*.deb .
+}
+
 # Prints the path of Debian's own kernel. It is fetched once, and not installed.
 stock_kernel() {
   local kernel=$guest_cache/vmlinuz-debian package download
@@ -11,12 +16,36 @@ stock_kernel() {
     mkdir -p "$guest_cache"
     download=$(mktemp -d "$guest_cache/download.XXXXXX")
     package=$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends: linux-image/ { print $2 }')
-    (cd "$download" && apt-get download -qq "$package" && dpkg-deb --extract ./*.deb .) >&2
+    (cd "$download" && unpack_package "$package")
     mv "$download"/boot/vmlinuz-* "$kernel"
     rm -rf "$download"
   fi
   echo "$kernel"
 }
+
+# Where the kernel with sched_ext is kept. Another configuration gets another name.
+sched_ext_kernel=$guest_cache/vmlinuz-6.12-$(cksum <"${root:?}/tools/guest-kernel.config" | cut -d' ' -f1)
+
+build_sched_ext_kernel() (
+  install_missing 'make make' 'flex flex' 'bison bison' 'bc bc' 'dwarves pahole' 'libelf-dev <libelf.h>' \
+    'libssl-dev <openssl/opensslv.h>' 'xz-utils xz' "${build_needs[@]}"
+  echo "Building a guest kernel with sched_ext, once. It takes about 20 minutes of CPU time." >&2
+  mkdir -p "$guest_cache"
+  work=$(mktemp -d "$guest_cache/kernel.XXXXXX")
+  trap 'rm -rf "$work"' EXIT
+  cd "$work" || exit
+  unpack_package linux-source-6.12
+  tar -xf usr/src/linux-source-6.12.tar.xz --strip-components=1
+  make -s tinyconfig >/dev/null
+  scripts/kconfig/merge_config.sh -m .config "$root/tools/guest-kernel.config" >/dev/null
+  make -s olddefconfig
+  if grep '^CONFIG_' "$root/tools/guest-kernel.config" | grep -vxFf .config >&2; then
+    echo "error: the kernel's configuration dropped those options" >&2
+    exit 125
+  fi
+  make -s -j "$(nproc)" bzImage >&2
+  mv arch/x86/boot/bzImage "$sched_ext_kernel"
+)
 
 # add_program TREE PROGRAM: copies it to /bin, with the libraries that it needs.
 add_program() {

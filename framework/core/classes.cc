@@ -20,7 +20,7 @@ int Resistance(const Task* current) {
 }  // namespace
 
 // A runnable real-time task is counted on view.cpu, whether it runs or waits.
-void Core::QueueInClass(Task& task, QueueEnd end) {
+[[gnu::noinline]] void Core::QueueInClass(Task& task, QueueEnd end) {
   if (task.task_class == TaskClass::kIdle) {
     end == QueueEnd::kFront ? idle_queue_.PushFront(task) : idle_queue_.PushBack(task);
     return;
@@ -31,7 +31,7 @@ void Core::QueueInClass(Task& task, QueueEnd end) {
   realtime_due_ = true;
 }
 
-void Core::UnqueueFromClass(Task& task) {
+[[gnu::noinline]] void Core::UnqueueFromClass(Task& task) {
   const bool queued = sdk::Queue<Task>::IsQueued(task);
   if (task.task_class == TaskClass::kIdle) {
     if (queued) idle_queue_.Remove(task);
@@ -41,7 +41,7 @@ void Core::UnqueueFromClass(Task& task) {
   --cpus_[task.view.cpu].view.realtime_tasks;
 }
 
-void Core::Requeue(Task& task, QueueEnd end) {
+[[gnu::noinline]] void Core::Requeue(Task& task, QueueEnd end) {
   TakeOffCpu(task, RunState::kRunnable);
   UnqueueFromClass(task);
   QueueInClass(task, end);
@@ -68,7 +68,7 @@ void Core::RunFromClass(Task& task, Cpu cpu) {
       timers_.Add(task.account.runs_from() + task.quantum_left, TimerOwner::kQuantum, cpu);
 }
 
-void Core::PlaceRealtimeTasks() {
+[[gnu::noinline]] void Core::PlaceRealtimeTasks() {
   bool room = true;
   for (int level = realtime_queue_.FirstLevel(); room && level != sdk::kNoLevel;
        level = realtime_queue_.FirstLevel(level + 1)) {
@@ -131,7 +131,7 @@ void Core::Take(Cpu cpu) {
   }
 }
 
-void Core::PlaceIdleTasks() {
+[[gnu::noinline]] void Core::PlaceIdleTasks() {
   for (Task& task : idle_queue_) {
     if (cpus_.vacant().empty()) return;
     const Cpu last = task.view.cpu;

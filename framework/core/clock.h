@@ -35,6 +35,7 @@ class Clock {
 
   void SetTickRate(int ticks_per_second) {
     rate_ = ticks_per_second;
+    even_period_ = Duration(sdk::kSecond % rate_ == 0 ? sdk::kSecond / rate_ : 0);
     SetTicks(sdk::TicksUntil(view_.ticked_until_ns, rate_));
   }
 
@@ -50,7 +51,12 @@ class Clock {
   bool PassTick() {
     view_.ticked_until_ns = view_.now_ns;
     if (next_tick_ != now_) return false;
-    SetTicks(view_.ticks + 1);
+    if (even_period_ > Duration(0)) {
+      ++view_.ticks;
+      next_tick_ += even_period_;
+    } else {
+      SetTicks(view_.ticks + 1);
+    }
     return true;
   }
 
@@ -64,6 +70,7 @@ class Clock {
   Time now_{};
   Time origin_{};
   int rate_ = 0;
+  Duration even_period_{};  // 0 unless every tick is as long as the others
   Time next_tick_{};
 };
 

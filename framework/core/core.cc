@@ -89,7 +89,7 @@ void Core::Introduce(Task& task, TaskId parent) {
   if (task.task_class != TaskClass::kPlugin) task.view.state = PS_TASK_AWAY;
 }
 
-void Core::Block(TaskId id, ps_sleep_kind kind, bool uninterruptible) {
+[[gnu::flatten]] void Core::Block(TaskId id, ps_sleep_kind kind, bool uninterruptible) {
   Task& task = tasks_[id];
   task.view.sleep_kind = kind;
   task.view.uninterruptible = uninterruptible ? 1 : 0;
@@ -97,7 +97,7 @@ void Core::Block(TaskId id, ps_sleep_kind kind, bool uninterruptible) {
   Withdraw(task, PS_DEQUEUE_BLOCKED, RunState::kBlocked);
 }
 
-void Core::Wake(TaskId id, Waker waker) {
+[[gnu::flatten]] void Core::Wake(TaskId id, Waker waker) {
   Task& task = tasks_[id];
   task.account.Wake(now());
   Record(EventKind::kRunnable, task, 0, waker.task);

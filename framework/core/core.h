@@ -73,7 +73,12 @@ class Core final : public Inspector {
     const bool ticks = plugin_->hooks().tick != nullptr && !cpus_.ticking().empty();
     return std::min(timers_.NextDue(), ticks ? clock_.next_tick() : kNever);
   }
-  void AdvanceTo(Time time);
+  void AdvanceTo(Time time) {
+    if (time == now()) return;
+    journal_.Pause(now(), time, *this);
+    clock_.AdvanceTo(time);
+    decisions_since_progress_ = 0;
+  }
   void Settle();
   void SetHostTimer(Time due, uint64_t key) { timers_.Add(due, TimerOwner::kHost, key); }
 
@@ -137,7 +142,15 @@ class Core final : public Inspector {
   // core.cc: what hosts report.
   void Record(EventKind kind, const Task& task, int64_t value = 0, TaskId other = TaskId::kNone,
               std::string_view text = {}) {
-    journal_.Record({now(), kind, task.id(), other, task.view.cpu, value, &task.view}, text);
+    Event& event = journal_.Next();
+    event.time = now();
+    event.kind = kind;
+    event.task = task.id();
+    event.other = other;
+    event.cpu = task.view.cpu;
+    event.value = value;
+    event.view = &task.view;
+    journal_.Announce(event, text);
   }
   std::unique_ptr<Instance> NewInstance(const Plugin& plugin);
   Task* Living(TaskId id) const;
@@ -162,9 +175,12 @@ class Core final : public Inspector {
   void ReviewLoans(Task* holder);
 
   // dispatch.cc: ticks, timers and the plugin's picks.
-  void FireTimer(const Timer& timer);
+
   void Pick(Cpu cpu);
-  bool CheckPick(Cpu cpu, TaskId id);
+  void RefusePick(Cpu cpu, TaskId id);
+  void EnqueueDisplaced(Task& task, Cpu cpu);
+  void JudgeDecisions(const char* what);
+  void FireOwnTimer(const Timer& timer);
   void CountDecision(const char* what);
   bool PutOnCpu(Task& task, Cpu cpu);
   void TakeOffCpu(Task& task, RunState state);

@@ -26,7 +26,8 @@ struct CpuState {
 class CpuTable {
  public:
   explicit CpuTable(const Topology& topology)
-      : cpus_(topology.size()),
+      : size_(static_cast<int>(topology.size())),
+        cpus_(size_),
         all_(CpuSet::All(size())),
         vacant_(all_),
         idle_(all_),
@@ -39,7 +40,7 @@ class CpuTable {
     }
   }
 
-  int size() const { return static_cast<int>(cpus_.size()); }
+  int size() const { return size_; }
   CpuState& operator[](Cpu cpu) { return cpus_[cpu]; }
   const CpuState& operator[](Cpu cpu) const { return cpus_[cpu]; }
   const ps_cpu* const* views() const { return views_.data(); }
@@ -51,11 +52,12 @@ class CpuTable {
   CpuSpan picking() const { return picking_.span(); }
 
   void SetCurrent(Cpu cpu, Task* task) {
-    cpus_[cpu].current = task;
+    CpuState& state = cpus_[cpu];
+    state.current = task;
     const bool plugins = task != nullptr && task->task_class == TaskClass::kPlugin;
-    cpus_[cpu].view.current = plugins ? &task->view : nullptr;
+    state.view.current = plugins ? &task->view : nullptr;
     vacant_.Assign(cpu, task == nullptr);
-    Reclassify(cpu);
+    Reclassify(cpu, !plugins && state.view.taken == 0);
   }
 
   void SetTaken(Cpu cpu, bool taken) {
@@ -66,7 +68,7 @@ class CpuTable {
 
   void SetTicksWhenIdle(Cpu cpu, bool enabled) {
     cpus_[cpu].ticks_when_idle = enabled;
-    Reclassify(cpu);
+    ticking_.Assign(cpu, enabled || !idle_.Contains(cpu));
   }
 
   void RequestPick(Cpu cpu, uint32_t reason) {
@@ -84,12 +86,17 @@ class CpuTable {
 
  private:
   void Reclassify(Cpu cpu) {
-    const CpuState& state = cpus_[cpu];
-    const bool idle = state.view.current == nullptr && state.view.taken == 0;
-    idle_.Assign(cpu, idle);
-    ticking_.Assign(cpu, !idle || state.ticks_when_idle);
+    const ps_cpu& view = cpus_[cpu].view;
+    Reclassify(cpu, view.current == nullptr && view.taken == 0);
   }
 
+  // A CPU that ticks when idle is in ticking_ already.
+  void Reclassify(Cpu cpu, bool idle) {
+    idle_.Assign(cpu, idle);
+    if (!cpus_[cpu].ticks_when_idle) ticking_.Assign(cpu, !idle);
+  }
+
+  int size_;
   std::vector<CpuState> cpus_;
   std::vector<const ps_cpu*> views_;
   CpuSet all_;

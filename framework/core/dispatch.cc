@@ -3,22 +3,23 @@
 #include "framework/core/core.h"
 
 namespace plugsched {
+namespace {
 
-void Core::AdvanceTo(Time time) {
-  if (time == now()) return;
-  journal_.Pause(now(), time, *this);
-  clock_.AdvanceTo(time);
-  decisions_since_progress_ = 0;
-}
+constexpr int64_t kDecisionsAlwaysAllowed = 1000;
 
-void Core::Settle() {
+}  // namespace
+
+[[gnu::flatten]] void Core::Settle() {
   if (clock_.PassTick() && plugin_->hooks().tick != nullptr) {
     for (const Cpu cpu : cpus_.ticking()) {
       const ps_tick_event event{sizeof(event), cpu, cpus_[cpu].view.current};
       plugin_->Call("tick", plugin_->hooks().tick, &event);
     }
   }
-  while (timers_.NextDue() <= now() && !plugin_->faulted()) FireTimer(timers_.Pop());
+  while (timers_.NextDue() <= now() && !plugin_->faulted()) {
+    const Timer timer = timers_.Pop();
+    timer.owner == TimerOwner::kHost ? host_.OnTimer(timer.key) : FireOwnTimer(timer);
+  }
 
   if (realtime_due_) PlaceRealtimeTasks();
   while (!plugin_->faulted()) {
@@ -29,9 +30,9 @@ void Core::Settle() {
   if (!idle_queue_.empty()) PlaceIdleTasks();
 }
 
-void Core::FireTimer(const Timer& timer) {
+[[gnu::noinline]] void Core::FireOwnTimer(const Timer& timer) {
   switch (timer.owner) {
-    case TimerOwner::kHost: host_.OnTimer(timer.key); break;
+    case TimerOwner::kHost: break;
     case TimerOwner::kPlugin:
       if (!plugin_->ClaimTimer(timer)) break;
       CountDecision("timers");
@@ -50,9 +51,15 @@ void Core::Pick(Cpu cpu) {
   CountDecision("reschedules");
   const ps_pick_event event{sizeof(event), cpus_.TakePick(cpu), cpu, cpus_[cpu].view.current};
   const auto id = static_cast<TaskId>(plugin_->Call("pick", plugin_->hooks().pick, &event));
-  if (plugin_->faulted() || !CheckPick(cpu, id)) return;
+  if (plugin_->faulted()) return;
 
   Task* next = tasks_.Find(id);
+  const bool available = next != nullptr && (next->view.state == PS_TASK_WAITING ||
+                                             &next->view == cpus_[cpu].view.current);
+  if (id != TaskId::kNone && !(available && next->MayRunOn(cpu))) [[unlikely]] {
+    RefusePick(cpu, id);
+    return;
+  }
   if (Task* outgoing = cpus_[cpu].current) {
     if (outgoing == next) return;
     if (outgoing->task_class == TaskClass::kPlugin) {
@@ -66,20 +73,18 @@ void Core::Pick(Cpu cpu) {
   if (PutOnCpu(*next, cpu)) {
     next->view.state = PS_TASK_RUNNING;
   } else {
-    next->view.cpu = cpu;
-    cpus_.RequestPick(cpu, PS_PICK_VACATED);
-    Enqueue(*next, PS_ENQUEUE_DISPLACED, {});
+    EnqueueDisplaced(*next, cpu);
   }
 }
 
-bool Core::CheckPick(Cpu cpu, TaskId id) {
-  if (id == TaskId::kNone) return true;
-  const Task* task = Living(id);
-  const bool available = task != nullptr && (task->view.state == PS_TASK_WAITING ||
-                                             &task->view == cpus_[cpu].view.current);
-  if (available && task->MayRunOn(cpu)) [[likely]]
-    return true;
+[[gnu::cold, gnu::noinline]] void Core::EnqueueDisplaced(Task& task, Cpu cpu) {
+  task.view.cpu = cpu;
+  cpus_.RequestPick(cpu, PS_PICK_VACATED);
+  Enqueue(task, PS_ENQUEUE_DISPLACED, {});
+}
 
+[[gnu::cold, gnu::noinline]] void Core::RefusePick(Cpu cpu, TaskId id) {
+  const Task* task = Living(id);
   const bool known = IndexOf(id) >= 0 && IndexOf(id) < tasks_.created();
   std::string objection = "is barred from that CPU";
   if (task == nullptr) {
@@ -88,20 +93,25 @@ bool Core::CheckPick(Cpu cpu, TaskId id) {
     objection = "is blocked";
   } else if (task->task_class != TaskClass::kPlugin) {
     objection = "is in a class that the core runs";
-  } else if (!available) {
+  } else if (task->running() && task->view.cpu != cpu) {
     objection = absl::StrCat("is running on CPU ", task->view.cpu);
   }
   plugin_->Fault(absl::StrCat("pick for CPU ", cpu, " named task ",
                               known ? Quoted(NameOf(id)) : absl::StrCat(IndexOf(id)), ", which ",
                               objection));
-  return false;
 }
 
 // A sound plugin needs a few decisions for each CPU or task at most, before a task does something
 // or time moves on.
 void Core::CountDecision(const char* what) {
-  const int64_t limit = 1000 + int64_t{100} * cpus_.size() + int64_t{4} * tasks_.created();
-  if (++decisions_since_progress_ > limit) [[unlikely]] {
+  if (++decisions_since_progress_ > kDecisionsAlwaysAllowed) [[unlikely]]
+    JudgeDecisions(what);
+}
+
+[[gnu::cold, gnu::noinline]] void Core::JudgeDecisions(const char* what) {
+  const int64_t limit =
+      kDecisionsAlwaysAllowed + int64_t{100} * cpus_.size() + int64_t{4} * tasks_.created();
+  if (decisions_since_progress_ > limit) {
     plugin_->Fault(absl::StrCat("it asked for ", what, " without end at one instant"));
   }
 }

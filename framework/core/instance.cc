@@ -74,7 +74,7 @@ bool Instance::ClaimTimer(const Timer& timer) {
   return true;
 }
 
-void Instance::Fault(const std::string& rule) {
+[[gnu::cold, gnu::noinline]] void Instance::Fault(const std::string& rule) {
   if (faulted()) return;
   std::string report = absl::StrCat("the plugin ", plugin_.name(), " broke a rule at ",
                                     FormatDuration(context_.clock.now()), ": ", rule);

@@ -20,14 +20,17 @@ class Journal {
 
   bool WantsReasons() const { return std::ranges::any_of(observers_, &Observer::WantsReasons); }
 
-  void Record(const Event& event, std::string_view text = {}) {
-    recent_[recorded_++ % recent_.size()] = event;
-    Announce(event, text);
-  }
+  // The place in which to write the next event, before it is announced.
+  Event& Next() { return recent_[recorded_++ % recent_.size()]; }
 
-  // For events that exist only while someone listens, and so must not show in a fault's report.
+  // An event that exists only while someone listens must not show in a fault's report, and so
+  // comes from elsewhere.
   void Announce(const Event& event, std::string_view text) {
-    for (Observer* observer : observers_) observer->OnEvent(event, text);
+    if (only_observer_ != nullptr) [[likely]] {
+      only_observer_->OnEvent(event, text);
+    } else {
+      AnnounceToEach(event, text);
+    }
   }
 
   void Pause(Time from, Time until, Inspector& inspector) {
@@ -44,7 +47,12 @@ class Journal {
   }
 
  private:
+  [[gnu::noinline]] void AnnounceToEach(const Event& event, std::string_view text) {
+    for (Observer* observer : observers_) observer->OnEvent(event, text);
+  }
+
   std::vector<Observer*> observers_;
+  Observer* only_observer_ = observers_.size() == 1 ? observers_.front() : nullptr;
   std::vector<Observer*> pause_observers_;
   std::array<Event, 16> recent_{};
   size_t recorded_ = 0;

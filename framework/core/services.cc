@@ -67,18 +67,28 @@ Instance* Instance::Services::Caller(ps_core* core, const char* service) {
   Instance& instance = InstanceOf(core);
   if (instance.phase_ == Phase::kHook) [[likely]]
     return &instance;
+  RefuseCaller(instance, service);
+  return nullptr;
+}
+
+[[gnu::cold, gnu::noinline]] void Instance::Services::RefuseCaller(Instance& instance,
+                                                                   const char* service) {
   instance.Fault(instance.phase_ == Phase::kQuery
                      ? absl::StrCat("the query ", instance.hook(), " called ", service)
                      : absl::StrCat(service, " was called outside a hook"));
-  return nullptr;
 }
 
 Instance* Instance::Services::CallerForCpu(ps_core* core, const char* service, Cpu cpu) {
   Instance* instance = Caller(core, service);
   if (instance == nullptr || (cpu >= 0 && cpu < instance->services_.cpu_count)) return instance;
-  instance->Fault(absl::StrCat(instance->hook(), " called ", service, " for CPU ", cpu,
-                               ", which does not exist"));
+  RefuseCpu(*instance, service, cpu);
   return nullptr;
+}
+
+[[gnu::cold, gnu::noinline]] void Instance::Services::RefuseCpu(Instance& instance,
+                                                                const char* service, Cpu cpu) {
+  instance.Fault(absl::StrCat(instance.hook(), " called ", service, " for CPU ", cpu,
+                              ", which does not exist"));
 }
 
 std::optional<Tunable> Instance::Services::Declared(ps_core* core, const char* service,
@@ -134,13 +144,13 @@ void Instance::Services::SetTickRate(ps_core* core, int32_t ticks_per_second) {
   }
 }
 
-void Instance::Services::TickWhenIdle(ps_core* core, Cpu cpu, uint32_t enabled) {
+[[gnu::flatten]] void Instance::Services::TickWhenIdle(ps_core* core, Cpu cpu, uint32_t enabled) {
   if (Instance* instance = CallerForCpu(core, "tick_when_idle", cpu)) {
     instance->context_.cpus.SetTicksWhenIdle(cpu, enabled != 0);
   }
 }
 
-void Instance::Services::Reschedule(ps_core* core, Cpu cpu, uint32_t reason) {
+[[gnu::flatten]] void Instance::Services::Reschedule(ps_core* core, Cpu cpu, uint32_t reason) {
   if (Instance* instance = CallerForCpu(core, "reschedule", cpu)) {
     instance->context_.cpus.RequestPick(cpu, reason == PS_PICK_HARD ? PS_PICK_HARD : PS_PICK_SOFT);
   }

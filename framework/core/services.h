@@ -13,6 +13,8 @@ struct Instance::Services {
 
  private:
   // Each of these faults, and gives nothing, if the service may not be used so.
+  static void RefuseCaller(Instance& instance, const char* service);
+  static void RefuseCpu(Instance& instance, const char* service, Cpu cpu);
   static Instance* Caller(ps_core* core, const char* service);
   static Instance* CallerForCpu(ps_core* core, const char* service, Cpu cpu);
   static std::optional<Tunable> Declared(ps_core* core, const char* service,

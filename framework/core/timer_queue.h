@@ -1,8 +1,8 @@
 // One-shot timers, in order of time and then of setting.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <queue>
 #include <vector>
 
 #include "framework/model/time.h"
@@ -19,19 +19,31 @@ struct Timer {
   TimerOwner owner;
 };
 
+// Timers of one length come due in the order of their setting. Those go through a plain queue, and
+// only the others need the heap.
 class TimerQueue {
  public:
   // Returns the timer's serial, which is never 0.
   uint64_t Add(Time due, TimerOwner owner, uint64_t key) {
-    heap_.push({due, ++last_serial_, key, owner});
+    next_due_ = std::min(next_due_, due);
+    ++last_serial_;
+    if (head_ != tail_ && due < Queued(tail_ - 1).due) {
+      AddToHeap({due, last_serial_, key, owner});
+      return last_serial_;
+    }
+    if (tail_ - head_ > mask_) [[unlikely]]
+      Grow();
+    Queued(tail_++) = {due, last_serial_, key, owner};
     return last_serial_;
   }
 
-  Time NextDue() const { return heap_.empty() ? kNever : heap_.top().due; }
+  Time NextDue() const { return next_due_; }
 
   Timer Pop() {
-    const Timer timer = heap_.top();
-    heap_.pop();
+    const bool queued = heap_.empty() || (head_ != tail_ && Later()(heap_.front(), Queued(head_)));
+    const Timer timer = queued ? Queued(head_++) : PopHeap();
+    next_due_ = head_ != tail_ ? Queued(head_).due : kNever;
+    if (!heap_.empty()) next_due_ = std::min(next_due_, heap_.front().due);
     return timer;
   }
 
@@ -42,7 +54,33 @@ class TimerQueue {
     }
   };
 
-  std::priority_queue<Timer, std::vector<Timer>, Later> heap_;
+  Timer& Queued(size_t place) { return ring_[place & mask_]; }
+
+  // The ring is doubled by a copy of itself, which leaves each timer at its place.
+  [[gnu::noinline]] void Grow() {
+    ring_.resize(2 * ring_.size());
+    std::copy_n(ring_.begin(), mask_ + 1, ring_.begin() + static_cast<ptrdiff_t>(mask_) + 1);
+    mask_ = ring_.size() - 1;
+  }
+
+  [[gnu::noinline]] void AddToHeap(const Timer& timer) {
+    heap_.push_back(timer);
+    std::push_heap(heap_.begin(), heap_.end(), Later());
+  }
+
+  [[gnu::noinline]] Timer PopHeap() {
+    std::pop_heap(heap_.begin(), heap_.end(), Later());
+    const Timer timer = heap_.back();
+    heap_.pop_back();
+    return timer;
+  }
+
+  Time next_due_ = kNever;
+  std::vector<Timer> ring_{1};
+  size_t mask_ = 0;
+  size_t head_ = 0;
+  size_t tail_ = 0;
+  std::vector<Timer> heap_;
   uint64_t last_serial_ = 0;
 };
 

@@ -16,6 +16,8 @@ constexpr int kOwnFailure = 125;
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
+bool interrupted_by_terminal = false;
+
 [[noreturn]] void Fail(const std::string& what, int status) {
   WriteAll(STDERR_FILENO, absl::StrCat("error: cannot ", what, ": ", ErrorText(errno), "\n"));
   _exit(status);
@@ -48,7 +50,7 @@ std::optional<User> SudoCaller() {
 
 void BecomeCommand(const std::vector<std::string>& words) {
   if (const std::optional<User> caller = SudoCaller()) BecomeUser(*caller);
-  for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_DFL));
+
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -59,6 +61,11 @@ void BecomeCommand(const std::vector<std::string>& words) {
 int ExitStatusOf(int wait_status) {
   constexpr int kSignalled = 128;
   return WIFSIGNALED(wait_status) ? kSignalled + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+void EndIfInterrupted(int exit_status) {
+  if (interrupted_by_terminal && exit_status == ExitStatusOf(SIGINT))
+    static_cast<void>(std::raise(SIGINT));
 }
 
 HeldSignals::HeldSignals() {
@@ -81,6 +88,7 @@ std::vector<int> HeldSignals::Take() const {
   std::vector<int> numbers;
   signalfd_siginfo signal{};
   while (read(*signals_, &signal, sizeof(signal)) == sizeof(signal)) {
+    if (signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL) interrupted_by_terminal = true;
     if (signal.ssi_signo != SIGCHLD && signal.ssi_code != SI_KERNEL)
       numbers.push_back(static_cast<int>(signal.ssi_signo));
   }

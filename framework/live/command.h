@@ -24,11 +24,14 @@ struct User {
 std::optional<User> SudoCaller();
 
 // Replaces this process, or says why not and exits 126 or 127. It first gives up root for sudo's
-// caller, and restores the signals that this program ignores or blocks.
+// caller, and unblocks all signals.
 [[noreturn]] void BecomeCommand(const std::vector<std::string>& words);
 
 // As a shell gives it: 128 + N for death by signal N.
 int ExitStatusOf(int wait_status);
+
+// If Ctrl-C ended the command, this process dies of it too. Only then does a script stop.
+void EndIfInterrupted(int exit_status);
 
 // While one exists, the signals that would end this process are held, to be read from it instead.
 class HeldSignals {

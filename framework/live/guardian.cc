@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 
 #include "framework/live/command.h"
+#include "framework/live/proc.h"
+#include "framework/live/rungs.h"
 #include "framework/live/shared_memory.h"
 #include "framework/live/watch.h"
 #include "framework/model/text.h"
@@ -17,20 +19,42 @@ namespace {
 // Returns whether the guardian saw the run to its end.
 bool AwaitGuardian(pid_t guardian, const HeldSignals& signals, int forward, int done) {
   std::array<pollfd, 2> watched{{{signals.descriptor(), POLLIN}, {done, POLLIN}}};
-  while (watched[1].revents == 0) {
+  Word word = Word::kCommandStopped;
+  bool heard = true;
+  while (heard && word == Word::kCommandStopped) {
     poll(watched.data(), watched.size(), -1);
     for (const int signal : signals.Take())
       WriteAll(forward, std::string(1, static_cast<char>(signal)));
     if (siginfo_t child{};
         waitid(P_PID, guardian, &child, WSTOPPED | WNOHANG) == 0 && child.si_pid != 0)
       kill(guardian, SIGCONT);
+    if (watched[1].revents == 0) continue;
+    heard = read(done, &word, 1) == 1;
+    if (heard && word == Word::kCommandStopped) {
+      static_cast<void>(std::raise(SIGTSTP));
+      WriteAll(forward, std::string(1, SIGCONT));
+    }
   }
-  char byte = 0;
-  const bool finished = read(done, &byte, 1) == 1;
   // It stays for as long as anything that the command left behind.
-  waitpid(guardian, nullptr, finished && byte != 0 ? WNOHANG : 0);
-  return finished;
+  waitpid(guardian, nullptr, heard && word == Word::kEndedWithOrphans ? WNOHANG : 0);
+  return heard;
 }
+
+// A shell in the namespace cannot name our process group, to give the terminal back to it.
+class TerminalKeeper {
+ public:
+  ~TerminalKeeper() {
+    const pid_t holder = tcgetpgrp(*terminal_);
+    if (!was_ours_ || holder <= 0 || kill(-holder, 0) == 0) return;
+    const auto before = std::signal(SIGTTOU, SIG_IGN);
+    tcsetpgrp(*terminal_, getpgrp());
+    static_cast<void>(std::signal(SIGTTOU, before));
+  }
+
+ private:
+  Descriptor terminal_{open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  bool was_ours_ = tcgetpgrp(*terminal_) == getpgrp();
+};
 
 }  // namespace
 
@@ -47,6 +71,7 @@ GuardedOutcome RunGuarded(const Guarded& guarded) {
   Channel done = Channel::Open();
   CallerLinks links{std::move(forward.reader), std::move(done.writer),
                     Descriptor(open("/proc/self/status", O_RDONLY | O_CLOEXEC))};
+  const TerminalKeeper terminal;
   const HeldSignals signals;
   const auto guardian =
       static_cast<pid_t>(syscall(SYS_clone, CLONE_NEWPID | CLONE_NEWNS | SIGCHLD, 0, 0, 0, 0));
@@ -61,7 +86,10 @@ GuardedOutcome RunGuarded(const Guarded& guarded) {
     BecomeGuardian(guarded, *board, std::move(links));
   }
   links = {};
-  if (!AwaitGuardian(guardian, signals, *forward.writer, *done.reader)) {
+  const bool raised = guarded.takes_every_cpu && SetFifoPriority(0, kSupervisorRung);
+  const bool seen_through = AwaitGuardian(guardian, signals, *forward.writer, *done.reader);
+  if (raised) SetFifoPriority(0, 0);
+  if (!seen_through) {
     return {absl::InternalError("the guardian was killed, and with it all that it guarded")};
   }
   return {board->Error(),

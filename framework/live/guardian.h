@@ -36,6 +36,7 @@ struct Guarded {
   std::function<void()> become_command;  // never returns
   std::function<absl::Status(Leash&)> supervise;
   bool command_needs_supervisor = false;  // it is killed rather than let go
+  bool takes_every_cpu = false;           // then the caller must be real-time to run at all
 };
 
 struct GuardedOutcome {

@@ -134,8 +134,8 @@ void LadderDriver::OnSwitch(const PerfRecord& record, const KernelEvent& event) 
 Ledger::Party LadderDriver::PartyOf(const PerfRecord& record, const KernelEvent& event, Tid id) {
   using Party = Ledger::Party;
   if (ladder_.Find(id) != nullptr) return Party::kThread;
-  const bool plug = record.process == own_process_ && id != own_process_;
-  if (plug || event.task.tid == kIdleTid) return Party::kNobody;
+  if (record.process == own_process_ && id != own_process_) return Party::kPlug;
+  if (event.task.tid == kIdleTid) return Party::kNobody;
   return id > 0 ? Party::kSupervisor : Party::kOutsider;
 }
 

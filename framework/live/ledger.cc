@@ -17,13 +17,15 @@ void Ledger::EndStint(Cpu cpu, Time time, Party party, Tid thread) {
   for (Term& term : book.terms) {
     const Time from = std::max(term.from, start);
     const Time until = std::min(term.until, time);
+    if (party == Party::kPlug && from < until) control_.supervisor += until - from;
     if (term.thread != thread || from >= until) continue;
     unchosen -= until - from;
     if (term.cause != kNever) latencies_.Add(from - std::exchange(term.cause, kNever));
   }
   std::erase_if(book.terms, [&](const Term& term) { return term.until <= time; });
   switch (party) {
-    case Party::kNobody: break;
+    case Party::kNobody:
+    case Party::kPlug: break;  // only while a thread was chosen was it in the way
     case Party::kThread:
       cpu_times_[thread] += time - start;
       control_.unchosen += unchosen;

@@ -13,7 +13,7 @@ namespace plugsched {
 
 class Ledger {
  public:
-  enum class Party : uint8_t { kNobody, kThread, kSupervisor, kOutsider };
+  enum class Party : uint8_t { kNobody, kThread, kSupervisor, kPlug, kOutsider };
 
   Ledger(size_t cpus, Time start) : cpus_(cpus, {.since = start}) {}
 

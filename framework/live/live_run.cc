@@ -2,6 +2,7 @@
 
 #include "framework/live/ladder_driver.h"
 #include "framework/live/supervisor.h"
+#include "framework/live/this_machine.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
@@ -30,7 +31,8 @@ absl::Status Supervise(Subject& subject, const Plugin& plugin, const LiveOptions
 GuardedOutcome RunLive(Subject& subject, const Plugin& plugin, const LiveOptions& options) {
   return RunGuarded({[&] { subject.Become(); },
                      [&](Leash& leash) { return Supervise(subject, plugin, options, leash); },
-                     subject.IsLauncher()});
+                     subject.IsLauncher(),
+                     options.cpus.kernel_cpus.size() >= AllowedCpus().size()});
 }
 
 }  // namespace plugsched

@@ -73,7 +73,9 @@ void Supervisor::Apply(const ThreadEvent& event) {
     --waiting_;
   switch (event.kind) {
     case Kind::kCreated:
-      members_.push_back({event.thread, event.is_process ? TaskOf(event.other) : TaskId::kNone});
+      members_.push_back({event.thread, event.is_process || subject_.IsLauncher()
+                                            ? TaskOf(event.other)
+                                            : TaskId::kNone});
       tasks_[event.thread] = subject_.Introduce(*core_, event, TaskOf(event.other));
       break;
     case Kind::kWoken: core_->Wake(task, {TaskOf(event.other)}); break;
@@ -120,7 +122,7 @@ absl::StatusOr<RunResult> Supervisor::Finish() {
   PS_RETURN_IF_ERROR(result.status());
   result->host = "live";
   const Control& control = result->control.emplace(driver_->Measures());
-  for (size_t id = 0; id < members_.size() && control.lost_events == 0; ++id) {
+  for (size_t id = 0; id < members_.size(); ++id) {
     const Member& member = members_[id];
     TaskResult& task = result->tasks[id];
     const Duration real =
@@ -131,6 +133,10 @@ absl::StatusOr<RunResult> Supervisor::Finish() {
     result->overhead += taken;
   }
   subject_.Report(*result);
+  if (control.lost_events > 0)
+    result->warnings.push_back(
+        Counted(control.lost_events, "event") +
+        " came too fast and are lost, so some tasks and CPU time are missing");
   return result;
 }
 

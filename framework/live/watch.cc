@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "framework/live/command.h"
@@ -28,6 +29,10 @@ constexpr Duration kLongestSetUp = std::chrono::seconds(10);
 constexpr int kRoundsOfSweeping = 40;
 
 bool ReadByte(const Descriptor& from, char& byte) { return read(*from, &byte, 1) == 1; }
+
+bool IsTerminalStop(int signal) {
+  return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
 
 class Tie final : public Leash {
  public:
@@ -68,7 +73,7 @@ class Guardian {
     while (command_ > 0 || supervisor_ > 0) Round();
     Release();
     const bool orphans = waitpid(-1, nullptr, WNOHANG) >= 0;
-    WriteAll(*caller_.done, std::string(1, orphans ? '\1' : '\0'));
+    Tell(orphans ? Word::kEndedWithOrphans : Word::kEnded);
     // Whoever reads the command's output must see its end.
     close_range(0, ~0U, 0);
     for (; orphans && sweeps_left_ > 0; poll(nullptr, 0, kRoundMs)) Sweep();
@@ -77,6 +82,8 @@ class Guardian {
   }
 
  private:
+  void Tell(Word word) const { WriteAll(*caller_.done, std::string(1, static_cast<char>(word))); }
+
   absl::Status SetUp() {
     if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0 ||
         mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) != 0) {
@@ -102,7 +109,7 @@ class Guardian {
   // The terminal's stops are for the command and the caller. The guardian only notes them.
   bool StartSupervisor() {
     sigset_t held;
-    sigemptyset(&held);
+    sigprocmask(SIG_BLOCK, nullptr, &held);
     for (const int signal : {SIGCHLD, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigaddset(&held, signal);
     sigprocmask(SIG_BLOCK, &held, nullptr);
     signals_ = Descriptor(signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK));
@@ -112,7 +119,9 @@ class Guardian {
     if (supervisor_ == 0) Supervise();
     tie_.gate = {};
     tie_.wish.writer = Descriptor();
+    // Whoever kills every plugsched by name should not take the command with it.
     prctl(PR_SET_NAME, "ps-guardian");
+    std::strncpy(program_invocation_name, "guardian", std::strlen(program_invocation_name));
     SetFifoPriority(0, kGuardianRung);
     return supervisor_ > 0;
   }
@@ -137,7 +146,9 @@ class Guardian {
         {{*signals_, POLLIN}, {*caller_.signals, POLLIN}, {*tie_.wish.reader, POLLIN}}};
     poll(watched.data(), watched.size(), kRoundMs);
     for (signalfd_siginfo signal{}; read(*signals_, &signal, sizeof(signal)) > 0;) {
-      if (signal.ssi_signo != SIGCHLD) suspended_ = signal.ssi_signo != SIGCONT;
+      const auto number = static_cast<int>(signal.ssi_signo);
+      if (IsTerminalStop(number) || number == SIGCONT) suspended_ = number != SIGCONT;
+      if (signal.ssi_code != SI_KERNEL) group_signalled_[number] = MonotonicNow();
     }
     Reap();
     if (watched[1].revents != 0) HearCaller();
@@ -151,7 +162,8 @@ class Guardian {
     } else if (supervisor->state == 'T') {
       Dismiss(absl::InternalError("the supervisor was stopped"));
     } else if (MonotonicNow() > board_.deadline.load()) {
-      Dismiss(absl::AbortedError("the supervisor hung, most likely in the plugin"));
+      Dismiss(
+          absl::AbortedError("the supervisor hung, in the plugin or behind a real-time thread"));
     } else if (IsCallerStopped()) {
       Dismiss(absl::InternalError("plugsched was stopped"));
     }
@@ -172,7 +184,11 @@ class Guardian {
         // Its last order may have come after the release.
         sweeps_left_ = kRoundsOfSweeping;
         Release();
-      } else if (child == command_ && !WIFSTOPPED(status)) {
+      } else if (child == command_ && WIFSTOPPED(status)) {
+        // It stopped only itself, and the shell waits for the caller.
+        if (IsTerminalStop(WSTOPSIG(status)) && !std::exchange(suspended_, true))
+          Tell(Word::kCommandStopped);
+      } else if (child == command_) {
         command_ = 0;
         board_.command_status = ExitStatusOf(status);
         tie_.ended.writer = Descriptor();
@@ -185,7 +201,12 @@ class Guardian {
       caller_.signals = Descriptor();
       Dismiss(absl::InternalError("plugsched was killed"));
     } else if (command_ > 0) {
-      kill(command_, signal);
+      // What was sent to our whole process group has reached the command already.
+      const auto sent = group_signalled_.extract(signal);
+      const bool has_it = !sent.empty() && MonotonicNow() - sent.mapped() < kLongestSilence &&
+                          getpgid(command_) == getpgid(0);
+      if (!has_it) kill(command_, signal);
+      if (signal == SIGCONT) suspended_ = false;
     }
   }
 
@@ -243,6 +264,7 @@ class Guardian {
   pid_t command_ = 0;
   pid_t supervisor_ = 0;
   bool own_proc_ = false;  // until then, /proc lists threads that are not ours
+  std::map<int, Time> group_signalled_;
   bool suspended_ = false;
   bool caller_was_stopped_ = false;
   bool released_ = false;

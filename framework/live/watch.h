@@ -22,9 +22,11 @@ struct Noticeboard {
   std::array<char, 8192> message;
 };
 
+enum class Word : char { kEnded, kEndedWithOrphans, kCommandStopped };
+
 struct CallerLinks {
   Descriptor signals{-1};  // a byte for each that the command is to get; closed if the caller dies
-  Descriptor done{-1};     // gets a byte when both children have ended
+  Descriptor done{-1};     // gets Words
   Descriptor status{-1};   // the caller's file in /proc
 };
 

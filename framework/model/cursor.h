@@ -17,31 +17,29 @@ class Cursor {
 
   // Moves past the next step that does something, and returns it; or null at the end.
   const Step* Next() {
-    const std::vector<Step>& steps = spec_->steps;
-    while (passes_ != spec_->repeat && !steps.empty()) {
-      if (next_ == steps.size()) {
-        ++passes_;
-        next_ = 0;
-        continue;
+    while (true) {
+      if (next_ == end_) {
+        if (passes_ == spec_->repeat || spec_->steps.empty() || ++passes_ == spec_->repeat)
+          return nullptr;
+        next_ = spec_->steps.data();
       }
-      const Step& step = steps[next_++];
+      const Step& step = *next_++;
+      if (step.action < Action::kLoop) return &step;
       if (step.action == Action::kLoop) {
         passes_left_.push_back(step.number);
-      } else if (step.action != Action::kEndLoop) {
-        return &step;
       } else if (passes_left_.back() != 1) {
         if (passes_left_.back() != kForever) --passes_left_.back();
-        next_ = step.object + 1;
+        next_ = &spec_->steps[step.object] + 1;
       } else {
         passes_left_.pop_back();
       }
     }
-    return nullptr;
   }
 
  private:
   const TaskSpec* spec_;
-  size_t next_ = 0;
+  const Step* end_ = spec_->steps.data() + spec_->steps.size();
+  const Step* next_ = spec_->repeat != 0 ? spec_->steps.data() : end_;
   int64_t passes_ = 0;
   absl::InlinedVector<int64_t, 2> passes_left_;  // of each loop that it is in, outermost first
 };

@@ -3,6 +3,12 @@
 #include "framework/model/draw.h"
 
 namespace plugsched {
+namespace {
+
+constexpr int64_t kMostSteps = 1'000'000;
+constexpr int64_t kMoreStepsForEachTask = 16;
+
+}  // namespace
 
 Interpreter::Interpreter(const Workload& workload, Core& core, Processors& processors,
                          Population& population, Sync& sync, double shake)
@@ -42,12 +48,21 @@ void Interpreter::Continue(Cpu cpu) {
 }
 
 void Interpreter::Perform(Actor& actor, const Step& step) {
+  if (step.action == Action::kRun) {
+    actor.burst.work = Shaken(Draw(step.span, actor.random), actor);
+  } else if (step.action == Action::kSleep) {
+    Sleep(actor, core_.now() + Draw(step.span, actor.random), PS_SLEEP_TIMER);
+  } else {
+    PerformRarer(actor, step);
+  }
+}
+
+[[gnu::noinline]] void Interpreter::PerformRarer(Actor& actor, const Step& step) {
   const Time now = core_.now();
   const auto length = [&] { return Draw(step.span, actor.random); };
   switch (step.action) {
-    case Action::kRun: actor.burst.work = Shaken(length(), actor); break;
     case Action::kSpin: actor.burst.busy_until = now + length(); break;
-    case Action::kSleep: Sleep(actor, now + length(), PS_SLEEP_TIMER); break;
+
     case Action::kDisk: Request(actor, step, PS_SLEEP_DISK); break;
     case Action::kNet: Request(actor, step, PS_SLEEP_SOCKET); break;
     case Action::kPeriod:
@@ -77,8 +92,10 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
       actor.retry = actor.items_left > 0;
       break;
     case Action::kChange: population_.Change(actor, step.object, step.second_object); break;
+    case Action::kRun:
+    case Action::kSleep:
     case Action::kLoop:
-    case Action::kEndLoop: break;  // the cursor's business
+    case Action::kEndLoop: break;  // Perform's business, or the cursor's
   }
 }
 
@@ -129,13 +146,16 @@ void Interpreter::AwaitChildren(Actor& actor, int64_t fewer_than) {
 }
 
 void Interpreter::CountStep(const Actor& actor) {
-  constexpr int64_t kMostSteps = 1'000'000;
-  constexpr int64_t kMoreStepsForEachTask = 16;
   if (instant_ != core_.now()) {
     instant_ = core_.now();
     steps_in_instant_ = 0;
   }
-  if (++steps_in_instant_ > kMostSteps + kMoreStepsForEachTask * population_.created()) {
+  if (++steps_in_instant_ > kMostSteps) [[unlikely]]
+    JudgeSteps(actor);
+}
+
+[[gnu::cold, gnu::noinline]] void Interpreter::JudgeSteps(const Actor& actor) {
+  if (steps_in_instant_ > kMostSteps + kMoreStepsForEachTask * population_.created()) {
     status_ = At({workload_.file, actor.step->line},
                  BadInput("at ", FormatDuration(instant_), " task ", Quoted(core_.NameOf(actor.id)),
                           " is in a loop that takes no time; give it a run or a sleep"));

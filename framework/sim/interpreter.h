@@ -28,6 +28,7 @@ class Interpreter {
 
  private:
   void Perform(Actor& actor, const Step& step);
+  void PerformRarer(Actor& actor, const Step& step);
   Duration Shaken(Duration work, const Actor& actor) const;
   void Sleep(Actor& actor, Time due, ps_sleep_kind kind);
   void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
@@ -35,6 +36,7 @@ class Interpreter {
   void Kill(const Actor& killer, int spec);
   void AwaitChildren(Actor& actor, int64_t fewer_than);
   void CountStep(const Actor& actor);
+  void JudgeSteps(const Actor& actor);
 
   const Workload& workload_;
   double shake_;  // see SimOptions

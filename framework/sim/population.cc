@@ -76,7 +76,7 @@ void Population::OnTimer(uint64_t key) {
   }
 }
 
-void Population::Create(const Birth& birth, Actor* parent) {
+[[gnu::noinline]] void Population::Create(const Birth& birth, Actor* parent) {
   const TaskSpec& spec = workload_.tasks[birth.spec];
 
   Actor& actor = *actors_.emplace_back(std::make_unique<Actor>(spec, birth.random));
@@ -112,7 +112,7 @@ void Population::ReapChildren(Actor& parent) {
   parent.dead_children.clear();
 }
 
-void Population::Exit(Actor& actor) {
+[[gnu::noinline]] void Population::Exit(Actor& actor) {
   UpdateTally(actor);
   core_.Exit(actor.id);
   for (const TaskId orphan : actor.dead_children) core_.Release(orphan);
@@ -163,7 +163,7 @@ void Population::Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep)
   core_.Wake(sleeper.id, {waker.id, waker_will_sleep});
 }
 
-std::vector<const Actor*> Population::Living() const {
+[[gnu::noinline]] std::vector<const Actor*> Population::Living() const {
   std::vector<const Actor*> living;
   for (const auto& actor : actors_) {
     if (actor != nullptr) living.push_back(actor.get());

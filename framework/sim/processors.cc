@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "absl/numeric/int128.h"
 
@@ -12,19 +11,18 @@ Processors::Processors(const Machine& machine)
     : machine_(machine),
       topology_(machine.Layout()),
       siblings_compete_(machine.cpus_per_core > 1 && machine.smt_speed != kUnitSpeed),
+      caches_cost_(machine.core_refill + machine.cache_refill + machine.node_refill > Duration(0)),
       cpus_(machine.cpus),
-      due_(std::bit_ceil(cpus_.size()), kNever),
-      winners_(2 * due_.size()) {
+      first_leaf_(std::bit_ceil(std::max<size_t>(2, cpus_.size()))),
+      entries_(2 * first_leaf_, UINT64_MAX) {
   for (Cpu cpu = 0; cpu < machine.cpus; ++cpu) cpus_[cpu].speed = machine.SpeedOf(cpu);
-  std::iota(winners_.begin() + std::ssize(due_), winners_.end(), 0);
-  for (size_t match = due_.size() - 1; match > 0; --match) winners_[match] = winners_[2 * match];
 }
 
 Duration Processors::Start(Cpu cpu, Actor& actor, bool resumed, Time now) {
   Duration switch_cost = resumed ? Duration(0) : machine_.switch_cost;
   if (cpus_[cpu].vacated < now) switch_cost += machine_.idle_exit;
   Footprint& footprint = actor.footprint;
-  footprint.refill = std::max(footprint.refill, RefillFor(footprint, cpu, now));
+  if (caches_cost_) footprint.refill = std::max(footprint.refill, RefillFor(footprint, cpu, now));
   cpus_[cpu].actor = &actor;
   cpus_[cpu].counted_until = now + switch_cost;
   siblings_compete_ ? ShareCore(cpu, now) : Reschedule(cpu);
@@ -39,21 +37,23 @@ void Processors::Stop(Cpu cpu, Time now) {
   processor.actor = nullptr;
   processor.vacated = now;
   processor.held = false;
-  siblings_compete_ ? ShareCore(cpu, now) : Reschedule(cpu);
+  siblings_compete_ ? ShareCore(cpu, now) : SetDue(cpu, kNever);
 }
 
 void Processors::EndBurst(Cpu cpu, Time now) {
-  CountProgress(cpu, now);
-  cpus_[cpu].actor->burst = {};
+  Processor& processor = cpus_[cpu];
+  if (processor.actor->footprint.refill > Duration(0)) CountProgress(cpu, now);
+  processor.counted_until = std::max(processor.counted_until, now);
+  processor.actor->burst = {};
 }
 
-void Processors::Hold(Cpu cpu) {
+[[gnu::noinline]] void Processors::Hold(Cpu cpu) {
   cpus_[cpu].held = true;
   held_.push_back(cpu);
   Reschedule(cpu);
 }
 
-void Processors::ReleaseHeld() {
+[[gnu::noinline]] void Processors::ReleaseEachHeld() {
   for (const Cpu cpu : held_) {
     cpus_[cpu].held = false;
     Reschedule(cpu);
@@ -88,7 +88,7 @@ void Processors::CountProgress(Cpu cpu, Time now) {
 }
 
 // Sets the speeds on a core, one of whose CPUs has just become busy or free.
-void Processors::ShareCore(Cpu cpu, Time now) {
+[[gnu::noinline]] void Processors::ShareCore(Cpu cpu, Time now) {
   const Cpu first = cpu - cpu % machine_.cpus_per_core;
   const Cpu end = std::min(first + machine_.cpus_per_core, machine_.cpus);
   const auto busy = std::count_if(cpus_.begin() + first, cpus_.begin() + end,
@@ -115,13 +115,15 @@ void Processors::Reschedule(Cpu cpu) {
 }
 
 void Processors::SetDue(Cpu cpu, Time due) {
-  if (due_[cpu] == due) return;
-  due_[cpu] = due;
-  for (size_t match = (due_.size() + cpu) / 2; match > 0; match /= 2) {
-    const Cpu left = winners_[2 * match];
-    const Cpu right = winners_[2 * match + 1];
-    winners_[match] = due_[right] < due_[left] ? right : left;
-  }
+  uint64_t best = due < kNotDue ? static_cast<uint64_t>(due.count()) * kMostCpus + cpu : UINT64_MAX;
+  size_t place = first_leaf_ + cpu;
+  if (entries_[place] == best) return;
+  do {
+    entries_[place] = best;
+    best = std::min(best, entries_[place ^ 1]);
+    place /= 2;
+  } while (place > 1);
+  entries_[1] = best;
 }
 
 }  // namespace plugsched

@@ -12,9 +12,10 @@ class Processors {
  public:
   explicit Processors(const Machine& machine);
 
-  // The CPU whose task next needs attention, the lowest-numbered on a tie, and when.
-  Cpu NextCpu() const { return winners_[1]; }
-  Time NextDue() const { return due_[NextCpu()]; }
+  // The CPU whose task next needs attention, the lowest-numbered on a tie, and when: that is
+  // after any run if none does.
+  Cpu NextCpu() const { return static_cast<Cpu>(entries_[1] % kMostCpus); }
+  Time NextDue() const { return Time(entries_[1] / kMostCpus); }
   Actor* ActorOn(Cpu cpu) const { return cpus_[cpu].actor; }
 
   // Returns the cost of the switch.
@@ -27,7 +28,9 @@ class Processors {
 
   // Keeps the task from its next step until the picks of this instant have been made.
   void Hold(Cpu cpu);
-  void ReleaseHeld();
+  void ReleaseHeld() {
+    if (!held_.empty()) ReleaseEachHeld();
+  }
 
  private:
   struct Processor {
@@ -41,18 +44,23 @@ class Processors {
   Duration RefillFor(const Footprint& footprint, Cpu cpu, Time now) const;
   void CountProgress(Cpu cpu, Time now);
   void ShareCore(Cpu cpu, Time now);
+  void ReleaseEachHeld();
   void Reschedule(Cpu cpu);
   void SetDue(Cpu cpu, Time due);
 
   const Machine& machine_;
   Topology topology_;
   bool siblings_compete_;
+  bool caches_cost_;
   std::vector<Processor> cpus_;
   std::vector<Cpu> held_;
 
-  // A knock-out tournament: entry i holds the earlier of entries 2i and 2i + 1.
-  std::vector<Time> due_;
-  std::vector<Cpu> winners_;
+  // A knock-out tournament: entry i holds the lesser of entries 2i and 2i + 1. Each is a time and a
+  // CPU in one number.
+  static constexpr Time kNotDue{UINT64_MAX / kMostCpus};
+  static_assert(kNotDue > 2 * kLongestRun);
+  size_t first_leaf_;
+  std::vector<uint64_t> entries_;
 };
 
 }  // namespace plugsched

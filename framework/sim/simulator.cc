@@ -33,11 +33,13 @@ class SimHost final : public Host {
   }
   Processors& processors() { return processors_; }
 
-  std::optional<Duration> Start(Cpu cpu, TaskId task, bool resumed) override {
+  [[gnu::flatten]] std::optional<Duration> Start(Cpu cpu, TaskId task, bool resumed) override {
     return processors_.Start(cpu, *population_->Find(task), resumed, core_->now());
   }
-  void Stop(Cpu cpu, TaskId /*task*/) override { processors_.Stop(cpu, core_->now()); }
-  void OnTimer(uint64_t key) override {
+  [[gnu::flatten]] void Stop(Cpu cpu, TaskId /*task*/) override {
+    processors_.Stop(cpu, core_->now());
+  }
+  [[gnu::flatten]] void OnTimer(uint64_t key) override {
     key == kHandoverKey ? hand_over_() : population_->OnTimer(key);
   }
 
@@ -96,14 +98,15 @@ class Simulation {
   }
 
   // Returns whether the run is over. Nothing happens at `limit` itself.
-  bool RunUntil(Time limit, const std::function<void(Time)>& progress) {
+  [[gnu::flatten]] bool RunUntil(Time limit, const std::function<void(Time)>& progress) {
     for (Time next = core_.now(); next < limit;
          next = std::min(processors_.NextDue(), core_.NextDeadline())) {
       core_.AdvanceTo(next);
       if (processors_.NextDue() == next) {
-        while (processors_.NextDue() == next && !Failed()) {
+        do {
           interpreter_.Continue(processors_.NextCpu());
-        }
+        } while (processors_.NextDue() == next && interpreter_.status().ok() &&
+                 core_.status().ok());
         if (HasEnded()) return true;
       }
       core_.Settle();
@@ -117,7 +120,7 @@ class Simulation {
   }
 
   // Often at first and then less, since a dump is slow.
-  void AskQueries() {
+  [[gnu::noinline]] void AskQueries() {
     constexpr int64_t kEarlyInstants = 16;
     if (instants_ > kEarlyInstants && instants_ % (kEarlyInstants * kEarlyInstants) != 0) return;
     for (const Actor* actor : population_.Living()) {
@@ -187,8 +190,8 @@ class Simulation {
     if (!stuck.empty()) Find("deadlock", "these tasks wait only for each other", stuck);
   }
 
-  void Find(const char* kind, const std::string& headline,
-            const std::vector<const Actor*>& actors) {
+  [[gnu::noinline]] void Find(const char* kind, const std::string& headline,
+                              const std::vector<const Actor*>& actors) {
     findings_.push_back(Standstill(kind, headline, actors, workload_, core_, sync_));
   }
 

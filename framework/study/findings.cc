@@ -2,16 +2,48 @@
 
 namespace plugsched {
 
-void Findings::OnEvent(const Event& event, std::string_view text) {
+// Every run pays for this, so the usual events, of a task that may run anywhere, go the short way.
+[[gnu::flatten]] void Findings::OnEvent(const Event& event, std::string_view text) {
+  if (event.time != now_ || event.view->restricted != 0 || !TakeUsual(event)) {
+    TakeAny(event, text);
+  }
+}
+
+bool Findings::TakeUsual(const Event& event) {
+  using State = TaskHistory::State;
+  const TaskId task = event.task;
+  const Time now = event.time;
+  if (event.kind == EventKind::kDispatched) {
+    starvation_.OnDispatched(task, now);
+    migrations_.OnDispatch(event);
+    history_.PutOnCpu(event);
+  } else if (event.kind == EventKind::kRunnable) {
+    starvation_.OnRunnable(task, now);
+    history_.Enter(task, State::kWaiting, now);
+  } else if (event.kind == EventKind::kBlocked) {
+    starvation_.OnBlockedOrExited(task, now);
+    history_.Enter(task, State::kBlocked, now);
+  } else if (event.kind == EventKind::kPreempted) {
+    starvation_.OnPreempted(task);
+    history_.Enter(task, State::kWaiting, now);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+[[gnu::flatten, gnu::noinline]] void Findings::TakeAny(const Event& event, std::string_view text) {
   if (event.time != now_) AdvanceTo(event.time);
-  starvation_.OnEvent(event);
-  if (event.kind == EventKind::kDispatched) migrations_.OnDispatch(event);
+  event.kind == EventKind::kCreated ? starvation_.OnCreated() : idle_cpus_.Count(event, -1);
+  if (!TakeUsual(event)) TakeRarer(event, text);
+  idle_cpus_.Count(event, +1);
+}
+
+[[gnu::noinline]] void Findings::TakeRarer(const Event& event, std::string_view text) {
+  if (event.kind == EventKind::kExited) starvation_.OnBlockedOrExited(event.task, event.time);
   if (event.kind == EventKind::kLockAwaited) inversions_.OnLockAwaited(event, text);
   if (event.kind == EventKind::kLockPassed) inversions_.OnLockPassed(event);
-
-  if (event.kind != EventKind::kCreated) idle_cpus_.Count(event, -1);
   history_.Apply(event);
-  idle_cpus_.Count(event, +1);
 }
 
 void Findings::AdvanceTo(Time time) {

@@ -23,6 +23,9 @@ class Findings final : public Observer {
   void Finish(RunResult& result);
 
  private:
+  bool TakeUsual(const Event& event);
+  void TakeAny(const Event& event, std::string_view text);
+  void TakeRarer(const Event& event, std::string_view text);
   void AdvanceTo(Time time);
 
   History history_;

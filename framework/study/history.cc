@@ -26,7 +26,7 @@ int TaskHistory::Rank() const {
   return policy.kind == PS_POLICY_IDLE ? -kWeakestNice - 1 : -nice;
 }
 
-void History::Apply(const Event& event) {
+[[gnu::noinline]] void History::Apply(const Event& event) {
   if (event.kind == EventKind::kCreated) {
     tasks_.push_back({.cpu = event.cpu, .start = event.time, .name = event.view->name});
   }
@@ -36,49 +36,18 @@ void History::Apply(const Event& event) {
     case EventKind::kReniced:
     case EventKind::kPolicyChanged:
     case EventKind::kAffinityChanged:
-      Enter(task, task.state, event.time);
+      Enter(event.task, task.state, event.time);
       CopyProperties(*event.view, task);
       break;
     case EventKind::kRunnable:
-    case EventKind::kPreempted: Enter(task, State::kWaiting, event.time); break;
+    case EventKind::kPreempted: Enter(event.task, State::kWaiting, event.time); break;
     case EventKind::kDispatched:
-    case EventKind::kResumed: PutOnCpu(task, event); break;
+    case EventKind::kResumed: PutOnCpu(event); break;
     case EventKind::kRenamed: task.name = event.view->name; break;
-    case EventKind::kBlocked: Enter(task, State::kBlocked, event.time); break;
-    case EventKind::kExited: Enter(task, State::kGone, event.time); break;
+    case EventKind::kBlocked: Enter(event.task, State::kBlocked, event.time); break;
+    case EventKind::kExited: Enter(event.task, State::kGone, event.time); break;
     default: break;
   }
-}
-
-void History::Enter(TaskHistory& task, State state, Time now) {
-  if (task.state == State::kRunning) {
-    task.run += now - task.since;
-    task.since = now;
-  }
-  if (task.state == state) return;
-  if (task.state == State::kRunning) {
-    CpuHistory& cpu = cpus_[task.cpu];
-    cpu.task = TaskId::kNone;
-    cpu.stints[(cpu.stints_begun - 1) % kStintsRemembered].end = now;
-    --running_;
-  } else if (task.state == State::kWaiting) {
-    task.wait += now - task.since;
-    --waiting_;
-  }
-  running_ += state == State::kRunning ? 1 : 0;
-  waiting_ += state == State::kWaiting ? 1 : 0;
-  task.state = state;
-  task.since = now;
-}
-
-void History::PutOnCpu(TaskHistory& task, const Event& event) {
-  Enter(task, State::kRunning, event.time);
-  task.cpu = event.cpu;
-  task.has_run = true;
-  CpuHistory& cpu = cpus_[event.cpu];
-  cpu.task = event.task;
-  if (cpu.stints_begun < kStintsRemembered) cpu.stints.emplace_back();
-  cpu.stints[cpu.stints_begun++ % kStintsRemembered] = {event.task, event.time, kNever};
 }
 
 std::string History::NameOf(TaskId id) const { return Printable((*this)[id].name); }

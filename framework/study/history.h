@@ -2,9 +2,11 @@
 // Its size does not grow with time. The detectors of findings all read this one copy.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "framework/model/event.h"
@@ -46,8 +48,12 @@ class History {
 
   void Apply(const Event& event);
 
+  // The same, for a caller that knows the kind of event.
+  void Enter(TaskId id, TaskHistory::State state, Time now);
+  void PutOnCpu(const Event& event);
+
   const Topology& topology() const { return topology_; }
-  int cpu_count() const { return static_cast<int>(cpus_.size()); }
+  int cpu_count() const { return cpu_count_; }
   int running() const { return running_; }
   int waiting() const { return waiting_; }
   bool IsIdle(Cpu cpu) const { return cpus_[cpu].task == TaskId::kNone; }
@@ -78,18 +84,52 @@ class History {
   struct CpuHistory {
     TaskId task = TaskId::kNone;
     size_t stints_begun = 0;
-    std::vector<Stint> stints;  // a ring
+    Stint* latest = nullptr;
+    std::array<Stint, kStintsRemembered> stints{};  // a ring
   };
 
   std::map<TaskId, Duration> TotalsOn(Cpu cpu, Time from, Time until) const;
-  void Enter(TaskHistory& task, TaskHistory::State state, Time now);
-  void PutOnCpu(TaskHistory& task, const Event& event);
 
   Topology topology_;
   std::vector<CpuHistory> cpus_;
   std::vector<TaskHistory> tasks_;
+  int cpu_count_ = static_cast<int>(cpus_.size());
   int running_ = 0;
   int waiting_ = 0;
 };
+
+inline void History::Enter(TaskId id, TaskHistory::State state, Time now) {
+  using State = TaskHistory::State;
+  TaskHistory& task = tasks_[IndexOf(id)];
+  const State before = task.state;
+  if (before == State::kRunning) {
+    task.run += now - std::exchange(task.since, now);
+    if (state == State::kRunning) return;
+    CpuHistory& cpu = cpus_[task.cpu];
+    cpu.task = TaskId::kNone;
+    cpu.latest->end = now;
+    --running_;
+  } else if (before == state) {
+    return;
+  } else if (before == State::kWaiting) {
+    task.wait += now - task.since;
+    --waiting_;
+  }
+  running_ += state == State::kRunning ? 1 : 0;
+  waiting_ += state == State::kWaiting ? 1 : 0;
+  task.state = state;
+  task.since = now;
+}
+
+inline void History::PutOnCpu(const Event& event) {
+  TaskHistory& task = tasks_[IndexOf(event.task)];
+  Enter(event.task, TaskHistory::State::kRunning, event.time);
+  task.cpu = event.cpu;
+  task.has_run = true;
+  CpuHistory& cpu = cpus_[event.cpu];
+  cpu.task = event.task;
+  cpu.latest = &cpu.stints[cpu.stints_begun++ % kStintsRemembered];
+  *cpu.latest = {event.task, event.time, kNever};
+}
 
 }  // namespace plugsched

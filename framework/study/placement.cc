@@ -22,7 +22,7 @@ std::string PercentOf(int64_t part, int64_t whole) {
 
 }  // namespace
 
-void IdleCpuDetector::CountWaiter(const TaskHistory& task, int sign) {
+[[gnu::noinline]] void IdleCpuDetector::CountWaiter(const TaskHistory& task, int sign) {
   restricted_waiters_ += sign;
   for (const Cpu cpu : task.allowed) restricted_waiters_of_[cpu] += sign;
 }
@@ -38,7 +38,7 @@ int IdleCpuDetector::WastedCpus() const {
   return std::min(idle, free_waiters + std::min(wanted, restricted_waiters_));
 }
 
-void IdleCpuDetector::Pass(Time from, Time until) {
+[[gnu::noinline]] void IdleCpuDetector::PassBesideIdleCpus(Time from, Time until) {
   const int wasted = WastedCpus();
   if (wasted == 0) {
     spell_began_ = kNever;
@@ -78,16 +78,9 @@ std::optional<Finding> IdleCpuDetector::Finish(Time end) const {
   return finding;
 }
 
-void MigrationDetector::OnDispatch(const Event& event) {
-  ++dispatches_;
-  const TaskHistory& task = history_[event.task];
-  if (task.has_run && task.cpu != event.cpu && history_.IsIdle(task.cpu) &&
-      task.MayRunOn(task.cpu)) {
-    moves_.push_back({event.task, task.cpu, event.cpu});
-  }
-}
+[[gnu::noinline]] void MigrationDetector::NoteMove(const Move& move) { moves_.push_back(move); }
 
-void MigrationDetector::JudgeMoves(Time now) {
+[[gnu::noinline]] void MigrationDetector::JudgeMoves(Time now) {
   const Topology& topology = history_.topology();
   for (const Move& move : moves_) {
     if (topology[move.to].capacity > topology[move.from].capacity ||

@@ -16,7 +16,13 @@ class IdleCpuDetector {
   explicit IdleCpuDetector(const History& history)
       : history_(history), restricted_waiters_of_(history.cpu_count()) {}
 
-  void Pass(Time from, Time until);
+  void Pass(Time from, Time until) {
+    if (history_.waiting() > 0 && history_.running() < history_.cpu_count()) {
+      PassBesideIdleCpus(from, until);
+    } else {
+      spell_began_ = kNever;
+    }
+  }
 
   // Around each event that the history takes in: `sign` is -1 before it and +1 after.
   void Count(const Event& event, int sign) {
@@ -28,6 +34,7 @@ class IdleCpuDetector {
 
  private:
   void CountWaiter(const TaskHistory& task, int sign);
+  void PassBesideIdleCpus(Time from, Time until);
   int WastedCpus() const;
   void NoteExample(Time until);
 
@@ -46,7 +53,14 @@ class MigrationDetector {
  public:
   explicit MigrationDetector(const History& history) : history_(history) {}
 
-  void OnDispatch(const Event& event);
+  void OnDispatch(const Event& event) {
+    ++dispatches_;
+    const TaskHistory& task = history_[event.task];
+    if (task.cpu != event.cpu && task.has_run && history_.IsIdle(task.cpu) &&
+        task.MayRunOn(task.cpu)) {
+      NoteMove({event.task, task.cpu, event.cpu});
+    }
+  }
 
   // The CPU that was left must still be idle when all of the instant's picks have been made.
   void EndInstant(Time now) {
@@ -62,6 +76,7 @@ class MigrationDetector {
     Cpu to = kNoCpu;
   };
 
+  void NoteMove(const Move& move);
   void JudgeMoves(Time now);
   bool IsCoreIdle(Cpu cpu, Cpu but_for) const;
 

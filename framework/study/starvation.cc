@@ -10,7 +10,6 @@ namespace {
 
 using State = TaskHistory::State;
 
-constexpr Duration kLongWait = std::chrono::seconds(1);
 constexpr Duration kLeastShortfall = std::chrono::milliseconds(500);
 constexpr int kStarvedFraction = 10;  // of an equal share, from a wake-up to the next sleep
 
@@ -24,22 +23,7 @@ Cpu WhereItWaits(const TaskHistory& task) {
 
 }  // namespace
 
-void StarvationDetector::OnEvent(const Event& event) {
-  if (event.kind == EventKind::kCreated) marks_.emplace_back();
-  Marks& marks = marks_[IndexOf(event.task)];
-  switch (event.kind) {
-    case EventKind::kRunnable:
-      marks = {equal_share_, equal_share_, event.time, history_[event.task].run};
-      break;
-    case EventKind::kPreempted: marks.wait_began = equal_share_; break;
-    case EventKind::kDispatched: EndWait(event.task, event.time); break;
-    case EventKind::kBlocked:
-    case EventKind::kExited: EndSpell(event.task, event.time); break;
-    default: break;
-  }
-}
-
-void StarvationDetector::EndWait(TaskId id, Time now) {
+[[gnu::noinline]] void StarvationDetector::EndWait(TaskId id, Time now) {
   const TaskHistory& task = history_[id];
   const Duration wait = now - task.since;
   if (wait < kLongWait) return;
@@ -56,7 +40,7 @@ void StarvationDetector::EndWait(TaskId id, Time now) {
 
 // A trickle of CPU time hides starvation from the test on single waits. Here a weaker nice or a
 // narrow affinity is taken as the user's wish.
-void StarvationDetector::EndSpell(TaskId id, Time now) {
+[[gnu::noinline]] void StarvationDetector::EndSpell(TaskId id, Time now) {
   const TaskHistory& task = history_[id];
   const Marks& marks = marks_[IndexOf(id)];
   const Duration entitled = equal_share_ - marks.woke;

@@ -21,10 +21,22 @@ class StarvationDetector {
     const int cpus = history_.cpu_count();
     equal_share_ += runnable <= cpus ? time : time * cpus / runnable;
   }
-  void OnEvent(const Event& event);
+  void OnCreated() { marks_.emplace_back(); }
+  void OnRunnable(TaskId id, Time now) {
+    marks_[IndexOf(id)] = {equal_share_, equal_share_, now, history_[id].run};
+  }
+  void OnPreempted(TaskId id) { marks_[IndexOf(id)].wait_began = equal_share_; }
+  void OnDispatched(TaskId id, Time now) {
+    if (now - history_[id].since >= kLongWait) EndWait(id, now);
+  }
+  void OnBlockedOrExited(TaskId id, Time now) {
+    if (now - marks_[IndexOf(id)].woke_at >= kLongWait) EndSpell(id, now);
+  }
   std::optional<Finding> Finish(Time end);
 
  private:
+  static constexpr Duration kLongWait = std::chrono::seconds(1);
+
   struct Marks {
     Duration wait_began{};  // this and the next are readings of equal_share_
     Duration woke{};

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "schedulers/fair/decay.h"
+
 namespace plugsched::fair {
 
 // The util of a task that never stops, and the capacity of the fastest CPU.
@@ -56,6 +58,8 @@ class Averages {
   int64_t Phase() const { return units_ & (kPeriodUnits - 1); }
   int64_t FullSum() const { return kCarriedSumUnits + Phase(); }
   void Accumulate(Input input, int64_t units);
+  void Cross(Decay decay, int64_t units, Input input, int64_t weight);
+  void CrossMany(int64_t periods, int64_t units, Input input, int64_t weight);
   void Combine(const Averages& task, int64_t weight, int64_t sign);
 
   int64_t units_ = 0;  // the clock at the last update
@@ -66,5 +70,38 @@ class Averages {
   int64_t runnable_ = 0;
   int64_t util_ = 0;
 };
+
+inline void Averages::Accumulate(Input input, int64_t units) {
+  load_sum_ += input.load * units;
+  runnable_sum_ += input.runnable * units * kFullScale;
+  if (input.running) util_sum_ += units * kFullScale;
+}
+
+inline void Averages::Advance(int64_t clock_ns, Input input, int64_t weight) {
+  const int64_t units = clock_ns >> kUnitBits;
+  const int64_t periods = (units >> kPeriodBits) - (units_ >> kPeriodBits);
+  if (periods == 0) {
+    Accumulate(input, units - units_);
+    units_ = units;
+  } else if (static_cast<uint64_t>(periods) < Decay::kHalfLifePeriods) [[likely]] {
+    Cross(Decay(periods), units, input, weight);
+  } else {
+    CrossMany(periods, units, input, weight);
+  }
+}
+
+inline void Averages::Cross(Decay decay, int64_t units, Input input, int64_t weight) {
+  const int64_t rest_of_first_period = decay.OfSmall(kPeriodUnits - Phase());
+  const int64_t whole_periods = kCarriedSumUnits - decay.OfSmall(kGreatestSumUnits);
+  units_ = units;
+  load_sum_ = decay.Of(load_sum_);
+  runnable_sum_ = decay.Of(runnable_sum_);
+  util_sum_ = decay.Of(util_sum_);
+  Accumulate(input, rest_of_first_period + whole_periods + Phase());
+
+  Reweigh(weight);
+  runnable_ = runnable_sum_ / FullSum();
+  util_ = util_sum_ / FullSum();
+}
 
 }  // namespace plugsched::fair

@@ -65,7 +65,9 @@ class RunQueue {
   int64_t PresentUtil(const Task& task) const;
 
   // Becomes the home of a task that is not a member anywhere, and takes over its share of load.
-  void Adopt(Task& task);
+  void Adopt(Task& task) {
+    if (task.home != this) AdoptStranger(task);
+  }
   void Disown(Task& task);
   void ReviseEstimate(Task& blocked) const;
   void SetPinned(Task& member, bool pinned);
@@ -129,6 +131,7 @@ class RunQueue {
     if (!solitary_ && !averages_.IsAt(TrackingClock())) AdvanceAverages();
   }
   void AdvanceAverages();
+  void AdoptStranger(Task& task);
   int64_t InitialUtil(const Task& task) const;
   void Own(Task& task);
   void Count(const Task& task, int sign);
@@ -170,3 +173,5 @@ class RunQueue {
 void UpdateWeight(Task& task);
 
 }  // namespace plugsched::fair
+
+#include "schedulers/fair/run_queue_steps.h"

@@ -184,6 +184,11 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
     const bool by_message =
         waker != nullptr && waker->state() != PS_TASK_EXITED &&
         (task.sleep_kind() == PS_SLEEP_PIPE || task.sleep_kind() == PS_SLEEP_SOCKET);
+    // A timer has woken it where it last ran, and that CPU is free: the search would end there.
+    const RunQueue& home = *task.home;
+    if (waker == nullptr && event.cpu == home.cpu() && home.free() && !task.restricted() &&
+        !system_.domains().root().mixed())
+      return home.cpu();
     return CpuForWakeUp(system_, task,
                         {event.cpu, waker, by_message || event.waker_will_sleep != 0});
   }

@@ -47,7 +47,7 @@ bool Balancer::IsCoreIdle(Cpu cpu) const {
                              [&](Cpu sibling) { return loads_.IsIdle(sibling); });
 }
 
-void Balancer::VisitDomains(Cpu cpu) {
+[[gnu::flatten]] void Balancer::VisitDomains(Cpu cpu) {
   loads_.UpdateAverages(cpu);
   Mode mode = loads_.IsIdle(cpu) ? Mode::kIdle : Mode::kBusy;
   const int64_t tick = services_.ticks() + cpus_[cpu].stagger_ticks;
@@ -64,7 +64,7 @@ void Balancer::VisitDomains(Cpu cpu) {
 }
 
 // Returns whether anything moved.
-bool Balancer::Attempt(Cpu cpu, const Domain& domain, Mode mode) {
+[[gnu::noinline]] bool Balancer::Attempt(Cpu cpu, const Domain& domain, Mode mode) {
   Pace& pace = PaceOf(cpu, domain);
   const Rules& rules = *domain.rules;
   const Imbalance imbalance = finder_.Find(domain, mode);
@@ -196,7 +196,7 @@ void Balancer::Rouse(Cpu cpu, int64_t last_missed_tick) {
   services_.TickWhenIdle(cpu);
 }
 
-void Balancer::RouseCore(Cpu cpu) {
+[[gnu::flatten]] void Balancer::RouseCore(Cpu cpu) {
   if (dozing_count_ == 0) return;
   for (const Cpu sibling : domains_.SiblingsOf(cpu)) {
     if (cpus_[sibling].dozing) Rouse(sibling, services_.ticks());

@@ -9,19 +9,6 @@ Loads::Loads(const sdk::Services& services, const Domains& domains)
       core_tasks_(domains.cores().size()),
       revisions_(domains.cores().size() / kCoresPerBlock + 1) {}
 
-void Loads::Change(Cpu cpu, int tasks, int weight) {
-  CpuLoad& state = cpus_[cpu];
-  state.tasks += tasks;
-  state.weight += weight;
-  state.load[0] = kTaskLoad * state.tasks;
-
-  const int core = domains_.CoreOf(cpu);
-  if (core_tasks_[core] > 1) --shared_cores_;
-  core_tasks_[core] += tasks;
-  if (core_tasks_[core] > 1) ++shared_cores_;
-  ++revisions_[core / kCoresPerBlock];
-}
-
 void Loads::MoveAverages(Cpu cpu) {
   auto& load = cpus_[cpu].load;
   for (size_t index = 1; index < load.size(); ++index) {

@@ -134,4 +134,17 @@ class Loads {
 // The load of a group, on the scale of one CPU, from the sum of its CPUs' estimates.
 constexpr int64_t PerUnitPower(int64_t sum, int64_t power) { return kTaskLoad * sum / power; }
 
+inline void Loads::Change(Cpu cpu, int tasks, int weight) {
+  CpuLoad& state = cpus_[cpu];
+  state.tasks += tasks;
+  state.weight += weight;
+  state.load[0] = kTaskLoad * state.tasks;
+
+  const int core = domains_.CoreOf(cpu);
+  if (core_tasks_[core] > 1) --shared_cores_;
+  core_tasks_[core] += tasks;
+  if (core_tasks_[core] > 1) ++shared_cores_;
+  ++revisions_[core / kCoresPerBlock];
+}
+
 }  // namespace plugsched::linux26

@@ -30,7 +30,8 @@ const Group* WarmGroup(const Topology& topology, Cpu home, Test is_warm_at) {
 
 }  // namespace
 
-Cpu ChooseCpu(Cpus& cpus, const Thread& thread, Cpu here, Occasion occasion, int64_t now) {
+[[gnu::flatten]] Cpu ChooseCpu(Cpus& cpus, const Thread& thread, Cpu here, Occasion occasion,
+                               int64_t now) {
   if (cpus.cpu_count() == 1) return 0;
   const int priority = thread.priority;
 

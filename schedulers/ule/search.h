@@ -69,7 +69,13 @@ class Search {
 
   template <class InLeaf>
   static Found Descend(const Group& group, bool shun_shared_cores, const InLeaf& in_leaf) {
-    if (group.children.empty()) return in_leaf(group);
+    return group.children.empty() ? in_leaf(group)
+                                  : DescendBranches(group, shun_shared_cores, in_leaf);
+  }
+
+  template <class InLeaf>
+  [[gnu::noinline]] static Found DescendBranches(const Group& group, bool shun_shared_cores,
+                                                 const InLeaf& in_leaf) {
     Found best;
     int best_rank = kWorst;
     for (const Group* child : group.children) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <string>
 
 #include "plugsched/sdk.h"
@@ -21,19 +22,18 @@ class RunQueue {
     ++threads_;
     if (!thread.timeshare()) return;
     thread.counted_nice = thread.nice();
-    ++with_nice_[thread.nice() + freebsd::kNiceOffset];
+    CountNice(thread.nice(), 1);
   }
 
   void Uncount(Thread& thread) {
     --threads_;
-    if (thread.counted_nice) --with_nice_[*thread.counted_nice + freebsd::kNiceOffset];
+    if (thread.counted_nice) CountNice(*thread.counted_nice, -1);
     thread.counted_nice.reset();
   }
 
   // Among its timeshare threads; without any, one weaker than every nice.
   int StrongestNice() const {
-    const auto* found = std::ranges::find_if(with_nice_, [](int count) { return count > 0; });
-    return static_cast<int>(found - with_nice_.data()) - freebsd::kNiceOffset;
+    return std::min<int>(std::countr_zero(nices_present_), kNices) - freebsd::kNiceOffset;
   }
 
   int LaneFor(Turn turn) const {
@@ -74,11 +74,20 @@ class RunQueue {
   }
 
  private:
+  static constexpr int kNices = 2 * freebsd::kNiceOffset + 1;
+
+  void CountNice(int nice, int sign) {
+    const int index = nice + freebsd::kNiceOffset;
+    const uint64_t bit = uint64_t{1} << index;
+    nices_present_ = (with_nice_[index] += sign) > 0 ? nices_present_ | bit : nices_present_ & ~bit;
+  }
+
   static constexpr int kIdleLane = 2;
 
   int threads_ = 0;
   int current_ = 0;
-  std::array<int, 2 * freebsd::kNiceOffset + 1> with_nice_{};
+  std::array<int, kNices> with_nice_{};
+  uint64_t nices_present_ = 0;  // a bit for each
   std::array<freebsd::BucketQueue<Thread>, 3> lanes_;
 };
 

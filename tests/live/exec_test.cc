@@ -67,6 +67,13 @@ TEST_CASE_FIXTURE(ExecShell, "the command keeps its input, output, status and si
   CHECK(Output("SUDO_UID=4321 SUDO_GID=4321 " + exec + "-- id -u") == "4321\n");
 }
 
+TEST_CASE_FIXTURE(ExecShell, "a signal to the process group reaches the command once") {
+  if (!allowed) return;
+  Write("count", "trap 'echo once' USR1; kill -USR1 0; sleep 0.2; sleep 0.1");
+  CHECK(Output("timeout 20 setsid -w taskset -c " + cpu + " plugsched exec -- sh count") ==
+        "once\n");
+}
+
 TEST_CASE_FIXTURE(ExecShell, "what the command leaves behind runs on, and is ordinary") {
   if (!allowed) return;
   CHECK(Output(exec + "-- sh -c '(sleep 0.3; chrt -p 0) &' | cat") == Has{"SCHED_OTHER"});

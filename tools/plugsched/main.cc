@@ -6,6 +6,7 @@
 #include <new>
 
 #include "absl/strings/str_cat.h"
+#include "framework/live/command.h"
 #include "framework/model/status.h"
 #include "framework/report/table.h"
 #include "tools/plugsched/command_line.h"
@@ -71,10 +72,16 @@ absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
 
 Exit Main(const std::vector<std::string>& words) {
   // A closed pipe or a limit on file size is then an error that can be reported.
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  // They are caught rather than ignored, so that a command inherits what we did.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) {
+    if (std::signal(signal, [](int /*signal*/) {}) == SIG_IGN)
+      static_cast<void>(std::signal(signal, SIG_IGN));
+  }
   const absl::StatusOr<Exit> outcome = Dispatch(words);
-  if (outcome.ok()) return *outcome;
+  if (outcome.ok()) {
+    EndIfInterrupted(static_cast<int>(*outcome));
+    return *outcome;
+  }
   std::cerr << "error: " << outcome.status().message() << "\n";
   return absl::IsAborted(outcome.status()) ? Exit::kPluginFault : Exit::kBadInput;
 }

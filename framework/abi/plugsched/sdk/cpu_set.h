@@ -4,6 +4,7 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstdint>
 #include <vector>
 
@@ -35,7 +36,8 @@ class CpuSpan {
   explicit CpuSpan(ps_cpu_set set) : set_(set) {}
 
   bool Contains(Cpu cpu) const {
-    return cpu >= 0 && cpu < set_.cpu_count && ((set_.words[cpu >> 6] >> (cpu & 63)) & 1) != 0;
+    return static_cast<uint32_t>(cpu) < static_cast<uint32_t>(set_.cpu_count) &&
+           ((set_.words[cpu >> 6] >> (cpu & 63)) & 1) != 0;
   }
 
   // The lowest member, from `from` up, that is also in `other`, a set over the same CPUs; or
@@ -49,7 +51,21 @@ class CpuSpan {
     return kNoCpu;
   }
   Cpu FirstFrom(Cpu from) const { return FirstShared(*this, from); }
-  Cpu First() const { return FirstFrom(0); }
+  // The lowest that is in both and passes the test.
+  template <std::predicate<Cpu> Test>
+  Cpu FirstShared(CpuSpan other, Test test) const {
+    for (Cpu base = 0; base < set_.cpu_count; base += 64) {
+      for (uint64_t rest = set_.words[base >> 6] & other.set_.words[base >> 6]; rest != 0;
+           rest &= rest - 1) {
+        if (const Cpu cpu = base + std::countr_zero(rest); test(cpu)) return cpu;
+      }
+    }
+    return kNoCpu;
+  }
+  Cpu First() const {
+    if (set_.cpu_count > 0 && set_.words[0] != 0) return std::countr_zero(set_.words[0]);
+    return FirstFrom(64);
+  }
   bool empty() const { return First() == kNoCpu; }
 
   int Count() const {

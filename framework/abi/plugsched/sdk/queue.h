@@ -74,7 +74,7 @@ class Queue {
   }
 
   void Remove(T& item) {
-    if (!IsQueued(item)) throw std::logic_error("removed a task that is in no queue");
+    if (!IsQueued(item)) Refuse("removed a task that is in no queue");
     Unlink(item);
   }
 
@@ -110,8 +110,12 @@ class Queue {
   }
 
  private:
+  [[noreturn, gnu::cold, gnu::noinline]] static void Refuse(const char* misuse) {
+    throw std::logic_error(misuse);
+  }
+
   void Insert(Link<Tag>& link, Link<Tag>* previous, Link<Tag>* next) {
-    if (link.linked_) throw std::logic_error("queued a task that is already in a queue");
+    if (link.linked_) Refuse("queued a task that is already in a queue");
     link.linked_ = true;
     link.previous_ = previous;
     link.next_ = next;

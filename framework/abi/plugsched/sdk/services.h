@@ -57,10 +57,7 @@ class Services {
   Cpu WakeIdleCpu(const Task& task) const {
     Cpu cpu = task.cpu();
     if (!IsIdle(cpu) || IsPickPending(cpu) || !task.MayRunOn(cpu)) {
-      cpu = idle_cpus().FirstShared(task.allowed());
-      while (cpu != kNoCpu && IsPickPending(cpu)) {
-        cpu = idle_cpus().FirstShared(task.allowed(), cpu + 1);
-      }
+      cpu = idle_cpus().FirstShared(task.allowed(), [&](Cpu idle) { return !IsPickPending(idle); });
     }
     if (cpu != kNoCpu) Reschedule(cpu);
     return cpu;
@@ -79,12 +76,16 @@ class Services {
   // Explain(task, "not interactive: score ", score). No text is built unless someone listens.
   template <class... Parts>
   void Explain(const Task& task, const Parts&... parts) const {
-    if (raw_->listening != 0) [[unlikely]] {
-      raw_->explain(raw_->core, &task.raw(), Text(parts...).c_str());
-    }
+    if (raw_->listening != 0) [[unlikely]]
+      Say<std::decay_t<const Parts>...>(task, parts...);
   }
 
  private:
+  template <class... Parts>
+  [[gnu::cold, gnu::noinline]] void Say(const Task& task, Parts... parts) const {
+    raw_->explain(raw_->core, &task.raw(), Text(parts...).c_str());
+  }
+
   const ps_services* raw_;
   const ps_clock* clock_;
 };

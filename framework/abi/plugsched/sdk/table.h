@@ -95,19 +95,19 @@ class Table {
   static const char* Start(void* self) {
     return Call(self, [](Plugin& plugin) { return plugin.Start(); });
   }
-  static ps_task_id Pick(void* self, const ps_pick_event* event) {
+  [[gnu::flatten]] static ps_task_id Pick(void* self, const ps_pick_event* event) {
     const T* next = Call(self, [&](Plugin& plugin) {
       return plugin.Pick(event->cpu, Of(event->current), event->reason);
     });
     return next != nullptr ? next->id() : PS_NO_TASK;
   }
-  static void Enqueue(void* self, const ps_enqueue_event* event) {
+  [[gnu::flatten]] static void Enqueue(void* self, const ps_enqueue_event* event) {
     Call(self, [&](Plugin& plugin) { plugin.Enqueue(Own(event->task), *event); });
   }
-  static void Dequeue(void* self, const ps_dequeue_event* event) {
+  [[gnu::flatten]] static void Dequeue(void* self, const ps_dequeue_event* event) {
     Call(self, [&](Plugin& plugin) { plugin.Dequeue(Own(event->task), *event); });
   }
-  static void Tick(void* self, const ps_tick_event* event) {
+  [[gnu::flatten]] static void Tick(void* self, const ps_tick_event* event) {
     Call(self, [&](Plugin& plugin) { plugin.Tick(event->cpu, Of(event->current)); });
   }
   static void Timer(void* self, uint64_t key) {
