@@ -65,6 +65,7 @@ add_library(test_templates OBJECT EXCLUDE_FROM_ALL
             ${template_sources} ${PROJECT_SOURCE_DIR}/docs/tutorial/study.cc
             ${PROJECT_SOURCE_DIR}/tools/bench/programs/server.c)
 target_link_libraries(test_templates PRIVATE plugsched_framework)
+set_target_properties(test_templates PROPERTIES UNITY_BUILD OFF)
 
 # Real rt-app files and traces are under other licences, so they are read from outside the checkout.
 set(PLUGSCHED_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus

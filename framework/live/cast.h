@@ -18,6 +18,7 @@ struct Part {
   int spec;
   int ordinal;
   std::atomic<ps_sleep_kind> sleep_kind;  // of the sleep that it is in or about to begin
+  std::atomic<bool> leaving;
   std::atomic<int64_t> loops;
   std::atomic<int64_t> periods;
   std::atomic<int64_t> missed_periods;

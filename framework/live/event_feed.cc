@@ -41,6 +41,7 @@ absl::Status EventFeed::Watch(PerfRing& ring, bool governed) const {
   const std::string sleep = "(prev_state & 255 && " + on_ladder("prev_prio") + ")";
   PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kSwitch), sleep, Notice::kUrgent));
   PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kSwitch), "!" + sleep));
+  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kExit)));
   PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kExec), "", Notice::kUrgent));
   if (affinity_call_.id != 0) {
     PS_RETURN_IF_ERROR(ring.Add(affinity_call_.id));

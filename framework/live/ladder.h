@@ -19,7 +19,8 @@ class Ladder {
     int rung = kWaitingRung;
     bool runnable = false;
     bool repinned = false;  // by a program, since the last review
-    bool traced = false;    // its id in tracepoints is known
+    bool exiting = false;
+    bool traced = false;  // its id in tracepoints is known
   };
 
   explicit Ladder(std::vector<Cpu> kernel_cpus);

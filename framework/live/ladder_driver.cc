@@ -91,6 +91,9 @@ void LadderDriver::Handle(const PerfRecord& record, const KernelEvent& event) {
       if (ladder_.Find(record.thread) != nullptr) Emit(Kind::kExec, record.thread);
       Review(record.thread);
       break;
+    case KernelEvent::Kind::kExit:
+      if (Ladder::Thread* thread = ladder_.Find(record.thread)) thread->exiting = true;
+      break;
     default: break;
   }
   if (record.child > 0) children_[record.thread] = record.child;
@@ -126,7 +129,10 @@ void LadderDriver::OnSwitch(const PerfRecord& record, const KernelEvent& event) 
     if (priority != TracedPriorityOf(kWaitingRung) && priority != TracedPriorityOf(kChosenRung))
       Review(id);
   }
-  if (event.state == State::kDead) ids_.erase(event.task.tid);
+  if (event.state == State::kDead) {
+    ids_.erase(event.task.tid);
+    dismissed_.erase(id);
+  }
   // Whatever was heard before, the thread that comes on is awake.
   Wake(IdOf(event.second.tid));
 }
@@ -135,13 +141,14 @@ Ledger::Party LadderDriver::PartyOf(const PerfRecord& record, const KernelEvent&
   using Party = Ledger::Party;
   if (ladder_.Find(id) != nullptr) return Party::kThread;
   if (record.process == own_process_ && id != own_process_) return Party::kPlug;
-  if (event.task.tid == kIdleTid) return Party::kNobody;
+  if (event.task.tid == kIdleTid || dismissed_.contains(id)) return Party::kNobody;
   return id > 0 ? Party::kSupervisor : Party::kOutsider;
 }
 
 void LadderDriver::OnWakeup(const KernelEvent& event, Tid waker) {
   if (const auto earlier = wakers_.extract(event.task.tid)) waker = earlier.mapped();
   const Tid id = IdOf(event.task.tid);
+  if (id != kUnknownTid) DismissIfLeaving(waker);
   Wake(id, waker);
   if (id != kUnknownTid || lost_events_ == 0) return;
   // It may be one whose sleep was among the events that were lost.

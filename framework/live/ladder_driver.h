@@ -2,7 +2,9 @@
 // happened. It governs every thread of its PID namespace but process 1 and its own process.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "framework/live/event_feed.h"
@@ -16,6 +18,7 @@ struct LadderOptions {
   Tid root = kUnknownTid;      // the one thread that there is to govern at first
   bool root_launches = false;  // then it only starts others, and stands above them
   size_t ring_bytes = size_t{1} << 20;
+  std::function<bool(Tid)> is_leaving;  // it is about to exit, though the kernel does not know it
 };
 
 class LadderDriver final : public LiveDriver {
@@ -53,6 +56,7 @@ class LadderDriver final : public LiveDriver {
   void Block(Tid id, bool uninterruptible);
   void Wake(Tid id, Tid waker = kUnknownTid);
   void Exit(Tid id);
+  void DismissIfLeaving(Tid id);
   void Review(Tid id);
   void Survey();
 
@@ -71,6 +75,8 @@ class LadderDriver final : public LiveDriver {
   absl::flat_hash_map<Tid, Tid> ids_;
   absl::flat_hash_map<Tid, Tid> wakers_;    // of those whose wake-up has begun
   absl::flat_hash_map<Tid, Tid> children_;  // that are being made, by parent
+
+  std::set<Tid> dismissed_;
 
   Time next_review_{};
   Time next_survey_ = now_;

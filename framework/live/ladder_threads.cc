@@ -13,7 +13,8 @@ ThreadEvent& LadderDriver::Emit(Kind kind, Tid id, Tid other) {
 }
 
 bool LadderDriver::IsGoverned(Tid id, Tid process) const {
-  return id > 1 && process != own_process_ && !(options_.root_launches && id == options_.root);
+  return id > 1 && !dismissed_.contains(id) && process != own_process_ &&
+         !(options_.root_launches && id == options_.root);
 }
 
 void LadderDriver::Adopt(Tid id, Tid parent, Cpu cpu) {
@@ -52,6 +53,16 @@ void LadderDriver::Exit(Tid id) {
   ladder_.Remove(id);
 }
 
+// A plugin must hear of a child's exit before its parent runs on, which may be at once. So a thread
+// that wakes another as it ends has ended, and does the rest above the ladder.
+void LadderDriver::DismissIfLeaving(Tid id) {
+  const Ladder::Thread* thread = ladder_.Find(id);
+  if (thread == nullptr || !(thread->exiting || options_.is_leaving(id))) return;
+  SetFifoPriority(id, kLauncherRung);
+  dismissed_.insert(id);
+  Exit(id);
+}
+
 void LadderDriver::Review(Tid id) {
   Ladder::Thread* thread = ladder_.Find(id);
   if (thread == nullptr) return;
@@ -71,6 +82,7 @@ void LadderDriver::Survey() {
   const bool after_loss = std::exchange(out_of_step_, false);
   if (after_loss) ++resynchronisations_;
   std::vector<Tid> ids = AllThreads();
+  if (after_loss) dismissed_.clear();
   for (const Tid id : ids) {
     const bool being_made = !after_loss && std::ranges::any_of(children_, [&](const auto& entry) {
       return entry.second == id;

@@ -16,9 +16,11 @@ absl::Status Supervise(Subject& subject, const Plugin& plugin, const LiveOptions
   }
   Supervisor supervisor(subject);
   PS_RETURN_IF_ERROR(supervisor.Load(plugin, core));
-  PS_ASSIGN_OR_RETURN(std::unique_ptr<LadderDriver> driver,
-                      LadderDriver::Create({options.cpus.kernel_cpus, leash.command(),
-                                            subject.IsLauncher(), options.ring_bytes}));
+  PS_ASSIGN_OR_RETURN(
+      std::unique_ptr<LadderDriver> driver,
+      LadderDriver::Create({options.cpus.kernel_cpus, leash.command(), subject.IsLauncher(),
+                            options.ring_bytes,
+                            [&](Tid thread) { return supervisor.IsLeaving(thread); }}));
   absl::StatusOr<RunResult> result = supervisor.Run(*driver, leash);
   leash.Release();
   driver.reset();

@@ -92,6 +92,7 @@ class Player {
       Take(self, *step);
     }
     --threads_;
+    part.leaving = true;
     stage_.Leave(self);
   }
 

@@ -23,6 +23,7 @@ class Subject {
   // `parent` may be kNone.
   virtual TaskId Introduce(Core& core, const ThreadEvent& creation, TaskId parent) = 0;
   virtual void OnChange(Core& /*core*/, TaskId /*task*/, const Traits& /*traits*/) {}
+  virtual bool IsLeaving(TaskId /*task*/) const { return false; }
   virtual ps_sleep_kind SleepKindOf(TaskId /*task*/, bool uninterruptible) const {
     return uninterruptible ? PS_SLEEP_DISK : PS_SLEEP_UNKNOWN;
   }

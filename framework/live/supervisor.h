@@ -19,6 +19,10 @@ class Supervisor final : private Host {
   // Starts the subject, and returns when it has ended or the plugin has broken a rule.
   absl::StatusOr<RunResult> Run(LiveDriver& driver, Leash& leash);
 
+  bool IsLeaving(Tid thread) const {
+    return TaskOf(thread) != TaskId::kNone && subject_.IsLeaving(TaskOf(thread));
+  }
+
  private:
   struct Member {
     Tid thread;

@@ -23,6 +23,7 @@ class WorkloadSubject final : public Subject {
   ps_sleep_kind SleepKindOf(TaskId task, bool /*uninterruptible*/) const override {
     return PartOf(task).sleep_kind;
   }
+  bool IsLeaving(TaskId task) const override { return PartOf(task).leaving; }
   int descriptor() const override { return *cast_.cues.reader; }
   bool Tell(Core& core) override;
   Duration duration() const override { return workload_.duration.value_or(kLongestRun); }

@@ -149,4 +149,17 @@ absl::Status At(const Origin& origin, const absl::Status& status) {
   return {status.code(), absl::StrCat(origin.Prefix(), status.message())};
 }
 
+std::string TomlString(std::string_view text) {
+  std::string quoted = "\"";
+  while (!text.empty()) {
+    const std::string_view before = text;
+    const char32_t code = TakeCodePoint(text).value_or(U'\ufffd');
+    const std::string letter(before.substr(0, before.size() - text.size()));
+    if (code == '"' || code == '\\') quoted += '\\';
+    quoted += Printable(letter) == letter ? letter
+                                          : absl::StrFormat("\\U%08x", static_cast<uint32_t>(code));
+  }
+  return quoted + '"';
+}
+
 }  // namespace plugsched

@@ -31,6 +31,9 @@ std::string Printable(std::string_view text);
 // Printable, in double quotes, and cut short if it is very long.
 std::string Quoted(std::string_view text);
 
+// As a TOML string, with its quotes.
+std::string TomlString(std::string_view text);
+
 // The valid name nearest to `found`, if one is near enough to be what was meant.
 std::optional<std::string> Nearest(std::string_view found, const std::vector<std::string>& valid);
 

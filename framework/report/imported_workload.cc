@@ -13,10 +13,6 @@ namespace plugsched {
 namespace {
 
 // Names from a trace are printable.
-std::string TomlString(const std::string& text) {
-  return "\"" + absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}}) + "\"";
-}
-
 std::string PolicyText(Policy policy) {
   const std::string name(PolicyName(policy.kind));
   return policy.realtime() ? absl::StrCat(name, " ", policy.realtime_priority) : name;

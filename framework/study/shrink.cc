@@ -31,12 +31,26 @@ void MoveToFewerCpus(Sketch& sketch, int cpus) {
   }
 }
 
+// One end of a pipe cannot go without the other.
+void RemovePipe(Sketch& sketch, const std::string& pipe) {
+  for (SketchTask& task : sketch.tasks) {
+    std::erase_if(task.steps, [&](const std::string& step) {
+      return step == "read " + pipe || step == "write " + pipe;
+    });
+  }
+}
+
 std::vector<Sketch> Cuts(const Sketch& sketch) {
   std::vector<Sketch> cuts;
   const auto cut = [&]() -> Sketch& { return cuts.emplace_back(sketch); };
   for (ptrdiff_t i = 0; i < std::ssize(sketch.tasks); ++i) {
     std::vector<SketchTask>& tasks = cut().tasks;
     tasks.erase(tasks.begin() + i);
+  }
+  for (const SketchTask& task : sketch.tasks) {
+    for (const std::string& step : task.steps) {
+      if (step.starts_with("read ")) RemovePipe(cut(), step.substr(step.find(' ') + 1));
+    }
   }
   for (const int cpus : SmallerThan(sketch.cpus)) {
     cut().cpus = cpus;
@@ -48,6 +62,12 @@ std::vector<Sketch> Cuts(const Sketch& sketch) {
     for (ptrdiff_t step = 0; step < std::ssize(task.steps); ++step) {
       std::vector<std::string>& steps = cut().tasks[i].steps;
       steps.erase(steps.begin() + step);
+    }
+    if (task.steps.size() == 1 && task.steps[0].starts_with("run ") &&
+        task.keys.contains("repeat") && task.keys.at("repeat") == "\"forever\"") {
+      SketchTask& hog = cut().tasks[i];
+      hog.steps = {"run forever"};
+      hog.keys.erase("repeat");
     }
     for (const auto& key : task.keys) cut().tasks[i].keys.erase(key.first);
   }

@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(Program, "output goes to a file whole or not at all, and never
 
 TEST_CASE_FIXTURE(Program, "every verb has help, whose examples work") {
   for (const std::string verb :
-       {"list", "run", "compare", "explain", "matrix", "sweep", "import", "check", "new"}) {
+       {"list", "run", "compare", "explain", "matrix", "sweep", "hunt", "import", "check", "new"}) {
     const std::string help = Output("plugsched " + verb + " --help");
     const size_t examples = help.find("  plugsched ", help.find("Examples:"));
     REQUIRE(examples != std::string::npos);

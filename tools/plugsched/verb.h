@@ -49,6 +49,7 @@ Verb NewVerb();
 Verb RecordVerb();
 Verb ImportVerb();
 Verb ExecVerb();
+Verb HuntVerb();
 Verb SweepVerb();
 Verb MergeVerb();
 

@@ -1,0 +1,31 @@
+// What a hunt looks for: one figure that is much worse under a scheduler than under a yardstick.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "framework/model/metric.h"
+
+namespace plugsched {
+
+enum class Quarry : uint8_t { kStarvation, kLatency, kIdleCpus, kNiceInversion };
+
+inline constexpr std::array<std::string_view, 4> kQuarryNames{"starvation", "latency", "idle",
+                                                              "inversion"};
+
+struct Harm {
+  double factor = 0;  // how many times worse; 0 if the workload does not count
+  int victim = 0;     // these two are groups
+  int favourite = 0;  // for an inversion, the one of weaker nice
+
+  // The victim's least share, its p99 latency, the utilisation, or its share over the favourite's.
+  double found = 0;
+  double expected = 0;
+};
+
+// The greatest of its kind. Overload and real-time tasks harm both runs alike, and so do not count.
+Harm HarmIn(Quarry quarry, const RunResult& run, const RunResult& yardstick);
+
+}  // namespace plugsched

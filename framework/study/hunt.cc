@@ -1,0 +1,181 @@
+// The search keeps the best workload of each broad kind, so that one early success cannot crowd
+// out the rest, and breeds from them, the better ones more often.
+#include "framework/study/hunt.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "framework/model/status.h"
+#include "framework/study/breeder.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int kBrood = 24;
+constexpr double kLeastFactor = 1.2;
+constexpr int kFinalists = 6;
+constexpr int kCutsTried = 150;
+
+struct Champion {
+  Sketch sketch;
+  double factor = 0;
+};
+
+std::string NicheOf(const Sketch& sketch) {
+  const std::string text = sketch.Toml();
+  std::string niche =
+      absl::StrCat(std::min(sketch.cpus, 3), " ", std::min<size_t>(sketch.tasks.size(), 4));
+  for (const char* feature : {"nice = ", "write ", "disk ", "run forever"})
+    niche += text.find(feature) != std::string::npos ? '+' : '-';
+  return niche;
+}
+
+class Hunter {
+ public:
+  Hunter(Assay& assay, const HuntOptions& options)
+      : assay_(assay),
+        options_(options),
+        breeder_(options.base, options.any_cpus, options.seed),
+        random_(Random(options.seed).Branch("hunt")) {}
+
+  absl::Status Search() {
+    if (!options_.base.tasks.empty()) PS_RETURN_IF_ERROR(Try({options_.base}));
+    while (assay_.runs() < options_.runs) {
+      const std::vector<Champion> order = Champions();
+      const bool exploring = !options_.guided || order.empty() || assay_.runs() < options_.runs / 8;
+      const auto any = [&] { return random_.Between(0, std::ssize(order) - 1); };
+      std::vector<Sketch> brood(std::min<int64_t>(kBrood, (options_.runs - assay_.runs() + 1) / 2));
+      for (Sketch& sketch : brood) {
+        if (exploring || random_.Between(0, 9) == 0) {
+          sketch = breeder_.Fresh();
+        } else {
+          const int64_t parent = std::min({any(), any(), any(), any(), any(), any()});
+          sketch = breeder_.Mutant(order[parent].sketch, order[any()].sketch);
+        }
+      }
+      PS_RETURN_IF_ERROR(Try(brood));
+      if (options_.progress)
+        options_.progress(0.9 * static_cast<double>(assay_.runs()) /
+                          static_cast<double>(options_.runs));
+    }
+    return absl::OkStatus();
+  }
+
+  // The finalists are held to variants that the search never saw, and so is what is cut from them.
+  absl::StatusOr<std::optional<Find>> Conclude() {
+    std::vector<Champion> order = Champions();
+    std::vector<Find> finalists;
+    for (const Champion& champion : order) {
+      if (std::ssize(finalists) == kFinalists || champion.factor < kLeastFactor) break;
+      PS_ASSIGN_OR_RETURN(const Harm harm, Confirm(champion.sketch));
+      if (harm.factor >= kLeastFactor) finalists.push_back({champion.sketch, harm});
+    }
+    if (finalists.empty()) return std::nullopt;
+    Find find =
+        *std::ranges::max_element(finalists, {}, [](const Find& one) { return one.harm.factor; });
+    // Simplicity is worth a quarter of the effect.
+    const double enough = std::max(kLeastFactor, 1 + 0.75 * (find.harm.factor - 1));
+    absl::Status status;
+    const auto still_shows = [&](const Sketch& cut) {
+      const absl::StatusOr<Harm> harm = HarmIfAtLeast(cut, enough);
+      status.Update(harm.status());
+      if (!harm.ok() || harm->factor < enough) return false;
+      find = {cut, *harm};
+      return true;
+    };
+    Shrink(find.sketch, still_shows, kCutsTried);
+    for (int place = 0, lengths = 1; place < std::min(lengths, kCutsTried); ++place) {
+      Sketch rounder = find.sketch;
+      lengths = 0;
+      ChangeLengths(rounder, [&](Duration length) {
+        return lengths++ == place ? Rounded(length, 1) : length;
+      });
+      if (rounder.Toml() != find.sketch.Toml()) still_shows(rounder);
+    }
+    for (size_t task = 0; task < find.sketch.tasks.size(); ++task) {
+      Sketch rounder = find.sketch;
+      SketchKeys& keys = rounder.tasks[task].keys;
+      if (!keys.contains("nice")) continue;
+      keys["nice"] = absl::StrCat(std::min(
+          19L, 5 * std::lround(static_cast<double>(ParseInteger(keys["nice"]).value_or(0)) / 5)));
+      if (keys["nice"] != "0" && rounder.Toml() != find.sketch.Toml()) still_shows(rounder);
+    }
+    PS_RETURN_IF_ERROR(status);
+    return find;
+  }
+
+ private:
+  std::vector<Champion> Champions() const {
+    std::vector<Champion> order;
+    for (const auto& entry : champions_) {
+      if (entry.second.factor > 0) order.push_back(entry.second);
+    }
+    std::ranges::stable_sort(order, std::greater(), &Champion::factor);
+    return order;
+  }
+
+  uint64_t FreshVariant() { return random_.Between(3, INT32_MAX); }
+
+  // A challenger must win twice more, slightly changed, or the search would chase accidents of
+  // timing.
+  absl::Status Try(const std::vector<Sketch>& brood) {
+    std::vector<Assay::Sample> samples;
+    for (const Sketch& sketch : brood) {
+      if (tried_.insert(sketch.Toml()).second || samples.empty()) samples.push_back({&sketch});
+    }
+    std::map<const Sketch*, double> factors;
+    for (int round = 0; round < 3; ++round) {
+      PS_ASSIGN_OR_RETURN(const std::vector<Harm> harms, assay_.Measure(samples));
+      std::vector<Assay::Sample> challengers;
+      for (size_t i = 0; i < samples.size(); ++i) {
+        const Sketch* sketch = samples[i].sketch;
+        double& factor = factors.try_emplace(sketch, harms[i].factor).first->second;
+        factor = std::min(factor, harms[i].factor);
+        Champion& champion = champions_[NicheOf(*sketch)];
+        if (factor <= champion.factor) continue;
+        if (round == 2 || factor < kLeastFactor) {
+          champion = {*sketch, factor};
+        } else {
+          challengers.push_back({sketch, FreshVariant()});
+        }
+      }
+      samples = challengers;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Harm> Confirm(const Sketch& sketch) {
+    constexpr int kChanceVariants = 9;
+    std::vector<uint64_t> variants{1, 2};
+    for (int count = 0; count < kChanceVariants; ++count) variants.push_back(FreshVariant());
+    return assay_.SurestHarm(sketch, variants);
+  }
+
+  // Most cuts fail at the first try.
+  absl::StatusOr<Harm> HarmIfAtLeast(const Sketch& cut, double enough) {
+    const Sketch& base = options_.base;
+    if (cut.tasks.empty() ||
+        (!options_.any_cpus && (cut.cpus != base.cpus || cut.machine != base.machine)))
+      return Harm();
+    PS_ASSIGN_OR_RETURN(const Harm first, assay_.SurestHarm(cut, {1}));
+    return first.factor >= enough ? Confirm(cut) : first;
+  }
+
+  Assay& assay_;
+  const HuntOptions& options_;
+  Breeder breeder_;
+  Random random_;
+  std::map<std::string, Champion> champions_;  // by niche
+  std::set<std::string> tried_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::optional<Find>> Hunt(Assay& assay, const HuntOptions& options) {
+  Hunter hunter(assay, options);
+  PS_RETURN_IF_ERROR(hunter.Search());
+  return hunter.Conclude();
+}
+
+}  // namespace plugsched

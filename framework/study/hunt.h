@@ -1,0 +1,27 @@
+// Searches small workloads for the one on which a scheduler does worst, and cuts it down.
+#pragma once
+
+#include <optional>
+
+#include "framework/study/assay.h"
+
+namespace plugsched {
+
+struct HuntOptions {
+  Sketch base;  // the machine, and any tasks to start from
+  bool any_cpus = true;
+  int64_t runs = 1;  // for the search; cutting down and confirming take some more
+  uint64_t seed = 1;
+  bool guided = true;  // or else it samples at random, for comparison
+  std::function<void(double)> progress;
+};
+
+struct Find {
+  Sketch sketch;
+  Harm harm;  // its factor is the least that any seed or small change gave
+};
+
+// Nothing if no harm worth the name survives.
+absl::StatusOr<std::optional<Find>> Hunt(Assay& assay, const HuntOptions& options);
+
+}  // namespace plugsched
