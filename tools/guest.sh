@@ -63,6 +63,7 @@ boot_guest() (
   for program in "$(command -v busybox)" "${root:?}/build/plugsched" "${@:6}"; do
     add_program "$scratch/tree" "$program"
   done
+  chmod 1777 "$scratch/tree/tmp"
   cp -r "$root/configs" "$scratch/tree/share/plugsched"
   printf '%s\n' "$command" >"$scratch/tree/command"
   install "$root/tools/guest-init" "$scratch/tree/init"
@@ -77,5 +78,6 @@ boot_guest() (
     tail -n 30 "$scratch/console" >&2
     exit 125
   fi
-  exit "$(tr -dc 0-9 <"$scratch/status")"
+  tail -n +2 "$scratch/status" | tr -d '\r' >&2
+  exit "$(head -n 1 "$scratch/status" | tr -dc 0-9)"
 )

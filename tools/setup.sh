@@ -19,6 +19,8 @@ build_needs=(
   'doctest-dev <doctest/doctest.h>'
 )
 
+sched_ext_needs=('libbpf-dev <bpf/libbpf.h>' 'clang-19 clang-19')
+
 has_apt() { command -v apt-get >/dev/null; }
 
 is_present() {
@@ -79,4 +81,11 @@ build() {
       exit 2
     fi
   ) 9>"$root/build/.lock"
+}
+
+# The daemon's BPF part is left out until something asks for it.
+enable_sched_ext() {
+  install_missing "${build_needs[@]}" "${sched_ext_needs[@]}"
+  ! grep -qs '^PLUGSCHED_SCHED_EXT:BOOL=ON' "$root/build/CMakeCache.txt" || return 0
+  configure release build -DPLUGSCHED_SCHED_EXT=ON
 }

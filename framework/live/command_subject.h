@@ -11,7 +11,7 @@
 
 namespace plugsched {
 
-class CommandSubject final : public Subject {
+class CommandSubject : public Subject {
  public:
   explicit CommandSubject(std::vector<std::string> words) : words_(std::move(words)) {}
 

@@ -21,6 +21,7 @@ absl::StatusOr<EventFeed> EventFeed::Open(const std::vector<Cpu>& governed, size
     const absl::Status watching = feed.Watch(ring, std::ranges::count(governed, cpu) > 0);
     if (absl::IsNotFound(watching)) continue;
     PS_RETURN_IF_ERROR(watching);
+    feed.watched_.push_back({ring.descriptor(), POLLIN});
     feed.rings_.push_back(std::move(ring));
   }
   return feed;
@@ -73,14 +74,7 @@ Tid EventFeed::FollowAffinityCall(const PerfRecord& record) {
 // What comes while the buffers are being read is kept for the next call, since its cause may be in
 // one that was read already.
 Time EventFeed::Await(Time until, std::span<pollfd> others, std::vector<Item>& items) {
-  watched_.assign(others.begin(), others.end());
-  for (const PerfRing& ring : rings_) watched_.push_back({ring.descriptor(), POLLIN});
-  const Duration pause =
-      early_.empty() ? std::max(Duration(0), until - MonotonicNow()) : Duration(0);
-  const timespec timeout{pause.count() / std::nano::den, pause.count() % std::nano::den};
-  ppoll(watched_.data(), watched_.size(), &timeout, nullptr);
-  std::copy_n(watched_.begin(), others.size(), others.begin());
-
+  PollUntil(early_.empty() ? until : Time(0), others, watched_);
   const Time now = MonotonicNow();
   items.clear();
   items.swap(early_);

@@ -18,6 +18,9 @@ namespace plugsched {
 
 inline Time MonotonicNow() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
+// Sleeps until one of either set is readable, or `until`. Only `others` are told which.
+void PollUntil(Time until, std::span<pollfd> others, std::span<const pollfd> own);
+
 // What a thread has chosen for itself.
 struct Traits {
   std::string name;

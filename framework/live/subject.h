@@ -31,6 +31,7 @@ class Subject {
   // When the descriptor is readable, it has something to tell the core. False ends the run.
   virtual int descriptor() const { return -1; }
   virtual bool Tell(Core& /*core*/) { return true; }
+  virtual bool IsSpent() const { return false; }  // this ends it too
   virtual Duration duration() const { return kLongestRun; }
 
   // Names the groups, and adds what only it knows.

@@ -21,7 +21,7 @@ absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Leash& leash) {
   Time end = subject_.duration();
   start_ = MonotonicNow();
   leash.StartCommand();
-  while (core_->now() < end && core_->status().ok()) {
+  while (core_->now() < end && core_->status().ok() && !subject_.IsSpent()) {
     leash.Beat();
     const Time until = std::min(NextLook(), end);
     const Time now = driver.Await(start_ + until, others, events) - start_;

@@ -29,22 +29,24 @@ class Ideal final : public sdk::Scheduler<Claimant> {
   void TaskChanged(Claimant& task, const ps_change_event& /*event*/) override { Weigh(task); }
 
   void Enqueue(Claimant& task, const ps_enqueue_event& /*event*/) override {
-    // It is measured against those with which it competes.
-    std::optional<double> least;
+    // It starts level with the last that has a CPU. Those before may lag for want of a second one.
+    std::optional<double> level;
     Cpu most_served = kNoCpu;
     for (const Cpu cpu : task.allowed()) {
       Claimant* running = CurrentOn(cpu);
       if (running == nullptr) continue;
-      least = std::min(least.value_or(Charged(*running)), Charged(*running));
-      if (!IsPickPending(cpu) &&
-          (most_served == kNoCpu || running->served > CurrentOn(most_served)->served))
+      const double served = Charged(*running);
+      level = std::max(level.value_or(served), served);
+      if (!IsPickPending(cpu) && (most_served == kNoCpu || served > CurrentOn(most_served)->served))
         most_served = cpu;
     }
-    for (const Claimant& other : waiting_)
-      least = std::min(least.value_or(other.served), other.served);
-    floor_ = least.value_or(floor_);
+    for (const Claimant& other : waiting_) {
+      if (other.allowed().FirstShared(task.allowed()) != kNoCpu)
+        level = std::min(level.value_or(other.served), other.served);
+    }
+    floor_ = level.value_or(floor_);
     task.served = std::clamp(task.served, floor_, floor_ + task.dearness * sdk::kMillisecond);
-    waiting_.PushBack(task);
+    waiting_.PushFront(task);
     if (WakeIdleCpu(task) == kNoCpu && most_served != kNoCpu) Reschedule(most_served);
   }
 

@@ -1,10 +1,6 @@
 # shellcheck shell=dash
 # shellcheck disable=SC2016 # the quoted commands are for other shells, and for jq
 # Runs in a guest of three CPUs; see tools/check-guest. Emulated time is rough, so margins are wide.
-failed=0
-verdict() {
-  if [ "$2" = 0 ]; then echo "ok      $1"; else echo "FAILED  $1" && failed=1; fi
-}
 # expect TITLE JQ-CONDITION, of out.json
 expect() {
   jq -e "$2" out.json >/dev/null
@@ -46,4 +42,4 @@ for signal in KILL STOP; do
   [ "$(xargs <states)" = "4 0 0-2" ]
   verdict "after SIG$signal to the supervisor, no thread is real-time or pinned" $?
 done
-exit $failed
+finish

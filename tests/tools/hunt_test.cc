@@ -25,6 +25,15 @@ TEST_CASE("the ideal scheduler shares by weight, and across CPUs") {
   }
 }
 
+TEST_CASE("under it a light sleeper gains nothing by a heavy task's lag") {
+  const RunResult result = RunOf(
+      "{ name = 'light', nice = 19, repeat = 'forever', do = ['run 1.6ms', 'sleep 100us'] },"
+      "{ name = 'heavy', nice = -20, do = ['run forever'] }, { name = 'plain', count = 2, do = "
+      "['run forever'] }",
+      IdealPlugin(), 2);
+  CHECK(100 * Seconds(result.tasks[0].run) / 5 == Near(0.72, 0.3));  // 1 / (1 + 2 * 1.25^19)
+}
+
 TEST_CASE("overload, a weak nice and a real-time hog are no harm") {
   for (const std::string tasks :
        {"{ name = 'a', count = 20, do = ['run forever'] }",

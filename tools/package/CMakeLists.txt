@@ -35,6 +35,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/schedulers DESTINATION share/doc/plugsch
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/plugsched)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/plugsched RENAME copyright)
 
+install(FILES plugsched.service DESTINATION lib/systemd/system)
 install(FILES ${PROJECT_BINARY_DIR}/tools/plugsched.1 DESTINATION share/man/man1)
 install(FILES ${PROJECT_BINARY_DIR}/tools/plugsched.bash
         DESTINATION share/bash-completion/completions RENAME plugsched)

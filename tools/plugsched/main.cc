@@ -41,8 +41,8 @@ absl::StatusOr<Exit> Perform(const Verb& verb, const std::vector<std::string>& w
 absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
   const std::vector<Verb> verbs{ListVerb(),   RunVerb(),    CompareVerb(), ExplainVerb(),
                                 MatrixVerb(), SweepVerb(),  MergeVerb(),   HuntVerb(),
-                                RecordVerb(), ImportVerb(), ExecVerb(),    CheckVerb(),
-                                NewVerb()};
+                                RecordVerb(), ImportVerb(), ExecVerb(),    DaemonVerb(),
+                                StatusVerb(), SetVerb(),    CheckVerb(),   NewVerb()};
   if (words.empty()) {
     std::cerr << Usage(verbs);
     return Exit::kBadInput;

@@ -279,8 +279,8 @@ TEST_CASE("the crowd threshold follows the lengths only when tunable_scaling is 
 TEST_CASE("a task that must wait is told why, and the dump shows the queue") {
   HogAndSleeper story;
   story.WakeWith(story.sleeper, 19'000'000);
-  CHECK(story.Reasons().back() ==
-        Has("sleeper: waits behind hog: its vruntime is not a wake-up granularity below that task's, but 1000000 ns below"));
+  CHECK(story.Reasons().back() == Has("sleeper: waits behind hog: its vruntime is not a wake-up "
+                                      "granularity below that task's, but 1000000 ns below"));
   CHECK(story.core().DumpPlugin() == Has("CPU 0: min_vruntime 20000000\n  hog (running)"));
 }
 
