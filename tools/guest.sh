@@ -2,6 +2,7 @@
 # Boots a kernel in QEMU with no network, with busybox, plugsched and the shipped configs.
 
 guest_cache=${XDG_CACHE_HOME:-$HOME/.cache}/plugsched
+# shellcheck disable=SC2034 # for the scripts that source this
 guest_needs=('qemu-system-x86 qemu-system-x86_64' 'busybox-static busybox' 'cpio cpio')
 
 # Into the current folder, without installing it.
@@ -28,7 +29,7 @@ sched_ext_kernel=$guest_cache/vmlinuz-6.12-$(cksum <"${root:?}/tools/guest-kerne
 
 build_sched_ext_kernel() (
   install_missing 'make make' 'flex flex' 'bison bison' 'bc bc' 'dwarves pahole' 'libelf-dev <libelf.h>' \
-    'libssl-dev <openssl/opensslv.h>' 'xz-utils xz' "${build_needs[@]}"
+    'libssl-dev <openssl/opensslv.h>' 'xz-utils xz'
   echo "Building a guest kernel with sched_ext, once. It takes about 20 minutes of CPU time." >&2
   mkdir -p "$guest_cache"
   work=$(mktemp -d "$guest_cache/kernel.XXXXXX")

@@ -14,7 +14,7 @@ ThreadEvent& LadderDriver::Emit(Kind kind, Tid id, Tid other) {
 
 bool LadderDriver::IsGoverned(Tid id, Tid process) const {
   return id > 1 && !dismissed_.contains(id) && process != own_process_ &&
-         !(options_.root_launches && id == options_.root);
+         (!options_.root_launches || id != options_.root);
 }
 
 void LadderDriver::Adopt(Tid id, Tid parent, Cpu cpu) {

@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 
 #include <atomic>
-#include <cstring>
 #include <ctime>
 
 #include "framework/live/tracefs.h"
@@ -18,9 +17,7 @@ namespace {
 template <class Plain>
 Plain TakePlain(std::string_view& bytes) {
   Plain value{};
-  const size_t size = std::min(sizeof(value), bytes.size());
-  std::memcpy(&value, bytes.data(), size);
-  bytes.remove_prefix(size);
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&value), sizeof(value)));
   return value;
 }
 

@@ -112,7 +112,9 @@ void Stage::Take(Turn& turn, Place& place) {
 bool Stage::TryTake(int semaphore) {
   const std::scoped_lock lock(lock_);
   int64_t& count = semaphores_[semaphore].count;
-  return count > 0 && --count >= 0;
+  if (count == 0) return false;
+  --count;
+  return true;
 }
 
 void Stage::Unlock(Turn& turn, int mutex) {

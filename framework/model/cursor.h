@@ -19,8 +19,8 @@ class Cursor {
   const Step* Next() {
     while (true) {
       if (next_ == end_) {
-        if (passes_ == spec_->repeat || spec_->steps.empty() || ++passes_ == spec_->repeat)
-          return nullptr;
+        if (passes_ == spec_->repeat || spec_->steps.empty()) return nullptr;
+        if (++passes_ == spec_->repeat) return nullptr;
         next_ = spec_->steps.data();
       }
       const Step& step = *next_++;

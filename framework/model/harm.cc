@@ -1,6 +1,7 @@
 #include "framework/model/harm.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace plugsched {
 namespace {
@@ -43,6 +44,17 @@ std::vector<GroupStanding> StandingsIn(const RunResult& run) {
   return standings;
 }
 
+// Its share by weight, if every task were always runnable.
+double ShareByNice(const RunResult& run, int nice) {
+  constexpr double kStep = 1.25;
+  double others = 0;
+  for (const TaskResult& task : run.tasks) {
+    if (!task.end || *task.end - task.start >= run.elapsed / 100)
+      others += std::pow(kStep, nice - task.nice);
+  }
+  return 100 * run.cpus / others;
+}
+
 Harm IdleHarm(const RunResult& run, const RunResult& yardstick) {
   if (std::ranges::count(run.findings, "idle_cpu", &Finding::kind) == 0) return {};
   const double found = Measure(run, Metric::kUtilisation, AllTasks(run)).value_or(0);
@@ -64,7 +76,7 @@ Harm HarmIn(Quarry quarry, const RunResult& run, const RunResult& yardstick) {
   for (int group = 0; group < std::ssize(found); ++group) {
     const GroupStanding& got = found[group];
     const GroupStanding& fair = due[group];
-    if (!got.counts || !fair.counts) continue;
+    if (!got.counts || !fair.counts || ShareByNice(run, got.nice) < kLeastShareDue) continue;
     if (quarry == Quarry::kLatency && got.latency >= 0 && fair.latency >= 0) {
       consider(
           {got.latency / (fair.latency + kLatencyFloorNs), group, 0, got.latency, fair.latency});
@@ -83,6 +95,9 @@ Harm HarmIn(Quarry quarry, const RunResult& run, const RunResult& yardstick) {
                 got.least_share / favoured, 1});
     }
   }
+  worst.among_sleepers = std::ranges::all_of(yardstick.tasks, [&](const TaskResult& task) {
+    return task.group == worst.victim || task.sleep > task.run;
+  });
   return worst;
 }
 

@@ -23,9 +23,12 @@ struct Harm {
   // The victim's least share, its p99 latency, the utilisation, or its share over the favourite's.
   double found = 0;
   double expected = 0;
+
+  bool among_sleepers = false;  // every other task sleeps more than it runs, given the chance
 };
 
 // The greatest of its kind. Overload and real-time tasks harm both runs alike, and so do not count.
+// Nor does a task whose nice asks for next to nothing.
 Harm HarmIn(Quarry quarry, const RunResult& run, const RunResult& yardstick);
 
 }  // namespace plugsched

@@ -102,6 +102,22 @@ PageTable ConfirmationTable(const SweepVerdict& verdict) {
           RankingRows(verdict.confirmation, "setting"), ""};
 }
 
+// For the goal and each metric, a mean and a deviation; or neither.
+std::vector<std::vector<double>> SpreadsOf(const Sweep& sweep, size_t index) {
+  std::vector<std::vector<double>> spreads;
+  for (int figure = sweep.goal ? -1 : 0; figure < std::ssize(kSweptMetrics); ++figure) {
+    std::vector<std::optional<double>> values(sweep.seeds.size());
+    for (size_t seed = 0; seed < values.size(); ++seed) {
+      const SweepRun& run = sweep.RunOf(index, seed);
+      values[seed] = figure < 0 ? run.goal : run.values[figure];
+    }
+    const std::optional<Spread> spread = Spread::Of(values);
+    spreads.push_back(spread ? std::vector{spread->mean, spread->deviation}
+                             : std::vector<double>());
+  }
+  return spreads;
+}
+
 // The first thing that varies goes along the chart, and the rest tell its lines apart.
 void WritePlot(JsonWriter& json, const Sweep& sweep) {
   const auto distinct = [&](auto reading) {
@@ -137,21 +153,10 @@ void WritePlot(JsonWriter& json, const Sweep& sweep) {
         });
         if (several_sizes) suffix = " on " + Counted(line.cpus, "CPU");
       }
-      std::vector<std::vector<double>> spreads;
-      for (int figure = sweep.goal ? -1 : 0; figure < std::ssize(kSweptMetrics); ++figure) {
-        std::vector<std::optional<double>> values(sweep.seeds.size());
-        for (size_t seed = 0; seed < values.size(); ++seed) {
-          const SweepRun& run = sweep.RunOf(index, seed);
-          values[seed] = figure < 0 ? run.goal : run.values[figure];
-        }
-        const std::optional<Spread> spread = Spread::Of(values);
-        spreads.push_back(spread ? std::vector{spread->mean, spread->deviation}
-                                 : std::vector<double>());
-      }
       json.Object([&] {
         json.Field("place", place);
         json.Field("line", line.Name() + suffix);
-        json.Field("spreads", spreads);
+        json.Field("spreads", SpreadsOf(sweep, index));
       });
     }
   });

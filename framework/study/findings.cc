@@ -10,7 +10,6 @@ namespace plugsched {
 }
 
 bool Findings::TakeUsual(const Event& event) {
-  using State = TaskHistory::State;
   const TaskId task = event.task;
   const Time now = event.time;
   if (event.kind == EventKind::kDispatched) {
@@ -19,13 +18,13 @@ bool Findings::TakeUsual(const Event& event) {
     history_.PutOnCpu(event);
   } else if (event.kind == EventKind::kRunnable) {
     starvation_.OnRunnable(task, now);
-    history_.Enter(task, State::kWaiting, now);
+    history_.Enter(task, TaskHistory::State::kWaiting, now);
   } else if (event.kind == EventKind::kBlocked) {
     starvation_.OnBlockedOrExited(task, now);
-    history_.Enter(task, State::kBlocked, now);
+    history_.Enter(task, TaskHistory::State::kBlocked, now);
   } else if (event.kind == EventKind::kPreempted) {
     starvation_.OnPreempted(task);
-    history_.Enter(task, State::kWaiting, now);
+    history_.Enter(task, TaskHistory::State::kWaiting, now);
   } else {
     return false;
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <set>
 
 #include "framework/model/status.h"
@@ -20,6 +21,7 @@ constexpr int kCutsTried = 150;
 struct Champion {
   Sketch sketch;
   double factor = 0;
+  bool among_sleepers = false;
 };
 
 std::string NicheOf(const Sketch& sketch) {
@@ -29,6 +31,25 @@ std::string NicheOf(const Sketch& sketch) {
   for (const char* feature : {"nice = ", "write ", "disk ", "run forever"})
     niche += text.find(feature) != std::string::npos ? '+' : '-';
   return niche;
+}
+
+// `still_shows` puts each that passes in the place of `sketch`.
+void RoundOff(const Sketch& sketch, const std::function<bool(const Sketch&)>& still_shows) {
+  for (int place = 0, lengths = 1; place < std::min(lengths, kCutsTried); ++place) {
+    Sketch rounder = sketch;
+    lengths = 0;
+    ChangeLengths(
+        rounder, [&](Duration length) { return lengths++ == place ? Rounded(length, 1) : length; });
+    if (rounder.Toml() != sketch.Toml()) still_shows(rounder);
+  }
+  for (size_t task = 0; task < sketch.tasks.size(); ++task) {
+    Sketch rounder = sketch;
+    SketchKeys& keys = rounder.tasks[task].keys;
+    if (!keys.contains("nice")) continue;
+    keys["nice"] = absl::StrCat(std::min(
+        19L, 5 * std::lround(static_cast<double>(ParseInteger(keys["nice"]).value_or(0)) / 5)));
+    if (keys["nice"] != "0" && rounder.Toml() != sketch.Toml()) still_shows(rounder);
+  }
 }
 
 class Hunter {
@@ -42,7 +63,10 @@ class Hunter {
   absl::Status Search() {
     if (!options_.base.tasks.empty()) PS_RETURN_IF_ERROR(Try({options_.base}));
     while (assay_.runs() < options_.runs) {
-      const std::vector<Champion> order = Champions();
+      std::vector<Champion> order = Champions(std::nullopt);
+      const std::vector<Champion> of_sleepers = Champions(true);
+      // Sleepers find it harder to do harm, and get every third brood to themselves.
+      if (++broods_ % 3 == 0 && !of_sleepers.empty()) order = of_sleepers;
       const bool exploring = !options_.guided || order.empty() || assay_.runs() < options_.runs / 8;
       const auto any = [&] { return random_.Between(0, std::ssize(order) - 1); };
       std::vector<Sketch> brood(std::min<int64_t>(kBrood, (options_.runs - assay_.runs() + 1) / 2));
@@ -63,8 +87,8 @@ class Hunter {
   }
 
   // The finalists are held to variants that the search never saw, and so is what is cut from them.
-  absl::StatusOr<std::optional<Find>> Conclude() {
-    std::vector<Champion> order = Champions();
+  absl::StatusOr<std::optional<Find>> Conclude(std::optional<bool> among_sleepers) {
+    const std::vector<Champion> order = Champions(among_sleepers);
     std::vector<Find> finalists;
     for (const Champion& champion : order) {
       if (std::ssize(finalists) == kFinalists || champion.factor < kLeastFactor) break;
@@ -80,36 +104,26 @@ class Hunter {
     const auto still_shows = [&](const Sketch& cut) {
       const absl::StatusOr<Harm> harm = HarmIfAtLeast(cut, enough);
       status.Update(harm.status());
-      if (!harm.ok() || harm->factor < enough) return false;
+      if (!harm.ok() || harm->factor < enough ||
+          harm->among_sleepers != among_sleepers.value_or(harm->among_sleepers))
+        return false;
       find = {cut, *harm};
       return true;
     };
     Shrink(find.sketch, still_shows, kCutsTried);
-    for (int place = 0, lengths = 1; place < std::min(lengths, kCutsTried); ++place) {
-      Sketch rounder = find.sketch;
-      lengths = 0;
-      ChangeLengths(rounder, [&](Duration length) {
-        return lengths++ == place ? Rounded(length, 1) : length;
-      });
-      if (rounder.Toml() != find.sketch.Toml()) still_shows(rounder);
-    }
-    for (size_t task = 0; task < find.sketch.tasks.size(); ++task) {
-      Sketch rounder = find.sketch;
-      SketchKeys& keys = rounder.tasks[task].keys;
-      if (!keys.contains("nice")) continue;
-      keys["nice"] = absl::StrCat(std::min(
-          19L, 5 * std::lround(static_cast<double>(ParseInteger(keys["nice"]).value_or(0)) / 5)));
-      if (keys["nice"] != "0" && rounder.Toml() != find.sketch.Toml()) still_shows(rounder);
-    }
+    RoundOff(find.sketch, still_shows);
     PS_RETURN_IF_ERROR(status);
     return find;
   }
 
  private:
-  std::vector<Champion> Champions() const {
+  std::vector<Champion> Champions(std::optional<bool> among_sleepers) const {
     std::vector<Champion> order;
     for (const auto& entry : champions_) {
-      if (entry.second.factor > 0) order.push_back(entry.second);
+      const Champion& champion = entry.second;
+      if (champion.factor > 0 &&
+          among_sleepers.value_or(champion.among_sleepers) == champion.among_sleepers)
+        order.push_back(champion);
     }
     std::ranges::stable_sort(order, std::greater(), &Champion::factor);
     return order;
@@ -132,10 +146,10 @@ class Hunter {
         const Sketch* sketch = samples[i].sketch;
         double& factor = factors.try_emplace(sketch, harms[i].factor).first->second;
         factor = std::min(factor, harms[i].factor);
-        Champion& champion = champions_[NicheOf(*sketch)];
+        Champion& champion = champions_[NicheOf(*sketch) + (harms[i].among_sleepers ? "z" : "")];
         if (factor <= champion.factor) continue;
         if (round == 2 || factor < kLeastFactor) {
-          champion = {*sketch, factor};
+          champion = {*sketch, factor, harms[i].among_sleepers};
         } else {
           challengers.push_back({sketch, FreshVariant()});
         }
@@ -168,14 +182,22 @@ class Hunter {
   Random random_;
   std::map<std::string, Champion> champions_;  // by niche
   std::set<std::string> tried_;
+  int64_t broods_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<std::optional<Find>> Hunt(Assay& assay, const HuntOptions& options) {
+absl::StatusOr<std::vector<Find>> Hunt(Assay& assay, const HuntOptions& options) {
   Hunter hunter(assay, options);
   PS_RETURN_IF_ERROR(hunter.Search());
-  return hunter.Conclude();
+  PS_ASSIGN_OR_RETURN(const std::optional<Find> first, hunter.Conclude(std::nullopt));
+  if (!first) return std::vector<Find>();
+  std::vector<Find> finds{*first};
+  if (!options.wants_second) return finds;
+  PS_ASSIGN_OR_RETURN(const std::optional<Find> second,
+                      hunter.Conclude(!first->harm.among_sleepers));
+  if (second) finds.push_back(*second);
+  return finds;
 }
 
 }  // namespace plugsched

@@ -1,7 +1,7 @@
 // Searches small workloads for the one on which a scheduler does worst, and cuts it down.
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "framework/study/assay.h"
 
@@ -13,6 +13,8 @@ struct HuntOptions {
   int64_t runs = 1;  // for the search; cutting down and confirming take some more
   uint64_t seed = 1;
   bool guided = true;  // or else it samples at random, for comparison
+  bool wants_second =
+      false;  // the worst that sleepers do, if busy tasks did the first; or the reverse
   std::function<void(double)> progress;
 };
 
@@ -21,7 +23,7 @@ struct Find {
   Harm harm;  // its factor is the least that any seed or small change gave
 };
 
-// Nothing if no harm worth the name survives.
-absl::StatusOr<std::optional<Find>> Hunt(Assay& assay, const HuntOptions& options);
+// The worst first; none if no harm worth the name survives.
+absl::StatusOr<std::vector<Find>> Hunt(Assay& assay, const HuntOptions& options);
 
 }  // namespace plugsched

@@ -103,6 +103,19 @@ absl::StatusOr<std::string> Dismiss(const Worker& worker, bool hung, Duration pa
   return heard.substr(1, heard.size() - 2);
 }
 
+std::vector<pollfd> AwaitWord(std::vector<Worker>& workers) {
+  std::vector<pollfd> pipes;
+  pipes.reserve(workers.size());
+  for (const Worker& worker : workers) pipes.push_back({worker.pipe, POLLIN, 0});
+  const Clock::time_point before = Clock::now();
+  poll(pipes.data(), pipes.size(), kPollMilliseconds);
+  // After Ctrl-Z, the silence was not the workers' fault.
+  if (Clock::now() - before > std::chrono::milliseconds(10 * kPollMilliseconds)) {
+    for (Worker& worker : workers) worker.last_heard = Clock::now();
+  }
+  return pipes;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<absl::StatusOr<std::string>>> RunIsolated(
@@ -119,17 +132,9 @@ absl::StatusOr<std::vector<absl::StatusOr<std::string>>> RunIsolated(
       ++next;
     }
 
-    std::vector<pollfd> pipes;
-    pipes.reserve(workers.size());
-    for (const Worker& worker : workers) pipes.push_back({worker.pipe, POLLIN, 0});
-    const Clock::time_point before = Clock::now();
-    poll(pipes.data(), pipes.size(), kPollMilliseconds);
-    // After Ctrl-Z, the silence was not the workers' fault.
-    const bool was_stopped =
-        Clock::now() - before > std::chrono::milliseconds(10 * kPollMilliseconds);
+    const std::vector<pollfd> pipes = AwaitWord(workers);
     for (size_t i = workers.size(); i-- > 0;) {
       Worker& worker = workers[i];
-      if (was_stopped) worker.last_heard = Clock::now();
       const bool ended = pipes[i].revents != 0 && !Listen(worker);
       if (!ended && Clock::now() - worker.last_heard < options.patience) continue;
       absl::StatusOr<std::string> answer = Dismiss(worker, !ended, options.patience);
@@ -138,9 +143,10 @@ absl::StatusOr<std::vector<absl::StatusOr<std::string>>> RunIsolated(
       } else {
         answers[worker.piece] = std::move(answer);
       }
-      if (!outcome.ok()) next = pieces;
+
       workers.erase(workers.begin() + static_cast<ptrdiff_t>(i));
     }
+    if (!outcome.ok()) next = pieces;
     if (options.progress) {
       options.progress(static_cast<double>(next - workers.size()) / static_cast<double>(pieces));
     }

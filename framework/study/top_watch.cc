@@ -34,7 +34,6 @@ void TopWatch::OnPause(Time /*from*/, Time until, Inspector& inspector) {
 }
 
 void TopWatch::Take(Time now, Inspector& inspector) {
-  using State = TaskHistory::State;
   Snapshot& snapshot = snapshots_.emplace_back(Snapshot{.time = now,
                                                         .interval = interval_,
                                                         .running = history_.running(),
@@ -46,17 +45,17 @@ void TopWatch::Take(Time now, Inspector& inspector) {
         task.RunUntil(now) - switching_[index] + std::max(Duration(0), switched_in_[index] - now);
     const Duration recent = run - std::exchange(run_before_[index], run);
     snapshot.busy += recent;
-    if (task.state == State::kGone) {
+    if (task.state == TaskHistory::State::kGone) {
       if (recent > Duration(0))
         snapshot.tasks.push_back(
             {task.name, "ended", task.cpu, last_priority_[index], task.nice, run, recent});
       continue;
     }
-    if (task.state == State::kBlocked) ++snapshot.sleeping;
-    const char* state = task.state == State::kWaiting ? "waiting" : "asleep";
-    snapshot.tasks.push_back({task.name, task.state == State::kRunning ? "running" : state,
-                              task.cpu, inspector.PriorityOf(id), task.nice, run, recent,
-                              inspector.UsageEstimateOf(id)});
+    if (task.state == TaskHistory::State::kBlocked) ++snapshot.sleeping;
+    const char* state = task.state == TaskHistory::State::kWaiting ? "waiting" : "asleep";
+    snapshot.tasks.push_back(
+        {task.name, task.state == TaskHistory::State::kRunning ? "running" : state, task.cpu,
+         inspector.PriorityOf(id), task.nice, run, recent, inspector.UsageEstimateOf(id)});
   }
   std::ranges::stable_sort(snapshot.tasks, std::greater(), &Snapshot::Task::recent_run);
   snapshot.tasks.resize(std::min(snapshot.tasks.size(), most_tasks_));

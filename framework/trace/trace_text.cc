@@ -43,7 +43,8 @@ class TraceScan {
     size_t bytes = 0;
     while (const std::optional<std::string_view> raw = text_.NextLine()) {
       ++line_number_;
-      if (!any_event_ && (bytes += raw->size() + 1) > kMostBytesBeforeEvents) break;
+      bytes += raw->size() + 1;
+      if (!any_event_ && bytes > kMostBytesBeforeEvents) break;
       Scanner line(*raw);
       line.SkipBlanks().SkipLastBlanks();
       // A task's name may begin like a remark, but is indented.

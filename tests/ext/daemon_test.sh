@@ -12,6 +12,7 @@ becomes() {
 }
 status_is() { plugsched status --format json | jq -e "$1" >/dev/null; }
 start() {
+  rm -f log
   plugsched daemon "$@" 2>log &
   daemon=$!
   until grep -qs plugsched: log; do sleep 0.1; done
@@ -25,13 +26,24 @@ mkdir -p /etc && echo 'guest:x:1000:1000::/:/bin/sh' >/etc/passwd
 su guest -c 'plugsched status >/dev/null && plugsched set cpusched=cfs' 2>&1 | grep -q 'only root'
 verdict "another user may look, but change nothing" $?
 
-# A pair of hogs on one CPU, and a pair of equals on the other.
-printf '%s\n' 'duration = "5s"' 'task = [{ name = "a", do = ["run forever"] }, { name = "b", nice = 10, do = ["run forever"] }]' >pair.toml
+kill "$(cat /run/plugsched.pid)"
+becomes disabled 20
+verdict "SIGTERM ends it" $?
+
+# A pair of hogs on one CPU, and a pair of equals on the other. Emulation is too slow for 1,000 ticks a second.
+start cpusched=ule --hz 100
+cat >pair.toml <<END
+duration = "10s"
+hz = 100
+machine.cpus = 2
+task = [{ name = "a", cpus = [1], do = ["run forever"] }, { name = "b", cpus = [1], nice = 10, do = ["run forever"] },
+        { name = "equal", count = 2, cpus = [0], do = ["run forever"] }]
+END
 for scheduler in $(plugsched list --format json | jq -r '.schedulers[].name'); do
   plugsched set "cpusched=$scheduler"
-  expected=$(plugsched run pair.toml "cpusched=$scheduler" --format json | jq '[.tasks[].run_ns] | 100 * .[0] / add | round')
-  taskset -c 0 worker 5000 0 0 >equals &
-  found=$(taskset -c 1 worker 5000 0 10 | jq -s '100 * .[0] / add | round')
+  expected=$(plugsched run pair.toml "cpusched=$scheduler" --format json | jq '[.tasks[0, 1].run_ns] | 100 * .[0] / add | round')
+  taskset -c 0 worker 10000 0 0 >equals &
+  found=$(taskset -c 1 worker 10000 0 10 | jq -s '100 * .[0] / add | round')
   wait $!
   equal=$(jq -s '100 * .[0] / add | round' equals)
   is enabled && jq -ne "($found - $expected | fabs) <= 3 and ($equal - 50 | fabs) <= 3" >/dev/null
@@ -45,13 +57,10 @@ worker -exec sleep 0.1
 wait $!
 [ "$lines" = 150 ] && is enabled
 verdict "a fork storm, and switching under load" $?
-
-kill "$(cat /run/plugsched.pid)"
-becomes disabled 20
-verdict "SIGTERM ends it" $?
+kill "$daemon" && wait "$daemon"
 
 start cpusched=/bin/unruly.so
-taskset -c 1 worker 5000 0 0 >/dev/null
+worker 5000 0 0 0 >/dev/null
 is enabled && status_is '.rescues > 0'
 verdict "a plugin that starves a task is not ejected" $?
 kill -KILL "$daemon"
@@ -64,7 +73,9 @@ becomes disabled 60 && kill -CONT "$daemon" && ! wait "$daemon" && grep -q stopp
 verdict "after SIGSTOP it is back in seconds, and the log says why" $?
 
 for fault in crashes:crashed hangs:hung names_nobody:exist; do
-  plugsched daemon cpusched=/bin/unruly.so "unruly.vice=${fault%:*}" 2>log
+  plugsched daemon cpusched=/bin/unruly.so "unruly.vice=${fault%:*}" 2>log &
+  sleep 2
+  wait $!
   [ $? = 3 ] && becomes disabled 3 && grep -q "${fault#*:}" log
   verdict "a plugin that ${fault%:*}" $?
 done

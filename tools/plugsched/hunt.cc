@@ -108,6 +108,7 @@ absl::StatusOr<Exit> HuntFor(const CommandLine& command_line) {
   ProgressLine progress;
   HuntOptions options{.seed = start.seed,
                       .guided = !command_line.Has("random"),
+                      .wants_second = command_line.Has("second"),
                       .progress = [&](double fraction) { progress.Show(fraction); }};
   PS_ASSIGN_OR_RETURN(options.base, StartingSketch(start, command_line));
   options.any_cpus =
@@ -121,12 +122,12 @@ absl::StatusOr<Exit> HuntFor(const CommandLine& command_line) {
                       IsolationFor(command_line, progress, std::chrono::seconds(10)));
   assaying.isolation.progress = nullptr;
   Assay assay(assaying);
-  PS_ASSIGN_OR_RETURN(const std::optional<Find> find, Hunt(assay, options));
+  PS_ASSIGN_OR_RETURN(const std::vector<Find> finds, Hunt(assay, options));
   progress.Wipe();
 
   const std::string against =
       command_line.Has("against") ? TitleOf(yardstick) : "an ideal fair scheduler";
-  if (!find) {
+  if (finds.empty()) {
     std::cerr << "Nothing found in " << Counted(assay.runs(), "run") << " on which "
               << Printable(TitleOf(hunted)) << " is surely worse than " << Printable(against)
               << ".\n";
@@ -134,11 +135,21 @@ absl::StatusOr<Exit> HuntFor(const CommandLine& command_line) {
   }
   FindStory story{
       .quarry = quarry,
-      .find = *find,
+      .find = finds.front(),
       .scheduler = hunted.plugin.name(),
       .yardstick = against,
       .command = "plugsched " + ShellWords(command_line.WordsWithout({"output", "jobs"})),
       .preamble = preamble};
+  if (finds.size() > 1) {
+    FindStory second = story;
+    second.find = finds.back();
+    PS_ASSIGN_OR_RETURN(const std::string lesser,
+                        Tell(second, assaying, options.base, command_line));
+    PS_RETURN_IF_ERROR(WriteFile(command_line.Last("second").value_or(""), lesser));
+    std::cerr << "Second: " << Printable(FindSentence(second)) << "\n";
+  } else if (options.wants_second) {
+    Warn("there is no second find");
+  }
   PS_ASSIGN_OR_RETURN(const std::string text, Tell(story, assaying, options.base, command_line));
   PS_RETURN_IF_ERROR(output.Write(text));
   if (const std::string path = command_line.Last("output").value_or("-"); path != "-") {
@@ -168,6 +179,9 @@ Verb HuntVerb() {
                    "starvation, latency, idle (CPUs, while work waits) or inversion (of nice)"},
                   {"against", "WORDS",
                    "another scheduler, other tunables or both, in place of the ideal"},
+                  {"second", "FILE",
+                   "also write the worst find of the other kind: by tasks that mostly sleep, or by "
+                   "busy ones"},
                   {"runs", "N", "the search's budget (10000)"},
                   {"random", "", "sample at random, to see what the guidance is worth"},
                   {"cpus", "N", "keep to this number of CPUs (1 to 4)"},

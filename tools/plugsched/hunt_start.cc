@@ -14,6 +14,7 @@ constexpr int kMostStartingTasks = 200;
 
 std::string InlineToml(const Node& node) {
   std::vector<std::string> parts;
+  parts.reserve(node.children.size());
   for (const Node& child : node.children)
     parts.push_back((node.Is(Node::Type::kTable) ? TomlString(child.key) + " = " : "") +
                     InlineToml(child));

@@ -29,7 +29,7 @@ std::vector<std::string> NamesOf(const std::vector<Format>& formats) {
 
 absl::Status CheckViews(const CommandLine& command_line, const std::vector<std::string>& inputs) {
   std::vector<std::string> outputs = command_line.All("output");
-  for (const char* option : {"html", "trace"}) {
+  for (const char* option : {"html", "trace", "second"}) {
     const std::optional<std::string> path = command_line.Last(option);
     if (!path) continue;
     if (path->empty() || *path == "-") return BadInput("--", option, " needs the name of a file");

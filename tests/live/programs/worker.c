@@ -36,7 +36,7 @@ static void* Spin(void* argument) {
 }
 
 static void* Exec(void* argument) {
-  char** words = argument;
+  char** words = (char**)argument;
   execvp(words[0], words);
   _exit(127);
 }
@@ -46,7 +46,7 @@ int main(int argc, char** argv) {
   const int count = argc - 2;
   if (count < 1 || count > kMostThreads) return 2;
   if (strcmp(argv[1], "-exec") == 0) {
-    pthread_create(&spinners[0].thread, NULL, Exec, argv + 2);
+    pthread_create(&spinners[0].thread, NULL, Exec, (void*)(argv + 2));
     pause();
   }
   const long until_ms = Milliseconds(CLOCK_MONOTONIC) + strtol(argv[1], NULL, 10);

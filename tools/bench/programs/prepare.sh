@@ -4,10 +4,10 @@
 
 install_missing 'make make' 'jq jq'
 build plugsched
-PATH=$root/build:$PATH
+PATH=${root:?}/build:$PATH
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+cd "$scratch" || exit
 
 cc -O1 -pthread -o server "$root/tools/bench/programs/server.c"
 seq 3000000 >numbers

@@ -82,6 +82,7 @@ class Services {
 
  private:
   template <class... Parts>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): so the caller need not store them first
   [[gnu::cold, gnu::noinline]] void Say(const Task& task, Parts... parts) const {
     raw_->explain(raw_->core, &task.raw(), Text(parts...).c_str());
   }
