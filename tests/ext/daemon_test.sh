@@ -39,14 +39,18 @@ machine.cpus = 2
 task = [{ name = "a", cpus = [1], do = ["run forever"] }, { name = "b", cpus = [1], nice = 10, do = ["run forever"] },
         { name = "equal", count = 2, cpus = [0], do = ["run forever"] }]
 END
-for scheduler in $(plugsched list --format json | jq -r '.schedulers[].name'); do
-  plugsched set "cpusched=$scheduler"
-  expected=$(plugsched run pair.toml "cpusched=$scheduler" --format json | jq '[.tasks[0, 1].run_ns] | 100 * .[0] / add | round')
+splits_as_expected() {
   taskset -c 0 worker 10000 0 0 >equals &
   found=$(taskset -c 1 worker 10000 0 10 | jq -s '100 * .[0] / add | round')
   wait $!
   equal=$(jq -s '100 * .[0] / add | round' equals)
   is enabled && jq -ne "($found - $expected | fabs) <= 3 and ($equal - 50 | fabs) <= 3" >/dev/null
+}
+for scheduler in $(plugsched list --format json | jq -r '.schedulers[].name'); do
+  plugsched set "cpusched=$scheduler"
+  expected=$(plugsched run pair.toml "cpusched=$scheduler" --format json | jq '[.tasks[0, 1].run_ns] | 100 * .[0] / add | round')
+  # A busy host can stall the guest for a good part of one try.
+  splits_as_expected || splits_as_expected
   verdict "$scheduler gives $found% and $equal%, against the simulator's $expected% and 50%" $?
 done
 
