@@ -20,7 +20,8 @@ function sweepSection({ axis, figures, points }) {
       return mean === undefined ? null : mean + side * deviation;
     });
     return side === 0
-      ? { label, data, borderColor: colour, backgroundColor: colour, borderDash: DASHES[order % DASHES.length], pointStyle: MARKS[order % MARKS.length], pointRadius: 4 }
+      ? { label, data, borderColor: colour, backgroundColor: colour, borderDash: DASHES[order % DASHES.length],
+        pointStyle: MARKS[order % MARKS.length], pointRadius: 4 }
       : { label: "", data, borderWidth: 0, pointRadius: 0, pointHitRadius: 0, backgroundColor: `${colour}30`, fill: side > 0 && "-1" };
   }));
   const more = lines.length > MOST_LINES ? `Only the first ${MOST_LINES} of ${lines.length} lines are drawn. ` : "";
