@@ -25,11 +25,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # g++ 12 sees an overlap in every "literal" + std::string that it optimises.
   add_compile_options(-Wno-restrict)
 endif()
+# Clang blames each stable_sort for what libstdc++ 12 calls inside it.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 if(PLUGSCHED_WERROR)
   add_compile_options(-Werror)
 endif()
 if(PLUGSCHED_SANITIZE)
   add_compile_options(-fsanitize=${PLUGSCHED_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/ignored.txt>)
   add_link_options(-fsanitize=${PLUGSCHED_SANITIZE})
 endif()
 

@@ -64,6 +64,12 @@ set(alone -pedantic-errors -Wall -Wextra -Werror -fsyntax-only -I${PROJECT_SOURC
 add_test(NAME abi/c99 COMMAND ${CMAKE_C_COMPILER} -std=c99 ${alone} -x c ${abi_headers})
 add_test(NAME abi/c++17 COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 ${alone} -x c++ ${abi_headers})
 
+# Without libFuzzer, this target only gives the linter its flags.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cc)
+add_executable(fuzz ${fuzz_sources} ${PROJECT_SOURCE_DIR}/tools/plugsched/command_line.cc)
+target_link_libraries(fuzz PRIVATE plugsched_framework Boost::program_options -fsanitize=fuzzer)
+set_target_properties(fuzz PROPERTIES EXCLUDE_FROM_ALL ON)
+
 # These are built by scripts. This target only gives the linter their flags.
 file(GLOB template_sources ${PROJECT_SOURCE_DIR}/tools/templates/*.c*)
 list(FILTER template_sources INCLUDE REGEX "\\.cc?$")

@@ -51,7 +51,11 @@ std::string DefaultPluginName();
 // folder. As on PATH, a folder hides the same name in a later one.
 absl::StatusOr<std::vector<Plugin>> KnownPlugins();
 
-// A selector with a slash is a file; any other is the name of a known plugin.
+inline bool IsPluginFile(const std::string& selector) {
+  return selector.find('/') != std::string::npos;
+}
+
+// A selector is a file, or else the name of a known plugin.
 absl::StatusOr<Plugin> FindPlugin(const std::string& selector);
 
 }  // namespace plugsched

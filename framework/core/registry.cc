@@ -89,7 +89,7 @@ absl::StatusOr<std::vector<Plugin>> KnownPlugins() {
 }
 
 absl::StatusOr<Plugin> FindPlugin(const std::string& selector) {
-  if (selector.find('/') != std::string::npos) return LoadFile(selector);
+  if (IsPluginFile(selector)) return LoadFile(selector);
   if (const Plugin* built_in = Named(BuiltInPlugins(), selector)) return *built_in;
   const auto [known, trouble] = SearchEverywhere();
   if (const Plugin* plugin = Named(known, selector)) return *plugin;

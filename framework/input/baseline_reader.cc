@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "framework/input/document.h"
+#include "framework/input/stored_format.h"
 #include "framework/input/text_file.h"
 #include "framework/model/status.h"
 
@@ -43,15 +44,15 @@ absl::StatusOr<Cell> ReadCell(const Node& table) {
   PS_RETURN_IF_ERROR(table.Get("scheduler", cell.scheduler));
   PS_RETURN_IF_ERROR(table.Get("seed", cell.seed, 0, std::numeric_limits<int64_t>::max()));
   PS_RETURN_IF_ERROR(GetNamed(table, "outcome", cell.outcome, kOutcomeNames));
-  PS_ASSIGN_OR_RETURN(const std::vector<Node> readings, table.Tables("readings"));
+  PS_ASSIGN_OR_RETURN(const std::span<const Node> readings, table.Tables("readings"));
   for (const Node& reading : readings) {
     PS_ASSIGN_OR_RETURN(cell.readings.emplace_back(), ReadReading(reading));
   }
-  PS_ASSIGN_OR_RETURN(const std::vector<Node> checks, table.Tables("checks"));
+  PS_ASSIGN_OR_RETURN(const std::span<const Node> checks, table.Tables("checks"));
   for (const Node& check : checks) {
     PS_ASSIGN_OR_RETURN(cell.checks.emplace_back().reading, ReadReading(check));
   }
-  PS_ASSIGN_OR_RETURN(const std::vector<Node> findings, table.Tables("findings"));
+  PS_ASSIGN_OR_RETURN(const std::span<const Node> findings, table.Tables("findings"));
   for (const Node& finding : findings) {
     PS_RETURN_IF_ERROR(finding.Get("kind", cell.findings.emplace_back().kind));
   }
@@ -63,16 +64,13 @@ absl::StatusOr<Cell> ReadCell(const Node& table) {
 absl::StatusOr<std::vector<Cell>> ReadBaselineFile(const std::string& path) {
   const absl::Status not_a_matrix =
       At({path}, BadInput("a baseline is what plugsched matrix --format json writes; this is not"));
-  PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+  PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kLargestStoredFile));
   if (!Trimmed(text).starts_with('{')) return not_a_matrix;
   PS_ASSIGN_OR_RETURN(const Node root, ParseLooseJson(text, path));
   const Node* version = root.Find("format_version");
   if (version == nullptr || root.Find("cells") == nullptr) return not_a_matrix;
-  if (ParseInteger(version->text) != kFormatVersion) {
-    return version->Error("this is format version ", Printable(version->text),
-                          ", and this program reads version ", kFormatVersion);
-  }
-  PS_ASSIGN_OR_RETURN(const std::vector<Node> tables, root.Tables("cells"));
+  PS_RETURN_IF_ERROR(At(version->origin(), CheckFormatVersion(*version)));
+  PS_ASSIGN_OR_RETURN(const std::span<const Node> tables, root.Tables("cells"));
   std::vector<Cell> cells;
   for (const Node& table : tables) {
     PS_ASSIGN_OR_RETURN(cells.emplace_back(), ReadCell(table));

@@ -69,14 +69,14 @@ absl::StatusOr<double> Node::Number(double min, double max) const {
   return Expected(absl::StrCat("a number from ", min, " to ", max));
 }
 
-absl::StatusOr<std::vector<Node>> Node::Tables(std::string_view name) const {
+absl::StatusOr<std::span<const Node>> Node::Tables(std::string_view name) const {
   const Node* list = Find(name);
-  if (list == nullptr) return std::vector<Node>();
+  if (list == nullptr) return std::span<const Node>();
   if (!list->Is(Type::kList)) {
     return list->Expected("written as [[" + list->key + "]], in double brackets");
   }
   for (const Node& item : list->children) PS_RETURN_IF_ERROR(item.CheckIsTable());
-  return list->children;
+  return std::span(list->children);
 }
 
 absl::StatusOr<std::vector<std::string>> Node::Strings(std::string_view name) const {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,10 @@
 namespace plugsched {
 
 inline constexpr int kDeepestNesting = 64;
+
+inline absl::Status NestedTooDeep() {
+  return BadInput("this is nested more than ", kDeepestNesting, " deep");
+}
 
 struct Node {
   enum class Type : uint8_t { kNothing, kBoolean, kInteger, kReal, kString, kList, kTable };
@@ -49,7 +54,7 @@ struct Node {
   absl::StatusOr<double> Number(double min, double max) const;
 
   // The list under a key; none if the table lacks it. One string may stand for a list of them.
-  absl::StatusOr<std::vector<Node>> Tables(std::string_view name) const;
+  absl::StatusOr<std::span<const Node>> Tables(std::string_view name) const;
   absl::StatusOr<std::vector<std::string>> Strings(std::string_view name) const;
 
   // Applies a parser of text to a plain value, and places its error here.

@@ -18,6 +18,8 @@ absl::StatusOr<Metric> ParseMetric(const std::string& word) {
   for (const MetricInfo& info : AllMetrics()) {
     if (names.emplace_back(info.name) == Lowercase(word)) return info.metric;
   }
+  if (word.find('/') != std::string::npos)
+    return BadInput("put blanks around the / in ", Quoted(word));
   return BadInput(Unknown("metric", word, names));
 }
 
@@ -52,7 +54,7 @@ absl::StatusOr<Quantity> ParseQuantity(const std::string& text, const Origin& or
 }
 
 absl::StatusOr<Bound> ParseRange(const std::string& text, Unit unit) {
-  const size_t dots = text.find("..");
+  PS_ASSIGN_OR_RETURN(const size_t dots, FindRangeDots(text));
   const size_t split = std::min(dots, text.find("+-"));
   PS_ASSIGN_OR_RETURN(const double first, ParseValue(text.substr(0, split), unit));
   if (split == std::string::npos) return Bound{first, first};
@@ -108,7 +110,8 @@ absl::StatusOr<double> ParseValue(const std::string& text, Unit unit) {
     number.pop_back();
   }
   double value = 0;
-  if (!absl::SimpleAtod(number, &value) || !std::isfinite(value)) {
+  if (!absl::SimpleAtod(absl::StrReplaceAll(number, {{"_", ""}}), &value) ||
+      !std::isfinite(value)) {
     return BadInput(Quoted(Trimmed(text)), " is not a plain number");
   }
   return value;

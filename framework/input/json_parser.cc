@@ -83,8 +83,16 @@ class Normaliser {
   absl::Status CopyWord() {
     const std::string_view word = Take(std::max<size_t>(1, rest_.find_first_of("{}[]:,/\"' \t\n")));
     const std::string lower = Lowercase(word);
+    if (const std::string advice = TypographyAdvice(word); !advice.empty())
+      return At(origin_, BadInput("cannot read ", Quoted(word), advice));
+    const bool is_number = absl::ascii_isdigit(word.front());
+    if (is_number && (key_expected_ || absl::ascii_isalpha(word.back()))) {
+      return At(origin_,
+                BadInput("cannot read ", Quoted(word),
+                         "; a number has no unit and no comma here, and a key has quotes"));
+    }
     if (lower == "true" || lower == "false" || lower == "null" || word.front() == '-' ||
-        absl::ascii_isdigit(word.front())) {
+        is_number) {
       json_ += lower + " ";
       return absl::OkStatus();
     }
@@ -196,7 +204,7 @@ absl::StatusOr<Node> ParseLooseJson(const std::string& text, const std::string& 
 
   const Origin origin{file, builder.LineAt(outcome.Offset())};
   if (outcome.Code() == rapidjson::kParseErrorTermination) {
-    return At(origin, BadInput("this is nested more than ", kDeepestNesting, " deep"));
+    return At(origin, NestedTooDeep());
   }
   if (outcome.Offset() >= json.size()) {
     return At(origin, BadInput("not valid JSON: the file ends before its last closing brace"));

@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "framework/input/document.h"
+#include "framework/input/stored_format.h"
 #include "framework/input/text_file.h"
 #include "framework/model/result.h"
 #include "framework/model/status.h"
@@ -12,7 +13,6 @@
 namespace plugsched {
 namespace {
 
-constexpr size_t kLargestShard = size_t{1} << 30;
 constexpr int64_t kMostPieces = 100'000'000;
 
 absl::Status ReadShardHeading(const Node& line, Shard& shard) {
@@ -35,8 +35,21 @@ absl::Status ReadPiece(const Node& line, Shard& shard) {
   return sound ? absl::OkStatus() : BadInput("not its piece");
 }
 
+std::string Difference(const Shard& shard, const Shard& other) {
+  if (shard.command != other.command) {
+    return absl::StrCat("its command is ", Printable(absl::StrJoin(shard.command, " ")), ", not ",
+                        Printable(absl::StrJoin(other.command, " ")));
+  }
+  if (shard.count != other.count)
+    return absl::StrCat("it is one of ", shard.count, " shards, not of ", other.count);
+  if (shard.program != other.program)
+    return absl::StrCat("version ", Printable(shard.program), " made it, not ",
+                        Printable(other.program));
+  return "its files had other contents";
+}
+
 absl::StatusOr<Shard> ReadWholeShard(const std::string& path) {
-  PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kLargestShard));
+  PS_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kLargestStoredFile));
   PS_ASSIGN_OR_RETURN(Shard shard, ParseShard(text, path));
   const size_t due = (shard.pieces_in_study + shard.count - shard.number) / shard.count;
   if (shard.pieces.size() == due) return shard;
@@ -55,11 +68,11 @@ absl::StatusOr<Shard> ParseShard(const std::string& text, const std::string& fil
     if (trimmed.empty()) continue;
     const absl::StatusOr<Node> line = ParseLooseJson(trimmed, file);
     const Node* version = line.ok() ? line->Find("format_version") : nullptr;
-    if (version != nullptr && ParseInteger(version->text) != kFormatVersion) {
-      return At({file, number}, BadInput("this is format version ", Printable(version->text),
-                                         ", and this program reads version ", kFormatVersion));
-    }
+    if (version != nullptr) PS_RETURN_IF_ERROR(At({file, number}, CheckFormatVersion(*version)));
     const bool first = shard.command.empty();
+    if (version != nullptr && !first && line->Find("shard") != nullptr)
+      return At({file, number},
+                BadInput("another shard begins here; give each as a file of its own"));
     if (version != nullptr && (first ? ReadShardHeading : ReadPiece)(*line, shard).ok()) continue;
     return At({file, number}, BadInput(first ? "this is not a shard; --shard makes them"
                                              : "this line of the shard is damaged"));
@@ -84,7 +97,8 @@ absl::StatusOr<Shard> JoinShardFiles(const std::vector<std::string>& paths) {
     }
     auto set = std::ranges::find_if(sets, [&](const Set& other) {
       return other.whole.study == shard->study && other.whole.count == shard->count &&
-             other.whole.program == shard->program;
+             other.whole.program == shard->program && other.whole.command == shard->command &&
+             other.whole.pieces_in_study == shard->pieces_in_study;
     });
     if (set == sets.end()) set = sets.insert(set, {*shard});
     set->whole.pieces.merge(shard->pieces);
@@ -97,8 +111,8 @@ absl::StatusOr<Shard> JoinShardFiles(const std::vector<std::string>& paths) {
     for (const auto& file : set.files) {
       if (&set == &chief) break;
       faults.push_back(absl::StrCat(file.second, " is from another study than ",
-                                    chief.files.begin()->second,
-                                    ": its command, files, number of shards or version differs"));
+                                    chief.files.begin()->second, ": ",
+                                    Difference(set.whole, chief.whole)));
     }
   }
   for (int number = 1; number <= chief.whole.count; ++number) {

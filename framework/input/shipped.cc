@@ -26,7 +26,7 @@ std::set<fs::path> ShippedPaths() {
 
 absl::StatusOr<std::string> FindFile(const std::string& path, bool may_be_folder) {
   std::error_code error;
-  const bool exists = fs::exists(path, error) || error;
+  const bool exists = path == "-" || fs::exists(path, error) || error;
   if (exists && (may_be_folder || !fs::is_directory(path, error))) return path;
   const size_t prefix_length = fs::path(ShippedConfigsFolder()).parent_path().string().size();
   for (const fs::path& shipped : ShippedPaths()) {

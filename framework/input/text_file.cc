@@ -1,7 +1,9 @@
 #include "framework/input/text_file.h"
 
+#include <algorithm>
 #include <string_view>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
@@ -15,15 +17,18 @@ absl::StatusOr<std::string> ReadWholeText(TextStream& stream, const std::string&
   if (bytes.size() > largest) {
     return At({file}, BadInput("it is over the limit of ", largest >> 20, " MiB"));
   }
-  std::string text =
-      absl::StrReplaceAll({bytes.data(), bytes.size()}, {{"\r\n", "\n"}, {"\r", "\n"}});
-
-  int line = 1;
+  std::string text(bytes);
+  if (text.find('\r') != std::string::npos)
+    absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
+  if (text.find('\0') != std::string::npos) return At({file}, BadInput("this is not a text file"));
   for (std::string_view rest = text; !rest.empty();) {
-    const std::optional<char32_t> code = TakeCodePoint(rest);
-    if (code == U'\0') return At({file}, BadInput("this is not a text file"));
-    if (!code) return At({file, line}, BadInput("this is not UTF-8; save the file as UTF-8"));
-    if (code == U'\n') ++line;
+    if (absl::ascii_isascii(rest.front())) {
+      rest.remove_prefix(1);
+    } else if (!TakeCodePoint(rest)) {
+      const auto line = 1 + std::count(text.c_str(), rest.data(), '\n');
+      return At({file, static_cast<int>(line)},
+                BadInput("this is not UTF-8; save the file as UTF-8"));
+    }
   }
   return text;
 }

@@ -24,7 +24,7 @@ class ClaimsReader {
       PS_ASSIGN_OR_RETURN(claims.headline, ReadFormula(*headline, headline->text));
       PS_RETURN_IF_ERROR(CheckNames(*claims.headline));
     }
-    PS_ASSIGN_OR_RETURN(const std::vector<Node> expectations, root.Tables("expect"));
+    PS_ASSIGN_OR_RETURN(const std::span<const Node> expectations, root.Tables("expect"));
     for (const Node& table : expectations) {
       PS_ASSIGN_OR_RETURN(claims.expectations.emplace_back(), ReadExpectation(table));
     }
@@ -34,7 +34,7 @@ class ClaimsReader {
       PS_RETURN_IF_ERROR(table->Get("source", claims.source));
       PS_RETURN_IF_ERROR(table->Get("seeds", claims.seeds, 1, kMostSeeds));
     }
-    PS_ASSIGN_OR_RETURN(const std::vector<Node> figures, root.Tables("figure"));
+    PS_ASSIGN_OR_RETURN(const std::span<const Node> figures, root.Tables("figure"));
     for (const Node& table : figures) {
       PS_ASSIGN_OR_RETURN(claims.figures.emplace_back(), ReadFigure(table));
     }
@@ -105,7 +105,7 @@ class ClaimsReader {
     constexpr double kLargestScale = 1e9;
     PS_RETURN_IF_ERROR(table.CheckKeys({"label", "measure", "scale", "within", "rows"}));
     const Node* measure = table.Find("measure");
-    PS_ASSIGN_OR_RETURN(const std::vector<Node> rows, table.Tables("rows"));
+    PS_ASSIGN_OR_RETURN(const std::span<const Node> rows, table.Tables("rows"));
     if (measure == nullptr || rows.empty()) return table.Error("a figure needs a measure and rows");
     PS_ASSIGN_OR_RETURN(const Formula formula, ReadFormula(*measure, measure->text));
 

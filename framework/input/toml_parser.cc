@@ -7,6 +7,8 @@
 #include <sstream>
 
 #include "framework/input/document.h"
+#include "framework/input/document_size.h"
+#include "framework/input/values.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
@@ -36,8 +38,7 @@ void CopyValue(const toml::node& from, Node& to) {
 
 absl::Status Copy(const toml::node& from, Node& to, int depth) {
   to.line = static_cast<int>(from.source().begin.line);
-  if (depth > kDeepestNesting)
-    return to.Error("this is nested more than ", kDeepestNesting, " deep");
+  if (depth > kDeepestNesting) return At(to.origin(), NestedTooDeep());
   const auto add = [&](std::string_view key, const toml::node& child) {
     to.children.push_back({.key = std::string(key), .file = to.file});
     return Copy(child, to.children.back(), depth + 1);
@@ -50,9 +51,11 @@ absl::Status Copy(const toml::node& from, Node& to, int depth) {
     std::ranges::stable_sort(members, [](const auto& left, const auto& right) {
       return left.second->source().begin < right.second->source().begin;
     });
+    to.children.reserve(members.size());
     for (const auto& [key, child] : members) PS_RETURN_IF_ERROR(add(key->str(), *child));
   } else if (const toml::array* list = from.as_array()) {
     to.type = Node::Type::kList;
+    to.children.reserve(list->size());
     for (const toml::node& child : *list) PS_RETURN_IF_ERROR(add(to.key, child));
   } else {
     CopyValue(from, to);
@@ -60,27 +63,18 @@ absl::Status Copy(const toml::node& from, Node& to, int depth) {
   return absl::OkStatus();
 }
 
-// toml++ limits the nesting of values but not of dotted keys, and recurses over both.
-absl::Status CheckDottedKeys(const std::string& text, const std::string& file) {
-  constexpr int kMostDots = 1000;
-  int line = 1;
-  int dots = 0;
-  bool comment = false;
-  for (const char character : text) {
-    if (character == '\n') ++line;
-    comment = character != '\n' && (comment || (character == '#' && dots == 0));
-    if (character == '\n' || character == ',' || character == '=') dots = 0;
-    if (character == '.' && !comment && ++dots > kMostDots) {
-      return At({file, line}, BadInput("this is nested more than ", kDeepestNesting, " deep"));
-    }
-  }
-  return absl::OkStatus();
+// What a person is likely to have done, where toml++ only says what it met.
+std::string AdviceOn(const std::string& line) {
+  const std::string value =
+      Trimmed(line.substr(line.find('=') + 1, line.find('#') - line.find('=') - 1));
+  if (ParseSpan(value).ok()) return "; a length goes in quotes, as in " + Quoted(value);
+  return TypographyAdvice(line);
 }
 
 }  // namespace
 
 absl::StatusOr<Node> ParseToml(const std::string& text, const std::string& file) {
-  PS_RETURN_IF_ERROR(CheckDottedKeys(text, file));
+  PS_RETURN_IF_ERROR(CheckDocumentSize(text, file));
   Node root{.file = std::make_shared<const std::string>(file)};
   try {
     PS_RETURN_IF_ERROR(Copy(toml::parse(text), root, 0));
@@ -90,7 +84,7 @@ absl::StatusOr<Node> ParseToml(const std::string& text, const std::string& file)
     std::string offending;
     for (int number = 0; number < line; ++number) std::getline(lines, offending);
     return At({file, line}, BadInput("not valid TOML: ", Printable(error.description()), ", in ",
-                                     Quoted(Trimmed(offending))));
+                                     Quoted(Trimmed(offending)), AdviceOn(offending)));
   }
   root.line = 0;
   return root;

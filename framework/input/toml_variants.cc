@@ -1,7 +1,10 @@
 #include "framework/input/toml_variants.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
+#include "framework/input/document_size.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
@@ -19,39 +22,65 @@ void MarkInherited(Node& node) {
   for (Node& child : node.children) MarkInherited(child);
 }
 
-void Overlay(Node& base, const Node& change) {
+int64_t ValuesIn(const Node& node) {
+  int64_t count = 1;
+  for (const Node& child : node.children) count += ValuesIn(child);
+  return count;
+}
+
+// Each variant is read as a whole copy of the workload.
+absl::Status CheckVariantsFit(const Node& root, std::span<const Node> variants) {
+  if (variants.size() > kMostVariants)
+    return variants[kMostVariants].Error("the limit is ", kMostVariants, " variants");
+  if (variants.empty() || std::ssize(variants) * ValuesIn(root) <= kMostValues)
+    return absl::OkStatus();
+  return variants.back().Error("with a copy for each variant, the file passes the limit of ",
+                               kMostValues, " values");
+}
+
+std::vector<std::string> NamesIn(const Node& tasks) {
+  std::vector<std::string> names(tasks.children.size());
+  std::ranges::transform(tasks.children, names.begin(), NameIn);
+  return names;
+}
+
+absl::Status Overlay(Node& base, const Node& change) {
   const bool tables = base.Is(Node::Type::kTable) && change.Is(Node::Type::kTable);
   const bool tasks = base.key == "task" && base.Is(Node::Type::kList) && change.Is(base.type);
   if (!tables && !tasks) {
     base = change;
-    return;
+    return absl::OkStatus();
   }
   base.inherited = false;
+  const auto name_of = [&](const Node& member) { return tasks ? NameIn(member) : member.key; };
+  std::map<std::string, size_t> places;
+  for (size_t place = 0; place < base.children.size(); ++place)
+    places.emplace(name_of(base.children[place]), place);
   for (const Node& member : change.children) {
-    const auto same = std::ranges::find_if(base.children, [&](const Node& other) {
-      return tasks ? NameIn(other) == NameIn(member) : other.key == member.key;
-    });
-    if (same == base.children.end()) {
-      base.children.push_back(member);
+    const auto [same, is_new] = places.try_emplace(name_of(member), base.children.size());
+    if (!is_new) {
+      PS_RETURN_IF_ERROR(Overlay(base.children[same->second], member));
+    } else if (tasks && member.Find("do") == nullptr && !same->first.empty()) {
+      return member.Error(Unknown("task", same->first, NamesIn(base)));
     } else {
-      Overlay(*same, member);
+      base.children.push_back(member);
     }
   }
+  return absl::OkStatus();
 }
 
 absl::Status DropTasks(const Node& variant, Node& root) {
-  PS_ASSIGN_OR_RETURN(const std::vector<std::string> dropped, variant.Strings("without"));
+  PS_ASSIGN_OR_RETURN(const std::vector<std::string> listed, variant.Strings("without"));
+  if (listed.empty()) return absl::OkStatus();
+  const std::set<std::string> dropped(listed.begin(), listed.end());
+  std::set<std::string> unknown = dropped;
   const auto tasks = std::ranges::find(root.children, "task", &Node::key);
-  std::vector<std::string> names;
-  if (tasks != root.children.end()) {
-    for (const Node& task : tasks->children) names.push_back(NameIn(task));
-  }
-  for (const std::string& name : dropped) {
-    if (std::ranges::count(names, name) == 0) {
-      return variant.Find("without")->Error(Unknown("task", name, names));
-    }
-    std::erase_if(tasks->children, [&](const Node& task) { return NameIn(task) == name; });
-  }
+  const std::vector<std::string> names =
+      tasks != root.children.end() ? NamesIn(*tasks) : std::vector<std::string>();
+  for (const std::string& name : names) unknown.erase(name);
+  if (!unknown.empty())
+    return variant.Find("without")->Error(Unknown("task", *unknown.begin(), names));
+  std::erase_if(tasks->children, [&](const Node& task) { return dropped.contains(NameIn(task)); });
   return absl::OkStatus();
 }
 
@@ -66,7 +95,8 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
   std::vector<std::string> keys{"name", "from", "fresh", "without"};
   keys.insert(keys.end(), workload_keys.begin(), workload_keys.end());
 
-  PS_ASSIGN_OR_RETURN(const std::vector<Node> tables, root.Tables("variant"));
+  PS_ASSIGN_OR_RETURN(const std::span<const Node> tables, root.Tables("variant"));
+  PS_RETURN_IF_ERROR(CheckVariantsFit(root, tables));
   std::vector<VariantDocument> variants;
   std::vector<std::string> names;
   for (const Node& table : tables) {
@@ -75,8 +105,6 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
     if (variant.name.empty() || std::ranges::count(names, variant.name) > 0) {
       return table.Error("this variant needs a name of its own");
     }
-    if (names.size() == kMostVariants)
-      return table.Error("the limit is ", kMostVariants, " variants");
     if (const Node* from = table.Find("from")) {
       const auto earlier = std::ranges::find(variants, from->text, &VariantDocument::name);
       if (earlier == variants.end())
@@ -92,7 +120,7 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
     PS_RETURN_IF_ERROR(DropTasks(table, variant.root));
     Node changes = table;
     keep_only(changes, workload_keys);
-    Overlay(variant.root, changes);
+    PS_RETURN_IF_ERROR(Overlay(variant.root, changes));
     variant.root.line = table.line;
     names.push_back(variant.name);
     variants.push_back(std::move(variant));

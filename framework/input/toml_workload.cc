@@ -23,7 +23,8 @@ std::string Beside(const std::string& file, const std::string& path) {
 }
 
 absl::StatusOr<Setting> ReadScheduler(const Node& node) {
-  PS_ASSIGN_OR_RETURN(const std::string name, node.String());
+  PS_ASSIGN_OR_RETURN(std::string name, node.String());
+  name = Trimmed(name);
   const bool is_file = name.find('/') != std::string::npos;
   return Setting{node.key, is_file ? Beside(*node.file, name) : name, node.origin()};
 }
@@ -70,7 +71,7 @@ absl::Status ReadTunables(const Node& table, const std::string& prefix,
 }
 
 absl::Status ReadSwitches(const Node& root, std::vector<SchedulerSwitch>& switches) {
-  PS_ASSIGN_OR_RETURN(const std::vector<Node> tables, root.Tables("switch"));
+  PS_ASSIGN_OR_RETURN(const std::span<const Node> tables, root.Tables("switch"));
   for (const Node& table : tables) {
     PS_RETURN_IF_ERROR(table.CheckKeys({"at", "cpusched", "tunables"}));
     SchedulerSwitch& change = switches.emplace_back();
@@ -163,6 +164,7 @@ absl::Status SizeBarriers(WorkloadDraft& draft) {
 absl::StatusOr<Workload> ReadOne(const Node& root) {
   WorkloadDraft draft(*root.file);
   PS_RETURN_IF_ERROR(ReadRunSettings(root, draft.workload));
+  draft.workload.machine_files = {draft.workload.machine.file};
   if (const Node* tunables = root.Find("tunables")) {
     PS_RETURN_IF_ERROR(ReadTunables(*tunables, "", draft.workload.tunables));
   }
@@ -178,6 +180,7 @@ absl::StatusOr<Workload> ReadOne(const Node& root) {
   PS_RETURN_IF_ERROR(ReadObjects(root, "pipe", draft.pipes, {"capacity", "socket"}, ReadPipe));
   PS_RETURN_IF_ERROR(SizeBarriers(draft));
   PS_RETURN_IF_ERROR(CheckForSlips(draft.workload));
+  WarnOfLookAlikes(draft.workload);
   return std::move(draft.workload);
 }
 

@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "framework/input/values.h"
 #include "framework/model/status.h"
 #include "framework/model/sweep.h"
 
@@ -10,7 +12,10 @@ namespace plugsched {
 namespace {
 
 absl::StatusOr<std::vector<int64_t>> ValuesInRange(const std::string& item, const Tunable& kind) {
-  const size_t dots = item.find("..");
+  PS_ASSIGN_OR_RETURN(const size_t dots, FindRangeDots(item));
+  if (dots == std::string::npos && kind.type != PS_TUNABLE_CHOICE &&
+      Trimmed(item).find('-', 1) != std::string::npos)
+    return BadInput("write the range ", Quoted(item), " with two dots, as in 2..4");
   const size_t colon = item.find(':', dots);
   PS_ASSIGN_OR_RETURN(const int64_t first, kind.Parse(item.substr(0, dots)));
   if (dots == std::string::npos) return std::vector{first};
@@ -31,7 +36,8 @@ absl::StatusOr<std::vector<int64_t>> ValuesInRange(const std::string& item, cons
   const absl::StatusOr<int64_t> step = step_kind.Parse(step_text.substr(multiplies ? 1 : 0));
   if (!step.ok() || (multiplies && first <= 0)) {
     return BadInput("the range ", Quoted(item),
-                    " never moves on; write FIRST..LAST:STEP, or FIRST..LAST:x2 from above 0");
+                    " never moves on; write FIRST..LAST:STEP, or FIRST..LAST:x2 from above 0",
+                    TypographyAdvice(item));
   }
   std::vector<int64_t> values;
   for (absl::int128 value = first; value <= last && std::ssize(values) <= kMostSweepRuns;
@@ -41,13 +47,29 @@ absl::StatusOr<std::vector<int64_t>> ValuesInRange(const std::string& item, cons
   return values;
 }
 
+// "1,5ms" and "1,024" could each be one number, and "6,12ms" could be 6 ms and 12 ms.
+absl::Status CheckCommas(const std::vector<std::string>& items, const Tunable& kind) {
+  for (size_t i = 1; i < items.size() && kind.type == PS_TUNABLE_INTEGER; ++i) {
+    const std::string first = items[i].substr(0, items[i].find(".."));
+    const bool padded = first.size() > 1 && first[0] == '0' && absl::ascii_isdigit(first[1]);
+    const bool gains_unit = ParseInteger(items[i - 1]).value_or(0) != 0 && !ParseInteger(first) &&
+                            ParseDuration(first).ok();
+    if (!padded && !gains_unit) continue;
+    return BadInput("the comma in ", Quoted(items[i - 1] + "," + items[i]),
+                    " could be part of a number; write 1.5ms, 1024 or 6ms,12ms");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<int64_t>> ParseValueList(const std::string& text, const Tunable& kind) {
   std::vector<int64_t> values;
   std::set<int64_t> seen;
-  for (const absl::string_view item : absl::StrSplit(text, ',')) {
-    PS_ASSIGN_OR_RETURN(const std::vector<int64_t> range, ValuesInRange(std::string(item), kind));
+  const std::vector<std::string> items = absl::StrSplit(text, ',');
+  PS_RETURN_IF_ERROR(CheckCommas(items, kind));
+  for (const std::string& item : items) {
+    PS_ASSIGN_OR_RETURN(const std::vector<int64_t> range, ValuesInRange(item, kind));
     for (const int64_t value : range) {
       if (seen.insert(value).second) values.push_back(value);
     }

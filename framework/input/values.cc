@@ -39,13 +39,20 @@ absl::StatusOr<int64_t> ParseIntegerIn(const std::string& what, const std::strin
   return *value;
 }
 
+absl::StatusOr<size_t> FindRangeDots(const std::string& text) {
+  if (text.find("...") == std::string::npos && text.find("\u2026") == std::string::npos)
+    return text.find("..");
+  return BadInput("the range ", Quoted(Trimmed(text)), " has three dots; write two");
+}
+
 absl::StatusOr<Span> ParseSpan(const std::string& text) {
   const std::string tidy = absl::StrReplaceAll(Trimmed(text), {{"\u00b1", "+-"}, {"+/-", "+-"}});
   if (Lowercase(tidy).starts_with("exp ")) {
     PS_ASSIGN_OR_RETURN(const Duration mean, ParseDuration(Trimmed(tidy.substr(4))));
     return Span{mean, mean, true};
   }
-  if (const size_t dots = tidy.find(".."); dots != std::string::npos) {
+  PS_ASSIGN_OR_RETURN(const size_t dots, FindRangeDots(tidy));
+  if (dots != std::string::npos) {
     PS_ASSIGN_OR_RETURN(const Duration low, ParseDuration(Trimmed(tidy.substr(0, dots))));
     PS_ASSIGN_OR_RETURN(const Duration high, ParseDuration(Trimmed(tidy.substr(dots + 2))));
     if (low > high) return BadInput("the range ", Quoted(text), " is backwards");

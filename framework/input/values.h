@@ -18,6 +18,9 @@ absl::StatusOr<int64_t> ParseIntegerIn(const std::string& what, const std::strin
 // "5ms", "1ms..5ms", "5ms +- 10%", "5ms +- 1ms" or "exp 5ms".
 absl::StatusOr<Span> ParseSpan(const std::string& text);
 
+// Where the ".." of a range is, or npos. It refuses "1...5", which could be read as 1 to .5.
+absl::StatusOr<size_t> FindRangeDots(const std::string& text);
+
 // "0-3,6", or "all", which gives none.
 absl::StatusOr<std::vector<Cpu>> ParseCpuList(const std::string& text);
 

@@ -85,6 +85,22 @@ const Step* FirstUnheldMutex(const TaskSpec& task) {
   return nullptr;
 }
 
+void WarnOfLookAlikes(Workload& workload) {
+  const auto warn = [&](const auto& objects, Action use) {
+    std::map<std::string, std::string> spellings;
+    for (const auto& [object, line] : UsedBy(workload, {use})) {
+      const std::string& name = objects[object].name;
+      const auto [first, added] = spellings.try_emplace(Lowercase(name), name);
+      if (added) continue;
+      workload.warnings.push_back(absl::StrCat(Origin{workload.file, line}.Prefix(), Quoted(name),
+                                               " is not the same object as ",
+                                               Quoted(first->second)));
+    }
+  };
+  warn(workload.mutexes, Action::kLock);
+  warn(workload.barriers, Action::kBarrier);
+}
+
 absl::Status CheckForSlips(const Workload& workload) {
   const auto used = [&](std::initializer_list<Action> actions) {
     return UsedBy(workload, actions);

@@ -9,6 +9,10 @@ namespace plugsched {
 
 absl::Status CheckForSlips(const Workload& workload);
 
+// Mutexes and barriers have no other side to show a slip, so names that differ only in case are
+// warned of.
+void WarnOfLookAlikes(Workload& workload);
+
 // The first step that gives up a mutex that the steps before it have not taken, or null.
 const Step* FirstUnheldMutex(const TaskSpec& task);
 

@@ -1,6 +1,7 @@
 #include "framework/input/workload_reader.h"
 
 #include "framework/input/document.h"
+#include "framework/input/document_size.h"
 #include "framework/input/machine_reader.h"
 #include "framework/input/rt_app_workload.h"
 #include "framework/input/shipped.h"
@@ -37,7 +38,10 @@ bool IsTrace(TextStream& stream, const std::string& path) {
 
 absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::string& file) {
   if (LooksLikeJson(text)) {
+    PS_RETURN_IF_ERROR(CheckDocumentSize(text, file));
     PS_ASSIGN_OR_RETURN(const Node root, ParseLooseJson(text, file));
+    if (root.Find("format_version") != nullptr)
+      return root.Error("these are saved results, not a workload");
     return ReadRtAppWorkload(root);
   }
   PS_ASSIGN_OR_RETURN(const Node root, ParseToml(text, file));

@@ -37,7 +37,9 @@ absl::StatusOr<Goal> Goal::Parse(const std::string& text) {
   if (Lowercase(rest).starts_with("max:")) better = Better::kHigher;
   if (better) rest.erase(0, rest.find(':') + 1);
 
-  // The form of a check, metric(task), is taken too.
+  // "metric of task", as in a check, and "metric(task)" are taken too.
+  if (const size_t of = Lowercase(rest).find(" of "); of < rest.find_first_of(":("))
+    rest.replace(of, 4, ":");
   const size_t end = rest.find_first_of(":(");
   std::string task = end == std::string::npos ? "" : rest.substr(end + 1);
   if (end != std::string::npos && rest[end] == '(' && task.ends_with(')')) task.pop_back();
@@ -50,7 +52,7 @@ absl::StatusOr<Goal> Goal::Parse(const std::string& text) {
       return Goal{info.metric, better.value_or(UsualDirection(info)), Trimmed(task)};
     }
   }
-  return BadInput(Unknown("goal", name, names), ". A goal is METRIC or METRIC:TASK");
+  return BadInput(Unknown("goal", name, names), " (a goal is METRIC or METRIC:TASK)");
 }
 
 std::string Goal::Text() const {
@@ -65,6 +67,13 @@ std::string Goal::Label() const {
   const char* direction = better == Better::kLower ? "least " : "most ";
   return absl::StrCat(better == UsualDirection(info) ? "" : direction, std::string(info.label),
                       task.empty() ? "" : " of ", task);
+}
+
+absl::Status Goal::NoValue() const {
+  const bool needs_end = metric == Metric::kFinish || metric == Metric::kFirstFinish;
+  return BadInput("no run gives the goal ", Quoted(Text()), " a value: ",
+                  needs_end ? "some task never ends; name one that does, as in finish:TASK"
+                            : "nothing of the kind happens to those tasks");
 }
 
 std::optional<double> Goal::In(const RunResult& result) const {

@@ -23,6 +23,9 @@ struct Goal {
   // Nothing for a run that was cut short, which must not look quick or calm.
   std::optional<double> In(const RunResult& result) const;
 
+  // The error for a study in which no run gives it one.
+  absl::Status NoValue() const;
+
   Metric metric = Metric::kFinish;
   Better better = Better::kLower;
   std::string task;  // or group; empty for the whole run

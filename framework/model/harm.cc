@@ -9,7 +9,6 @@ namespace {
 // Each figure gets a floor, so that nothing is infinitely worse than a trifle.
 constexpr double kShareFloor = 0.1;
 constexpr double kLeastShareDue = 2;
-constexpr double kLatencyFloorNs = 1e6;
 constexpr int64_t kFewestWakeUps = 5;
 
 struct GroupStanding {
@@ -25,6 +24,7 @@ struct GroupStanding {
 std::vector<GroupStanding> StandingsIn(const RunResult& run) {
   std::vector<GroupStanding> standings(run.groups.size());
   for (const Selection& group : EachGroup(run)) {
+    if (group.tasks.empty()) continue;  // none had started by the end
     const TaskResult& first = *group.tasks.front();
     const LatencySummary& latency = run.groups[first.group].wake_latency;
     standings[first.group] = {
@@ -46,11 +46,10 @@ std::vector<GroupStanding> StandingsIn(const RunResult& run) {
 
 // Its share by weight, if every task were always runnable.
 double ShareByNice(const RunResult& run, int nice) {
-  constexpr double kStep = 1.25;
   double others = 0;
   for (const TaskResult& task : run.tasks) {
     if (!task.end || *task.end - task.start >= run.elapsed / 100)
-      others += std::pow(kStep, nice - task.nice);
+      others += std::pow(kNiceStep, nice - task.nice);
   }
   return 100 * run.cpus / others;
 }
@@ -64,7 +63,7 @@ Harm IdleHarm(const RunResult& run, const RunResult& yardstick) {
 
 }  // namespace
 
-Harm HarmIn(Quarry quarry, const RunResult& run, const RunResult& yardstick) {
+Harm HarmIn(Quarry quarry, const RunResult& run, const RunResult& yardstick, bool is_ideal) {
   if (run.cut_short || yardstick.cut_short) return {};
   if (quarry == Quarry::kIdleCpus) return IdleHarm(run, yardstick);
   const std::vector<GroupStanding> found = StandingsIn(run);
@@ -76,7 +75,8 @@ Harm HarmIn(Quarry quarry, const RunResult& run, const RunResult& yardstick) {
   for (int group = 0; group < std::ssize(found); ++group) {
     const GroupStanding& got = found[group];
     const GroupStanding& fair = due[group];
-    if (!got.counts || !fair.counts || ShareByNice(run, got.nice) < kLeastShareDue) continue;
+    if (!got.counts || !fair.counts || (is_ideal && ShareByNice(run, got.nice) < kLeastShareDue))
+      continue;
     if (quarry == Quarry::kLatency && got.latency >= 0 && fair.latency >= 0) {
       consider(
           {got.latency / (fair.latency + kLatencyFloorNs), group, 0, got.latency, fair.latency});

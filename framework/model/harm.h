@@ -15,6 +15,12 @@ enum class Quarry : uint8_t { kStarvation, kLatency, kIdleCpus, kNiceInversion }
 inline constexpr std::array<std::string_view, 4> kQuarryNames{"starvation", "latency", "idle",
                                                               "inversion"};
 
+// What a step of nice is worth, in Linux and to the ideal scheduler.
+inline constexpr double kNiceStep = 1.25;
+
+// Added to the latency that was due, so that nothing is infinitely worse than a trifle.
+inline constexpr double kLatencyFloorNs = 1e6;
+
 struct Harm {
   double factor = 0;  // how many times worse; 0 if the workload does not count
   int victim = 0;     // these two are groups
@@ -28,7 +34,7 @@ struct Harm {
 };
 
 // The greatest of its kind. Overload and real-time tasks harm both runs alike, and so do not count.
-// Nor does a task whose nice asks for next to nothing.
-Harm HarmIn(Quarry quarry, const RunResult& run, const RunResult& yardstick);
+// Nor, if the yardstick is the ideal, does a task whose nice asks for next to nothing.
+Harm HarmIn(Quarry quarry, const RunResult& run, const RunResult& yardstick, bool is_ideal = true);
 
 }  // namespace plugsched

@@ -20,7 +20,12 @@ struct Setting {
   Origin origin;
 };
 
-// Of tunables named "scheduler.tunable", those of one scheduler, without its name.
+// Of a tunable named "scheduler.tunable".
+inline std::string SchedulerOf(const Setting& tunable) {
+  return tunable.name.substr(0, tunable.name.find('.'));
+}
+
+// Of tunables so named, those of one scheduler, without its name.
 std::vector<Setting> TunablesOf(const std::string& scheduler, const std::vector<Setting>& tunables);
 
 // A tunable or attribute, with a value. See ps_tunable.

@@ -48,10 +48,9 @@ struct SweepVerdict {
   int cpus = 1;
   Ranking ranking;
   SweepSetting winner;
-  std::vector<std::string>
-      originals;  // its tunables under the original's names: "kern.sched.slice=4"
+  std::vector<std::string> originals;  // its tunables under the original's names
 
-  // The winner, the runner-up and the winner's defaults, on seeds that the sweep did not use.
+  // The best few and the winner's defaults, on seeds that the sweep did not use.
   Ranking confirmation;
   bool confirmed = false;
 };

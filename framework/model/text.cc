@@ -105,11 +105,12 @@ std::string Quoted(std::string_view text) {
 
 std::optional<std::string> Nearest(std::string_view found, const std::vector<std::string>& valid) {
   constexpr size_t kLongestCompared = 64;
-  const std::string wanted = Lowercase(found.substr(0, kLongestCompared));
+  const std::string wanted = Lowercase(Trimmed(found.substr(0, kLongestCompared)));
   std::optional<std::string> nearest;
   size_t least = std::max<size_t>(wanted.size() / 3, 1) + 1;
   for (const std::string& name : valid) {
-    const size_t distance = EditDistance(wanted, Lowercase(name.substr(0, kLongestCompared)));
+    const size_t distance =
+        EditDistance(wanted, Lowercase(Trimmed(name.substr(0, kLongestCompared))));
     if (distance < least) {
       least = distance;
       nearest = name;
@@ -133,6 +134,17 @@ std::string Unknown(std::string_view what, std::string_view found,
   const auto end = valid.begin() + std::min(kMostListed, std::ssize(valid));
   return absl::StrCat(message, "; use one of ", Printable(absl::StrJoin(valid.begin(), end, ", ")),
                       end == valid.end() ? "" : ", ...");
+}
+
+std::string TypographyAdvice(std::string_view text) {
+  const std::vector<std::pair<const char*, const char*>> plain_forms{
+      {"\u201c", "\""}, {"\u201d", "\""}, {"\u201e", "\""}, {"\u2018", "'"},  {"\u2019", "'"},
+      {"\u2212", "-"},  {"\u2013", "-"},  {"\u2014", "--"}, {"\u2026", ".."}, {"\u00d7", "x"}};
+  for (const auto& [fancy, plain] : plain_forms) {
+    if (text.find(fancy) != std::string_view::npos)
+      return absl::StrCat("; write ", plain, " in place of ", fancy);
+  }
+  return "";
 }
 
 std::string Counted(int64_t count, std::string_view noun) {

@@ -41,6 +41,10 @@ std::optional<std::string> Nearest(std::string_view found, const std::vector<std
 std::string Unknown(std::string_view what, std::string_view found,
                     const std::vector<std::string>& valid);
 
+// For the end of an error about text that a word processor has been at: `; write " in place of “`.
+// Empty if there is no such character.
+std::string TypographyAdvice(std::string_view text);
+
 // "1 task", "3 tasks".
 std::string Counted(int64_t count, std::string_view noun);
 

@@ -23,27 +23,31 @@ constexpr std::array<TimeUnit, 4> kPrintedUnits{
     {{"s", kSecond}, {"ms", 1'000'000}, {"us", 1'000}, {"ns", 1}}};
 
 // The two micro signs look alike: U+00B5 and U+03BC. A bare "m" is too near "ms" to be trusted.
-constexpr std::array<TimeUnit, 14> kOtherUnits{{{"\u00b5s", 1'000},
-                                                {"\u03bcs", 1'000},
-                                                {"nsec", 1},
-                                                {"usec", 1'000},
-                                                {"msec", 1'000'000},
-                                                {"sec", kSecond},
-                                                {"second", kSecond},
-                                                {"seconds", kSecond},
-                                                {"min", 60 * kSecond},
-                                                {"minute", 60 * kSecond},
-                                                {"minutes", 60 * kSecond},
-                                                {"h", 3600 * kSecond},
-                                                {"hour", 3600 * kSecond},
-                                                {"hours", 3600 * kSecond}}};
+constexpr std::array<TimeUnit, 3> kOtherSymbols{
+    {{"\u00b5s", 1'000}, {"\u03bcs", 1'000}, {"h", 3600 * kSecond}}};
 
-int64_t NanosecondsIn(std::string_view name) {
+// These may also be plural.
+constexpr std::array<TimeUnit, 11> kUnitWords{{{"nsec", 1},
+                                               {"nanosecond", 1},
+                                               {"usec", 1'000},
+                                               {"microsecond", 1'000},
+                                               {"msec", 1'000'000},
+                                               {"millisecond", 1'000'000},
+                                               {"sec", kSecond},
+                                               {"second", kSecond},
+                                               {"min", 60 * kSecond},
+                                               {"minute", 60 * kSecond},
+                                               {"hour", 3600 * kSecond}}};
+
+int64_t NanosecondsIn(const std::string& name) {
   for (const TimeUnit& unit : kPrintedUnits) {
     if (unit.name == name) return unit.nanoseconds;
   }
-  for (const TimeUnit& unit : kOtherUnits) {
+  for (const TimeUnit& unit : kOtherSymbols) {
     if (unit.name == name) return unit.nanoseconds;
+  }
+  for (const TimeUnit& unit : kUnitWords) {
+    if (unit.name == name || std::string(unit.name) + "s" == name) return unit.nanoseconds;
   }
   return 0;
 }
@@ -75,6 +79,9 @@ absl::StatusOr<Duration> ParseDuration(std::string_view text) {
   if (unit.empty() && number.find_first_of("123456789") == std::string::npos) return Duration(0);
   if (unit.empty()) return refuse("has no unit; add one of ns, us, ms, s, min, h");
   const int64_t unit_ns = NanosecondsIn(unit);
+  if (unit.find_first_of("0123456789") != std::string::npos) {
+    return refuse("is not one plain number and its unit, such as 1500us; a range is 1ms..5ms");
+  }
   if (unit_ns == 0) return refuse("has an unknown unit; use one of ns, us, ms, s, min, h");
 
   constexpr size_t kMostDigits = 24;

@@ -22,7 +22,8 @@ inline constexpr int kNoObject = -1;
 inline constexpr int kMostSeeds = 10'000;
 inline constexpr int64_t kLargestSeed = std::numeric_limits<int64_t>::max() - kMostSeeds;
 inline constexpr int kMostLiveTasks = 250'000;
-inline constexpr int kMostTasks = 1'000'000;  // in one run, those that have exited included
+inline constexpr int kMostSelfForkedTasks = 10'000;  // at once; more is taken for a fork bomb
+inline constexpr int kMostTasks = 1'000'000;         // in one run, those that have exited included
 
 // A length of time that may be drawn afresh at each use.
 struct Span {
@@ -170,6 +171,7 @@ struct Workload {
   int hz = 1000;
   uint64_t seed = 1;
 
+  std::vector<std::string> machine_files;  // each that was read for it, even if it was overridden
   std::vector<std::string> warnings;
   std::optional<Fidelity> fidelity;  // if it comes from a trace
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <span>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -112,11 +113,15 @@ std::string Surprises(const Matrix& matrix, size_t width) {
   return text;
 }
 
-std::vector<std::string> ChangeLines(const std::vector<CellChange>& changes) {
+std::vector<std::string> ChangeLines(const std::vector<CellChange>& changes, size_t cells) {
   std::vector<std::string> lines;
   for (const CellChange& change : changes) {
     if (change.kind != CellChange::Kind::kChanged) continue;
     lines.push_back(absl::StrCat(change.cell, ": ", absl::StrJoin(change.differences, "; ")));
+  }
+  if (std::cmp_equal(std::ranges::count(changes, CellChange::Kind::kNew, &CellChange::kind),
+                     cells)) {
+    lines.emplace_back("No cell is in both, so nothing was compared.");
   }
   if (lines.empty()) lines.emplace_back("No cell that is in both has changed.");
   for (const auto& [kind, words] :
@@ -189,7 +194,8 @@ std::string MatrixText(const Matrix& matrix, bool with_values, size_t width) {
   text += Surprises(matrix, width);
   if (matrix.changes) {
     text += "\nSince the baseline\n";
-    for (const std::string& line : ChangeLines(*matrix.changes)) text += Wrapped("- ", line, width);
+    for (const std::string& line : ChangeLines(*matrix.changes, matrix.cells.size()))
+      text += Wrapped("- ", line, width);
   }
   constexpr size_t kNarrowTerminal = 80;
   return text + "\n" + Wrapped("", MatrixSummary(matrix), std::min(width, kNarrowTerminal));
@@ -215,7 +221,7 @@ std::string MatrixMarkdown(const Matrix& matrix) {
   }
   if (matrix.changes) {
     text += "\n## Since the baseline\n\n";
-    for (const std::string& line : ChangeLines(*matrix.changes))
+    for (const std::string& line : ChangeLines(*matrix.changes, matrix.cells.size()))
       text += "- " + MarkdownText(line) + "\n";
   }
   return text;

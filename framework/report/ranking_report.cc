@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "framework/model/matrix.h"
 #include "framework/model/text.h"
 
 namespace plugsched {
@@ -33,10 +34,11 @@ std::string RankingVerdict(const Ranking& ranking) {
   if (ranking.placings.size() == 1)
     return absl::StrCat(first.name, " gives ", goal, " ", Shown(ranking, first), ".");
   if (!ranking.HasRealDifference()) {
-    return absl::StrCat(
-        "There is no real difference in ", goal, ": all give ",
-        Shown(ranking, first) == Shown(ranking, last) ? "" : Shown(ranking, first) + " to ",
-        Shown(ranking, last), ".");
+    const bool rising = ranking.goal.better == Better::kLower;
+    const std::string least = Shown(ranking, rising ? first : last);
+    const std::string most = Shown(ranking, rising ? last : first);
+    return absl::StrCat("There is no real difference in ", goal, ": all give ",
+                        least == most ? "" : least + " to ", most, ".");
   }
   std::vector<std::string> winners;
   for (const Placing& placing : ranking.placings) {
@@ -62,7 +64,7 @@ std::vector<Row> RankingRows(const Ranking& ranking, const std::string& what) {
     const bool shared = std::ranges::count(ranking.placings, placing.rank, &Placing::rank) > 1;
     rows.push_back(
         {absl::StrCat(placing.rank, shared ? "=" : ""), placing.name, Shown(ranking, placing),
-         placing.value
+         placing.value && ranking.runs_each > 1
              ? "\u00b1 " + FormatValue(placing.value->deviation, InfoOf(ranking.goal.metric).unit)
              : "",
          AgainstBest(ranking, placing)});
@@ -71,17 +73,20 @@ std::vector<Row> RankingRows(const Ranking& ranking, const std::string& what) {
 }
 
 std::string RankingLegend(const Ranking& ranking) {
+  if (ranking.runs_each == 1)
+    return "One run each, so the order may be an accident of timing; --seeds gives more.\n";
   return absl::StrCat(
       "Means of ", Counted(ranking.runs_each, "run"), " each. Those within the spread, or ",
       std::lround(100 * kLeastRealDifference), "%, of the first of a rank share it.\n");
 }
 
 std::string RankingCsv(const Ranking& ranking) {
-  std::vector<Row> rows{{"rank", "scheduler", "goal", "mean", "deviation"}};
+  std::vector<Row> rows{{"rank", "scheduler", "goal", "mean", "deviation", "unit"}};
   for (const Placing& placing : ranking.placings) {
     rows.push_back({absl::StrCat(placing.rank), placing.name, ranking.goal.Text(),
                     CsvNumber(placing.mean()),
-                    placing.value ? CsvNumber(placing.value->deviation) : ""});
+                    placing.value ? CsvNumber(placing.value->deviation) : "",
+                    NameOf(InfoOf(ranking.goal.metric).unit)});
   }
   return Csv(rows);
 }

@@ -44,12 +44,6 @@ void VisitTask(const RunResult& result, const TaskResult& task, Visitor visit) {
   visit("usage_estimate_ppm", task.usage_estimate);
 }
 
-void WriteTunables(JsonWriter& json, const std::vector<Tunable>& tunables) {
-  json.Key("tunables").Object([&] {
-    for (const Tunable& tunable : tunables) WriteTunableValue(json.Key(tunable.name), tunable);
-  });
-}
-
 std::string CsvCell(const std::string& text) { return text; }
 std::string CsvCell(int64_t number) { return std::to_string(number); }
 std::string CsvCell(Duration duration) { return CsvCell(duration.count()); }
@@ -69,6 +63,12 @@ void WriteLatency(JsonWriter& json, const LatencySummary& latency, const char* n
 void WriteTunableValue(JsonWriter& json, const Tunable& tunable) {
   tunable.type == PS_TUNABLE_CHOICE ? json.Value(tunable.Format(tunable.value))
                                     : json.Value(tunable.value);
+}
+
+void WriteTunables(JsonWriter& json, const std::vector<Tunable>& tunables) {
+  json.Key("tunables").Object([&] {
+    for (const Tunable& tunable : tunables) WriteTunableValue(json.Key(tunable.name), tunable);
+  });
 }
 
 void WriteFindings(JsonWriter& json, const std::vector<Finding>& findings) {

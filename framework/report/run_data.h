@@ -18,6 +18,9 @@ void WriteLatency(JsonWriter& json, const LatencySummary& latency,
                   const char* name = "wake_latency_ns");
 void WriteFindings(JsonWriter& json, const std::vector<Finding>& findings);
 
+// As the member "tunables".
+void WriteTunables(JsonWriter& json, const std::vector<Tunable>& tunables);
+
 // A number, or for a choice its name.
 void WriteTunableValue(JsonWriter& json, const Tunable& tunable);
 

@@ -70,23 +70,24 @@ PageTable PlacingsTable(const SweepVerdict& verdict) {
 }
 
 std::string Conclusion(const SweepVerdict& verdict) {
-  if (verdict.confirmation.placings.empty()) {
-    return "No setting gives " + Printable(verdict.ranking.goal.Label()) +
-           " a value on every seed; for finish, name a task that ends.";
-  }
-  const std::string lead =
-      absl::StrCat("On ", Counted(verdict.cpus, "CPU"), " the best for ",
-                   Printable(verdict.ranking.goal.Label()), " is ", verdict.winner.Name());
+  const std::string goal = Printable(verdict.ranking.goal.Label());
+  const std::string where = "On " + Counted(verdict.cpus, "CPU");
   const std::vector<Placing>& again = verdict.confirmation.placings;
-  if (!verdict.confirmed)
+  if (again.empty())
+    return absl::StrCat(where, " no setting gives ", goal, " a value on every seed.");
+  const std::string winner = verdict.winner.Name();
+  const std::string lead = absl::StrCat(where, " the best for ", goal, " is ", winner);
+  if (!verdict.confirmed) {
     return absl::StrCat(lead, ", but it is not confirmed: on fresh seeds ", again.front().name,
                         " does better.");
+  }
   std::vector<std::string> level;
   for (const Placing& placing : again) {
-    if (placing.rank == 1 && placing.name != verdict.winner.Name()) level.push_back(placing.name);
+    if (placing.rank == 1 && placing.name != winner) level.push_back(placing.name);
   }
   if (level.empty()) return lead + ", confirmed on fresh seeds.";
-  return absl::StrCat(lead, ". It holds on fresh seeds, but is no real gain on ",
+  return absl::StrCat(where, " no one setting is best for ", goal, ": ", winner,
+                      " comes first, but on fresh seeds there is no real difference from ",
                       absl::StrJoin(level, " or "), ".");
 }
 
@@ -181,6 +182,20 @@ std::string SweepText(const Sweep& sweep, size_t width) {
   const bool listed = !sweep.goal || sweep.runs.size() <= kMostRunsBesideRanking;
   return SweepSummary(sweep, width) + "\n" +
          (listed ? Columns(RunRows(sweep), "<>") : "--format csv gives a row for each run.\n");
+}
+
+std::string SweepMarkdown(const Sweep& sweep) {
+  std::string text = MarkdownText(SweepHeading(sweep)) + "\n";
+  for (const SweepVerdict& verdict : sweep.verdicts) {
+    absl::StrAppend(&text, "\n",
+                    MarkdownText(Trimmed(Conclusion(verdict) + " " + Originals(verdict))), "\n");
+    if (verdict.confirmation.placings.empty()) continue;
+    for (const PageTable& table : {PlacingsTable(verdict), ConfirmationTable(verdict)}) {
+      absl::StrAppend(&text, "\n## ", table.title, "\n\n", MarkdownTable(table.rows, "<<>"),
+                      table.note.empty() ? "" : "\n", table.note);
+    }
+  }
+  return text + "\n## Runs\n\n" + MarkdownTable(RunRows(sweep), "<>");
 }
 
 std::string SweepCsv(const Sweep& sweep) {

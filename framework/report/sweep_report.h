@@ -13,6 +13,7 @@ std::string SweepSummary(const Sweep& sweep, size_t width);
 // That, and the runs if they are few or there is no goal.
 std::string SweepText(const Sweep& sweep, size_t width);
 
+std::string SweepMarkdown(const Sweep& sweep);
 std::string SweepCsv(const Sweep& sweep);
 std::string SweepJson(const Sweep& sweep);
 std::string SweepHtml(const Sweep& sweep, const std::string& command);

@@ -6,7 +6,12 @@ namespace plugsched {
 namespace {
 
 constexpr int64_t kMostSteps = 1'000'000;
-constexpr int64_t kMoreStepsForEachTask = 16;
+constexpr int64_t kMoreStepsForEachTask = 8;
+
+// So that a loop is refused as soon whatever it does, the dearer steps count for more. A wake-up
+// may search every CPU.
+constexpr int64_t kStepsInFork = 4;
+constexpr int kCpusThatCostAStep = 128;
 
 }  // namespace
 
@@ -19,7 +24,8 @@ Interpreter::Interpreter(const Workload& workload, Core& core, Processors& proce
       population_(population),
       sync_(sync),
       devices_(workload),
-      timers_(workload) {}
+      timers_(workload),
+      most_steps_(kMostSteps / std::max(1, workload.machine.cpus / kCpusThatCostAStep)) {}
 
 void Interpreter::Continue(Cpu cpu) {
   Actor& actor = *processors_.ActorOn(cpu);
@@ -72,6 +78,7 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
     case Action::kYield: core_.Yield(actor.id); break;
     case Action::kFork:
       if (step.number > 0) AwaitChildren(actor, step.number);
+      steps_in_instant_ += kStepsInFork - 1;
       if (!actor.retry) status_.Update(population_.Fork(actor, step.object));
       break;
     case Action::kExec: core_.Exec(actor.id); break;
@@ -91,7 +98,7 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
       sync_.Transfer(actor, step.object, step.action == Action::kWrite);
       actor.retry = actor.items_left > 0;
       break;
-    case Action::kChange: population_.Change(actor, step.object, step.second_object); break;
+    case Action::kChange: Change(actor, step); break;
     case Action::kRun:
     case Action::kSleep:
     case Action::kLoop:
@@ -130,12 +137,19 @@ void Interpreter::Take(Actor& actor, const Step& step) {
 }
 
 void Interpreter::Kill(const Actor& killer, int spec) {
-  for (const Actor* living : population_.Living()) {
-    if (living == &killer || living->spec != &workload_.tasks[spec]) continue;
-    Actor& victim = *population_.Find(living->id);
-    Sync::Forget(victim);
-    population_.Exit(victim);
+  for (Actor* victim : population_.LivingOfKind(spec)) {
+    if (victim == &killer) continue;
+    Sync::Forget(*victim);
+    population_.Exit(*victim);
   }
+}
+
+void Interpreter::Change(Actor& actor, const Step& step) {
+  const bool itself = step.second_object == kNoObject;
+  const std::vector<Actor*> targets =
+      itself ? std::vector{&actor} : population_.LivingOfKind(step.second_object);
+  for (Actor* target : targets) population_.Change(*target, step.object, actor);
+  steps_in_instant_ += std::ssize(targets);
 }
 
 // Like wait(2), it wakes at each child's exit.
@@ -150,12 +164,12 @@ void Interpreter::CountStep(const Actor& actor) {
     instant_ = core_.now();
     steps_in_instant_ = 0;
   }
-  if (++steps_in_instant_ > kMostSteps) [[unlikely]]
+  if (++steps_in_instant_ > most_steps_) [[unlikely]]
     JudgeSteps(actor);
 }
 
 [[gnu::cold, gnu::noinline]] void Interpreter::JudgeSteps(const Actor& actor) {
-  if (steps_in_instant_ > kMostSteps + kMoreStepsForEachTask * population_.created()) {
+  if (steps_in_instant_ > most_steps_ + kMoreStepsForEachTask * population_.most_living()) {
     status_ = At({workload_.file, actor.step->line},
                  BadInput("at ", FormatDuration(instant_), " task ", Quoted(core_.NameOf(actor.id)),
                           " is in a loop that takes no time; give it a run or a sleep"));

@@ -34,6 +34,7 @@ class Interpreter {
   void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
   void Take(Actor& actor, const Step& step);
   void Kill(const Actor& killer, int spec);
+  void Change(Actor& actor, const Step& step);
   void AwaitChildren(Actor& actor, int64_t fewer_than);
   void CountStep(const Actor& actor);
   void JudgeSteps(const Actor& actor);
@@ -46,6 +47,7 @@ class Interpreter {
   Sync& sync_;
   Devices devices_;
   PeriodicTimers timers_;
+  int64_t most_steps_;  // at one instant
   absl::Status status_;
 
   Time instant_{};

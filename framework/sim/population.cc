@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "framework/model/draw.h"
 #include "framework/model/status.h"
+#include "framework/sim/fork_rings.h"
 
 namespace plugsched {
 namespace {
@@ -30,9 +31,11 @@ void Remember(const Properties& properties, Actor& actor) {
 
 absl::Status Population::Begin(uint64_t seed) {
   const std::vector<int> groups = workload_.GroupNumbers();
+  const std::vector<bool> self_forking = SelfForkingTasks(workload_);
   for (const TaskSpec& spec : workload_.tasks) {
-    kinds_.push_back(
-        {std::ranges::any_of(spec.steps, WaitsForChildren), spec.count, groups[kinds_.size()]});
+    kinds_.push_back({std::ranges::any_of(spec.steps, WaitsForChildren), spec.count,
+                      groups[kinds_.size()], self_forking[kinds_.size()]});
+    if (kinds_.back().forks_itself) room_for_self_forked_ += spec.count;
     if (spec.ends_run) awaited_ += spec.IsForkedOnce() ? 1 : spec.count;
   }
   PS_RETURN_IF_ERROR(resolver_.ResolveAll(core_.plugin()));
@@ -88,7 +91,10 @@ void Population::OnTimer(uint64_t key) {
   resolver_.OfTask(birth.spec).ApplyTo(task);
   actor.id = core_.AddTask(std::move(task));
   tallies_.push_back({birth.spec, birth.ordinal});
-  ++living_;
+  Kind& kind = kinds_[birth.spec];
+  kind.members.push_back(actor.id);
+  if (kind.forks_itself) --room_for_self_forked_;
+  most_living_ = std::max(most_living_, ++living_);
 }
 
 absl::Status Population::Fork(Actor& parent, int spec) {
@@ -96,6 +102,12 @@ absl::Status Population::Fork(Actor& parent, int spec) {
     return At({workload_.file, parent.step->line},
               BadInput("at ", FormatDuration(core_.now()), " this fork passes the limit of ",
                        kMostLiveTasks, " tasks at once, or ", kMostTasks, " in a run"));
+  }
+  if (kinds_[spec].forks_itself && room_for_self_forked_ <= 0) {
+    return At({workload_.file, parent.step->line},
+              BadInput("at ", FormatDuration(core_.now()),
+                       " this is a fork bomb: it passes the limit of ", kMostSelfForkedTasks,
+                       " tasks at once that fork their own kind"));
   }
   const bool foreseen = workload_.tasks[spec].IsForkedOnce() && kinds_[spec].next_ordinal == 0;
   if (workload_.tasks[spec].ends_run && !foreseen) ++awaited_;
@@ -125,25 +137,15 @@ void Population::ReapChildren(Actor& parent) {
     core_.Release(actor.id);
   }
   --living_;
+  if (kinds_[actor.spec - workload_.tasks.data()].forks_itself) ++room_for_self_forked_;
   if (actor.stuck) --stuck_;
   if (actor.spec->ends_run && --awaited_ == 0) awaited_ended_ = true;
   actors_[IndexOf(actor.id)].reset();
 }
 
-void Population::Change(Actor& actor, int change, int spec) {
-  const Properties& properties = workload_.changes[change];
-
-  const auto apply = [&](TaskId id) {
-    Remember(properties, *Find(id));
-    resolver_.OfChange(change).ApplyTo(core_, id, actor.id);
-  };
-  if (spec == kNoObject) {
-    apply(actor.id);
-    return;
-  }
-  for (const Actor* other : Living()) {
-    if (other->spec == &workload_.tasks[spec]) apply(other->id);
-  }
+void Population::Change(Actor& target, int change, const Actor& changer) {
+  Remember(workload_.changes[change], target);
+  resolver_.OfChange(change).ApplyTo(core_, target.id, changer.id);
 }
 
 void Population::SleepUntil(Actor& actor, Time due, ps_sleep_kind kind) {
@@ -168,6 +170,14 @@ void Population::Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep)
   for (const auto& actor : actors_) {
     if (actor != nullptr) living.push_back(actor.get());
   }
+  return living;
+}
+
+std::vector<Actor*> Population::LivingOfKind(int spec) {
+  std::vector<TaskId>& members = kinds_[spec].members;
+  std::erase_if(members, [&](TaskId id) { return Find(id) == nullptr; });
+  std::vector<Actor*> living(members.size());
+  std::ranges::transform(members, living.begin(), [&](TaskId id) { return Find(id); });
   return living;
 }
 

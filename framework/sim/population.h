@@ -26,19 +26,21 @@ class Population {
     return id == TaskId::kNone ? nullptr : actors_[IndexOf(id)].get();
   }
   std::vector<const Actor*> Living() const;
+  std::vector<Actor*> LivingOfKind(int spec);
 
   absl::Status Fork(Actor& parent, int spec);
   void ReapChildren(Actor& parent);
   void Exit(Actor& actor);
 
-  // Applies workload.changes[change] to the actor itself, or to all tasks of kind `spec`.
-  void Change(Actor& actor, int change, int spec);
+  // Applies workload.changes[change].
+  void Change(Actor& target, int change, const Actor& changer);
 
   void SleepUntil(Actor& actor, Time due, ps_sleep_kind kind);
   void BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterruptible = false);
   void Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep = false);
 
   int created() const { return static_cast<int>(actors_.size()); }
+  int most_living() const { return most_living_; }
   bool AllEnded() const { return living_ == 0 && unstarted_ == 0; }
   bool AllStuck() const { return living_ > 0 && stuck_ == living_ && unstarted_ == 0; }
   bool AnyEnded() const { return living_ < created(); }
@@ -53,6 +55,8 @@ class Population {
     bool reaps = false;  // its program waits for children
     int next_ordinal = 0;
     int group = 0;
+    bool forks_itself = false;
+    std::vector<TaskId> members;  // some may have exited
   };
 
   struct Birth {
@@ -82,6 +86,8 @@ class Population {
   std::vector<Tally> tallies_;                  // by id
 
   int living_ = 0;
+  int most_living_ = 0;
+  int room_for_self_forked_ = kMostSelfForkedTasks;
   int stuck_ = 0;
   int unstarted_ = 0;
   int awaited_ = 0;  // living or unstarted tasks whose end ends the run

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "framework/model/status.h"
+#include "framework/sim/fork_rings.h"
 
 namespace plugsched {
 namespace {
@@ -16,48 +17,33 @@ bool IsEndless(const TaskSpec& spec) {
          });
 }
 
-// Roughly the least time that a program which ends can take.
-double LeastNanoseconds(const TaskSpec& spec) {
+// Roughly the least that a program which ends spends in steps of some kinds.
+template <class Predicate>
+double LeastNanoseconds(const TaskSpec& spec, Predicate counts) {
   std::vector<double> passes{static_cast<double>(spec.repeat)};
-  double busy = 0;
-  double periods = 0;
+  double total = 0;
   for (const Step& step : spec.steps) {
     if (step.action == Action::kLoop) {
       passes.push_back(passes.back() * static_cast<double>(step.number));
     } else if (step.action == Action::kEndLoop) {
       passes.pop_back();
-    } else if (step.action != Action::kTake) {
-      (step.action == Action::kPeriod ? periods : busy) +=
-          passes.back() * static_cast<double>(step.span.low.count());
+    } else if (counts(step.action) && step.span.low > Duration(0)) {
+      total += passes.back() * static_cast<double>(step.span.low.count());
     }
   }
-  return std::max(busy, periods);
+  return total;
 }
 
-// Peels off the kinds that nothing forks. Any that are left are in, or below, a ring of forks.
-const TaskSpec* ForkedWithoutEnd(const Workload& workload) {
-  std::vector<int> forkers(workload.tasks.size());
-  const auto for_each_fork = [&](size_t spec, auto visit) {
-    for (const Step& step : workload.tasks[spec].steps) {
-      if (step.action == Action::kFork) visit(step.object);
-    }
-  };
-  for (size_t spec = 0; spec < forkers.size(); ++spec) {
-    for_each_fork(spec, [&](int child) { ++forkers[child]; });
-  }
-  std::vector<size_t> peeled;
-  for (size_t spec = 0; spec < forkers.size(); ++spec) {
-    if (forkers[spec] == 0) peeled.push_back(spec);
-  }
-  while (!peeled.empty()) {
-    const size_t spec = peeled.back();
-    peeled.pop_back();
-    for_each_fork(spec, [&](int child) {
-      if (--forkers[child] == 0) peeled.push_back(child);
-    });
-  }
-  const auto left = std::ranges::find_if(forkers, [](int count) { return count > 0; });
-  return left == forkers.end() ? nullptr : &workload.tasks[left - forkers.begin()];
+bool IsPeriod(Action action) { return action == Action::kPeriod; }
+bool IsWork(Action action) { return action == Action::kRun; }
+bool TakesItsLength(Action action) {
+  return !IsPeriod(action) && !IsWork(action) && action != Action::kTake;
+}
+
+double TotalSpeed(const Machine& machine) {
+  int64_t total = 0;
+  for (Cpu cpu = 0; cpu < machine.cpus; ++cpu) total += machine.SpeedOf(cpu);
+  return static_cast<double>(total) / kUnitSpeed;
 }
 
 absl::Status CheckEnds(const Workload& workload) {
@@ -75,16 +61,26 @@ absl::Status CheckEnds(const Workload& workload) {
     }
   }
   const bool some_end_run = std::ranges::any_of(workload.tasks, &TaskSpec::ends_run);
+  const double speed = TotalSpeed(workload.machine);
+  const double top_speed =
+      static_cast<double>(std::ranges::max(workload.machine.speeds)) / kUnitSpeed;
+  double all_work = 0;
   for (const TaskSpec& spec : workload.tasks) {
     if ((some_end_run && !spec.ends_run) || killed.contains(&spec)) continue;
     if (IsEndless(spec)) return refuse(spec, " never ends");
-    if (LeastNanoseconds(spec) > static_cast<double>(kLongestRun.count())) {
+    const double work = LeastNanoseconds(spec, IsWork);
+    all_work += spec.count * work;
+    if (std::max({LeastNanoseconds(spec, TakesItsLength) + work / top_speed,
+                  LeastNanoseconds(spec, IsPeriod), all_work / speed}) >
+        static_cast<double>(kLongestRun.count())) {
       return refuse(spec, " takes longer than the limit of 500h");
     }
   }
-  const TaskSpec* forked = ForkedWithoutEnd(workload);
-  if (forked != nullptr && (!some_end_run || forked->ends_run)) {
-    return refuse(*forked, " is forked without end");
+  const std::vector<bool> forked = EndlesslyForkedTasks(workload);
+  for (size_t kind = 0; kind < forked.size(); ++kind) {
+    const TaskSpec& spec = workload.tasks[kind];
+    if (forked[kind] && (!some_end_run || spec.ends_run))
+      return refuse(spec, " is forked without end");
   }
   return absl::OkStatus();
 }
@@ -101,14 +97,13 @@ absl::Status CheckCpus(const Workload& workload, const Properties& properties) {
 }
 
 absl::Status CheckDevices(const Workload& workload) {
-  std::vector<std::string> names;
-  names.reserve(workload.machine.devices.size());
-  for (const Device& device : workload.machine.devices) names.push_back(device.name);
+  std::set<std::string> names;
+  for (const Device& device : workload.machine.devices) names.insert(device.name);
   for (const DeviceUse& use : workload.devices) {
-    if (std::ranges::find(names, use.name) != names.end()) continue;
+    if (names.contains(use.name)) continue;
     return At({workload.file, use.line},
-              BadInput(Unknown("device", use.name, names), " (declare one as [machine.device.",
-                       Printable(use.name), "])"));
+              BadInput(Unknown("device", use.name, {names.begin(), names.end()}),
+                       " (declare one as [machine.device.", Printable(use.name), "])"));
   }
   return absl::OkStatus();
 }

@@ -4,6 +4,7 @@
 
 #include "framework/model/random.h"
 #include "framework/model/status.h"
+#include "framework/study/ideal.h"
 
 namespace plugsched {
 namespace {
@@ -35,7 +36,8 @@ absl::StatusOr<Harm> Assay::HarmOf(const Sample& sample, const std::function<voi
   };
   PS_ASSIGN_OR_RETURN(const RunResult found, run(options_.hunted));
   PS_ASSIGN_OR_RETURN(const RunResult expected, run(options_.yardstick));
-  return HarmIn(options_.quarry, found, expected);
+  const bool is_ideal = options_.yardstick.plugin.table().create == IdealPlugin().table().create;
+  return HarmIn(options_.quarry, found, expected, is_ideal);
 }
 
 absl::StatusOr<std::vector<Harm>> Assay::Measure(const std::vector<Sample>& samples) {
@@ -54,7 +56,8 @@ absl::StatusOr<std::vector<Harm>> Assay::Measure(const std::vector<Sample>& samp
     if (!answer.ok() || answer->front() == kFaultFollows) {
       return absl::AbortedError(absl::StrCat(
           answer.ok() ? answer->substr(1) : "a plugin " + std::string(answer.status().message()),
-          "\nplugsched check may say more. The workload was:\n", Varied(samples[index]).Toml()));
+          "\nplugsched check may say more. The workload was:\n", options_.preamble, "seed = ",
+          Workload().seed + samples[index].variant, "\n", Varied(samples[index]).Toml()));
     }
     std::memcpy(&harms[index], answer->data() + 1, sizeof(Harm));
   }

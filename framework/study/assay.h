@@ -19,6 +19,7 @@ class Assay {
     Contender yardstick;
     std::function<absl::StatusOr<Workload>(const Sketch&)> realise;
     IsolationOptions isolation;
+    std::string preamble;  // what makes a sketch a whole file, for the report of a fault
   };
 
   // Variant 0 is the sketch as it stands. Each other has a seed of its own, and every length

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/str_format.h"
+#include "framework/model/text.h"
 #include "framework/study/matrix.h"
 
 namespace plugsched {
@@ -29,7 +30,26 @@ std::set<std::string> KindsOfFinding(const Cell& cell) {
 
 std::string FileKey(Cell cell) {
   cell.workload = cell.file;
-  return cell.Name();
+  return Printable(cell.Name());
+}
+
+// A check that is only spelt another way is the same check.
+std::string SpellingKey(const Reading& reading) {
+  std::string key = Lowercase(Printable(reading.name));
+  std::erase(key, ' ');
+  return key;
+}
+
+// Those that `one` has, and `other` was made without.
+void AddLoneChecks(const Cell& one, const Cell& other, const char* words,
+                   std::vector<std::string>& differences) {
+  if (other.readings.empty()) return;
+  for (const Check& check : one.checks) {
+    if (std::ranges::none_of(other.checks, [&](const Check& any) {
+          return SpellingKey(any.reading) == SpellingKey(check.reading);
+        }))
+      differences.push_back(words + check.reading.name);
+  }
 }
 
 std::vector<std::string> Differences(const Cell& before, const Cell& after) {
@@ -39,7 +59,9 @@ std::vector<std::string> Differences(const Cell& before, const Cell& after) {
   }
   const std::vector<Reading> old_readings = AllReadings(before);
   for (const Reading& reading : AllReadings(after)) {
-    const auto old = std::ranges::find(old_readings, reading.name, &Reading::name);
+    auto old = std::ranges::find(old_readings, reading.name, &Reading::name);
+    if (old == old_readings.end())
+      old = std::ranges::find(old_readings, SpellingKey(reading), SpellingKey);
     if (old == old_readings.end()) continue;
     const std::optional<double> was = Stored(*old);
     const std::optional<double> is = Stored(reading);
@@ -49,6 +71,8 @@ std::vector<std::string> Differences(const Cell& before, const Cell& after) {
         FormatValue(is, reading.unit),
         was && is && *was > 0 ? absl::StrFormat(" (%+.3g%%)", 100 * (*is / *was - 1)) : ""));
   }
+  AddLoneChecks(after, before, "new check: ", differences);
+  AddLoneChecks(before, after, "check gone: ", differences);
   const std::set<std::string> old_kinds = KindsOfFinding(before);
   const std::set<std::string> kinds = KindsOfFinding(after);
   for (const std::string& kind : kinds) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "framework/model/harm.h"
 #include "plugsched/sdk.h"
 
 namespace plugsched {
@@ -80,10 +81,9 @@ class Ideal final : public sdk::Scheduler<Claimant> {
 
  private:
   static void Weigh(Claimant& task) {
-    constexpr double kStep = 1.25;
     task.dearness = 1;
     for (int step = 0; step < std::abs(task.nice()); ++step)
-      task.dearness *= task.nice() > 0 ? kStep : 1 / kStep;
+      task.dearness *= task.nice() > 0 ? kNiceStep : 1 / kNiceStep;
   }
 
   double Charged(Claimant& running) const {

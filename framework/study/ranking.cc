@@ -17,11 +17,7 @@ absl::StatusOr<Ranking> RankOn(const Goal& goal, const Comparison& comparison,
                                const StudyOptions& options) {
   if (std::ranges::none_of(comparison.runs,
                            [&](const RunResult& run) { return goal.In(run).has_value(); })) {
-    return At({workload.file},
-              BadInput("no run gives the goal ", Quoted(goal.Text()), " a value: ",
-                       goal.metric == Metric::kFinish
-                           ? "some task never ends; name one that does, as in finish:TASK"
-                           : "nothing of the kind happens to those tasks"));
+    return At({workload.file}, goal.NoValue());
   }
   const int seeds = comparison.seeds;
   const int shaken_runs = std::max(kFewestRuns - seeds, kFewestShakenRuns);

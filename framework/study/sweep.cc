@@ -10,6 +10,7 @@ namespace plugsched {
 namespace {
 
 constexpr int kFewestFreshSeeds = 10;
+constexpr size_t kMostFinalists = 5;
 
 absl::StatusOr<PluginSettings> SettingsUnder(const SweepPlan& plan, const SweepSetting& setting) {
   Contender contender{plan.plugins.at(setting.scheduler)};
@@ -72,8 +73,9 @@ absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep
     if (!tunable.original.empty())
       verdict.originals.push_back(tunable.original + "=" + setting.value);
   }
-  std::vector<SweepSetting> rivals{verdict.winner};
-  if (order.size() > 1) rivals.push_back(*by_name[order[1].name]);
+  std::vector<SweepSetting> rivals(std::min(order.size(), kMostFinalists));
+  for (size_t place = 0; place < rivals.size(); ++place)
+    rivals[place] = *by_name[order[place].name];
   PS_RETURN_IF_ERROR(Confirm(plan, rivals, verdict, options));
   return verdict;
 }
@@ -85,11 +87,21 @@ Job SweepPlan::JobFor(const SweepSetting& setting, Contender& contender, uint64_
   return {&workloads.at(setting.cpus), &contender, seed};
 }
 
-absl::Status CheckPlan(const SweepPlan& plan) {
+absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan) {
   for (const auto& entry : plan.workloads) PS_RETURN_IF_ERROR(Preflight(entry.second));
-  for (const SweepSetting& setting : plan.sweep.settings)
-    PS_RETURN_IF_ERROR(SettingsUnder(plan, setting).status());
-  return absl::OkStatus();
+  std::vector<std::string> warnings;
+  std::map<std::string, const SweepSetting*> by_effect;
+  for (const SweepSetting& setting : plan.sweep.settings) {
+    PS_ASSIGN_OR_RETURN(const PluginSettings in_force, SettingsUnder(plan, setting));
+    std::string effect = absl::StrCat(setting.scheduler, " ", setting.cpus);
+    for (const Tunable& tunable : in_force.tunables) absl::StrAppend(&effect, " ", tunable.value);
+    const auto [first, differs] = by_effect.try_emplace(effect, &setting);
+    if (differs || !warnings.empty()) continue;
+    warnings.push_back(
+        absl::StrCat(setting.Name(), " puts the same values in force as ", first->second->Name(),
+                     "; the scheduler rounds them, or one tunable overrides another"));
+  }
+  return warnings;
 }
 
 absl::Status RunSweep(const SweepPlan& plan, Workshop& workshop) {

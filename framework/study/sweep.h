@@ -19,8 +19,8 @@ struct SweepPlan {
   std::map<std::string, Plugin> plugins;
 };
 
-// Refuses a plan of which any run could not start.
-absl::Status CheckPlan(const SweepPlan& plan);
+// Refuses a plan of which any run could not start. Gives warnings.
+absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan);
 
 // Makes the runs of the workshop's shard.
 absl::Status RunSweep(const SweepPlan& plan, Workshop& workshop);

@@ -148,7 +148,8 @@ class Converter final : public ByteSource {
 }  // namespace
 
 absl::StatusOr<Source> FileSource(const std::string& path) {
-  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return BadInput("cannot read it: ", ErrorText(errno));
   return std::make_unique<File>(std::move(file));
 }

@@ -24,6 +24,7 @@ class ByteSource {
 
 using Source = std::unique_ptr<ByteSource>;
 
+// "-" is standard input.
 absl::StatusOr<Source> FileSource(const std::string& path);
 
 // What a program prints. NotFound if it is not installed.

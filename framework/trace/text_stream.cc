@@ -154,6 +154,12 @@ std::string_view TextStream::Peek(size_t size) {
   return {buffer_.data() + next_, std::min(size, end_ - next_)};
 }
 
+std::string_view TextStream::Take(size_t size) {
+  const std::string_view bytes = Peek(size);
+  next_ += bytes.size();
+  return bytes;
+}
+
 std::optional<std::string_view> TextStream::NextLine() {
   for (size_t skipped = 0; skipped < kMostSkipped;) {
     std::string_view line(buffer_.data() + next_, end_ - next_);

@@ -20,6 +20,9 @@ class TextStream {
   // The next `size` bytes, or all that are left, without taking them. It lasts until the next call.
   std::string_view Peek(size_t size);
 
+  // The same, taking them.
+  std::string_view Take(size_t size);
+
   // Without its line end. One of over 64 KiB is cut to that.
   std::optional<std::string_view> NextLine();
   bool line_was_ended() const { return line_was_ended_; }

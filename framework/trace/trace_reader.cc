@@ -174,6 +174,12 @@ absl::StatusOr<Workload> ReadTrace(TextStream& text, const std::string& file,
                                [&](Cpu cpu) { tracker.OnLoss(cpu); }};
   PS_ASSIGN_OR_RETURN(const TraceNotes notes, ScanTrace(text, file, listener));
   History history = tracker.Finish();
+  if (history.switches == 0 && notes.damaged_events > 0) {
+    return At({file, static_cast<int>(notes.first_damaged_line)},
+              BadInput("this and ", Counted(notes.damaged_lines - 1, "other line"),
+                       " cannot be read, and no sched_switch can; were they wrapped, clipped or "
+                       "pasted with other blanks?"));
+  }
   PS_RETURN_IF_ERROR(At({file}, CheckUsable(notes, history, options)));
 
   Fidelity fidelity{.caveats = CaveatsOf(notes, history, JudgeWakes(history))};

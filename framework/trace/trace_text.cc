@@ -16,7 +16,8 @@ namespace plugsched {
 namespace {
 
 constexpr size_t kHeadBytes = size_t{1} << 16;
-constexpr size_t kMostBytesBeforeEvents = size_t{256} << 20;
+constexpr size_t kMostBytesBeforeEvents = size_t{64} << 20;
+constexpr int64_t kMostLinesBeforeEvents = 2'000'000;
 constexpr int kHighestHz = 10'000;
 
 // The CPUs' clocks may differ a little, which is no damage.
@@ -34,6 +35,20 @@ Scanner After(std::string_view key, std::string_view line) {
   return Scanner(at == std::string_view::npos ? "" : line.substr(at + key.size()));
 }
 
+// grep, git and less leave their colours in what is saved from them. The result may be in `store`.
+std::string_view WithoutColour(std::string_view text, std::string& store) {
+  constexpr std::string_view kStart = "\x1b[";
+  if (text.find(kStart) == std::string_view::npos) return text;
+  store.clear();
+  for (size_t start = 0; (start = text.find(kStart)) != std::string_view::npos;) {
+    const size_t end = text.find_first_not_of("0123456789;", start + kStart.size());
+    const bool colours = end != std::string_view::npos && (text[end] == 'm' || text[end] == 'K');
+    store += text.substr(0, colours ? start : start + 1);
+    text.remove_prefix((colours ? end : start) + 1);
+  }
+  return store += text;
+}
+
 class TraceScan {
  public:
   TraceScan(TextStream& text, const std::string& file, const TraceListener& listener)
@@ -44,8 +59,9 @@ class TraceScan {
     while (const std::optional<std::string_view> raw = text_.NextLine()) {
       ++line_number_;
       bytes += raw->size() + 1;
-      if (!any_event_ && bytes > kMostBytesBeforeEvents) break;
-      Scanner line(*raw);
+      if (!any_event_ && (bytes > kMostBytesBeforeEvents || line_number_ > kMostLinesBeforeEvents))
+        break;
+      Scanner line(WithoutColour(*raw, plain_));
       line.SkipBlanks().SkipLastBlanks();
       // A task's name may begin like a remark, but is indented.
       const bool remark = raw->starts_with("# ") || raw->starts_with("##");
@@ -77,7 +93,10 @@ class TraceScan {
               BadInput("this time has no unit; record with the trace clock \"mono\" or \"local\""));
         }
         [[fallthrough]];
-      case LineKind::kDamaged: CountDamage(); break;
+      case LineKind::kDamaged:
+        ++notes_.damaged_events;
+        CountDamage();
+        break;
       case LineKind::kUnrelated: ReadRemark(text); break;
     }
     return absl::OkStatus();
@@ -132,7 +151,10 @@ class TraceScan {
     ReadLoss(line);
     const bool cut = !text_.line_was_ended() && any_event_ && !line.empty() && !html_ &&
                      line.find(": ") == std::string_view::npos && !line.starts_with('#');
-    if (cut || line.find('\0') != std::string_view::npos) CountDamage();
+    const bool mangled = !any_event_ && !line.starts_with('#') &&
+                         line.find("sched_switch:") != std::string_view::npos;
+    if (mangled) ++notes_.damaged_events;
+    if (cut || mangled || line.find('\0') != std::string_view::npos) CountDamage();
   }
 
   void ReadOwnRemark(std::string_view line) {
@@ -186,6 +208,7 @@ class TraceScan {
   const bool html_;
   bool in_block_ = false;
   int64_t line_number_ = 0;
+  std::string plain_;
   TraceNotes notes_;
 
   std::array<EventLine, 2> lines_;
@@ -204,7 +227,8 @@ absl::StatusOr<TraceNotes> ScanTrace(TextStream& text, const std::string& file,
 }
 
 bool BeginsAsTrace(TextStream& text) {
-  const std::string_view head = text.Peek(kHeadBytes);
+  std::string plain;
+  const std::string_view head = WithoutColour(text.Peek(kHeadBytes), plain);
   if (text.from_trace_tool() || IsHtml(head) || head.starts_with("# tracer:")) return true;
   const std::vector<std::string> lines =
       absl::StrSplit(std::string(head), absl::ByAnyChar("\r\n"), absl::SkipWhitespace());

@@ -17,6 +17,7 @@ struct TraceNotes {
   bool old_kernel = false;
   int64_t lost_events = 0;  // at least
   int64_t damaged_lines = 0;
+  int64_t damaged_events = 0;  // those of them that name a scheduler event
   int64_t first_damaged_line = 0;
   int64_t misplaced_events = 0;  // far out of order
   std::string early_end;

@@ -27,8 +27,36 @@ TEST_CASE("a loop that takes no time is refused, alone or between tasks") {
         Has{"takes no time"});
 }
 
-TEST_CASE("a fork bomb stops at the limit") {
+TEST_CASE("a loop that takes no time is refused, however dear its steps") {
+  const std::string crowd =
+      "duration = '1s'\ntask = [{ name = 'b', count = 5000, do = ['sleep 1s'] }, { name = 'c', do "
+      "= ['yield'] }, ";
+  for (const std::string step : {"nice 1 for b", "kill c"}) {
+    CHECK(Refusal(crowd + "{ name = 'a', repeat = 'forever', do = ['" + step + "'] }]") ==
+          Has{"takes no time"});
+  }
+}
+
+TEST_CASE("work that the CPUs together cannot do in 500 hours is refused at once") {
+  const std::string tasks = "hz = 1\ntask = [{ name = 'a', count = 2, do = ['run 251h'] }]";
+  CHECK(Refusal(tasks) == Has{"takes longer than the limit of 500h"});
+  CHECK(Run("round_robin",
+            "machine.speed = 100\nhz = 1\ntask = [{ name = 'a', do = ['run 400h', 'run 200h'] }]")
+            .elapsed == 6h);
+}
+
+TEST_CASE("a fork bomb stops at the limit, but a relay does not") {
   CHECK(Refusal("duration = '1h'\ntask = [{ name = 'a', repeat = 'forever', do = ['fork a'] }]") ==
+        Has{"test:2: at 0s this is a fork bomb: it passes the limit of 10000 tasks"});
+  CHECK(Refusal(R"(
+    duration = "1h"
+    task = [{ name = "a", do = ["run 1ms", "fork b"] }, { name = "b", count = 0, do = ["fork a", "fork a"] }])") ==
+        Has{"fork bomb"});
+  CHECK(Run("round_robin", "duration = '11s'\ntask = [{ name = 'a', do = ['run 1ms', 'fork a'] }]")
+            .tasks.size() == 11'000);
+  CHECK(Refusal(R"(
+    duration = "1h"
+    task = [{ name = "a", repeat = "forever", do = ["fork b"] }, { name = "b", count = 0, do = ["run 1s"] }])") ==
         Has{"limit of 250000 tasks"});
 }
 

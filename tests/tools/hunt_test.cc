@@ -90,5 +90,21 @@ TEST_CASE_FIXTURE(Shell, "a hunt compares tunables, and starts from a workload")
   CHECK((*this)("plugsched hunt cpusched=build/tests/unruly.so unruly.vice=crashes").status == 3);
 }
 
+TEST_CASE_FIXTURE(Shell,
+                  "a hunt passes over a task that never starts, and refuses what is hopeless") {
+  Write("late.toml",
+        "duration = '1s'\ntask = [{ name = 'hog', do = ['run forever'] }, { name = 'late', start = "
+        "'3s', do = ['run 1s'] }]");
+  CHECK((*this)("plugsched hunt late.toml --runs 40").status == 0);
+  CHECK(Refusal("plugsched hunt --against cfs,eevdf") == Has{"one scheduler"});
+  CHECK(Refusal("plugsched hunt --goal idle --cpus 1") == Has{"two CPUs"});
+}
+
+TEST_CASE_FIXTURE(Shell, "the workload on which a hunt met a fault repeats it") {
+  const std::string plugin = " cpusched=build/tests/unruly.so unruly.vice=names_nobody";
+  Output("plugsched hunt" + plugin + " 2>&1 | sed '1,/The workload was/d' >fault.toml");
+  CHECK((*this)("plugsched run fault.toml" + plugin).status == 3);
+}
+
 }  // namespace
 }  // namespace plugsched

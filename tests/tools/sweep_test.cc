@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(Sweeps, "a sweep has a row for each run, and names its winner"
         "round_robin,5,1,7,24\nround_robin,5,1,8,24\nround_robin,10,1,7,12\nround_robin,10,1,8,12\n"
         "round_robin,15,1,7,8\nround_robin,15,1,8,8\nround_robin,20,1,7,6\nround_robin,20,1,8,6\n");
   CHECK(Output(sweep) == Has{"is round_robin.slice=20, confirmed on fresh seeds"});
-  CHECK(Output(sweep + "--cpus 1,2") == Has{"On 2 CPUs the best"});
+  CHECK(Output(sweep + "--cpus 1,2") == Has{"On 2 CPUs no one setting is best"});
   CHECK(Output(sweep + "-j 1") == Output(sweep + "-j 2"));
   CHECK(Output("plugsched sweep two.toml ule.slice=2,12 --goal switches") ==
         Has{"In the original: kern.sched.slice="});
@@ -74,9 +74,9 @@ TEST_CASE_FIXTURE(Sweeps, "merge names what is missing, repeated, damaged or for
          "--hz 100 --shard 2/3 -o foreign");
   Output("cp 1 again; head -n 2 2 >short; head -c -9 2 >torn");
   const std::string faults = Refusal("plugsched merge foreign 1 again 3 short torn two.toml");
-  for (const std::string fault :
-       {"shard 2/3 is missing", "shard 1/3 is repeated, in 1 and again",
-        "foreign is from another study", "short: it is cut short", "torn:4: ", "two.toml:1: "}) {
+  for (const std::string fault : {"shard 2/3 is missing", "shard 1/3 is repeated, in 1 and again",
+                                  "foreign is from another study than 1: its command is",
+                                  "short: it is cut short", "torn:4: ", "two.toml:1: "}) {
     CHECK(faults == Has{fault});
   }
   CHECK(Refusal("plugsched merge 1 2 3 -o 2") == Has{"input"});
@@ -92,6 +92,16 @@ TEST_CASE_FIXTURE(Sweeps, "a sweep resumes from its finished runs") {
   const CommandResult resumed = (*this)(sweep + "--format csv | cut -d, -f6 | xargs");
   CHECK(resumed.err == Has{"with 3 runs done"});
   CHECK(resumed.out == "goal 777 777 12 12 8 8 6 6\n");
+}
+
+TEST_CASE_FIXTURE(Sweeps, "a sweep says when its ranking cannot be trusted") {
+  CHECK(Output("plugsched sweep two.toml ule.slice=2,12 --goal 'switches of hog'") ==
+        Has{"One run each"});
+  CHECK((*this)("plugsched sweep two.toml ule.slice=4,8 ule.quantum=50ms").err ==
+        Has{"puts the same values in force"});
+  const CommandResult void_goal = (*this)("plugsched sweep two.toml --goal finish");
+  CHECK(void_goal.status == 2);
+  CHECK(void_goal.err == Refusal("plugsched compare two.toml --goal finish"));
 }
 
 }  // namespace

@@ -6,8 +6,11 @@
 #include "framework/model/status.h"
 #include "framework/report/conformance_report.h"
 #include "framework/study/conformance.h"
+#include "tools/plugsched/contenders.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
-#include "tools/plugsched/setup.h"
+#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
@@ -15,7 +18,9 @@ namespace {
 constexpr int64_t kMostWorkloads = 1'000'000;
 constexpr int64_t kLargestCheckSeed = 1'000'000'000;
 
-absl::StatusOr<Conformance> Examine(const Contender& contender, const CommandLine& command_line) {
+absl::StatusOr<Conformance> Examine(const Contender& contender,
+                                    const std::vector<Workload>& workloads,
+                                    const CommandLine& command_line) {
   ProgressLine progress;
   ConformanceOptions options{
       [](const std::string& toml) { return ParseWorkload(toml, "scenario"); }};
@@ -25,13 +30,7 @@ absl::StatusOr<Conformance> Examine(const Contender& contender, const CommandLin
   PS_ASSIGN_OR_RETURN(const int64_t count, command_line.Integer("workloads", 0, kMostWorkloads,
                                                                 options.random_workloads));
   options.random_workloads = static_cast<int>(count);
-  if (command_line.files().empty()) return CheckConformance(contender, options);
-
-  std::vector<Workload> workloads;
-  for (const std::string& file : command_line.files()) {
-    PS_ASSIGN_OR_RETURN(workloads.emplace_back(), ReadWorkloadFile(file));
-    PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workloads.back()));
-  }
+  if (workloads.empty()) return CheckConformance(contender, options);
   return CheckOnWorkloads(contender, workloads, options.isolation);
 }
 
@@ -68,11 +67,16 @@ absl::StatusOr<Exit> CheckPlugin(const CommandLine& command_line) {
                       ChooseContenders(selectors, command_line));
   const Contender& contender = contenders.front();
   PS_RETURN_IF_ERROR(CheckTunables({}, contenders, command_line));
-  std::vector<std::string> inputs = command_line.files();
-  inputs.push_back(contender.plugin.selector());
+  std::vector<Workload> workloads;
+  std::vector<std::string> inputs = InputsOf({}, contenders);
+  for (const std::string& file : command_line.files()) {
+    PS_ASSIGN_OR_RETURN(workloads.emplace_back(), ReadWorkloadFile(file));
+    PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workloads.back()));
+    for (const std::string& input : InputsOf(workloads.back(), {})) inputs.push_back(input);
+  }
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, PlainFormats(), inputs));
 
-  PS_ASSIGN_OR_RETURN(Conformance conformance, Examine(contender, command_line));
+  PS_ASSIGN_OR_RETURN(Conformance conformance, Examine(contender, workloads, command_line));
   if (conformance.breach) {
     Breach& breach = *conformance.breach;
     const bool own_file = !breach.saved_as.empty();
@@ -112,11 +116,11 @@ Verb CheckVerb() {
               "the exit status is 1. Weaknesses, such as starvation, are shown but allowed.",
           .examples = {"cpusched=round_robin", "cpusched=ule ule.slice=2 --workloads 24 --seed 7"},
           .options =
-              Joined({{{"cpusched", "NAME", "the same as cpusched=NAME"},
+              Joined({{SchedulerOption(),
                        {"workloads", "N", "how many random workloads to try (120)"},
                        {"seed", "N", "which ones (1)"},
                        {"timeout", "TIME", "call it a hang after this long without progress (2s)"},
-                       {"jobs,j", "N", "how many runs go on at once (one for each core)"}},
+                       JobsOption()},
                       Output::Options(PlainFormats())}),
           .run = CheckPlugin};
 }

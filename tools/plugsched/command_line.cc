@@ -10,8 +10,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "framework/input/value_list.h"
 #include "framework/input/values.h"
 #include "framework/model/status.h"
 #include "framework/report/table.h"
@@ -89,11 +91,14 @@ absl::StatusOr<CommandLine> CommandLine::Parse(const Verb& verb,
 absl::Status CommandLine::AddWord(const std::string& word) {
   const size_t equals = word.find('=');
   const std::string key = word.substr(0, equals);
-  if (equals == std::string::npos || key.find('/') != std::string::npos ||
-      (key != "cpusched" && access(word.c_str(), F_OK) == 0)) {
+  const bool is_file = key != "cpusched" && access(word.c_str(), F_OK) == 0;
+  if (!is_file && (word.starts_with("\u2013") || word.starts_with("\u2014")))
+    return BadInput(Quoted(word), " begins with a typographic dash; an option begins with --");
+  if (!is_file && equals == 0) return BadInput("write no blanks around the = in NAME=VALUE");
+  if (equals == std::string::npos || key.find('/') != std::string::npos || is_file) {
     files_.push_back(word);
   } else if (key == "cpusched") {
-    options_[key].push_back(word.substr(equals + 1));
+    options_[key].push_back(Trimmed(word.substr(equals + 1)));
   } else if (key.find('.') != std::string::npos) {
     tunables_.push_back({key, word.substr(equals + 1)});
   } else if (Nearest(key, {"cpusched"}) && key != "cpus") {
@@ -105,6 +110,14 @@ absl::Status CommandLine::AddWord(const std::string& word) {
   return absl::OkStatus();
 }
 
+std::vector<std::string> CommandLine::TunedSchedulers() const {
+  std::vector<std::string> names;
+  for (const Setting& tunable : tunables_) {
+    if (std::ranges::count(names, SchedulerOf(tunable)) == 0) names.push_back(SchedulerOf(tunable));
+  }
+  return names;
+}
+
 std::vector<std::string> CommandLine::All(const std::string& option) const {
   const auto found = options_.find(option);
   return found != options_.end() ? found->second : std::vector<std::string>();
@@ -113,6 +126,10 @@ std::vector<std::string> CommandLine::All(const std::string& option) const {
 std::vector<std::string> CommandLine::List(const std::string& option) const {
   std::vector<std::string> items;
   for (const std::string& value : All(option)) {
+    if (access(value.c_str(), F_OK) == 0) {
+      items.push_back(value);
+      continue;
+    }
     for (const absl::string_view item : absl::StrSplit(value, ',')) {
       items.emplace_back(absl::StripAsciiWhitespace(item));
     }
@@ -128,6 +145,14 @@ absl::StatusOr<int64_t> CommandLine::Integer(const std::string& option, int64_t 
                                              int64_t otherwise) const {
   const std::optional<std::string> text = Last(option);
   return text ? ParseIntegerIn("--" + option, *text, min, max) : otherwise;
+}
+
+absl::StatusOr<std::vector<int64_t>> CommandLine::Integers(const std::string& option, int64_t min,
+                                                           int64_t max) const {
+  if (!Has(option)) return std::vector<int64_t>();
+  auto values = ParseValueList(absl::StrJoin(All(option), ","), {.min = min, .max = max});
+  if (!values.ok()) return BadInput("--", option, ": ", values.status().message());
+  return values;
 }
 
 absl::StatusOr<std::optional<Duration>> CommandLine::Length(const std::string& option) const {
@@ -153,8 +178,7 @@ CommandLine CommandLine::WithoutTunables() const {
 
 std::vector<std::string> CommandLine::WordsWithout(const std::vector<std::string>& options) const {
   std::vector<std::string> words{verb_};
-  for (const std::string& file : files_)
-    words.push_back(file.starts_with('-') ? "./" + file : file);
+  for (const std::string& file : files_) words.push_back(FileWord(file));
   for (const Setting& tunable : tunables_) words.push_back(tunable.name + "=" + tunable.value);
   for (const auto& [option, values] : options_) {
     if (std::ranges::count(options, option) > 0) continue;
@@ -167,8 +191,9 @@ std::vector<std::string> CommandLine::WordsWithout(const std::vector<std::string
 absl::StatusOr<std::string> CommandLine::OnlyFile() const {
   if (files_.empty()) return BadInput("which workload? See plugsched ", verb_, " --help");
   if (files_.size() > 1) {
-    return BadInput(verb_, " takes one file, not both ", Quoted(files_[0]), " and ",
-                    Quoted(files_[1]), "; a scheduler is chosen with cpusched=NAME");
+    return BadInput(
+        verb_, " takes one file, not both ", Quoted(files_[0]), " and ", Quoted(files_[1]),
+        "; a scheduler is chosen with cpusched=NAME, and a value with a blank needs quotes");
   }
   return files_.front();
 }
@@ -194,6 +219,10 @@ std::string HelpFor(const Verb& verb) {
     text << "  " << Trimmed("plugsched " + verb.name + " " + example) << "\n";
   }
   return text.str();
+}
+
+std::string FileWord(const std::string& path) {
+  return path.starts_with('-') && path != "-" ? "./" + path : path;
 }
 
 std::string ShellWord(const std::string& word) {

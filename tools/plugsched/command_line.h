@@ -24,10 +24,13 @@ class CommandLine {
   const std::vector<std::string>& files() const { return files_; }
   const std::vector<Setting>& tunables() const { return tunables_; }  // named "scheduler.tunable"
 
+  // Those whose tunables are given, each once.
+  std::vector<std::string> TunedSchedulers() const;
+
   // Each time that the option was given. `cpusched=X` counts as `--cpusched X`.
   std::vector<std::string> All(const std::string& option) const;
 
-  // The same, with each value split at its commas.
+  // The same, with each value split at its commas, unless it names a file as it stands.
   std::vector<std::string> List(const std::string& option) const;
 
   // As on a boot line, the last one wins.
@@ -37,6 +40,10 @@ class CommandLine {
                                   int64_t otherwise) const;
 
   absl::StatusOr<std::optional<Duration>> Length(const std::string& option) const;  // above 0
+
+  // Lists and ranges; see ParseValueList. Empty if the option is not given.
+  absl::StatusOr<std::vector<int64_t>> Integers(const std::string& option, int64_t min,
+                                                int64_t max) const;
 
   // A copy in which the option has just this value.
   CommandLine With(const std::string& option, const std::string& value) const;
@@ -68,6 +75,9 @@ class CommandLine {
 };
 
 std::string HelpFor(const Verb& verb);
+
+// So that it is not taken for an option.
+std::string FileWord(const std::string& path);
 
 // As it must be typed in a shell.
 std::string ShellWord(const std::string& word);

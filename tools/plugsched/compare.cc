@@ -8,16 +8,15 @@
 #include "framework/report/run_data.h"
 #include "framework/study/ranking.h"
 #include "framework/study/replay.h"
+#include "tools/plugsched/contenders.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
-#include "tools/plugsched/setup.h"
 #include "tools/plugsched/views.h"
+#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
-
-std::vector<Format> Formats() {
-  return {Format::kTable, Format::kJson, Format::kCsv, Format::kMarkdown};
-}
 
 // Published figures are for the workload as it is written.
 bool IsAltered(const CommandLine& command_line) {
@@ -69,8 +68,9 @@ absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
                       ChooseContenders(command_line.List("cpusched"), command_line));
   PS_RETURN_IF_ERROR(CheckTunables(workload, contenders, command_line));
   PS_ASSIGN_OR_RETURN(const int64_t seeds, command_line.Integer("seeds", 1, kMostSeeds, 1));
-  PS_ASSIGN_OR_RETURN(const Output output,
-                      Output::Open(command_line, Formats(), InputsOf(workload, command_line)));
+  const std::vector<std::string> inputs = InputsOf(workload, contenders);
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, TableFormats(), inputs));
+  PS_RETURN_IF_ERROR(CheckTracePaths(command_line, contenders, inputs));
   PS_ASSIGN_OR_RETURN(const std::optional<Goal> goal, GoalFor(command_line, workload));
   const bool only_published = command_line.Has("published");
   for (const char* option : {"goal", "html", "trace"}) {
@@ -122,17 +122,17 @@ Verb CompareVerb() {
                    "configs/traces/build.trace --goal latency_p99:make --cpus 1",
                    "configs/workloads/desktop.toml --machine configs/machines/one-cpu.toml"},
       .options =
-          Joined({{{"cpusched", "NAMES", "the same as cpusched=NAMES"}},
+          Joined({{SchedulersOption()},
                   SimulationOptions(),
-                  {{"goal", "METRIC[:TASK]", "rank on this, such as finish or latency_p99:editor"},
-                   {"seeds", "N", "run N seeds, counting up from --seed (1)"},
-                   {"variant", "NAME", "run this variant of the workload"},
+                  {GoalOption(),
+                   SeedsOption(),
+                   VariantOption(),
                    {"published", "", "show only a case's published figures, beside the simulated"},
                    HtmlOption(),
                    {"trace", "FILE",
                     "also write the schedules, for Perfetto; each scheduler's name goes before the "
                     "ending"}},
-                  Output::Options(Formats())}),
+                  Output::Options(TableFormats())}),
       .run = CompareSchedulers};
 }
 

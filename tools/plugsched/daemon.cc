@@ -10,7 +10,9 @@
 #include "framework/live/real_topology.h"
 #include "framework/live/supervisor.h"
 #include "framework/model/status.h"
-#include "tools/plugsched/setup.h"
+#include "tools/plugsched/contenders.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/system_subject.h"
 
 namespace plugsched {
@@ -145,8 +147,7 @@ Verb DaemonVerb() {
               "Without cpusched= it reads the kernel's boot line. It needs root, and Linux 6.12 or "
               "later with sched_ext. See status and set.",
           .examples = {"cpusched=ule ule.slice=4"},
-          .options = {{"cpusched", "NAME", "the same as cpusched=NAME"},
-                      {"hz", "N", "the tick rate of the Linux plugins (1000)"}},
+          .options = {SchedulerOption(), HzOption()},
           .run = RunDaemon};
 }
 

@@ -1,8 +1,10 @@
 // plugsched status, plugsched set
 #include <filesystem>
 
+#include "framework/core/plugin.h"
 #include "framework/model/status.h"
 #include "tools/plugsched/mailbox.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
 
 namespace plugsched {
@@ -25,9 +27,9 @@ absl::StatusOr<Exit> SetScheduler(const CommandLine& command_line) {
   if (!command_line.files().empty() || (selector.empty() && command_line.tunables().empty()))
     return BadInput("set takes cpusched=NAME, NAME.tunable=VALUE, or both");
   // The daemon is in another folder.
-  const bool is_file = selector.find('/') != std::string::npos;
   const CommandLine request =
-      is_file ? command_line.With("cpusched", std::filesystem::absolute(selector)) : command_line;
+      IsPluginFile(selector) ? command_line.With("cpusched", std::filesystem::absolute(selector))
+                             : command_line;
   PS_RETURN_IF_ERROR(AskDaemon(request.WordsWithout({})).status());
   return Exit::kDone;
 }
@@ -53,7 +55,7 @@ Verb SetVerb() {
       .description =
           "Has the running daemon change a tunable, or switch to another scheduler. It needs root.",
       .examples = {"ule.slice=4", "cpusched=staircase"},
-      .options = {{"cpusched", "NAME", "the same as cpusched=NAME"}},
+      .options = {SchedulerOption()},
       .run = SetScheduler};
 }
 

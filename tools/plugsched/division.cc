@@ -2,20 +2,24 @@
 
 #include <zlib.h>
 
-#include <array>
 #include <filesystem>
-#include <fstream>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "framework/input/values.h"
 #include "framework/model/status.h"
 #include "framework/report/shard_text.h"
+#include "framework/trace/text_stream.h"
 #include "tools/plugsched/output_file.h"
 
 namespace plugsched {
 namespace {
 
-// Against accidents, not forgery. Files count by content, so a study may be moved.
+constexpr size_t kDigestBlock = size_t{1} << 18;
+
+// Against accidents, not forgery. Files count by their text, so a study may be moved, or saved with
+// other blanks, line ends or encoding. It is empty if one is a pipe, which cannot be read again.
+// Stored shards are checked against this, so it may never change.
 std::string DigestOf(const std::vector<std::string>& words, const std::vector<std::string>& files) {
   const auto add = [](uLong& sum, const char* bytes, size_t size) {
     sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes), size);
@@ -23,13 +27,14 @@ std::string DigestOf(const std::vector<std::string>& words, const std::vector<st
   uLong of_words = 0;
   for (const std::string& word : words) add(of_words, word.c_str(), word.size() + 1);
   uLong of_files = 0;
-  std::array<char, 1 << 16> block{};
   for (const std::string& path : files) {
     std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored)) continue;
-    std::ifstream file(path, std::ios::binary);
-    while (file.read(block.data(), block.size()).gcount() > 0)
-      add(of_files, block.data(), file.gcount());
+    if (path == "-" || std::filesystem::is_other(path, ignored)) return "";
+    absl::StatusOr<TextStream> text = TextStream::Open(path);
+    for (std::string block; text.ok() && !(block = text->Take(kDigestBlock)).empty();) {
+      std::erase_if(block, absl::ascii_isspace);
+      add(of_files, block.data(), block.size());
+    }
   }
   return absl::StrFormat("%08x%08x", of_words, of_files);
 }
@@ -52,6 +57,8 @@ absl::StatusOr<Shard> ShardFor(const CommandLine& command_line,
               .program = PLUGSCHED_VERSION,
               .pieces_in_study = pieces};
   shard.study = DigestOf(shard.command, inputs);
+  if (shard.study.empty() && (command_line.Has("shard") || command_line.Has("slurm")))
+    return BadInput("shards need their study in files that can be read again, not in a pipe");
   if (joined != nullptr) {
     if (joined->study == shard.study && joined->pieces.size() == pieces &&
         joined->pieces_in_study == pieces)
@@ -69,10 +76,10 @@ absl::StatusOr<Shard> ShardFor(const CommandLine& command_line,
   const size_t slash = part->find('/');
   if (slash == std::string::npos)
     return BadInput("--shard takes I/N, such as 1/4, not ", Quoted(*part));
-  PS_ASSIGN_OR_RETURN(const int64_t count,
-                      ParseIntegerIn("the N of --shard", part->substr(slash + 1), 1, kMostShards));
+  PS_ASSIGN_OR_RETURN(const int64_t count, ParseIntegerIn("--shard: the number of shards",
+                                                          part->substr(slash + 1), 1, kMostShards));
   PS_ASSIGN_OR_RETURN(const int64_t number,
-                      ParseIntegerIn("the I of --shard", part->substr(0, slash), 1, count));
+                      ParseIntegerIn("--shard: the part", part->substr(0, slash), 1, count));
   shard.count = static_cast<int>(count);
   shard.number = static_cast<int>(number);
   return shard;

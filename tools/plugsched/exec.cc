@@ -2,8 +2,10 @@
 #include "framework/live/command_subject.h"
 #include "framework/live/this_machine.h"
 #include "framework/model/status.h"
+#include "tools/plugsched/contenders.h"
 #include "tools/plugsched/live.h"
-#include "tools/plugsched/setup.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/views.h"
 
 namespace plugsched {
@@ -44,9 +46,9 @@ Verb ExecVerb() {
           "goes to standard error unless --output is given. It exits with the command's status, "
           "or with 125 for a failure of its own.",
       .examples = {"cpusched=ule --cpus 1 -- sh -c 'ls -l | sort'"},
-      .options = Joined({{{"cpusched", "NAME", "the same as cpusched=NAME"},
+      .options = Joined({{SchedulerOption(),
                           {"cpus", "N", "take the N highest-numbered CPUs allowed (all but one)"},
-                          {"hz", "N", "the tick rate of the Linux plugins (1000)"},
+                          HzOption(),
                           {"seed", "N", "the seed of the plugin's random numbers (1)"}},
                          RunViewOptions(),
                          Output::Options(PlainFormats())}),

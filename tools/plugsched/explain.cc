@@ -1,9 +1,12 @@
 // plugsched explain
 #include "framework/model/status.h"
 #include "framework/report/explanation_report.h"
+#include "tools/plugsched/contenders.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
-#include "tools/plugsched/setup.h"
 #include "tools/plugsched/views.h"
+#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
@@ -20,7 +23,7 @@ absl::StatusOr<Exit> Explain(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const int64_t waits,
                       command_line.Integer("waits", 1, kMostWaits, kUsualWaits));
   PS_ASSIGN_OR_RETURN(const Output output,
-                      Output::Open(command_line, PlainFormats(), InputsOf(workload, command_line)));
+                      Output::Open(command_line, PlainFormats(), InputsOf(workload, {contender})));
 
   const Job job{&workload, &contender, workload.seed};
   PS_ASSIGN_OR_RETURN(const RunResult result, RunAlone(job, command_line));
@@ -51,13 +54,13 @@ Verb ExplainVerb() {
           "Shows a task's worst waits: who ran instead and at what priority, whether a CPU that it "
           "may use was idle, who held the lock, and the scheduler's own reasons.",
       .examples = {"configs/cases/transcode-against-dd.toml cpusched=ingosched --task dd"},
-      .options = Joined(
-          {{{"cpusched", "NAME", "the same as cpusched=NAME"},
-            {"task", "NAME", "a task or a group (the task that waited most for a CPU)"},
-            {"waits", "N", "how many waits to show (3)"}},
-           SimulationOptions(),
-           {{"variant", "NAME", "run this variant of the workload"}, HtmlOption(), TraceOption()},
-           Output::Options(PlainFormats())}),
+      .options =
+          Joined({{SchedulerOption(),
+                   {"task", "NAME", "a task or a group (the task that waited most for a CPU)"},
+                   {"waits", "N", "how many waits to show (3)"}},
+                  SimulationOptions(),
+                  {VariantOption(), HtmlOption(), TraceOption()},
+                  Output::Options(PlainFormats())}),
       .run = Explain};
 }
 

@@ -32,13 +32,19 @@ std::string CheckFor(const FindStory& story) {
     case Quarry::kLatency:
       return absl::StrCat(
           "latency_p99 of ", story.victim, " <= ",
-          FormatDuration(Rounded(Duration(std::llround((harm.expected + 1e6) * margin)), 2)));
+          FormatDuration(
+              Rounded(Duration(std::llround((harm.expected + kLatencyFloorNs) * margin)), 2)));
     case Quarry::kIdleCpus: return absl::StrFormat("utilisation >= %.3g%%", harm.expected / margin);
     case Quarry::kNiceInversion:
       return absl::StrCat("least_share of ", story.victim, " / most_share of ", story.favourite,
                           " >= 0.9");
   }
   return "";
+}
+
+std::string FormatFactor(double factor) {
+  return factor < 100 ? absl::StrFormat("%.3g", factor)
+                      : absl::StrFormat("%.0f", std::floor(factor));
 }
 
 std::string Comment(const std::string& paragraph) {
@@ -97,8 +103,8 @@ std::string FindFileText(const FindStory& story) {
   absl::StrAppend(
       &text, story.why.empty() ? "" : "#\n",
       Comment(absl::StrFormat(
-          "At least %.3g times worse on other seeds too, and with lengths changed by 1%%. Found by",
-          story.find.harm.factor)),
+          "At least %s times worse on other seeds too, and with lengths changed by 1%%. Found by",
+          FormatFactor(story.find.harm.factor))),
       "#   ", Printable(story.command), "\n", story.preamble, story.find.sketch.Toml(),
       "\n[[expect]]\ncheck = ", TomlString(CheckFor(story)), "\nschedulers = [",
       TomlString(story.scheduler), "]\nknown.", story.scheduler,

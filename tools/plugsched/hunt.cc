@@ -7,10 +7,13 @@
 #include "framework/report/explanation_report.h"
 #include "framework/sim/preflight.h"
 #include "framework/study/ideal.h"
+#include "tools/plugsched/contenders.h"
 #include "tools/plugsched/find_text.h"
 #include "tools/plugsched/hunt_start.h"
-#include "tools/plugsched/setup.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/views.h"
+#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
@@ -33,11 +36,14 @@ absl::StatusOr<Contender> YardstickFor(const CommandLine& command_line, const Co
   if (!command_line.Has("against")) return Contender{IdealPlugin()};
   Contender yardstick{hunted.plugin};
   std::vector<Setting> tunables;
+  int schedulers = 0;
   for (const std::string& listed : command_line.List("against")) {
     for (std::string word : Words(listed)) {
       if (word.starts_with("cpusched=")) word.erase(0, word.find('=') + 1);
       if (const size_t equals = word.find('='); equals != std::string::npos) {
         tunables.push_back({word.substr(0, equals), word.substr(equals + 1)});
+      } else if (++schedulers > 1) {
+        return BadInput("--against takes one scheduler");
       } else if (word != hunted.plugin.name()) {
         PS_ASSIGN_OR_RETURN(yardstick.plugin, FindPlugin(word));
       }
@@ -58,10 +64,9 @@ std::string TitleOf(const Contender& contender) {
   return title;
 }
 
-std::string PreambleOf(const Workload& start) {
-  return absl::StrCat("duration = \"", FormatDuration(start.duration.value_or(kUsualDuration)),
-                      "\"\n",
-                      start.hz != Workload().hz ? absl::StrCat("hz = ", start.hz, "\n") : "");
+std::string PreambleOf(Duration duration, int hz) {
+  return absl::StrCat("duration = \"", FormatDuration(duration), "\"\n",
+                      hz != Workload().hz ? absl::StrCat("hz = ", hz, "\n") : "");
 }
 
 absl::StatusOr<std::string> Tell(FindStory& story, const Assay::Options& assay, const Sketch& start,
@@ -94,15 +99,19 @@ absl::StatusOr<Exit> HuntFor(const CommandLine& command_line) {
   } else {
     PS_ASSIGN_OR_RETURN(start, LoadWorkload(command_line));
   }
-  start.duration = start.duration.value_or(kUsualDuration);
+  const Duration duration = start.duration.value_or(kUsualDuration);
+  start.duration = duration;
   if (!start.tasks.empty()) PS_RETURN_IF_ERROR(Preflight(start));
   PS_ASSIGN_OR_RETURN(Contender hunted, ChooseOne(start, command_line));
   hunted.tunables = OptionsFor({&start, &hunted}).tunables;
   PS_RETURN_IF_ERROR(SettingsOf(hunted.plugin, hunted.tunables, start.machine, start.hz).status());
   PS_ASSIGN_OR_RETURN(const Contender yardstick, YardstickFor(command_line, hunted, start));
+  if (TitleOf(yardstick) == TitleOf(hunted))
+    Warn("--against is the hunted scheduler itself, so there is nothing to find");
   PS_ASSIGN_OR_RETURN(const Quarry quarry, QuarryFor(command_line));
-  std::vector<std::string> inputs = InputsOf(start, command_line);
-  inputs.push_back(yardstick.plugin.selector());
+  if (quarry == Quarry::kIdleCpus && command_line.Has("cpus") && start.machine.cpus == 1)
+    return BadInput("--goal idle needs two CPUs or more");
+  const std::vector<std::string> inputs = InputsOf(start, {hunted, yardstick});
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, {Format::kTable}, inputs));
 
   ProgressLine progress;
@@ -114,19 +123,20 @@ absl::StatusOr<Exit> HuntFor(const CommandLine& command_line) {
   options.any_cpus =
       !command_line.Has("cpus") && !command_line.Has("machine") && options.base.machine.empty();
   PS_ASSIGN_OR_RETURN(options.runs, command_line.Integer("runs", 1, kMostRuns, kUsualRuns));
-  const std::string preamble = PreambleOf(start);
+  const std::string preamble = PreambleOf(duration, start.hz);
   Assay::Options assaying{quarry, hunted, yardstick, [&](const Sketch& sketch) {
                             return ParseWorkload(preamble + sketch.Toml(), "hunt");
                           }};
-  PS_ASSIGN_OR_RETURN(assaying.isolation,
-                      IsolationFor(command_line, progress, std::chrono::seconds(10)));
+  PS_ASSIGN_OR_RETURN(assaying.isolation, IsolationFor(command_line, progress));
   assaying.isolation.progress = nullptr;
+  assaying.preamble = preamble;
   Assay assay(assaying);
   PS_ASSIGN_OR_RETURN(const std::vector<Find> finds, Hunt(assay, options));
   progress.Wipe();
 
-  const std::string against =
+  std::string against =
       command_line.Has("against") ? TitleOf(yardstick) : "an ideal fair scheduler";
+  if (against == hunted.plugin.selector()) against += "'s defaults";
   if (finds.empty()) {
     std::cerr << "Nothing found in " << Counted(assay.runs(), "run") << " on which "
               << Printable(TitleOf(hunted)) << " is surely worse than " << Printable(against)
@@ -174,7 +184,7 @@ Verb HuntVerb() {
       .examples = {"cpusched=ule --runs 300 --duration 3s -o worst.toml",
                    "cpusched=round_robin round_robin.slice=50 --against round_robin --goal latency "
                    "--runs 200 --duration 3s"},
-      .options = {{"cpusched", "NAME", "the same as cpusched=NAME"},
+      .options = {SchedulerOption(),
                   {"goal", "NAME",
                    "starvation, latency, idle (CPUs, while work waits) or inversion (of nice)"},
                   {"against", "WORDS",
@@ -187,10 +197,10 @@ Verb HuntVerb() {
                   {"cpus", "N", "keep to this number of CPUs (1 to 4)"},
                   {"machine", "FILE", "keep to this machine"},
                   {"duration", "TIME", "of each run (FILE's, or 10s)"},
-                  {"hz", "N", "the tick rate of the Linux plugins (1000)"},
+                  HzOption(),
                   {"seed", "N", "the seed of the search (1)"},
-                  {"jobs,j", "N", "how many runs go on at once (one for each core)"},
-                  {"timeout", "TIME", "give a run up after this long without progress (10s)"},
+                  JobsOption(),
+                  TimeoutOption(),
                   {"output,o", "FILE", "write the workload there, not to standard output"}},
       .run = HuntFor};
 }

@@ -63,7 +63,7 @@ absl::StatusOr<Sketch> StartingSketch(const Workload& workload, const CommandLin
     for (const char* kind : {"mutex", "semaphore", "barrier", "pipe"}) {
       if (const Node* objects = root.Find(kind)) sketch.keys[kind] = InlineToml(*objects);
     }
-    PS_ASSIGN_OR_RETURN(const std::vector<Node> tables, root.Tables("task"));
+    PS_ASSIGN_OR_RETURN(const std::span<const Node> tables, root.Tables("task"));
     for (size_t i = 0; i < tables.size(); ++i)
       sketch.tasks.push_back(TaskOf(tables[i], workload.tasks[i]));
     if (sketch.TaskCount() > kMostStartingTasks)

@@ -1,6 +1,8 @@
 // plugsched import
 #include <iostream>
 
+#include "framework/input/document_size.h"
+#include "framework/input/shipped.h"
 #include "framework/input/text_file.h"
 #include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
@@ -8,14 +10,16 @@
 #include "framework/report/imported_workload.h"
 #include "framework/report/table.h"
 #include "framework/study/calibration.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
-#include "tools/plugsched/setup.h"
 
 namespace plugsched {
 namespace {
 
 absl::StatusOr<Exit> Import(const CommandLine& command_line) {
-  PS_ASSIGN_OR_RETURN(const std::string path, command_line.OnlyFile());
+  PS_ASSIGN_OR_RETURN(const std::string name, command_line.OnlyFile());
+  PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
   PS_RETURN_IF_ERROR(command_line.CheckNoScheduler());
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, {Format::kTable}, {path}));
   PS_ASSIGN_OR_RETURN(const TraceOptions options, TraceOptionsFor(command_line));
@@ -23,11 +27,12 @@ absl::StatusOr<Exit> Import(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(Workload workload, ReadTrace(text, path, options));
   MeasureFidelity(workload);
   const std::string toml = ImportedWorkloadToml(workload);
-  if (toml.size() > kLargestTextFile) {
+  if (toml.size() > kLargestTextFile || !CheckDocumentSize(toml, path).ok()) {
     return At(
         {path},
-        BadInput("as a workload it would be over the limit of ", kLargestTextFile >> 20,
-                 " MiB; pick a part with --tree, or give the trace itself to run or compare"));
+        BadInput("as a workload it would be over the limit of ", kLargestTextFile >> 20, " MiB or ",
+                 kMostValues,
+                 " values; pick a part with --tree, or give the trace itself to run or compare"));
   }
   PS_RETURN_IF_ERROR(output.Write(toml));
   std::cerr << FidelityText(workload.fidelity, kUsualWidth);

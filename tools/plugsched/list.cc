@@ -2,8 +2,10 @@
 #include "framework/model/status.h"
 #include "framework/report/catalogue.h"
 #include "framework/sim/simulator.h"
+#include "tools/plugsched/contenders.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
-#include "tools/plugsched/setup.h"
 
 namespace plugsched {
 namespace {
@@ -17,12 +19,14 @@ std::string Render(const std::vector<SchedulerInfo>& schedulers, bool named, con
 absl::StatusOr<Exit> List(const CommandLine& command_line) {
   std::vector<std::string> selectors = command_line.List("cpusched");
   selectors.insert(selectors.end(), command_line.files().begin(), command_line.files().end());
+  if (selectors.empty()) selectors = command_line.TunedSchedulers();
   PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
                       ChooseContenders(selectors, command_line));
   Workload setting;
   PS_RETURN_IF_ERROR(ApplyOverrides(command_line, setting));
   PS_RETURN_IF_ERROR(CheckTunables(setting, contenders, command_line));
-  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, PlainFormats(), selectors));
+  PS_ASSIGN_OR_RETURN(const Output output,
+                      Output::Open(command_line, PlainFormats(), InputsOf(setting, contenders)));
 
   std::vector<SchedulerInfo> schedulers;
   for (const auto& [plugin, tunables] : contenders) {

@@ -6,7 +6,9 @@
 
 #include "framework/input/shard_reader.h"
 #include "framework/report/shard_text.h"
+#include "framework/study/pieces.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/signals.h"
 
 namespace plugsched {
 namespace {
@@ -31,8 +33,10 @@ std::string LogbookPath(const Shard& shard, const CommandLine& command_line) {
 }  // namespace
 
 Logbook::Logbook(Shard& shard, const CommandLine& command_line)
-    : path_(LogbookPath(shard, command_line)),
-      file_(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666)) {
+    : path_(LogbookPath(shard, command_line)) {
+  if (shard.study.empty()) return;
+  file_ =
+      Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666));
   // This kind of lock is not held by the workers, which may outlive a kill for a moment.
   if (!file_ || lockf(*file_, F_TLOCK, 0) != 0) {
     if (!file_)
@@ -47,26 +51,45 @@ Logbook::Logbook(Shard& shard, const CommandLine& command_line)
   const bool usable = earlier.ok() && earlier->program == shard.program &&
                       earlier->pieces_in_study == shard.pieces_in_study;
   if (ftruncate(*file_, usable ? static_cast<off_t>(text.size()) : 0) != 0) file_ = Descriptor();
+  if (file_) SayIfInterrupted(Advice());
   if (!usable) {
     Append(ShardText(shard));
     return;
   }
   shard.pieces = std::move(earlier->pieces);
+  holds_runs_ = !shard.pieces.empty();
   std::cerr << "Resuming, with " << Counted(std::ssize(shard.pieces), "run") << " done.\n";
 }
 
-void Logbook::Add(size_t index, const Piece& piece) { Append(PieceLine(index, piece)); }
+void Logbook::Add(size_t index, const Piece& piece) {
+  if (!Unwrap(piece).ok()) return;
+  holds_runs_ = true;
+  Append(PieceLine(index, piece));
+}
 
 void Logbook::Append(const std::string& text) {
   if (!file_) return;
   if (const int error = WriteAll(*file_, text); error != 0) {
     Warn("cannot keep finished runs in " + path_ + ": " + ErrorText(error));
-    file_ = Descriptor();
+    Discard();  // the results will need the room
   }
 }
 
-void Logbook::Discard() const {
+std::string Logbook::Advice() const {
+  return "The finished runs are kept in " + Printable(path_) +
+         "; the same command goes on from there.";
+}
+
+void Logbook::Discard() {
+  SayIfInterrupted("");
   if (file_) unlink(path_.c_str());
+  file_ = Descriptor();
+}
+
+absl::Status Logbook::KeepAfter(const absl::Status& failure) {
+  if (!holds_runs_) Discard();
+  return file_ ? absl::Status(failure.code(), absl::StrCat(failure.message(), "\n", Advice()))
+               : failure;
 }
 
 }  // namespace plugsched

@@ -15,16 +15,22 @@ class Logbook {
   // user's cache. If it cannot be kept there, the work goes on without.
   Logbook(Shard& shard, const CommandLine& command_line);
 
+  // A broken piece is left out, to be tried again: its process may only have been killed.
   void Add(size_t index, const Piece& piece);
 
   // Once the results are safe.
-  void Discard() const;
+  void Discard();
+
+  // Gives the error, with a word on the runs that are kept, if there are any.
+  absl::Status KeepAfter(const absl::Status& failure);
 
  private:
   void Append(const std::string& text);
+  std::string Advice() const;
 
   std::string path_;
   Descriptor file_;
+  bool holds_runs_ = false;
 };
 
 }  // namespace plugsched

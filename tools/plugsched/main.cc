@@ -1,6 +1,5 @@
 // The plugsched program: finds the verb, runs it, and turns its outcome into an exit status.
 #include <algorithm>
-#include <csignal>
 #include <exception>
 #include <iostream>
 #include <new>
@@ -12,6 +11,7 @@
 #include "tools/plugsched/command_line.h"
 #include "tools/plugsched/manual.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/signals.h"
 
 namespace plugsched {
 namespace {
@@ -65,6 +65,7 @@ absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
     return BadInput(Unknown("verb", words.front(), names));
   }
   words.erase(words.begin());
+  HandleSignals(*verb);
   absl::StatusOr<Exit> outcome = Perform(*verb, words);
   if (outcome.ok() || !verb->takes_command) return outcome;
   std::cerr << "error: " << outcome.status().message() << "\n";
@@ -72,12 +73,6 @@ absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
 }
 
 Exit Main(const std::vector<std::string>& words) {
-  // A closed pipe or a limit on file size is then an error that can be reported.
-  // They are caught rather than ignored, so that a command inherits what we did.
-  for (const int signal : {SIGPIPE, SIGXFSZ}) {
-    if (std::signal(signal, [](int /*signal*/) {}) == SIG_IGN)
-      static_cast<void>(std::signal(signal, SIG_IGN));
-  }
   const absl::StatusOr<Exit> outcome = Dispatch(words);
   if (outcome.ok()) {
     EndIfInterrupted(static_cast<int>(*outcome));

@@ -7,21 +7,19 @@
 #include "framework/report/matrix_data.h"
 #include "framework/report/matrix_text.h"
 #include "framework/report/table.h"
+#include "tools/plugsched/contenders.h"
 #include "tools/plugsched/division.h"
 #include "tools/plugsched/matrix_rows.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
-#include "tools/plugsched/setup.h"
 #include "tools/plugsched/slurm.h"
 #include "tools/plugsched/views.h"
+#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
 
-constexpr int64_t kMostCells = 1'000'000;
-
-std::vector<Format> MatrixFormats() {
-  return {Format::kTable, Format::kJson, Format::kCsv, Format::kMarkdown, Format::kJunit};
-}
+constexpr int64_t kMostCells = 100'000;
 
 std::string Render(const Matrix& matrix, const CommandLine& command_line, const Output& output) {
   switch (output.format()) {
@@ -47,18 +45,17 @@ absl::StatusOr<Exit> PerformMatrix(const CommandLine& command_line, const Shard*
   std::vector<std::string> inputs = command_line.All("baseline");
   for (const MatrixRow& row : rows) {
     PS_RETURN_IF_ERROR(CheckTunables(row.workload, contenders, command_line));
-    for (const std::string& input : InputsOf(row.workload, command_line)) inputs.push_back(input);
+    for (const std::string& input : InputsOf(row.workload, contenders)) inputs.push_back(input);
   }
   std::optional<std::vector<Cell>> baseline;
   if (const auto path = command_line.Last("baseline")) {
     PS_ASSIGN_OR_RETURN(baseline, ReadBaselineFile(*path));
   }
-  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, MatrixFormats(), inputs));
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, AllFormats(), inputs));
 
   ProgressLine progress;
   Workshop workshop;
-  PS_ASSIGN_OR_RETURN(workshop.options,
-                      IsolationFor(command_line, progress, std::chrono::seconds(10)));
+  PS_ASSIGN_OR_RETURN(workshop.options, IsolationFor(command_line, progress));
   PS_ASSIGN_OR_RETURN(workshop.shard, ShardFor(command_line, inputs, cells, joined));
   if (command_line.Has("slurm")) return SubmitToSlurm(workshop.shard, command_line);
   PS_ASSIGN_OR_RETURN(Matrix matrix,
@@ -78,7 +75,10 @@ absl::StatusOr<Exit> PerformMatrix(const CommandLine& command_line, const Shard*
   PS_RETURN_IF_ERROR(output.Write(Render(matrix, command_line, output)));
   const bool surprised = std::ranges::any_of(matrix.cells, IsUnexpected, &Cell::outcome);
   // A log should show what happened, wherever the results went.
-  if (command_line.Has("output") || (surprised && output.format() != Format::kTable)) {
+  const bool lacks_changes =
+      baseline && (output.format() == Format::kCsv || output.format() == Format::kJunit);
+  if (command_line.Has("output") || lacks_changes ||
+      (surprised && output.format() != Format::kTable)) {
     std::cerr << MatrixText(matrix, false, kUsualWidth);
   }
   return surprised ? Exit::kCheckFailed : Exit::kDone;
@@ -92,20 +92,20 @@ Verb MatrixVerb() {
       .description =
           "Runs schedulers x workloads x machines x seeds, and holds each cell to the "
           "expectations in its workload file. It exits 1 on an unexpected result. With no file "
-          "it takes the folder \"configs\". --cpus and --machine take lists, with commas.",
+          "it takes the folder \"configs\". --cpus takes lists and ranges, as in sweep, and "
+          "--machine a list.",
       .examples =
           {"configs/workloads/nice-ladder.toml --values",
            "configs/workloads/pipeline.toml cpusched=cfs,ule --cpus 1,4 --seeds 3 -o junit.xml"},
-      .options =
-          Joined({{{"cpusched", "NAMES", "the same as cpusched=NAMES"}},
-                  SimulationOptions(),
-                  {{"seeds", "N", "run N seeds, counting up from --seed (1)"},
-                   {"baseline", "FILE", "show what changed since these JSON results"},
-                   {"timeout", "TIME", "give a cell up after this long without progress (10s)"},
-                   {"values", "", "also show each workload's headline figure"},
-                   HtmlOption()},
-                  DivisionOptions(),
-                  Output::Options(MatrixFormats())}),
+      .options = Joined({{SchedulersOption()},
+                         SimulationOptions(),
+                         {SeedsOption(),
+                          {"baseline", "FILE", "show what changed since these JSON results"},
+                          TimeoutOption(),
+                          {"values", "", "also show each workload's headline figure"},
+                          HtmlOption()},
+                         DivisionOptions(),
+                         Output::Options(AllFormats())}),
       .run = [](const CommandLine& command_line) { return PerformMatrix(command_line, nullptr); }};
 }
 

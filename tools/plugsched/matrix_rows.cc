@@ -12,7 +12,8 @@
 #include "framework/report/fidelity_report.h"
 #include "framework/report/table.h"
 #include "framework/sim/preflight.h"
-#include "tools/plugsched/setup.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
@@ -57,10 +58,15 @@ absl::StatusOr<std::vector<fs::path>> WorkloadFiles(std::vector<std::string> pat
   return files;
 }
 
-// The file's own name, unless another of `all` has it too.
-std::string ShortName(const fs::path& file, const std::vector<fs::path>& all) {
-  const bool unique = std::ranges::count(all, file.stem(), &fs::path::stem) == 1;
-  return (unique ? file.stem() : file.lexically_normal()).string();
+std::multiset<fs::path> StemsOf(const std::vector<fs::path>& files) {
+  std::multiset<fs::path> stems;
+  for (const fs::path& file : files) stems.insert(file.stem());
+  return stems;
+}
+
+// The file's own name, unless another has it too.
+std::string ShortName(const fs::path& file, const std::multiset<fs::path>& stems) {
+  return (stems.count(file.stem()) == 1 ? file.stem() : file.lexically_normal()).string();
 }
 
 struct MachineChoice {
@@ -68,23 +74,25 @@ struct MachineChoice {
   CommandLine command_line;  // with at most one machine and one number of CPUs
 };
 
-std::vector<MachineChoice> MachineChoices(const CommandLine& command_line) {
+absl::StatusOr<std::vector<MachineChoice>> MachineChoices(const CommandLine& command_line) {
   std::vector<MachineChoice> machines;
   const std::vector<std::string> listed = command_line.List("machine");
   const std::vector<fs::path> files(listed.begin(), listed.end());
   machines.reserve(files.size());
   for (const fs::path& file : files) {
-    machines.push_back({ShortName(file, files), command_line.With("machine", file)});
+    machines.push_back({ShortName(file, StemsOf(files)), command_line.With("machine", file)});
   }
   if (machines.empty()) machines.push_back({"", command_line});
   if (!command_line.Has("cpus")) return machines;
 
+  PS_ASSIGN_OR_RETURN(const std::vector<int64_t> sizes,
+                      command_line.Integers("cpus", 1, kMostCpus));
   std::vector<MachineChoice> sized;
   for (const MachineChoice& machine : machines) {
-    for (const std::string& cpus : command_line.List("cpus")) {
-      sized.push_back({absl::StrCat(machine.name, machine.name.empty() ? "" : ", ",
-                                    Counted(ParseInteger(cpus).value_or(0), "CPU")),
-                       machine.command_line.With("cpus", cpus)});
+    for (const int64_t cpus : sizes) {
+      sized.push_back(
+          {absl::StrCat(machine.name, machine.name.empty() ? "" : ", ", Counted(cpus, "CPU")),
+           machine.command_line.With("cpus", absl::StrCat(cpus))});
     }
   }
   return sized;
@@ -112,14 +120,16 @@ absl::StatusOr<MatrixRow> RowFor(const std::string& name, const Workload& own,
 
 absl::StatusOr<std::vector<MatrixRow>> MatrixRowsFor(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const std::vector<fs::path> files, WorkloadFiles(command_line.files()));
-  const std::vector<MachineChoice> machines = MachineChoices(command_line);
+  PS_ASSIGN_OR_RETURN(const std::vector<MachineChoice> machines, MachineChoices(command_line));
+  const std::multiset<fs::path> stems = StemsOf(files);
   std::vector<MatrixRow> rows;
   for (const fs::path& file : files) {
     PS_ASSIGN_OR_RETURN(const Workload workload, ReadInput(file, command_line));
     if (workload.fidelity)
       std::cerr << Printable(workload.file) << "\n" << FidelityText(workload.fidelity, kUsualWidth);
+    const std::string name = ShortName(file, stems);
     for (const MachineChoice& machine : machines) {
-      PS_ASSIGN_OR_RETURN(rows.emplace_back(), RowFor(ShortName(file, files), workload, machine));
+      PS_ASSIGN_OR_RETURN(rows.emplace_back(), RowFor(name, workload, machine));
     }
   }
   return rows;

@@ -4,22 +4,18 @@
 #include "framework/input/shard_reader.h"
 #include "framework/model/status.h"
 #include "tools/plugsched/division.h"
-#include "tools/plugsched/setup.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/views.h"
 
 namespace plugsched {
 namespace {
-
-std::vector<Format> MergedFormats() {
-  return {Format::kTable, Format::kJson, Format::kCsv, Format::kMarkdown, Format::kJunit};
-}
 
 // The study's own command is given again, with all its pieces done.
 absl::StatusOr<Exit> MergeShards(const CommandLine& command_line) {
   namespace fs = std::filesystem;
   PS_RETURN_IF_ERROR(command_line.CheckNoScheduler());
   if (command_line.files().empty()) return BadInput("which shards? See plugsched merge --help");
-  PS_RETURN_IF_ERROR(Output::Open(command_line, MergedFormats(), command_line.files()).status());
+  PS_RETURN_IF_ERROR(Output::Open(command_line, AllFormats(), command_line.files()).status());
   PS_ASSIGN_OR_RETURN(const Shard joined, JoinShardFiles(command_line.files()));
   const bool is_sweep = joined.command.front() == "sweep";
   const Verb verb = is_sweep ? SweepVerb() : MatrixVerb();
@@ -53,10 +49,7 @@ Verb MergeVerb() {
           "that is missing, repeated or from another study. The study's files must be at hand: "
           "here, or where the shards were made.",
       .examples = {"1.jsonl 2.jsonl -o sweep.csv"},
-      .options =
-          Joined({{{"jobs,j", "N", "how many runs confirm a winner at once (one for each core)"},
-                   HtmlOption()},
-                  Output::Options(MergedFormats())}),
+      .options = Joined({{JobsOption(), HtmlOption()}, Output::Options(AllFormats())}),
       .run = MergeShards};
 }
 

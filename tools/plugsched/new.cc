@@ -9,6 +9,7 @@
 #include "framework/model/installation.h"
 #include "framework/model/status.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/signals.h"
 #include "tools/plugsched/templates.h"
 
 namespace plugsched {
@@ -65,6 +66,7 @@ absl::StatusOr<Exit> NewProject(const CommandLine& command_line) {
   }
 
   // The project appears whole or not at all.
+  const Uninterrupted until_renamed_or_removed;
   const fs::path draft = folder.parent_path() / absl::StrCat(".plugsched-new-", getpid());
   absl::Status status;
   if (fs::create_directory(draft, error))

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <iostream>
 #include <set>
 
@@ -25,6 +26,14 @@ std::vector<std::string> NamesOf(const std::vector<Format>& formats) {
   names.reserve(formats.size());
   for (const Format format : formats) names.emplace_back(kFormatNames[static_cast<size_t>(format)]);
   return names;
+}
+
+void WarnOfEnding(const std::string& path, Format format) {
+  const std::string ending = Lowercase(std::filesystem::path(path).extension().string());
+  if (ending == ".html") Warn(path + " will not be a web page; --html writes one");
+  if (format == Format::kTable && ending != ".txt" && std::ranges::count(kExtensions, ending) > 0) {
+    Warn(path + " will not be in the format that its name suggests, which this verb lacks");
+  }
 }
 
 absl::Status CheckViews(const CommandLine& command_line, const std::vector<std::string>& inputs) {
@@ -58,17 +67,20 @@ absl::StatusOr<Output> Output::Open(const CommandLine& command_line,
   output.format_ = formats.front();
   if (const auto path = command_line.Last("output"); path && *path != "-") {
     if (path->empty()) return BadInput("--output needs the name of a file");
-    PS_RETURN_IF_ERROR(CheckWritable(*path, inputs));
     output.path_ = *path;
   }
+  PS_RETURN_IF_ERROR(CheckWritable(output.path_, inputs));
   for (const Format format : formats) {
-    if (output.path_.ends_with(kExtensions[static_cast<size_t>(format)])) output.format_ = format;
+    if (Lowercase(output.path_).ends_with(kExtensions[static_cast<size_t>(format)]))
+      output.format_ = format;
   }
   if (const auto wanted = command_line.Last("format")) {
     const std::vector<std::string> names = NamesOf(formats);
     const auto found = std::ranges::find(names, Lowercase(*wanted));
     if (found == names.end()) return BadInput(Unknown("format", *wanted, names));
     output.format_ = formats[found - names.begin()];
+  } else if (!command_line.Has("shard")) {
+    WarnOfEnding(output.path_, output.format_);
   }
   return output;
 }

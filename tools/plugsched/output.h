@@ -18,6 +18,14 @@ enum class Format : uint8_t { kTable, kJson, kCsv, kMarkdown, kJunit };
 
 inline std::vector<Format> PlainFormats() { return {Format::kTable, Format::kJson, Format::kCsv}; }
 
+inline std::vector<Format> TableFormats() {
+  return {Format::kTable, Format::kJson, Format::kCsv, Format::kMarkdown};
+}
+
+inline std::vector<Format> AllFormats() {
+  return {Format::kTable, Format::kJson, Format::kCsv, Format::kMarkdown, Format::kJunit};
+}
+
 class Output {
  public:
   // The first of `formats` is the default.

@@ -3,13 +3,13 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
 #include "framework/live/command.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
+#include "tools/plugsched/signals.h"
 
 namespace plugsched {
 namespace {
@@ -92,14 +92,8 @@ void OutputFile::Flush() {
 absl::Status OutputFile::Commit() {
   Flush();
   if (error_ == 0 && is_draft_) {
-    // Ctrl-C waits until the named draft has been renamed or removed.
-    sigset_t held;
-    sigset_t before;
-    sigemptyset(&held);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, signal);
-    pthread_sigmask(SIG_BLOCK, &held, &before);
+    const Uninterrupted until_renamed_or_removed;
     error_ = Publish();
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
   return error_ == 0 ? absl::OkStatus() : CannotWrite(path_, error_);
 }
@@ -124,10 +118,14 @@ int OutputFile::Publish() const {
 
 absl::Status CheckWritable(const std::string& path, const std::vector<std::string>& inputs) {
   std::error_code ignored;
-  if (IsStream(path)) return absl::OkStatus();
+  if (IsStream(path)) {
+    const bool usable =
+        path.empty() ? fcntl(STDOUT_FILENO, F_GETFD) >= 0 : access(path.c_str(), W_OK) == 0;
+    return usable ? absl::OkStatus() : CannotWrite(path, errno);
+  }
   if (fs::is_directory(path, ignored) || path.ends_with('/')) return CannotWrite(path, EISDIR);
   for (const std::string& input : inputs) {
-    if (fs::equivalent(path, input, ignored) ||
+    if (fs::equivalent(path, input == "-" ? "/dev/stdin" : input, ignored) ||
         (!input.empty() && TargetOf(path) == TargetOf(input))) {
       return BadInput("the output would overwrite the input ", Printable(input));
     }

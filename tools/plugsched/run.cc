@@ -1,8 +1,11 @@
 // plugsched run
 #include "framework/model/status.h"
+#include "tools/plugsched/contenders.h"
 #include "tools/plugsched/live.h"
-#include "tools/plugsched/setup.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/views.h"
+#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
@@ -12,7 +15,7 @@ absl::StatusOr<Exit> Run(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(workload, command_line));
   PS_RETURN_IF_ERROR(command_line.Length("top").status());
   PS_ASSIGN_OR_RETURN(const Output output,
-                      Output::Open(command_line, PlainFormats(), InputsOf(workload, command_line)));
+                      Output::Open(command_line, PlainFormats(), InputsOf(workload, {contender})));
 
   if (command_line.Has("live")) return PlayLive(workload, contender, output, command_line);
 
@@ -40,9 +43,9 @@ Verb RunVerb() {
           {"configs/cases/nine-on-eight.toml cpusched=ule ule.balance_interval=16",
            "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json",
            "configs/workloads/desktop.toml --top 5s --html desktop.html --trace desktop.trace"},
-      .options = Joined({{{"cpusched", "NAME", "the same as cpusched=NAME"}},
+      .options = Joined({{SchedulerOption()},
                          SimulationOptions(),
-                         {{"variant", "NAME", "run this variant of the workload"},
+                         {VariantOption(),
                           {"live", "", "play it as real threads on this machine; it needs root"}},
                          RunViewOptions(),
                          Output::Options(PlainFormats())}),

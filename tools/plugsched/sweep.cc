@@ -4,12 +4,15 @@
 #include "framework/model/status.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/sweep_report.h"
+#include "framework/report/table.h"
+#include "tools/plugsched/contenders.h"
 #include "tools/plugsched/division.h"
 #include "tools/plugsched/logbook.h"
-#include "tools/plugsched/setup.h"
+#include "tools/plugsched/options.h"
 #include "tools/plugsched/slurm.h"
 #include "tools/plugsched/sweep_plan.h"
 #include "tools/plugsched/views.h"
+#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
@@ -28,24 +31,30 @@ absl::StatusOr<Exit> ReportSweep(const SweepPlan& plan, const Shard& shard, cons
   switch (output.format()) {
     case Format::kJson: PS_RETURN_IF_ERROR(output.Write(SweepJson(sweep))); break;
     case Format::kCsv: PS_RETURN_IF_ERROR(output.Write(SweepCsv(sweep))); break;
+    case Format::kMarkdown: PS_RETURN_IF_ERROR(output.Write(SweepMarkdown(sweep))); break;
     default: PS_RETURN_IF_ERROR(output.Write(SweepText(sweep, output.width())));
   }
   if (sweep.goal && (output.format() == Format::kCsv || command_line.Has("output")))
     std::cerr << SweepSummary(sweep, kUsualWidth);
-  return Exit::kDone;
+  if (!sweep.goal ||
+      std::ranges::any_of(sweep.runs, [](const SweepRun& run) { return run.goal.has_value(); }))
+    return Exit::kDone;
+  std::cerr << "error: " << At({sweep.workload}, sweep.goal->NoValue()).message() << "\n";
+  return Exit::kBadInput;
 }
 
 }  // namespace
 
 absl::StatusOr<Exit> PerformSweep(const CommandLine& command_line, const Shard* joined) {
   PS_ASSIGN_OR_RETURN(const SweepPlan plan, SweepPlanFor(command_line));
-  std::vector<std::string> inputs = InputsOf(plan.workloads.begin()->second, command_line);
-  for (const auto& entry : plan.plugins) inputs.push_back(entry.second.selector());
-  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, PlainFormats(), inputs));
+  std::vector<Contender> contenders;
+  contenders.reserve(plan.plugins.size());
+  for (const auto& entry : plan.plugins) contenders.push_back({entry.second});
+  const std::vector<std::string> inputs = InputsOf(plan.workloads.begin()->second, contenders);
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, TableFormats(), inputs));
   ProgressLine progress;
   Workshop workshop;
-  PS_ASSIGN_OR_RETURN(workshop.options,
-                      IsolationFor(command_line, progress, std::chrono::seconds(10)));
+  PS_ASSIGN_OR_RETURN(workshop.options, IsolationFor(command_line, progress));
   PS_ASSIGN_OR_RETURN(workshop.shard, ShardFor(command_line, inputs, plan.runs(), joined));
   if (joined != nullptr) return ReportSweep(plan, workshop.shard, output, command_line);
   if (command_line.Has("slurm")) return SubmitToSlurm(workshop.shard, command_line);
@@ -58,10 +67,11 @@ absl::StatusOr<Exit> PerformSweep(const CommandLine& command_line, const Shard* 
   if (outcome.ok())
     outcome = command_line.Has("shard") ? WriteShard(workshop.shard, command_line)
                                         : ReportSweep(plan, workshop.shard, output, command_line);
-  // After a failure to write, the runs are still worth having.
-  if (outcome.ok() || absl::IsAborted(outcome.status()) || workshop.shard.pieces.empty())
+  if (outcome.ok()) {
     logbook.Discard();
-  return outcome;
+    return outcome;
+  }
+  return logbook.KeepAfter(outcome.status());
 }
 
 Verb SweepVerb() {
@@ -79,15 +89,11 @@ Verb SweepVerb() {
                    "--goal finish",
                    "configs/workloads/desktop.toml cpusched=cfs,ule --cpus 1..3 --format csv"},
       .options =
-          Joined({{{"cpusched", "NAMES", "the same as cpusched=NAMES"}},
+          Joined({{SchedulersOption()},
                   SimulationOptions(),
-                  {{"goal", "METRIC[:TASK]", "rank on this, such as finish or latency_p99:editor"},
-                   {"seeds", "N", "run N seeds, counting up from --seed (1)"},
-                   {"variant", "NAME", "run this variant of the workload"},
-                   {"timeout", "TIME", "give a run up after this long without progress (10s)"},
-                   HtmlOption()},
+                  {GoalOption(), SeedsOption(), VariantOption(), TimeoutOption(), HtmlOption()},
                   DivisionOptions(),
-                  Output::Options(PlainFormats())}),
+                  Output::Options(TableFormats())}),
       .run = [](const CommandLine& command_line) { return PerformSweep(command_line, nullptr); }};
 }
 

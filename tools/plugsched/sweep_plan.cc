@@ -5,19 +5,12 @@
 #include "absl/strings/str_join.h"
 #include "framework/input/value_list.h"
 #include "framework/model/status.h"
-#include "tools/plugsched/setup.h"
+#include "tools/plugsched/contenders.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/output.h"
 
 namespace plugsched {
 namespace {
-
-absl::StatusOr<std::vector<int64_t>> ListFor(const CommandLine& command_line,
-                                             const std::string& option, int64_t min, int64_t max) {
-  if (!command_line.Has(option)) return std::vector<int64_t>();
-  auto values =
-      ParseValueList(absl::StrJoin(command_line.All(option), ","), {.min = min, .max = max});
-  if (!values.ok()) return BadInput("--", option, ": ", values.status().message());
-  return values;
-}
 
 absl::Status CheckSize(size_t runs) {
   if (runs <= kMostSweepRuns) return absl::OkStatus();
@@ -28,11 +21,7 @@ absl::Status CheckSize(size_t runs) {
 std::vector<std::string> SweptSchedulers(const CommandLine& command_line,
                                          const Workload& workload) {
   std::vector<std::string> names = command_line.List("cpusched");
-  if (!names.empty()) return names;
-  for (const Setting& tunable : command_line.tunables()) {
-    const std::string name = tunable.name.substr(0, tunable.name.find('.'));
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
-  }
+  if (names.empty()) names = command_line.TunedSchedulers();
   if (names.empty()) names = {workload.scheduler ? workload.scheduler->value : DefaultPluginName()};
   return names;
 }
@@ -66,8 +55,8 @@ absl::StatusOr<std::vector<SweepSetting>> Combinations(const Contender& contende
 }  // namespace
 
 absl::StatusOr<SweepPlan> SweepPlanFor(const CommandLine& command_line) {
-  PS_ASSIGN_OR_RETURN(std::vector<int64_t> sizes, ListFor(command_line, "cpus", 1, kMostCpus));
-  PS_ASSIGN_OR_RETURN(std::vector<int64_t> seeds, ListFor(command_line, "seed", 0, kLargestSeed));
+  PS_ASSIGN_OR_RETURN(std::vector<int64_t> sizes, command_line.Integers("cpus", 1, kMostCpus));
+  PS_ASSIGN_OR_RETURN(std::vector<int64_t> seeds, command_line.Integers("seed", 0, kLargestSeed));
   CommandLine plain = command_line.WithoutTunables();
   if (!seeds.empty()) plain = plain.With("seed", absl::StrCat(seeds.front()));
   if (!sizes.empty()) plain = plain.With("cpus", absl::StrCat(std::ranges::max(sizes)));
@@ -107,7 +96,8 @@ absl::StatusOr<SweepPlan> SweepPlanFor(const CommandLine& command_line) {
   }
   for (const int64_t cpus : sizes)
     (plan.workloads[static_cast<int>(cpus)] = workload).machine.cpus = static_cast<int>(cpus);
-  PS_RETURN_IF_ERROR(CheckPlan(plan));
+  PS_ASSIGN_OR_RETURN(const std::vector<std::string> warnings, CheckPlan(plan));
+  std::ranges::for_each(warnings, Warn);
   return plan;
 }
 

@@ -82,9 +82,7 @@ std::string SystemSubject::Status(Core& core, bool as_json) {
   if (as_json) {
     return JsonWriter::Document([&](JsonWriter& json) {
       json.Field("scheduler", in_force_.plugin.name());
-      json.Key("tunables").Object([&] {
-        for (const Tunable& tunable : tunables) WriteTunableValue(json.Key(tunable.name), tunable);
-      });
+      WriteTunables(json, tunables);
       json.Field("cpus", setting_.machine.cpus);
       json.Field("elapsed_ns", core.now());
       json.Field("rescues", driver_.rescues());

@@ -14,9 +14,9 @@ namespace {
 constexpr size_t kTopTasks = 20;
 
 // With several runs, "out.trace" becomes "out.ule.trace".
-std::string TracePath(const std::string& given, const RunResult& result, size_t runs) {
+std::string TracePath(const std::string& given, const std::string& scheduler, size_t runs) {
   std::filesystem::path path = given;
-  return runs == 1 ? path : path.replace_extension(result.scheduler + path.extension().string());
+  return runs == 1 ? path : path.replace_extension(scheduler + path.extension().string());
 }
 
 // The task that the workload is about, if that shows.
@@ -33,18 +33,6 @@ absl::Status Observe(const Job& job, const std::vector<Observer*>& observers) {
 }
 
 }  // namespace
-
-Option HtmlOption() {
-  return {"html", "FILE", "also write a report, as one page that works offline"};
-}
-Option TraceOption() { return {"trace", "FILE", "also write the schedule, for Perfetto"}; }
-
-std::vector<Option> RunViewOptions() {
-  return {{"all-tasks", "", "list every task, even of a large group"},
-          {"top", "TIME", "show snapshots this far apart, as top would"},
-          HtmlOption(),
-          TraceOption()};
-}
 
 absl::Status WriteRun(const WatchedRun& run, const Output& output,
                       const CommandLine& command_line) {
@@ -64,6 +52,20 @@ absl::Status WriteHtml(const CommandLine& command_line,
                        const std::function<std::string(const std::string&)>& page) {
   const std::optional<std::string> path = command_line.Last("html");
   return path ? WriteFile(*path, page(command_line.typed())) : absl::OkStatus();
+}
+
+absl::Status CheckTracePaths(const CommandLine& command_line,
+                             const std::vector<Contender>& contenders,
+                             std::vector<std::string> inputs) {
+  const std::optional<std::string> given = command_line.Last("trace");
+  if (!given) return absl::OkStatus();
+  for (const char* other : {"output", "html"})
+    inputs.push_back(command_line.Last(other).value_or(""));
+  for (const Contender& contender : contenders) {
+    PS_RETURN_IF_ERROR(
+        CheckWritable(TracePath(*given, contender.plugin.name(), contenders.size()), inputs));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Views::Wanted> Views::SnapshotsFor(const CommandLine& command_line) {
@@ -108,10 +110,8 @@ absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t
                     " snapshots; give a longer time");
   }
   if (wanted.top_interval > result.elapsed) Warn("the run ends before the first snapshot of --top");
-  if (const std::optional<std::string> path = command_line.Last("trace")) {
-    wanted.trace_path = TracePath(*path, result, runs);
-    PS_RETURN_IF_ERROR(CheckWritable(*wanted.trace_path, {job.workload->file}));
-  }
+  if (const auto path = command_line.Last("trace"))
+    wanted.trace_path = TracePath(*path, result.scheduler, runs);
 
   // The explanation comes first, since it shows where the timeline should be exact.
   std::optional<Explanation> explanation;

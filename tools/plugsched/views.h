@@ -17,18 +17,17 @@
 
 namespace plugsched {
 
-Option HtmlOption();
-Option TraceOption();
-
-// Those, and --all-tasks and --top.
-std::vector<Option> RunViewOptions();
-
 // One run: its warnings, its page if one is asked for, and its result.
 absl::Status WriteRun(const WatchedRun& run, const Output& output, const CommandLine& command_line);
 
 // Writes the page, if one is asked for.
 absl::Status WriteHtml(const CommandLine& command_line,
                        const std::function<std::string(const std::string& command)>& page);
+
+// Several schedulers get a trace each, under names of their own.
+absl::Status CheckTracePaths(const CommandLine& command_line,
+                             const std::vector<Contender>& contenders,
+                             std::vector<std::string> inputs);
 
 // The observers of one run.
 class Views {

@@ -1,0 +1,59 @@
+#include "framework/input/document_size.h"
+
+#include <algorithm>
+
+#include "framework/input/document.h"
+
+namespace plugsched {
+namespace {
+
+// toml++ limits the nesting of values but not of dotted keys, and recurses over both.
+constexpr int kMostDots = 4 * kDeepestNesting;
+
+// Gives the place of its last character.
+size_t EndOfString(std::string_view text, size_t start) {
+  const char quote = text[start];
+  const std::string triple(3, quote);
+  const bool spans_lines = text.substr(start, 3) == triple;
+  for (size_t at = start + (spans_lines ? 3 : 1); at < text.size(); ++at) {
+    if (text[at] == '\\' && quote == '"') {
+      ++at;
+    } else if (!spans_lines && (text[at] == quote || text[at] == '\n')) {
+      return at;
+    } else if (spans_lines && text.substr(at, 3) == triple) {
+      return std::min(text.find_first_not_of(quote, at), text.size()) - 1;
+    }
+  }
+  return text.size();
+}
+
+}  // namespace
+
+absl::Status CheckDocumentSize(std::string_view text, const std::string& file) {
+  int64_t values = 0;
+  int dots = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    switch (text[at]) {
+      case '"':
+      case '\'': at = EndOfString(text, at); continue;
+      case '#': at = std::min(text.find('\n', at), text.size()); [[fallthrough]];
+      case '\n': dots = 0; continue;
+      case '.': ++dots; break;
+      case ',':
+      case '=':
+      case '[':
+      case '{': dots = 0; break;
+      default: continue;
+    }
+    if (++values <= kMostValues && dots <= kMostDots) continue;
+    const Origin origin{file, 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'))};
+    return At(origin,
+              dots > kMostDots
+                  ? NestedTooDeep()
+                  : BadInput("here the file passes the limit of ", kMostValues,
+                             " values; like tasks can share a count, and like steps a loop"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace plugsched

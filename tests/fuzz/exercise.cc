@@ -1,0 +1,115 @@
+// What is done with a workload that a fuzzer got past a reader.
+#include <algorithm>
+#include <stdexcept>
+
+#include "framework/model/status.h"
+#include "framework/report/explanation_report.h"
+#include "framework/report/ftrace_writer.h"
+#include "framework/report/run_data.h"
+#include "framework/report/run_text.h"
+#include "framework/report/top_report.h"
+#include "framework/study/explainer.h"
+#include "framework/study/findings.h"
+#include "framework/study/runs.h"
+#include "framework/study/schedule_tracer.h"
+#include "framework/study/timeline_recorder.h"
+#include "framework/study/top_watch.h"
+#include "tests/fuzz/fuzz.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int kMostFuzzedTasks = 40;
+constexpr int kMostFuzzedCpus = 70;
+
+// Ends a run that is valid but long, from outside the plugin's hooks.
+class Budget final : public Observer {
+ public:
+  struct Spent : std::exception {};
+
+  void OnEvent(const Event& /*event*/, std::string_view /*text*/) override {}
+  bool WantsPauses() const override { return true; }
+  void OnPause(Time from, Time /*until*/, Inspector& /*inspector*/) override {
+    reached = from;
+    if (--pauses_left_ == 0) throw Spent();
+  }
+
+  Time reached{};
+
+ private:
+  int pauses_left_ = 300;
+};
+
+void RequireBalance(const RunResult& result) {
+  Duration run{};
+  for (const TaskResult& task : result.tasks) {
+    Require(std::min({task.run, task.wait, task.sleep}) >= Duration(0), "a negative time");
+    Require(task.run + task.wait + task.sleep == task.end.value_or(result.elapsed) - task.start,
+            "the times of " + task.name + " are not its lifetime");
+    run += task.run;
+  }
+  Require(run + result.overhead + result.idle == result.cpus * result.elapsed,
+          "the machine's times are not CPUs x elapsed");
+}
+
+void RequireShowable(const std::string& text) {
+  Require(text.find_first_of("\r\x1b") == std::string::npos, "a report steers the terminal");
+}
+
+absl::Status WatchAndReport(const Job& job, const RunResult& plain) {
+  const Topology topology = job.workload->machine.Layout();
+  Explainer explainer(topology, plain, "", 2);
+  TimelineRecorder timeline(topology, TimelineOptionsFor(plain, 1, Time(0)));
+  TopWatch top(topology, plain.elapsed / 3 + Duration(1), kMostFuzzedTasks);
+  FtraceWriter writer({plain.cpus, plain.hz}, [](std::string_view /*line*/) {});
+  ScheduleTracer tracer(topology, {[&](const KernelEvent& event) { writer.Write(event); },
+                                   [](const KernelEvent& /*event*/, int /*priority*/) {}});
+  SimOptions options = OptionsFor(job);
+  options.observers = {&explainer, &timeline, &top, &tracer};
+  PS_ASSIGN_OR_RETURN(RunResult watched, Simulate(*job.workload, job.contender->plugin, options));
+  Require(watched.switches == plain.switches && watched.idle == plain.idle,
+          "watching changed the run");
+  tracer.Finish(plain.elapsed);
+  timeline.Finish(plain.elapsed);
+  watched.snapshots = top.snapshots();
+  RequireShowable(RunText(plain) + SnapshotsText(watched) + RunJson(plain) +
+                  ExplanationText(explainer.Finish(plain.elapsed), plain, kUsualWidth));
+  Require(!RunsCsv({&plain, 1}).empty(), "no CSV");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Exercise(Workload workload, const Plugin& plugin,
+                      const std::vector<Setting>& tunables) {
+  int tasks_left = kMostFuzzedTasks;
+  for (TaskSpec& task : workload.tasks) {
+    task.count = std::min(task.count, std::max(1, tasks_left));
+    tasks_left -= task.count;
+  }
+  workload.machine.cpus = std::min(workload.machine.cpus, kMostFuzzedCpus);
+  // Never load a file that the fuzzer happens to name.
+  std::erase_if(workload.switches, [](const SchedulerSwitch& change) {
+    return change.scheduler && !IsValidPluginName(change.scheduler->value);
+  });
+
+  const Contender contender{plugin, tunables};
+  const Job job{&workload, &contender, workload.seed};
+  Budget budget;
+  SimOptions options = OptionsFor(job);
+  options.observers = {&budget};
+  try {
+    PS_RETURN_IF_ERROR(Simulate(workload, plugin, options).status());
+  } catch (const Budget::Spent&) {
+    workload.duration = budget.reached;
+  }
+  PS_ASSIGN_OR_RETURN(const RunResult result, RunJob(job));
+  RequireBalance(result);
+  return WatchAndReport(job, result);
+}
+
+void ExerciseBuiltIn(const Workload& workload, size_t choice) {
+  RequireSoundRefusal(Exercise(workload, BuiltInPlugins()[choice % BuiltInPlugins().size()]));
+}
+
+}  // namespace plugsched

@@ -1,0 +1,90 @@
+// The readers of files.
+#include "framework/input/baseline_reader.h"
+#include "framework/input/machine_reader.h"
+#include "framework/input/shard_reader.h"
+#include "framework/input/workload_reader.h"
+#include "framework/report/imported_workload.h"
+#include "framework/report/matrix_data.h"
+#include "framework/report/matrix_text.h"
+#include "framework/report/shard_text.h"
+#include "framework/study/matrix.h"
+#include "framework/study/piece_codec.h"
+#include "framework/study/pieces.h"
+#include "tests/fuzz/fuzz.h"
+
+namespace plugsched {
+namespace {
+
+void ReportCells(const std::vector<Cell>& cells, const std::vector<Cell>& baseline) {
+  const Matrix matrix{{"any"}, 1, cells, ChangesSince(baseline, cells)};
+  const std::string text = MatrixText(matrix, true, 100) + MatrixMarkdown(matrix) +
+                           MatrixJunit(matrix) + MatrixJson(matrix);
+  Require(text.find('\x1b') == std::string::npos, "a matrix steers the terminal");
+  Require(!MatrixCsv(matrix).empty(), "no CSV");
+}
+
+}  // namespace
+
+void FuzzWorkload(const std::string& bytes) {
+  const absl::StatusOr<Workload> workload = ReadWorkloadFile(MemoryFile(bytes).path());
+  RequireSoundRefusal(workload.status());
+  if (!workload.ok()) return;
+  const size_t variant = bytes.size() % (workload->variants.size() + 1);
+  ExerciseBuiltIn(variant == 0 ? *workload : workload->variants[variant - 1], bytes.size());
+}
+
+void FuzzMachine(const std::string& bytes) {
+  static const Workload kBusy = *ParseWorkload(R"(
+    [[task]]
+    name = "worker"
+    count = 5
+    repeat = 3
+    do = ["run 0..9ms", "disk ssd 1ms", "cpus 0", "spin 1ms", "cpus all", "sleep 0..5ms"])",
+                                               "busy");
+  const absl::StatusOr<Machine> machine = ReadMachineFile(MemoryFile(bytes).path());
+  RequireSoundRefusal(machine.status());
+  if (!machine.ok()) return;
+  Workload workload = kBusy;
+  workload.machine = *machine;
+  workload.machine.devices.push_back({"ssd"});
+  ExerciseBuiltIn(workload, bytes.size());
+}
+
+void FuzzTrace(const std::string& bytes) {
+  const MemoryFile file(bytes);
+  absl::StatusOr<TextStream> text = TextStream::Open(file.path());
+  const std::vector<TraceOptions> choices{{}, {"", true}, {"sh"}, {"sh", true}};
+  const absl::StatusOr<Workload> workload =
+      text.ok() ? ReadTrace(*text, "trace", choices[bytes.size() % choices.size()]) : text.status();
+  RequireSoundRefusal(workload.status());
+  if (!workload.ok()) return;
+  const absl::Status imported = ParseWorkload(ImportedWorkloadToml(*workload), "import").status();
+  Require(imported.ok(), "what import wrote is refused: " + imported.ToString());
+  ExerciseBuiltIn(*workload, bytes.size());
+}
+
+void FuzzResults(const std::string& bytes) {
+  const absl::StatusOr<std::vector<Cell>> cells = ReadBaselineFile(MemoryFile(bytes).path());
+  RequireSoundRefusal(cells.status());
+  if (!cells.ok() || cells->empty()) return;
+  Cell changed = cells->front();
+  changed.readings = cells->back().readings;
+  ReportCells({changed}, *cells);
+}
+
+void FuzzShard(const std::string& bytes) {
+  RequireSoundRefusal(JoinShardFiles({MemoryFile(bytes).path()}).status());
+  const absl::StatusOr<Shard> shard = ParseShard(bytes, "shard");
+  if (!shard.ok()) return;
+  const absl::StatusOr<Shard> again = ParseShard(ShardText(*shard), "shard");
+  Require(again.ok() && again->pieces.size() == shard->pieces.size(), "a shard is not kept whole");
+  for (const auto& entry : shard->pieces) {
+    const absl::StatusOr<Piece> fields = Unwrap(entry.second);
+    if (!fields.ok()) continue;
+    SweepRun run;
+    RequireSoundRefusal(Decode(*fields, run));
+    if (Cell cell; Decode(*fields, cell).ok()) ReportCells({cell}, {});
+  }
+}
+
+}  // namespace plugsched

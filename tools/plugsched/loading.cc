@@ -1,0 +1,111 @@
+#include "tools/plugsched/loading.h"
+
+#include <algorithm>
+#include <map>
+
+#include "framework/input/machine_reader.h"
+#include "framework/input/workload_reader.h"
+#include "framework/model/status.h"
+#include "framework/study/calibration.h"
+#include "tools/plugsched/output.h"
+
+namespace plugsched {
+namespace {
+
+// It serves many workloads and variants, and may be a pipe, so it is read only once.
+absl::StatusOr<Machine> MachineAt(const std::string& path) {
+  static std::map<std::string, absl::StatusOr<Machine>> known;
+  if (!known.contains(path)) known[path] = ReadMachineFile(path);
+  return known[path];
+}
+
+absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload) {
+  Machine& machine = workload.machine;
+  if (const auto path = command_line.Last("machine")) {
+    // The workload's devices stay, behind any that the new machine has of the same name.
+    const std::vector<Device> devices = machine.devices;
+    PS_ASSIGN_OR_RETURN(machine, MachineAt(*path));
+    workload.machine_files.push_back(machine.file);
+    machine.devices.insert(machine.devices.end(), devices.begin(), devices.end());
+  }
+  PS_ASSIGN_OR_RETURN(const int64_t cpus, command_line.Integer("cpus", 1, kMostCpus, machine.cpus));
+  if (machine.speeds.size() > 1 && cpus > std::ssize(machine.speeds)) {
+    return BadInput("--cpus ", cpus, " is more than the ", machine.speeds.size(),
+                    " CPUs whose speeds the machine gives");
+  }
+  machine.cpus = static_cast<int>(cpus);
+  if (workload.fidelity && (command_line.Has("cpus") || command_line.Has("machine"))) {
+    // A trace's affinities are guesses about another machine.
+    for (TaskSpec& task : workload.tasks) task.properties.cpus.reset();
+    workload.fidelity->caveats.push_back({"other_machine", 1,
+                                          "on another machine this is a prediction: waits that did "
+                                          "not block in the recording are not known"});
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<TraceOptions> TraceOptionsFor(const CommandLine& command_line) {
+  TraceOptions options{command_line.Last("tree").value_or("")};
+  if (const std::optional<std::string> choice = command_line.Last("background")) {
+    options.background = Lowercase(*choice) == "keep";
+    if (!*options.background && Lowercase(*choice) != "drop") {
+      return BadInput("--background: ", Unknown("choice", *choice, {"keep", "drop"}));
+    }
+  }
+  return options;
+}
+
+absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload) {
+  for (Workload& variant : workload.variants) {
+    // A variant whose point is another machine keeps it.
+    const Machine own = variant.machine;
+    PS_RETURN_IF_ERROR(ApplyOverrides(command_line, variant));
+    if (own != workload.machine) variant.machine = own;
+  }
+  PS_RETURN_IF_ERROR(OverrideMachine(command_line, workload));
+  PS_ASSIGN_OR_RETURN(const std::optional<Duration> duration, command_line.Length("duration"));
+  if (duration) workload.duration = duration;
+  if (!workload.switches.empty()) {
+    // For the schedulers that take over later.
+    for (const Setting& tunable : command_line.tunables()) workload.tunables.push_back(tunable);
+  }
+  PS_ASSIGN_OR_RETURN(const int64_t hz,
+                      command_line.Integer("hz", 1, kHighestTickRate, workload.hz));
+  workload.hz = static_cast<int>(hz);
+  PS_ASSIGN_OR_RETURN(workload.seed, command_line.Integer("seed", 0, kLargestSeed,
+                                                          static_cast<int64_t>(workload.seed)));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const TraceOptions options, TraceOptionsFor(command_line));
+  PS_ASSIGN_OR_RETURN(Workload workload, ReadWorkloadFile(path, options));
+  // A misspelt key may be why the run is then refused. The fidelity line gives a trace's own.
+  if (!workload.fidelity) std::ranges::for_each(workload.warnings, Warn);
+  MeasureFidelity(workload);
+  return workload;
+}
+
+absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const std::string path, command_line.OnlyFile());
+  PS_ASSIGN_OR_RETURN(Workload workload, ReadInput(path, command_line));
+  const absl::StatusOr<const Workload*> variant =
+      workload.Variant(command_line.Last("variant").value_or(""));
+  PS_RETURN_IF_ERROR(At({path}, variant.status()));
+  if (*variant != &workload) workload = Workload(**variant);
+  PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workload));
+  return workload;
+}
+
+absl::StatusOr<std::optional<Goal>> GoalFor(const CommandLine& command_line,
+                                            const Workload& workload) {
+  const std::optional<std::string> text = command_line.Last("goal");
+  if (!text) return std::nullopt;
+  PS_ASSIGN_OR_RETURN(const Goal goal, Goal::Parse(*text));
+  if (!goal.task.empty()) PS_RETURN_IF_ERROR(At({workload.file}, workload.CheckHasTask(goal.task)));
+  return goal;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,32 @@
+// The options that several verbs have, so that each is named and described once.
+#pragma once
+
+#include <vector>
+
+#include "tools/plugsched/verb.h"
+
+namespace plugsched {
+
+Option SchedulerOption();
+Option SchedulersOption();
+Option HzOption();
+Option JobsOption();
+Option GoalOption();
+Option SeedsOption();
+Option VariantOption();
+Option TimeoutOption();
+Option HtmlOption();
+Option TraceOption();
+
+// --tree and --background.
+std::vector<Option> TraceReadingOptions();
+
+// Those, and --cpus, --machine, --duration, --hz, --seed and --jobs.
+std::vector<Option> SimulationOptions();
+
+// --all-tasks, --top, --html and --trace.
+std::vector<Option> RunViewOptions();
+
+std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists);
+
+}  // namespace plugsched
