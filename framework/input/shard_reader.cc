@@ -16,6 +16,9 @@ namespace {
 constexpr int64_t kMostPieces = 100'000'000;
 
 absl::Status ReadShardHeading(const Node& line, Shard& shard) {
+  for (const char* key : {"shard", "of", "study", "program", "pieces"}) {
+    if (line.Find(key) == nullptr) return BadInput("no ", key);
+  }
   PS_RETURN_IF_ERROR(line.Get("of", shard.count, 1, kMostShards));
   PS_RETURN_IF_ERROR(line.Get("shard", shard.number, 1, shard.count));
   PS_RETURN_IF_ERROR(line.Get("study", shard.study));

@@ -75,6 +75,7 @@ struct CellChange {
   std::string cell;
   Kind kind = Kind::kChanged;
   std::vector<std::string> differences;
+  size_t slight = 0;  // how many of them, at the end, are of a figure that moved by under 1%
 };
 
 struct Matrix {

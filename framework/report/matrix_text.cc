@@ -113,17 +113,22 @@ std::string Surprises(const Matrix& matrix, size_t width) {
   return text;
 }
 
-std::vector<std::string> ChangeLines(const std::vector<CellChange>& changes, size_t cells) {
-  std::vector<std::string> lines;
+// Each is a line, and then those that stand under it.
+std::vector<Row> ChangeLines(const std::vector<CellChange>& changes, size_t cells) {
+  std::vector<Row> lines;
   for (const CellChange& change : changes) {
     if (change.kind != CellChange::Kind::kChanged) continue;
-    lines.push_back(absl::StrCat(change.cell, ": ", absl::StrJoin(change.differences, "; ")));
+    Row& row = lines.emplace_back(Row{change.cell});
+    row.insert(row.end(), change.differences.begin(), change.differences.end());
+    if (change.slight <= 1) continue;
+    row.resize(row.size() - change.slight);
+    row.push_back(absl::StrCat(change.slight, " figures moved by under 1%"));
   }
   if (std::cmp_equal(std::ranges::count(changes, CellChange::Kind::kNew, &CellChange::kind),
                      cells)) {
-    lines.emplace_back("No cell is in both, so nothing was compared.");
+    lines.push_back({"No cell is in both, so nothing was compared."});
   }
-  if (lines.empty()) lines.emplace_back("No cell that is in both has changed.");
+  if (lines.empty()) lines.push_back({"No cell that is in both has changed."});
   for (const auto& [kind, words] :
        {std::pair{CellChange::Kind::kNew, "Not in the baseline: "},
         std::pair{CellChange::Kind::kNotRun, "Only in the baseline: "}}) {
@@ -131,7 +136,7 @@ std::vector<std::string> ChangeLines(const std::vector<CellChange>& changes, siz
     if (first == changes.end()) continue;
     const auto more = std::ranges::count(changes, kind, &CellChange::kind) - 1;
     lines.push_back(
-        absl::StrCat(words, first->cell, more > 0 ? ", and " + Counted(more, "other cell") : ""));
+        {absl::StrCat(words, first->cell, more > 0 ? ", and " + Counted(more, "other cell") : "")});
   }
   return lines;
 }
@@ -194,8 +199,10 @@ std::string MatrixText(const Matrix& matrix, bool with_values, size_t width) {
   text += Surprises(matrix, width);
   if (matrix.changes) {
     text += "\nSince the baseline\n";
-    for (const std::string& line : ChangeLines(*matrix.changes, matrix.cells.size()))
-      text += Wrapped("- ", line, width);
+    for (const Row& lines : ChangeLines(*matrix.changes, matrix.cells.size())) {
+      for (size_t i = 0; i < lines.size(); ++i)
+        text += Wrapped(i == 0 ? "- " : "    ", lines[i], width);
+    }
   }
   constexpr size_t kNarrowTerminal = 80;
   return text + "\n" + Wrapped("", MatrixSummary(matrix), std::min(width, kNarrowTerminal));
@@ -221,8 +228,10 @@ std::string MatrixMarkdown(const Matrix& matrix) {
   }
   if (matrix.changes) {
     text += "\n## Since the baseline\n\n";
-    for (const std::string& line : ChangeLines(*matrix.changes, matrix.cells.size()))
-      text += "- " + MarkdownText(line) + "\n";
+    for (const Row& lines : ChangeLines(*matrix.changes, matrix.cells.size())) {
+      for (size_t i = 0; i < lines.size(); ++i)
+        absl::StrAppend(&text, i == 0 ? "- " : "  - ", MarkdownText(lines[i]), "\n");
+    }
   }
   return text;
 }

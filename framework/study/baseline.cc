@@ -52,8 +52,9 @@ void AddLoneChecks(const Cell& one, const Cell& other, const char* words,
   }
 }
 
-std::vector<std::string> Differences(const Cell& before, const Cell& after) {
+CellChange ChangeOf(const Cell& before, const Cell& after) {
   std::vector<std::string> differences;
+  std::vector<std::string> slight;
   if (before.outcome != after.outcome) {
     differences.push_back(NameOf(before.outcome) + " -> " + NameOf(after.outcome));
   }
@@ -66,10 +67,12 @@ std::vector<std::string> Differences(const Cell& before, const Cell& after) {
     const std::optional<double> was = Stored(*old);
     const std::optional<double> is = Stored(reading);
     if (was == is) continue;
-    differences.push_back(absl::StrFormat(
-        "%s: %s -> %s%s", reading.name, FormatValue(was, reading.unit),
-        FormatValue(is, reading.unit),
-        was && is && *was > 0 ? absl::StrFormat(" (%+.3g%%)", 100 * (*is / *was - 1)) : ""));
+    const bool is_slight = was && is && std::abs(*is - *was) < std::abs(*was) / 100;
+    (is_slight ? slight : differences)
+        .push_back(absl::StrFormat(
+            "%s: %s -> %s%s", reading.name, FormatValue(was, reading.unit),
+            FormatValue(is, reading.unit),
+            was && is && *was > 0 ? absl::StrFormat(" (%+.3g%%)", 100 * (*is / *was - 1)) : ""));
   }
   AddLoneChecks(after, before, "new check: ", differences);
   AddLoneChecks(before, after, "check gone: ", differences);
@@ -81,7 +84,8 @@ std::vector<std::string> Differences(const Cell& before, const Cell& after) {
   for (const std::string& kind : old_kinds) {
     if (!kinds.contains(kind)) differences.push_back("finding gone: " + kind);
   }
-  return differences;
+  differences.insert(differences.end(), slight.begin(), slight.end());
+  return {after.Name(), CellChange::Kind::kChanged, differences, slight.size()};
 }
 
 }  // namespace
@@ -100,8 +104,9 @@ std::vector<CellChange> ChangesSince(const std::vector<Cell>& baseline,
         unmatched.extract(same_file != names_by_file.end() ? same_file->second : cell.Name());
     if (!old) {
       changes.push_back({cell.Name(), CellChange::Kind::kNew});
-    } else if (std::vector<std::string> found = Differences(*old.mapped(), cell); !found.empty()) {
-      changes.push_back({cell.Name(), CellChange::Kind::kChanged, found});
+    } else if (const CellChange change = ChangeOf(*old.mapped(), cell);
+               !change.differences.empty()) {
+      changes.push_back(change);
     }
   }
   for (const auto& old : unmatched) changes.push_back({old.first, CellChange::Kind::kNotRun});

@@ -1,13 +1,18 @@
 // What is done with a workload that a fuzzer got past a reader.
 #include <algorithm>
-#include <stdexcept>
+#include <cmath>
+#include <exception>
 
+#include "framework/model/harm.h"
 #include "framework/model/status.h"
+#include "framework/report/comparison_report.h"
 #include "framework/report/explanation_report.h"
 #include "framework/report/ftrace_writer.h"
+#include "framework/report/html_page.h"
 #include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
 #include "framework/report/top_report.h"
+#include "framework/study/compare.h"
 #include "framework/study/explainer.h"
 #include "framework/study/findings.h"
 #include "framework/study/runs.h"
@@ -52,6 +57,18 @@ void RequireBalance(const RunResult& result) {
           "the machine's times are not CPUs x elapsed");
 }
 
+void RequireFigures(const RunResult& result) {
+  for (const Selection& group : EachGroup(result)) {
+    for (const MetricInfo& info : AllMetrics()) {
+      Require(std::isfinite(Measure(result, info.metric, group).value_or(0)),
+              std::string(info.name) + " is no number");
+    }
+  }
+  for (const Quarry quarry : {Quarry::kStarvation, Quarry::kLatency, Quarry::kIdleCpus}) {
+    Require(HarmIn(quarry, result, result).factor <= 1, "a run does worse than itself");
+  }
+}
+
 void RequireShowable(const std::string& text) {
   Require(text.find_first_of("\r\x1b") == std::string::npos, "a report steers the terminal");
 }
@@ -70,10 +87,11 @@ absl::Status WatchAndReport(const Job& job, const RunResult& plain) {
   Require(watched.switches == plain.switches && watched.idle == plain.idle,
           "watching changed the run");
   tracer.Finish(plain.elapsed);
-  timeline.Finish(plain.elapsed);
   watched.snapshots = top.snapshots();
+  const Explanation explanation = explainer.Finish(plain.elapsed);
   RequireShowable(RunText(plain) + SnapshotsText(watched) + RunJson(plain) +
-                  ExplanationText(explainer.Finish(plain.elapsed), plain, kUsualWidth));
+                  ExplanationText(explanation, plain, kUsualWidth));
+  Require(!RunHtml({watched, timeline.Finish(plain.elapsed), explanation}, "").empty(), "no page");
   Require(!RunsCsv({&plain, 1}).empty(), "no CSV");
   return absl::OkStatus();
 }
@@ -103,8 +121,11 @@ absl::Status Exercise(Workload workload, const Plugin& plugin,
   } catch (const Budget::Spent&) {
     workload.duration = budget.reached;
   }
-  PS_ASSIGN_OR_RETURN(const RunResult result, RunJob(job));
+  PS_ASSIGN_OR_RETURN(const Comparison comparison, Compare(workload, {contender}, 1, {}));
+  RequireShowable(ComparisonText(comparison, kUsualWidth));
+  const RunResult& result = comparison.runs.front();
   RequireBalance(result);
+  RequireFigures(result);
   return WatchAndReport(job, result);
 }
 

@@ -2,7 +2,9 @@
 // tunables. Both run random workloads.
 #include <fuzzer/FuzzedDataProvider.h>
 
-#include <set>
+#include <array>
+#include <limits>
+#include <map>
 
 #include "framework/input/workload_reader.h"
 #include "framework/model/random.h"

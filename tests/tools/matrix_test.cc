@@ -82,8 +82,9 @@ TEST_CASE_FIXTURE(Suite, "a baseline shows what changed, and only that") {
         Has{"No cell that is in both has changed."});
   const std::string changed =
       Matrix("suite cpusched=round_robin,cfs round_robin.slice=25 --baseline suite/saved.json").out;
-  CHECK(changed == Has{"turns under round_robin, seed 1: passed -> failed; longest_wait: 10.0ms -> "
-                       "25.0ms (+150%)"});
+  CHECK(changed ==
+        Has{"turns under round_robin, seed 1\n    passed -> failed\n    longest_wait: 10.0ms -> "
+            "25.0ms (+150%)"});
   CHECK(changed == Has{"Not in the baseline: pinned under cfs, seed 1, and 1 other cell"});
   CHECK_FALSE(changed == Has{"pinned under round_robin"});
   CHECK(Refusal("plugsched matrix suite --baseline suite/turns.toml") == Has{"this is not"});

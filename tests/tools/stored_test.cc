@@ -63,7 +63,7 @@ TEST_CASE("a recording of version 1") {
 
 TEST_CASE_FIXTURE(Stored, "results of version 1") {
   CHECK(Output("plugsched matrix study.toml cpusched=ule --duration 20ms --baseline results.json "
-               "|| true") == Has{"30.0ms -> 20.0ms (-33.3%)"});
+               "|| true") == Has{"cpu_time = 30ms: 30.0ms -> 20.0ms (-33.3%)"});
   CHECK(Ok(ReadBaselineFile(SOURCE_DIR "/tests/stored/v1/results.json")).size() == 2);
 }
 

@@ -79,6 +79,8 @@ TEST_CASE_FIXTURE(Sweeps, "merge names what is missing, repeated, damaged or for
                                   "short: it is cut short", "torn:4: ", "two.toml:1: "}) {
     CHECK(faults == Has{fault});
   }
+  CHECK(Refusal("sed '1s/pieces/peaces/;q' 1 >bare; plugsched merge bare") ==
+        Has{"bare:1: this is not a shard"});
   CHECK(Refusal("plugsched merge 1 2 3 -o 2") == Has{"input"});
   CHECK(Refusal("echo 'seed = 5' >>two.toml; plugsched merge 1 2 3") == Has{"two.toml"});
 }
