@@ -20,10 +20,11 @@ Sync::Sync(const Workload& workload, Core& core, Population& population)
 void Sync::Join(Waiters& waiters, Actor& actor) const {
   actor.waits_in = &waiters;
   const int priority = core_.task(actor.id).realtime_priority;
-  Actor* behind = priority > 0 ? waiters.front() : nullptr;
-  while (behind != nullptr && core_.task(behind->id).realtime_priority >= priority) {
-    behind = Waiters::Next(*behind);
-  }
+  const auto goes_first = [&](const Actor* other) {
+    return other != nullptr && core_.task(other->id).realtime_priority >= priority;
+  };
+  Actor* behind = priority > 0 && !goes_first(waiters.back()) ? waiters.front() : nullptr;
+  while (goes_first(behind)) behind = Waiters::Next(*behind);
   behind != nullptr ? waiters.InsertBefore(*behind, actor) : waiters.PushBack(actor);
 }
 

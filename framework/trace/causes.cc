@@ -101,7 +101,7 @@ bool IsKernelThread(const RecordedThread& thread) {
       kPrefixes, [&](std::string_view prefix) { return thread.name.starts_with(prefix); });
 }
 
-Guesses JudgeWakes(History& history) {
+Guesses JudgeWakes(RecordedHistory& history) {
   std::deque<RecordedThread>& threads = history.threads;
   Pairs pairs;
   std::vector<bool> in_kernel;

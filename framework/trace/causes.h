@@ -16,7 +16,7 @@ struct Guesses {
 
 // Sets `believed` in the deeds, and turns waits for any child into joins. Counts only the wake-ups
 // whose flags leave room for doubt.
-Guesses JudgeWakes(History& history);
+Guesses JudgeWakes(RecordedHistory& history);
 
 // By its name.
 bool IsKernelThread(const RecordedThread& thread);

@@ -6,7 +6,7 @@
 
 namespace plugsched {
 
-std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const History& history,
+std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const RecordedHistory& history,
                               const Guesses& guesses) {
   std::vector<Caveat> caveats;
   const auto add = [&](const char* kind, int64_t count, const auto&... words) {

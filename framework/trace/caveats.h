@@ -10,7 +10,7 @@
 
 namespace plugsched {
 
-std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const History& history,
+std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const RecordedHistory& history,
                               const Guesses& guesses);
 
 }  // namespace plugsched

@@ -12,7 +12,7 @@
 
 namespace plugsched {
 
-inline constexpr int kNobody = -1;  // in place of an index in History::threads
+inline constexpr int kNobody = -1;  // in place of an index in RecordedHistory::threads
 
 struct Deed {
   enum class Kind : uint8_t {
@@ -60,7 +60,7 @@ struct RecordedThread {
   bool replayed() const { return kept && ran; }
 };
 
-struct History {
+struct RecordedHistory {
   std::deque<RecordedThread> threads;  // in order of first appearance
   std::vector<bool> cpus_used;         // by chosen threads; it has a place for each CPU seen
   int64_t switches = 0;

@@ -40,7 +40,7 @@ bool IsTimed(const Deed& deed) {
 // What all the programs share.
 class Stage {
  public:
-  Stage(const History& history, Workload& workload) : workload_(workload) {
+  Stage(const RecordedHistory& history, Workload& workload) : workload_(workload) {
     std::vector<const RecordedThread*> replayed;
     for (const RecordedThread& thread : history.threads) {
       task_of_.push_back(thread.replayed() ? static_cast<int>(replayed.size()) : kNoObject);
@@ -203,7 +203,7 @@ class ProgramWriter {
 
 }  // namespace
 
-void AddPrograms(History& history, Time origin, Workload& workload) {
+void AddPrograms(RecordedHistory& history, Time origin, Workload& workload) {
   Stage stage(history, workload);
   for (int index = 0; index < std::ssize(history.threads); ++index) {
     RecordedThread& thread = history.threads[index];

@@ -10,6 +10,6 @@ namespace plugsched {
 
 // Adds a task for each replayed thread, in their order, and uses up their deeds. `origin` is the
 // trace's time at which the run begins.
-void AddPrograms(History& history, Time origin, Workload& workload);
+void AddPrograms(RecordedHistory& history, Time origin, Workload& workload);
 
 }  // namespace plugsched

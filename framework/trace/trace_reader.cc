@@ -14,7 +14,7 @@
 namespace plugsched {
 namespace {
 
-absl::Status CheckUsable(const TraceNotes& notes, const History& history,
+absl::Status CheckUsable(const TraceNotes& notes, const RecordedHistory& history,
                          const TraceOptions& options) {
   if (history.switches == 0) {
     return BadInput(
@@ -45,7 +45,7 @@ absl::Status CheckUsable(const TraceNotes& notes, const History& history,
 }
 
 // Linux 6.6 replaced CFS with EEVDF.
-void SetKernel(const TraceNotes& notes, const History& history, Workload& workload,
+void SetKernel(const TraceNotes& notes, const RecordedHistory& history, Workload& workload,
                Fidelity& fidelity) {
   constexpr std::pair kFirstWithEevdf{6, 6};
   std::pair<int, int> version;
@@ -65,7 +65,7 @@ void SetKernel(const TraceNotes& notes, const History& history, Workload& worklo
 }
 
 // A command that was confined to some CPUs had, for its own purposes, a smaller machine.
-int CpusOf(const TraceNotes& notes, const History& history, bool with_background) {
+int CpusOf(const TraceNotes& notes, const RecordedHistory& history, bool with_background) {
   const std::vector<bool>& used = history.cpus_used;
   const std::set<Cpu> allowed(notes.machine.allowed.begin(), notes.machine.allowed.end());
   if (allowed.empty() || with_background)
@@ -87,7 +87,7 @@ bool SeemsPinned(const RecordedThread& thread) {
 }
 
 // The same of the whole program, whose tasks may each be too short to tell.
-Cpu CommonHome(const History& history) {
+Cpu CommonHome(const RecordedHistory& history) {
   std::map<Cpu, Duration> runs;
   Duration run{};
   Duration wait{};
@@ -103,7 +103,7 @@ Cpu CommonHome(const History& history) {
                                                                                 : kNoCpu;
 }
 
-void SetAffinities(const TraceNotes& notes, const History& history, Workload& workload,
+void SetAffinities(const TraceNotes& notes, const RecordedHistory& history, Workload& workload,
                    Fidelity& fidelity) {
   const std::vector<Cpu>& allowed = notes.machine.allowed;
   const int traced_cpus = std::max(notes.machine.cpus, static_cast<int>(history.cpus_used.size()));
@@ -145,7 +145,8 @@ void NoteRhythms(const Workload& workload, Fidelity& fidelity) {
 }
 
 // Background load must not hold up the end of the run.
-void SetTiming(const History& history, Time origin, Workload& workload, Fidelity& fidelity) {
+void SetTiming(const RecordedHistory& history, Time origin, Workload& workload,
+               Fidelity& fidelity) {
   Time first = kNever;
   Time last{};
   const bool any_background = std::ranges::any_of(
@@ -173,7 +174,7 @@ absl::StatusOr<Workload> ReadTrace(TextStream& text, const std::string& file,
   const TraceListener listener{[&](const KernelEvent& event) { tracker.OnEvent(event); },
                                [&](Cpu cpu) { tracker.OnLoss(cpu); }};
   PS_ASSIGN_OR_RETURN(const TraceNotes notes, ScanTrace(text, file, listener));
-  History history = tracker.Finish();
+  RecordedHistory history = tracker.Finish();
   if (history.switches == 0 && notes.damaged_events > 0) {
     return At({file, static_cast<int>(notes.first_damaged_line)},
               BadInput("this and ", Counted(notes.damaged_lines - 1, "other line"),

@@ -245,7 +245,7 @@ void Tracker::Enter(int thread, State state, Cpu cpu) {
   }
 }
 
-History Tracker::Finish() {
+RecordedHistory Tracker::Finish() {
   for (int thread = 0; thread < std::ssize(progress_); ++thread) {
     Charge(thread, now_);
     RecordedThread& record = history_.threads[thread];

@@ -18,7 +18,7 @@ class Tracker {
 
   void OnEvent(const KernelEvent& event);
   void OnLoss(Cpu cpu);
-  History Finish();
+  RecordedHistory Finish();
 
  private:
   enum class State : uint8_t { kUnseen, kRunnable, kRunning, kAsleep, kLost, kGone };
@@ -74,7 +74,7 @@ class Tracker {
 
   const TraceOptions& options_;
   std::optional<int64_t> tree_tid_;
-  History history_;
+  RecordedHistory history_;
   std::deque<Progress> progress_;  // beside history_.threads
   absl::flat_hash_map<Tid, int> living_;
   std::vector<Processor> cpus_;

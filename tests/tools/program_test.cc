@@ -124,7 +124,10 @@ TEST_CASE_FIXTURE(Program, "the check on layers refuses an include that goes aga
   CHECK((*this)("tools/check-layers tree").status == 0);
   Write("tree/framework/core/a.cc", "#include \"framework/sim/actor.h\"\n");
   Write("tree/schedulers/two/two.cc", "#include \"schedulers/one/one.h\"\n");
+  Write("tree/framework/sim/a.h", "struct Twin {\n};\n");
+  Write("tree/framework/core/b.h", "class Twin final : Base {\n};\n");
   const CommandResult outcome = (*this)("tools/check-layers tree");
+  CHECK(outcome.err == Has{"names:\nTwin"});
   CHECK(outcome.status == 1);
   CHECK(outcome.err == Has{"framework/core/a.cc:1"});
   CHECK(outcome.err == Has{"schedulers/two/two.cc:1"});
