@@ -85,6 +85,12 @@ build() {
   ) 9>"$root/build/.lock"
 }
 
+# on_one_cpu COMMAND...: as anything that schedules real processes is run.
+on_one_cpu() { timeout -k 2 60 taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" "$@"; }
+
+# lacks_privilege PROGRAM: whether its exec is refused for that reason, and not for any other.
+lacks_privilege() { [[ $(on_one_cpu "$1" exec -- true 2>&1) == *'needs root'* ]]; }
+
 # The daemon's BPF part is left out until something asks for it.
 enable_sched_ext() {
   install_missing "${build_needs[@]}" "${sched_ext_needs[@]}"

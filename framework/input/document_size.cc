@@ -27,16 +27,27 @@ size_t EndOfString(std::string_view text, size_t start) {
   return text.size();
 }
 
+// The same for a comment, short of any line end; or `start`, if none begins there.
+size_t EndOfComment(std::string_view text, size_t start, Syntax syntax) {
+  const std::string_view rest = text.substr(start);
+  if (rest.starts_with(syntax == Syntax::kToml ? "#" : "//"))
+    return std::min(text.find('\n', start), text.size()) - 1;
+  if (syntax == Syntax::kJson && rest.starts_with("/*"))
+    return std::min(text.find("*/", start + 2), text.size()) + 1;
+  return start;
+}
+
 }  // namespace
 
-absl::Status CheckDocumentSize(std::string_view text, const std::string& file) {
+absl::Status CheckDocumentSize(std::string_view text, const std::string& file, Syntax syntax) {
   int64_t values = 0;
   int dots = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     switch (text[at]) {
       case '"':
       case '\'': at = EndOfString(text, at); continue;
-      case '#': at = std::min(text.find('\n', at), text.size()); [[fallthrough]];
+      case '#':
+      case '/': at = EndOfComment(text, at, syntax); continue;
       case '\n': dots = 0; continue;
       case '.': ++dots; break;
       case ',':

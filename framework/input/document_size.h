@@ -12,7 +12,10 @@ namespace plugsched {
 
 inline constexpr int64_t kMostValues = 2'000'000;
 
+enum class Syntax : uint8_t { kToml, kJson };
+
 // It counts the punctuation outside strings and comments, and so needs no parse.
-absl::Status CheckDocumentSize(std::string_view text, const std::string& file);
+absl::Status CheckDocumentSize(std::string_view text, const std::string& file,
+                               Syntax syntax = Syntax::kToml);
 
 }  // namespace plugsched

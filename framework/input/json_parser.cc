@@ -1,5 +1,6 @@
 // ParseLooseJson: a pass that turns rt-app's dialect into JSON, line for line, and then RapidJSON.
 #include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
 #include <algorithm>
@@ -122,7 +123,7 @@ class Normaliser {
 // The function names are RapidJSON's.
 class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
  public:
-  TreeBuilder(const std::string& json, const rapidjson::StringStream& stream,
+  TreeBuilder(const std::string& json, const rapidjson::MemoryStream& stream,
               const std::string& file)
       : json_(json), stream_(stream) {
     open_.push_back({.type = Node::Type::kList, .file = std::make_shared<const std::string>(file)});
@@ -182,7 +183,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   }
 
   const std::string& json_;
-  const rapidjson::StringStream& stream_;
+  const rapidjson::MemoryStream& stream_;
   std::vector<Node> open_;
   std::string key_;
   int key_line_ = 0;
@@ -194,7 +195,8 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
 
 absl::StatusOr<Node> ParseLooseJson(const std::string& text, const std::string& file) {
   PS_ASSIGN_OR_RETURN(const std::string json, Normaliser(text, file).Run());
-  rapidjson::StringStream stream(json.c_str());
+  // A StringStream would read past the end of a character that is cut short.
+  rapidjson::MemoryStream stream(json.data(), json.size());
   TreeBuilder builder(json, stream, file);
   constexpr unsigned kFlags = rapidjson::kParseTrailingCommasFlag |
                               rapidjson::kParseNumbersAsStringsFlag |

@@ -28,16 +28,6 @@ int64_t ValuesIn(const Node& node) {
   return count;
 }
 
-// Each variant is read as a whole copy of the workload.
-absl::Status CheckVariantsFit(const Node& root, std::span<const Node> variants) {
-  if (variants.size() > kMostVariants)
-    return variants[kMostVariants].Error("the limit is ", kMostVariants, " variants");
-  if (variants.empty() || std::ssize(variants) * ValuesIn(root) <= kMostValues)
-    return absl::OkStatus();
-  return variants.back().Error("with a copy for each variant, the file passes the limit of ",
-                               kMostValues, " values");
-}
-
 std::vector<std::string> NamesIn(const Node& tasks) {
   std::vector<std::string> names(tasks.children.size());
   std::ranges::transform(tasks.children, names.begin(), NameIn);
@@ -96,12 +86,17 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
   keys.insert(keys.end(), workload_keys.begin(), workload_keys.end());
 
   PS_ASSIGN_OR_RETURN(const std::span<const Node> tables, root.Tables("variant"));
-  PS_RETURN_IF_ERROR(CheckVariantsFit(root, tables));
+  if (tables.size() > kMostVariants)
+    return tables[kMostVariants].Error("the limit is ", kMostVariants, " variants");
+  if (tables.empty()) return std::vector<VariantDocument>();
+  Node own = root;
+  keep_only(own, workload_keys);
+  int64_t values = 0;
   std::vector<VariantDocument> variants;
   std::vector<std::string> names;
   for (const Node& table : tables) {
     PS_RETURN_IF_ERROR(table.CheckKeys(keys));
-    VariantDocument variant{NameIn(table), root};
+    VariantDocument variant{NameIn(table), own};
     if (variant.name.empty() || std::ranges::count(names, variant.name) > 0) {
       return table.Error("this variant needs a name of its own");
     }
@@ -121,6 +116,10 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
     Node changes = table;
     keep_only(changes, workload_keys);
     PS_RETURN_IF_ERROR(Overlay(variant.root, changes));
+    values += ValuesIn(variant.root);
+    if (values > kMostValues / 2)
+      return table.Error("the variants, each written out, pass the limit of ", kMostValues / 2,
+                         " values");
     variant.root.line = table.line;
     names.push_back(variant.name);
     variants.push_back(std::move(variant));

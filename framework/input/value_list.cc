@@ -47,11 +47,15 @@ absl::StatusOr<std::vector<int64_t>> ValuesInRange(const std::string& item, cons
   return values;
 }
 
+bool IsPadded(const std::string& number) {
+  return number.size() > 1 && number[0] == '0' && absl::ascii_isdigit(number[1]);
+}
+
 // "1,5ms" and "1,024" could each be one number, and "6,12ms" could be 6 ms and 12 ms.
 absl::Status CheckCommas(const std::vector<std::string>& items, const Tunable& kind) {
   for (size_t i = 1; i < items.size() && kind.type == PS_TUNABLE_INTEGER; ++i) {
     const std::string first = items[i].substr(0, items[i].find(".."));
-    const bool padded = first.size() > 1 && first[0] == '0' && absl::ascii_isdigit(first[1]);
+    const bool padded = IsPadded(first) && !IsPadded(items.front());
     const bool gains_unit = ParseInteger(items[i - 1]).value_or(0) != 0 && !ParseInteger(first) &&
                             ParseDuration(first).ok();
     if (!padded && !gains_unit) continue;

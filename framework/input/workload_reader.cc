@@ -38,7 +38,7 @@ bool IsTrace(TextStream& stream, const std::string& path) {
 
 absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::string& file) {
   if (LooksLikeJson(text)) {
-    PS_RETURN_IF_ERROR(CheckDocumentSize(text, file));
+    PS_RETURN_IF_ERROR(CheckDocumentSize(text, file, Syntax::kJson));
     PS_ASSIGN_OR_RETURN(const Node root, ParseLooseJson(text, file));
     if (root.Find("format_version") != nullptr)
       return root.Error("these are saved results, not a workload");

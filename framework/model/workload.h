@@ -23,7 +23,9 @@ inline constexpr int kMostSeeds = 10'000;
 inline constexpr int64_t kLargestSeed = std::numeric_limits<int64_t>::max() - kMostSeeds;
 inline constexpr int kMostLiveTasks = 250'000;
 inline constexpr int kMostSelfForkedTasks = 10'000;  // at once; more is taken for a fork bomb
-inline constexpr int kMostTasks = 1'000'000;         // in one run, those that have exited included
+inline constexpr int kMostLenders =
+    4'000;  // on one mutex, since each lock and unlock visits them all
+inline constexpr int kMostTasks = 1'000'000;  // in one run, those that have exited included
 
 // A length of time that may be drawn afresh at each use.
 struct Span {

@@ -8,8 +8,8 @@ namespace {
 constexpr int64_t kMostSteps = 1'000'000;
 constexpr int64_t kMoreStepsForEachTask = 8;
 
-// So that a loop is refused as soon whatever it does, the dearer steps count for more. A wake-up
-// may search every CPU.
+// So that a loop is refused as soon whatever it does, the dearer steps count for more. One that
+// leaves the CPU leads to a pick or a wake-up, which may search every CPU.
 constexpr int64_t kStepsInFork = 4;
 constexpr int kCpusThatCostAStep = 128;
 
@@ -25,7 +25,7 @@ Interpreter::Interpreter(const Workload& workload, Core& core, Processors& proce
       sync_(sync),
       devices_(workload),
       timers_(workload),
-      most_steps_(kMostSteps / std::max(1, workload.machine.cpus / kCpusThatCostAStep)) {}
+      steps_in_search_(workload.machine.cpus / kCpusThatCostAStep) {}
 
 void Interpreter::Continue(Cpu cpu) {
   Actor& actor = *processors_.ActorOn(cpu);
@@ -104,6 +104,8 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
     case Action::kLoop:
     case Action::kEndLoop: break;  // Perform's business, or the cursor's
   }
+  if (actor.stuck || step.action == Action::kYield) steps_in_instant_ += steps_in_search_;
+  if (!sync_.status().ok()) status_ = sync_.status();
 }
 
 // By a stream of its own, so that the task's other draws stay as they were.
@@ -164,15 +166,17 @@ void Interpreter::CountStep(const Actor& actor) {
     instant_ = core_.now();
     steps_in_instant_ = 0;
   }
-  if (++steps_in_instant_ > most_steps_) [[unlikely]]
+  if (++steps_in_instant_ > kMostSteps) [[unlikely]]
     JudgeSteps(actor);
 }
 
 [[gnu::cold, gnu::noinline]] void Interpreter::JudgeSteps(const Actor& actor) {
-  if (steps_in_instant_ > most_steps_ + kMoreStepsForEachTask * population_.most_living()) {
+  if (steps_in_instant_ >
+      kMostSteps + (kMoreStepsForEachTask + steps_in_search_) * population_.most_living()) {
     status_ = At({workload_.file, actor.step->line},
                  BadInput("at ", FormatDuration(instant_), " task ", Quoted(core_.NameOf(actor.id)),
-                          " is in a loop that takes no time; give it a run or a sleep"));
+                          " is in a loop that takes no time, past the limit of ", kMostSteps,
+                          " steps; give it a run or a sleep"));
   }
 }
 

@@ -47,7 +47,7 @@ class Interpreter {
   Sync& sync_;
   Devices devices_;
   PeriodicTimers timers_;
-  int64_t most_steps_;  // at one instant
+  int64_t steps_in_search_;  // of all CPUs
   absl::Status status_;
 
   Time instant_{};

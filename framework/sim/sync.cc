@@ -20,11 +20,11 @@ Sync::Sync(const Workload& workload, Core& core, Population& population)
 void Sync::Join(Waiters& waiters, Actor& actor) const {
   actor.waits_in = &waiters;
   const int priority = core_.task(actor.id).realtime_priority;
-  const auto goes_first = [&](const Actor* other) {
-    return other != nullptr && core_.task(other->id).realtime_priority >= priority;
-  };
-  Actor* behind = priority > 0 && !goes_first(waiters.back()) ? waiters.front() : nullptr;
-  while (goes_first(behind)) behind = Waiters::Next(*behind);
+  // From the front, since a waiter's priority may have changed and left the queue out of order.
+  Actor* behind = priority > 0 ? waiters.front() : nullptr;
+  while (behind != nullptr && core_.task(behind->id).realtime_priority >= priority) {
+    behind = Waiters::Next(*behind);
+  }
   behind != nullptr ? waiters.InsertBefore(*behind, actor) : waiters.PushBack(actor);
 }
 
@@ -46,7 +46,16 @@ void Sync::AwaitMutex(Actor& actor, int mutex) {
   Join(mutexes_[mutex].waiters, actor);
   actor.awaited_mutex = mutex;
   core_.NoteLockAwaited(actor.id, mutex, workload_.mutexes[mutex].name, HolderOf(mutex));
-  if (workload_.mutexes[mutex].inherit) core_.Lend({&actor.id, 1}, HolderOf(mutex));
+  if (workload_.mutexes[mutex].inherit) {
+    if (mutexes_[mutex].waiters.size() <= kMostLenders) {
+      core_.Lend({&actor.id, 1}, HolderOf(mutex));
+    } else if (status_.ok()) {
+      status_ = At(
+          {workload_.file, actor.step->line},
+          BadInput("at ", FormatDuration(core_.now()), " more than the limit of ", kMostLenders,
+                   " tasks wait for the inheriting mutex ", Quoted(workload_.mutexes[mutex].name)));
+    }
+  }
   if (!lock_ring_.empty()) return;
 
   const auto next = [&](const Actor& waiter) -> const Actor* {

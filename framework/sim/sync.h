@@ -36,6 +36,9 @@ class Sync {
 
   // Tasks that each wait for a mutex that the next holds, once there is such a ring.
   const std::vector<const Actor*>& lock_ring() const { return lock_ring_; }
+  // Not ok once the workload has passed a limit.
+  const absl::Status& status() const { return status_; }
+
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
@@ -70,6 +73,7 @@ class Sync {
   std::vector<const Actor*> lock_ring_;
   std::set<const Step*> misused_steps_;
   std::vector<std::string> warnings_;
+  absl::Status status_;
 };
 
 }  // namespace plugsched

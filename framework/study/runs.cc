@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <mutex>
-#include <thread>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "framework/study/findings.h"
+#include "framework/study/signal_stack.h"
 
 namespace plugsched {
 namespace {
@@ -65,19 +67,21 @@ absl::StatusOr<std::vector<RunResult>> RunJobs(const std::vector<Job>& jobs,
   std::atomic<size_t> next = 0;
   // Jobs are begun in order and none is abandoned, so the first failure is always the same one.
   const auto work = [&] {
+    const SignalStack room_to_report_a_crash;
+    const absl::Cleanup stop_the_others = [&] { next = jobs.size(); };
     for (size_t job = next++; job < jobs.size(); job = next++) {
       outcomes[job] = RunJob(jobs[job], [&](Time time) { tracker.Reached(job, time); });
       tracker.Set(job, 1);
-      if (!outcomes[job].ok()) next = jobs.size();
+      if (!outcomes[job].ok()) return;
     }
   };
-  {
-    std::vector<std::jthread> helpers;
-    while (std::ssize(helpers) + 1 < std::min<int64_t>(options.threads, std::ssize(jobs))) {
-      helpers.emplace_back(work);
-    }
-    work();
+  // Futures, so that running out of memory in a helper reaches the caller.
+  std::vector<std::future<void>> helpers;
+  while (std::ssize(helpers) + 1 < std::min<int64_t>(options.threads, std::ssize(jobs))) {
+    helpers.push_back(std::async(std::launch::async, work));
   }
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
 
   std::vector<RunResult> results;
   for (size_t job = 0; job < jobs.size(); ++job) {

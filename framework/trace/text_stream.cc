@@ -115,7 +115,8 @@ absl::Status TextStream::OpenThroughProgram(const std::string& path) {
   if (!converter) return absl::OkStatus();
   const std::string program = converter->command.front();
   std::error_code error;
-  const std::filesystem::path real = std::filesystem::canonical(path, error);
+  const std::filesystem::path real =
+      std::filesystem::canonical(path == "-" ? "/dev/stdin" : path, error);
   if (!std::filesystem::is_regular_file(real, error)) {
     return BadInput(program, " is needed for this format, and cannot read a pipe; give a file");
   }

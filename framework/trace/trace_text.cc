@@ -59,8 +59,13 @@ class TraceScan {
     while (const std::optional<std::string_view> raw = text_.NextLine()) {
       ++line_number_;
       bytes += raw->size() + 1;
-      if (!any_event_ && (bytes > kMostBytesBeforeEvents || line_number_ > kMostLinesBeforeEvents))
-        break;
+      if (!any_event_ &&
+          (bytes > kMostBytesBeforeEvents || line_number_ > kMostLinesBeforeEvents)) {
+        notes_.early_end = absl::StrCat("the search for a first event stops at the limit of ",
+                                        kMostBytesBeforeEvents >> 20, " MiB or ",
+                                        kMostLinesBeforeEvents, " lines");
+        return notes_;
+      }
       Scanner line(WithoutColour(*raw, plain_));
       line.SkipBlanks().SkipLastBlanks();
       // A task's name may begin like a remark, but is indented.

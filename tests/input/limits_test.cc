@@ -1,4 +1,6 @@
 // Each limit on a file is where the manual says.
+#include "absl/strings/str_replace.h"
+#include "framework/input/document.h"
 #include "framework/input/document_size.h"
 #include "framework/input/workload_reader.h"
 #include "tests/support/testing.h"
@@ -21,7 +23,9 @@ TEST_CASE("values are counted outside strings and comments") {
                                   R"(a = "\")" + commas + "\"", "a = '''\n'" + commas + "'''"}) {
     CHECK(CheckDocumentSize(text, "f").ok());
   }
-  CHECK(ErrorOf(ParseWorkload("{\"a\": [" + commas, "f")) == Has{"limit of 2000000 values"});
+  CHECK(ErrorOf(ParseWorkload("/* #1, it's */ {\"a\": [" + commas, "f")) ==
+        Has{"limit of 2000000 values"});
+  CHECK(CheckDocumentSize("{ // " + std::string(999, '.') + commas, "f", Syntax::kJson).ok());
 }
 
 TEST_CASE("a deep key is refused before it is parsed, wherever it hides") {
@@ -31,6 +35,11 @@ TEST_CASE("a deep key is refused before it is parsed, wherever it hides") {
         "a = ['''\n#'''', {" + key + " = 1}]", Times(100'000, "'='.") + "a = 1"}) {
     CHECK(ErrorOf(ParseWorkload(text, "f")) == Has{"nested more than 64 deep"});
   }
+}
+
+// A sweep's partial file reaches the parser unchecked.
+TEST_CASE("JSON that ends inside a character is refused") {
+  CHECK(ErrorOf(ParseLooseJson("{\"a key of some length\xf0", "f")) == Has{"not valid JSON"});
 }
 
 TEST_CASE("variants count with all that they copy") {
@@ -44,7 +53,10 @@ TEST_CASE("variants count with all that they copy") {
   CHECK(ErrorOf(ParseWorkload(workload(1) + variants + "[[variant]]", "f")) ==
         Has{"f:402: the limit is 200 variants"});
   CHECK(ErrorOf(ParseWorkload(workload(10'000) + variants, "f")) ==
-        Has{"with a copy for each variant"});
+        Has{"the variants, each written out, pass the limit"});
+  const std::string fresh =
+      absl::StrReplaceAll(variants, {{"name =", "fresh = true\n" + workload(50) + "name ="}});
+  CHECK(Ok(ParseWorkload(workload(10'000) + fresh, "f")).variants.size() == 200);
 }
 
 }  // namespace

@@ -210,5 +210,13 @@ TEST_CASE("random lengths follow the seed, and every scheduler faces the same wo
   CHECK(first.tasks[0].run != Run("round_robin", workload, {}, 2).tasks[0].run);
 }
 
+TEST_CASE("a real-time waiter goes before a normal one, even if one behind that has been raised") {
+  const RunResult result = Run("round_robin", R"(
+    task = [{ name = "a", do = ["take s"] }, { name = "b", do = ["take s"] },
+            { name = "c", policy = "fifo 50", do = ["sleep 2ms", "take s"] },
+            { name = "giver", do = ["sleep 1ms", "policy fifo 90 for b", { repeat = 3, do = ["sleep 9ms", "post s"] }] }])");
+  CHECK(EndOf(result, "c") == 10ms);
+}
+
 }  // namespace
 }  // namespace plugsched

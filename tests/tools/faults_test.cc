@@ -111,6 +111,9 @@ TEST_CASE_FIXTURE(Faults, "a plugin file that crashes exits 3, and is pointed to
     CHECK(outcome.err == Has{"plugsched check cpusched=build/tests/unruly.so"});
     CHECK(Read("good") == "precious");
   }
+  Write("later.toml",
+        Read("w.toml") + "switch = [{ at = '1ms', cpusched = 'build/tests/unruly.so' }]");
+  CHECK((*this)("plugsched run later.toml unruly.vice=crashes").status == 3);
 }
 
 TEST_CASE_FIXTURE(Faults, "a sweep keeps its finished runs when one of them dies") {

@@ -34,6 +34,7 @@ TEST_CASE_FIXTURE(Ordinary, "every format gives the clean file's result, however
       CHECK(Output("file='caf\u00e9, \u65e5 =1'; " + saver + " <" + sample +
                    " >\"$file\"; LC_ALL=de_DE.UTF-8 plugsched " + words) == clean);
     }
+    CHECK(Output("xz <" + sample + " >packed; file=-; plugsched " + words + " <packed") == clean);
     CHECK(Output("file=-; cat " + sample + " | plugsched " + words) == clean);
   }
 }
@@ -64,6 +65,7 @@ TEST_CASE_FIXTURE(Ordinary, "what could mean two things is refused, with the cau
     CHECK(Refusal("plugsched sweep study.toml " + list) == Has{"could be part of a number"});
   }
   CHECK(Refusal("plugsched sweep study.toml cfs.latency_ns=100us...5ms:1ms") == Has{"three dots"});
+  CHECK(Output("plugsched matrix study.toml cpusched=ule --cpus 01,02") == Has{"2 cells"});
   CHECK(Refusal("plugsched matrix study.toml --cpus 2-4") == Has{"two dots"});
 }
 
@@ -106,6 +108,9 @@ TEST_CASE_FIXTURE(Ordinary, "shards go by the text of their files, which must be
         Has{"2 passed"});
   CHECK(Refusal("cat study.toml | plugsched matrix - --shard 1/2") == Has{"not in a pipe"});
   CHECK(Refusal("cat matrix-?.jsonl >both; plugsched merge both") == Has{"both:3: another shard"});
+  CHECK(Refusal(
+            R"(sed -i -z 's/worker"\r\n/worker" #/' study.toml; plugsched merge matrix-?.jsonl)") ==
+        Has{"have changed"});
 }
 
 TEST_CASE_FIXTURE(Ordinary,

@@ -12,6 +12,14 @@
 namespace plugsched {
 namespace {
 
+// Loading runs the plugin's code too.
+absl::StatusOr<Plugin> LoadPlugin(const std::string& selector) {
+  if (IsPluginFile(selector)) SuspectOfCrashes(selector);
+  absl::StatusOr<Plugin> plugin = FindPlugin(selector);
+  if (plugin.ok() && IsPluginFile(plugin->selector())) SuspectOfCrashes(plugin->selector());
+  return plugin;
+}
+
 std::vector<Setting> AllTunables(const Workload& workload, const CommandLine& command_line) {
   std::vector<Setting> tunables = workload.tunables;
   tunables.insert(tunables.end(), command_line.tunables().begin(), command_line.tunables().end());
@@ -31,7 +39,7 @@ absl::StatusOr<std::vector<Plugin>> OwnersOfTunables(const Workload& workload,
         })) {
       return absl::OkStatus();
     }
-    const absl::StatusOr<Plugin> plugin = FindPlugin(named->value);
+    const absl::StatusOr<Plugin> plugin = LoadPlugin(named->value);
     if (plugin.ok()) in_use.push_back({*plugin});
     return At(named->origin, plugin.status());
   };
@@ -61,10 +69,12 @@ absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::s
   std::vector<Plugin> plugins;
   if (selectors.empty()) {
     PS_ASSIGN_OR_RETURN(plugins, KnownPlugins());
+    for (const Plugin& plugin : plugins) {
+      if (IsPluginFile(plugin.selector())) SuspectOfCrashes(plugin.selector());
+    }
   }
   for (const std::string& selector : selectors) {
-    if (IsPluginFile(selector)) SuspectOfCrashes(selector);
-    PS_ASSIGN_OR_RETURN(const Plugin plugin, FindPlugin(selector));
+    PS_ASSIGN_OR_RETURN(const Plugin plugin, LoadPlugin(selector));
     if (std::ranges::count(plugins, plugin.name(), &Plugin::name) > 0) {
       return BadInput("two of the schedulers are called ", plugin.name());
     }
@@ -73,7 +83,6 @@ absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::s
   std::vector<Contender> contenders;
   contenders.reserve(plugins.size());
   for (const Plugin& plugin : plugins) {
-    if (IsPluginFile(plugin.selector())) SuspectOfCrashes(plugin.selector());
     contenders.push_back({plugin, TunablesOf(plugin.name(), command_line.tunables())});
   }
   return contenders;

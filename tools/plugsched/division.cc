@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
@@ -15,26 +16,43 @@
 namespace plugsched {
 namespace {
 
-constexpr size_t kDigestBlock = size_t{1} << 18;
+void AddTo(uLong& sum, std::string_view bytes) {
+  sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
 
-// Against accidents, not forgery. Files count by their text, so a study may be moved, or saved with
-// other blanks, line ends or encoding. It is empty if one is a pipe, which cannot be read again.
-// Stored shards are checked against this, so it may never change.
+// Blank lines and the blanks at either end of a line count for nothing. A plugin counts as it is.
+void AddContents(uLong& sum, TextStream& text) {
+  constexpr size_t kBlock = size_t{1} << 18;
+  const bool is_plugin = text.Peek(kBlock).starts_with("\177ELF");
+  std::string gap = "\n";
+  for (std::string_view block; !(block = text.Take(kBlock)).empty();) {
+    std::string kept;
+    for (const char byte : block) {
+      if (is_plugin || !absl::ascii_isspace(byte)) {
+        if (!gap.empty()) kept += std::exchange(gap, "");
+        kept += byte;
+      } else if (byte == '\n' || byte == '\r') {
+        gap = "\n";
+      } else if (gap != "\n") {
+        gap += byte;
+      }
+    }
+    AddTo(sum, kept);
+  }
+}
+
+// Against accidents, not forgery. Files count by their text, so a study may be moved or saved
+// another way. It is empty if one is a pipe, which cannot be read again. Stored shards are checked
+// against this, so it may never change.
 std::string DigestOf(const std::vector<std::string>& words, const std::vector<std::string>& files) {
-  const auto add = [](uLong& sum, const char* bytes, size_t size) {
-    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes), size);
-  };
   uLong of_words = 0;
-  for (const std::string& word : words) add(of_words, word.c_str(), word.size() + 1);
+  for (const std::string& word : words) AddTo(of_words, {word.c_str(), word.size() + 1});
   uLong of_files = 0;
   for (const std::string& path : files) {
     std::error_code ignored;
     if (path == "-" || std::filesystem::is_other(path, ignored)) return "";
-    absl::StatusOr<TextStream> text = TextStream::Open(path);
-    for (std::string block; text.ok() && !(block = text->Take(kDigestBlock)).empty();) {
-      std::erase_if(block, absl::ascii_isspace);
-      add(of_files, block.data(), block.size());
-    }
+    if (absl::StatusOr<TextStream> text = TextStream::Open(path); text.ok())
+      AddContents(of_files, *text);
   }
   return absl::StrFormat("%08x%08x", of_words, of_files);
 }

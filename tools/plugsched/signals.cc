@@ -8,6 +8,7 @@
 #include <set>
 
 #include "framework/model/descriptor.h"
+#include "framework/study/signal_stack.h"
 #include "tools/plugsched/command_line.h"
 
 namespace plugsched {
@@ -83,10 +84,7 @@ void SuspectOfCrashes(const std::string& plugin_file) {
     report += "  plugsched check " + ShellWord("cpusched=" + file) + "\n";
   crash_report.Set(report);
 
-  // On a stack of its own, so that it can report endless recursion.
-  static std::array<char, 1 << 16> room;
-  const stack_t stack{.ss_sp = room.data(), .ss_size = room.size()};
-  sigaltstack(&stack, nullptr);
+  static const SignalStack kRoom;
   struct sigaction action{};
   action.sa_handler = OnCrash;
   action.sa_flags = SA_ONSTACK;
