@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "framework/input/document.h"
+#include "framework/model/workload.h"
 
 namespace plugsched {
 namespace {
@@ -41,6 +42,7 @@ size_t EndOfComment(std::string_view text, size_t start, Syntax syntax) {
 
 absl::Status CheckDocumentSize(std::string_view text, const std::string& file, Syntax syntax) {
   int64_t values = 0;
+  int tasks = 0;
   int dots = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     switch (text[at]) {
@@ -56,13 +58,14 @@ absl::Status CheckDocumentSize(std::string_view text, const std::string& file, S
       case '{': dots = 0; break;
       default: continue;
     }
-    if (++values <= kMostValues && dots <= kMostDots) continue;
+    if (text.substr(at).starts_with("[[task]]")) ++tasks;
+    if (++values <= kMostValues && dots <= kMostDots && tasks <= kMostLiveTasks) continue;
     const Origin origin{file, 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'))};
-    return At(origin,
-              dots > kMostDots
-                  ? NestedTooDeep()
-                  : BadInput("here the file passes the limit of ", kMostValues,
-                             " values; like tasks can share a count, and like steps a loop"));
+    if (dots > kMostDots) return At(origin, NestedTooDeep());
+    const std::string limit = values > kMostValues ? Counted(kMostValues, "value")
+                                                   : Counted(kMostLiveTasks, "[[task]] table");
+    return At(origin, BadInput("here the file passes the limit of ", limit,
+                               "; like tasks can share a count, and like steps a loop"));
   }
   return absl::OkStatus();
 }

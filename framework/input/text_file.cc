@@ -25,7 +25,7 @@ absl::StatusOr<std::string> ReadWholeText(TextStream& stream, const std::string&
     if (absl::ascii_isascii(rest.front())) {
       rest.remove_prefix(1);
     } else if (!TakeCodePoint(rest)) {
-      const auto line = 1 + std::count(text.c_str(), rest.data(), '\n');
+      const auto line = 1 + std::count(text.begin(), text.end() - std::ssize(rest), '\n');
       return At({file, static_cast<int>(line)},
                 BadInput("this is not UTF-8; save the file as UTF-8"));
     }

@@ -17,6 +17,8 @@ std::string Times(int count, const std::string& text) {
 TEST_CASE("values are counted outside strings and comments") {
   const std::string commas(2'000'000, ',');
   CHECK(CheckDocumentSize(commas, "f").ok());
+  CHECK(CheckDocumentSize(Times(250'001, "[[task]]\n"), "f").ToString() ==
+        Has{"f:250001: here the file passes the limit of 250000 [[task]] tables"});
   CHECK(CheckDocumentSize("\n" + commas + ",", "f").ToString() ==
         Has{"f:2: here the file passes the limit of 2000000 values"});
   for (const std::string& text : {"a = '" + commas + "'", "a = 1 #" + commas,
