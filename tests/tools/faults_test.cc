@@ -123,6 +123,11 @@ TEST_CASE_FIXTURE(Faults, "a sweep keeps its finished runs when one of them dies
   CHECK((*this)(sweep).err == Has{"Resuming, with 1 run done"});
 }
 
+TEST_CASE_FIXTURE(Faults, "standard output by its name is written to, not opened afresh") {
+  CHECK(Output("echo before; plugsched run w.toml -o /dev/stdout; echo after") ==
+        "before\n" + Output("plugsched run w.toml") + "after\n");
+}
+
 TEST_CASE_FIXTURE(Faults, "a name that promises another format is warned of") {
   CHECK((*this)("plugsched run w.toml -o out.html").err == Has{"--html writes one"});
   CHECK((*this)("plugsched run w.toml -o out.md").err == Has{"not be in the format"});

@@ -24,10 +24,15 @@ absl::Status CannotWrite(const std::string& path, int error) {
                   ErrorText(error));
 }
 
+// Opening these by name fails on a socket, or on a pipe of another user's.
+std::optional<int> OwnDescriptor(const std::string& path) {
+  if (path.empty() || path == "/dev/stdout") return STDOUT_FILENO;
+  return path == "/dev/stderr" ? std::optional(STDERR_FILENO) : std::nullopt;
+}
+
 bool IsStream(const std::string& path) {
   std::error_code ignored;
-  return path.empty() || fs::is_other(path, ignored) || path == "/dev/stdout" ||
-         path == "/dev/stderr" || path.starts_with("/dev/fd/");
+  return OwnDescriptor(path) || fs::is_other(path, ignored) || path.starts_with("/dev/fd/");
 }
 
 // Through a link, it is the target that is replaced.
@@ -71,9 +76,9 @@ absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path) {
   if (file.is_draft_) {
     file.descriptor_ = OpenDraft(TargetOf(path).parent_path());
   } else {
-    file.descriptor_ =
-        Descriptor(path.empty() ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    const std::optional<int> own = OwnDescriptor(path);
+    file.descriptor_ = Descriptor(own ? fcntl(*own, F_DUPFD_CLOEXEC, 0)
+                                      : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   }
   if (!file.descriptor_) return CannotWrite(path, errno);
   return file;
@@ -119,8 +124,8 @@ int OutputFile::Publish() const {
 absl::Status CheckWritable(const std::string& path, const std::vector<std::string>& inputs) {
   std::error_code ignored;
   if (IsStream(path)) {
-    const bool usable =
-        path.empty() ? fcntl(STDOUT_FILENO, F_GETFD) >= 0 : access(path.c_str(), W_OK) == 0;
+    const std::optional<int> own = OwnDescriptor(path);
+    const bool usable = own ? fcntl(*own, F_GETFD) >= 0 : access(path.c_str(), W_OK) == 0;
     return usable ? absl::OkStatus() : CannotWrite(path, errno);
   }
   if (fs::is_directory(path, ignored) || path.ends_with('/')) return CannotWrite(path, EISDIR);
