@@ -35,7 +35,7 @@ std::string FileKey(Cell cell) {
 
 // A check that is only spelt another way is the same check.
 std::string SpellingKey(const Reading& reading) {
-  std::string key = Lowercase(Printable(reading.name));
+  std::string key = Lowercase(Printable(PlainBlanks(reading.name)));
   std::erase(key, ' ');
   return key;
 }

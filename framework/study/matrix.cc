@@ -149,7 +149,8 @@ absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
   PS_RETURN_IF_ERROR(DoPieces(matrix.cells.size(), judge, workshop));
   for (const auto& [index, piece] : workshop.shard.pieces) {
     Cell& cell = matrix.cells[index];
-    if (const absl::StatusOr<Piece> fields = Unwrap(piece); fields.ok()) {
+    if (const absl::StatusOr<Piece> fields = Unwrap(piece); !absl::IsAborted(fields.status())) {
+      PS_RETURN_IF_ERROR(fields.status());
       PS_RETURN_IF_ERROR(Decode(*fields, cell));
     } else {
       cell.outcome = Outcome::kBroken;

@@ -18,9 +18,7 @@ class Codec {
   }
 
   const Piece& written() const { return written_; }
-  absl::Status status() const {
-    return damaged_ ? BadInput("a run in the shards is damaged") : absl::OkStatus();
-  }
+  absl::Status status() const { return damaged_ ? DamagedPiece() : absl::OkStatus(); }
 
  private:
   void Walk(std::string& text) {

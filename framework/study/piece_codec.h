@@ -5,11 +5,14 @@
 #include "framework/model/matrix.h"
 #include "framework/model/shard.h"
 #include "framework/model/sweep.h"
+#include "framework/model/text.h"
 
 namespace plugsched {
 
 Piece PieceOf(Cell cell);
 Piece PieceOf(SweepRun run);
+
+inline absl::Status DamagedPiece() { return BadInput("a run in the shards is damaged"); }
 
 // These fill in the results, and leave what says which cell or run it is.
 absl::Status Decode(const Piece& piece, Cell& cell);

@@ -4,6 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "framework/model/text.h"
+#include "framework/study/piece_codec.h"
 
 namespace plugsched {
 namespace {
@@ -55,7 +56,8 @@ absl::Status DoPieces(size_t pieces_in_study, const PieceWork& work, Workshop& w
 }
 
 absl::StatusOr<Piece> Unwrap(const Piece& piece) {
-  if (piece.front() != kDone) return absl::AbortedError(piece.back());
+  if (piece.front() == kBroken) return absl::AbortedError(piece.back());
+  if (piece.front() != kDone) return DamagedPiece();
   return Piece(piece.begin() + 1, piece.end());
 }
 

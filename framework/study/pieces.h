@@ -19,7 +19,7 @@ using PieceWork = std::function<absl::StatusOr<Piece>(size_t, const std::functio
 // A plugin that breaks a rule, crashes or hangs gives a broken piece. Any other error stops all.
 absl::Status DoPieces(size_t pieces_in_study, const PieceWork& work, Workshop& workshop);
 
-// The fields that the work gave; or Aborted, for a broken piece.
+// The fields that the work gave; or Aborted, for a broken piece; or an error, for a damaged one.
 absl::StatusOr<Piece> Unwrap(const Piece& piece);
 
 }  // namespace plugsched

@@ -126,12 +126,13 @@ absl::StatusOr<Sweep> ConcludeSweep(const SweepPlan& plan, const Shard& shard,
   Sweep sweep = plan.sweep;
   for (const auto& [index, piece] : shard.pieces) {
     const absl::StatusOr<Piece> fields = Unwrap(piece);
-    if (!fields.ok()) {
+    if (absl::IsAborted(fields.status())) {
       const SweepSetting& setting = sweep.settings[index / sweep.seeds.size()];
       return absl::AbortedError(absl::StrCat(setting.Name(), " on ", Counted(setting.cpus, "CPU"),
                                              ", seed ", sweep.seeds[index % sweep.seeds.size()],
                                              ": ", fields.status().message()));
     }
+    PS_RETURN_IF_ERROR(fields.status());
     PS_RETURN_IF_ERROR(Decode(*fields, sweep.runs.emplace_back()));
     sweep.runs.back().values.resize(kSweptMetrics.size());
   }

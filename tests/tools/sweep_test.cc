@@ -81,6 +81,7 @@ TEST_CASE_FIXTURE(Sweeps, "merge names what is missing, repeated, damaged or for
   }
   CHECK(Refusal("sed '1s/pieces/peaces/;q' 1 >bare; plugsched merge bare") ==
         Has{"bare:1: this is not a shard"});
+  CHECK(Refusal("sed s/done/Done/ 2 >odd; plugsched merge 1 odd 3") == Has{"damaged"});
   CHECK(Refusal("plugsched merge 1 2 3 -o 2") == Has{"input"});
   CHECK(Refusal("echo 'seed = 5' >>two.toml; plugsched merge 1 2 3") == Has{"two.toml"});
 }

@@ -74,7 +74,8 @@ absl::StatusOr<Exit> NewProject(const CommandLine& command_line) {
   if (status.ok() && !error) fs::rename(draft, folder, error);
   if (error) status = BadInput("cannot write ", Printable(folder.string()), ": ", error.message());
   fs::remove_all(draft, error);
-  PS_RETURN_IF_ERROR(status);
+  if (!status.ok())
+    return BadInput(absl::StrReplaceAll(status.message(), {{draft.filename().string(), name}}));
 
   PS_RETURN_IF_ERROR(Output().Write(absl::StrCat(
       "Wrote ", Printable(folder.string()), ". To build and try it:\n\n  cd ", ShellWord(folder),
