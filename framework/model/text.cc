@@ -1,6 +1,7 @@
 #include "framework/model/text.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 
@@ -137,10 +138,18 @@ std::string Unknown(std::string_view what, std::string_view found,
 }
 
 std::string TypographyAdvice(std::string_view text) {
-  const std::vector<std::pair<const char*, const char*>> plain_forms{
-      {"\u201c", "\""}, {"\u201d", "\""}, {"\u201e", "\""}, {"\u2018", "'"},  {"\u2019", "'"},
-      {"\u2212", "-"},  {"\u2013", "-"},  {"\u2014", "--"}, {"\u2026", ".."}, {"\u00d7", "x"}};
-  for (const auto& [fancy, plain] : plain_forms) {
+  static constexpr std::array<std::pair<const char*, const char*>, 10> kPlainForms{
+      {{"\u201c", "\""},
+       {"\u201d", "\""},
+       {"\u201e", "\""},
+       {"\u2018", "'"},
+       {"\u2019", "'"},
+       {"\u2212", "-"},
+       {"\u2013", "-"},
+       {"\u2014", "--"},
+       {"\u2026", ".."},
+       {"\u00d7", "x"}}};
+  for (const auto& [fancy, plain] : kPlainForms) {
     if (text.find(fancy) != std::string_view::npos)
       return absl::StrCat("; write ", plain, " in place of ", fancy);
   }

@@ -59,6 +59,8 @@ TEST_CASE_FIXTURE(Faults, "a full disk and a closed pipe are reported, and a goo
           Has{"status 2"});
     CHECK(Read("good") == "precious");
   }
+  CHECK(Refusal("mkfifo pipe; exec 4<>pipe 5>pipe 4<&-; rm pipe; plugsched --help >&5") ==
+        Has{"Broken pipe"});
   CHECK(Output("(ulimit -f 0; plugsched new mine 2>&1) | cat") == Has{"cannot write mine/"});
   CHECK_FALSE(Output("ls -a") == Has{".plugsched"});
 }

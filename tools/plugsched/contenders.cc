@@ -14,9 +14,9 @@ namespace {
 
 // Loading runs the plugin's code too.
 absl::StatusOr<Plugin> LoadPlugin(const std::string& selector) {
-  if (IsPluginFile(selector)) SuspectOfCrashes(selector);
+  SuspectOfCrashes(selector);
   absl::StatusOr<Plugin> plugin = FindPlugin(selector);
-  if (plugin.ok() && IsPluginFile(plugin->selector())) SuspectOfCrashes(plugin->selector());
+  if (plugin.ok()) SuspectOfCrashes(plugin->selector());
   return plugin;
 }
 
@@ -69,9 +69,7 @@ absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::s
   std::vector<Plugin> plugins;
   if (selectors.empty()) {
     PS_ASSIGN_OR_RETURN(plugins, KnownPlugins());
-    for (const Plugin& plugin : plugins) {
-      if (IsPluginFile(plugin.selector())) SuspectOfCrashes(plugin.selector());
-    }
+    for (const Plugin& plugin : plugins) SuspectOfCrashes(plugin.selector());
   }
   for (const std::string& selector : selectors) {
     PS_ASSIGN_OR_RETURN(const Plugin plugin, LoadPlugin(selector));
@@ -134,8 +132,6 @@ std::vector<std::string> InputsOf(const Workload& workload,
   for (const Workload& variant : workload.variants) {
     for (const std::string& input : InputsOf(variant, {})) inputs.push_back(input);
   }
-  std::set<std::string> seen{""};
-  std::erase_if(inputs, [&](const std::string& input) { return !seen.insert(input).second; });
   return inputs;
 }
 

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -48,7 +49,9 @@ std::string DigestOf(const std::vector<std::string>& words, const std::vector<st
   uLong of_words = 0;
   for (const std::string& word : words) AddTo(of_words, {word.c_str(), word.size() + 1});
   uLong of_files = 0;
+  std::set<std::string> seen{""};
   for (const std::string& path : files) {
+    if (!seen.insert(path).second) continue;
     std::error_code ignored;
     if (path == "-" || std::filesystem::is_other(path, ignored)) return "";
     if (absl::StatusOr<TextStream> text = TextStream::Open(path); text.ok())

@@ -73,6 +73,7 @@ absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
 }
 
 Exit Main(const std::vector<std::string>& words) {
+  SurviveFailedWrites();
   const absl::StatusOr<Exit> outcome = Dispatch(words);
   if (outcome.ok()) {
     EndIfInterrupted(static_cast<int>(*outcome));

@@ -78,9 +78,10 @@ absl::StatusOr<std::vector<MachineChoice>> MachineChoices(const CommandLine& com
   std::vector<MachineChoice> machines;
   const std::vector<std::string> listed = command_line.List("machine");
   const std::vector<fs::path> files(listed.begin(), listed.end());
+  const std::multiset<fs::path> stems = StemsOf(files);
   machines.reserve(files.size());
   for (const fs::path& file : files) {
-    machines.push_back({ShortName(file, StemsOf(files)), command_line.With("machine", file)});
+    machines.push_back({ShortName(file, stems), command_line.With("machine", file)});
   }
   if (machines.empty()) machines.push_back({"", command_line});
   if (!command_line.Has("cpus")) return machines;

@@ -7,6 +7,7 @@
 #include <list>
 #include <set>
 
+#include "framework/core/plugin.h"
 #include "framework/model/descriptor.h"
 #include "framework/study/signal_stack.h"
 #include "tools/plugsched/command_line.h"
@@ -62,9 +63,12 @@ void Catch(int signal, void (*handler)(int)) {
 
 }  // namespace
 
+void SurviveFailedWrites() {
+  for (const int signal : {SIGPIPE, SIGXFSZ}) Catch(signal, [](int /*signal*/) {});
+}
+
 void HandleSignals(const Verb& verb) {
   speaker = getpid();
-  for (const int signal : {SIGPIPE, SIGXFSZ}) Catch(signal, [](int /*signal*/) {});
   if (verb.takes_command) {
     crash_status = Exit::kOwnFailure;
   } else {
@@ -76,9 +80,9 @@ void SayIfInterrupted(const std::string& advice) {
   interruption_advice.Set(advice.empty() ? "" : advice + "\n");
 }
 
-void SuspectOfCrashes(const std::string& plugin_file) {
+void SuspectOfCrashes(const std::string& selector) {
   static std::set<std::string> suspects;
-  if (!suspects.insert(plugin_file).second) return;
+  if (!IsPluginFile(selector) || !suspects.insert(selector).second) return;
   std::string report = "error: the run crashed, most likely in a plugin file. To find where:\n";
   for (const std::string& file : suspects)
     report += "  plugsched check " + ShellWord("cpusched=" + file) + "\n";
