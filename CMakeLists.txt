@@ -46,7 +46,7 @@ find_file(PLUGSCHED_CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.j
           DOC "Chart.js 3, which HTML reports embed")
 include(tools/cmake/embed.cmake)
 
-# Parsing these is half the time of a build, so they are precompiled. tools/lint goes without.
+# Parsing these is half the time of a build, so they are precompiled. tools/ci/lint goes without.
 set(PLUGSCHED_COMMON_HEADERS <algorithm> <chrono> <deque> <filesystem> <functional> <map> <set>
     <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_cat.h>
     <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>)
@@ -59,7 +59,7 @@ set(CMAKE_UNITY_BUILD ${PLUGSCHED_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 add_subdirectory(framework)
 if(PLUGSCHED_SCHED_EXT)
-  add_subdirectory(framework/ext)
+  add_subdirectory(framework/live/daemon/sched_ext)
 endif()
 add_subdirectory(tools)
 if(PROJECT_IS_TOP_LEVEL)

@@ -18,7 +18,7 @@ target_compile_definitions(test_support PUBLIC
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)
 if(NOT PLUGSCHED_SCHED_EXT)
-  list(FILTER test_sources EXCLUDE REGEX ^ext/)
+  list(FILTER test_sources EXCLUDE REGEX /sched_ext/)
 endif()
 foreach(source IN LISTS test_sources)
   cmake_path(GET source PARENT_PATH folder)
@@ -33,13 +33,12 @@ foreach(source IN LISTS test_sources)
 endforeach()
 
 add_dependencies(test_schedulers plugsched_plugin_files)
-add_dependencies(test_tools plugsched)
 if(PLUGSCHED_SCHED_EXT)
-  target_link_libraries(test_ext PRIVATE plugsched_ext)
+  target_link_libraries(test_live_daemon_sched_ext PRIVATE plugsched_sched_ext)
 endif()
 add_executable(worker live/programs/worker.c)
 target_link_libraries(worker PRIVATE Threads::Threads)
-add_dependencies(test_live plugsched worker)
+add_dependencies(test_support plugsched worker)
 
 file(GLOB plugin_sources CONFIGURE_DEPENDS plugins/*.c plugins/*.cc
      ${PROJECT_SOURCE_DIR}/docs/tutorial/mine.cc)
@@ -83,7 +82,8 @@ set_target_properties(test_templates PROPERTIES UNITY_BUILD OFF)
 set(PLUGSCHED_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus
     CACHE PATH "Holds the folders rt-app and traces; their tests are skipped without it")
 target_compile_definitions(test_corpus PRIVATE CORPUS_DIR="${PLUGSCHED_CORPUS}")
-set_tests_properties(corpus live PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: .*Status: SUCCESS")
-set_tests_properties(live PROPERTIES RUN_SERIAL ON)
+set(live_tests live/ladder live/perf live/player)
+set_tests_properties(corpus ${live_tests} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: .*Status: SUCCESS")
+set_tests_properties(${live_tests} PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME matrix COMMAND plugsched matrix configs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -17,7 +17,7 @@
 namespace plugsched {
 namespace {
 
-constexpr uint32_t kMostTaskBytes = 1 << 20;
+constexpr uint32_t kMaxTaskBytes = 1 << 20;
 
 const char* MissingHook(const ps_plugin& table) {
   if (table.create == nullptr) return "create";
@@ -52,9 +52,9 @@ absl::StatusOr<Plugin> Plugin::FromTable(const ps_plugin* table, std::shared_ptr
   if (const char* hook = MissingHook(plugin.table_)) {
     return BadInput("the plugin ", plugin.name(), " lacks the required hook \"", hook, "\"");
   }
-  if (plugin.table_.task_size > kMostTaskBytes) {
+  if (plugin.table_.task_size > kMaxTaskBytes) {
     return BadInput("the plugin ", plugin.name(), " wants ", plugin.table_.task_size,
-                    " bytes for each task; the limit is ", kMostTaskBytes);
+                    " bytes for each task; the limit is ", kMaxTaskBytes);
   }
   return plugin;
 }

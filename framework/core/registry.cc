@@ -7,9 +7,9 @@
 #include "absl/strings/str_split.h"
 #include "framework/core/built_in.h"
 #include "framework/core/plugin.h"
-#include "framework/model/installation.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
+#include "framework/os/installation.h"
 
 namespace plugsched {
 namespace {

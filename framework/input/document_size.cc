@@ -9,7 +9,7 @@ namespace plugsched {
 namespace {
 
 // toml++ limits the nesting of values but not of dotted keys, and recurses over both.
-constexpr int kMostDots = 4 * kDeepestNesting;
+constexpr int kMaxDots = 4 * kDeepestNesting;
 
 // Gives the place of its last character.
 size_t EndOfString(std::string_view text, size_t start) {
@@ -59,11 +59,11 @@ absl::Status CheckDocumentSize(std::string_view text, const std::string& file, S
       default: continue;
     }
     if (text.substr(at).starts_with("[[task]]")) ++tasks;
-    if (++values <= kMostValues && dots <= kMostDots && tasks <= kMostLiveTasks) continue;
+    if (++values <= kMaxValues && dots <= kMaxDots && tasks <= kMaxLiveTasks) continue;
     const Origin origin{file, 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'))};
-    if (dots > kMostDots) return At(origin, NestedTooDeep());
-    const std::string limit = values > kMostValues ? Counted(kMostValues, "value")
-                                                   : Counted(kMostLiveTasks, "[[task]] table");
+    if (dots > kMaxDots) return At(origin, NestedTooDeep());
+    const std::string limit = values > kMaxValues ? Counted(kMaxValues, "value")
+                                                  : Counted(kMaxLiveTasks, "[[task]] table");
     return At(origin, BadInput("here the file passes the limit of ", limit,
                                "; like tasks can share a count, and like steps a loop"));
   }

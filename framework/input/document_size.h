@@ -10,7 +10,7 @@
 
 namespace plugsched {
 
-inline constexpr int64_t kMostValues = 2'000'000;
+inline constexpr int64_t kMaxValues = 2'000'000;
 
 enum class Syntax : uint8_t { kToml, kJson };
 

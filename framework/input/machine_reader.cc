@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "framework/input/shipped.h"
-#include "framework/input/text_file.h"
 #include "framework/model/status.h"
+#include "framework/os/text_file.h"
 
 namespace plugsched {
 namespace {
@@ -38,7 +38,7 @@ absl::Status ReadSpeeds(const Node& table, Machine& machine) {
 }
 
 absl::Status ReadTopology(const Node& table, Machine& machine) {
-  PS_RETURN_IF_ERROR(table.Get("cpus", machine.cpus, 1, kMostCpus));
+  PS_RETURN_IF_ERROR(table.Get("cpus", machine.cpus, 1, kMaxCpus));
   const Node* inner = nullptr;
   int inner_size = 1;
   for (const auto& [key, size] : {std::pair{"cpus_per_core", &machine.cpus_per_core},
@@ -46,7 +46,7 @@ absl::Status ReadTopology(const Node& table, Machine& machine) {
                                   std::pair{"cpus_per_node", &machine.cpus_per_node}}) {
     const Node* level = table.Find(key);
     if (level == nullptr) continue;
-    PS_RETURN_IF_ERROR(table.Get(key, *size, 1, kMostCpus));
+    PS_RETURN_IF_ERROR(table.Get(key, *size, 1, kMaxCpus));
     if (inner != nullptr && *size % inner_size != 0) {
       return level->Error(key, " must be a multiple of ", inner->key, ", which is ", inner_size);
     }

@@ -120,7 +120,7 @@ absl::Status RtAppSettings::ReadCpus(const Node& list, Properties& properties) {
   if (!list.Is(Node::Type::kList)) return list.Expected("a list of CPUs, such as [0, 1]");
   std::vector<Cpu> cpus;
   for (const Node& cpu : list.children) {
-    PS_ASSIGN_OR_RETURN(const int64_t number, cpu.Integer(0, kMostCpus - 1));
+    PS_ASSIGN_OR_RETURN(const int64_t number, cpu.Integer(0, kMaxCpus - 1));
     cpus_needed_ = std::max(cpus_needed_, cpus.emplace_back(static_cast<Cpu>(number)) + 1);
   }
   properties.cpus = cpus;

@@ -139,7 +139,7 @@ class RtAppReader {
   absl::Status ReadTask(const Node& node, int index) {
     TaskSpec& spec = draft_.workload.tasks[index];
     spec.kind = PS_KIND_THREAD;
-    PS_RETURN_IF_ERROR(node.Get("instance", spec.count, 0, kMostLiveTasks));
+    PS_RETURN_IF_ERROR(node.Get("instance", spec.count, 0, kMaxLiveTasks));
     spec.numbered = spec.count != 1;
     Duration delay{};
     PS_RETURN_IF_ERROR(node.GetWith("delay", delay, Microseconds));

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <set>
 
-#include "framework/model/installation.h"
 #include "framework/model/text.h"
+#include "framework/os/installation.h"
 
 namespace plugsched {
 namespace {

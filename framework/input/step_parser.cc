@@ -13,7 +13,7 @@
 namespace plugsched {
 namespace {
 
-constexpr int64_t kMostItems = 1'000'000'000;
+constexpr int64_t kMaxItems = 1'000'000'000;
 
 struct Verb {
   std::string_view name;
@@ -180,7 +180,7 @@ class StepParser {
     // The task's own name may hold the word "max".
     if (arguments_.size() > 2 && Lowercase(arguments_.end()[-2]) == "max" &&
         draft_.tasks.Find(Rest()) == kNoObject) {
-      PS_ASSIGN_OR_RETURN(step_.number, ParseIntegerIn("max", TakeLast(), 1, kMostLiveTasks));
+      PS_ASSIGN_OR_RETURN(step_.number, ParseIntegerIn("max", TakeLast(), 1, kMaxLiveTasks));
       arguments_.pop_back();
     }
     return ReadTask();
@@ -190,7 +190,7 @@ class StepParser {
     if (arguments_.empty()) return absl::OkStatus();
     if (arguments_.size() != 3 || !Lowercase(Rest()).starts_with("all but ")) return Malformed();
     PS_ASSIGN_OR_RETURN(step_.number,
-                        ParseIntegerIn("the number of children", TakeLast(), 0, kMostLiveTasks));
+                        ParseIntegerIn("the number of children", TakeLast(), 0, kMaxLiveTasks));
     return absl::OkStatus();
   }
 
@@ -213,7 +213,7 @@ class StepParser {
     step_.number = 1;
     if (arguments_.size() == 2) {
       PS_ASSIGN_OR_RETURN(step_.number,
-                          ParseIntegerIn("the number of items", TakeLast(), 1, kMostItems));
+                          ParseIntegerIn("the number of items", TakeLast(), 1, kMaxItems));
     }
     return ReadName(draft_.pipes);
   }

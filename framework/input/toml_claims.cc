@@ -12,7 +12,7 @@
 namespace plugsched {
 namespace {
 
-constexpr double kUsualTolerance = 0.15;
+constexpr double kDefaultTolerance = 0.15;
 
 class ClaimsReader {
  public:
@@ -32,7 +32,7 @@ class ClaimsReader {
       PS_RETURN_IF_ERROR(table->CheckKeys({"title", "source", "seeds"}));
       PS_RETURN_IF_ERROR(table->Get("title", claims.title));
       PS_RETURN_IF_ERROR(table->Get("source", claims.source));
-      PS_RETURN_IF_ERROR(table->Get("seeds", claims.seeds, 1, kMostSeeds));
+      PS_RETURN_IF_ERROR(table->Get("seeds", claims.seeds, 1, kMaxSeeds));
     }
     PS_ASSIGN_OR_RETURN(const std::span<const Node> figures, root.Tables("figure"));
     for (const Node& table : figures) {
@@ -171,7 +171,7 @@ class ClaimsReader {
       PS_ASSIGN_OR_RETURN(const double value, published->Parse([&](const std::string& text) {
         return ParseValue(text, unit);
       }));
-      const double margin = within.value_or(kUsualTolerance * std::abs(value));
+      const double margin = within.value_or(kDefaultTolerance * std::abs(value));
       row.value = value;
       row.reproduced = Bound{value - margin, value + margin};
     }

@@ -32,7 +32,7 @@ absl::StatusOr<std::vector<Cpu>> ReadCpus(const Node& node) {
   }
   std::vector<Cpu> cpus;
   for (const Node& cpu : node.children) {
-    PS_ASSIGN_OR_RETURN(const int64_t number, cpu.Integer(0, kMostCpus - 1));
+    PS_ASSIGN_OR_RETURN(const int64_t number, cpu.Integer(0, kMaxCpus - 1));
     cpus.push_back(static_cast<Cpu>(number));
   }
   return cpus;
@@ -153,7 +153,7 @@ absl::Status NameTask(const Node& table, WorkloadDraft& draft) {
 
 absl::Status ReadTask(const Node& table, TaskSpec& task, WorkloadDraft& draft) {
   task.numbered = table.Find("count") != nullptr;
-  PS_RETURN_IF_ERROR(table.Get("count", task.count, 0, kMostLiveTasks));
+  PS_RETURN_IF_ERROR(table.Get("count", task.count, 0, kMaxLiveTasks));
   bool forked = false;
   PS_RETURN_IF_ERROR(table.Get("forked", forked));
   if (forked && task.numbered) return table.Error("a task has a count or is forked, not both");

@@ -10,9 +10,9 @@
 namespace plugsched {
 namespace {
 
-constexpr size_t kMostVariants = 200;
+constexpr size_t kMaxVariants = 200;
 
-std::string NameIn(const Node& table) {
+std::string TaskNameIn(const Node& table) {
   const Node* name = table.Find("name");
   return name != nullptr ? name->text : "";
 }
@@ -30,7 +30,7 @@ int64_t ValuesIn(const Node& node) {
 
 std::vector<std::string> NamesIn(const Node& tasks) {
   std::vector<std::string> names(tasks.children.size());
-  std::ranges::transform(tasks.children, names.begin(), NameIn);
+  std::ranges::transform(tasks.children, names.begin(), TaskNameIn);
   return names;
 }
 
@@ -42,7 +42,7 @@ absl::Status Overlay(Node& base, const Node& change) {
     return absl::OkStatus();
   }
   base.inherited = false;
-  const auto name_of = [&](const Node& member) { return tasks ? NameIn(member) : member.key; };
+  const auto name_of = [&](const Node& member) { return tasks ? TaskNameIn(member) : member.key; };
   std::map<std::string, size_t> places;
   for (size_t place = 0; place < base.children.size(); ++place)
     places.emplace(name_of(base.children[place]), place);
@@ -70,7 +70,8 @@ absl::Status DropTasks(const Node& variant, Node& root) {
   for (const std::string& name : names) unknown.erase(name);
   if (!unknown.empty())
     return variant.Find("without")->Error(Unknown("task", *unknown.begin(), names));
-  std::erase_if(tasks->children, [&](const Node& task) { return dropped.contains(NameIn(task)); });
+  std::erase_if(tasks->children,
+                [&](const Node& task) { return dropped.contains(TaskNameIn(task)); });
   return absl::OkStatus();
 }
 
@@ -86,8 +87,8 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
   keys.insert(keys.end(), workload_keys.begin(), workload_keys.end());
 
   PS_ASSIGN_OR_RETURN(const std::span<const Node> tables, root.Tables("variant"));
-  if (tables.size() > kMostVariants)
-    return tables[kMostVariants].Error("the limit is ", kMostVariants, " variants");
+  if (tables.size() > kMaxVariants)
+    return tables[kMaxVariants].Error("the limit is ", kMaxVariants, " variants");
   if (tables.empty()) return std::vector<VariantDocument>();
   Node own = root;
   keep_only(own, workload_keys);
@@ -96,7 +97,7 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
   std::vector<std::string> names;
   for (const Node& table : tables) {
     PS_RETURN_IF_ERROR(table.CheckKeys(keys));
-    VariantDocument variant{NameIn(table), own};
+    VariantDocument variant{TaskNameIn(table), own};
     if (variant.name.empty() || std::ranges::count(names, variant.name) > 0) {
       return table.Error("this variant needs a name of its own");
     }
@@ -117,8 +118,8 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
     keep_only(changes, workload_keys);
     PS_RETURN_IF_ERROR(Overlay(variant.root, changes));
     values += ValuesIn(variant.root);
-    if (values > kMostValues / 2)
-      return table.Error("the variants, each written out, pass the limit of ", kMostValues / 2,
+    if (values > kMaxValues / 2)
+      return table.Error("the variants, each written out, pass the limit of ", kMaxValues / 2,
                          " values");
     variant.root.line = table.line;
     names.push_back(variant.name);

@@ -130,7 +130,7 @@ absl::Status ReadSemaphore(const Node& table, Semaphore& semaphore) {
 }
 
 absl::Status ReadBarrier(const Node& table, Barrier& barrier) {
-  return table.Get("parties", barrier.parties, 1, kMostLiveTasks);
+  return table.Get("parties", barrier.parties, 1, kMaxLiveTasks);
 }
 
 absl::Status ReadPipe(const Node& table, Pipe& pipe) {

@@ -6,7 +6,6 @@
 #include "absl/strings/str_split.h"
 #include "framework/input/values.h"
 #include "framework/model/status.h"
-#include "framework/model/sweep.h"
 
 namespace plugsched {
 namespace {
@@ -40,7 +39,7 @@ absl::StatusOr<std::vector<int64_t>> ValuesInRange(const std::string& item, cons
                     TypographyAdvice(item));
   }
   std::vector<int64_t> values;
-  for (absl::int128 value = first; value <= last && std::ssize(values) <= kMostSweepRuns;
+  for (absl::int128 value = first; value <= last && std::ssize(values) <= kMaxListedValues;
        value = multiplies ? value * *step : value + *step) {
     values.push_back(static_cast<int64_t>(value));
   }
@@ -77,8 +76,8 @@ absl::StatusOr<std::vector<int64_t>> ParseValueList(const std::string& text, con
     for (const int64_t value : range) {
       if (seen.insert(value).second) values.push_back(value);
     }
-    if (std::ssize(values) > kMostSweepRuns)
-      return BadInput("that is more than the limit of ", kMostSweepRuns, " runs");
+    if (std::ssize(values) > kMaxListedValues)
+      return BadInput("that is more than the limit of ", kMaxListedValues, " runs");
   }
   return values;
 }

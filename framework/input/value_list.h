@@ -10,6 +10,8 @@
 
 namespace plugsched {
 
+inline constexpr int64_t kMaxListedValues = 100'000;
+
 // `kind` gives the type, unit and range. Each value comes once, in the order written.
 absl::StatusOr<std::vector<int64_t>> ParseValueList(const std::string& text, const Tunable& kind);
 

@@ -69,16 +69,16 @@ absl::StatusOr<Span> ParseSpan(const std::string& text) {
 absl::StatusOr<std::vector<Cpu>> ParseCpuList(const std::string& text) {
   std::vector<Cpu> cpus;
   if (Lowercase(Trimmed(text)) == "all") return cpus;
-  CpuSet named(kMostCpus);
+  CpuSet named(kMaxCpus);
   const std::vector<std::string> ranges = absl::StrSplit(text, ',');
   for (const std::string& range : ranges) {
     const std::vector<std::string> ends = absl::StrSplit(range, absl::MaxSplits('-', 1));
     if (!ParseInteger(ends.front()) || !ParseInteger(ends.back())) {
       return BadInput(Quoted(text), " is not a list of CPUs, such as 0-3,6 or all");
     }
-    PS_ASSIGN_OR_RETURN(const int64_t first, ParseIntegerIn("CPU", ends.front(), 0, kMostCpus - 1));
+    PS_ASSIGN_OR_RETURN(const int64_t first, ParseIntegerIn("CPU", ends.front(), 0, kMaxCpus - 1));
     PS_ASSIGN_OR_RETURN(const int64_t last,
-                        ParseIntegerIn("CPU", ends.back(), first, kMostCpus - 1));
+                        ParseIntegerIn("CPU", ends.back(), first, kMaxCpus - 1));
     for (auto cpu = static_cast<Cpu>(first); cpu <= last; ++cpu) named.Add(cpu);
   }
   for (const Cpu cpu : named) cpus.push_back(cpu);

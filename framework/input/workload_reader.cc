@@ -5,9 +5,9 @@
 #include "framework/input/machine_reader.h"
 #include "framework/input/rt_app_workload.h"
 #include "framework/input/shipped.h"
-#include "framework/input/text_file.h"
 #include "framework/input/toml_workload.h"
 #include "framework/model/status.h"
+#include "framework/os/text_file.h"
 #include "framework/trace/trace_text.h"
 
 namespace plugsched {

@@ -3,11 +3,12 @@
 #include <grp.h>
 #include <pwd.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 
 #include <cstdlib>
 
 #include "framework/model/text.h"
+#include "framework/os/exit_status.h"
+#include "framework/os/sudo.h"
 
 namespace plugsched {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 constexpr int kOwnFailure = 125;
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
-
-bool interrupted_by_terminal = false;
 
 [[noreturn]] void Fail(const std::string& what, int status) {
   WriteAll(STDERR_FILENO, absl::StrCat("error: cannot ", what, ": ", ErrorText(errno), "\n"));
@@ -37,17 +36,6 @@ void BecomeUser(User user) {
 
 }  // namespace
 
-std::optional<User> SudoCaller() {
-  const auto number = [](const char* name) {
-    const char* text = std::getenv(name);
-    return ParseInteger(text != nullptr ? text : "");
-  };
-  const std::optional<int64_t> uid = number("SUDO_UID");
-  const std::optional<int64_t> gid = number("SUDO_GID");
-  if (geteuid() != 0 || !uid || !gid || *uid <= 0) return std::nullopt;
-  return User{static_cast<uid_t>(*uid), static_cast<gid_t>(*gid)};
-}
-
 void BecomeCommand(const std::vector<std::string>& words) {
   if (const std::optional<User> caller = SudoCaller()) BecomeUser(*caller);
 
@@ -56,16 +44,6 @@ void BecomeCommand(const std::vector<std::string>& words) {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   execvp(words.front().c_str(), ArgumentsOf(words).data());
   Fail("run " + Quoted(words.front()), errno == ENOENT ? kNotFound : kCannotRun);
-}
-
-int ExitStatusOf(int wait_status) {
-  constexpr int kSignalled = 128;
-  return WIFSIGNALED(wait_status) ? kSignalled + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
-}
-
-void EndIfInterrupted(int exit_status) {
-  if (interrupted_by_terminal && exit_status == ExitStatusOf(SIGINT))
-    static_cast<void>(std::raise(SIGINT));
 }
 
 HeldSignals::HeldSignals() {
@@ -88,7 +66,7 @@ std::vector<int> HeldSignals::Take() const {
   std::vector<int> numbers;
   signalfd_siginfo signal{};
   while (read(*signals_, &signal, sizeof(signal)) == sizeof(signal)) {
-    if (signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL) interrupted_by_terminal = true;
+    if (signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL) NoteTerminalInterrupt();
     if (signal.ssi_signo != SIGCHLD && signal.ssi_code != SI_KERNEL)
       numbers.push_back(static_cast<int>(signal.ssi_signo));
   }

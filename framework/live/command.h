@@ -11,27 +11,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "framework/model/descriptor.h"
+#include "framework/os/descriptor.h"
 
 namespace plugsched {
-
-struct User {
-  uid_t uid = 0;
-  gid_t gid = 0;
-};
-
-// Who ran sudo, if that is how this process became root.
-std::optional<User> SudoCaller();
 
 // Replaces this process, or says why not and exits 126 or 127. It first gives up root for sudo's
 // caller, and unblocks all signals.
 [[noreturn]] void BecomeCommand(const std::vector<std::string>& words);
-
-// As a shell gives it: 128 + N for death by signal N.
-int ExitStatusOf(int wait_status);
-
-// If Ctrl-C ended the command, this process dies of it too. Only then does a script stop.
-void EndIfInterrupted(int exit_status);
 
 // While one exists, the signals that would end this process are held, to be read from it instead.
 class HeldSignals {

@@ -6,9 +6,10 @@
 
 #include <array>
 
-#include "framework/model/descriptor.h"
+#include "absl/strings/str_cat.h"
 #include "framework/model/machine.h"
 #include "framework/model/text.h"
+#include "framework/os/descriptor.h"
 
 namespace plugsched {
 namespace {
@@ -78,7 +79,7 @@ std::optional<Policy> KernelPolicyOf(Tid thread) {
 }
 
 bool SetAffinity(Tid thread, const std::vector<Cpu>& cpus) {
-  std::array<cpu_set_t, kMostCpus / CPU_SETSIZE> mask{};
+  std::array<cpu_set_t, kMaxCpus / CPU_SETSIZE> mask{};
   for (const Cpu cpu : cpus) CPU_SET_S(cpu, sizeof(mask), mask.data());
   return sched_setaffinity(thread, sizeof(mask), mask.data()) == 0;
 }
@@ -86,6 +87,13 @@ bool SetAffinity(Tid thread, const std::vector<Cpu>& cpus) {
 bool SetFifoPriority(Tid thread, int priority) {
   const sched_param parameters{priority};
   return sched_setscheduler(thread, priority > 0 ? SCHED_FIFO : SCHED_OTHER, &parameters) == 0;
+}
+
+absl::Status RealTimeRefused(int error) {
+  return absl::PermissionDeniedError(absl::StrCat(
+      "cannot use real-time priorities: ", ErrorText(error),
+      ".\nLive scheduling needs root: run this with sudo. A container needs CAP_SYS_NICE and, if\n"
+      "the kernel has CONFIG_RT_GROUP_SCHED, a real-time budget in cpu.rt_runtime_us."));
 }
 
 }  // namespace plugsched

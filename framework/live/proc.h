@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "framework/model/kernel_event.h"
 
 namespace plugsched {
@@ -30,5 +31,8 @@ bool SetAffinity(Tid thread, const std::vector<Cpu>& cpus);
 
 // SCHED_FIFO; or, for 0, the ordinary policy.
 bool SetFifoPriority(Tid thread, int priority);
+
+// The error for a SetFifoPriority that failed with this errno.
+absl::Status RealTimeRefused(int error);
 
 }  // namespace plugsched

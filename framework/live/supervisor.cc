@@ -9,20 +9,20 @@ namespace plugsched {
 
 absl::Status Supervisor::Load(const Plugin& plugin, const CoreOptions& options) {
   PS_ASSIGN_OR_RETURN(core_, Core::Create(plugin, options, *this));
-  return subject_.Prepare(*core_);
+  return target_.Prepare(*core_);
 }
 
-absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Leash& leash) {
+absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Watchdog& watchdog) {
   // A process makes its last switch after its parent is told that it has ended.
   constexpr Duration kLastBreath = std::chrono::milliseconds(2);
   driver_ = &driver;
-  std::array<pollfd, 2> others{{{leash.descriptor(), POLLIN}, {subject_.descriptor(), POLLIN}}};
+  std::array<pollfd, 2> others{{{watchdog.descriptor(), POLLIN}, {target_.descriptor(), POLLIN}}};
   std::vector<ThreadEvent> events;
-  Time end = subject_.duration();
+  Time end = target_.duration();
   start_ = MonotonicNow();
-  leash.StartCommand();
-  while (core_->now() < end && core_->status().ok() && !subject_.IsSpent()) {
-    leash.Beat();
+  watchdog.StartCommand();
+  while (core_->now() < end && core_->status().ok() && !target_.ShouldStop()) {
+    watchdog.Heartbeat();
     const Time until = std::min(NextLook(), end);
     const Time now = driver.Await(start_ + until, others, events) - start_;
     for (const ThreadEvent& event : events) {
@@ -33,7 +33,7 @@ absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Leash& leash) {
       core_->Settle();
     }
     CatchUp(std::min(now, end));
-    if (others[1].revents != 0 && !subject_.Tell(*core_)) break;
+    if (others[1].revents != 0 && !target_.HandleInput(*core_)) break;
     if (others[0].revents != 0) {
       others[0].fd = -1;
       end = std::min(end, now + kLastBreath);
@@ -51,7 +51,7 @@ Time Supervisor::NextLook() const {
   constexpr Duration kBatch = std::chrono::milliseconds(10);
   const Time now = core_->now();
   const bool relaxed = waiting_ == 0 && now >= punctual_until_;
-  return std::clamp(core_->NextDeadline(), relaxed ? now + kBatch : now, now + kHeartbeat);
+  return std::clamp(core_->NextDeadline(), relaxed ? now + kBatch : now, now + kHeartbeatInterval);
 }
 
 // Every tick and timer on the way has its turn, however late the supervisor is.
@@ -73,19 +73,19 @@ void Supervisor::Apply(const ThreadEvent& event) {
     --waiting_;
   switch (event.kind) {
     case Kind::kCreated:
-      members_.push_back({event.thread, event.is_process || subject_.IsLauncher()
+      members_.push_back({event.thread, event.is_process || target_.IsLauncher()
                                             ? TaskOf(event.other)
                                             : TaskId::kNone});
-      tasks_[event.thread] = subject_.Introduce(*core_, event, TaskOf(event.other));
+      tasks_[event.thread] = target_.Introduce(*core_, event, TaskOf(event.other));
       break;
     case Kind::kWoken: core_->Wake(task, {TaskOf(event.other)}); break;
     case Kind::kBlocked: {
-      const ps_sleep_kind kind = subject_.SleepKindOf(task, event.uninterruptible);
+      const ps_sleep_kind kind = target_.SleepKindOf(task, event.uninterruptible);
       core_->Block(task, kind, event.uninterruptible || kind == PS_SLEEP_DISK);
       break;
     }
     case Kind::kExec: core_->Exec(task); break;
-    case Kind::kChanged: subject_.OnChange(*core_, task, event.traits); break;
+    case Kind::kChanged: target_.OnChange(*core_, task, event.traits); break;
     case Kind::kExited: {
       Member& member = members_[IndexOf(task)];
       member.cpu_time = event.cpu_time;
@@ -132,7 +132,7 @@ absl::StatusOr<RunResult> Supervisor::Finish() {
     task.wait += taken;
     result->overhead += taken;
   }
-  subject_.Report(*result);
+  target_.Report(*result);
   if (control.lost_events > 0)
     result->warnings.push_back(
         Counted(control.lost_events, "event") +

@@ -5,22 +5,22 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "framework/live/guardian.h"
-#include "framework/live/subject.h"
+#include "framework/live/live_target.h"
+#include "framework/live/watchdog.h"
 
 namespace plugsched {
 
 class Supervisor final : private Host {
  public:
-  explicit Supervisor(Subject& subject) : subject_(subject) {}
+  explicit Supervisor(LiveTarget& target) : target_(target) {}
 
   absl::Status Load(const Plugin& plugin, const CoreOptions& options);
 
   // Starts the subject, and returns when it has ended or the plugin has broken a rule.
-  absl::StatusOr<RunResult> Run(LiveDriver& driver, Leash& leash);
+  absl::StatusOr<RunResult> Run(LiveDriver& driver, Watchdog& watchdog);
 
   bool IsLeaving(Tid thread) const {
-    return TaskOf(thread) != TaskId::kNone && subject_.IsLeaving(TaskOf(thread));
+    return TaskOf(thread) != TaskId::kNone && target_.IsLeaving(TaskOf(thread));
   }
 
  private:
@@ -40,7 +40,7 @@ class Supervisor final : private Host {
   TaskId TaskOf(Tid thread) const;
   absl::StatusOr<RunResult> Finish();
 
-  Subject& subject_;
+  LiveTarget& target_;
   LiveDriver* driver_ = nullptr;
   std::unique_ptr<Core> core_;
   Time start_{};

@@ -1,27 +1,13 @@
 #include "framework/live/this_machine.h"
+#include "framework/os/affinity.h"
 
-#include <sched.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <array>
 #include <ctime>
 
-#include "framework/model/machine.h"
-
 namespace plugsched {
-
-std::vector<Cpu> AllowedCpus(pid_t thread) {
-  std::array<cpu_set_t, kMostCpus / CPU_SETSIZE> mask{};
-  std::vector<Cpu> cpus;
-  if (sched_getaffinity(thread, sizeof(mask), mask.data()) != 0) return cpus;
-  const int count = CPU_COUNT_S(sizeof(mask), mask.data());
-  for (Cpu cpu = 0; std::ssize(cpus) < count; ++cpu) {
-    if (CPU_ISSET_S(cpu, sizeof(mask), mask.data()) != 0) cpus.push_back(cpu);
-  }
-  return cpus;
-}
 
 TracedMachine ThisMachine() {
   TracedMachine machine{.cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)),

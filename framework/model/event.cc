@@ -7,7 +7,7 @@
 namespace plugsched {
 namespace {
 
-std::string Deed(const Event& event, const std::string& other) {
+std::string Happening(const Event& event, const std::string& other) {
   const std::string by_other = event.other == TaskId::kNone ? "" : " by " + other;
   switch (event.kind) {
     case EventKind::kCreated: return "is created" + by_other;
@@ -37,7 +37,7 @@ std::string Deed(const Event& event, const std::string& other) {
 
 std::string Describe(const Event& event, std::string_view task, std::string_view other) {
   return absl::StrFormat("%14s  CPU %-3d %s %s", FormatDuration(event.time), event.cpu,
-                         Printable(task), Deed(event, Printable(other)));
+                         Printable(task), Happening(event, Printable(other)));
 }
 
 }  // namespace plugsched

@@ -10,7 +10,8 @@
 
 namespace plugsched {
 
-inline constexpr int kMostCpus = 4096;
+inline constexpr int kMaxCpus = 4096;
+inline constexpr int kMostCpus = kMaxCpus;  // an older name, for programs that use it
 
 // Speeds are in millionths, so that all arithmetic on them is exact.
 inline constexpr int64_t kUnitSpeed = 1'000'000;
@@ -45,8 +46,8 @@ struct Machine {
   std::string file;  // where it was described; empty for the default machine
   int cpus = 1;
   int cpus_per_core = 1;
-  int cpus_per_cache = kMostCpus;
-  int cpus_per_node = kMostCpus;
+  int cpus_per_cache = kMaxCpus;
+  int cpus_per_node = kMaxCpus;
   std::vector<int64_t> speeds{kUnitSpeed};  // one for all CPUs, or one for each
   int64_t smt_speed = kUnitSpeed;           // the factor on a CPU while a sibling is busy
 

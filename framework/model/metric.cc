@@ -18,7 +18,7 @@ constexpr std::array<MetricInfo, 22> kMetrics{{
     {Metric::kCpuTime, "cpu_time", "CPU time", Unit::kTime, Better::kNeither},
     {Metric::kShare, "share", "%CPU", Unit::kPercent, Better::kNeither},
     {Metric::kLeastShare, "least_share", "%CPU, least", Unit::kPercent, Better::kNeither},
-    {Metric::kMostShare, "most_share", "%CPU, most", Unit::kPercent, Better::kNeither},
+    {Metric::kMaxShare, "most_share", "%CPU, most", Unit::kPercent, Better::kNeither},
     {Metric::kEstimate, "estimate", "own %CPU estimate", Unit::kPercent, Better::kNeither},
     {Metric::kUtilisation, "utilisation", "utilisation", Unit::kPercent, Better::kNeither},
     {Metric::kFairness, "fairness", "fairness", Unit::kRatio, Better::kNeither},
@@ -188,7 +188,7 @@ std::optional<double> Measure(const RunResult& result, Metric metric, const Sele
     case Metric::kCpuTime: return gauge.Total(&TaskResult::run);
     case Metric::kShare: return Percent(gauge.Total(&TaskResult::run), gauge.Span());
     case Metric::kLeastShare: return gauge.Shares().least;
-    case Metric::kMostShare: return gauge.Shares().most;
+    case Metric::kMaxShare: return gauge.Shares().most;
     case Metric::kEstimate: return gauge.Estimate();
     case Metric::kUtilisation:
       return Percent(gauge.Total(&TaskResult::run), Real(result.elapsed) * result.cpus);

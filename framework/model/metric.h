@@ -3,6 +3,7 @@
 //   Measure(result, Metric::kShare, TasksNamed(result, {"hog"}))
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -21,7 +22,7 @@ enum class Metric : uint8_t {
   kCpuTime,
   kShare,
   kLeastShare,
-  kMostShare,
+  kMaxShare,
   kEstimate,
   kUtilisation,
   kFairness,
@@ -41,6 +42,10 @@ enum class Metric : uint8_t {
 
 // Times are in ns, and percentages run to 100.
 enum class Unit : uint8_t { kTime, kPercent, kCount, kRatio };
+
+// How files name the units, in the order of the enum.
+inline constexpr std::array<std::string_view, 4> kUnitNames{"ns", "percent", "count", "ratio"};
+inline std::string NameOf(Unit unit) { return std::string(kUnitNames[static_cast<size_t>(unit)]); }
 
 enum class Better : uint8_t { kLower, kHigher, kNeither };
 

@@ -131,8 +131,8 @@ std::string Unknown(std::string_view what, std::string_view found,
     return absl::StrCat(message, "; did you mean ", Quoted(*nearest), "?");
   }
   if (valid.empty()) return message + "; there are none";
-  constexpr ptrdiff_t kMostListed = 40;
-  const auto end = valid.begin() + std::min(kMostListed, std::ssize(valid));
+  constexpr ptrdiff_t kMaxListed = 40;
+  const auto end = valid.begin() + std::min(kMaxListed, std::ssize(valid));
   return absl::StrCat(message, "; use one of ", Printable(absl::StrJoin(valid.begin(), end, ", ")),
                       end == valid.end() ? "" : ", ...");
 }

@@ -84,8 +84,8 @@ absl::StatusOr<Duration> ParseDuration(std::string_view text) {
   }
   if (unit_ns == 0) return refuse("has an unknown unit; use one of ns, us, ms, s, min, h");
 
-  constexpr size_t kMostDigits = 24;
-  if (number.size() > kMostDigits) return refuse("has too many digits");
+  constexpr size_t kMaxDigits = 24;
+  if (number.size() > kMaxDigits) return refuse("has too many digits");
   absl::int128 digits = 0;
   absl::int128 divisor = 1;
   bool in_fraction = false;

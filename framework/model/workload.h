@@ -19,13 +19,20 @@ namespace plugsched {
 
 inline constexpr int64_t kForever = -1;  // as a number of repeats
 inline constexpr int kNoObject = -1;
-inline constexpr int kMostSeeds = 10'000;
-inline constexpr int64_t kLargestSeed = std::numeric_limits<int64_t>::max() - kMostSeeds;
-inline constexpr int kMostLiveTasks = 250'000;
-inline constexpr int kMostSelfForkedTasks = 10'000;  // at once; more is taken for a fork bomb
-inline constexpr int kMostLenders =
+inline constexpr int kMaxSeeds = 10'000;
+inline constexpr int64_t kLargestSeed = std::numeric_limits<int64_t>::max() - kMaxSeeds;
+inline constexpr int kMaxLiveTasks = 250'000;
+inline constexpr int kMaxSelfForkedTasks = 10'000;  // at once; more is taken for a fork bomb
+inline constexpr int kMaxLenders =
     4'000;  // on one mutex, since each lock and unlock visits them all
-inline constexpr int kMostTasks = 1'000'000;  // in one run, those that have exited included
+inline constexpr int kMaxTasks = 1'000'000;  // in one run, those that have exited included
+
+// Older names of the limits above, for programs that use them.
+inline constexpr int kMostSeeds = kMaxSeeds;
+inline constexpr int kMostLiveTasks = kMaxLiveTasks;
+inline constexpr int kMostSelfForkedTasks = kMaxSelfForkedTasks;
+inline constexpr int kMostLenders = kMaxLenders;
+inline constexpr int kMostTasks = kMaxTasks;
 
 // A length of time that may be drawn afresh at each use.
 struct Span {

@@ -12,7 +12,7 @@
 namespace plugsched {
 namespace {
 
-constexpr size_t kMostRivalsShown = 4;
+constexpr size_t kMaxRivalsShown = 4;
 
 std::string PartOf(Duration part, Duration whole) {
   return FormatValue(100 * std::chrono::duration<double>(part) / whole, Unit::kPercent);
@@ -38,7 +38,7 @@ std::string IdleStory(const Wait& wait) {
 std::string RivalsStory(const Wait& wait) {
   std::vector<std::string> parts;
   for (const Rival& rival : wait.rivals) {
-    if (parts.size() == kMostRivalsShown) break;
+    if (parts.size() == kMaxRivalsShown) break;
     parts.push_back(
         absl::StrCat(rival.name, " at PR ", rival.priority, " for ", FormatRoughly(rival.time)));
   }

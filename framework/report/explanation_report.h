@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "framework/model/explanation.h"
 #include "framework/model/result.h"
+#include "framework/observe/explanation.h"
 
 namespace plugsched {
 

@@ -3,12 +3,10 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "framework/model/comparison.h"
-#include "framework/model/explanation.h"
-#include "framework/model/matrix.h"
-#include "framework/model/timeline.h"
+#include "framework/model/result.h"
+#include "framework/observe/explanation.h"
+#include "framework/observe/timeline.h"
 
 namespace plugsched {
 
@@ -18,10 +16,10 @@ struct WatchedRun {
   std::optional<Explanation> explanation;
 };
 
+// The lines that go under a page's verdict: the fidelity of a replay, and the run's warnings.
+std::string PageCaveats(const RunResult& result);
+
 // `command` is the one that made the report.
 std::string RunHtml(const WatchedRun& run, const std::string& command);
-std::string ComparisonHtml(const Comparison& comparison, const std::vector<WatchedRun>& runs,
-                           const std::string& command);
-std::string MatrixHtml(const Matrix& matrix, const std::string& command);
 
 }  // namespace plugsched

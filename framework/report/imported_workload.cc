@@ -59,7 +59,7 @@ void AppendSteps(const TaskSpec& task, const Workload& workload, std::string& te
     absl::StrAppend(&text, text.size() == line_start ? "  " : " ",
                     TomlString(StepText(step, workload)), ",");
     if (!MayBlock(step) && &step != &task.steps.back() &&
-        text.size() - line_start < kUsualWidth - 20)
+        text.size() - line_start < kDefaultWidth - 20)
       continue;
     text += "\n";
     line_start = text.size();
@@ -92,7 +92,7 @@ void AppendTask(const TaskSpec& task, const Workload& workload, std::string& tex
 std::string ImportedWorkloadToml(const Workload& workload) {
   const std::string preface = absl::StrCat("Imported from ", Printable(workload.file),
                                            ". A semaphore \"a>b\" holds a's wake-ups of b.\n",
-                                           FidelityText(workload.fidelity, kUsualWidth - 2));
+                                           FidelityText(workload.fidelity, kDefaultWidth - 2));
   std::string text;
   for (const absl::string_view line : absl::StrSplit(preface, '\n', absl::SkipEmpty())) {
     absl::StrAppend(&text, "# ", line, "\n");

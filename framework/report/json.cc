@@ -22,9 +22,9 @@ std::string WellFormed(std::string_view text) {
 }  // namespace
 
 struct JsonWriter::Output {
-  template <class Deed>
-  void Write(Deed deed) {
-    layout == Layout::kCompact ? deed(compact) : deed(indented);
+  template <class Call>
+  void Write(Call call) {
+    layout == Layout::kCompact ? call(compact) : call(indented);
   }
 
   Layout layout;

@@ -44,12 +44,12 @@ void VisitTask(const RunResult& result, const TaskResult& task, Visitor visit) {
   visit("usage_estimate_ppm", task.usage_estimate);
 }
 
-std::string CsvCell(const std::string& text) { return text; }
-std::string CsvCell(int64_t number) { return std::to_string(number); }
-std::string CsvCell(Duration duration) { return CsvCell(duration.count()); }
+std::string CellText(const std::string& text) { return text; }
+std::string CellText(int64_t number) { return std::to_string(number); }
+std::string CellText(Duration duration) { return CellText(duration.count()); }
 template <class Inner>
-std::string CsvCell(const std::optional<Inner>& value) {
-  return value ? CsvCell(*value) : "";
+std::string CellText(const std::optional<Inner>& value) {
+  return value ? CellText(*value) : "";
 }
 
 }  // namespace
@@ -138,7 +138,7 @@ std::string RunsCsv(std::span<const RunResult> results) {
     for (const TaskResult& task : result.tasks) {
       Row row;
       visit_row(result, task,
-                [&](const std::string&, const auto& value) { row.push_back(CsvCell(value)); });
+                [&](const std::string&, const auto& value) { row.push_back(CellText(value)); });
       text += Csv({row});
     }
   }

@@ -14,7 +14,7 @@ namespace plugsched {
 namespace {
 
 constexpr size_t kLargestUnfolded = 12;
-constexpr size_t kMostGroups = 40;
+constexpr size_t kMaxGroups = 40;
 
 struct Column {
   const char* heading;
@@ -123,7 +123,7 @@ RunTable TableOf(const RunResult& result, bool every_task) {
   std::ranges::transform(groups, cpu_times.begin(), [&](const Selection& group) {
     return Measure(result, Metric::kCpuTime, group).value_or(0);
   });
-  const double threshold = every_task ? 0 : BusiestThreshold(cpu_times, kMostGroups);
+  const double threshold = every_task ? 0 : BusiestThreshold(cpu_times, kMaxGroups);
   int64_t unlisted = 0;
   for (const Selection& group : groups) {
     if (cpu_times[&group - groups.data()] < threshold) {

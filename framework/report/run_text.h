@@ -10,7 +10,7 @@
 namespace plugsched {
 
 // Unless `every_task` is set, a large group of like tasks gets one row.
-std::string RunText(const RunResult& result, bool every_task = false, size_t width = kUsualWidth);
+std::string RunText(const RunResult& result, bool every_task = false, size_t width = kDefaultWidth);
 
 // Its parts. The heading is the summary's first line.
 struct RunTable {

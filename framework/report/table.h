@@ -11,7 +11,7 @@ namespace plugsched {
 
 using Row = std::vector<std::string>;
 
-inline constexpr size_t kUsualWidth = 100;
+inline constexpr size_t kDefaultWidth = 100;
 
 // The columns that printable text takes on a terminal.
 size_t WidthOf(std::string_view text);

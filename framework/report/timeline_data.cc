@@ -11,10 +11,10 @@
 namespace plugsched {
 namespace {
 
-constexpr size_t kMostLanesOnPage = 300;  // of each kind
-constexpr size_t kMostTaskLanes = 40;
-constexpr size_t kMostNameBytesOnPage = 500'000;  // of each list
-constexpr size_t kMostPointsOnPage = 4000;
+constexpr size_t kMaxLanesOnPage = 300;  // of each kind
+constexpr size_t kMaxTaskLanes = 40;
+constexpr size_t kMaxNameBytesOnPage = 500'000;  // of each list
+constexpr size_t kMaxPointsOnPage = 4000;
 
 // A script's text must escape these.
 size_t BytesOnPage(std::string_view text) {
@@ -110,7 +110,7 @@ class RunWriter {
     if (added) {
       const std::string label = Label(timeline_.names[IndexOf(task)]);
       name_bytes_ += BytesOnPage(label);
-      names_.push_back(name_bytes_ < kMostNameBytesOnPage / runs_ ? label : "");
+      names_.push_back(name_bytes_ < kMaxNameBytesOnPage / runs_ ? label : "");
     }
     return entry->second;
   }
@@ -144,7 +144,7 @@ class RunWriter {
   void WriteCpus() {
     using Slot = Timeline::CpuSlot;
     json_.Key("cpus").Array([&] {
-      for (size_t cpu = 0; cpu < std::min(timeline_.cpus.size(), kMostLanesOnPage / runs_); ++cpu) {
+      for (size_t cpu = 0; cpu < std::min(timeline_.cpus.size(), kMaxLanesOnPage / runs_); ++cpu) {
         json_.Object([&] {
           WriteColumn("busy", timeline_.cpus[cpu],
                       [&](const Slot& slot) { return Percent(slot.busy); });
@@ -177,8 +177,8 @@ class RunWriter {
     const std::vector<TaskResult>& tasks = run_.result.tasks;
     size_t bytes = 0;
     for (const TaskResult& task : tasks) bytes += BytesOnPage(Label(task.name));
-    const size_t step = 1 + std::max(tasks.size() * runs_ / kMostPointsOnPage,
-                                     bytes * runs_ / kMostNameBytesOnPage);
+    const size_t step =
+        1 + std::max(tasks.size() * runs_ / kMaxPointsOnPage, bytes * runs_ / kMaxNameBytesOnPage);
     json_.Key("shares").Array([&] {
       for (size_t i = 0; i < tasks.size(); i += step) {
         if (tasks[i].policy.realtime()) continue;
@@ -204,7 +204,7 @@ class RunWriter {
 
 void WriteTimelines(JsonWriter& json, std::span<const WatchedRun> runs) {
   const std::set<std::string> shown =
-      TasksToShow(runs, std::min(kMostTaskLanes, kMostLanesOnPage / runs.size()));
+      TasksToShow(runs, std::min(kMaxTaskLanes, kMaxLanesOnPage / runs.size()));
   json.Key("runs").Array([&] {
     for (const WatchedRun& run : runs)
       json.Object([&] { RunWriter(json, run, runs.size()).Write(shown); });

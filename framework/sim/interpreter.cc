@@ -5,7 +5,7 @@
 namespace plugsched {
 namespace {
 
-constexpr int64_t kMostSteps = 1'000'000;
+constexpr int64_t kMaxSteps = 1'000'000;
 constexpr int64_t kMoreStepsForEachTask = 8;
 
 // So that a loop is refused as soon whatever it does, the dearer steps count for more. One that
@@ -166,16 +166,16 @@ void Interpreter::CountStep(const Actor& actor) {
     instant_ = core_.now();
     steps_in_instant_ = 0;
   }
-  if (++steps_in_instant_ > kMostSteps) [[unlikely]]
+  if (++steps_in_instant_ > kMaxSteps) [[unlikely]]
     JudgeSteps(actor);
 }
 
 [[gnu::cold, gnu::noinline]] void Interpreter::JudgeSteps(const Actor& actor) {
   if (steps_in_instant_ >
-      kMostSteps + (kMoreStepsForEachTask + steps_in_search_) * population_.most_living()) {
+      kMaxSteps + (kMoreStepsForEachTask + steps_in_search_) * population_.most_living()) {
     status_ = At({workload_.file, actor.step->line},
                  BadInput("at ", FormatDuration(instant_), " task ", Quoted(core_.NameOf(actor.id)),
-                          " is in a loop that takes no time, past the limit of ", kMostSteps,
+                          " is in a loop that takes no time, past the limit of ", kMaxSteps,
                           " steps; give it a run or a sleep"));
   }
 }

@@ -98,15 +98,15 @@ void Population::OnTimer(uint64_t key) {
 }
 
 absl::Status Population::Fork(Actor& parent, int spec) {
-  if (living_ + unstarted_ >= kMostLiveTasks || created() + unstarted_ >= kMostTasks) {
+  if (living_ + unstarted_ >= kMaxLiveTasks || created() + unstarted_ >= kMaxTasks) {
     return At({workload_.file, parent.step->line},
               BadInput("at ", FormatDuration(core_.now()), " this fork passes the limit of ",
-                       kMostLiveTasks, " tasks at once, or ", kMostTasks, " in a run"));
+                       kMaxLiveTasks, " tasks at once, or ", kMaxTasks, " in a run"));
   }
   if (kinds_[spec].forks_itself && room_for_self_forked_ <= 0) {
     return At({workload_.file, parent.step->line},
               BadInput("at ", FormatDuration(core_.now()),
-                       " this is a fork bomb: it passes the limit of ", kMostSelfForkedTasks,
+                       " this is a fork bomb: it passes the limit of ", kMaxSelfForkedTasks,
                        " tasks at once that fork their own kind"));
   }
   const bool foreseen = workload_.tasks[spec].IsForkedOnce() && kinds_[spec].next_ordinal == 0;

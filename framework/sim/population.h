@@ -87,7 +87,7 @@ class Population {
 
   int living_ = 0;
   int most_living_ = 0;
-  int room_for_self_forked_ = kMostSelfForkedTasks;
+  int room_for_self_forked_ = kMaxSelfForkedTasks;
   int stuck_ = 0;
   int unstarted_ = 0;
   int awaited_ = 0;  // living or unstarted tasks whose end ends the run

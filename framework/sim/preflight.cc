@@ -122,9 +122,9 @@ absl::Status Preflight(const Workload& workload) {
   for (const TaskSpec& spec : workload.tasks) {
     PS_RETURN_IF_ERROR(CheckCpus(workload, spec.properties));
     tasks += spec.count;
-    if (tasks > kMostLiveTasks) {
+    if (tasks > kMaxLiveTasks) {
       return At({workload.file, spec.line},
-                BadInput("there are more tasks than the limit of ", kMostLiveTasks));
+                BadInput("there are more tasks than the limit of ", kMaxLiveTasks));
     }
   }
   if (tasks == 0)

@@ -115,7 +115,7 @@ void Processors::Reschedule(Cpu cpu) {
 }
 
 void Processors::SetDue(Cpu cpu, Time due) {
-  uint64_t best = due < kNotDue ? static_cast<uint64_t>(due.count()) * kMostCpus + cpu : UINT64_MAX;
+  uint64_t best = due < kNotDue ? static_cast<uint64_t>(due.count()) * kMaxCpus + cpu : UINT64_MAX;
   size_t place = first_leaf_ + cpu;
   if (entries_[place] == best) return;
   do {

@@ -14,8 +14,8 @@ class Processors {
 
   // The CPU whose task next needs attention, the lowest-numbered on a tie, and when: that is
   // after any run if none does.
-  Cpu NextCpu() const { return static_cast<Cpu>(entries_[1] % kMostCpus); }
-  Time NextDue() const { return Time(entries_[1] / kMostCpus); }
+  Cpu NextCpu() const { return static_cast<Cpu>(entries_[1] % kMaxCpus); }
+  Time NextDue() const { return Time(entries_[1] / kMaxCpus); }
   Actor* ActorOn(Cpu cpu) const { return cpus_[cpu].actor; }
 
   // Returns the cost of the switch.
@@ -57,7 +57,7 @@ class Processors {
 
   // A knock-out tournament: entry i holds the lesser of entries 2i and 2i + 1. Each is a time and a
   // CPU in one number.
-  static constexpr Time kNotDue{UINT64_MAX / kMostCpus};
+  static constexpr Time kNotDue{UINT64_MAX / kMaxCpus};
   static_assert(kNotDue > 2 * kLongestRun);
   size_t first_leaf_;
   std::vector<uint64_t> entries_;

@@ -7,16 +7,16 @@
 #include "absl/strings/str_cat.h"
 #include "framework/core/core.h"
 #include "framework/model/status.h"
+#include "framework/sim/blocked_tasks.h"
 #include "framework/sim/handovers.h"
 #include "framework/sim/interpreter.h"
 #include "framework/sim/preflight.h"
-#include "framework/sim/standstill.h"
 
 namespace plugsched {
 namespace {
 
 // A run with no duration is given up after this long without progress towards its end.
-constexpr Duration kPatience = std::chrono::hours(1);
+constexpr Duration kStallTimeout = std::chrono::hours(1);
 constexpr int64_t kInstantsBetweenProgress = 1 << 10;
 
 constexpr uint64_t kHandoverKey = ~uint64_t{0};
@@ -149,7 +149,7 @@ class Simulation {
   absl::Status RunToTheEnd(const std::function<void(Time)>& progress) {
     const std::vector<bool> endless = EndlessTasks(workload_);
     std::pair<Duration, int64_t> last_mark{};
-    while (!RunUntil(core_.now() + kPatience, progress)) {
+    while (!RunUntil(core_.now() + kStallTimeout, progress)) {
       if (core_.now() >= kLongestRun) {
         return At({workload_.file},
                   BadInput("the run passed the limit of 500h; give it a duration"));
@@ -192,7 +192,7 @@ class Simulation {
 
   [[gnu::noinline]] void Find(const char* kind, const std::string& headline,
                               const std::vector<const Actor*>& actors) {
-    findings_.push_back(Standstill(kind, headline, actors, workload_, core_, sync_));
+    findings_.push_back(DescribeBlockedTasks(kind, headline, actors, workload_, core_, sync_));
   }
 
   absl::StatusOr<RunResult> Report() {

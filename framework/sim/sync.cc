@@ -47,12 +47,12 @@ void Sync::AwaitMutex(Actor& actor, int mutex) {
   actor.awaited_mutex = mutex;
   core_.NoteLockAwaited(actor.id, mutex, workload_.mutexes[mutex].name, HolderOf(mutex));
   if (workload_.mutexes[mutex].inherit) {
-    if (mutexes_[mutex].waiters.size() <= kMostLenders) {
+    if (mutexes_[mutex].waiters.size() <= kMaxLenders) {
       core_.Lend({&actor.id, 1}, HolderOf(mutex));
     } else if (status_.ok()) {
       status_ = At(
           {workload_.file, actor.step->line},
-          BadInput("at ", FormatDuration(core_.now()), " more than the limit of ", kMostLenders,
+          BadInput("at ", FormatDuration(core_.now()), " more than the limit of ", kMaxLenders,
                    " tasks wait for the inheriting mutex ", Quoted(workload_.mutexes[mutex].name)));
     }
   }

@@ -8,8 +8,8 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "framework/study/findings.h"
-#include "framework/study/signal_stack.h"
+#include "framework/observe/findings.h"
+#include "framework/os/signal_stack.h"
 
 namespace plugsched {
 namespace {

@@ -27,7 +27,8 @@ struct Job {
   double shake = 0;  // see SimOptions
 };
 
-inline constexpr double kUsualShake = 0.01;
+inline constexpr double kDefaultShake = 0.01;
+inline constexpr double kUsualShake = kDefaultShake;  // an older name, for programs that use it
 
 struct StudyOptions {
   int threads = 1;

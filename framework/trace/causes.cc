@@ -15,28 +15,29 @@ namespace {
 using Context = KernelEvent::Context;
 using Pairs = absl::flat_hash_map<std::pair<int, int>, int64_t>;  // wakes, by waker and sleeper
 
-bool IsSleep(const Deed& deed) { return deed.kind == Deed::Kind::kSleep; }
+bool IsSleep(const ThreadAction& action) { return action.kind == ThreadAction::Kind::kSleep; }
 
 // What is known of all of one thread's sleeps that an interrupt may have ended.
 class Evidence {
  public:
   Evidence(const RecordedThread& thread, int index, const Pairs& pairs)
       : index_(index), pairs_(pairs) {
-    std::vector<const Deed*> timed;
-    for (const Deed& deed : thread.deeds) {
-      if (!IsSleep(deed) || deed.context == Context::kTask) continue;
-      if (deed.other != kNobody && IsAnswered(deed)) continue;
-      if (!deed.uninterruptible && deed.context != Context::kSoftInterrupt) timed.push_back(&deed);
+    std::vector<const ThreadAction*> timed;
+    for (const ThreadAction& action : thread.actions) {
+      if (!IsSleep(action) || action.context == Context::kTask) continue;
+      if (action.other != kNobody && IsAnswered(action)) continue;
+      if (!action.uninterruptible && action.context != Context::kSoftInterrupt)
+        timed.push_back(&action);
 
-      ++(deed.context == Context::kHardInterrupt ? hard_ : doubtful_);
-      if (deed.other != kNobody)
-        most_from_one_ = std::max(most_from_one_, Count(deed.other, index));
+      ++(action.context == Context::kHardInterrupt ? hard_ : doubtful_);
+      if (action.other != kNobody)
+        most_from_one_ = std::max(most_from_one_, Count(action.other, index));
     }
     const std::optional<Rhythm> rhythm = RhythmOf(timed);
     clockwork_ = rhythm && rhythm->exact;
   }
 
-  bool Supports(const Deed& sleep) const {
+  bool Supports(const ThreadAction& sleep) const {
     constexpr int64_t kFewestForStatistics = 8;
     if (sleep.context == Context::kSoftInterrupt && sleep.uninterruptible) return false;
     if (IsAnswered(sleep)) return true;
@@ -58,9 +59,9 @@ class Evidence {
   }
 
   // Two tasks that keep waking each other are talking.
-  bool IsAnswered(const Deed& sleep) const {
-    constexpr int64_t kMostUnanswered = 32;
-    return kMostUnanswered * Count(index_, sleep.other) >= Count(sleep.other, index_);
+  bool IsAnswered(const ThreadAction& sleep) const {
+    constexpr int64_t kMaxUnanswered = 32;
+    return kMaxUnanswered * Count(index_, sleep.other) >= Count(sleep.other, index_);
   }
 
   int index_;
@@ -75,18 +76,18 @@ class Evidence {
 bool KeepsAPool(const RecordedThread& thread) {
   int refills = 0;
   bool room = false;
-  for (const Deed& deed : thread.deeds) {
-    if (deed.kind == Deed::Kind::kFork && std::exchange(room, false)) ++refills;
-    if (deed.children >= 0) room = deed.children > 0;
+  for (const ThreadAction& action : thread.actions) {
+    if (action.kind == ThreadAction::Kind::kFork && std::exchange(room, false)) ++refills;
+    if (action.children >= 0) room = action.children > 0;
   }
   return refills >= 2;
 }
 
 void FindJoins(RecordedThread& thread) {
   const bool pool = KeepsAPool(thread);
-  for (Deed& deed : thread.deeds) {
-    if (deed.children == 0 || (deed.children > 0 && pool)) {
-      deed = {.kind = Deed::Kind::kJoin, .number = deed.children, .work = deed.work};
+  for (ThreadAction& action : thread.actions) {
+    if (action.children == 0 || (action.children > 0 && pool)) {
+      action = {.kind = ThreadAction::Kind::kJoin, .number = action.children, .work = action.work};
     }
   }
 }
@@ -108,8 +109,8 @@ Guesses JudgeWakes(RecordedHistory& history) {
   for (int index = 0; index < std::ssize(threads); ++index) {
     FindJoins(threads[index]);
     in_kernel.push_back(IsKernelThread(threads[index]));
-    for (const Deed& deed : threads[index].deeds) {
-      if (IsSleep(deed) && deed.other != kNobody) ++pairs[{deed.other, index}];
+    for (const ThreadAction& action : threads[index].actions) {
+      if (IsSleep(action) && action.other != kNobody) ++pairs[{action.other, index}];
     }
   }
 
@@ -118,14 +119,14 @@ Guesses JudgeWakes(RecordedHistory& history) {
     RecordedThread& thread = threads[index];
     if (!thread.replayed()) continue;
     const Evidence evidence(thread, index, pairs);
-    for (Deed& sleep : thread.deeds) {
+    for (ThreadAction& sleep : thread.actions) {
       if (!IsSleep(sleep) || sleep.other == kNobody) continue;
       // A kernel thread that wakes a program stands for a device.
       if (in_kernel[sleep.other] && !in_kernel[index]) continue;
       const bool family = threads[sleep.other].parent == index && sleep.uninterruptible;
       sleep.believed = sleep.context == Context::kTask ||
                        (family && sleep.context == Context::kUnknown) || evidence.Supports(sleep);
-      threads[sleep.other].deeds[sleep.number].believed = sleep.believed;
+      threads[sleep.other].actions[sleep.number].believed = sleep.believed;
       if (sleep.context != Context::kTask) ++(sleep.believed ? guesses.believed : guesses.doubted);
     }
   }

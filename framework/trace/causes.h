@@ -14,8 +14,8 @@ struct Guesses {
   int64_t doubted = 0;
 };
 
-// Sets `believed` in the deeds, and turns waits for any child into joins. Counts only the wake-ups
-// whose flags leave room for doubt.
+// Sets `believed` in the actions, and turns waits for any child into joins. Counts only the
+// wake-ups whose flags leave room for doubt.
 Guesses JudgeWakes(RecordedHistory& history);
 
 // By its name.

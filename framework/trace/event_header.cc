@@ -41,7 +41,7 @@ Context ContextIn(std::string_view flags) {
 
 bool TakeCpuAndFlags(Scanner& header, EventLine& line) {
   constexpr size_t kFewestFlags = 4;
-  constexpr size_t kMostFlags = 8;
+  constexpr size_t kMaxFlags = 8;
   KernelEvent& event = line.event;
   bool joined = false;
   event.context = Context::kUnknown;
@@ -49,13 +49,13 @@ bool TakeCpuAndFlags(Scanner& header, EventLine& line) {
     Scanner word(header.TakeLastWord());
     joined = word.TakeNumber(event.cpu);
     const std::string_view flags = word.rest();
-    if (flags.size() < kFewestFlags - 1 || flags.size() > kMostFlags) return false;
+    if (flags.size() < kFewestFlags - 1 || flags.size() > kMaxFlags) return false;
     event.context = ContextIn(flags);
     line.old_kernel = !joined && flags.size() == kFewestFlags;
   }
   const bool has_cpu = joined || (header.SkipLastBlanks().TakeLast("]") &&
                                   header.TakeLastNumber(event.cpu) > 0 && header.TakeLast("["));
-  return has_cpu && event.cpu >= 0 && event.cpu < kMostCpus;
+  return has_cpu && event.cpu >= 0 && event.cpu < kMaxCpus;
 }
 
 bool TakeThread(Scanner& header, bool from_perf, KernelEvent& event) {

@@ -93,7 +93,7 @@ Cpu CpuAfter(std::string_view key, std::string_view text) {
   const size_t at = text.find(key);
   Cpu cpu = kNoCpu;
   if (at != kNowhere) Scanner(text.substr(at + key.size())).TakeNumber(cpu);
-  return cpu >= 0 && cpu < kMostCpus ? cpu : kNoCpu;
+  return cpu >= 0 && cpu < kMaxCpus ? cpu : kNoCpu;
 }
 
 // Wake-ups, migrations and exits.

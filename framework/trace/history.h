@@ -1,4 +1,4 @@
-// What each thread of a trace did, with the old scheduler's part taken out: between one deed and
+// What each thread of a trace did, with the old scheduler's part taken out: between one action and
 // the next there is only an amount of work.
 #pragma once
 
@@ -14,9 +14,9 @@ namespace plugsched {
 
 inline constexpr int kNobody = -1;  // in place of an index in RecordedHistory::threads
 
-struct Deed {
+struct ThreadAction {
   enum class Kind : uint8_t {
-    kSleep,  // which `other` seemed to end, with its deed `number`
+    kSleep,  // which `other` seemed to end, with its action `number`
     kWake,   // `other`
     kFork,   // `other`, once fewer than `number` children are left if that is above 0
     kJoin,   // wait until `number` children are left
@@ -41,14 +41,14 @@ struct RecordedThread {
   Tid tid = kUnknownTid;
   std::string name;     // its last
   bool chosen = false;  // part of the program, not of the background
-  bool kept = false;    // only such a thread has deeds
+  bool kept = false;    // only such a thread has actions
   bool ran = false;
   bool in_process = false;  // it is not its process's first thread
   int parent = kNobody;     // the kept thread that forked it
   std::optional<int> first_priority;
   Time start{};
   Time end{};
-  std::vector<Deed> deeds;
+  std::vector<ThreadAction> actions;
   Duration last_work{};
 
   Duration run{};

@@ -32,9 +32,9 @@ Properties ChangeBetween(int from, int to) {
   return change;
 }
 
-bool IsTimed(const Deed& deed) {
-  return deed.kind == Deed::Kind::kSleep && !deed.believed && !deed.uninterruptible &&
-         deed.context != Context::kSoftInterrupt && deed.context != Context::kTask;
+bool IsTimed(const ThreadAction& action) {
+  return action.kind == ThreadAction::Kind::kSleep && !action.believed && !action.uninterruptible &&
+         action.context != Context::kSoftInterrupt && action.context != Context::kTask;
 }
 
 // What all the programs share.
@@ -88,8 +88,8 @@ class ProgramWriter {
  public:
   ProgramWriter(const RecordedThread& thread, int index, Stage& stage, TaskSpec& task)
       : thread_(thread), index_(index), stage_(stage), task_(task) {
-    for (const Deed& deed : thread.deeds) {
-      if (IsTimed(deed)) timed_.push_back(&deed);
+    for (const ThreadAction& action : thread.actions) {
+      if (IsTimed(action)) timed_.push_back(&action);
     }
     rhythm_ = RhythmOf(timed_);
   }
@@ -98,10 +98,10 @@ class ProgramWriter {
     const int inherited = stage_.BirthPriority(stage_.TaskOf(index_));
     priority_ = thread_.first_priority.value_or(inherited);
     task_.properties = ChangeBetween(inherited, priority_);
-    task_.steps.reserve(2 * thread_.deeds.size() + 1);
-    for (const Deed& deed : thread_.deeds) {
-      work_ += deed.work;
-      Translate(deed);
+    task_.steps.reserve(2 * thread_.actions.size() + 1);
+    for (const ThreadAction& action : thread_.actions) {
+      work_ += action.work;
+      Translate(action);
     }
     work_ += thread_.last_work;
     AddWork();
@@ -109,27 +109,28 @@ class ProgramWriter {
   }
 
  private:
-  void Translate(const Deed& deed) {
-    switch (deed.kind) {
-      case Deed::Kind::kSleep: TranslateSleep(deed); break;
-      case Deed::Kind::kWake:
-        if (deed.believed)
-          Add({.action = Action::kPost, .object = stage_.Semaphore(index_, deed.other)});
+  void Translate(const ThreadAction& action) {
+    switch (action.kind) {
+      case ThreadAction::Kind::kSleep: TranslateSleep(action); break;
+      case ThreadAction::Kind::kWake:
+        if (action.believed)
+          Add({.action = Action::kPost, .object = stage_.Semaphore(index_, action.other)});
         break;
-      case Deed::Kind::kFork:
-        if (const int child = stage_.TaskOf(deed.other); child != kNoObject) {
+      case ThreadAction::Kind::kFork:
+        if (const int child = stage_.TaskOf(action.other); child != kNoObject) {
           stage_.BirthPriority(child) = priority_;
           Add({.action = Action::kFork,
                .object = child,
-               .number = std::min(deed.number, kMostLiveTasks)});
+               .number = std::min(action.number, kMaxLiveTasks)});
         }
         break;
-      case Deed::Kind::kJoin:
-        Add({.action = Action::kJoin, .number = std::min(deed.number, kMostLiveTasks)});
+      case ThreadAction::Kind::kJoin:
+        Add({.action = Action::kJoin, .number = std::min(action.number, kMaxLiveTasks)});
         break;
-      case Deed::Kind::kExec: Add({.action = Action::kExec}); break;
-      case Deed::Kind::kPriority: {
-        const Properties change = ChangeBetween(std::exchange(priority_, deed.number), deed.number);
+      case ThreadAction::Kind::kExec: Add({.action = Action::kExec}); break;
+      case ThreadAction::Kind::kPriority: {
+        const Properties change =
+            ChangeBetween(std::exchange(priority_, action.number), action.number);
         if (change.nice) Add(stage_.Change({.nice = change.nice}));
         if (change.policy) Add(stage_.Change({.policy = change.policy}));
         break;
@@ -137,7 +138,7 @@ class ProgramWriter {
     }
   }
 
-  void TranslateSleep(const Deed& sleep) {
+  void TranslateSleep(const ThreadAction& sleep) {
     if (sleep.believed) {
       Add({.action = Action::kTake,
            .object = stage_.Semaphore(sleep.other, index_),
@@ -151,8 +152,8 @@ class ProgramWriter {
     }
   }
 
-  void TranslateTimer(const Deed& sleep) {
-    const Deed* next = ++timed_done_ < timed_.size() ? timed_[timed_done_] : nullptr;
+  void TranslateTimer(const ThreadAction& sleep) {
+    const ThreadAction* next = ++timed_done_ < timed_.size() ? timed_[timed_done_] : nullptr;
     const auto periods = [&](Duration gap) {
       return rhythm_ && rhythm_->periodic ? rhythm_->PeriodsIn(gap).value_or(0) * rhythm_->length
                                           : Duration(0);
@@ -195,7 +196,7 @@ class ProgramWriter {
   TaskSpec& task_;
   Duration work_{};
   int priority_ = kKernelNiceZero;
-  std::vector<const Deed*> timed_;
+  std::vector<const ThreadAction*> timed_;
   size_t timed_done_ = 0;
   std::optional<Rhythm> rhythm_;
   std::optional<Time> last_beat_;
@@ -217,7 +218,7 @@ void AddPrograms(RecordedHistory& history, Time origin, Workload& workload) {
       task.start = Span::Exactly(thread.start - origin);
     }
     ProgramWriter(thread, index, stage, task).Write();
-    thread.deeds = std::vector<Deed>();
+    thread.actions = std::vector<ThreadAction>();
   }
 }
 

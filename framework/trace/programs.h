@@ -8,7 +8,7 @@
 
 namespace plugsched {
 
-// Adds a task for each replayed thread, in their order, and uses up their deeds. `origin` is the
+// Adds a task for each replayed thread, in their order, and uses up their actions. `origin` is the
 // trace's time at which the run begins.
 void AddPrograms(RecordedHistory& history, Time origin, Workload& workload);
 

@@ -9,7 +9,7 @@ namespace {
 using std::chrono::microseconds;
 
 constexpr size_t kFewestSleeps = 5;
-constexpr int64_t kMostPeriods = 16;
+constexpr int64_t kMaxPeriods = 16;
 constexpr Duration kShortest = microseconds(50);
 
 Duration Median(std::vector<Duration> values) {
@@ -41,7 +41,7 @@ Fit FitOf(const std::vector<Duration>& values, bool multiples) {
     const Duration miss = std::chrono::abs(value - times * fit.length);
     fit.miss += std::min(miss, near);
     if (miss <= very_near) ++very_nears;
-    if (miss > near || times > kMostPeriods) continue;
+    if (miss > near || times > kMaxPeriods) continue;
     ++nears;
     periods += times;
     total += value;
@@ -57,14 +57,14 @@ Fit FitOf(const std::vector<Duration>& values, bool multiples) {
 
 std::optional<int64_t> Rhythm::PeriodsIn(Duration gap) const {
   const int64_t periods = (gap + length / 2) / length;
-  const bool fits = periods >= 1 && periods <= kMostPeriods &&
+  const bool fits = periods >= 1 && periods <= kMaxPeriods &&
                     std::chrono::abs(gap - periods * length) <= length / 8;
   return fits ? std::optional(periods) : std::nullopt;
 }
 
 // Whatever varies between sleeps goes into the gaps of a fixed delay, but into the lengths of a
 // period. So the steadier of the two is what the program asked for.
-std::optional<Rhythm> RhythmOf(std::span<const Deed* const> sleeps) {
+std::optional<Rhythm> RhythmOf(std::span<const ThreadAction* const> sleeps) {
   if (sleeps.size() < kFewestSleeps) return std::nullopt;
   std::vector<Duration> gaps;
   std::vector<Duration> lengths;

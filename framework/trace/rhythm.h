@@ -19,6 +19,6 @@ struct Rhythm {
 };
 
 // `sleeps` are one thread's, in order.
-std::optional<Rhythm> RhythmOf(std::span<const Deed* const> sleeps);
+std::optional<Rhythm> RhythmOf(std::span<const ThreadAction* const> sleeps);
 
 }  // namespace plugsched

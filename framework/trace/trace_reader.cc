@@ -32,8 +32,8 @@ absl::Status CheckUsable(const TraceNotes& notes, const RecordedHistory& history
     if (thread.replayed()) ++replayed;
     any_chosen = any_chosen || (thread.ran && thread.chosen);
   }
-  if (replayed > kMostTasks) {
-    return BadInput("it has more than the limit of ", kMostTasks, " tasks; pick some with --tree");
+  if (replayed > kMaxTasks) {
+    return BadInput("it has more than the limit of ", kMaxTasks, " tasks; pick some with --tree");
   }
   if (any_chosen) return absl::OkStatus();
   if (options.tree.empty())

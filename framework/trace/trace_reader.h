@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "framework/model/workload.h"
-#include "framework/trace/text_stream.h"
+#include "framework/os/text_stream.h"
 
 namespace plugsched {
 

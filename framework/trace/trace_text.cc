@@ -16,8 +16,8 @@ namespace plugsched {
 namespace {
 
 constexpr size_t kHeadBytes = size_t{1} << 16;
-constexpr size_t kMostBytesBeforeEvents = size_t{64} << 20;
-constexpr int64_t kMostLinesBeforeEvents = 2'000'000;
+constexpr size_t kMaxBytesBeforeEvents = size_t{64} << 20;
+constexpr int64_t kMaxLinesBeforeEvents = 2'000'000;
 constexpr int kHighestHz = 10'000;
 
 // The CPUs' clocks may differ a little, which is no damage.
@@ -59,11 +59,10 @@ class TraceScan {
     while (const std::optional<std::string_view> raw = text_.NextLine()) {
       ++line_number_;
       bytes += raw->size() + 1;
-      if (!any_event_ &&
-          (bytes > kMostBytesBeforeEvents || line_number_ > kMostLinesBeforeEvents)) {
-        notes_.early_end = absl::StrCat("the search for a first event stops at the limit of ",
-                                        kMostBytesBeforeEvents >> 20, " MiB or ",
-                                        kMostLinesBeforeEvents, " lines");
+      if (!any_event_ && (bytes > kMaxBytesBeforeEvents || line_number_ > kMaxLinesBeforeEvents)) {
+        notes_.early_end =
+            absl::StrCat("the search for a first event stops at the limit of ",
+                         kMaxBytesBeforeEvents >> 20, " MiB or ", kMaxLinesBeforeEvents, " lines");
         return notes_;
       }
       Scanner line(WithoutColour(*raw, plain_));
@@ -150,7 +149,7 @@ class TraceScan {
                (start.Take("cpus=") && start.TakeNumber(cpus)) ||
                (line.starts_with('#') && (After("#P:", line).TakeNumber(cpus) ||
                                           After("nrcpus online : ", line).TakeNumber(cpus)))) {
-      machine.cpus = std::clamp(cpus, 0, kMostCpus);
+      machine.cpus = std::clamp(cpus, 0, kMaxCpus);
     }
     if (line.starts_with("# os release : ")) machine.kernel = After(" : ", line).TakeWord();
     ReadLoss(line);
@@ -169,7 +168,7 @@ class TraceScan {
       machine.hz = hz;
     Scanner allowed = After(" allowed=", line);
     machine.allowed.clear();
-    for (Cpu cpu = 0; allowed.TakeNumber(cpu) && cpu >= 0 && cpu < kMostCpus; allowed.Take(",")) {
+    for (Cpu cpu = 0; allowed.TakeNumber(cpu) && cpu >= 0 && cpu < kMaxCpus; allowed.Take(",")) {
       machine.allowed.push_back(cpu);
     }
   }
@@ -193,7 +192,7 @@ class TraceScan {
       count -= kept;
     }
     notes_.lost_events += count;
-    if (cpu < 0 || cpu >= kMostCpus) return;
+    if (cpu < 0 || cpu >= kMaxCpus) return;
     Release();
     listener_.on_loss(cpu);
   }

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "framework/model/kernel_event.h"
-#include "framework/trace/text_stream.h"
+#include "framework/os/text_stream.h"
 
 namespace plugsched {
 

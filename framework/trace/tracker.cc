@@ -47,7 +47,7 @@ void Tracker::OnEvent(const KernelEvent& event) {
       break;
     case Kind::kFork: Fork(event, current, event.second); break;
     case Kind::kExec:
-      if (current != kNobody) Note(current, {.kind = Deed::Kind::kExec});
+      if (current != kNobody) Note(current, {.kind = ThreadAction::Kind::kExec});
       break;
     case Kind::kExit:
       history_.has_exits = true;
@@ -174,7 +174,7 @@ void Tracker::PutOnCpu(int thread, Cpu cpu) {
     }
     if (progress.state == State::kAsleep) {
       if (!progress.early_wake && history_.threads[thread].kept) ++history_.missing_wakes;
-      EndSleep(thread, progress.early_wake.value_or(Deed{.woken = now_}));
+      EndSleep(thread, progress.early_wake.value_or(ThreadAction{.woken = now_}));
     }
     progress.early_wake.reset();
     progress.maybe_asleep = progress.woken_on_idle = false;

@@ -34,8 +34,8 @@ class Tracker {
     Duration room_at_start{};  // of its present wait
     Duration home_lead{};
     std::optional<int> priority;
-    Duration work{};                 // since its last deed
-    std::optional<Deed> early_wake;  // that came before it had left its CPU
+    Duration work{};                         // since its last action
+    std::optional<ThreadAction> early_wake;  // that came before it had left its CPU
     bool woken_on_idle = false;
     int children = 0;
     bool child_unawaited = false;  // one has ended since it last waited or forked
@@ -62,11 +62,11 @@ class Tracker {
   void Enter(int thread, State state, Cpu cpu);
 
   // tracker_deeds.cc: what they do.
-  void Note(int thread, Deed deed);
+  void Note(int thread, ThreadAction action);
   void NotePriority(int thread, std::optional<int> priority);
   void Wake(const KernelEvent& event);
-  Deed SleepEndedBy(const KernelEvent& event, int sleeper);
-  void EndSleep(int thread, Deed sleep);
+  ThreadAction SleepEndedBy(const KernelEvent& event, int sleeper);
+  void EndSleep(int thread, ThreadAction sleep);
   void Fork(const KernelEvent& event, int parent, const TracedTask& child);
   void Exec(const KernelEvent& event);
   void Release(int thread);

@@ -17,7 +17,7 @@ class UsageScale {
   explicit UsageScale(int cpus) : ticks_per_step_(kTicksPerStepPerCpu * cpus) {}
 
   int64_t Add(int64_t usage, int64_t more) const {
-    return std::min(usage + more, (kMostSteps + 1) * ticks_per_step_ - 1);
+    return std::min(usage + more, (kMaxSteps + 1) * ticks_per_step_ - 1);
   }
   bool IsAtStep(int64_t usage) const { return usage % ticks_per_step_ == 0; }
 
@@ -29,7 +29,7 @@ class UsageScale {
 
  private:
   static constexpr int64_t kTicksPerStepPerCpu = 8;
-  static constexpr int64_t kMostSteps = 36;
+  static constexpr int64_t kMaxSteps = 36;
 
   int64_t ticks_per_step_;
 };

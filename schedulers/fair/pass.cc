@@ -11,8 +11,8 @@ using Unit = Imbalance::Unit;
 
 // Failures beyond a level's patience after which even a running task is taken.
 constexpr int kFailuresBeforeForce = 2;
-constexpr int64_t kMostHalvings = 63;
-constexpr int kMostSourcesDroppedSingly = 8;
+constexpr int64_t kMaxHalvings = 63;
+constexpr int kMaxSourcesDroppedSingly = 8;
 
 // Stands for the puller among positions in its group.
 constexpr size_t kNoStandby = SIZE_MAX;
@@ -46,7 +46,7 @@ Pass::Outcome Pass::TrySources() {
     if (outcome == Outcome::kFailed) return PullByForce(*source);
     if (outcome == Outcome::kMoved) return outcome;
     candidates_.Remove(source->cpu());
-    if (++dropped_sources_ == kMostSourcesDroppedSingly) DropBarredSources();
+    if (++dropped_sources_ == kMaxSourcesDroppedSingly) DropBarredSources();
   }
 }
 
@@ -156,7 +156,7 @@ bool Pass::TryToMove(Task& task, const RunQueue& destination) {
   if (imbalance_.unit == Unit::kLoad) size = std::max<int64_t>(1, task.load());
   if (imbalance_.unit == Unit::kUtil) size = task.util();
   // Each failure makes tasks look half as big, so that one hog too many moves on in the end.
-  if (size >> std::min(request_.failures, kMostHalvings) > imbalance_.amount) {
+  if (size >> std::min(request_.failures, kMaxHalvings) > imbalance_.amount) {
     system_.Explain(task, "not pulled by CPU ", destination.cpu(), ": its ",
                     imbalance_.unit == Unit::kLoad ? "load " : "util ", size,
                     " exceeds the imbalance ", imbalance_.amount);

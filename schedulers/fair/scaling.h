@@ -28,7 +28,7 @@ class Scaling : public sdk::Tunable {
                  .initial = kLogarithmic,
                  .max = kLinear,
                  .original = "/sys/kernel/debug/sched/tunable_scaling"}),
-        counted_cpus_(std::min(services.cpu_count(), kMostCountedCpus)) {}
+        counted_cpus_(std::min(services.cpu_count(), kMaxCountedCpus)) {}
 
   int64_t Factor() const {
     if (value() == kLinear) return counted_cpus_;
@@ -38,7 +38,7 @@ class Scaling : public sdk::Tunable {
  private:
   static constexpr int kLogarithmic = 1;
   static constexpr int kLinear = 2;
-  static constexpr int kMostCountedCpus = 8;
+  static constexpr int kMaxCountedCpus = 8;
 
   unsigned counted_cpus_;
 };

@@ -155,7 +155,7 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
       };
       if (each.running() != nullptr) list(*each.running(), " (running)");
       const T* task = each.order().first();
-      for (int left = kMostDumpedTasks; task != nullptr && left > 0; --left) {
+      for (int left = kMaxDumpedTasks; task != nullptr && left > 0; --left) {
         list(*task, task->delayed ? " (delayed)" : "");
         task = Queue::Order::After(*task);
       }
@@ -167,7 +167,7 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
  private:
   static constexpr int kPriorityAtNiceZero = 20;
   static constexpr int64_t kWholePartsPerMillion = 1'000'000;
-  static constexpr int kMostDumpedTasks = 16;  // for each CPU
+  static constexpr int kMaxDumpedTasks = 16;  // for each CPU
 
   static Queue& HomeOf(const Task& task) { return static_cast<Queue&>(*task.home); }
   Queue& HomeOrBirthplaceOf(const Task& task) const {

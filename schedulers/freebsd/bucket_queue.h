@@ -45,13 +45,13 @@ class BucketQueue {
 
   // " label: name(priority) ...", or nothing for an empty queue.
   std::string Describe(const char* label, int start = 0) const {
-    constexpr int kMostNames = 12;
+    constexpr int kMaxNames = 12;
     if (empty()) return {};
     std::string text = sdk::Text(" ", label, ":");
     int named = 0;
     const auto name = [&](const T& thread) {
       text += sdk::Text(" ", thread.name(), "(", thread.priority, ")");
-      return ++named == kMostNames;
+      return ++named == kMaxNames;
     };
     Find(name, start);
     return named < size() ? sdk::Text(text, " and ", size() - named, " more") : text;

@@ -10,8 +10,8 @@ namespace plugsched::ingosched {
 
 inline constexpr int64_t kFullCreditNs = sdk::kSecond;
 inline constexpr int64_t kCreditPerBonusNs = 100 * sdk::kMillisecond;
-inline constexpr int kMostBonus = 10;
-inline constexpr int kNeutralBonus = kMostBonus / 2;
+inline constexpr int kMaxBonus = 10;
+inline constexpr int kNeutralBonus = kMaxBonus / 2;
 inline constexpr int kWorstPriority = linux26::StaticPriority(linux26::kWeakestNice);
 
 // What a user task is left with after a long sleep, even if it had more.
@@ -64,7 +64,7 @@ inline int64_t CreditAfterSleep(const Task& task, int64_t sleep_ns) {
   const int64_t counted_ns = std::min(sleep_ns, kFullCreditNs);
   const int64_t threshold_ns = ThresholdNs(task.nice());
   int64_t credit_ns =
-      task.credit_ns + counted_ns * std::max(kMostBonus - BonusOf(task.credit_ns), 1);
+      task.credit_ns + counted_ns * std::max(kMaxBonus - BonusOf(task.credit_ns), 1);
   if (task.kernel_thread()) return std::min(credit_ns, kFullCreditNs);
 
   if (task.cause == Cause::kDisk) {

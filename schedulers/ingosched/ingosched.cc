@@ -146,7 +146,7 @@ class Ingosched final : public linux26::Scheduler<Task> {
 
   // The slice of an interactive task is served in pieces, which are shorter the more credit it has.
   bool EndsPiece(const Task& task) const {
-    const int doublings = std::max(kMostBonus - 1 - BonusOf(task.credit_ns), 0);
+    const int doublings = std::max(kMaxBonus - 1 - BonusOf(task.credit_ns), 0);
     const int64_t piece_ticks = (TicksIn(kShortestPieceMs) << doublings) * cpu_count();
     return task.slice_left_ticks >= piece_ticks &&
            (SliceTicks(task) - task.slice_left_ticks) % piece_ticks == 0;

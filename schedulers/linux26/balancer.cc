@@ -15,7 +15,7 @@ constexpr int kFailuresBeforePush = 2;
 
 // The CPUs' clocks are spread over one second, by their share of the most that the kernel is built
 // for. A larger machine is taken to have a kernel built to its size.
-constexpr int kUsualMostCpus = 32;
+constexpr int kDefaultMaxCpus = 32;
 
 }  // namespace
 
@@ -28,7 +28,7 @@ Balancer::Balancer(const sdk::Services& services, const Domains& domains, Loads&
       owner_(owner),
       finder_(domains, loads),
       cpus_(services.cpu_count()) {
-  const int most_cpus = std::max(kUsualMostCpus, services.cpu_count());
+  const int most_cpus = std::max(kDefaultMaxCpus, services.cpu_count());
   for (Cpu cpu = 0; cpu < services.cpu_count(); ++cpu) {
     cpus_[cpu].stagger_ticks = int64_t{services.hz()} * cpu / most_cpus;
     services.TickWhenIdle(cpu, !domains.Of(cpu).empty());

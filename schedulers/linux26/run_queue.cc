@@ -4,12 +4,12 @@ namespace plugsched::linux26 {
 namespace {
 
 std::string DescribeLists(const RunQueue::Lists& lists) {
-  constexpr int kMostTasksShown = 16;
+  constexpr int kMaxTasksShown = 16;
   std::string text;
   int shown = 0;
   for (int level = 0; level < kLevels; ++level) {
     for (const Task& task : lists[level]) {
-      if (shown == kMostTasksShown) return sdk::Text(text, " and ", lists.size() - shown, " more");
+      if (shown == kMaxTasksShown) return sdk::Text(text, " and ", lists.size() - shown, " more");
       text += sdk::Text(" ", task.name(), ":", level);
       ++shown;
     }

@@ -72,11 +72,11 @@ struct Task : linux26::Task {
 };
 
 constexpr int PriorityOf(int nice, const History& history) {
-  constexpr int kMostBonus = 20;
+  constexpr int kMaxBonus = 20;
   constexpr int kWorstPriority = 58;
   const auto bonus =
-      static_cast<int>((kMostBonus * history.SleepShare() + kWholeShare / 2) / kWholeShare);
-  return std::clamp(linux26::StaticPriority(nice) + kMostBonus - bonus, 0, kWorstPriority);
+      static_cast<int>((kMaxBonus * history.SleepShare() + kWholeShare / 2) / kWholeShare);
+  return std::clamp(linux26::StaticPriority(nice) + kMaxBonus - bonus, 0, kWorstPriority);
 }
 
 // By itself a higher nice has the longer slice. Nice works because the lower one runs first and

@@ -18,9 +18,9 @@ inline constexpr int64_t kPartsPerLevel = 256;
 // From 10000 at nice -20, through 100 at nice 0, to 1 at nice 19.
 constexpr int SharesOf(int nice) {
   constexpr int kSharesAtNiceZero = 100;
-  constexpr int kMostShares = 10'000;
+  constexpr int kMaxShares = 10'000;
   if (nice > 0) return kSharesAtNiceZero - (kSharesAtNiceZero - 1) * nice / linux26::kWeakestNice;
-  return kSharesAtNiceZero + (kMostShares - kSharesAtNiceZero) * nice * nice /
+  return kSharesAtNiceZero + (kMaxShares - kSharesAtNiceZero) * nice * nice /
                                  (linux26::kStrongestNice * linux26::kStrongestNice);
 }
 

@@ -21,7 +21,7 @@ using spa::FastLoad;
 using spa::kPartsPerLevel;
 using spa::Task;
 
-constexpr int kMostInteractiveLevels = 9;
+constexpr int kMaxInteractiveLevels = 9;
 constexpr int64_t kEntitlementMode = 1;  // its place among the choices of zaphod_mode
 
 // A task whose sleeps add up to more than this loses its bonus.
@@ -101,8 +101,8 @@ class Zaphod final : public spa::Scheduler {
                           {.name = "max_ia_bonus",
                            .help = "the largest interactive bonus",
                            .unit = "levels",
-                           .initial = kMostInteractiveLevels,
-                           .max = kMostInteractiveLevels,
+                           .initial = kMaxInteractiveLevels,
+                           .max = kMaxInteractiveLevels,
                            .original = "max_ia_bonus"}};
   sdk::Tunable max_throughput_bonus_{
       *this,
@@ -110,14 +110,14 @@ class Zaphod final : public spa::Scheduler {
        .help = "the largest bonus for waiting longer than the load explains",
        .unit = "levels",
        .initial = 7,
-       .max = spa::kBonusLevels - kMostInteractiveLevels,
+       .max = spa::kBonusLevels - kMaxInteractiveLevels,
        .original = "max_tpt_bonus"}};
   sdk::Tunable initial_bonus_{*this,
                               {.name = "initial_ia_bonus",
                                .help = "the interactive bonus of a new task",
                                .unit = "256ths of a level",
                                .initial = 1,
-                               .max = kMostInteractiveLevels,
+                               .max = kMaxInteractiveLevels,
                                .original = "initial_ia_bonus"}};
   sdk::Tunable sleep_threshold_{
       *this,

@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "absl/strings/str_split.h"
-#include "framework/input/text_file.h"
+#include "framework/os/text_file.h"
 #include "tests/trace/story.h"
 
 namespace plugsched {

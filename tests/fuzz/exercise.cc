@@ -3,29 +3,29 @@
 #include <cmath>
 #include <exception>
 
-#include "framework/model/harm.h"
 #include "framework/model/status.h"
-#include "framework/report/comparison_report.h"
+#include "framework/observe/explainer.h"
+#include "framework/observe/findings.h"
+#include "framework/observe/schedule_tracer.h"
+#include "framework/observe/timeline_recorder.h"
+#include "framework/observe/top_watch.h"
 #include "framework/report/explanation_report.h"
 #include "framework/report/ftrace_writer.h"
 #include "framework/report/html_page.h"
 #include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
 #include "framework/report/top_report.h"
-#include "framework/study/compare.h"
-#include "framework/study/explainer.h"
-#include "framework/study/findings.h"
+#include "framework/study/compare/compare.h"
+#include "framework/study/compare/comparison_report.h"
+#include "framework/study/hunt/harm.h"
 #include "framework/study/runs.h"
-#include "framework/study/schedule_tracer.h"
-#include "framework/study/timeline_recorder.h"
-#include "framework/study/top_watch.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace plugsched {
 namespace {
 
-constexpr int kMostFuzzedTasks = 40;
-constexpr int kMostFuzzedCpus = 70;
+constexpr int kMaxFuzzedTasks = 40;
+constexpr int kMaxFuzzedCpus = 70;
 
 // Ends a run that is valid but long, from outside the plugin's hooks.
 class Budget final : public Observer {
@@ -64,8 +64,8 @@ void RequireFigures(const RunResult& result) {
               std::string(info.name) + " is no number");
     }
   }
-  for (const Quarry quarry : {Quarry::kStarvation, Quarry::kLatency, Quarry::kIdleCpus}) {
-    Require(HarmIn(quarry, result, result).factor <= 1, "a run does worse than itself");
+  for (const HuntGoal goal : {HuntGoal::kStarvation, HuntGoal::kLatency, HuntGoal::kIdleCpus}) {
+    Require(HarmIn(goal, result, result).factor <= 1, "a run does worse than itself");
   }
 }
 
@@ -77,7 +77,7 @@ absl::Status WatchAndReport(const Job& job, const RunResult& plain) {
   const Topology topology = job.workload->machine.Layout();
   Explainer explainer(topology, plain, "", 2);
   TimelineRecorder timeline(topology, TimelineOptionsFor(plain, 1, Time(0)));
-  TopWatch top(topology, plain.elapsed / 3 + Duration(1), kMostFuzzedTasks);
+  TopWatch top(topology, plain.elapsed / 3 + Duration(1), kMaxFuzzedTasks);
   FtraceWriter writer({plain.cpus, plain.hz}, [](std::string_view /*line*/) {});
   ScheduleTracer tracer(topology, {[&](const KernelEvent& event) { writer.Write(event); },
                                    [](const KernelEvent& /*event*/, int /*priority*/) {}});
@@ -90,7 +90,7 @@ absl::Status WatchAndReport(const Job& job, const RunResult& plain) {
   watched.snapshots = top.snapshots();
   const Explanation explanation = explainer.Finish(plain.elapsed);
   RequireShowable(RunText(plain) + SnapshotsText(watched) + RunJson(plain) +
-                  ExplanationText(explanation, plain, kUsualWidth));
+                  ExplanationText(explanation, plain, kDefaultWidth));
   Require(!RunHtml({watched, timeline.Finish(plain.elapsed), explanation}, "").empty(), "no page");
   Require(!RunsCsv({&plain, 1}).empty(), "no CSV");
   return absl::OkStatus();
@@ -100,12 +100,12 @@ absl::Status WatchAndReport(const Job& job, const RunResult& plain) {
 
 absl::Status Exercise(Workload workload, const Plugin& plugin,
                       const std::vector<Setting>& tunables) {
-  int tasks_left = kMostFuzzedTasks;
+  int tasks_left = kMaxFuzzedTasks;
   for (TaskSpec& task : workload.tasks) {
     task.count = std::min(task.count, std::max(1, tasks_left));
     tasks_left -= task.count;
   }
-  workload.machine.cpus = std::min(workload.machine.cpus, kMostFuzzedCpus);
+  workload.machine.cpus = std::min(workload.machine.cpus, kMaxFuzzedCpus);
   // Never load a file that the fuzzer happens to name.
   std::erase_if(workload.switches, [](const SchedulerSwitch& change) {
     return change.scheduler && !IsValidPluginName(change.scheduler->value);
@@ -122,7 +122,7 @@ absl::Status Exercise(Workload workload, const Plugin& plugin,
     workload.duration = budget.reached;
   }
   PS_ASSIGN_OR_RETURN(const Comparison comparison, Compare(workload, {contender}, 1, {}));
-  RequireShowable(ComparisonText(comparison, kUsualWidth));
+  RequireShowable(ComparisonText(comparison, kDefaultWidth));
   const RunResult& result = comparison.runs.front();
   RequireBalance(result);
   RequireFigures(result);

@@ -1,15 +1,17 @@
 // The readers of files.
-#include "framework/input/baseline_reader.h"
 #include "framework/input/machine_reader.h"
-#include "framework/input/shard_reader.h"
 #include "framework/input/workload_reader.h"
 #include "framework/report/imported_workload.h"
-#include "framework/report/matrix_data.h"
-#include "framework/report/matrix_text.h"
-#include "framework/report/shard_text.h"
-#include "framework/study/matrix.h"
-#include "framework/study/piece_codec.h"
-#include "framework/study/pieces.h"
+#include "framework/study/matrix/baseline_reader.h"
+#include "framework/study/matrix/matrix.h"
+#include "framework/study/matrix/matrix_data.h"
+#include "framework/study/matrix/matrix_result.h"
+#include "framework/study/matrix/matrix_text.h"
+#include "framework/study/shard/record_codec.h"
+#include "framework/study/shard/run_shard.h"
+#include "framework/study/shard/shard_reader.h"
+#include "framework/study/shard/shard_text.h"
+#include "framework/study/sweep/sweep_result.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace plugsched {
@@ -77,9 +79,10 @@ void FuzzShard(const std::string& bytes) {
   const absl::StatusOr<Shard> shard = ParseShard(bytes, "shard");
   if (!shard.ok()) return;
   const absl::StatusOr<Shard> again = ParseShard(ShardText(*shard), "shard");
-  Require(again.ok() && again->pieces.size() == shard->pieces.size(), "a shard is not kept whole");
-  for (const auto& entry : shard->pieces) {
-    const absl::StatusOr<Piece> fields = Unwrap(entry.second);
+  Require(again.ok() && again->records.size() == shard->records.size(),
+          "a shard is not kept whole");
+  for (const auto& entry : shard->records) {
+    const absl::StatusOr<ShardRecord> fields = Unwrap(entry.second);
     if (!fields.ok()) continue;
     SweepRun run;
     RequireSoundRefusal(Decode(*fields, run));

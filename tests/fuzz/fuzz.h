@@ -1,5 +1,5 @@
 // The fuzz targets, and what they share. Bad input may be refused; anything else that goes wrong
-// aborts. tools/fuzz runs them.
+// aborts. tools/ci/fuzz runs them.
 #pragma once
 
 #include <string>
@@ -7,8 +7,8 @@
 
 #include "absl/status/status.h"
 #include "framework/core/plugin.h"
-#include "framework/model/descriptor.h"
 #include "framework/model/workload.h"
+#include "framework/os/descriptor.h"
 
 namespace plugsched {
 

@@ -48,7 +48,7 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** words) {
       if ((*words)[index] == "--target=" + name) chosen_target = target;
     }
   }
-  Require(chosen_target != nullptr, "give --target=NAME, or use tools/fuzz");
+  Require(chosen_target != nullptr, "give --target=NAME, or use tools/ci/fuzz");
   return 0;
 }
 

@@ -9,7 +9,7 @@
 #include "framework/input/workload_reader.h"
 #include "framework/model/random.h"
 #include "framework/sim/simulator.h"
-#include "framework/study/sketch.h"
+#include "framework/study/generate/sketch.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace plugsched {

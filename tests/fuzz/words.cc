@@ -1,11 +1,11 @@
 // The readers of single values, of the boot line and of the command line.
 #include "absl/strings/str_split.h"
-#include "framework/input/boot_line.h"
 #include "framework/input/document.h"
 #include "framework/input/formula.h"
 #include "framework/input/value_list.h"
 #include "framework/input/values.h"
-#include "framework/model/goal.h"
+#include "framework/live/daemon/boot_line.h"
+#include "framework/study/goal.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/plugsched/command_line.h"
 

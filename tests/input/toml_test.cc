@@ -1,7 +1,7 @@
 #include "framework/input/machine_reader.h"
-#include "framework/input/text_file.h"
 #include "framework/input/values.h"
 #include "framework/input/workload_reader.h"
+#include "framework/os/text_file.h"
 #include "tests/support/scratch_file.h"
 #include "tests/support/simulate.h"
 

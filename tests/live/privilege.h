@@ -1,8 +1,8 @@
 // The tests of this folder use the real kernel, on one CPU and under a timeout.
 #pragma once
 
-#include "framework/live/this_machine.h"
-#include "tests/tools/shell.h"
+#include "framework/os/affinity.h"
+#include "tests/support/shell.h"
 
 namespace plugsched {
 

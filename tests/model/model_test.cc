@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "framework/model/comparison.h"
 #include "framework/model/latency.h"
 #include "framework/model/machine.h"
 #include "framework/model/metric.h"
 #include "framework/model/random.h"
 #include "framework/model/setting.h"
+#include "framework/study/compare/comparison.h"
 #include "tests/support/testing.h"
 
 namespace plugsched {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "framework/core/plugin.h"
-#include "framework/study/sketch.h"
+#include "framework/study/generate/sketch.h"
 
 namespace plugsched {
 

@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "framework/input/workload_reader.h"
 #include "framework/sim/simulator.h"
-#include "framework/study/sketch.h"
+#include "framework/study/generate/sketch.h"
 #include "tests/schedulers/every_plugin.h"
 #include "tests/support/simulate.h"
 

@@ -8,7 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "framework/input/text_file.h"
+#include "framework/os/text_file.h"
 #include "tests/schedulers/every_plugin.h"
 #include "tests/support/simulate.h"
 

@@ -1,7 +1,7 @@
 // Expectations and published figures, from a file's text to their verdicts.
 #include "framework/input/workload_reader.h"
-#include "framework/study/matrix.h"
-#include "framework/study/replay.h"
+#include "framework/study/compare/published_case.h"
+#include "framework/study/matrix/matrix.h"
 #include "tests/support/testing.h"
 
 namespace plugsched {
@@ -30,8 +30,8 @@ constexpr const char* kWorkload = R"(
 absl::StatusOr<Matrix> MatrixOf(const std::string& text, int seeds = 1) {
   const absl::StatusOr<Workload> workload = ParseWorkload(text, "test");
   if (!workload.ok()) return workload.status();
-  Workshop workshop;
-  return RunMatrix({{"test", "", *workload}}, {{Ok(FindPlugin("round_robin"))}}, seeds, workshop);
+  ShardRun shard_run;
+  return RunMatrix({{"test", "", *workload}}, {{Ok(FindPlugin("round_robin"))}}, seeds, shard_run);
 }
 
 absl::StatusOr<Matrix> Expect(const std::string& check, const std::string& more = "") {
@@ -121,12 +121,13 @@ TEST_CASE("a published figure is reproduced, right in direction only, or missed"
     rows = [{ under = "round_robin", published = "3s", sized = true },
             { under = "round_robin", with = "roomy", published = "> 5s", said = "slower" }])"),
                                              "test"));
-  const Replay replay = Ok(ReplayCase(workload, {{Ok(FindPlugin("round_robin"))}}, 1, {}));
+  const PublishedCase published =
+      Ok(SimulatePublishedCase(workload, {{Ok(FindPlugin("round_robin"))}}, 1, {}));
   std::vector<Verdict> verdicts;
-  for (const ReplayedFigure& figure : replay.figures) {
-    for (const ReplayedRow& row : figure.rows) verdicts.push_back(row.verdict);
+  for (const CaseFigure& figure : published.figures) {
+    for (const CaseRow& row : figure.rows) verdicts.push_back(row.verdict);
   }
-  CHECK(replay.figures[0].rows[0].simulated == 30e9);
+  CHECK(published.figures[0].rows[0].simulated == 30e9);
   CHECK(verdicts == std::vector{Verdict::kReproduced, Verdict::kDirectionOnly, Verdict::kPrediction,
                                 Verdict::kSized, Verdict::kNotReproduced});
 }

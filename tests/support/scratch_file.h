@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include "framework/model/descriptor.h"
+#include "framework/os/descriptor.h"
 #include "tests/support/testing.h"
 
 namespace plugsched {

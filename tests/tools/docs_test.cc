@@ -2,9 +2,9 @@
 #include <filesystem>
 
 #include "absl/strings/str_split.h"
-#include "framework/input/text_file.h"
 #include "framework/input/workload_reader.h"
 #include "framework/model/metric.h"
+#include "framework/os/text_file.h"
 #include "framework/study/runs.h"
 #include "tests/support/testing.h"
 

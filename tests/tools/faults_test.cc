@@ -2,7 +2,7 @@
 // befall.
 #include <csignal>
 
-#include "tests/tools/shell.h"
+#include "tests/support/shell.h"
 
 namespace plugsched {
 namespace {

@@ -1,7 +1,7 @@
 // Files and words as people really save and type them.
 #include <map>
 
-#include "tests/tools/shell.h"
+#include "tests/support/shell.h"
 
 namespace plugsched {
 namespace {

@@ -1,6 +1,6 @@
 // The program as its users meet it.
 #include "framework/core/plugin.h"
-#include "tests/tools/shell.h"
+#include "tests/support/shell.h"
 
 namespace plugsched {
 namespace {
@@ -121,12 +121,12 @@ TEST_CASE_FIXTURE(Program, "the check on layers refuses an include that goes aga
   Write("tree/framework/sim/a.cc", "#include \"framework/core/core.h\"\n");
   Write("tree/schedulers/one/one.cc", "#include \"schedulers/family/a.h\"\n");
   Write("tree/schedulers/family/a.h", "#include <vector>\n");
-  CHECK((*this)("tools/check-layers tree").status == 0);
+  CHECK((*this)("tools/ci/check-layers tree").status == 0);
   Write("tree/framework/core/a.cc", "#include \"framework/sim/actor.h\"\n");
   Write("tree/schedulers/two/two.cc", "#include \"schedulers/one/one.h\"\n");
   Write("tree/framework/sim/a.h", "struct Twin {\n};\n");
   Write("tree/framework/core/b.h", "class Twin final : Base {\n};\n");
-  const CommandResult outcome = (*this)("tools/check-layers tree");
+  const CommandResult outcome = (*this)("tools/ci/check-layers tree");
   CHECK(outcome.err == Has{"names:\nTwin"});
   CHECK(outcome.status == 1);
   CHECK(outcome.err == Has{"framework/core/a.cc:1"});

@@ -1,7 +1,7 @@
-// Finding, checking and starting plugins. tools/check-package tries the installed product.
+// Finding, checking and starting plugins. tools/ci/check-package tries the installed product.
 #include <algorithm>
 
-#include "tests/tools/shell.h"
+#include "tests/support/shell.h"
 
 namespace plugsched {
 namespace {

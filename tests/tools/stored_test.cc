@@ -1,12 +1,12 @@
 // What each release stored must open in every later one. The files in tests/stored never change.
 #include <map>
 
-#include "framework/input/baseline_reader.h"
 #include "framework/input/machine_reader.h"
 #include "framework/input/workload_reader.h"
 #include "framework/sim/simulator.h"
+#include "framework/study/matrix/baseline_reader.h"
+#include "tests/support/shell.h"
 #include "tests/support/simulate.h"
-#include "tests/tools/shell.h"
 
 namespace plugsched {
 namespace {

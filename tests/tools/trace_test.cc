@@ -1,5 +1,5 @@
 // Traces, as the program's users meet them.
-#include "tests/tools/shell.h"
+#include "tests/support/shell.h"
 
 namespace plugsched {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "absl/strings/str_split.h"
 #include "framework/core/plugin.h"
-#include "tests/tools/shell.h"
+#include "tests/support/shell.h"
 
 namespace plugsched {
 namespace {

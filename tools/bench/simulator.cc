@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_format.h"
 #include "framework/input/workload_reader.h"
-#include "framework/live/shared_memory.h"
 #include "framework/model/status.h"
+#include "framework/os/shared_memory.h"
 #include "framework/report/table.h"
 #include "framework/study/runs.h"
 #include "tools/bench/measure.h"

@@ -3,9 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir lib/cmake/plugsched)
-set(libraries plugsched_framework plugsched_model plugsched_core plugsched_input plugsched_sim
-              plugsched_study plugsched_report plugsched_trace plugsched_live
-              ${PLUGSCHED_SCHEDULER_TARGETS})
+set(libraries plugsched_framework ${PLUGSCHED_LAYER_TARGETS} ${PLUGSCHED_SCHEDULER_TARGETS})
 install(TARGETS plugsched_abi plugsched_sdk plugsched EXPORT plugschedSdkTargets
         RUNTIME DESTINATION bin)
 install(TARGETS ${libraries} EXPORT plugschedFrameworkTargets ARCHIVE DESTINATION lib/plugsched)

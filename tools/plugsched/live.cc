@@ -3,11 +3,12 @@
 #include <iostream>
 
 #include "framework/live/command.h"
-#include "framework/live/this_machine.h"
-#include "framework/live/workload_subject.h"
+#include "framework/live/player/workload_target.h"
 #include "framework/model/status.h"
+#include "framework/observe/findings.h"
+#include "framework/os/affinity.h"
+#include "framework/os/exit_status.h"
 #include "framework/sim/preflight.h"
-#include "framework/study/findings.h"
 #include "tools/plugsched/views.h"
 
 namespace plugsched {
@@ -19,9 +20,9 @@ absl::Status CheckPlayable(const Workload& workload) {
     return At({workload.file}, BadInput("a live run cannot switch schedulers"));
   int64_t tasks = 0;
   for (const TaskSpec& spec : workload.tasks) tasks += spec.count;
-  if (tasks > kMostLiveThreads) {
+  if (tasks > kMaxLiveThreads) {
     return At({workload.file}, BadInput(tasks, " tasks are more than the limit of ",
-                                        kMostLiveThreads, " for a live run"));
+                                        kMaxLiveThreads, " for a live run"));
   }
   const Machine plain{.file = workload.machine.file,
                       .cpus = workload.machine.cpus,
@@ -35,7 +36,7 @@ absl::Status CheckPlayable(const Workload& workload) {
 
 }  // namespace
 
-GuardedOutcome RunAndReport(Subject& subject, const Workload& setting, const Contender& contender,
+GuardedOutcome RunAndReport(LiveTarget& target, const Workload& setting, const Contender& contender,
                             const Output& output, const CommandLine& command_line) {
   const std::vector<Cpu> allowed = AllowedCpus();
   const int count = setting.machine.cpus;
@@ -62,19 +63,19 @@ GuardedOutcome RunAndReport(Subject& subject, const Workload& setting, const Con
     findings.Finish(result);
     PS_ASSIGN_OR_RETURN(WatchedRun run, views.Finish(std::move(result)));
     // A command's threads get their lasting names only at the end.
-    for (size_t id = 0; !subject.IsLauncher() && id < run.timeline.names.size(); ++id) {
+    for (size_t id = 0; !target.IsLauncher() && id < run.timeline.names.size(); ++id) {
       run.timeline.names[id] = run.result.tasks[id].name;
     }
     return WriteRun(run, output, command_line);
   };
-  return RunLive(subject, contender.plugin, options);
+  return RunLive(target, contender.plugin, options);
 }
 
 absl::StatusOr<Exit> PlayLive(const Workload& workload, const Contender& contender,
                               const Output& output, const CommandLine& command_line) {
   PS_RETURN_IF_ERROR(CheckPlayable(workload));
-  WorkloadSubject subject(workload);
-  const GuardedOutcome outcome = RunAndReport(subject, workload, contender, output, command_line);
+  WorkloadTarget target(workload);
+  const GuardedOutcome outcome = RunAndReport(target, workload, contender, output, command_line);
   const absl::Status& status = outcome.status;
   if (absl::IsAborted(status) || absl::IsInvalidArgument(status)) return status;
   if (!status.ok()) {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "framework/live/live_run.h"
+#include "framework/live/ladder/live_run.h"
 #include "framework/study/runs.h"
 #include "tools/plugsched/output.h"
 
@@ -11,7 +11,7 @@ namespace plugsched {
 
 // Runs the subject on the highest-numbered CPUs allowed, and writes all the output. `setting` gives
 // the number of CPUs, the tick rate, the seed and the title.
-GuardedOutcome RunAndReport(Subject& subject, const Workload& setting, const Contender& contender,
+GuardedOutcome RunAndReport(LiveTarget& target, const Workload& setting, const Contender& contender,
                             const Output& output, const CommandLine& command_line);
 
 // run --live.

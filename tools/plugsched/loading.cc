@@ -28,7 +28,7 @@ absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload
     workload.machine_files.push_back(machine.file);
     machine.devices.insert(machine.devices.end(), devices.begin(), devices.end());
   }
-  PS_ASSIGN_OR_RETURN(const int64_t cpus, command_line.Integer("cpus", 1, kMostCpus, machine.cpus));
+  PS_ASSIGN_OR_RETURN(const int64_t cpus, command_line.Integer("cpus", 1, kMaxCpus, machine.cpus));
   if (machine.speeds.size() > 1 && cpus > std::ssize(machine.speeds)) {
     return BadInput("--cpus ", cpus, " is more than the ", machine.speeds.size(),
                     " CPUs whose speeds the machine gives");

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "framework/model/goal.h"
+#include "framework/study/goal.h"
 #include "framework/trace/trace_reader.h"
 #include "tools/plugsched/command_line.h"
 

@@ -5,8 +5,8 @@
 #include <new>
 
 #include "absl/strings/str_cat.h"
-#include "framework/live/command.h"
 #include "framework/model/status.h"
+#include "framework/os/exit_status.h"
 #include "framework/report/table.h"
 #include "tools/plugsched/command_line.h"
 #include "tools/plugsched/manual.h"

@@ -90,7 +90,7 @@ size_t Output::width() const {
   winsize size{};
   const bool terminal =
       path_.empty() && ioctl(to_error_ ? STDERR_FILENO : STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
-  return terminal && size.ws_col >= kNarrowest ? size.ws_col : kUsualWidth;
+  return terminal && size.ws_col >= kNarrowest ? size.ws_col : kDefaultWidth;
 }
 
 absl::Status Output::Write(const std::string& text) const {
@@ -113,7 +113,7 @@ void Warn(const std::string& warning) {
 
 void WarnOf(std::span<const RunResult> results, Format format) {
   if (!results.empty() && (format == Format::kCsv || format == Format::kJson)) {
-    std::cerr << FidelityText(results.front().fidelity, kUsualWidth);
+    std::cerr << FidelityText(results.front().fidelity, kDefaultWidth);
   }
   for (const RunResult& result : results) {
     // The fidelity line gives a trace's own.

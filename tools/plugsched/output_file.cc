@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "framework/live/command.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
+#include "framework/os/sudo.h"
 #include "tools/plugsched/signals.h"
 
 namespace plugsched {
@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kChunk = size_t{1} << 18;
-constexpr mode_t kUsualMode = 0666;
+constexpr mode_t kDefaultMode = 0666;
 
 absl::Status CannotWrite(const std::string& path, int error) {
   return BadInput("cannot write ", path.empty() ? "the output" : Printable(path), ": ",
@@ -44,7 +44,7 @@ fs::path TargetOf(const std::string& path) {
 
 // A draft has no name, so that nothing is left of it however the program ends.
 Descriptor OpenDraft(const fs::path& folder) {
-  Descriptor draft(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kUsualMode));
+  Descriptor draft(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kDefaultMode));
   if (draft || (errno != EOPNOTSUPP && errno != EISDIR)) return draft;
   std::string name = folder / ".plugsched-XXXXXX";
   draft = Descriptor(mkostemp(name.data(), O_CLOEXEC));
@@ -58,7 +58,7 @@ int Name(int draft, const fs::path& name) {
   if (linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
     return fsync(draft) == 0 ? 0 : errno;
   }
-  const Descriptor copy(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kUsualMode));
+  const Descriptor copy(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kDefaultMode));
   if (!copy) return errno;
   off_t offset = 0;
   ssize_t count = 0;

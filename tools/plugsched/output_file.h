@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "framework/model/descriptor.h"
+#include "framework/os/descriptor.h"
 
 namespace plugsched {
 

@@ -8,8 +8,8 @@
 #include <set>
 
 #include "framework/core/plugin.h"
-#include "framework/model/descriptor.h"
-#include "framework/study/signal_stack.h"
+#include "framework/os/descriptor.h"
+#include "framework/os/signal_stack.h"
 #include "tools/plugsched/command_line.h"
 
 namespace plugsched {

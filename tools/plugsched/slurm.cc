@@ -11,7 +11,7 @@
 namespace plugsched {
 namespace {
 
-constexpr int64_t kUsualShards = 16;
+constexpr int64_t kDefaultShards = 16;
 
 // The script stays beside the shards, so that a part can be submitted again. Gives the job's id.
 absl::StatusOr<std::string> Sbatch(std::vector<std::string> options, const std::string& script,
@@ -40,8 +40,8 @@ absl::StatusOr<Exit> SubmitToSlurm(const Shard& study, const CommandLine& comman
   if (output == "-") return BadInput("--slurm needs --output, for the merged results");
   PS_ASSIGN_OR_RETURN(
       const int64_t count,
-      command_line.Integer("shards", 1, kMostShards,
-                           std::min(kUsualShards, static_cast<int64_t>(study.pieces_in_study))));
+      command_line.Integer("shards", 1, kMaxShards,
+                           std::min(kDefaultShards, static_cast<int64_t>(study.jobs_in_study))));
   std::error_code error;
   const std::string program = ShellWord(std::filesystem::read_symlink("/proc/self/exe", error));
   const std::string folder = std::filesystem::absolute(output + ".shards", error).string() + "/";

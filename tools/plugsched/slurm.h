@@ -1,7 +1,7 @@
 // --slurm: the shards of a study as a job array, and a job that merges them.
 #pragma once
 
-#include "framework/model/shard.h"
+#include "framework/study/shard/shard.h"
 #include "tools/plugsched/command_line.h"
 
 namespace plugsched {

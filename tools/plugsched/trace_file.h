@@ -4,8 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include "framework/observe/schedule_tracer.h"
 #include "framework/report/ftrace_writer.h"
-#include "framework/study/schedule_tracer.h"
 #include "tools/plugsched/spool.h"
 
 namespace plugsched {

@@ -69,7 +69,7 @@ absl::Status CheckTracePaths(const CommandLine& command_line,
 }
 
 absl::StatusOr<Views::Wanted> Views::SnapshotsFor(const CommandLine& command_line) {
-  Wanted wanted{.top_tasks = command_line.Has("all-tasks") ? kMostTasks : kTopTasks};
+  Wanted wanted{.top_tasks = command_line.Has("all-tasks") ? kMaxTasks : kTopTasks};
   PS_ASSIGN_OR_RETURN(wanted.top_interval, command_line.Length("top"));
   return wanted;
 }
@@ -105,8 +105,8 @@ absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t
   const Topology topology = job.workload->machine.Layout();
   PS_ASSIGN_OR_RETURN(Views::Wanted wanted, Views::SnapshotsFor(command_line));
   if (wanted.top_interval &&
-      result.elapsed / *wanted.top_interval > static_cast<int64_t>(kMostSnapshots)) {
-    return BadInput("--top would take more than the limit of ", kMostSnapshots,
+      result.elapsed / *wanted.top_interval > static_cast<int64_t>(kMaxSnapshots)) {
+    return BadInput("--top would take more than the limit of ", kMaxSnapshots,
                     " snapshots; give a longer time");
   }
   if (wanted.top_interval > result.elapsed) Warn("the run ends before the first snapshot of --top");

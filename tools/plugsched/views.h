@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "framework/observe/explainer.h"
+#include "framework/observe/timeline_recorder.h"
+#include "framework/observe/top_watch.h"
 #include "framework/report/html_page.h"
-#include "framework/study/explainer.h"
 #include "framework/study/runs.h"
-#include "framework/study/timeline_recorder.h"
-#include "framework/study/top_watch.h"
 #include "tools/plugsched/output.h"
 #include "tools/plugsched/trace_file.h"
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "framework/live/this_machine.h"
 #include "framework/model/status.h"
+#include "framework/os/affinity.h"
 
 namespace plugsched {
 namespace {
 
-constexpr int kMostThreads = 1024;
+constexpr int kMaxThreads = 1024;
 
 }  // namespace
 
@@ -33,7 +33,7 @@ std::string CommandFor(const std::string& verb, const std::string& file, const C
 absl::StatusOr<StudyOptions> StudyOptionsFor(const CommandLine& command_line,
                                              ProgressLine& progress) {
   PS_ASSIGN_OR_RETURN(const int64_t jobs,
-                      command_line.Integer("jobs", 1, kMostThreads,
+                      command_line.Integer("jobs", 1, kMaxThreads,
                                            std::max<int64_t>(1, std::ssize(AllowedCpus()))));
   return StudyOptions{.threads = static_cast<int>(jobs),
                       .progress = [&progress](double fraction) { progress.Show(fraction); },

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "framework/study/isolation.h"
+#include "framework/os/isolation.h"
 #include "framework/study/runs.h"
 #include "tools/plugsched/command_line.h"
 #include "tools/plugsched/progress.h"

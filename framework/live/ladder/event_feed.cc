@@ -1,0 +1,99 @@
+#include "framework/live/ladder/event_feed.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "absl/strings/str_format.h"
+#include "framework/live/ladder/rungs.h"
+#include "framework/live/live_driver.h"
+#include "framework/live/this_machine.h"
+#include "framework/model/status.h"
+
+namespace plugsched {
+
+absl::StatusOr<EventFeed> EventFeed::Open(const std::vector<Cpu>& governed, size_t ring_bytes) {
+  RaiseDescriptorLimit();
+  EventFeed feed;
+  PS_ASSIGN_OR_RETURN(feed.events_, SchedEvents::Load());
+  if (governed.size() > 1) feed.FindAffinityCalls();
+  for (Cpu cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
+    PerfRing ring(cpu, ring_bytes, ring_bytes / 2);
+    const absl::Status watching = feed.Watch(ring, std::ranges::count(governed, cpu) > 0);
+    if (absl::IsNotFound(watching)) continue;
+    PS_RETURN_IF_ERROR(watching);
+    feed.watched_.push_back({ring.descriptor(), POLLIN});
+    feed.rings_.push_back(std::move(ring));
+  }
+  return feed;
+}
+
+// Only a governed thread's sleep is an urgent switch. If all were, the supervisor's own sleep would
+// wake it, for ever. A wake-up may be recorded on any CPU.
+absl::Status EventFeed::Watch(PerfRing& ring, bool governed) const {
+  using Kind = KernelEvent::Kind;
+  using Notice = PerfRing::Notice;
+  const auto on_ladder = [](const char* field) {
+    return absl::StrFormat("(%s == %d || %s == %d)", field, TracedPriorityOf(kWaitingRung), field,
+                           TracedPriorityOf(kChosenRung));
+  };
+  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kWaking), on_ladder("prio")));
+  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kWakeup), on_ladder("prio"), Notice::kUrgent));
+  if (!governed) return absl::OkStatus();
+  const std::string sleep = "(prev_state & 255 && " + on_ladder("prev_prio") + ")";
+  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kSwitch), sleep, Notice::kUrgent));
+  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kSwitch), "!" + sleep));
+  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kExit)));
+  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kExec), "", Notice::kUrgent));
+  if (affinity_call_.id != 0) {
+    PS_RETURN_IF_ERROR(ring.Add(affinity_call_.id));
+    PS_RETURN_IF_ERROR(ring.Add(affinity_return_.id, "ret == 0", Notice::kUrgent));
+  }
+  return ring.Add(events_.IdOf(Kind::kNew), "", Notice::kForks);
+}
+
+// A thread that asks for just the CPU to which we have pinned it shows that in no other way.
+void EventFeed::FindAffinityCalls() {
+  const absl::StatusOr<Tracefs> tracefs = Tracefs::Open();
+  if (!tracefs.ok()) return;
+  affinity_call_ = tracefs->Find("sys_enter_sched_setaffinity", "syscalls").value_or(Tracepoint());
+  affinity_return_ = tracefs->Find("sys_exit_sched_setaffinity", "syscalls").value_or(Tracepoint());
+}
+
+Tid EventFeed::FollowAffinityCall(const PerfRecord& record) {
+  if (affinity_call_.id == 0 || record.thread <= 0) return kUnknownTid;
+  const int64_t type = affinity_call_["common_type"].NumberIn(record.raw);
+  if (type == affinity_call_.id) {
+    const auto target = static_cast<Tid>(affinity_call_["pid"].NumberIn(record.raw));
+    affinity_targets_[record.thread] = target != 0 ? target : record.thread;
+  }
+  if (type != affinity_return_.id) return kUnknownTid;
+  const auto call = affinity_targets_.extract(record.thread);
+  return call.empty() ? kUnknownTid : call.mapped();
+}
+
+// What comes while the buffers are being read is kept for the next call, since its cause may be in
+// one that was read already.
+Time EventFeed::Await(Time until, std::span<pollfd> others, std::vector<Item>& items) {
+  PollUntil(early_.empty() ? until : Time(0), others, watched_);
+  const Time now = MonotonicNow();
+  items.clear();
+  items.swap(early_);
+  for (PerfRing& ring : rings_) {
+    bytes_.clear();
+    ring.Drain(bytes_);
+    std::string_view unread = bytes_;
+    while (std::optional<PerfRecord> record = PerfRecord::Take(unread)) {
+      if (record->raw.empty() && record->child <= 0 && record->lost == 0) continue;
+      KernelEvent event =
+          events_.Decode(*record, ring.cpu()).value_or(KernelEvent{.cpu = ring.cpu()});
+      const Tid repinned = FollowAffinityCall(*record);
+      record->raw = {};
+      (record->time <= now ? items : early_).push_back({*record, std::move(event), repinned});
+    }
+  }
+  const auto time = [](const Item& item) { return item.record.time; };
+  if (!std::ranges::is_sorted(items, {}, time)) std::ranges::stable_sort(items, {}, time);
+  return now;
+}
+
+}  // namespace plugsched

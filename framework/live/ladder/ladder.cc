@@ -1,0 +1,108 @@
+#include "framework/live/ladder/ladder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "framework/os/affinity.h"
+
+namespace plugsched {
+
+Ladder::Ladder(std::vector<Cpu> kernel_cpus)
+    : kernel_cpus_(std::move(kernel_cpus)), cpus_(kernel_cpus_.size()) {
+  for (const Cpu cpu : kernel_cpus_) spinners_.emplace_back(cpu);
+}
+
+Ladder::Thread* Ladder::Find(Tid id) {
+  const auto found = threads_.find(id);
+  return found != threads_.end() ? &found->second : nullptr;
+}
+
+Cpu Ladder::CpuOf(Cpu kernel_cpu) const {
+  const auto found = std::ranges::find(kernel_cpus_, kernel_cpu);
+  return found != kernel_cpus_.end() ? static_cast<Cpu>(found - kernel_cpus_.begin()) : kNoCpu;
+}
+
+Ladder::Thread& Ladder::Add(Tid id, Traits traits, Cpu cpu) {
+  Thread& thread = threads_[id] = {std::move(traits), cpu};
+  thread.traits.nice = NiceOf(id).value_or(thread.traits.nice);
+  SetRunnable(thread, true);
+  SetFifoPriority(id, kWaitingRung);
+  ReviewAffinity(id, thread);
+  return thread;
+}
+
+void Ladder::Remove(Tid id) {
+  Thread& thread = threads_.at(id);
+  SetRunnable(thread, false);
+  if (cpus_[thread.cpu].chosen == id) cpus_[thread.cpu].chosen = kUnknownTid;
+  threads_.erase(id);
+}
+
+void Ladder::SetRunnable(Thread& thread, bool runnable) {
+  if (std::exchange(thread.runnable, runnable) != runnable)
+    cpus_[thread.cpu].runnable += runnable ? 1 : -1;
+}
+
+bool Ladder::Review(Tid id, Thread& thread) {
+  const std::optional<int> nice = NiceOf(id);
+  const std::optional<Policy> policy = KernelPolicyOf(id);
+  if (!nice || !policy) return false;
+  thread.traits.nice = *nice;
+  if (*policy != Policy{PS_POLICY_FIFO, thread.rung}) {
+    // A program that passes on what it read is not asking for real time.
+    const bool ours =
+        policy->kind == PS_POLICY_FIFO &&
+        (policy->realtime_priority == kWaitingRung || policy->realtime_priority == kChosenRung);
+    if (!ours) thread.traits.policy = *policy;
+    SetFifoPriority(id, thread.rung);
+  }
+  ReviewAffinity(id, thread);
+  return true;
+}
+
+// A wish for none of the governed CPUs cannot be met, and counts as no wish.
+void Ladder::ReviewAffinity(Tid id, Thread& thread) {
+  const std::vector<Cpu> wished = AllowedCpus(id);
+  const bool repinned = std::exchange(thread.repinned, false);
+  if (wished.empty() || (!repinned && wished == std::vector{kernel_cpus_[thread.cpu]})) return;
+  CpuSet allowed(static_cast<int>(cpus_.size()));
+  for (const Cpu kernel_cpu : wished) {
+    if (const Cpu cpu = CpuOf(kernel_cpu); cpu != kNoCpu) allowed.Add(cpu);
+  }
+  thread.traits.allowed =
+      allowed.Count() > 0 ? allowed : CpuSet::All(static_cast<int>(cpus_.size()));
+  SetAffinity(id, {kernel_cpus_[thread.cpu]});
+}
+
+void Ladder::Pin(Tid id, Thread& thread, Cpu cpu) {
+  if (thread.cpu == cpu) return;
+  const bool runnable = thread.runnable;
+  SetRunnable(thread, false);
+  thread.cpu = cpu;
+  SetRunnable(thread, runnable);
+  SetAffinity(id, {kernel_cpus_[cpu]});
+}
+
+// The new threads go up before the old come down, so that a waiting one has no gap to run in.
+bool Ladder::Choose(const std::vector<Tid>& wanted) {
+  bool all_there = true;
+  for (Cpu cpu = 0; cpu < std::ssize(cpus_); ++cpu) {
+    Thread* thread = wanted[cpu] != cpus_[cpu].chosen ? Find(wanted[cpu]) : nullptr;
+    if (thread == nullptr) continue;
+    Pin(wanted[cpu], *thread, cpu);
+    thread->rung = kChosenRung;
+    if (!SetFifoPriority(wanted[cpu], kChosenRung)) all_there = false;
+  }
+  for (Cpu cpu = 0; cpu < std::ssize(cpus_); ++cpu) {
+    Post& post = cpus_[cpu];
+    spinners_[cpu].SetNeeded(post.runnable > (wanted[cpu] != kUnknownTid ? 1 : 0));
+    const Tid old = std::exchange(post.chosen, wanted[cpu]);
+    Thread* thread = old != post.chosen ? Find(old) : nullptr;
+    if (thread == nullptr || wanted[thread->cpu] == old) continue;
+    thread->rung = kWaitingRung;
+    SetFifoPriority(old, kWaitingRung);
+  }
+  return all_there;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,40 @@
+#include "framework/live/ladder/live_run.h"
+
+#include "framework/live/ladder/ladder_driver.h"
+#include "framework/live/supervisor.h"
+#include "framework/model/status.h"
+#include "framework/os/affinity.h"
+
+namespace plugsched {
+namespace {
+
+absl::Status Supervise(LiveTarget& target, const Plugin& plugin, const LiveOptions& options,
+                       Watchdog& watchdog) {
+  CoreOptions core{options.cpus.topology, options.tunables, options.hz, options.seed};
+  if (options.observers) {
+    PS_ASSIGN_OR_RETURN(core.observers, options.observers());
+  }
+  Supervisor supervisor(target);
+  PS_RETURN_IF_ERROR(supervisor.Load(plugin, core));
+  PS_ASSIGN_OR_RETURN(
+      std::unique_ptr<LadderDriver> driver,
+      LadderDriver::Create({options.cpus.kernel_cpus, watchdog.command(), target.IsLauncher(),
+                            options.ring_bytes,
+                            [&](Tid thread) { return supervisor.IsLeaving(thread); }}));
+  absl::StatusOr<RunResult> result = supervisor.Run(*driver, watchdog);
+  watchdog.Release();
+  driver.reset();
+  PS_RETURN_IF_ERROR(result.status());
+  return options.report(*std::move(result));
+}
+
+}  // namespace
+
+GuardedOutcome RunLive(LiveTarget& target, const Plugin& plugin, const LiveOptions& options) {
+  return RunGuarded(
+      {[&] { target.Exec(); },
+       [&](Watchdog& watchdog) { return Supervise(target, plugin, options, watchdog); },
+       target.IsLauncher(), options.cpus.kernel_cpus.size() >= AllowedCpus().size()});
+}
+
+}  // namespace plugsched

@@ -1,0 +1,228 @@
+#include "framework/live/perf/recorder.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <queue>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "framework/live/command.h"
+#include "framework/live/perf/sched_events.h"
+#include "framework/live/this_machine.h"
+#include "framework/model/status.h"
+#include "framework/model/text.h"
+#include "framework/os/exit_status.h"
+
+namespace plugsched {
+namespace {
+
+using Kind = KernelEvent::Kind;
+
+constexpr size_t kRingBytes = size_t{4} << 20;
+constexpr size_t kWakeBytes = size_t{256} << 10;
+
+// One CPU's records: first gathered in a file, then read back.
+class Reel {
+ public:
+  explicit Reel(Cpu cpu) : ring_(cpu, kRingBytes, kWakeBytes) {}
+
+  absl::Status Start(const SchedEvents& events) {
+    for (const int id : events.AllIds()) PS_RETURN_IF_ERROR(ring_.Add(id));
+    std::error_code ignored;
+    std::string path = std::filesystem::temp_directory_path(ignored) / "plugsched-XXXXXX";
+    file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
+    if (!file_)
+      return BadInput("cannot write ", Printable(path), ": ", ErrorText(errno), "; set TMPDIR");
+    unlink(path.c_str());
+    return absl::OkStatus();
+  }
+
+  const PerfRing& ring() const { return ring_; }
+
+  absl::Status Gather() {
+    ring_.Drain(bytes_);
+    const int error = WriteAll(*file_, bytes_);
+    bytes_.clear();
+    if (error == 0) return absl::OkStatus();
+    return BadInput("cannot keep the events in the temporary folder: ", ErrorText(error),
+                    "; set TMPDIR");
+  }
+
+  // It lasts until the next call.
+  std::optional<PerfRecord> Next() {
+    if (auto record = PerfRecord::Take(unread_)) return record;
+    const size_t left = unread_.size();
+    bytes_ = std::string(unread_);
+    bytes_.resize(left + kWakeBytes);
+    const ssize_t count =
+        std::max<ssize_t>(0, pread(*file_, bytes_.data() + left, kWakeBytes, position_));
+    position_ += count;
+    unread_ = {bytes_.data(), left + count};
+    return PerfRecord::Take(unread_);
+  }
+
+ private:
+  PerfRing ring_;
+  Descriptor file_;
+  std::string bytes_;
+  std::string_view unread_;
+  off_t position_ = 0;
+};
+
+// Follows the command's tree through its forks, and hides all that is not the others' timing.
+class Editor {
+ public:
+  Editor(const RecordingListener& listener, Recording& recording)
+      : listener_(listener), recording_(recording) {}
+
+  void Pass(const PerfRecord& record, KernelEvent event) {
+    if (event.kind == Kind::kFork &&
+        (record.thread == own_thread_ || members_.contains(event.task.tid))) {
+      members_[event.second.tid] = kUnknownTid;
+      if (recording_.tasks++ == 0) {
+        root_ = event.second.tid;
+        start_ = event.time;
+      }
+    }
+    if (event.kind == Kind::kExec && members_.contains(event.second.tid))
+      members_[event.task.tid] = event.task.tid;
+    if (root_ == kUnknownTid) return;
+    NoteProcess(record, event);
+
+    const bool ours =
+        members_.contains(event.kind == Kind::kFork ? event.second.tid : event.task.tid);
+    if (!ours &&
+        (event.kind == Kind::kFork || event.kind == Kind::kExec || event.kind == Kind::kExit))
+      return;
+    if (event.kind == Kind::kExec) {
+      event.task.name.erase(0, event.task.name.rfind('/') + 1);
+      recording_.started = true;
+    }
+    for (TracedTask* task : {&event.task, &event.second}) {
+      if (task->tid != kIdleTid && !members_.contains(task->tid)) task->name = kOutsiderName;
+    }
+    if (ours) recording_.elapsed = event.time - start_;
+    if (event.kind == Kind::kExit) ++exits_;
+    if (event.kind == Kind::kSwitch && event.state == KernelEvent::State::kDead)
+      members_.erase(event.task.tid);
+    recording_.tasks_left = recording_.tasks - exits_;
+    listener_.on_event(event);
+  }
+
+ private:
+  // Samples name the process only by its id in our namespace.
+  void NoteProcess(const PerfRecord& record, KernelEvent& event) {
+    const auto member = members_.find(event.current);
+    if (member == members_.end()) return;
+    if (record.process > 0 && record.thread == record.process)
+      leaders_[record.process] = event.current;
+    if (const auto leader = leaders_.find(record.process);
+        leader != leaders_.end() && record.thread > 0) {
+      member->second = leader->second;
+    }
+    event.process = member->second;
+  }
+
+  const RecordingListener& listener_;
+  Recording& recording_;
+  const pid_t own_thread_ = gettid();
+  Tid root_ = kUnknownTid;
+  Time start_{};
+  int64_t exits_ = 0;
+  absl::flat_hash_map<Tid, Tid> members_;  // and their processes
+  absl::flat_hash_map<pid_t, Tid> leaders_;
+};
+
+absl::StatusOr<std::vector<Reel>> StartReels(const SchedEvents& events) {
+  std::vector<Reel> reels;
+  for (Cpu cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
+    Reel reel(cpu);
+    const absl::Status started = reel.Start(events);
+    if (absl::IsNotFound(started)) continue;
+    PS_RETURN_IF_ERROR(started);
+    reels.push_back(std::move(reel));
+  }
+  return reels;
+}
+
+// A failure to keep events is no reason to disturb the command, so it is reported at the end.
+absl::StatusOr<int> GatherUntilExit(pid_t child, const HeldSignals& signals,
+                                    std::vector<Reel>& reels) {
+  std::vector<pollfd> watched{{signals.descriptor(), POLLIN}};
+  for (const Reel& reel : reels) watched.push_back({reel.ring().descriptor(), POLLIN});
+  absl::Status outcome;
+  int status = 0;
+  for (bool ended = false; !ended;) {
+    constexpr int kLongestPauseMs = 100;
+    poll(watched.data(), watched.size(), kLongestPauseMs);
+    signals.ForwardTo(child);
+    ended = waitpid(child, &status, WNOHANG) != 0;
+    // Its last switch comes after its parent is told.
+    if (ended) poll(nullptr, 0, 2);
+    for (Reel& reel : reels) outcome.Update(reel.Gather());
+  }
+  PS_RETURN_IF_ERROR(outcome);
+  return ExitStatusOf(status);
+}
+
+void PlayBack(std::vector<Reel>& reels, const SchedEvents& events,
+              const RecordingListener& listener, Recording& recording) {
+  Editor editor(listener, recording);
+  std::vector<PerfRecord> heads(reels.size());
+  using Entry = std::pair<Time, size_t>;
+  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> order;
+  const auto advance = [&](size_t reel) {
+    while (const std::optional<PerfRecord> record = reels[reel].Next()) {
+      recording.lost_events += record->lost;
+      if (record->lost > 0) listener.on_loss(reels[reel].ring().cpu(), record->lost);
+      if (record->raw.empty()) continue;
+      heads[reel] = *record;
+      order.emplace(record->time, reel);
+      return;
+    }
+  };
+  for (size_t reel = 0; reel < reels.size(); ++reel) advance(reel);
+  while (!order.empty()) {
+    const size_t reel = order.top().second;
+    order.pop();
+    if (auto event = events.Decode(heads[reel], reels[reel].ring().cpu()))
+      editor.Pass(heads[reel], *std::move(event));
+    advance(reel);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Recording> Record(const std::vector<std::string>& command,
+                                 const RecordingListener& listener) {
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  RaiseDescriptorLimit();
+  PS_ASSIGN_OR_RETURN(const SchedEvents events, SchedEvents::Load());
+  PS_ASSIGN_OR_RETURN(std::vector<Reel> reels, StartReels(events));
+
+  Recording recording;
+  {
+    const HeldSignals signals;
+    const pid_t child = fork();
+    if (child < 0) return BadInput("cannot start the command: ", ErrorText(errno));
+    if (child == 0) {
+      setrlimit(RLIMIT_NOFILE, &descriptors);
+      BecomeCommand(command);
+    }
+    // So that a busy command does not keep the buffers from being emptied.
+    setpriority(PRIO_PROCESS, 0, kStrongestNice);
+    const absl::StatusOr<int> status = GatherUntilExit(child, signals, reels);
+    setpriority(PRIO_PROCESS, 0, 0);
+    PS_ASSIGN_OR_RETURN(recording.exit_status, status);
+  }
+  PlayBack(reels, events, listener, recording);
+  recording.started = recording.started || recording.lost_events > 0;
+  return recording;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,65 @@
+#include "framework/observe/findings.h"
+
+namespace plugsched {
+
+// Every run pays for this, so the usual events, of a task that may run anywhere, go the short way.
+[[gnu::flatten]] void Findings::OnEvent(const Event& event, std::string_view text) {
+  if (event.time != now_ || event.view->restricted != 0 || !TakeUsual(event)) {
+    TakeAny(event, text);
+  }
+}
+
+bool Findings::TakeUsual(const Event& event) {
+  const TaskId task = event.task;
+  const Time now = event.time;
+  if (event.kind == EventKind::kDispatched) {
+    starvation_.OnDispatched(task, now);
+    migrations_.OnDispatch(event);
+    history_.PutOnCpu(event);
+  } else if (event.kind == EventKind::kRunnable) {
+    starvation_.OnRunnable(task, now);
+    history_.Enter(task, TaskHistory::State::kWaiting, now);
+  } else if (event.kind == EventKind::kBlocked) {
+    starvation_.OnBlockedOrExited(task, now);
+    history_.Enter(task, TaskHistory::State::kBlocked, now);
+  } else if (event.kind == EventKind::kPreempted) {
+    starvation_.OnPreempted(task);
+    history_.Enter(task, TaskHistory::State::kWaiting, now);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+[[gnu::flatten, gnu::noinline]] void Findings::TakeAny(const Event& event, std::string_view text) {
+  if (event.time != now_) AdvanceTo(event.time);
+  event.kind == EventKind::kCreated ? starvation_.OnCreated() : idle_cpus_.Count(event, -1);
+  if (!TakeUsual(event)) TakeRarer(event, text);
+  idle_cpus_.Count(event, +1);
+}
+
+[[gnu::noinline]] void Findings::TakeRarer(const Event& event, std::string_view text) {
+  if (event.kind == EventKind::kExited) starvation_.OnBlockedOrExited(event.task, event.time);
+  if (event.kind == EventKind::kLockAwaited) inversions_.OnLockAwaited(event, text);
+  if (event.kind == EventKind::kLockPassed) inversions_.OnLockPassed(event);
+  history_.Apply(event);
+}
+
+void Findings::AdvanceTo(Time time) {
+  migrations_.EndInstant(now_);
+  starvation_.Pass(time - now_);
+  idle_cpus_.Pass(now_, time);
+  now_ = time;
+}
+
+void Findings::Finish(RunResult& result) {
+  const Time end = result.elapsed;
+  if (end != now_) AdvanceTo(end);
+  for (const std::optional<Finding>& finding :
+       {starvation_.Finish(end), FindNiceInversion(history_, end), idle_cpus_.Finish(end),
+        inversions_.Finish(end), migrations_.Finish()}) {
+    if (finding) result.findings.push_back(*finding);
+  }
+}
+
+}  // namespace plugsched

@@ -1,0 +1,49 @@
+// Finds priority inversion: a task waits for a lock whose holder ranks below it, while a third
+// task, also below it, keeps the holder off the CPU.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "framework/model/result.h"
+#include "framework/observe/history.h"
+
+namespace plugsched {
+
+class InversionDetector {
+ public:
+  explicit InversionDetector(const History& history) : history_(history) {}
+
+  void OnLockAwaited(const Event& event, std::string_view name);
+  void OnLockPassed(const Event& event);
+  std::optional<Finding> Finish(Time end);
+
+ private:
+  struct Waiter {
+    Time since{};
+    Duration stalled_before{};
+  };
+
+  struct Lock {
+    std::string name;
+    TaskId holder = TaskId::kNone;
+    Duration holder_wait_before{};
+    Duration stalled{};  // the time that its holders waited for a CPU while others waited for it
+    TaskId last_to_stall = TaskId::kNone;
+    std::map<TaskId, Waiter> waiters;
+  };
+
+  void Update(Lock& lock, TaskId holder, Time now) const;
+  void Judge(const Lock& lock, TaskId id, const Waiter& waiter, Time now);
+
+  const History& history_;
+  std::map<int64_t, Lock> locks_;
+  int64_t count_ = 0;
+  Duration worst_{};
+  Finding finding_;
+};
+
+}  // namespace plugsched

@@ -1,0 +1,65 @@
+#include "framework/observe/top_watch.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace plugsched {
+
+void TopWatch::OnEvent(const Event& event, std::string_view /*text*/) {
+  const int index = IndexOf(event.task);
+  if (event.kind == EventKind::kCreated) {
+    run_before_.emplace_back();
+    switched_in_.emplace_back();
+    switching_.emplace_back();
+    last_priority_.emplace_back();
+  }
+  history_.Apply(event);
+  if (event.kind == EventKind::kDispatched) {
+    switched_in_[index] = event.time + Duration(event.value);
+    switching_[index] += Duration(event.value);
+  } else if (history_[event.task].state != TaskHistory::State::kRunning &&
+             switched_in_[index] > event.time) {
+    switching_[index] -= std::exchange(switched_in_[index], event.time) - event.time;
+  }
+}
+
+void TopWatch::OnPause(Time /*from*/, Time until, Inspector& inspector) {
+  for (Cpu cpu = 0; cpu < history_.cpu_count(); ++cpu) {
+    const TaskId runner = history_.RunningOn(cpu);
+    if (runner != TaskId::kNone) last_priority_[IndexOf(runner)] = inspector.PriorityOf(runner);
+  }
+  while (snapshots_.size() < kMaxSnapshots && (std::ssize(snapshots_) + 1) * interval_ <= until) {
+    Take((std::ssize(snapshots_) + 1) * interval_, inspector);
+  }
+}
+
+void TopWatch::Take(Time now, Inspector& inspector) {
+  Snapshot& snapshot = snapshots_.emplace_back(Snapshot{.time = now,
+                                                        .interval = interval_,
+                                                        .running = history_.running(),
+                                                        .waiting = history_.waiting()});
+  for (int index = 0; index < std::ssize(run_before_); ++index) {
+    const auto id = static_cast<TaskId>(index);
+    const TaskHistory& task = history_[id];
+    const Duration run =
+        task.RunUntil(now) - switching_[index] + std::max(Duration(0), switched_in_[index] - now);
+    const Duration recent = run - std::exchange(run_before_[index], run);
+    snapshot.busy += recent;
+    if (task.state == TaskHistory::State::kGone) {
+      if (recent > Duration(0))
+        snapshot.tasks.push_back(
+            {task.name, "ended", task.cpu, last_priority_[index], task.nice, run, recent});
+      continue;
+    }
+    if (task.state == TaskHistory::State::kBlocked) ++snapshot.sleeping;
+    const char* state = task.state == TaskHistory::State::kWaiting ? "waiting" : "asleep";
+    snapshot.tasks.push_back(
+        {task.name, task.state == TaskHistory::State::kRunning ? "running" : state, task.cpu,
+         inspector.PriorityOf(id), task.nice, run, recent, inspector.UsageEstimateOf(id)});
+  }
+  std::ranges::stable_sort(snapshot.tasks, std::greater(), &Snapshot::Task::recent_run);
+  snapshot.tasks.resize(std::min(snapshot.tasks.size(), most_tasks_));
+  snapshot.tasks.shrink_to_fit();
+}
+
+}  // namespace plugsched

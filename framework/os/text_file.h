@@ -1,0 +1,22 @@
+// Reads a text file as people really save them.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "framework/os/text_stream.h"
+
+namespace plugsched {
+
+inline constexpr size_t kLargestTextFile = size_t{64} << 20;
+
+// Gives UTF-8 with no byte-order mark and with "\n" for each line end. `file` is the name for
+// errors.
+absl::StatusOr<std::string> ReadWholeText(TextStream& stream, const std::string& file,
+                                          size_t largest = kLargestTextFile);
+
+absl::StatusOr<std::string> ReadTextFile(const std::string& path,
+                                         size_t largest = kLargestTextFile);
+
+}  // namespace plugsched

@@ -1,0 +1,15 @@
+// What `check` found, for a person and for programs.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "framework/study/check/conformance_result.h"
+
+namespace plugsched {
+
+std::string ConformanceText(const Conformance& conformance, size_t width);
+std::string ConformanceJson(const Conformance& conformance);
+std::string ConformanceCsv(const Conformance& conformance);
+
+}  // namespace plugsched

@@ -1,0 +1,124 @@
+#include "framework/study/compare/published_case_report.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "framework/report/table.h"
+
+namespace plugsched {
+namespace {
+
+std::string NameOf(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::kPrediction: return "prediction";
+    case Verdict::kSized: return "used for sizing";
+    case Verdict::kReproduced: return "reproduced";
+    case Verdict::kDirectionOnly: return "direction only";
+    case Verdict::kNotReproduced: return "not reproduced";
+  }
+  return "";
+}
+
+std::string Provenance(const PublishedCase& published) {
+  return absl::StrCat(published.source, published.source.empty() ? "" : ". ",
+                      published.seeds > 1 ? absl::StrCat("Simulated figures are means over ",
+                                                         published.seeds, " seeds.")
+                                          : "");
+}
+
+// A reason that several rows share gets one note.
+struct Layout {
+  explicit Layout(const PublishedCase& published) {
+    for (const CaseFigure& figure : published.figures) {
+      for (const auto& [row, simulated, verdict] : figure.rows) {
+        std::string remark = NameOf(verdict);
+        if (!row.why.empty()) {
+          if (std::ranges::count(notes, row.why) == 0) notes.push_back(row.why);
+          absl::StrAppend(&remark, " (", std::ranges::find(notes, row.why) - notes.begin() + 1,
+                          ")");
+        }
+        const bool first = &row == &figure.rows.front().row;
+        rows.push_back({first ? figure.label : "", row.label,
+                        row.published.empty() ? "-" : row.published,
+                        FormatValue(simulated, row.formula.unit()), remark});
+      }
+    }
+  }
+
+  std::vector<Row> rows{{"figure", "run", "published", "simulated", "verdict"}};
+  std::vector<std::string> notes;
+};
+
+}  // namespace
+
+std::string PublishedCaseText(const PublishedCase& published, size_t width) {
+  const Layout layout(published);
+  // Each figure's label gets a line of its own, which keeps the table narrow.
+  std::vector<Row> rows;
+  for (const Row& row : layout.rows) {
+    rows.emplace_back(row.begin() + 1, row.end());
+    rows.back().front() = rows.size() == 1 ? "" : "  " + row[1];
+  }
+  const std::vector<std::string> lines = absl::StrSplit(Columns(rows, "<>><"), '\n');
+  std::string text =
+      Wrapped("", published.title, width) + Wrapped("", Provenance(published), width) + "\n";
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (i > 0 && !layout.rows[i].front().empty())
+      text += Wrapped("", layout.rows[i].front(), width);
+    text += lines[i] + "\n";
+  }
+  if (!layout.notes.empty()) text += "\n";
+  for (size_t i = 0; i < layout.notes.size(); ++i) {
+    text += Wrapped(absl::StrCat("(", i + 1, ") "), layout.notes[i], width);
+  }
+  return text;
+}
+
+std::string PublishedCaseMarkdown(const PublishedCase& published) {
+  const Layout layout(published);
+  std::string text =
+      absl::StrCat("## ", MarkdownText(published.title), "\n\n",
+                   Wrapped("", MarkdownText(Provenance(published)), kDefaultWidth), "\n",
+                   MarkdownTable(layout.rows, "<<>><"), layout.notes.empty() ? "" : "\n");
+  for (size_t i = 0; i < layout.notes.size(); ++i) {
+    text += Wrapped(absl::StrCat(i + 1, ". "), MarkdownText(layout.notes[i]), kDefaultWidth);
+  }
+  return text;
+}
+
+std::string PublishedCaseCsv(const PublishedCase& published) {
+  std::vector<Row> rows{{"figure", "run", "unit", "published", "simulated", "verdict", "why"}};
+  for (const CaseFigure& figure : published.figures) {
+    for (const auto& [row, simulated, verdict] : figure.rows) {
+      rows.push_back({figure.label, row.label, NameOf(row.formula.unit()),
+                      row.value ? CsvNumber(row.value) : row.published, CsvNumber(simulated),
+                      NameOf(verdict), row.why});
+    }
+  }
+  return Csv(rows);
+}
+
+void WritePublishedCase(JsonWriter& json, const PublishedCase& published) {
+  json.Key("case").Object([&] {
+    json.Field("title", published.title);
+    json.Field("source", published.source);
+    json.Field("seeds", published.seeds);
+    json.Objects("figures", published.figures, [&](const CaseFigure& figure) {
+      json.Field("label", figure.label);
+      json.Objects("rows", figure.rows, [&](const CaseRow& replayed) {
+        const FigureRow& row = replayed.row;
+        json.Field("label", row.label);
+        json.Field("scheduler", row.formula.terms.front().scheduler);
+        json.Field("unit", NameOf(row.formula.unit()));
+        json.Field("published", row.value);
+        json.Field("published_text", row.published);
+        json.Field("simulated", replayed.simulated);
+        json.Field("verdict", NameOf(replayed.verdict));
+        json.Field("why", row.why);
+      });
+    });
+  });
+}
+
+}  // namespace plugsched

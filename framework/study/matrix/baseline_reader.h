@@ -1,0 +1,16 @@
+// Reads what `matrix --format json` wrote.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "framework/study/matrix/matrix_result.h"
+
+namespace plugsched {
+
+// Gives what two matrices are compared on: each cell's place, outcome, readings, the readings of
+// its checks, and the kinds of its findings.
+absl::StatusOr<std::vector<Cell>> ReadBaselineFile(const std::string& path);
+
+}  // namespace plugsched

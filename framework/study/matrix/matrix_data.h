@@ -1,0 +1,22 @@
+// The matrix for programs.
+#pragma once
+
+#include <string>
+
+#include "framework/report/json.h"
+#include "framework/study/matrix/matrix_result.h"
+
+namespace plugsched {
+
+// This is also what --baseline reads.
+std::string MatrixJson(const Matrix& matrix);
+
+// One row for each reading, check and finding of each cell.
+std::string MatrixCsv(const Matrix& matrix);
+
+// A suite for each workload and a test case for each cell. A known weakness counts as skipped.
+std::string MatrixJunit(const Matrix& matrix);
+
+void WriteCell(JsonWriter& json, const Cell& cell);
+
+}  // namespace plugsched

@@ -1,0 +1,102 @@
+// The results of schedulers x workloads x machines x seeds.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framework/model/metric.h"
+#include "framework/model/result.h"
+#include "framework/study/shard/record_codec.h"
+
+namespace plugsched {
+
+// Where several meet, the one listed last stands for them.
+enum class Outcome : uint8_t {
+  kSkipped,    // the workload cannot run on this machine
+  kUnchecked,  // it ran, and no expectation applies
+  kPassed,
+  kKnownWeakness,
+  kUnexpectedPass,  // a known weakness has gone, on every seed
+  kFailed,
+  kBroken,  // the plugin broke a rule, crashed or hung
+};
+
+inline constexpr std::array<std::string_view, 7> kOutcomeNames{
+    "skipped", "unchecked", "passed", "known_weakness", "unexpected_pass", "failed", "broken"};
+
+inline std::string NameOf(Outcome outcome) {
+  return std::string(kOutcomeNames[static_cast<size_t>(outcome)]);
+}
+inline bool IsUnexpected(Outcome outcome) { return outcome >= Outcome::kUnexpectedPass; }
+
+struct Reading {
+  std::string name;
+  Unit unit = Unit::kCount;
+  std::optional<double> value;
+};
+
+// One expectation, applied.
+struct Check {
+  Reading reading;  // named by the expectation's text
+  Outcome outcome = Outcome::kPassed;
+  int line = 0;
+  std::string weakness;  // the reason, if it is known to fail
+};
+
+struct Cell {
+  std::string workload;  // a short name
+  std::string file;
+  std::string machine;  // empty for the workload's own
+  std::string scheduler;
+  uint64_t seed = 1;
+  std::string command;  // repeats this cell alone
+
+  Outcome outcome = Outcome::kUnchecked;
+  std::string note;               // why it is broken, skipped or unchecked
+  std::vector<Reading> readings;  // the headline first
+  std::vector<Check> checks;
+  std::vector<Finding> findings;
+  std::vector<std::string> warnings;
+
+  std::string RowName() const { return machine.empty() ? workload : workload + " on " + machine; }
+  std::string Name() const {
+    return RowName() + " under " + scheduler + ", seed " + std::to_string(seed);
+  }
+};
+
+// A shard stores a cell's results, but not the members that say which cell it is.
+inline void Walk(RecordCodec& codec, Unit& unit) { codec.Below(unit, kUnitNames.size()); }
+inline void Walk(RecordCodec& codec, Outcome& outcome) {
+  codec.Below(outcome, kOutcomeNames.size());
+}
+inline void Walk(RecordCodec& codec, Reading& reading) {
+  codec(reading.name, reading.unit, reading.value);
+}
+inline void Walk(RecordCodec& codec, Check& check) {
+  codec(check.reading, check.outcome, check.line, check.weakness);
+}
+inline void Walk(RecordCodec& codec, Cell& cell) {
+  codec(cell.outcome, cell.note, cell.readings, cell.checks, cell.findings, cell.warnings);
+}
+
+struct CellChange {
+  enum class Kind : uint8_t { kChanged, kNew, kNotRun };
+
+  std::string cell;
+  Kind kind = Kind::kChanged;
+  std::vector<std::string> differences;
+  size_t slight = 0;  // how many of them, at the end, are of a figure that moved by under 1%
+};
+
+struct Matrix {
+  std::vector<std::string> schedulers;
+  int seeds = 1;
+  std::vector<Cell> cells;  // by workload and machine, then by scheduler, then by seed
+  std::optional<std::vector<CellChange>> changes;  // since the baseline, if there is one
+};
+
+}  // namespace plugsched

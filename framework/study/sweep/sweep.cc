@@ -1,0 +1,148 @@
+#include "framework/study/sweep/sweep.h"
+
+#include <algorithm>
+
+#include "framework/model/status.h"
+#include "framework/sim/preflight.h"
+#include "framework/study/shard/record_codec.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int kFewestFreshSeeds = 10;
+constexpr size_t kMaxFinalists = 5;
+
+absl::StatusOr<PluginSettings> SettingsUnder(const SweepPlan& plan, const SweepSetting& setting) {
+  Contender contender{plan.plugins.at(setting.scheduler)};
+  const Job job = plan.JobFor(setting, contender, 0);
+  return SettingsOf(contender.plugin, OptionsFor(job).tunables, job.workload->machine,
+                    job.workload->hz);
+}
+
+// The best of many is partly the luckiest, and may owe its place to the phase of the tick. So the
+// fresh runs are also shaken.
+absl::Status Confirm(const SweepPlan& plan, std::vector<SweepSetting> rivals, SweepVerdict& verdict,
+                     const StudyOptions& options) {
+  const SweepSetting usual{verdict.winner.scheduler, {}, verdict.cpus};
+  if (!verdict.winner.tunables.empty()) rivals.push_back(usual);
+  const int seeds = std::max(kFewestFreshSeeds, static_cast<int>(plan.sweep.seeds.size()));
+  const uint64_t first_seed = std::ranges::max(plan.sweep.seeds) + 1;
+  std::vector<Placing> placings;
+  for (const SweepSetting& rival : rivals) {
+    Contender contender{plan.plugins.at(rival.scheduler)};
+    std::vector<Job> jobs;
+    for (int offset = 0; offset < seeds; ++offset)
+      jobs.emplace_back(plan.JobFor(rival, contender, first_seed + offset)).shake = kDefaultShake;
+    PS_ASSIGN_OR_RETURN(const std::vector<RunResult> results, RunJobs(jobs, options));
+    std::vector<std::optional<double>> values(seeds);
+    std::ranges::transform(results, values.begin(), [&](const RunResult& result) {
+      return verdict.ranking.goal.In(result);
+    });
+    placings.push_back(
+        {rival.Name() +
+             (rival.tunables.empty() && !verdict.winner.tunables.empty() ? " (defaults)" : ""),
+         Spread::Of(values)});
+  }
+  verdict.confirmation = Ranking::Of(verdict.ranking.goal, seeds, placings);
+  const Placing& winner =
+      *std::ranges::find(verdict.confirmation.placings, verdict.winner.Name(), &Placing::name);
+  verdict.confirmed = winner.rank == 1 && winner.value;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep, const Goal& goal,
+                                       int cpus, const StudyOptions& options) {
+  std::vector<Placing> placings;
+  std::map<std::string, const SweepSetting*> by_name;
+  for (size_t index = 0; index < sweep.settings.size(); ++index) {
+    const SweepSetting& setting = sweep.settings[index];
+    if (setting.cpus != cpus) continue;
+    std::vector<std::optional<double>> values(sweep.seeds.size());
+    for (size_t seed = 0; seed < values.size(); ++seed)
+      values[seed] = sweep.RunOf(index, seed).goal;
+    by_name[placings.emplace_back(Placing{setting.Name(), Spread::Of(values)}).name] = &setting;
+  }
+  SweepVerdict verdict{cpus, Ranking::Of(goal, static_cast<int>(sweep.seeds.size()), placings)};
+  const std::vector<Placing>& order = verdict.ranking.placings;
+  verdict.winner = *by_name[order.front().name];
+  if (!order.front().value) return verdict;
+
+  PS_ASSIGN_OR_RETURN(const PluginSettings known, SettingsUnder(plan, verdict.winner));
+  for (const Setting& setting : verdict.winner.tunables) {
+    const Tunable& tunable = *std::ranges::find(known.tunables, setting.name, &Tunable::name);
+    if (!tunable.original.empty())
+      verdict.originals.push_back(tunable.original + "=" + setting.value);
+  }
+  std::vector<SweepSetting> rivals(std::min(order.size(), kMaxFinalists));
+  for (size_t place = 0; place < rivals.size(); ++place)
+    rivals[place] = *by_name[order[place].name];
+  PS_RETURN_IF_ERROR(Confirm(plan, rivals, verdict, options));
+  return verdict;
+}
+
+}  // namespace
+
+Job SweepPlan::JobFor(const SweepSetting& setting, Contender& contender, uint64_t seed) const {
+  contender.tunables = setting.tunables;
+  return {&workloads.at(setting.cpus), &contender, seed};
+}
+
+absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan) {
+  for (const auto& entry : plan.workloads) PS_RETURN_IF_ERROR(Preflight(entry.second));
+  std::vector<std::string> warnings;
+  std::map<std::string, const SweepSetting*> by_effect;
+  for (const SweepSetting& setting : plan.sweep.settings) {
+    PS_ASSIGN_OR_RETURN(const PluginSettings in_force, SettingsUnder(plan, setting));
+    std::string effect = absl::StrCat(setting.scheduler, " ", setting.cpus);
+    for (const Tunable& tunable : in_force.tunables) absl::StrAppend(&effect, " ", tunable.value);
+    const auto [first, differs] = by_effect.try_emplace(effect, &setting);
+    if (differs || !warnings.empty()) continue;
+    warnings.push_back(
+        absl::StrCat(setting.Name(), " puts the same values in force as ", first->second->Name(),
+                     "; the scheduler rounds them, or one tunable overrides another"));
+  }
+  return warnings;
+}
+
+absl::Status RunSweep(const SweepPlan& plan, ShardRun& shard_run) {
+  const Sweep& sweep = plan.sweep;
+  const auto work = [&](size_t index,
+                        const std::function<void()>& heartbeat) -> absl::StatusOr<ShardRecord> {
+    const SweepSetting& setting = sweep.settings[index / sweep.seeds.size()];
+    Contender contender{plan.plugins.at(setting.scheduler)};
+    const Job job = plan.JobFor(setting, contender, sweep.seeds[index % sweep.seeds.size()]);
+    PS_ASSIGN_OR_RETURN(const RunResult result, RunJob(job, [&](Time /*time*/) { heartbeat(); }));
+    SweepRun run{result.cut_short, sweep.goal ? sweep.goal->In(result) : std::nullopt};
+    const Selection all = AllTasks(result);
+    for (const Metric metric : kSweptMetrics) run.values.push_back(Measure(result, metric, all));
+    for (const Finding& finding : result.findings) run.findings.push_back(finding.kind);
+    run.warnings = result.warnings;
+    return RecordOf(run);
+  };
+  return RunShard(plan.runs(), work, shard_run);
+}
+
+absl::StatusOr<Sweep> ConcludeSweep(const SweepPlan& plan, const Shard& shard,
+                                    const StudyOptions& options) {
+  Sweep sweep = plan.sweep;
+  for (const auto& [index, record] : shard.records) {
+    const absl::StatusOr<ShardRecord> fields = Unwrap(record);
+    if (absl::IsAborted(fields.status())) {
+      const SweepSetting& setting = sweep.settings[index / sweep.seeds.size()];
+      return absl::AbortedError(absl::StrCat(setting.Name(), " on ", Counted(setting.cpus, "CPU"),
+                                             ", seed ", sweep.seeds[index % sweep.seeds.size()],
+                                             ": ", fields.status().message()));
+    }
+    PS_RETURN_IF_ERROR(fields.status());
+    PS_RETURN_IF_ERROR(Decode(*fields, sweep.runs.emplace_back()));
+    sweep.runs.back().values.resize(kSweptMetrics.size());
+  }
+  for (const auto& entry : plan.workloads) {
+    if (!plan.sweep.goal) break;
+    PS_ASSIGN_OR_RETURN(sweep.verdicts.emplace_back(),
+                        VerdictOn(plan, sweep, *plan.sweep.goal, entry.first, options));
+  }
+  return sweep;
+}
+
+}  // namespace plugsched

@@ -1,0 +1,281 @@
+#include "framework/study/sweep/sweep_report.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "framework/report/html_frame.h"
+#include "framework/study/ranking_report.h"
+
+namespace plugsched {
+namespace {
+
+constexpr size_t kMaxPlacingsShown = 20;
+constexpr size_t kMaxRunsBesideRanking = 30;
+constexpr size_t kMaxSettingsPlotted = 2000;
+
+std::string SweepHeading(const Sweep& sweep) {
+  return absl::StrCat(Printable(sweep.workload), ": ",
+                      Counted(std::ssize(sweep.settings), "setting"), " x ",
+                      Counted(std::ssize(sweep.seeds), "seed"));
+}
+
+// With its unit, as results name their fields.
+std::string ColumnName(const MetricInfo& info) {
+  const bool has_unit = info.unit == Unit::kTime || info.unit == Unit::kPercent;
+  return std::string(info.name) + (has_unit ? "_" + NameOf(info.unit) : "");
+}
+
+std::optional<std::string> ValueIn(const SweepSetting& setting, const std::string& full_name) {
+  for (const Setting& tunable : setting.tunables) {
+    if (setting.scheduler + "." + tunable.name == full_name) return tunable.value;
+  }
+  return std::nullopt;
+}
+
+template <class Visitor>
+void ForEachRun(const Sweep& sweep, Visitor visit) {
+  for (size_t setting = 0; setting < sweep.settings.size(); ++setting) {
+    for (size_t seed = 0; seed < sweep.seeds.size(); ++seed)
+      visit(sweep.settings[setting], sweep.seeds[seed], sweep.RunOf(setting, seed));
+  }
+}
+
+std::vector<Row> RunRows(const Sweep& sweep) {
+  constexpr std::array kShown{Metric::kReal,       Metric::kUtilisation, Metric::kFairness,
+                              Metric::kLatencyP99, Metric::kSwitches,    Metric::kMigrations};
+  std::vector<Row> rows{{"setting", "CPUs", "seed"}};
+  for (const Metric metric : kShown) rows[0].emplace_back(InfoOf(metric).label);
+  ForEachRun(sweep, [&](const SweepSetting& setting, int64_t seed, const SweepRun& run) {
+    Row& row =
+        rows.emplace_back(Row{setting.Name(), absl::StrCat(setting.cpus), absl::StrCat(seed)});
+    for (const Metric metric : kShown) {
+      row.push_back(
+          FormatValue(run.values[std::ranges::find(kSweptMetrics, metric) - kSweptMetrics.begin()],
+                      InfoOf(metric).unit));
+    }
+    if (run.cut_short) row.emplace_back("cut short");
+  });
+  return rows;
+}
+
+PageTable PlacingsTable(const SweepVerdict& verdict) {
+  Ranking best = verdict.ranking;
+  const auto more = std::ssize(best.placings) - static_cast<int64_t>(kMaxPlacingsShown);
+  if (more > 0) best.placings.resize(kMaxPlacingsShown);
+  return {"Ranking on " + Counted(verdict.cpus, "CPU"), RankingRows(best, "setting"),
+          (more > 0 ? absl::StrCat("And ", more, " more. ") : "") + RankingLegend(best)};
+}
+
+std::string Conclusion(const SweepVerdict& verdict) {
+  const std::string goal = Printable(verdict.ranking.goal.Label());
+  const std::string where = "On " + Counted(verdict.cpus, "CPU");
+  const std::vector<Placing>& again = verdict.confirmation.placings;
+  if (again.empty())
+    return absl::StrCat(where, " no setting gives ", goal, " a value on every seed.");
+  const std::string winner = verdict.winner.Name();
+  const std::string lead = absl::StrCat(where, " the best for ", goal, " is ", winner);
+  if (!verdict.confirmed) {
+    return absl::StrCat(lead, ", but it is not confirmed: on fresh seeds ", again.front().name,
+                        " does better.");
+  }
+  std::vector<std::string> level;
+  for (const Placing& placing : again) {
+    if (placing.rank == 1 && placing.name != winner) level.push_back(placing.name);
+  }
+  if (level.empty()) return lead + ", confirmed on fresh seeds.";
+  return absl::StrCat(where, " no one setting is best for ", goal, ": ", winner,
+                      " comes first, but on fresh seeds there is no real difference from ",
+                      absl::StrJoin(level, " or "), ".");
+}
+
+std::string Originals(const SweepVerdict& verdict) {
+  return verdict.originals.empty()
+             ? ""
+             : "In the original: " + Printable(absl::StrJoin(verdict.originals, " ")) + "\n";
+}
+
+PageTable ConfirmationTable(const SweepVerdict& verdict) {
+  return {absl::StrCat("Again, on ", verdict.confirmation.runs_each,
+                       " fresh seeds, with each burst changed by up to 1%"),
+          RankingRows(verdict.confirmation, "setting"), ""};
+}
+
+// For the goal and each metric, a mean and a deviation; or neither.
+std::vector<std::vector<double>> SpreadsOf(const Sweep& sweep, size_t index) {
+  std::vector<std::vector<double>> spreads;
+  for (int figure = sweep.goal ? -1 : 0; figure < std::ssize(kSweptMetrics); ++figure) {
+    std::vector<std::optional<double>> values(sweep.seeds.size());
+    for (size_t seed = 0; seed < values.size(); ++seed) {
+      const SweepRun& run = sweep.RunOf(index, seed);
+      values[seed] = figure < 0 ? run.goal : run.values[figure];
+    }
+    const std::optional<Spread> spread = Spread::Of(values);
+    spreads.push_back(spread ? std::vector{spread->mean, spread->deviation}
+                             : std::vector<double>());
+  }
+  return spreads;
+}
+
+// The first thing that varies goes along the chart, and the rest tell its lines apart.
+void WritePlot(JsonWriter& json, const Sweep& sweep) {
+  const auto distinct = [&](auto reading) {
+    std::set<decltype(reading(sweep.settings[0]))> values;
+    for (const SweepSetting& setting : sweep.settings) values.insert(reading(setting));
+    return values.size();
+  };
+  const auto along = std::ranges::find_if(sweep.tunables, [&](const std::string& name) {
+    return distinct([&](const SweepSetting& setting) { return ValueIn(setting, name); }) > 1;
+  });
+  const bool several_sizes = distinct([](const SweepSetting& setting) { return setting.cpus; }) > 1;
+  const char* otherwise = several_sizes ? "CPUs" : "scheduler";
+  json.Field("axis", along != sweep.tunables.end() ? *along : otherwise);
+
+  std::vector<std::pair<std::string, Unit>> figures;
+  if (sweep.goal)
+    figures.emplace_back(Printable(sweep.goal->Label()), InfoOf(sweep.goal->metric).unit);
+  for (const Metric metric : kSweptMetrics)
+    figures.emplace_back(InfoOf(metric).label, InfoOf(metric).unit);
+  json.Objects("figures", figures, [&](const auto& figure) {
+    json.Field("label", figure.first);
+    json.Field("unit", NameOf(figure.second));
+  });
+  json.Key("points").Array([&] {
+    for (size_t index = 0; index < std::min(sweep.settings.size(), kMaxSettingsPlotted); ++index) {
+      SweepSetting line = sweep.settings[index];
+      std::string place = several_sizes ? absl::StrCat(line.cpus) : line.Name();
+      std::string suffix;
+      if (along != sweep.tunables.end()) {
+        place = ValueIn(line, *along).value_or("without it");
+        std::erase_if(line.tunables, [&](const Setting& tunable) {
+          return line.scheduler + "." + tunable.name == *along;
+        });
+        if (several_sizes) suffix = " on " + Counted(line.cpus, "CPU");
+      }
+      json.Object([&] {
+        json.Field("place", place);
+        json.Field("line", line.Name() + suffix);
+        json.Field("spreads", SpreadsOf(sweep, index));
+      });
+    }
+  });
+}
+
+}  // namespace
+
+std::string SweepSummary(const Sweep& sweep, size_t width) {
+  std::string text = SweepHeading(sweep) + "\n";
+  for (const SweepVerdict& verdict : sweep.verdicts) {
+    absl::StrAppend(&text, "\n", Wrapped("", Conclusion(verdict), width), Originals(verdict));
+    if (verdict.confirmation.placings.empty()) continue;
+    const PageTable placings = PlacingsTable(verdict);
+    const PageTable again = ConfirmationTable(verdict);
+    absl::StrAppend(&text, "\n", Columns(placings.rows, "<<>"), placings.note, "\n", again.title,
+                    "\n", Columns(again.rows, "<<>"));
+  }
+  return text;
+}
+
+std::string SweepText(const Sweep& sweep, size_t width) {
+  const bool listed = !sweep.goal || sweep.runs.size() <= kMaxRunsBesideRanking;
+  return SweepSummary(sweep, width) + "\n" +
+         (listed ? Columns(RunRows(sweep), "<>") : "--format csv gives a row for each run.\n");
+}
+
+std::string SweepMarkdown(const Sweep& sweep) {
+  std::string text = MarkdownText(SweepHeading(sweep)) + "\n";
+  for (const SweepVerdict& verdict : sweep.verdicts) {
+    absl::StrAppend(&text, "\n",
+                    MarkdownText(Trimmed(Conclusion(verdict) + " " + Originals(verdict))), "\n");
+    if (verdict.confirmation.placings.empty()) continue;
+    for (const PageTable& table : {PlacingsTable(verdict), ConfirmationTable(verdict)}) {
+      absl::StrAppend(&text, "\n## ", table.title, "\n\n", MarkdownTable(table.rows, "<<>"),
+                      table.note.empty() ? "" : "\n", table.note);
+    }
+  }
+  return text + "\n## Runs\n\n" + MarkdownTable(RunRows(sweep), "<>");
+}
+
+std::string SweepCsv(const Sweep& sweep) {
+  Row heading{"scheduler"};
+  heading.insert(heading.end(), sweep.tunables.begin(), sweep.tunables.end());
+  heading.insert(heading.end(), {"cpus", "seed", "cut_short", "goal"});
+  for (const Metric metric : kSweptMetrics) heading.push_back(ColumnName(InfoOf(metric)));
+  heading.emplace_back("findings");
+  std::vector<Row> rows{heading};
+  ForEachRun(sweep, [&](const SweepSetting& setting, int64_t seed, const SweepRun& run) {
+    Row& row = rows.emplace_back(Row{setting.scheduler});
+    for (const std::string& name : sweep.tunables)
+      row.push_back(ValueIn(setting, name).value_or(""));
+    row.insert(row.end(), {absl::StrCat(setting.cpus), absl::StrCat(seed),
+                           run.cut_short ? "1" : "0", CsvNumber(run.goal)});
+    for (const std::optional<double>& value : run.values) row.push_back(CsvNumber(value));
+    row.push_back(absl::StrJoin(run.findings, " "));
+  });
+  return Csv(rows);
+}
+
+std::string SweepJson(const Sweep& sweep) {
+  return JsonWriter::Document([&](JsonWriter& json) {
+    const auto number = [&](const std::string& key, std::optional<double> value, Unit unit) {
+      const bool whole = value && (unit == Unit::kTime || unit == Unit::kCount);
+      whole ? json.Field(key, std::llround(*value)) : json.Field(key, value);
+    };
+    const auto write_setting = [&](const SweepSetting& setting) {
+      json.Field("scheduler", setting.scheduler);
+      json.Key("tunables").Object([&] {
+        for (const Setting& tunable : setting.tunables) {
+          const std::optional<int64_t> whole = ParseInteger(tunable.value);
+          whole ? json.Field(tunable.name, *whole) : json.Field(tunable.name, tunable.value);
+        }
+      });
+      json.Field("cpus", setting.cpus);
+    };
+    json.Field("workload", sweep.workload);
+    json.Field("goal", sweep.goal ? std::optional(sweep.goal->Text()) : std::nullopt);
+    json.Key("runs").Array([&] {
+      ForEachRun(sweep, [&](const SweepSetting& setting, int64_t seed, const SweepRun& run) {
+        json.Object([&] {
+          write_setting(setting);
+          json.Field("seed", seed);
+          json.Field("cut_short", run.cut_short);
+          json.Field("goal", run.goal);
+          for (size_t i = 0; i < kSweptMetrics.size(); ++i)
+            number(ColumnName(InfoOf(kSweptMetrics[i])), run.values[i],
+                   InfoOf(kSweptMetrics[i]).unit);
+          json.Field("findings", run.findings);
+        });
+      });
+    });
+    json.Objects("verdicts", sweep.verdicts, [&](const SweepVerdict& verdict) {
+      json.Field("cpus", verdict.cpus);
+      json.Field("verdict", Conclusion(verdict));
+      json.Field("confirmed", verdict.confirmed);
+      WriteRanking(json, verdict.ranking);
+      if (verdict.confirmation.placings.empty()) return;
+      json.Key("winner").Object([&] { write_setting(verdict.winner); });
+      json.Field("originals", verdict.originals);
+      json.Key("confirmation").Object([&] { WriteRanking(json, verdict.confirmation); });
+    });
+  });
+}
+
+std::string SweepHtml(const Sweep& sweep, const std::string& command) {
+  PageFrame frame{
+      .title = sweep.workload, .command = command, .details = SweepHeading(sweep) + "\n"};
+  for (const SweepVerdict& verdict : sweep.verdicts) {
+    absl::StrAppend(&frame.verdict, Conclusion(verdict), " ");
+    frame.details += Originals(verdict);
+    if (verdict.confirmation.placings.empty()) continue;
+    frame.tables.insert(frame.tables.end(), {PlacingsTable(verdict), ConfirmationTable(verdict)});
+  }
+  if (sweep.settings.size() > kMaxSettingsPlotted)
+    absl::StrAppend(&frame.details, "The chart has the first ", kMaxSettingsPlotted, " settings.");
+  if (sweep.runs.size() <= kMaxSettingsPlotted)
+    frame.tables.push_back({"Runs", RunRows(sweep), ""});
+  return HtmlPage(
+      frame, [&](JsonWriter& json) { json.Key("sweep").Object([&] { WritePlot(json, sweep); }); });
+}
+
+}  // namespace plugsched

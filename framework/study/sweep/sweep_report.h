@@ -1,0 +1,21 @@
+// A sweep, in each format.
+#pragma once
+
+#include <string>
+
+#include "framework/study/sweep/sweep_result.h"
+
+namespace plugsched {
+
+// Its heading, and the rankings if it has a goal.
+std::string SweepSummary(const Sweep& sweep, size_t width);
+
+// That, and the runs if they are few or there is no goal.
+std::string SweepText(const Sweep& sweep, size_t width);
+
+std::string SweepMarkdown(const Sweep& sweep);
+std::string SweepCsv(const Sweep& sweep);
+std::string SweepJson(const Sweep& sweep);
+std::string SweepHtml(const Sweep& sweep, const std::string& command);
+
+}  // namespace plugsched

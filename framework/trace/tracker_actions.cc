@@ -1,0 +1,179 @@
+// Every dependency that is noted points back in the trace's order, so no replay can deadlock.
+#include <algorithm>
+#include <utility>
+
+#include "framework/trace/tracker.h"
+
+namespace plugsched {
+namespace {
+
+using Context = KernelEvent::Context;
+using Kind = KernelEvent::Kind;
+
+}  // namespace
+
+void Tracker::Note(int thread, ThreadAction action) {
+  Charge(thread, now_);
+  action.work = std::exchange(progress_[thread].work, {});
+  if (history_.threads[thread].kept) history_.threads[thread].actions.push_back(action);
+}
+
+// A change has no event. It is put before the work that has not been charged yet.
+void Tracker::NotePriority(int thread, std::optional<int> priority) {
+  Progress& progress = progress_[thread];
+  RecordedThread& record = history_.threads[thread];
+  if (!priority || progress.priority == priority) return;
+  const bool first = !progress.priority || record.run == Duration(0);
+  progress.priority = priority;
+  if (first) {
+    record.first_priority = priority;
+  } else if (record.kept) {
+    record.actions.push_back({.kind = ThreadAction::Kind::kPriority,
+                              .number = *priority,
+                              .work = std::exchange(progress.work, {})});
+  }
+}
+
+void Tracker::Wake(const KernelEvent& event) {
+  const int thread = Find(event.task);
+  if (thread == kNobody) return;
+  ++history_.wakes;
+  history_.has_waking = history_.has_waking || event.kind == Kind::kWaking;
+  Progress& progress = progress_[thread];
+  const bool begins = event.kind == Kind::kWaking;
+  const Cpu target = event.target != kNoCpu ? event.target : event.cpu;
+  if (progress.state == State::kRunning && progress.cpu != event.cpu && !begins &&
+      !progress.early_wake)
+    return;
+
+  if (progress.state == State::kRunning ||
+      (progress.state == State::kRunnable && !progress.maybe_asleep)) {
+    // Either it is on its way to sleep, or this completes a wake-up that has been dealt with.
+    if (begins) {
+      progress.early_wake = SleepEndedBy(event, thread);
+    } else if (progress.early_wake) {
+      if (progress.early_wake->other != kNobody) EndSleep(thread, *progress.early_wake);
+      progress.early_wake.reset();
+    } else if (progress.state == State::kRunnable) {
+      Enter(thread, State::kRunnable, target);
+      progress.woken_on_idle = cpus_[target].idle;
+    }
+    return;
+  }
+  if (progress.state == State::kUnseen && event.kind != Kind::kNew) {
+    // It was asleep before the trace began.
+    progress.since = *beginning_;
+    history_.threads[thread].start = *beginning_;
+  }
+  if (event.kind != Kind::kNew && progress.state != State::kLost) {
+    EndSleep(thread,
+             !begins && progress.early_wake ? *progress.early_wake : SleepEndedBy(event, thread));
+  }
+  progress.maybe_asleep = false;
+  Enter(thread, State::kUnseen, target);
+  Enter(thread, State::kRunnable, target);
+  progress.woken_on_idle = cpus_[target].idle;
+  NotePriority(thread, event.task.priority);
+}
+
+ThreadAction Tracker::SleepEndedBy(const KernelEvent& event, int sleeper) {
+  const int waker = event.current == kIdleTid ? kNobody : cpus_[event.cpu].thread;
+  ThreadAction sleep{.context = event.context, .woken = now_};
+  sleep.from_afar = progress_[sleeper].cpu != event.cpu;
+  if (waker == kNobody || waker == sleeper || event.context == Context::kHardInterrupt) {
+    if (event.context != Context::kSoftInterrupt) sleep.context = Context::kHardInterrupt;
+    return sleep;
+  }
+  // Once the kernel has sched_waking, the header of a sched_wakeup may be anyone's.
+  const bool unrelated = event.kind == Kind::kWakeup && history_.has_waking;
+  RecordedThread& record = history_.threads[waker];
+  if (unrelated || !record.kept || !history_.threads[sleeper].kept || progress_[sleeper].released)
+    return sleep;
+
+  if (progress_[waker].exiting && record.parent == sleeper &&
+      event.context != Context::kSoftInterrupt) {
+    Release(waker);
+    sleep.context = Context::kTask;
+    sleep.children = progress_[sleeper].children;
+  }
+  sleep.other = waker;
+  sleep.number = static_cast<int>(record.actions.size());
+  Note(waker, {.kind = ThreadAction::Kind::kWake, .other = sleeper});
+  return sleep;
+}
+
+void Tracker::EndSleep(int thread, ThreadAction sleep) {
+  Progress& progress = progress_[thread];
+  const bool slept = progress.state != State::kRunning &&
+                     (progress.state != State::kRunnable || progress.maybe_asleep);
+  progress.early_wake.reset();
+  if (slept) sleep.slept = std::max(Duration(0), sleep.woken - progress.since);
+  sleep.uninterruptible = slept && progress.uninterruptible;
+  if (sleep.children >= 0) {
+    progress.child_unawaited = progress.child_unreaped = false;
+    progress.awaits_children = true;
+  }
+  Note(thread, sleep);
+}
+
+// A wait for a child that has already ended leaves no event. So a parent is taken to have waited
+// for those, before its next fork and before its own end: that is how make keeps to its job limit.
+void Tracker::Fork(const KernelEvent& event, int parent, const TracedTask& child) {
+  if (child.tid == kIdleTid || (parent != kNobody && history_.threads[parent].tid == child.tid))
+    return;
+  if (const auto old = living_.find(child.tid); old != living_.end()) End(old->second);
+  const int thread = Add(child, parent);
+  Enter(thread, State::kRunnable, event.cpu);
+  if (parent == kNobody || !history_.threads[parent].kept || !history_.threads[thread].kept) return;
+  history_.threads[thread].parent = parent;
+  Progress& progress = progress_[parent];
+  ++progress.children;
+  const bool waited = std::exchange(progress.child_unawaited, false) && !progress.released;
+  if (waited) ++history_.assumed_joins;
+  Note(parent, {.kind = ThreadAction::Kind::kFork,
+                .other = thread,
+                .number = waited ? progress.children : 0});
+}
+
+// A thread that is not its process's first takes that one's id.
+void Tracker::Exec(const KernelEvent& event) {
+  const auto old = living_.find(event.second.tid);
+  if (old == living_.end() || event.second.tid == event.task.tid || event.task.tid == kIdleTid)
+    return;
+  const int thread = old->second;
+  living_.erase(old);
+  if (const auto leader = living_.find(event.task.tid); leader != living_.end()) {
+    // The two swap ids, and the leader may have a last switch to come.
+    history_.threads[leader->second].tid = event.second.tid;
+    living_[event.second.tid] = int{leader->second};
+  }
+  living_[event.task.tid] = thread;
+  history_.threads[thread].tid = event.task.tid;
+}
+
+// From here on it waits for nobody, since its parent may be waiting for it.
+void Tracker::Release(int thread) {
+  Progress& progress = progress_[thread];
+  if (std::exchange(progress.released, true)) return;
+  progress.early_wake.reset();
+  if (progress.child_unreaped)
+    Note(thread, {.kind = ThreadAction::Kind::kJoin, .number = progress.children});
+  const RecordedThread& record = history_.threads[thread];
+  if (record.parent == kNobody) return;
+  Progress& parent = progress_[record.parent];
+  --parent.children;
+  // Threads are often left to themselves.
+  if (record.in_process && !parent.awaits_children) return;
+  parent.child_unreaped = true;
+  const bool otherwise_engaged = parent.state == State::kAsleep && !parent.uninterruptible;
+  if (!otherwise_engaged || parent.awaits_children) parent.child_unawaited = true;
+}
+
+void Tracker::End(int thread) {
+  if (progress_[thread].state == State::kRunning) LoseTrack(progress_[thread].cpu);
+  Enter(thread, State::kGone, kNoCpu);
+  Release(thread);
+  living_.erase(history_.threads[thread].tid);
+}
+
+}  // namespace plugsched

@@ -1,0 +1,46 @@
+# shellcheck shell=dash
+# shellcheck disable=SC2016 # the quoted commands are for other shells, and for jq
+# Runs in a guest of three CPUs; see tools/ci/check-guest. A CPU that the host holds up counts as
+# running an unchosen thread, so margins are wide.
+# expect TITLE JQ-CONDITION, of out.json
+expect() {
+  jq -e "$2" out.json >/dev/null
+  status=$?
+  [ $status = 0 ] || jq -Mc '.elapsed_ns, .control, (.tasks[] | [.name, .run_ns, .migrations])' out.json
+  verdict "$1" $status
+}
+uname -r
+
+plugsched exec -o out.json -- true
+expect "by default the first CPU is left alone" '.control.kernel_cpus == [1, 2]'
+
+for scheduler in $(plugsched list --format json | jq -r '.schedulers[].name'); do
+  rm -f out.json
+  plugsched exec "cpusched=$scheduler" --hz 100 -o out.json -- worker 2000 0 0 0 0 >/dev/null
+  expect "$scheduler runs four threads on both CPUs, and only those that it chose" \
+    '([.tasks[].run_ns] | add) > .elapsed_ns and .control.unchosen_ns < 0.6 * .elapsed_ns and
+     (.tasks | length == 5 and all(.end_ns != null))'
+done
+
+plugsched exec cpusched=ule -o out.json -- sh -c 'taskset -c 2 worker 2000 0 0 >/dev/null; true'
+expect "a program's own affinity holds" '([.tasks[].run_ns] | add) < 1.05 * .elapsed_ns'
+
+lines=$(plugsched exec cpusched=cfs --hz 100 -o out.json -- sh -c \
+  'for i in $(seq 40); do seq 500 | sort -r | head -n 5 & done | wc -l')
+[ "$lines" = 200 ]
+verdict "parallel pipelines give the right output" $?
+expect "each of their processes is accounted for" '[.tasks[] | select(.group == "sort")] | length == 40'
+
+plugsched run --live pipeline --cpus 2 --duration 2s cpusched=4bsd -o out.json 2>/dev/null
+expect "a played pipeline moves" '.tasks | all(.run_ns > 0)'
+
+for signal in KILL STOP; do
+  plugsched exec -- sh -c 'worker 3000 0 0 0 >/dev/null & sleep 0.5
+    kill -$0 $(grep -l ps-supervisor /proc/[0-9]*/comm | cut -d/ -f3); sleep 1
+    for thread in /proc/$!/task/*; do
+      echo $(cut -d" " -f41 $thread/stat) $(grep Cpus_allowed_list $thread/status | cut -f2)
+    done; wait' $signal 2>/dev/null | uniq -c >states
+  [ "$(xargs <states)" = "4 0 0-2" ]
+  verdict "after SIG$signal to the supervisor, no thread is real-time or pinned" $?
+done
+finish

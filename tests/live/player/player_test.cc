@@ -1,0 +1,68 @@
+#include <thread>
+
+#include "framework/input/workload_reader.h"
+#include "framework/live/ladder/live_run.h"
+#include "framework/live/player/workload_target.h"
+#include "framework/live/proc.h"
+#include "framework/os/affinity.h"
+#include "tests/live/privilege.h"
+
+namespace plugsched {
+namespace {
+
+TEST_CASE_FIXTURE(LiveShell, "a played workload takes every kind of step to its end") {
+  if (!Allows("exec -- true")) return;
+  Write("all.toml", R"(task = [
+    { name = "maker", repeat = 5, do = ["fork child", "write p 3", "lock m", "run 1ms", "unlock m", "yield", "join", "barrier b"] },
+    { name = "taker", repeat = 5, nice = 3, do = ["read p 3", "take s", "disk 1ms", "barrier b"] },
+    { name = "child", count = 0, do = ["exec", "lock m", "run 1ms", "unlock m", "post s"] },
+    { name = "hog", do = ["nice 9", "run forever"] },
+    { name = "late", start = "300ms", do = ["kill hog"] }])");
+  const std::string rows =
+      Output(program + "run --live all.toml cpusched=cfs --duration 1s --format csv");
+  for (const std::string row : {",maker,maker,normal,0,", ",taker,taker,normal,3,",
+                                ",child.4,child,", ",hog,hog,normal,9,"})
+    CHECK(rows == Has{row});
+  const std::string json =
+      Output(program + "run --live all.toml --duration 1s --format json | tr -d ' \n'");
+  CHECK(json == Has{R"("cut_short":false)"});
+  CHECK_FALSE(json == Has{R"("end_ns":null)"});
+  Write("stuck.toml", R"(task = [{ name = "a", do = ["take s", "post s"] }])");
+  CHECK(Output(program + "run --live stuck.toml") == Has{"every task is blocked"});
+}
+
+// It holds the supervisor up while all the sleepers wake.
+struct Dawdler : Observer {
+  void OnEvent(const Event& event, std::string_view /*text*/) override {
+    if (event.time > 200ms && !std::exchange(done, true)) std::this_thread::sleep_for(400ms);
+  }
+  bool done = false;
+};
+
+TEST_CASE_FIXTURE(LiveShell, "no thread starves after events are lost") {
+  if (!Allows("exec -- true")) return;
+  const Workload workload = Ok(ParseWorkload(R"(duration = "20s"
+    task = [{ name = "ticker", repeat = 40, do = ["sleep 10ms"] },
+            { name = "sleeper", count = 200, do = ["sleep 400ms", "run 100us", "sleep 1ms"] }])",
+                                             "lost.toml"));
+  WorkloadTarget target(workload);
+  Dawdler dawdler;
+  const auto results = MapShared<std::array<int64_t, 2>>();
+  const LiveOptions options{.cpus = DescribeCpus({AllowedCpus().back()}),
+                            .observers = [&] { return std::vector<Observer*>{&dawdler}; },
+                            .report =
+                                [&](const RunResult& result) {
+                                  (*results)[0] =
+                                      result.control.value_or(Control()).resynchronisations;
+                                  for (const TaskResult& task : result.tasks)
+                                    (*results)[1] += task.loops;
+                                  return absl::OkStatus();
+                                },
+                            .ring_bytes = 8192};
+  CHECK(RunLive(target, Ok(FindPlugin("cfs")), options).status.ToString() == "OK");
+  CHECK((*results)[0] > 0);
+  CHECK((*results)[1] == 40 + 200);
+}
+
+}  // namespace
+}  // namespace plugsched

@@ -1,0 +1,67 @@
+// plugsched explain
+#include "framework/model/status.h"
+#include "framework/report/explanation_report.h"
+#include "tools/plugsched/contenders.h"
+#include "tools/plugsched/loading.h"
+#include "tools/plugsched/options.h"
+#include "tools/plugsched/output.h"
+#include "tools/plugsched/views.h"
+#include "tools/plugsched/workers.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int kDefaultWaits = 3;
+constexpr int kMaxWaits = 1000;
+
+absl::StatusOr<Exit> Explain(const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
+  PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(workload, command_line));
+  const std::string task = command_line.Last("task").value_or("");
+  if (command_line.Has("task"))
+    PS_RETURN_IF_ERROR(At({workload.file}, workload.CheckHasTask(task)));
+  PS_ASSIGN_OR_RETURN(const int64_t waits,
+                      command_line.Integer("waits", 1, kMaxWaits, kDefaultWaits));
+  PS_ASSIGN_OR_RETURN(const Output output,
+                      Output::Open(command_line, PlainFormats(), InputsOf(workload, {contender})));
+
+  const Job job{&workload, &contender, workload.seed};
+  PS_ASSIGN_OR_RETURN(const RunResult result, RunAlone(job, command_line));
+  PS_ASSIGN_OR_RETURN(const WatchedRun run,
+                      Watch(job, result, 1, command_line, {task, static_cast<size_t>(waits)}));
+  WarnOf({&result, 1}, output.format());
+  PS_RETURN_IF_ERROR(
+      WriteHtml(command_line, [&](const std::string& command) { return RunHtml(run, command); }));
+  const Explanation explanation = run.explanation.value_or(Explanation());
+  std::string text;
+  switch (output.format()) {
+    case Format::kJson: text = ExplanationJson(explanation, result); break;
+    case Format::kCsv: text = ExplanationCsv(explanation); break;
+    default: text = ExplanationText(explanation, result, output.width());
+  }
+  PS_RETURN_IF_ERROR(output.Write(text));
+  return Exit::kDone;
+}
+
+}  // namespace
+
+Verb ExplainVerb() {
+  return {
+      .name = "explain",
+      .summary = "say why a task waited",
+      .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [--task NAME] [options]",
+      .description =
+          "Shows a task's worst waits: who ran instead and at what priority, whether a CPU that it "
+          "may use was idle, who held the lock, and the scheduler's own reasons.",
+      .examples = {"configs/cases/transcode-against-dd.toml cpusched=ingosched --task dd"},
+      .options =
+          Joined({{SchedulerOption(),
+                   {"task", "NAME", "a task or a group (the task that waited most for a CPU)"},
+                   {"waits", "N", "how many waits to show (3)"}},
+                  SimulationOptions(),
+                  {VariantOption(), HtmlOption(), TraceOption()},
+                  Output::Options(PlainFormats())}),
+      .run = Explain};
+}
+
+}  // namespace plugsched

@@ -1,0 +1,114 @@
+// plugsched matrix
+#include <algorithm>
+#include <iostream>
+
+#include "framework/model/status.h"
+#include "framework/report/table.h"
+#include "framework/study/matrix/baseline_reader.h"
+#include "framework/study/matrix/matrix.h"
+#include "framework/study/matrix/matrix_data.h"
+#include "framework/study/matrix/matrix_page.h"
+#include "framework/study/matrix/matrix_text.h"
+#include "tools/plugsched/contenders.h"
+#include "tools/plugsched/options.h"
+#include "tools/plugsched/output.h"
+#include "tools/plugsched/sharding.h"
+#include "tools/plugsched/slurm.h"
+#include "tools/plugsched/verbs/matrix_rows.h"
+#include "tools/plugsched/views.h"
+#include "tools/plugsched/workers.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int64_t kMaxCells = 100'000;
+
+std::string Render(const Matrix& matrix, const CommandLine& command_line, const Output& output) {
+  switch (output.format()) {
+    case Format::kJson: return MatrixJson(matrix);
+    case Format::kCsv: return MatrixCsv(matrix);
+    case Format::kMarkdown: return MatrixMarkdown(matrix);
+    case Format::kJunit: return MatrixJunit(matrix);
+    default: return MatrixText(matrix, command_line.Has("values"), output.width());
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Exit> PerformMatrix(const CommandLine& command_line, const Shard* joined) {
+  PS_ASSIGN_OR_RETURN(const std::vector<MatrixRow> rows, MatrixRowsFor(command_line));
+  PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
+                      ChooseContenders(command_line.List("cpusched"), command_line));
+  PS_ASSIGN_OR_RETURN(const int64_t seeds, command_line.Integer("seeds", 1, kMaxSeeds, 1));
+  const int64_t cells = std::ssize(rows) * std::ssize(contenders) * seeds;
+  if (cells > kMaxCells) {
+    return BadInput("the matrix would have more than the limit of ", kMaxCells, " cells");
+  }
+  std::vector<std::string> inputs = command_line.All("baseline");
+  for (const MatrixRow& row : rows) {
+    PS_RETURN_IF_ERROR(CheckTunables(row.workload, contenders, command_line));
+    for (const std::string& input : InputsOf(row.workload, contenders)) inputs.push_back(input);
+  }
+  std::optional<std::vector<Cell>> baseline;
+  if (const auto path = command_line.Last("baseline")) {
+    PS_ASSIGN_OR_RETURN(baseline, ReadBaselineFile(*path));
+  }
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, AllFormats(), inputs));
+
+  ProgressLine progress;
+  ShardRun shard_run;
+  PS_ASSIGN_OR_RETURN(shard_run.options, IsolationFor(command_line, progress));
+  PS_ASSIGN_OR_RETURN(shard_run.shard, ShardFor(command_line, inputs, cells, joined));
+  if (command_line.Has("slurm")) return SubmitToSlurm(shard_run.shard, command_line);
+  PS_ASSIGN_OR_RETURN(Matrix matrix,
+                      RunMatrix(rows, contenders, static_cast<int>(seeds), shard_run));
+  progress.Wipe();
+  if (command_line.Has("shard")) return WriteShard(shard_run.shard, command_line);
+  if (baseline) matrix.changes = ChangesSince(*baseline, matrix.cells);
+
+  for (const Cell& cell : matrix.cells) {
+    for (const std::string& warning : cell.warnings) Warn(warning);
+    if (cell.outcome != Outcome::kBroken && !cell.note.empty())
+      Warn(cell.RowName() + ": " + cell.note);
+  }
+  PS_RETURN_IF_ERROR(WriteHtml(command_line, [&](const std::string& /*typed*/) {
+    return MatrixHtml(matrix, "plugsched " + ShellWords(shard_run.shard.command));
+  }));
+  PS_RETURN_IF_ERROR(output.Write(Render(matrix, command_line, output)));
+  const bool surprised = std::ranges::any_of(matrix.cells, IsUnexpected, &Cell::outcome);
+  // A log should show what happened, wherever the results went.
+  const bool lacks_changes =
+      baseline && (output.format() == Format::kCsv || output.format() == Format::kJunit);
+  if (command_line.Has("output") || lacks_changes ||
+      (surprised && output.format() != Format::kTable)) {
+    std::cerr << MatrixText(matrix, false, kDefaultWidth);
+  }
+  return surprised ? Exit::kCheckFailed : Exit::kDone;
+}
+
+Verb MatrixVerb() {
+  return {
+      .name = "matrix",
+      .summary = "every scheduler on every workload, with expectations",
+      .arguments = "[FILE|DIR...] [cpusched=NAME,...] [NAME.tunable=VALUE...] [options]",
+      .description =
+          "Runs schedulers x workloads x machines x seeds, and holds each cell to the "
+          "expectations in its workload file. It exits 1 on an unexpected result. With no file "
+          "it takes the folder \"configs\". --cpus takes lists and ranges, as in sweep, and "
+          "--machine a list.",
+      .examples =
+          {"configs/workloads/nice-ladder.toml --values",
+           "configs/workloads/pipeline.toml cpusched=cfs,ule --cpus 1,4 --seeds 3 -o junit.xml"},
+      .options = Joined({{SchedulersOption()},
+                         SimulationOptions(),
+                         {SeedsOption(),
+                          {"baseline", "FILE", "show what changed since these JSON results"},
+                          TimeoutOption(),
+                          {"values", "", "also show each workload's headline figure"},
+                          HtmlOption()},
+                         ShardingOptions(),
+                         Output::Options(AllFormats())}),
+      .run = [](const CommandLine& command_line) { return PerformMatrix(command_line, nullptr); }};
+}
+
+}  // namespace plugsched
