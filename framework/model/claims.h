@@ -1,5 +1,6 @@
-// What a workload file says about its own results: expectations, which the matrix checks, and the
-// published figures of a case, which compare puts beside the simulated ones.
+// What a workload file says about its own results. `matrix` checks the file's expectations. If the
+// file models a published experiment (a "case"), `compare` prints the published figures beside the
+// simulated ones.
 #pragma once
 
 #include <limits>
@@ -13,16 +14,16 @@
 
 namespace plugsched {
 
-// "share of hog under ule slice=25 with two-cpus": a metric, and the run to take it from.
+// A metric, and the run in which to measure it: "share of hog under ule slice=25 with two-cpus".
 struct Quantity {
   Metric metric = Metric::kFinish;
-  std::vector<std::string> tasks;  // none for all
-  std::string scheduler;           // empty for whichever is being judged
+  std::vector<std::string> tasks;  // empty means all tasks
+  std::string scheduler;           // empty means the scheduler that is being tested
   std::vector<Setting> tunables;
-  std::string variant;  // empty for the workload itself
+  std::string variant;  // empty means the workload itself
 };
 
-// A quantity, or the ratio of two.
+// One quantity, or the ratio of two quantities.
 struct Formula {
   std::string text;
   std::vector<Quantity> terms;
@@ -31,7 +32,7 @@ struct Formula {
   Unit unit() const { return terms.size() > 1 ? Unit::kRatio : InfoOf(terms.front().metric).unit; }
 };
 
-// Both ends are included.
+// A range of acceptable values, which includes both of its ends.
 struct Bound {
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
@@ -39,38 +40,43 @@ struct Bound {
   bool Holds(std::optional<double> value) const { return value && *value >= low && *value <= high; }
 };
 
+// An [[expect]] table: a formula whose value must lie within a bound.
 struct Expectation {
   std::string text;
   Formula formula;
   Bound bound;
-  std::vector<std::string> schedulers;            // those that it is for; none for all
-  std::map<std::string, std::string> weaknesses;  // why a scheduler is known to fail it
+  std::vector<std::string> schedulers;            // the schedulers to check; empty means all
+  std::map<std::string, std::string> weaknesses;  // by scheduler, why it is known to fail
 };
 
+// One value of a published figure, and the formula that gives its simulated counterpart.
 struct FigureRow {
   std::string label;
   Formula formula;  // every term names its scheduler
 
-  std::string published;            // as the source gave it; empty for a plain prediction
-  std::optional<double> value;      // the same, if it is one number
-  std::optional<Bound> reproduced;  // what counts as meeting it
-  bool sized = false;               // the workload was fitted to it
-  std::string why;                  // the cause of a miss, or a remark
+  std::string published;            // as the source gave it; empty if the source has no value
+  std::optional<double> value;      // `published` as a number, if it is a single number
+  std::optional<Bound> reproduced;  // the simulated values that count as reproducing it
+  bool sized = false;               // the workload was fitted to this value
+  std::string why;                  // why the value is not reproduced, or a remark
 };
 
+// A figure or table of the publication.
 struct Figure {
   std::string label;
   double scale = 1;  // the workload is this many times smaller than the original
   std::vector<FigureRow> rows;
 };
 
+// All the expectations and published figures of one workload file.
 struct Claims {
-  std::optional<Formula> headline;  // the one figure that sums a run up
+  std::optional<Formula> headline;  // the single value that best summarises a run
   std::vector<Expectation> expectations;
 
+  // These members describe the published case, if the workload models one.
   std::string title;
   std::string source;
-  int seeds = 1;  // the figures are means over this many
+  int seeds = 1;  // each simulated value is a mean over this many seeds
   std::vector<Figure> figures;
 };
 

@@ -1,4 +1,4 @@
-// How well a live run kept control of its CPUs. Times are summed over the CPUs.
+// How closely the real CPUs followed the plugin's decisions in a live run.
 #pragma once
 
 #include <cstdint>
@@ -9,14 +9,15 @@
 
 namespace plugsched {
 
+// The overheads and errors of one live run. Each time is a sum over the run's CPUs.
 struct Control {
-  std::vector<Cpu> kernel_cpus;  // Linux's number for each of the run's CPUs
-  Duration unchosen{};           // for which a thread ran that the plugin had not chosen
-  Duration supervisor{};
-  Duration outsiders{};
+  std::vector<Cpu> kernel_cpus;     // Linux's number for each of the run's CPUs
+  Duration unchosen{};              // controlled threads ran without the plugin having chosen them
+  Duration supervisor{};            // the supervisor itself ran
+  Duration outsiders{};             // threads outside the run's control ran
   LatencySummary decision_latency;  // from a decision's cause until the chosen thread runs
-  int64_t lost_events = 0;
-  int64_t resynchronisations = 0;
+  int64_t lost_events = 0;          // tracepoint events that the kernel dropped
+  int64_t resynchronisations = 0;   // how often such a loss forced a reread of all threads
 };
 
 }  // namespace plugsched

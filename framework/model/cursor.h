@@ -1,4 +1,4 @@
-// A task's place in its program. Copy it to look ahead.
+// Walks through the steps of a task's program, following its loops and repeats.
 #pragma once
 
 #include <cstdint>
@@ -8,14 +8,16 @@
 
 namespace plugsched {
 
+// A task's position in its program. To look ahead without moving the task, copy the cursor.
 class Cursor {
  public:
   explicit Cursor(const TaskSpec& spec) : spec_(&spec) {}
 
-  // Finished passes through the whole program.
+  // How many times the task has been through its whole program.
   int64_t passes() const { return passes_; }
 
-  // Moves past the next step that does something, and returns it; or null at the end.
+  // Returns the next step other than a loop marker, and moves past that step. Returns null at the
+  // end of the program.
   const Step* Next() {
     while (true) {
       if (next_ == end_) {
@@ -41,7 +43,7 @@ class Cursor {
   const Step* end_ = spec_->steps.data() + spec_->steps.size();
   const Step* next_ = spec_->repeat != 0 ? spec_->steps.data() : end_;
   int64_t passes_ = 0;
-  absl::InlinedVector<int64_t, 2> passes_left_;  // of each loop that it is in, outermost first
+  absl::InlinedVector<int64_t, 2> passes_left_;  // for each enclosing loop, outermost first
 };
 
 }  // namespace plugsched

@@ -1,4 +1,4 @@
-// A task's random lengths.
+// Draws the random durations of a task's steps.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,8 @@
 
 namespace plugsched {
 
-// Streams go by name, so that adding a task to a file leaves the others' work as it was.
+// The root of the random streams of one kind of task. The streams depend on the task's name, not on
+// its position, so that adding a task to a file does not change the work of the other tasks.
 inline Random StreamsOf(const TaskSpec& spec, uint64_t seed) {
   return Random(seed).Branch("tasks").Branch(spec.name);
 }

@@ -1,4 +1,5 @@
-// The stream of what happened in a run. Observers only read it: watching never changes a result.
+// The events of a run, and the interface through which observers receive them. Observers only read,
+// so observing a run never changes its result.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +12,13 @@
 
 namespace plugsched {
 
+// What happened to Event::task. The comments name members of Event; `text` is OnEvent's argument.
 enum class EventKind : uint8_t {
   kCreated,     // `other` is the parent, if any
   kRunnable,    // new or woken; `other` is the waker, if any
   kDispatched,  // put on `cpu`; `value` is the cost of the switch in ns
   kPreempted,   // taken off `cpu` while still runnable
-  kResumed,     // back on `cpu` in the instant in which it was taken off; no switch
+  kResumed,     // put back on `cpu` at the instant it was taken off, without a switch
   kBlocked,     // `value` is the ps_sleep_kind
   kYielded,
   kExec,
@@ -24,13 +26,14 @@ enum class EventKind : uint8_t {
   kReniced,          // `value` is the new nice
   kPolicyChanged,    // `value` is the new ps_policy
   kAffinityChanged,  // `value` is the number of CPUs now allowed
-  kLent,             // its priority, to `other`; or to nobody any more
-  kLockAwaited,      // lock number `value`, called `text`, which `other` holds
-  kLockPassed,       // lock number `value`, which it waited for, is now its own
-  kExplained,        // `text` is the plugin's reason
+  kLent,             // lends its priority to `other`, or stops lending if `other` is kNone
+  kLockAwaited,      // waits for lock number `value`, named `text`, which `other` holds
+  kLockPassed,       // gets lock number `value`, for which it was waiting
+  kExplained,        // `text` is the plugin's reason for its decision
   kRenamed,
 };
 
+// One thing that happened to one task.
 struct Event {
   Time time{};
   EventKind kind = EventKind::kCreated;
@@ -38,10 +41,10 @@ struct Event {
   TaskId other = TaskId::kNone;
   Cpu cpu = kNoCpu;
   int64_t value = 0;
-  const ps_task* view = nullptr;  // the task's name and properties; lasts for the call
+  const ps_task* view = nullptr;  // the task's name and properties; valid only during the call
 };
 
-// What an observer may ask about a living task, between instants.
+// Answers an observer's questions about a task that has not exited. See Observer::OnPause.
 class Inspector {
  public:
   virtual ~Inspector() = default;
@@ -49,22 +52,24 @@ class Inspector {
   virtual std::optional<int> UsageEstimateOf(TaskId task) = 0;  // in millionths of a CPU
 };
 
+// Receives the events of a run, in order of time.
 class Observer {
  public:
   virtual ~Observer() = default;
 
-  // `text` lasts for the call, and is empty unless the kind of event says otherwise.
+  // `text` is valid only during the call. It is empty unless EventKind gives it a meaning.
   virtual void OnEvent(const Event& event, std::string_view text) = 0;
 
-  // Whether to ask the plugin for kExplained events, which take time to word.
+  // Whether this observer needs kExplained events. They are optional because the plugin spends time
+  // on formatting its reasons.
   virtual bool WantsReasons() const { return false; }
 
-  // Time is about to pass with no event. Called only if it is wanted.
+  // Called when time is about to pass without any event, but only if WantsPauses returns true.
   virtual void OnPause(Time /*from*/, Time /*until*/, Inspector& /*inspector*/) {}
   virtual bool WantsPauses() const { return false; }
 };
 
-// One line for a person, given the names of event.task and event.other.
+// Describes an event in one readable line. `task` and `other` are the names of the event's tasks.
 std::string Describe(const Event& event, std::string_view task, std::string_view other);
 
 }  // namespace plugsched

@@ -1,4 +1,4 @@
-// How far the replay of a kernel trace can be trusted.
+// How faithfully a workload made from a kernel trace reproduces that trace.
 #pragma once
 
 #include <cstdint>
@@ -10,25 +10,27 @@
 
 namespace plugsched {
 
+// The two totals by which a replay is compared with its recording.
 struct Timing {
   Duration elapsed{};  // from the first start to the last end
   Duration wait{};     // runnable but not running, summed over the tasks
 };
 
-// Something that was repaired, guessed or left out.
+// Something that the importer repaired, guessed or left out.
 struct Caveat {
   std::string kind;
   int64_t count = 0;
   std::string message;
-  bool damage = false;  // the trace is at fault
+  bool damage = false;  // the cause is damage to the trace
 };
 
+// The recorded and the replayed timings of a trace, and the reasons why they may differ.
 struct Fidelity {
-  std::string scheduler;  // the plugin that models the recording kernel's own
+  std::string scheduler;  // the plugin that models the scheduler of the traced kernel
   int hz = 0;
-  std::vector<std::string> tasks;  // those that the timings cover; none means all
+  std::vector<std::string> tasks;  // the tasks that the timings cover; empty means all
   Timing recorded;
-  std::optional<Timing> replayed;  // under that scheduler, on the recording's machine
+  std::optional<Timing> replayed;  // under `scheduler`, on a model of the traced machine
   std::vector<Caveat> caveats;
 };
 

@@ -1,4 +1,5 @@
-// One event of a Linux scheduler trace, in the kernel's own terms.
+// The events of a Linux scheduler trace, in the kernel's own terms. The trace readers and the live
+// recorder both produce them.
 #pragma once
 
 #include <array>
@@ -15,55 +16,59 @@ namespace plugsched {
 
 using Tid = int32_t;
 
-inline constexpr Tid kIdleTid = 0;  // of every CPU
+inline constexpr Tid kIdleTid = 0;  // the idle task of every CPU has this id
 inline constexpr Tid kUnknownTid = -1;
 
-// What a recording calls every task that is not the recorded command's.
+// A recording gives this name to every task that does not belong to the recorded command.
 inline constexpr const char* kOutsiderName = "other";
 
-// The kernel's scale of priorities: 100 to 139 stand for nice, and lower ones for real time.
+// On the kernel's scale, priorities 100 to 139 are the nice values, and lower numbers are
+// real-time.
 inline constexpr int kKernelNiceZero = 120;
 inline constexpr int kKernelWeakestRealtime = 98;
 
+// A task as one event describes it.
 struct TracedTask {
   Tid tid = kUnknownTid;
   std::string name;
   std::optional<int> priority;
 };
 
+// One hit of a tracepoint.
 struct KernelEvent {
   enum class Kind : uint8_t {
     kSwitch,   // from `task` to `second`
     kWaking,   // the wake-up of `task` begins, in its waker's context
     kWakeup,   // `task` is runnable, on `target`
-    kNew,      // the same, for the first time
+    kNew,      // `task` is runnable for the first time, on `target`
     kMigrate,  // `task` moves to `target`
-    kFork,     // `task` makes `second`
-    kExec,     // `task`, which was `second`, runs the program task.name
-    kExit,     // `task` begins to end
-    kOther,    // it shows only who was on the CPU
+    kFork,     // `task` creates `second`
+    kExec,     // `task`, which was `second` before the exec, runs the program task.name
+    kExit,     // `task` starts to exit
+    kOther,    // any other event, which shows only which task was on the CPU
   };
   enum class Context : uint8_t { kUnknown, kTask, kSoftInterrupt, kHardInterrupt };
   enum class State : uint8_t { kUnknown, kRunnable, kAsleep, kUninterruptible, kDead };
 
   Kind kind = Kind::kOther;
   Context context = Context::kUnknown;
-  State state = State::kUnknown;  // in which a switch leaves `task`
+  State state = State::kUnknown;  // the state of `task` after a switch
   Time time{};                    // by the trace's clock
   Cpu cpu = 0;
   Cpu target = kNoCpu;
-  Tid current = kUnknownTid;  // who was on the CPU
-  Tid process = kUnknownTid;  // its thread group
+  Tid current = kUnknownTid;  // the task that was on the CPU
+  Tid process = kUnknownTid;  // the thread group of `current`
   TracedTask task;
   TracedTask second;
 };
 
-// In the order of KernelEvent::Kind.
+// The names of the tracepoints, in the order of KernelEvent::Kind.
 inline constexpr std::array<std::string_view, 8> kKernelEventNames{
     "sched_switch",       "sched_waking",       "sched_wakeup",       "sched_wakeup_new",
     "sched_migrate_task", "sched_process_fork", "sched_process_exec", "sched_process_exit"};
 
-// The numbers differ between kernels, but these readings hold for all.
+// Decodes the prev_state field of sched_switch. Its bits differ between kernel versions, but these
+// rules hold for every version.
 constexpr KernelEvent::State StateOfBits(int64_t bits) {
   using State = KernelEvent::State;
   constexpr int kUninterruptibleBit = 2;
@@ -76,12 +81,12 @@ constexpr KernelEvent::State StateOfBits(int64_t bits) {
   return (bits & kSleepBits) != 0 ? State::kAsleep : State::kRunnable;
 }
 
-// What a trace says of the machine that it comes from.
+// What a trace says about the machine on which it was recorded.
 struct TracedMachine {
   int cpus = 0;
   std::optional<int> hz;
-  std::string kernel;        // its release
-  std::vector<Cpu> allowed;  // to the recorded command; none if that is not known
+  std::string kernel;        // the kernel's release
+  std::vector<Cpu> allowed;  // the CPUs that the recorded command could use; empty if unknown
 };
 
 }  // namespace plugsched

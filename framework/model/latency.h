@@ -1,4 +1,5 @@
-// Wake latencies: an exact count, mean and maximum, and percentiles within 1.6%.
+// Statistics of wake latencies. The count, mean and maximum are exact, and the percentiles are
+// accurate to 1.6%.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@
 
 namespace plugsched {
 
-// All but `count` are 0 if there are no samples.
+// The statistics that reports show. Every member is 0 if there are no samples.
 struct LatencySummary {
   int64_t count = 0;
   Duration mean{};
@@ -18,7 +19,8 @@ struct LatencySummary {
   Duration max{};
 };
 
-// Keeps only the buckets in use, since there is one for each of up to a million tasks.
+// Collects latencies in logarithmic buckets. Only the buckets in use are stored, because each of up
+// to a million tasks has a histogram of its own.
 class LatencyHistogram {
  public:
   void Add(Duration latency) {
@@ -44,7 +46,7 @@ class LatencyHistogram {
   int64_t count_ = 0;
   Duration least_positive_ = kNever;
   Duration max_{};
-  std::vector<Bucket> buckets_;  // in order of index; samples of 0 are in none
+  std::vector<Bucket> buckets_;  // sorted by index; a latency of 0 goes in no bucket
 };
 
 }  // namespace plugsched

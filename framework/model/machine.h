@@ -1,4 +1,4 @@
-// A machine: its CPUs, what switching and sharing cost, and its devices.
+// The simulated machine: its CPUs, its devices, and the costs of switching and moving tasks.
 #pragma once
 
 #include <cstdint>
@@ -16,13 +16,14 @@ inline constexpr int kMostCpus = kMaxCpus;  // an older name, for programs that 
 // Speeds are in millionths, so that all arithmetic on them is exact.
 inline constexpr int64_t kUnitSpeed = 1'000'000;
 
-// The time that `work` takes at `speed`, rounded up; just beyond the longest run at most.
+// The time that `work` takes at `speed`, rounded up. Work that would take longer than kLongestRun
+// at a speed other than kUnitSpeed takes kLongestRun plus 1 ns, so that the time cannot overflow.
 Duration TimeAtOtherSpeed(Duration work, int64_t speed);
 inline Duration TimeFor(Duration work, int64_t speed) {
   return speed == kUnitSpeed ? work : TimeAtOtherSpeed(work, speed);
 }
 
-// Where a CPU sits. See ps_cpu.
+// A CPU's place in the topology, and its capacity. See ps_cpu.
 struct CpuPlace {
   int core = 0;
   int cache = 0;
@@ -32,7 +33,7 @@ struct CpuPlace {
 
 using Topology = std::vector<CpuPlace>;
 
-// Serves requests in order of arrival, `depth` at a time.
+// An I/O device. It serves requests in order of arrival, `depth` of them at a time.
 struct Device {
   std::string name;
   int depth = 1;
@@ -41,21 +42,22 @@ struct Device {
   bool operator==(const Device&) const = default;
 };
 
-// Neighbouring CPU numbers share a core, then a cache, then a node.
+// The description of a machine. Consecutive CPUs are grouped into cores, caches and nodes.
 struct Machine {
-  std::string file;  // where it was described; empty for the default machine
+  std::string file;  // the file that describes it; empty for the default machine
   int cpus = 1;
   int cpus_per_core = 1;
   int cpus_per_cache = kMaxCpus;
   int cpus_per_node = kMaxCpus;
-  std::vector<int64_t> speeds{kUnitSpeed};  // one for all CPUs, or one for each
-  int64_t smt_speed = kUnitSpeed;           // the factor on a CPU while a sibling is busy
+  std::vector<int64_t> speeds{kUnitSpeed};  // one speed for all CPUs, or one for each CPU
+  int64_t smt_speed = kUnitSpeed;           // multiplies a CPU's speed while a sibling is busy
 
   Duration switch_cost{};
-  Duration idle_exit{};  // what a switch costs more on a CPU that was idle
+  Duration idle_exit{};  // the extra cost of a switch on a CPU that was idle
 
-  // The extra work of a task that last ran on another core, under another cache, or on another
-  // node. The first is also due after an absence of `cache_lifetime` from the same core.
+  // The extra work that a task must do if it last ran on another core, under another cache, or on
+  // another node. A task also pays `core_refill` if it returns to the same core after an absence of
+  // `cache_lifetime`.
   Duration core_refill{};
   Duration cache_refill{};
   Duration node_refill{};

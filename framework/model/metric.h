@@ -1,4 +1,5 @@
-// The figures by which runs are judged, each defined once for tables, expectations and cases.
+// The metrics by which runs are judged. Tables, expectations and published cases all use these
+// definitions.
 //
 //   Measure(result, Metric::kShare, TasksNamed(result, {"hog"}))
 #pragma once
@@ -40,15 +41,17 @@ enum class Metric : uint8_t {
   kPriority,
 };
 
-// Times are in ns, and percentages run to 100.
+// Times are in ns, and a percentage is 100 for the whole.
 enum class Unit : uint8_t { kTime, kPercent, kCount, kRatio };
 
 // How files name the units, in the order of the enum.
 inline constexpr std::array<std::string_view, 4> kUnitNames{"ns", "percent", "count", "ratio"};
 inline std::string NameOf(Unit unit) { return std::string(kUnitNames[static_cast<size_t>(unit)]); }
 
+// Which direction of a metric is an improvement.
 enum class Better : uint8_t { kLower, kHigher, kNeither };
 
+// How a metric is named, printed and ranked.
 struct MetricInfo {
   Metric metric;
   std::string_view name;   // in files
@@ -60,24 +63,25 @@ struct MetricInfo {
 std::span<const MetricInfo> AllMetrics();
 const MetricInfo& InfoOf(Metric metric);
 
-// Some tasks of one run.
+// The tasks over which a metric is measured. The pointers point into one RunResult.
 struct Selection {
   std::vector<const TaskResult*> tasks;
-  std::vector<const LatencySummary*> latencies;  // which together cover those tasks
+  std::vector<const LatencySummary*> latencies;  // together they cover `tasks`
 };
 
 Selection AllTasks(const RunResult& result);
 Selection OneTask(const TaskResult& task);
 std::vector<Selection> EachGroup(const RunResult& result);
 
-// Each name is that of a group or, failing that, of a task. No names give all tasks.
+// Each name selects the group of that name or, if there is no such group, the task. An empty list
+// selects all tasks.
 Selection TasksNamed(const RunResult& result, const std::vector<std::string>& names);
 
-// Nothing if the metric has no value there: no wake-ups for a latency, or a task that has not ended
-// for a finish.
+// Returns nullopt if the metric has no value for the selection. For example, there is no latency
+// without a wake-up, and no finish time while a task has not ended.
 std::optional<double> Measure(const RunResult& result, Metric metric, const Selection& selection);
 
-// To a few digits, with its unit; "-" for nothing.
+// Formats a value to a few digits, with its unit. A missing value is "-".
 std::string FormatValue(std::optional<double> value, Unit unit);
 
 }  // namespace plugsched

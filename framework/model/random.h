@@ -1,5 +1,5 @@
-// Random numbers that are the same on every machine and in every build, which those of Abseil and
-// the standard distributions are not. The generator is SplitMix64; no floating point is used.
+// Random numbers that are the same on every machine and in every build. Neither Abseil nor the
+// standard distributions promise that. The generator is SplitMix64, and uses no floating point.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 
 namespace plugsched {
 
+// One stream of random numbers.
 class Random {
  public:
   explicit Random(uint64_t seed) : seed_(seed), state_(seed) {}
@@ -19,7 +20,8 @@ class Random {
   // Exponentially distributed, with this mean.
   int64_t Exponential(int64_t mean);
 
-  // An independent stream. It depends on this one's seed, not on how much has been drawn.
+  // Returns an independent stream. The new stream depends on `key` and on this stream's seed, but
+  // not on how many numbers have been drawn.
   Random Branch(uint64_t key) const { return Random(Mix(Mix(seed_ + kIncrement) ^ key)); }
   Random Branch(std::string_view key) const;
 

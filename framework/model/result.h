@@ -1,4 +1,4 @@
-// What a run comes to. Two identities hold exactly:
+// The result of one run, simulated or live. Two identities hold exactly:
 //
 //   for each task     run + wait + sleep = its lifetime
 //   for the machine   the tasks' run + overhead + idle = CPUs x elapsed
@@ -18,15 +18,16 @@
 
 namespace plugsched {
 
-// Of every JSON document that the program writes. Keys may be added within a version.
+// The version of every JSON document that the program writes. A version may gain keys.
 inline constexpr int kFormatVersion = 1;
 
+// The totals of one task.
 struct TaskResult {
   std::string name;
   int group = 0;  // index in RunResult::groups
   int nice = 0;
   Policy policy;
-  int priority = 0;                   // the last PR
+  int priority = 0;                   // its last priority, as in top's PR column
   std::optional<int> usage_estimate;  // the scheduler's own, at the end, in millionths of a CPU
   Time start{};
   std::optional<Time> end;
@@ -42,13 +43,14 @@ struct TaskResult {
   LatencySummary wake_latency;
 };
 
-// Like tasks: in a workload, those made from one [[task]] or given one group.
+// Tasks that are reported together. In a workload, they come from the same [[task]] table or have
+// the same `group`.
 struct GroupResult {
   std::string name;
   LatencySummary wake_latency;
 };
 
-// Something about a run that its user would want to be told.
+// A problem that was detected in a run, such as starvation or a deadlock.
 struct Finding {
   std::string kind;
   Time time{};
@@ -56,28 +58,28 @@ struct Finding {
   std::string message;
 };
 
-// A plugin that took over in mid-run.
+// A change of scheduler or tunables that took place during the run.
 struct Handover {
   Time time{};
   std::string scheduler;
   std::vector<Tunable> tunables;
 };
 
-// The machine at one moment, as top would show it.
+// The state of the machine and its tasks at one moment, as top would show it.
 struct Snapshot {
   struct Task {
     std::string name;
-    std::string state;  // "running", "waiting", "asleep", or "ended" in the interval
+    std::string state;  // "running", "waiting", "asleep", or "ended" during the interval
     Cpu cpu = 0;
     int priority = 0;
     int nice = 0;
     Duration run{};
-    Duration recent_run{};  // in the interval
+    Duration recent_run{};  // CPU time during the interval
     std::optional<int> usage_estimate;
   };
 
   Time time{};
-  Duration interval{};  // since the last
+  Duration interval{};  // the time since the previous snapshot
   int running = 0;
   int waiting = 0;
   int sleeping = 0;
@@ -85,18 +87,19 @@ struct Snapshot {
   std::vector<Task> tasks;  // the busiest first
 };
 
+// How a run was set up, and everything that it measured.
 struct RunResult {
   std::string host;
   std::string workload;
   std::string variant;
   std::string scheduler;
-  std::vector<Tunable> tunables;  // both as at the start
+  std::vector<Tunable> tunables;  // these and `scheduler` are as at the start of the run
   std::vector<Handover> handovers;
   uint64_t seed = 0;
   int hz = 0;
   int cpus = 0;
 
-  bool cut_short = false;  // by a deadlock or a stall
+  bool cut_short = false;  // a deadlock or a stall ended the run early
   Duration elapsed{};
   Duration idle{};
   Duration overhead{};
@@ -108,9 +111,9 @@ struct RunResult {
   std::vector<GroupResult> groups;
   std::vector<Finding> findings;
   std::vector<std::string> warnings;
-  std::vector<Snapshot> snapshots;   // if they were asked for
-  std::optional<Fidelity> fidelity;  // of a trace's replay
-  std::optional<Control> control;    // of a live run
+  std::vector<Snapshot> snapshots;   // empty unless snapshots were requested
+  std::optional<Fidelity> fidelity;  // only if the workload comes from a trace
+  std::optional<Control> control;    // only for a live run
 
   std::string WorkloadName() const {
     return variant.empty() ? workload : workload + " with " + variant;

@@ -1,4 +1,5 @@
-// Settings of a plugin: as the user wrote them, and as the plugin declares them.
+// A plugin's settings, in two forms: Setting is what the user wrote, and Tunable is what the plugin
+// declares.
 #pragma once
 
 #include <cstdint>
@@ -13,22 +14,22 @@ namespace plugsched {
 
 inline constexpr int kHighestTickRate = 100'000;
 
-// The value stays text until a plugin says what type it has.
+// A name and a value as the user wrote them. The value stays text until a plugin declares its type.
 struct Setting {
   std::string name;
   std::string value;
   Origin origin;
 };
 
-// Of a tunable named "scheduler.tunable".
+// Returns the scheduler's name from a setting that is named "scheduler.tunable".
 inline std::string SchedulerOf(const Setting& tunable) {
   return tunable.name.substr(0, tunable.name.find('.'));
 }
 
-// Of tunables so named, those of one scheduler, without its name.
+// Returns the settings whose names begin with `scheduler` and a dot, with that prefix removed.
 std::vector<Setting> TunablesOf(const std::string& scheduler, const std::vector<Setting>& tunables);
 
-// A tunable or attribute, with a value. See ps_tunable.
+// A tunable or a task attribute that a plugin declares, with its value. See ps_tunable.
 struct Tunable {
   std::string name;
   ps_tunable_type type = PS_TUNABLE_INTEGER;
@@ -41,13 +42,13 @@ struct Tunable {
   int64_t value = 0;
   bool given = false;  // the user set it
 
-  // Checks the type and the range.
+  // Parses a value for this tunable, and checks its type and range.
   absl::StatusOr<int64_t> Parse(const std::string& text) const;
 
-  // In the form that Parse accepts.
+  // Formats a value in the form that Parse accepts.
   std::string Format(int64_t number) const;
 
-  // "1..100", "pb|eb".
+  // The valid values, such as "1..100" or "pb|eb".
   std::string Range() const;
 };
 

@@ -1,4 +1,4 @@
-// Passing errors up. Abseil leaves these two macros to its users.
+// Two macros that return an error to the caller. Abseil does not provide them.
 #pragma once
 
 #include <utility>

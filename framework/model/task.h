@@ -1,4 +1,4 @@
-// The words in which hosts, the core and reports speak of tasks.
+// The basic types that describe a task: its id, its policy and the CPUs that it may use.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ using sdk::CpuSet;
 using sdk::CpuSpan;
 using sdk::kNoCpu;
 
-// Rises from 0 in order of creation.
+// Tasks are numbered from 0, in order of creation.
 enum class TaskId : int32_t { kNone = PS_NO_TASK };
 
 constexpr int32_t IndexOf(TaskId task) { return static_cast<int32_t>(task); }
@@ -23,6 +23,7 @@ inline constexpr int kStrongestNice = -20;
 inline constexpr int kWeakestNice = 20;
 inline constexpr int kTopRealtimePriority = 99;
 
+// A task's scheduling policy, as sched_setscheduler sets it.
 struct Policy {
   ps_policy kind = PS_POLICY_NORMAL;
   int realtime_priority = 0;  // 1 to 99 for FIFO and round robin, else 0; higher runs first

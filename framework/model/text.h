@@ -1,4 +1,5 @@
-// Users' text: tidying it, quoting it safely, and wording errors about it.
+// Helpers for text that comes from the user. They tidy the text, quote it safely, and build error
+// messages about it.
 #pragma once
 
 #include <cstdint>
@@ -18,34 +19,35 @@ std::string Lowercase(std::string_view text);
 // Turns tabs and no-break spaces into spaces.
 std::string PlainBlanks(std::string_view text);
 
-// A whole decimal number with an optional sign and surrounding blanks.
+// Parses a decimal integer, which may have a sign and surrounding blanks.
 std::optional<int64_t> ParseInteger(std::string_view text);
 
-// Takes one code point off the front of non-empty UTF-8 text; or one byte, giving nothing, if the
-// text is malformed there.
+// Removes the first code point from UTF-8 text, which must not be empty, and returns it. If the
+// text starts with malformed UTF-8, removes one byte and returns nullopt.
 std::optional<char32_t> TakeCodePoint(std::string_view& text);
 
-// Escapes whatever a terminal would obey rather than show, and malformed UTF-8.
+// Escapes malformed UTF-8, and the control characters that a terminal would obey rather than show.
 std::string Printable(std::string_view text);
 
-// Printable, in double quotes, and cut short if it is very long.
+// Returns Printable(text) in double quotes. Very long text is cut short.
 std::string Quoted(std::string_view text);
 
-// As a TOML string, with its quotes.
+// Returns the text as a TOML string, with its quotes.
 std::string TomlString(std::string_view text);
 
-// The valid name nearest to `found`, if one is near enough to be what was meant.
+// Returns the valid name nearest to `found`, if it is near enough that the user probably meant it.
 std::optional<std::string> Nearest(std::string_view found, const std::vector<std::string>& valid);
 
-// `unknown step "slep"; did you mean "sleep"?`, or with the valid names if none is near.
+// Builds a message such as `unknown step "slep"; did you mean "sleep"?`. If no valid name is near,
+// the message lists the valid names instead.
 std::string Unknown(std::string_view what, std::string_view found,
                     const std::vector<std::string>& valid);
 
-// For the end of an error about text that a word processor has been at: `; write " in place of “`.
-// Empty if there is no such character.
+// If the text has a typographic character of the kind that word processors insert, returns advice
+// to append to an error, such as `; write " in place of “`. Otherwise returns an empty string.
 std::string TypographyAdvice(std::string_view text);
 
-// "1 task", "3 tasks".
+// Returns a count with its noun, such as "1 task" or "3 tasks".
 std::string Counted(int64_t count, std::string_view noun);
 
 // Where something was written: a file and line, or the command line if `file` is empty.
@@ -53,7 +55,7 @@ struct Origin {
   std::string file;
   int line = 0;
 
-  // "build.toml:14: ", "build.toml: " or nothing.
+  // The start of an error message: "build.toml:14: ", "build.toml: " or an empty string.
   std::string Prefix() const;
 };
 
@@ -63,7 +65,7 @@ absl::Status BadInput(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
-// The same error, said to be at `origin`.
+// Returns `status` with the file and line of `origin` in front of its message.
 absl::Status At(const Origin& origin, const absl::Status& status);
 
 }  // namespace plugsched

@@ -1,4 +1,4 @@
-// Time in integer nanoseconds, and its written form.
+// Time is counted in whole nanoseconds. These functions parse and format it.
 //
 //   ParseDuration("2.3 ms")  is 2'300'000 ns
 //   FormatDuration(1500us)   is "1.5ms"
@@ -17,17 +17,17 @@ using Time = Duration;  // since the start of the run
 
 inline constexpr Time kNever = Time::max();
 
-// CPUs x elapsed must fit in 63 bits on the largest machine.
+// Runs are limited so that CPUs x elapsed time fits in 63 bits, even on the largest machine.
 inline constexpr Duration kLongestRun = std::chrono::hours(500);
 
-// A decimal number and a unit (ns, us, ms, s, min, h), in any case and with optional blanks.
-// Refuses what is negative, finer than 1 ns or longer than kLongestRun.
+// Parses a decimal number and a unit (ns, us, ms, s, min, h), in either case and with optional
+// blanks. Refuses a duration that is negative, finer than 1 ns or longer than kLongestRun.
 absl::StatusOr<Duration> ParseDuration(std::string_view text);
 
-// Exact, and accepted by ParseDuration.
+// Formats a duration exactly, in a form that ParseDuration accepts.
 std::string FormatDuration(Duration duration);
 
-// To about three significant digits, for people.
+// Formats a duration for people to read, to about three significant digits.
 std::string FormatRoughly(Duration duration);
 
 }  // namespace plugsched

@@ -1,5 +1,6 @@
-// A workload, whatever format it was read from: kinds of task, each with a program of steps, and
-// the objects through which they meet. Steps name objects by their index in the workload.
+// A workload, in the form that every reader produces. It has kinds of task, each with a program of
+// steps, and the objects that those steps use, such as mutexes and pipes. A step refers to an
+// object by its index in the workload's list of such objects.
 #pragma once
 
 #include <cstdint>
@@ -22,10 +23,10 @@ inline constexpr int kNoObject = -1;
 inline constexpr int kMaxSeeds = 10'000;
 inline constexpr int64_t kLargestSeed = std::numeric_limits<int64_t>::max() - kMaxSeeds;
 inline constexpr int kMaxLiveTasks = 250'000;
-inline constexpr int kMaxSelfForkedTasks = 10'000;  // at once; more is taken for a fork bomb
-inline constexpr int kMaxLenders =
-    4'000;  // on one mutex, since each lock and unlock visits them all
-inline constexpr int kMaxTasks = 1'000'000;  // in one run, those that have exited included
+inline constexpr int kMaxSelfForkedTasks = 10'000;  // alive at once; more counts as a fork bomb
+// The most tasks that may lend their priority through one mutex. Each lock and unlock visits all.
+inline constexpr int kMaxLenders = 4'000;
+inline constexpr int kMaxTasks = 1'000'000;  // in one run, including tasks that have exited
 
 // Older names of the limits above, for programs that use them.
 inline constexpr int kMostSeeds = kMaxSeeds;
@@ -34,45 +35,47 @@ inline constexpr int kMostSelfForkedTasks = kMaxSelfForkedTasks;
 inline constexpr int kMostLenders = kMaxLenders;
 inline constexpr int kMostTasks = kMaxTasks;
 
-// A length of time that may be drawn afresh at each use.
+// A length of time, which is either fixed or drawn at random at each use.
 struct Span {
   Duration low{};
-  Duration high{};           // uniform over low..high; kNever for no end
-  bool exponential = false;  // with mean `low` instead
+  Duration high{};           // the length is uniform over low..high; kNever means no end
+  bool exponential = false;  // the length is exponential instead, with mean `low`
 
   static Span Exactly(Duration length) { return {length, length}; }
   bool operator==(const Span&) const = default;
 };
 
+// What a step does. The comments name members of Step.
 enum class Action : uint8_t {
-  kRun,         // `span` of work
+  kRun,         // do `span` of work
   kSpin,        // stay busy until `span` has passed on the clock
-  kSleep,       // for `span`
+  kSleep,       // sleep for `span`
   kDisk,        // an uninterruptible wait of `span`, queued at device `object` if there is one
-  kNet,         // the same, but an interruptible wait on a socket
+  kNet,         // like kDisk, but an interruptible wait on a socket
   kPeriod,      // advance timer `object` by `span` and sleep until it is due
   kStartTimer,  // timer `object` counts from now
   kYield,
-  kFork,  // start task `object`, once fewer than `number` children are alive if that is above 0
+  kFork,  // start task `object`; if `number` > 0, first wait until fewer children are alive
   kExec,
   kKill,  // end every other task of kind `object`, whatever it is doing
   kJoin,  // wait until no more than `number` children are alive
-  kLock,  // mutex `object`
+  kLock,  // lock mutex `object`
   kUnlock,
-  kPost,  // semaphore `object`
-  kTake,  // by a try after each sleep of `span`, if that is above 0; uninterruptibly if `number` is
-          // 1
-  kWait,  // on condition `object`, giving up mutex `second_object` meanwhile if there is one
+  kPost,  // post to semaphore `object`
+  kTake,  // take from semaphore `object`, polling every `span` if that is above 0; the wait is
+          // uninterruptible if `number` is 1
+  kWait,  // wait on condition `object`, and release mutex `second_object`, if any, meanwhile
   kSignal,
   kBroadcast,
   kBarrier,
-  kWrite,  // `number` items, through pipe `object`
+  kWrite,  // write `number` items to pipe `object`
   kRead,
-  kChange,  // apply change `object` to itself, or to every task of kind `second_object`
-  kLoop,    // `number` passes (at least 1, or kForever) over the one or more steps that follow
+  kChange,  // apply change `object` to this task, or to every task of kind `second_object`
+  kLoop,    // repeat the steps up to kEndLoop (one or more) `number` times: 1 or more, or kForever
   kEndLoop  // `object` is the index of its kLoop
 };
 
+// One step of a task's program. Action says what each member means.
 struct Step {
   Action action = Action::kRun;
   int object = kNoObject;
@@ -82,23 +85,24 @@ struct Step {
   int line = 0;
 };
 
-// Properties of a task. What is absent stays as it was, or is inherited.
+// The scheduling properties of a task. An absent property keeps its value, or is inherited.
 struct Properties {
   std::optional<int> nice;
   std::optional<Policy> policy;
-  std::optional<std::vector<Cpu>> cpus;  // empty for all
+  std::optional<std::vector<Cpu>> cpus;  // an empty list means all CPUs
   std::vector<Setting> attributes;
   int cpus_line = 0;
 };
 
+// A kind of task: one [[task]] table, from which any number of tasks may be made.
 struct TaskSpec {
   std::string name;
-  std::string group;      // under which it is reported with others; empty for one of its own
-  int count = 1;          // present from the start; more may be forked
-  bool numbered = false;  // the first is "name.0" rather than "name"
+  std::string group;      // the group that it is reported in; empty means a group of its own
+  int count = 1;          // how many tasks start without a parent; more may be forked
+  bool numbered = false;  // the first task is called "name.0" rather than "name"
   ps_task_kind kind = PS_KIND_PROCESS;
   Properties properties;
-  Span start;  // the delay before each of the `count` appears
+  Span start;  // the delay before each of the `count` tasks appears
   int64_t repeat = 1;
   std::vector<Step> steps;
   bool ends_run = false;  // the run stops when all tasks so marked have ended
@@ -110,9 +114,11 @@ struct TaskSpec {
   bool IsForkedOnce() const { return count == 0 && !numbered; }
   const std::string& GroupName() const { return group.empty() ? name : group; }
 
-  // Whether this is the name of its group, of itself, or of one of its numbered tasks.
+  // Whether `wanted` names this kind of task, its group, or one of its numbered tasks.
   bool AnswersTo(const std::string& wanted) const;
 };
+
+// The objects through which tasks wait for each other.
 
 struct Mutex {
   std::string name;
@@ -140,25 +146,28 @@ struct Pipe {
   bool socket = false;
 };
 
+// The timer that a kPeriod step advances.
 struct PeriodicTimer {
   std::string name;
-  bool shared = false;    // one for all tasks, rather than one each
-  bool catch_up = false;  // an overrun is made up for, not forgiven
+  bool shared = false;    // all tasks use one timer, rather than one each
+  bool catch_up = false;  // after an overrun, keep to the old schedule rather than restart it
 };
 
-// A device as the steps name it. The machine must have it.
+// The name of a device that some step uses. The machine must have a device of that name.
 struct DeviceUse {
   std::string name;
   int line = 0;
 };
 
-// A change of scheduler or tunables in mid-run. With neither, the scheduler starts afresh.
+// A planned change of scheduler or tunables during the run. If it changes neither, the current
+// scheduler is restarted.
 struct SchedulerSwitch {
   Time time{};
   std::optional<Setting> scheduler;
   std::vector<Setting> tunables;  // named "scheduler.tunable"
 };
 
+// Everything that one workload file describes.
 struct Workload {
   std::string file;
   std::vector<TaskSpec> tasks;
@@ -172,7 +181,7 @@ struct Workload {
   std::vector<DeviceUse> devices;
   std::vector<SchedulerSwitch> switches;  // in order of time
 
-  // What the file asks for. The command line may override each.
+  // The file's settings for the run. The command line may override each of them.
   Machine machine;
   std::optional<Duration> duration;
   std::optional<Setting> scheduler;
@@ -180,20 +189,21 @@ struct Workload {
   int hz = 1000;
   uint64_t seed = 1;
 
-  std::vector<std::string> machine_files;  // each that was read for it, even if it was overridden
+  std::vector<std::string> machine_files;  // every machine file read, even an overridden one
   std::vector<std::string> warnings;
-  std::optional<Fidelity> fidelity;  // if it comes from a trace
+  std::optional<Fidelity> fidelity;  // only if the workload comes from a trace
 
   Claims claims;
-  std::string variant;  // its name, if this is one
+  std::string variant;  // the variant's name, if this workload is a variant of another
   std::vector<Workload> variants;
 
-  // No name gives this workload itself.
+  // Returns the variant called `name`, or this workload if `name` is empty.
   absl::StatusOr<const Workload*> Variant(const std::string& name) const;
 
   // For each of `tasks`, the number of its group. Groups are numbered as they first appear.
   std::vector<int> GroupNumbers() const;
 
+  // Returns an error that suggests valid names, unless some kind of task answers to `name`.
   absl::Status CheckHasTask(const std::string& name) const;
 };
 
