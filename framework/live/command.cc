@@ -36,7 +36,7 @@ void BecomeUser(User user) {
 
 }  // namespace
 
-void BecomeCommand(const std::vector<std::string>& words) {
+void ExecCommand(const std::vector<std::string>& words) {
   if (const std::optional<User> caller = SudoCaller()) BecomeUser(*caller);
 
   sigset_t none;

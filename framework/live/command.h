@@ -17,7 +17,7 @@ namespace plugsched {
 
 // Replaces this process, or says why not and exits 126 or 127. It first gives up root for sudo's
 // caller, and unblocks all signals.
-[[noreturn]] void BecomeCommand(const std::vector<std::string>& words);
+[[noreturn]] void ExecCommand(const std::vector<std::string>& words);
 
 // While one exists, the signals that would end this process are held, to be read from it instead.
 class HeldSignals {

@@ -6,18 +6,19 @@ int CommandTarget::GroupOf(const std::string& name) {
   return groups_.try_emplace(name, static_cast<int>(groups_.size())).first->second;
 }
 
-TaskId CommandTarget::Introduce(Core& core, const ThreadEvent& creation, TaskId parent) {
-  const Traits& traits = creation.traits;
-  return core.AddTask({traits.name, GroupOf(traits.name),
-                       creation.is_process ? PS_KIND_PROCESS : PS_KIND_THREAD, parent, traits.nice,
-                       traits.policy, traits.allowed});
+TaskId CommandTarget::AddTask(Core& core, const ThreadEvent& creation, TaskId parent) {
+  const ThreadProperties& properties = creation.properties;
+  return core.AddTask({properties.name, GroupOf(properties.name),
+                       creation.is_process ? PS_KIND_PROCESS : PS_KIND_THREAD, parent,
+                       properties.nice, properties.policy, properties.allowed});
 }
 
-void CommandTarget::OnChange(Core& core, TaskId task, const Traits& traits) {
-  if (traits.name != core.NameOf(task)) core.Rename(task, traits.name, GroupOf(traits.name));
-  core.Renice(task, traits.nice, task);
-  core.SetPolicy(task, traits.policy, task);
-  if (traits.allowed) core.SetAffinity(task, *traits.allowed, task);
+void CommandTarget::OnChange(Core& core, TaskId task, const ThreadProperties& properties) {
+  if (properties.name != core.NameOf(task))
+    core.Rename(task, properties.name, GroupOf(properties.name));
+  core.Renice(task, properties.nice, task);
+  core.SetPolicy(task, properties.policy, task);
+  if (properties.allowed) core.SetAffinity(task, *properties.allowed, task);
 }
 
 void CommandTarget::Report(RunResult& result) {

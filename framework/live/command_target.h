@@ -15,9 +15,9 @@ class CommandTarget : public LiveTarget {
  public:
   explicit CommandTarget(std::vector<std::string> words) : words_(std::move(words)) {}
 
-  void Exec() override { BecomeCommand(words_); }
-  TaskId Introduce(Core& core, const ThreadEvent& creation, TaskId parent) override;
-  void OnChange(Core& core, TaskId task, const Traits& traits) override;
+  void Exec() override { ExecCommand(words_); }
+  TaskId AddTask(Core& core, const ThreadEvent& creation, TaskId parent) override;
+  void OnChange(Core& core, TaskId task, const ThreadProperties& properties) override;
 
   // Tasks of one name are numbered in order of creation, and make a group.
   void Report(RunResult& result) override;

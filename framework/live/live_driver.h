@@ -22,13 +22,13 @@ inline Time MonotonicNow() { return std::chrono::steady_clock::now().time_since_
 void PollUntil(Time until, std::span<pollfd> others, std::span<const pollfd> own);
 
 // What a thread has chosen for itself.
-struct Traits {
+struct ThreadProperties {
   std::string name;
   int nice = 0;
   Policy policy;
   std::optional<CpuSet> allowed;
 
-  bool operator==(const Traits&) const = default;
+  bool operator==(const ThreadProperties&) const = default;
 };
 
 // Each thread's events alternate as they should, from its creation, runnable, to its exit.
@@ -41,8 +41,8 @@ struct ThreadEvent {
   Tid other = kUnknownTid;  // its parent or waker
   bool is_process = false;
   bool uninterruptible = false;
-  Traits traits;        // at its creation, or after a change
-  Duration cpu_time{};  // at its exit
+  ThreadProperties properties;  // at its creation, or after a change
+  Duration cpu_time{};          // at its exit
 };
 
 class LiveDriver {

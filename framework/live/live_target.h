@@ -14,16 +14,16 @@ class LiveTarget {
   virtual void Exec() = 0;
 
   // Whether that process only starts threads, and is pointless without the supervisor.
-  virtual bool IsLauncher() const { return false; }
+  virtual bool OnlyStartsThreads() const { return false; }
 
   // ---- The rest is called in the supervisor. ----
 
   virtual absl::Status Prepare(const Core& /*core*/) { return absl::OkStatus(); }
 
   // `parent` may be kNone.
-  virtual TaskId Introduce(Core& core, const ThreadEvent& creation, TaskId parent) = 0;
-  virtual void OnChange(Core& /*core*/, TaskId /*task*/, const Traits& /*traits*/) {}
-  virtual bool IsLeaving(TaskId /*task*/) const { return false; }
+  virtual TaskId AddTask(Core& core, const ThreadEvent& creation, TaskId parent) = 0;
+  virtual void OnChange(Core& /*core*/, TaskId /*task*/, const ThreadProperties& /*properties*/) {}
+  virtual bool IsAboutToExit(TaskId /*task*/) const { return false; }
   virtual ps_sleep_kind SleepKindOf(TaskId /*task*/, bool uninterruptible) const {
     return uninterruptible ? PS_SLEEP_DISK : PS_SLEEP_UNKNOWN;
   }

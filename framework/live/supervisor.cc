@@ -73,10 +73,10 @@ void Supervisor::Apply(const ThreadEvent& event) {
     --waiting_;
   switch (event.kind) {
     case Kind::kCreated:
-      members_.push_back({event.thread, event.is_process || target_.IsLauncher()
+      members_.push_back({event.thread, event.is_process || target_.OnlyStartsThreads()
                                             ? TaskOf(event.other)
                                             : TaskId::kNone});
-      tasks_[event.thread] = target_.Introduce(*core_, event, TaskOf(event.other));
+      tasks_[event.thread] = target_.AddTask(*core_, event, TaskOf(event.other));
       break;
     case Kind::kWoken: core_->Wake(task, {TaskOf(event.other)}); break;
     case Kind::kBlocked: {
@@ -85,7 +85,7 @@ void Supervisor::Apply(const ThreadEvent& event) {
       break;
     }
     case Kind::kExec: core_->Exec(task); break;
-    case Kind::kChanged: target_.OnChange(*core_, task, event.traits); break;
+    case Kind::kChanged: target_.OnChange(*core_, task, event.properties); break;
     case Kind::kExited: {
       Member& member = members_[IndexOf(task)];
       member.cpu_time = event.cpu_time;

@@ -19,8 +19,8 @@ class Supervisor final : private Host {
   // Starts the subject, and returns when it has ended or the plugin has broken a rule.
   absl::StatusOr<RunResult> Run(LiveDriver& driver, Watchdog& watchdog);
 
-  bool IsLeaving(Tid thread) const {
-    return TaskOf(thread) != TaskId::kNone && target_.IsLeaving(TaskOf(thread));
+  bool IsAboutToExit(Tid thread) const {
+    return TaskOf(thread) != TaskId::kNone && target_.IsAboutToExit(TaskOf(thread));
   }
 
  private:

@@ -63,7 +63,7 @@ GuardedOutcome RunAndReport(LiveTarget& target, const Workload& setting, const C
     findings.Finish(result);
     PS_ASSIGN_OR_RETURN(WatchedRun run, views.Finish(std::move(result)));
     // A command's threads get their lasting names only at the end.
-    for (size_t id = 0; !target.IsLauncher() && id < run.timeline.names.size(); ++id) {
+    for (size_t id = 0; !target.OnlyStartsThreads() && id < run.timeline.names.size(); ++id) {
       run.timeline.names[id] = run.result.tasks[id].name;
     }
     return WriteRun(run, output, command_line);

@@ -20,8 +20,8 @@ struct Listed {
 
 }  // namespace
 
-TaskId SystemTarget::Introduce(Core& core, const ThreadEvent& creation, TaskId parent) {
-  const TaskId task = CommandTarget::Introduce(core, creation, parent);
+TaskId SystemTarget::AddTask(Core& core, const ThreadEvent& creation, TaskId parent) {
+  const TaskId task = CommandTarget::AddTask(core, creation, parent);
   threads_[task] = creation.thread;
   if (++introduced_ % kMaxTasksListed == 0)
     std::erase_if(threads_, [&](const auto& entry) { return !core.IsLiving(entry.first); });

@@ -22,7 +22,7 @@ class SystemTarget final : public CommandTarget {
         driver_(driver),
         socket_(socket) {}
 
-  TaskId Introduce(Core& core, const ThreadEvent& creation, TaskId parent) override;
+  TaskId AddTask(Core& core, const ThreadEvent& creation, TaskId parent) override;
   int descriptor() const override { return socket_.descriptor(); }
   bool HandleInput(Core& core) override;
   bool ShouldStop() const override;

@@ -22,9 +22,9 @@ Cpu Ladder::CpuOf(Cpu kernel_cpu) const {
   return found != kernel_cpus_.end() ? static_cast<Cpu>(found - kernel_cpus_.begin()) : kNoCpu;
 }
 
-Ladder::Thread& Ladder::Add(Tid id, Traits traits, Cpu cpu) {
-  Thread& thread = threads_[id] = {std::move(traits), cpu};
-  thread.traits.nice = NiceOf(id).value_or(thread.traits.nice);
+Ladder::Thread& Ladder::Add(Tid id, ThreadProperties properties, Cpu cpu) {
+  Thread& thread = threads_[id] = {std::move(properties), cpu};
+  thread.properties.nice = NiceOf(id).value_or(thread.properties.nice);
   SetRunnable(thread, true);
   SetFifoPriority(id, kWaitingRung);
   ReviewAffinity(id, thread);
@@ -47,13 +47,13 @@ bool Ladder::Review(Tid id, Thread& thread) {
   const std::optional<int> nice = NiceOf(id);
   const std::optional<Policy> policy = KernelPolicyOf(id);
   if (!nice || !policy) return false;
-  thread.traits.nice = *nice;
+  thread.properties.nice = *nice;
   if (*policy != Policy{PS_POLICY_FIFO, thread.rung}) {
     // A program that passes on what it read is not asking for real time.
     const bool ours =
         policy->kind == PS_POLICY_FIFO &&
         (policy->realtime_priority == kWaitingRung || policy->realtime_priority == kChosenRung);
-    if (!ours) thread.traits.policy = *policy;
+    if (!ours) thread.properties.policy = *policy;
     SetFifoPriority(id, thread.rung);
   }
   ReviewAffinity(id, thread);
@@ -69,7 +69,7 @@ void Ladder::ReviewAffinity(Tid id, Thread& thread) {
   for (const Cpu kernel_cpu : wished) {
     if (const Cpu cpu = CpuOf(kernel_cpu); cpu != kNoCpu) allowed.Add(cpu);
   }
-  thread.traits.allowed =
+  thread.properties.allowed =
       allowed.Count() > 0 ? allowed : CpuSet::All(static_cast<int>(cpus_.size()));
   SetAffinity(id, {kernel_cpus_[thread.cpu]});
 }

@@ -14,7 +14,7 @@ namespace plugsched {
 class Ladder {
  public:
   struct Thread {
-    Traits traits;
+    ThreadProperties properties;
     Cpu cpu = 0;  // to which it is pinned
     int rung = kWaitingRung;
     bool runnable = false;
@@ -31,11 +31,11 @@ class Ladder {
   Cpu CpuOf(Cpu kernel_cpu) const;  // kNoCpu if it is not governed
 
   // A thread that was born on `cpu`, and so has its parent's pin and rung.
-  Thread& Add(Tid id, Traits traits, Cpu cpu);
+  Thread& Add(Tid id, ThreadProperties properties, Cpu cpu);
   void Remove(Tid id);
   void SetRunnable(Thread& thread, bool runnable);
 
-  // Takes its own changes into its traits, and puts it back in its place. False if it is gone.
+  // Takes its own changes into its properties, and puts it back in its place. False if it is gone.
   bool Review(Tid id, Thread& thread);
 
   // `wanted` is by CPU. False if one of them is gone.

@@ -116,9 +116,9 @@ void LadderDriver::OnSwitch(const PerfRecord& record, const KernelEvent& event) 
   ledger_.EndStint(cpu, event.time, PartyOf(record, event, id), id);
 
   if (Ladder::Thread* thread = ladder_.Find(id)) {
-    if (thread->traits.name != event.task.name) {
-      thread->traits.name = event.task.name;
-      Emit(Kind::kChanged, id).traits = thread->traits;
+    if (thread->properties.name != event.task.name) {
+      thread->properties.name = event.task.name;
+      Emit(Kind::kChanged, id).properties = thread->properties;
     }
     const int priority = event.task.priority.value_or(0);
     if (event.state == State::kDead) {

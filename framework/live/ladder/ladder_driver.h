@@ -18,7 +18,8 @@ struct LadderOptions {
   Tid root = kUnknownTid;      // the one thread that there is to govern at first
   bool root_launches = false;  // then it only starts others, and stands above them
   size_t ring_bytes = size_t{1} << 20;
-  std::function<bool(Tid)> is_leaving;  // it is about to exit, though the kernel does not know it
+  std::function<bool(Tid)>
+      is_about_to_exit;  // it is about to exit, though the kernel does not know it
 };
 
 class LadderDriver final : public LiveDriver {

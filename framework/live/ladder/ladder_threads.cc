@@ -23,11 +23,11 @@ void LadderDriver::Adopt(Tid id, Tid parent, Cpu cpu) {
   if (!status || !IsGoverned(id, status->process)) return;
   if (parent == kUnknownTid) parent = status->process == id ? status->parent : status->process;
   const Ladder::Thread* elder = ladder_.Find(parent);
-  Traits traits = elder != nullptr ? elder->traits : Traits();
-  traits.name = status->name;
+  ThreadProperties properties = elder != nullptr ? elder->properties : ThreadProperties();
+  properties.name = status->name;
   ThreadEvent& event = Emit(Kind::kCreated, id, parent);
   event.is_process = status->process == id;
-  event.traits = ladder_.Add(id, traits, cpu).traits;
+  event.properties = ladder_.Add(id, properties, cpu).properties;
 }
 
 void LadderDriver::Block(Tid id, bool uninterruptible) {
@@ -57,7 +57,7 @@ void LadderDriver::Exit(Tid id) {
 // that wakes another as it ends has ended, and does the rest above the ladder.
 void LadderDriver::DismissIfLeaving(Tid id) {
   const Ladder::Thread* thread = ladder_.Find(id);
-  if (thread == nullptr || !(thread->exiting || options_.is_leaving(id))) return;
+  if (thread == nullptr || !(thread->exiting || options_.is_about_to_exit(id))) return;
   SetFifoPriority(id, kLauncherRung);
   dismissed_.insert(id);
   Exit(id);
@@ -66,11 +66,11 @@ void LadderDriver::DismissIfLeaving(Tid id) {
 void LadderDriver::Review(Tid id) {
   Ladder::Thread* thread = ladder_.Find(id);
   if (thread == nullptr) return;
-  const Traits before = thread->traits;
+  const ThreadProperties before = thread->properties;
   if (!ladder_.Review(id, *thread)) {
     Exit(id);
-  } else if (thread->traits != before) {
-    Emit(Kind::kChanged, id).traits = thread->traits;
+  } else if (thread->properties != before) {
+    Emit(Kind::kChanged, id).properties = thread->properties;
   }
 }
 

@@ -18,9 +18,9 @@ absl::Status Supervise(LiveTarget& target, const Plugin& plugin, const LiveOptio
   PS_RETURN_IF_ERROR(supervisor.Load(plugin, core));
   PS_ASSIGN_OR_RETURN(
       std::unique_ptr<LadderDriver> driver,
-      LadderDriver::Create({options.cpus.kernel_cpus, watchdog.command(), target.IsLauncher(),
-                            options.ring_bytes,
-                            [&](Tid thread) { return supervisor.IsLeaving(thread); }}));
+      LadderDriver::Create({options.cpus.kernel_cpus, watchdog.command(),
+                            target.OnlyStartsThreads(), options.ring_bytes,
+                            [&](Tid thread) { return supervisor.IsAboutToExit(thread); }}));
   absl::StatusOr<RunResult> result = supervisor.Run(*driver, watchdog);
   watchdog.Release();
   driver.reset();
@@ -34,7 +34,7 @@ GuardedOutcome RunLive(LiveTarget& target, const Plugin& plugin, const LiveOptio
   return RunGuarded(
       {[&] { target.Exec(); },
        [&](Watchdog& watchdog) { return Supervise(target, plugin, options, watchdog); },
-       target.IsLauncher(), options.cpus.kernel_cpus.size() >= AllowedCpus().size()});
+       target.OnlyStartsThreads(), options.cpus.kernel_cpus.size() >= AllowedCpus().size()});
 }
 
 }  // namespace plugsched

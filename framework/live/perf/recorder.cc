@@ -212,7 +212,7 @@ absl::StatusOr<Recording> Record(const std::vector<std::string>& command,
     if (child < 0) return BadInput("cannot start the command: ", ErrorText(errno));
     if (child == 0) {
       setrlimit(RLIMIT_NOFILE, &descriptors);
-      BecomeCommand(command);
+      ExecCommand(command);
     }
     // So that a busy command does not keep the buffers from being emptied.
     setpriority(PRIO_PROCESS, 0, kStrongestNice);

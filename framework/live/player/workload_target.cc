@@ -5,9 +5,9 @@
 
 namespace plugsched {
 
-TaskId WorkloadTarget::Introduce(Core& core, const ThreadEvent& creation, TaskId parent) {
+TaskId WorkloadTarget::AddTask(Core& core, const ThreadEvent& creation, TaskId parent) {
   const int number = static_cast<int>(
-      std::clamp<int64_t>(ParseInteger(creation.traits.name).value_or(0), 0, kMaxTasks - 1));
+      std::clamp<int64_t>(ParseInteger(creation.properties.name).value_or(0), 0, kMaxTasks - 1));
   const TaskSlot& slot = state_[slots_.emplace_back(number)];
   const TaskSpec& spec = workload_.tasks[slot.spec];
   NewTask task{spec.NameOf(slot.ordinal), groups_[slot.spec], spec.kind, parent};

@@ -17,13 +17,13 @@ class WorkloadTarget final : public LiveTarget {
   explicit WorkloadTarget(const Workload& workload) : workload_(workload) {}
 
   void Exec() override { Play(workload_, state_); }
-  bool IsLauncher() const override { return true; }
+  bool OnlyStartsThreads() const override { return true; }
   absl::Status Prepare(const Core& core) override { return resolver_.ResolveAll(core.plugin()); }
-  TaskId Introduce(Core& core, const ThreadEvent& creation, TaskId parent) override;
+  TaskId AddTask(Core& core, const ThreadEvent& creation, TaskId parent) override;
   ps_sleep_kind SleepKindOf(TaskId task, bool /*uninterruptible*/) const override {
     return SlotOf(task).sleep_kind;
   }
-  bool IsLeaving(TaskId task) const override { return SlotOf(task).leaving; }
+  bool IsAboutToExit(TaskId task) const override { return SlotOf(task).leaving; }
   int descriptor() const override { return *state_.messages.reader; }
   bool HandleInput(Core& core) override;
   Duration duration() const override { return workload_.duration.value_or(kLongestRun); }

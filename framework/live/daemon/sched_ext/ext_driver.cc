@@ -70,7 +70,7 @@ class ExtDriver final : public SystemDriver {
     for (Post& post : posts_) post.wanted = kUnknownTid;
     for (const auto& [id, thread] : threads_) {
       events_.push_back(
-          {Kind::kCreated, {}, id, kUnknownTid, thread.is_process, false, thread.traits});
+          {Kind::kCreated, {}, id, kUnknownTid, thread.is_process, false, thread.properties});
       if (!thread.runnable) events_.push_back({Kind::kBlocked, {}, id});
     }
   }
@@ -98,7 +98,7 @@ class ExtDriver final : public SystemDriver {
     Time since;
   };
   struct Thread {
-    Traits traits;
+    ThreadProperties properties;
     bool is_process = false;
     bool runnable = false;
     int shown = 0;  // on how many CPUs it is the chosen one
@@ -118,14 +118,15 @@ class ExtDriver final : public SystemDriver {
     const bool runnable = heard.kind == kRelayRunnable;
     if (!known && !runnable) return;
     Thread& thread = threads_[id];
-    const Traits traits = TraitsOf(heard, thread.traits);
+    const ThreadProperties properties = PropertiesOf(heard, thread.properties);
     if (!known) {
       thread.is_process = heard.process == id;
       thread.shown = static_cast<int>(std::ranges::count(posts_, id, &Post::shown));
       events_.push_back({Kind::kCreated, time, id, heard.is_new != 0 ? heard.other : kUnknownTid,
-                         thread.is_process, false, traits});
-    } else if (traits != thread.traits) {
-      events_.push_back({.kind = Kind::kChanged, .time = time, .thread = id, .traits = traits});
+                         thread.is_process, false, properties});
+    } else if (properties != thread.properties) {
+      events_.push_back(
+          {.kind = Kind::kChanged, .time = time, .thread = id, .properties = properties});
     }
     if (heard.kind == kRelayGone) {
       events_.push_back({.kind = Kind::kExited, .time = time, .thread = id, .cpu_time = kNever});
@@ -133,28 +134,28 @@ class ExtDriver final : public SystemDriver {
       events_.push_back({runnable ? Kind::kWoken : Kind::kBlocked, time, id, heard.other, false,
                          heard.kind == kRelayUninterruptible});
     }
-    thread.traits = traits;
+    thread.properties = properties;
     thread.runnable = runnable;
     File(id, thread, time);
     if (heard.kind == kRelayGone) threads_.erase(id);
   }
 
-  Traits TraitsOf(const RelayEvent& heard, const Traits& before) const {
-    Traits traits{std::string(heard.name, strnlen(heard.name, sizeof(heard.name))),
-                  heard.nice,
-                  {},
-                  before.allowed};
-    if (heard.policy == SCHED_BATCH) traits.policy.kind = PS_POLICY_BATCH;
-    if (heard.policy == SCHED_IDLE) traits.policy.kind = PS_POLICY_IDLE;
+  ThreadProperties PropertiesOf(const RelayEvent& heard, const ThreadProperties& before) const {
+    ThreadProperties properties{std::string(heard.name, strnlen(heard.name, sizeof(heard.name))),
+                                heard.nice,
+                                {},
+                                before.allowed};
+    if (heard.policy == SCHED_BATCH) properties.policy.kind = PS_POLICY_BATCH;
+    if (heard.policy == SCHED_IDLE) properties.policy.kind = PS_POLICY_IDLE;
     const int count = static_cast<int>(kernel_cpus_.size());
     if (heard.kind != kRelayRunnable || (heard.allowed_cpus >= count && !before.allowed))
-      return traits;
+      return properties;
     const std::vector<Cpu> wished = AllowedCpus(heard.thread);
     CpuSet allowed(count);
     for (Cpu cpu = 0; cpu < count; ++cpu)
       allowed.Assign(cpu, std::ranges::binary_search(wished, kernel_cpus_[cpu]));
-    if (!allowed.empty()) traits.allowed = allowed;
-    return traits;
+    if (!allowed.empty()) properties.allowed = allowed;
+    return properties;
   }
 
   // Those that wait are kept in order of how long.
@@ -184,7 +185,7 @@ class ExtDriver final : public SystemDriver {
     }
     for (const Waiter& waiter : waiting_) {
       if (now - waiter.since < kLongestWait) return;
-      const std::optional<CpuSet>& allowed = threads_[waiter.id].traits.allowed;
+      const std::optional<CpuSet>& allowed = threads_[waiter.id].properties.allowed;
       if (allowed && !allowed->Contains(cpu)) continue;
       post.rescued = waiter.id;
       post.rescued_at = now;
