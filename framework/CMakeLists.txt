@@ -33,6 +33,12 @@ target_link_libraries(plugsched_model PUBLIC plugsched_sdk absl::flat_hash_map a
   absl::int128 absl::status absl::statusor absl::str_format absl::strings)
 target_precompile_headers(plugsched_model PRIVATE ${PLUGSCHED_COMMON_HEADERS})
 target_link_libraries(plugsched_os PRIVATE ZLIB::ZLIB)
+# For an installed copy, plugschedConfig.cmake finds libarchive and utf8proc again.
+target_link_libraries(plugsched_os PRIVATE $<BUILD_INTERFACE:${LibArchive_LIBRARY}>)
+target_link_libraries(plugsched_model PRIVATE $<BUILD_INTERFACE:${PLUGSCHED_UTF8PROC}>)
+target_include_directories(plugsched_os SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
+target_include_directories(plugsched_model SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
+target_include_directories(plugsched_report SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(plugsched_core PRIVATE plugsched_schedulers ${CMAKE_DL_LIBS})
 target_link_libraries(plugsched_input PRIVATE tomlplusplus::tomlplusplus)
 target_link_libraries(plugsched_live PRIVATE Threads::Threads)

@@ -1,6 +1,6 @@
 # plugsched::abi and plugsched::sdk are the headers for a plugin in C and in C++, and need nothing.
 # plugsched::plugsched is the program. plugsched::framework is the library, with the test driver; it
-# is the component "framework", and is there if C++ is enabled and Abseil, toml++ and zlib are found.
+# is the component "framework", and is there if C++ is enabled and the libraries below are found.
 include(${CMAKE_CURRENT_LIST_DIR}/plugschedSdkTargets.cmake)
 
 set(plugsched_framework_FOUND FALSE)
@@ -9,13 +9,28 @@ if(CMAKE_CXX_COMPILER_LOADED)
   find_package(absl QUIET)
   find_package(tomlplusplus QUIET)
   find_package(ZLIB QUIET)
-  if(Threads_FOUND AND absl_FOUND AND tomlplusplus_FOUND AND ZLIB_FOUND)
+  # No installed header includes these two, so their development packages are not needed.
+  find_library(PLUGSCHED_LIBARCHIVE NAMES archive libarchive.so.13)
+  find_library(PLUGSCHED_UTF8PROC NAMES utf8proc libutf8proc.so.2 libutf8proc.so.3)
+  set(plugsched_missing)
+  foreach(need Threads_FOUND absl_FOUND tomlplusplus_FOUND ZLIB_FOUND
+               PLUGSCHED_LIBARCHIVE PLUGSCHED_UTF8PROC)
+    if(NOT ${need})
+      string(REGEX REPLACE "^PLUGSCHED_|_FOUND$" "" need ${need})
+      string(TOLOWER "; ${need} was not found" need)
+      string(APPEND plugsched_missing "${need}")
+    endif()
+  endforeach()
+  if(NOT plugsched_missing)
     include(${CMAKE_CURRENT_LIST_DIR}/plugschedFrameworkTargets.cmake)
+    set_property(TARGET plugsched::plugsched_model APPEND PROPERTY
+                 INTERFACE_LINK_LIBRARIES ${PLUGSCHED_LIBARCHIVE} ${PLUGSCHED_UTF8PROC})
     set(plugsched_framework_FOUND TRUE)
   endif()
 endif()
 
 if(plugsched_FIND_REQUIRED_framework AND NOT plugsched_framework_FOUND)
   set(plugsched_FOUND FALSE)
-  set(plugsched_NOT_FOUND_MESSAGE "its library needs C++, Abseil, toml++ and zlib")
+  set(plugsched_NOT_FOUND_MESSAGE
+      "its library needs C++, Abseil, toml++, zlib, libarchive and utf8proc${plugsched_missing}")
 endif()
