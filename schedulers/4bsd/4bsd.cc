@@ -1,11 +1,12 @@
-// 4BSD, the traditional Unix scheduler as FreeBSD 13 and 14 carry it. A thread's priority worsens
-// with its nice and its recent CPU use; once a second a sweep decays every thread's use. All CPUs
-// draw from one queue, and a sleeper wakes at a kernel priority that beats any running hog.
+// 4BSD, the traditional Unix scheduler, as in FreeBSD 13 and 14. A thread's priority worsens with
+// its nice and its recent CPU use. Once a second, a sweep decays every thread's recorded use. All
+// CPUs share one run queue, and a thread wakes at a kernel priority that beats any running hog.
 //
-// The integer arithmetic and the quirks are the original's; kernel code takes no time.
+// The integer arithmetic and the quirks are those of the original. Kernel code takes no time here.
 //
-// It does badly where caches matter, since hogs wander over all CPUs; with very many threads, since
-// the sweep visits each; and with restricted CPU sets, whose queues are never balanced.
+// 4BSD does badly in three cases. Hogs keep migrating across all CPUs, which hurts where caches
+// matter. The sweep visits every thread, which is slow with very many threads. Threads with
+// restricted CPU sets wait in per-CPU queues that are never balanced.
 #include <cstdint>
 #include <string>
 

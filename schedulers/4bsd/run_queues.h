@@ -1,5 +1,5 @@
-// One queue for the whole machine, and one for each CPU that holds threads with a restricted CPU
-// set. Nothing balances the private queues.
+// 4BSD's run queues: one global queue for the whole machine, and a private queue on each CPU for
+// threads with a restricted CPU set. The private queues are never balanced.
 #pragma once
 
 #include <cstdint>

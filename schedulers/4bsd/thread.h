@@ -1,4 +1,4 @@
-// What 4BSD keeps for each thread.
+// The per-thread state of 4BSD.
 #pragma once
 
 #include <cstdint>

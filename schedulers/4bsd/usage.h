@@ -1,4 +1,5 @@
-// 4BSD's arithmetic: the load average, and the estimate of CPU use that it decays.
+// 4BSD's arithmetic: each thread's estimate of CPU use, and the load average that sets how fast the
+// estimate decays.
 #pragma once
 
 #include <algorithm>

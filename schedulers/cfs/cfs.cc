@@ -1,14 +1,16 @@
-// CFS, Ingo Molnar's Completely Fair Scheduler, as it stands in Linux 6.1.195.
+// CFS, Ingo Molnar's Completely Fair Scheduler, as in Linux 6.1.195.
 //
-// Running advances a task's virtual runtime, more slowly the heavier the task, and the one with the
-// least runs next. A sleeper returns with a bounded credit, which usually lets it preempt a hog.
+// A task's virtual runtime advances while it runs, and advances more slowly for a task with a
+// higher weight. The task with the smallest virtual runtime runs next. A task that wakes gets a
+// bounded credit, which usually lets it preempt a hog.
 //
-// On one CPU this follows the kernel's integer arithmetic and matches its measured results. The
-// rules for several CPUs are in schedulers/fair and have not been compared with a running kernel.
+// On one CPU, this plugin follows the kernel's integer arithmetic and matches the kernel's measured
+// results. The rules for several CPUs are in schedulers/fair and have not been compared with a
+// running kernel.
 //
-// It does badly when a task needs low latency without a large share, since weight is the only
-// lever; when a light task wakes, as its credit may be too small to preempt; and in a crowd, where
-// the period grows with the number of tasks.
+// CFS does badly in three cases. A task cannot get low latency without a large share, since weight
+// is the only control. A low-weight task that wakes may have too little credit to preempt. With
+// many runnable tasks, the scheduling period grows with their number.
 #include "schedulers/cfs/cfs.h"
 
 #include <algorithm>

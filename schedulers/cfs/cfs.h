@@ -1,4 +1,5 @@
-// CFS on one CPU. fair::Scheduler says when each step is taken, and cfs.cc what it does.
+// The CFS run queue of one CPU. fair::Scheduler decides when to call each method, and cfs.cc
+// implements the methods.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The settings of CFS.
+// The tunables of CFS.
 #pragma once
 
 #include <cstdint>

@@ -1,15 +1,17 @@
-// EEVDF, Earliest Eligible Virtual Deadline First, as it stands in Linux 6.12.122. The algorithm is
-// Stoica and Abdel-Wahab's, and Linux's version Peter Zijlstra's.
+// EEVDF, Earliest Eligible Virtual Deadline First, as in Linux 6.12.122. The algorithm is by Stoica
+// and Abdel-Wahab, and Linux's version is by Peter Zijlstra.
 //
-// Weight sets how much CPU a task gets, and its slice how soon. A task is eligible while its
-// virtual runtime is not above the CPU's mean, and the eligible task whose slice would end first
-// runs.
+// A task's weight sets how much CPU time it gets, and its slice sets how soon it runs. A task is
+// eligible while its virtual runtime is not above the CPU's weighted mean. The CPU runs the
+// eligible task whose slice would end first in virtual time.
 //
-// On one CPU this follows the kernel's integer arithmetic and matches its measured results. The
-// rules for several CPUs are in schedulers/fair and have not been compared with a running kernel.
+// On one CPU, this plugin follows the kernel's integer arithmetic and matches the kernel's measured
+// results. The rules for several CPUs are in schedulers/fair and have not been compared with a
+// running kernel.
 //
-// It does badly by sleepers, which get no credit and often wait for a hog's slice to end; and by a
-// task that blocks in debt, which wakes on the same CPU even if others are idle.
+// EEVDF does badly in two cases. Sleep earns no credit, so a woken task often waits for a hog's
+// slice to end. A task that blocks with negative lag and soon wakes stays on the same CPU, even if
+// other CPUs are idle.
 #include "schedulers/eevdf/eevdf.h"
 
 #include <algorithm>

@@ -1,4 +1,5 @@
-// EEVDF on one CPU. fair::Scheduler says when each step is taken, and eevdf.cc what it does.
+// The EEVDF run queue of one CPU. fair::Scheduler decides when to call each method, and eevdf.cc
+// implements the methods.
 #pragma once
 
 #include <cstdint>

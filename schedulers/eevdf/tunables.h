@@ -1,4 +1,4 @@
-// The settings of EEVDF.
+// The tunables of EEVDF, and its per-task slice attribute.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,6 @@
-// The weighted mean of the virtual times on one CPU, rounded down and always exact. It is kept as
-// a quotient and a remainder, so no sum of products exists that could overflow.
+// The weighted mean of the virtual runtimes on one CPU, rounded down, with no accumulated error.
+// The mean is stored as a quotient and a remainder, which avoids a sum of products that could
+// overflow.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
-// When each CPU makes its balancing passes: at ticks, on behalf of idle CPUs, which have none, and
-// before going idle.
+// Decides when each CPU makes a load-balancing pass: at its own ticks, and just before it goes
+// idle. Idle CPUs have no tick, so busy CPUs make the passes for them.
 #pragma once
 
 #include <algorithm>

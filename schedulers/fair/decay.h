@@ -1,4 +1,4 @@
-// What is left of a sum after some periods, if it halves every 32.
+// The exponential decay of a load-tracking sum, with a half-life of 32 periods.
 #pragma once
 
 #include <array>

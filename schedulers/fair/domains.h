@@ -1,6 +1,6 @@
-// The machine as a tree of domains: CPUs within cores within caches within nodes. The groups of a
-// domain are its children. A level with a single group is left out, and all the CPUs of a domain
-// share one copy of it.
+// The machine as a tree of scheduling domains: CPUs within cores within caches within nodes. The
+// groups of a domain are its children. A level with a single group is left out, and all the CPUs of
+// a domain share one Domain object.
 #pragma once
 
 #include <cstdint>

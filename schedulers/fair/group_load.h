@@ -1,4 +1,4 @@
-// How busy a group of CPUs is.
+// The load statistics of a group of CPUs, and the class that says how busy the group is.
 #pragma once
 
 #include <algorithm>

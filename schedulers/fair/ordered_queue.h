@@ -1,5 +1,5 @@
-// A run queue whose members, but for the running one, stand in a timeline. CFS and EEVDF each
-// derive their queue from it.
+// A run queue that keeps its waiting tasks sorted in a Timeline; the running task is not in the
+// Timeline. CFS and EEVDF each derive their run queue from this class.
 #pragma once
 
 #include "schedulers/fair/run_queue.h"

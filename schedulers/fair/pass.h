@@ -1,4 +1,4 @@
-// One balancing pass: a CPU looks over one of its domains and pulls tasks towards itself.
+// One load-balancing pass: a CPU examines one of its domains and pulls tasks from another group.
 #pragma once
 
 #include <cstdint>

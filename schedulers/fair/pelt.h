@@ -1,6 +1,6 @@
-// Per-entity load tracking: three averages of a task or a CPU, which halve every 32 periods of
-// 2^20 ns. Periods are counted from 0 on the CPU's tracking clock, so a task's sums fade in step
-// with its CPU's and can be added to them or taken from them.
+// Per-entity load tracking (PELT): the load, runnable and util averages of a task or a CPU, with a
+// half-life of 32 periods of 2^20 ns. Periods are counted from 0 on the CPU's tracking clock, so a
+// task's sums decay in step with its CPU's sums, and can be added to or subtracted from them.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
-// One CPU, apart from the order of its tasks: who its members are, which of them is running, and
-// the load figures that other CPUs read.
+// The part of a CPU's run queue that does not depend on the order of its tasks: which tasks are on
+// the queue (its "members"), which task is running, and the load figures that other CPUs read.
 #pragma once
 
 #include <algorithm>

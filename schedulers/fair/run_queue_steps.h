@@ -1,5 +1,5 @@
-// The steps of a RunQueue that every wake-up, pick and sleep takes, here so that they can be
-// inlined. run_queue.h includes this.
+// The RunQueue methods that every wake-up, pick and sleep calls. They are defined in a header so
+// that they can be inlined. run_queue.h includes this file.
 #pragma once
 
 #include "schedulers/fair/run_queue.h"

@@ -1,4 +1,4 @@
-// Lengths of time whose defaults grow with the number of CPUs.
+// Tunables that hold a length of time, and whose defaults grow with the number of CPUs.
 #pragma once
 
 #include <algorithm>

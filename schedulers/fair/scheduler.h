@@ -1,20 +1,21 @@
-// The hooks of a fair scheduler: which CPU an event concerns, and which steps it takes there. The
-// steps are those of `Queue`, an OrderedQueue that holds the policy for one CPU:
+// The hooks that CFS and EEVDF share. Each hook finds the CPU that an event concerns, and calls
+// methods of that CPU's `Queue`, an OrderedQueue that implements the policy for one CPU:
 //
-//   Create(task, parent)   a task has appeared on this CPU
-//   Start(task)            it joins for the first time
-//   Wake(task, previous)   it joins after sleeping on the queue `previous`
-//   Arrive(task)           it joins after Leave
-//   TestPreemption(task)   follows each of those three
-//   Tick(), Yield()        concern the running task
+//   Create(task, parent)   a task has been created on this CPU
+//   Start(task)            enqueues a new task for the first time
+//   Wake(task, previous)   enqueues a task that went to sleep on the queue `previous`
+//   Arrive(task)           enqueues a task that was dequeued by Leave
+//   TestPreemption(task)   is called after each Start, Wake and Arrive
+//   Tick(), Yield()        apply to the running task
 //   Pick()                 returns the task to run, or nullptr
-//   PutBack()              the running task stops, and waits
-//   Block(task)            a member goes to sleep
-//   Leave(task)            a member moves away or exits
-//   Change(task, event)    any task has a new nice, policy or attribute
+//   PutBack()              the running task loses the CPU but stays on the queue
+//   Block(task)            a task on the queue goes to sleep
+//   Leave(task)            a task on the queue migrates or exits
+//   Change(task, event)    a task, queued or not, has a new nice, policy or attribute
 //   IsBuddy(task), Describe(), Describe(task)
 //
-// Queue::Tunables has Update(changed), and Queue::kDialect chooses among the shared rules.
+// Queue::Tunables must have Update(changed). Queue::kDialect selects the Linux 6.1 or 6.12 variant
+// of the shared rules.
 #pragma once
 
 #include <algorithm>

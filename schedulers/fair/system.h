@@ -1,4 +1,5 @@
-// What placement and balancing see: every CPU's queue, the domains over them, and the settings.
+// The machine-wide state that placement and balancing read: every CPU's run queue, the scheduling
+// domains and the shared tunables.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// What CFS and EEVDF both keep for a task.
+// The per-task state that CFS and EEVDF share.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-// The tasks that wait on one CPU, in order of a virtual time: an intrusive AVL tree, so every
-// operation takes logarithmic time and none allocates.
+// The tasks that wait on one CPU, sorted by vruntime or by virtual deadline. The container is an
+// intrusive AVL tree, so every operation takes logarithmic time and allocates no memory.
 #pragma once
 
 #include <algorithm>

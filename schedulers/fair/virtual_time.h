@@ -1,5 +1,5 @@
-// A point on one CPU's virtual clock. It may wrap, so only the distance between two points has a
-// meaning, and order is the sign of that distance.
+// A point on one CPU's virtual clock. The clock may wrap around, so only the difference between two
+// points is meaningful, and points are compared by the sign of that difference.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// FreeBSD's two clocks, and its unit of CPU use.
+// FreeBSD's two clocks, and the fixed-point unit in which it measures CPU use.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The settings that 4BSD and ULE have in common.
+// The tunables that 4BSD and ULE share.
 #pragma once
 
 #include <algorithm>

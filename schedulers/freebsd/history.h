@@ -1,4 +1,4 @@
-// How long a thread has lately run and slept, from which ULE has always judged it.
+// A thread's recent run time and sleep time, from which ULE computes its interactivity score.
 #pragma once
 
 #include <algorithm>

@@ -1,7 +1,8 @@
-// The part of the FreeBSD kernel that surrounds a scheduler: classes, loans, the ways of losing the
-// CPU and the return to user mode. A policy derives from it and supplies queues and formulas.
+// The rules that the FreeBSD kernel applies under any scheduler: scheduling classes, priority
+// lending, the ways in which a thread loses the CPU, and the return to user mode. A scheduler
+// derives from Kernel and supplies its own run queues and priority formulas.
 //
-// Throughout, `here` is the CPU on which the kernel is doing the work.
+// Throughout, `here` is the CPU on which the kernel code is running.
 #pragma once
 
 #include <algorithm>

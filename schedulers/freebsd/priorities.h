@@ -1,4 +1,4 @@
-// FreeBSD's priority scale, from 0 (best) to 255, and the priorities that sleepers ask for.
+// FreeBSD's priority scale, from 0 (best) to 255, and the sleep priority of each blocking call.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// What the FreeBSD kernel keeps for every thread, whichever scheduler it was built with.
+// The per-thread state that the FreeBSD kernel keeps, whichever scheduler it was built with.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// The arithmetic of ingosched: how sleep becomes credit, and credit a priority.
+// The arithmetic of ingosched: how sleep earns credit, and how credit sets a task's priority.
 #pragma once
 
 #include <algorithm>

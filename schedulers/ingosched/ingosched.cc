@@ -1,11 +1,12 @@
-// ingosched: Ingo Molnar's O(1) scheduler, the stock one of Linux 2.6.15.
+// ingosched: Ingo Molnar's O(1) scheduler, the standard scheduler of Linux 2.6.15.
 //
-// Sleeping fills a task's stock of credit and running drains it; the credit moves its priority by
-// up to five levels either way. A task that ends its slice waits in the expired set for the next
-// round, unless it has enough credit to be rated interactive.
+// A task earns credit by sleeping and loses it by running. The credit moves the task's priority by
+// up to five levels in either direction. A task that finishes its slice waits in the expired set
+// for the next round, unless it has enough credit to be rated interactive.
 //
-// The rules and the integer arithmetic are the original's, and so are the faults: a task that uses
-// 90% of the CPU but naps on a timer is rated interactive, and shuts out one that waits for a disk.
+// The rules and the integer arithmetic are those of the original, and so are the faults. A task
+// that uses 90% of the CPU but sleeps briefly on a timer is rated interactive, and keeps a task
+// that waits for a disk off the CPU.
 #include <algorithm>
 #include <cstdint>
 #include <limits>

@@ -1,5 +1,5 @@
-// The load balancer. A CPU pulls waiting tasks, periodically and when it runs out of work; after
-// repeated failures it asks the other CPU to push one, which can move even a running task.
+// The load balancer. A CPU pulls waiting tasks periodically, and also when it runs out of work.
+// After repeated failures it asks the source CPU to push a task, which may be the running task.
 #pragma once
 
 #include <array>

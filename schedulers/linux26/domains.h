@@ -1,5 +1,5 @@
-// Scheduling domains: the nested spans of CPUs within which load is compared. Each CPU has a chain
-// of up to three, which are views of tables that the whole machine shares.
+// Scheduling domains: the nested sets of CPUs within which load is compared. Each CPU has a chain
+// of up to three domains. Each domain is a view into group tables that all CPUs share.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// Decides whether a CPU should take tasks from another in one of its domains, and how many.
+// Decides whether a CPU should pull tasks from another CPU in one of its domains, and how many.
 #pragma once
 
 #include <array>

@@ -1,4 +1,5 @@
-// What the shared parts need from the scheduler that owns the tasks and their queues.
+// The interface through which the balancer and the SMT rules call the scheduler that owns the tasks
+// and their run queues.
 #pragma once
 
 #include <cstdint>

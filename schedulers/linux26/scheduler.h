@@ -1,6 +1,6 @@
-// The base of the PlugSched schedulers. It owns the run queues, decides which CPU a task is on, and
-// turns the ABI's events into those of the Linux 2.6 kernel. A policy supplies the On... hooks,
-// which rank tasks on one CPU.
+// The base class of the PlugSched schedulers. It owns the run queues, decides which CPU a task is
+// on, and translates the ABI's events into the events of the Linux 2.6 kernel. Each scheduler
+// supplies the On... hooks, which rank the tasks of one CPU.
 #pragma once
 
 #include <algorithm>

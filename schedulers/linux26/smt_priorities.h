@@ -1,5 +1,6 @@
-// Priorities across hardware threads. Siblings share a core equally whatever they run, so a CPU
-// idles for a while in place of running a task that is much less important than its sibling's.
+// Priorities across hardware threads. SMT siblings share a core equally, whatever the priorities of
+// their tasks. To compensate, a CPU idles for a while instead of running a task that is much less
+// important than the task on its sibling.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// What every scheduler of the Linux 2.6 family keeps for a task.
+// The per-task state that every scheduler of the Linux 2.6 family shares.
 #pragma once
 
 #include <cstdint>

@@ -1,12 +1,14 @@
 // nicksched: Nick Piggin's scheduler.
 //
-// Priority is a straight line in the share of its recent past that a task has slept, with every
-// kind of sleep counted alike. No task is exempt from expiry, so priority decides who goes first
-// and the length of the slice decides who gets how much.
+// A task's priority is a linear function of the share of its recent history that it spent asleep.
+// All kinds of sleep count equally. Every task that finishes its slice expires, so priority decides
+// which task runs first, and slice length decides how much CPU time each task gets.
 //
 // These are the rules and integer arithmetic of version 32, from 2007. PlugSched shipped an older
-// version, whose source is lost: the same design with other constants. It does badly by a busy
-// interactive task, which sits out whole slices of 300 ms once it has used up its own.
+// version, with the same design but other constants, whose source is lost.
+//
+// nicksched does badly for a busy interactive task. Once that task has used up its own slice, it
+// waits while other tasks run whole slices of 300 ms.
 #include <algorithm>
 #include <cstdint>
 #include <vector>

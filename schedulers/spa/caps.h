@@ -1,4 +1,4 @@
-// The arithmetic of the two limits that can be put on a task's use of the CPU.
+// The arithmetic of the soft cap and the hard cap, which limit a task's use of the CPU.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
-// The base of Peter Williams' single priority array (SPA) schedulers. There is no expired set:
-// every task has the same slice, and waiting tasks are promoted at intervals so that none starves.
-// The schedulers differ only in the bonuses that they draw from a task's statistics.
+// The base class of Peter Williams' single priority array (SPA) schedulers. There is no expired
+// set. Every task has the same slice, and waiting tasks are promoted periodically so that no task
+// starves. The schedulers differ only in the bonuses that they compute from a task's statistics.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// What the SPA schedulers keep for a task, and their scale of priorities.
+// The per-task state of the SPA schedulers, and their priority scale.
 #pragma once
 
 #include <cstdint>

@@ -1,9 +1,12 @@
-// spa_no_frills: Peter Williams' single priority array with no bonuses, from PlugSched.
+// spa_no_frills: Peter Williams' single priority array scheduler with no bonuses, from PlugSched.
 //
-// Tasks take turns in the order of their nice, and promotion alone carries the others forward.
+// Tasks run in order of nice, and tasks of equal nice take turns. Only promotion lets a task with a
+// higher nice move ahead.
 //
-// The mechanisms are those of SPA-Zaphod 5.0.1; the defaults are estimates for late 2005. It does
-// badly by anything that sleeps: a task that wakes waits out the slice of every hog of its nice.
+// The mechanisms are those of SPA-Zaphod 5.0.1; the defaults are estimates for late 2005.
+//
+// It does badly for any task that sleeps: on waking, the task waits while every hog of the same
+// nice runs a slice.
 #include "schedulers/spa/scheduler.h"
 
 namespace plugsched::spa_no_frills {

@@ -1,10 +1,13 @@
 // spa_svr: Peter Williams' single priority array scheduler for servers, from PlugSched.
 //
-// It has no notion of interactivity. A task that has waited longer than the load on its CPU
-// explains gets a bonus for one cycle, which cuts the total time spent on run queues.
+// It has no notion of interactivity. A task that has waited longer than would be expected from its
+// CPU's load gets a bonus until its next wake-up or the end of its slice. This reduces the total
+// time that tasks spend on run queues.
 //
-// This is a reconstruction: the source is lost, and the formula is the one that its author later
-// derived from it. It does badly on latency, since a sleeper must be delayed before it is favoured.
+// This is a reconstruction: the source is lost, so the plugin uses a formula that the author later
+// derived from this scheduler.
+//
+// It does badly on latency, because a task that sleeps gets a bonus only after it has been delayed.
 #include <cstdint>
 
 #include "schedulers/spa/scheduler.h"

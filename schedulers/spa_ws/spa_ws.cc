@@ -1,11 +1,13 @@
 // spa_ws: Peter Williams' single priority array scheduler for workstations, from PlugSched.
 //
-// A task that nearly always sleeps interactively climbs to the largest bonus, a hog sinks to none,
-// and everything else rests at the initial bonus.
+// A task that spends nearly all its time in interactive sleep gradually earns the largest bonus. A
+// hog gradually loses its whole bonus, and any other task settles at the initial bonus.
 //
-// This is a reconstruction: the order of the decisions is known from later patches, but the rates
-// and thresholds are fitted or borrowed. It does badly by a task that waits for a disk, which it
-// ranks with a near-hog and so leaves to wait out that task's slices.
+// This is a reconstruction: the order of the tests is known from later patches, but the rates and
+// thresholds are fitted to published output or borrowed from zaphod.
+//
+// It does badly for a task that waits for a disk. That task gets the same priority as a task that
+// uses most of the CPU, and so has to wait for that task's slices to end.
 #include <algorithm>
 #include <cstdint>
 

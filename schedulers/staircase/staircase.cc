@@ -1,12 +1,15 @@
 // staircase: Con Kolivas' scheduler, version 13.
 //
-// There is no expired set. A task starts at the priority of its nice and drops one level for each
-// few milliseconds that it runs; from the bottom it starts again. Sleep earns a bonus that raises
-// its whole staircase, and each full descent costs one point of that.
+// There is no expired set. A task starts at the priority that its nice gives it, and drops one
+// level for every few milliseconds that it runs. After the bottom level it starts again at the top.
+// Sleep earns a bonus that raises the task's whole staircase, and each full descent costs one point
+// of bonus.
 //
-// The rules and integer arithmetic are those of the author's patch for Linux 2.6.14. It treats a
-// task that waits for a disk or a pipe as a hog, and since nothing ages a waiting task, a few busy
-// sleepers can starve a hog outright.
+// The rules and integer arithmetic are those of the author's patch for Linux 2.6.14.
+//
+// staircase does badly in two cases. It treats a task that waits for a disk or a pipe as a hog. A
+// task's priority does not improve while it waits for the CPU, so a few tasks that run and sleep
+// often can starve a hog completely.
 #include <algorithm>
 #include <cstdint>
 #include <utility>

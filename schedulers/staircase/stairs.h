@@ -1,4 +1,5 @@
-// The arithmetic of staircase: the shape of a task's stairs, and where a sleep leaves it on them.
+// The arithmetic of staircase: the length and number of a task's steps, and the step on which the
+// task starts after a sleep.
 #pragma once
 
 #include <algorithm>

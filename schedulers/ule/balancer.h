@@ -1,4 +1,5 @@
-// The push side of balancing: about once a second, the boot CPU pairs busy CPUs with quiet ones.
+// The periodic load balancer. About once a second, the boot CPU pairs the most loaded CPUs with the
+// least loaded CPUs, and pushes a thread across each pair.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Every CPU's queue and the figures that it publishes, with the operations that keep them in step.
+// Every CPU's run queue, load and best priority, with the operations that keep them consistent.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-// ULE's arithmetic: the history behind the score, the window of CPU use, and the priority that
-// comes of them.
+// ULE's arithmetic: the run and sleep history that gives the interactivity score, the window over
+// which CPU use is measured, and the priority that is computed from both.
 #pragma once
 
 #include <algorithm>

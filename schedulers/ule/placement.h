@@ -1,4 +1,5 @@
-// The choice of a CPU for a thread that is being added. Slice ends and preemptions make none.
+// Chooses a CPU for a thread that is being added to a run queue. The end of a slice or a preemption
+// does not by itself lead to a new choice.
 #pragma once
 
 #include <cstdint>

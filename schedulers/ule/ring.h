@@ -1,5 +1,6 @@
-// The calendar queue of batch threads. A worse priority is filed further ahead of a cursor that
-// turns with the stat clock, so it buys a longer wait, and yet every thread's turn comes.
+// The calendar queue of batch threads: a ring of slots, with a cursor that advances with the stat
+// clock. A thread with a worse priority is inserted further ahead of the cursor, so it waits
+// longer, but the cursor eventually reaches every thread.
 #pragma once
 
 #include <cstdint>

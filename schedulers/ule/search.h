@@ -1,5 +1,6 @@
-// The two searches of the topology. Each descends into the group with the best total load that has
-// an eligible CPU, and breaks ties by chance. Nice and CPU use play no part.
+// Searches the topology for the least loaded or the most loaded CPU. At each level, a search
+// descends into the group with the lowest or highest total load among the groups that have an
+// eligible CPU. Ties are broken at random. Nice and CPU use do not affect the load.
 #pragma once
 
 #include <limits>

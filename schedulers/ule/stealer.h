@@ -1,4 +1,4 @@
-// The pull side of balancing: a CPU that has run out of work takes one thread from another.
+// Work stealing: a CPU that has run out of work takes one thread from another CPU.
 #pragma once
 
 #include <cstdint>

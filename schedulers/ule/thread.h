@@ -1,4 +1,4 @@
-// What ULE keeps for each thread.
+// The per-thread state of ULE.
 #pragma once
 
 #include <cstdint>

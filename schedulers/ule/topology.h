@@ -1,5 +1,5 @@
-// The machine as a tree of CPU groups: nodes, last-level caches and cores. A level that divides
-// nothing is left out, so a machine without structure is a single group.
+// The machine as a tree of CPU groups: nodes, last-level caches and cores. A level that does not
+// subdivide its parent is left out, so a machine with a flat topology is a single group.
 #pragma once
 
 #include <cstddef>

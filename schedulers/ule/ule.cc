@@ -1,12 +1,14 @@
 // ULE, Jeff Roberson's scheduler and FreeBSD's default, as in releases 13 and 14. Each CPU has its
-// own queues. A thread that sleeps much more than it runs is interactive and goes first; the rest
-// take turns in a ring, where a better priority means a shorter wait. Threads are placed when they
-// wake, stolen by idle CPUs, and moved by a balancer about once a second.
+// own run queues. A thread that sleeps much more than it runs is interactive and runs first. The
+// other threads take turns in a calendar queue, the "ring", where a better priority means a shorter
+// wait. A thread is placed on a CPU when it wakes. Idle CPUs steal threads, and a balancer moves
+// threads about once a second.
 //
-// The integer arithmetic and the quirks are the original's; kernel code takes no time.
+// The integer arithmetic and the quirks are those of the original. Kernel code takes no time here.
 //
-// It does badly with nice, which leaves a hog at +20 nearly half a CPU; with a few more hogs than
-// CPUs, which share unevenly; and with many interactive threads, which can starve the rest.
+// ULE does badly in three cases. Nice has little effect: a hog at +20 still gets nearly half a CPU.
+// With slightly more hogs than CPUs, the hogs get uneven shares. Many interactive threads together
+// can starve the other threads.
 #include <algorithm>
 #include <cstdint>
 #include <string>

@@ -1,4 +1,5 @@
-// Every CPU's queues, and the ways in which threads get from one to another. There is no topology.
+// Every CPU's run queues, and the ways in which threads move between CPUs: pull, push and hand-off.
+// The machine's topology is ignored.
 #pragma once
 
 #include <memory>

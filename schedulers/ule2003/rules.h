@@ -1,4 +1,4 @@
-// How each snapshot judges a thread: its priority, its slice and its queue.
+// The rules by which each snapshot computes a thread's priority and slice, and chooses its queue.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// One CPU's queues, of which two take turns at being "current" and "next", and its tallies.
+// One CPU's run queues, and its counts of threads and of their nice values. Two of the queues
+// alternate between the roles "current" and "next"; the third holds the idle class.
 #pragma once
 
 #include <algorithm>

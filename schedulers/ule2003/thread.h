@@ -1,4 +1,4 @@
-// What the ULE of 2003 keeps for each thread.
+// The per-thread state of the 2003 ULE.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// The choice of snapshot, its two sysctls, and switches for each way of moving threads.
+// The tunables of ule2003: the snapshot to follow, the original's two sysctls, and a switch for
+// each way of moving threads between CPUs.
 #pragma once
 
 #include <cstdint>

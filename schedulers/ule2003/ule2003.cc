@@ -1,11 +1,13 @@
-// Jeff Roberson's first ULE, as it stood in January, June and November of 2003. Each CPU serves its
-// "current" queue until it is empty, and then exchanges it with "next". Interactive threads return
-// to current; the rest go to next, with a slice that depends on their nice.
+// Jeff Roberson's first ULE, as in January, June and November 2003. Each CPU runs threads from its
+// "current" queue until that queue is empty, and then swaps it with the "next" queue. Interactive
+// threads return to the current queue. Other threads go to the next queue, with a slice that
+// depends on their nice.
 //
 // The arithmetic is that of three source snapshots, whose dates are inferred from their content.
 //
-// It does badly with a wide spread of nice, since a hog 19 or more above the strongest gets no
-// slice at all; and, before November, with threads that wake each other across CPUs.
+// This ULE does badly in two cases. A hog whose nice is 19 or more above the lowest nice on its CPU
+// gets no slice at all. Before November, threads that wake each other across CPUs can lose a tick
+// at every wake-up.
 #include <cstdint>
 #include <string>
 

@@ -1,5 +1,6 @@
-// The entitlement mode of zaphod. Each CPU tracks the highest recent usage per share among its
-// tasks, and ranks every task by its own usage per share against that.
+// The entitlement-based mode of zaphod. Each CPU tracks its "yardstick": the highest recent usage
+// per share among its tasks. A task's base priority comes from its own usage per share, relative to
+// the yardstick.
 #pragma once
 
 #include <algorithm>

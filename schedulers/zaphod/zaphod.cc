@@ -1,12 +1,15 @@
-// zaphod: Peter Williams' two-headed single priority array scheduler, from PlugSched.
+// zaphod: Peter Williams' single priority array scheduler with two modes, from PlugSched.
 //
-// A task's base priority comes from its nice (mode pb) or from its usage per share (mode eb). On
-// top of that it slowly earns a bonus for interactive sleep, and gets another, for one cycle, when
-// it has waited longer than the load explains.
+// A task's base priority comes from its nice (mode pb) or from its CPU usage per share (mode eb).
+// In both modes a task slowly earns a bonus for interactive sleep. A task that has waited longer
+// than would be expected from the load gets a second bonus, until its next wake-up or the end of
+// its slice.
 //
-// The mechanisms are those of SPA-Zaphod 5.0.1; the defaults are estimates for late 2005. The
-// interactive bonus takes hundreds of wake-ups to build, and a hog that is kept waiting never loses
-// it. Shares in mode eb come out much flatter than nice asks for.
+// The mechanisms are those of SPA-Zaphod 5.0.1; the defaults are estimates for late 2005.
+//
+// zaphod does badly in three ways. The interactive bonus takes hundreds of wake-ups to build up. A
+// hog that often waits for the CPU never loses that bonus. In mode eb, CPU time is divided much
+// more evenly than the nice values ask for.
 #include <algorithm>
 #include <cstdint>
 #include <vector>
