@@ -16,7 +16,7 @@ struct Tunables : freebsd::CommonTunables {
   sdk::Tunable runq_fuzz{
       services,
       {.name = "runq_fuzz",
-       .help = "how far down the best list a CPU looks for a thread that last ran on it",
+       .help = "how many of the best queued threads a CPU checks for one that last ran on it",
        .unit = "threads",
        .initial = 1,
        .original = "kern.sched.runq_fuzz"}};
@@ -40,13 +40,13 @@ struct Tunables : freebsd::CommonTunables {
   sdk::Tunable full_preemption{
       services,
       {.name = "full_preemption",
-       .help = "make every preemption hard, so that the loser keeps its place in the queue",
+       .help = "make local preemptions hard: the preempted thread goes to the head of its list",
        .type = PS_TUNABLE_FLAG,
        .original = "options FULL_PREEMPTION"}};
   sdk::Tunable form_2003{
       services,
       {.name = "form_2003",
-       .help = "the bands and clocks of 2003, and a switch every 100 ms in place of slices",
+       .help = "use 2003's priority bands and clocks; reschedule every 100 ms, without slices",
        .type = PS_TUNABLE_FLAG}};
 };
 

@@ -27,7 +27,7 @@ struct Tunables {
                          .original = "/sys/kernel/debug/sched/min_granularity_ns"}),
         wakeup_granularity(services, scaling,
                            {.name = "wakeup_granularity_ns",
-                            .help = "how far behind a woken task must be to preempt",
+                            .help = "the vruntime gap that a woken task needs to preempt",
                             .initial = sdk::kMillisecond,
                             .original = "/sys/kernel/debug/sched/wakeup_granularity_ns"}),
         idle_min_granularity(

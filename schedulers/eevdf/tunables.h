@@ -48,15 +48,15 @@ struct Tunables {
                         "a moved or reniced task keeps the distance to its deadline")};
   sdk::Tunable delay_dequeue{services,
                              Feature("delay_dequeue", "DELAY_DEQUEUE",
-                                     "a task that blocks in debt stays queued until it has paid")};
+                                     "a blocked task with negative lag stays queued until picked")};
   sdk::Tunable delay_zero{
       services, Feature("delay_zero", "DELAY_ZERO", "a delayed task gains no positive lag")};
   sdk::Tunable run_to_parity{
       services, Feature("run_to_parity", "RUN_TO_PARITY",
                         "an eligible task finishes its slice despite earlier deadlines")};
-  sdk::Tunable preempt_short{
-      services, Feature("preempt_short", "PREEMPT_SHORT",
-                        "a woken task with a shorter slice may cut the running one short")};
+  sdk::Tunable preempt_short{services,
+                             Feature("preempt_short", "PREEMPT_SHORT",
+                                     "a woken task with a shorter slice may preempt in mid-slice")};
   sdk::Tunable wakeup_preemption{services, Feature("wakeup_preemption", "WAKEUP_PREEMPTION",
                                                    "a woken task may preempt the running one")};
   sdk::Tunable pick_buddy{

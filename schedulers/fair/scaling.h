@@ -24,7 +24,7 @@ class Scaling : public sdk::Tunable {
   explicit Scaling(const sdk::Services& services)
       : Tunable(services,
                 {.name = "tunable_scaling",
-                 .help = "how defaults grow with CPUs, up to 8: 0 not, 1 by log2, 2 linearly",
+                 .help = "scaling of defaults by CPU count (up to 8): 0 none, 1 log2, 2 linear",
                  .initial = kLogarithmic,
                  .max = kLinear,
                  .original = "/sys/kernel/debug/sched/tunable_scaling"}),

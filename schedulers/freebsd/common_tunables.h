@@ -44,7 +44,7 @@ struct CommonTunables {
                         .max = 14}};
   sdk::Tunable slice{services,
                      {.name = "slice",
-                      .help = "length of a full turn, at 127 stat ticks a second",
+                      .help = "length of a full slice, at 127 stat ticks a second",
                       .unit = "stat ticks",
                       .initial = kDefaultSliceTicks,
                       .min = 1,

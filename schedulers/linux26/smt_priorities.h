@@ -41,7 +41,7 @@ class SmtPriorities {
 
   sdk::Tunable enabled_{services_,
                         {.name = "smt_priorities",
-                         .help = "idle a hardware thread beside a much more important task",
+                         .help = "idle a CPU while its sibling runs a much more important task",
                          .type = PS_TUNABLE_FLAG}};
 };
 

@@ -56,12 +56,12 @@ inline constexpr sdk::Setting kBackgroundMultiplier{
 
 inline constexpr sdk::Setting kStrictHardCap{
     .name = "strict_hard_cap",
-    .help = "hold tasks to cpu_rate_hard_cap, which the original's formula does not",
+    .help = "enforce cpu_rate_hard_cap; the original's formula lets tasks exceed it",
     .type = PS_TUNABLE_FLAG};
 
 inline constexpr sdk::Setting kSoftCap{
     .name = "cpu_rate_cap",
-    .help = "the use of a CPU above which the task loses priority; 0 is background",
+    .help = "CPU usage above which the task loses priority; 0 makes it a background task",
     .unit = "per mille",
     .initial = kPerMille,
     .max = kPerMille,

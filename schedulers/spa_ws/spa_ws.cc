@@ -38,7 +38,7 @@ class Workstation final : public spa::Scheduler {
   static constexpr sdk::About kAbout{
       .name = "spa_ws",
       .summary = "Single priority array for desktops: a bonus for interactive sleep",
-      .fidelity = "A reconstruction: its decisions are known, its rates and thresholds fitted"};
+      .fidelity = "A reconstruction: the logic is known, the rates and thresholds are fitted"};
   using Scheduler::Scheduler;
 
   const char* Start() override {
@@ -95,7 +95,7 @@ class Workstation final : public spa::Scheduler {
                            .original = "max_ia_bonus"}};
   sdk::Tunable initial_bonus_{*this,
                               {.name = "initial_ia_bonus",
-                               .help = "the bonus of a new task, at which ordinary tasks rest",
+                               .help = "a new task's bonus; ordinary tasks settle at it",
                                .unit = "levels",
                                .initial = 5,
                                .max = spa::kBonusLevels,

@@ -57,13 +57,13 @@ struct Tunables : freebsd::CommonTunables {
   sdk::Tunable static_boost{
       services,
       {.name = "static_boost",
-       .help = "priority that sleepers are raised to; 0 for none, 1 for the call's own",
+       .help = "priority given to sleepers; 0 for no boost, 1 for the call's sleep priority",
        .initial = scale.best_batch(),
        .max = freebsd::kIdleThreadPriority,
        .original = "kern.sched.static_boost"}};
   sdk::Tunable affinity{services,
                         {.name = "affinity",
-                         .help = "how long a thread stays warm, for each level of cache",
+                         .help = "how long a thread stays cache-warm, per cache level",
                          .unit = "ms",
                          .initial = 1,
                          .original = "kern.sched.affinity"}};
@@ -82,7 +82,7 @@ struct Tunables : freebsd::CommonTunables {
                                  .original = "kern.sched.balance_interval"}};
   sdk::Tunable steal_idle{services,
                           {.name = "steal_idle",
-                           .help = "let a CPU that runs out of work take some from another",
+                           .help = "let a CPU that runs out of work steal a thread",
                            .type = PS_TUNABLE_FLAG,
                            .initial = 1,
                            .original = "kern.sched.steal_idle"}};
@@ -94,7 +94,7 @@ struct Tunables : freebsd::CommonTunables {
                              .original = "kern.sched.steal_thresh"}};
   sdk::Tunable trysteal_limit{services,
                               {.name = "trysteal_limit",
-                               .help = "how far up the topology a CPU steals while switching",
+                               .help = "topology levels searched to steal during a switch",
                                .unit = "levels",
                                .initial = 2,
                                .original = "kern.sched.trysteal_limit"}};

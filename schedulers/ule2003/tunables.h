@@ -59,7 +59,7 @@ class Tunables {
   sdk::Tunable hand_off{
       services_,
       {.name = "hand_off",
-       .help = "a busy CPU passes a thread that it would queue to an idle one; on in november",
+       .help = "a busy CPU hands a newly queued thread to an idle CPU; on in november",
        .type = PS_TUNABLE_FLAG,
        .initial = 1}};
   sdk::Tunable placement{services_,
@@ -77,7 +77,7 @@ class Tunables {
                           .original = "kern.sched.slice_min"}};
   sdk::Tunable slice_max{services_,
                          {.name = "slice_max",
-                          .help = "slice of the hog with the strongest nice; 10 before november",
+                          .help = "slice of the hog with the lowest nice; 10 before november",
                           .unit = "stat ticks",
                           .initial = kNovemberLongestSlice,
                           .min = 1,

@@ -96,7 +96,7 @@ class Zaphod final : public spa::Scheduler {
 
   sdk::Tunable mode_{*this,
                      {.name = "zaphod_mode",
-                      .help = "base priority on nice (pb) or on usage per share (eb)",
+                      .help = "rank tasks by nice (pb) or by usage per share (eb)",
                       .type = PS_TUNABLE_CHOICE,
                       .choices = "pb,eb",
                       .original = "zaphod_mode"}};
