@@ -255,14 +255,16 @@ absl::Status CheckHandover(const PlannedHandover& handover, const Workload& work
 absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugin,
                                    const SimOptions& options) {
   PS_RETURN_IF_ERROR(Preflight(workload));
-  PS_ASSIGN_OR_RETURN(std::vector<PlannedHandover> plan,
-                      PlanHandovers(workload, plugin, options.tunables));
+  std::vector<Setting> tunables;
+  if (!options.tunables_are_complete) tunables = TunablesOf(plugin.name(), workload.tunables);
+  tunables.insert(tunables.end(), options.tunables.begin(), options.tunables.end());
+  PS_ASSIGN_OR_RETURN(std::vector<PlannedHandover> plan, PlanHandovers(workload, plugin, tunables));
   for (const PlannedHandover& later : plan) {
     PS_RETURN_IF_ERROR(CheckHandover(later, workload));
   }
   SimHost host(workload.machine);
   const CoreOptions core_options{.topology = workload.machine.Layout(),
-                                 .tunables = options.tunables,
+                                 .tunables = tunables,
                                  .hz = workload.hz,
                                  .seed = options.seed.value_or(workload.seed),
                                  .observers = options.observers,

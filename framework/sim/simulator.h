@@ -1,4 +1,5 @@
-// The deterministic host: the same workload, plugin, tunables and seed give the same result.
+// Runs a workload under a plugin on a simulated machine. The same workload, plugin, tunables and
+// seed always give the same result.
 //
 //   PS_ASSIGN_OR_RETURN(const RunResult result, Simulate(workload, plugin, {.seed = 7}));
 #pragma once
@@ -6,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -17,26 +19,32 @@
 namespace plugsched {
 
 struct SimOptions {
-  std::vector<Setting> tunables;  // without the plugin's name in front
-  std::optional<uint64_t> seed;   // in place of the workload's
+  // These are applied after the workload's [tunables], and so override them. Their names do not
+  // have the plugin's name in front.
+  std::vector<Setting> tunables;
+  std::optional<uint64_t> seed;  // overrides the workload's
   std::vector<Observer*> observers;
   std::function<void(Time)> progress;  // called now and then, with the simulated time
 
-  // Each burst is changed at random by up to this fraction, to show what is an accident of timing.
+  // The length of each burst is changed at random by up to this fraction. That shows which results
+  // are an accident of timing.
   double shake = 0;
 
-  // For looking into a plugin that misbehaves. See CoreOptions for the first.
-  const char** running_hook = nullptr;
-  bool ask_queries = false;           // call them now and then, which must change nothing
-  std::string* final_dump = nullptr;  // gets the plugin's dump at the end of the run
+  // These three help to examine a plugin that misbehaves.
+  const char** running_hook = nullptr;  // see CoreOptions
+  bool ask_queries = false;             // calls the query hooks now and then; no result may change
+  std::string* final_dump = nullptr;    // receives the plugin's dump at the end of the run
+
+  // If this is set, the plugin starts with `tunables` alone, without the workload's.
+  bool tunables_are_complete = false;
 };
 
-// Gives InvalidArgument for a workload or tunable that is at fault, and Aborted for a plugin that
-// is.
+// Returns InvalidArgument if the workload or a tunable is at fault, and Aborted if the plugin is.
 absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugin,
                                    const SimOptions& options = {});
 
-// A plugin's settings as they stand at the start of a run on `machine`; or why it refuses them.
+// A plugin's settings at the start of a run on `machine`. SettingsOf fails if the plugin refuses
+// the tunables.
 struct PluginSettings {
   std::vector<Tunable> tunables;
   std::vector<Tunable> attributes;

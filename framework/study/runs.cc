@@ -47,6 +47,7 @@ SimOptions OptionsFor(const Job& job) {
   SimOptions options{TunablesOf(plugin.name(), job.workload->tunables), job.seed};
   options.shake = job.shake;
   options.tunables.insert(options.tunables.end(), overrides.begin(), overrides.end());
+  options.tunables_are_complete = true;
   return options;
 }
 

@@ -23,7 +23,9 @@ struct Contender {
 struct Job {
   const Workload* workload = nullptr;
   const Contender* contender = nullptr;
-  uint64_t seed = 1;
+  // The default is the seed of the workload that the Job is constructed with. Assigning `workload`
+  // afterwards does not change the seed, so assign both.
+  uint64_t seed = workload != nullptr ? workload->seed : 1;
   double shake = 0;  // see SimOptions
 };
 
@@ -40,7 +42,7 @@ struct StudyOptions {
   std::function<std::string(const Job&)> command_for;
 };
 
-// Its tunables and seed.
+// The job's seed and shake, and all its tunables: first the workload's, then the contender's.
 SimOptions OptionsFor(const Job& job);
 
 // A simulation, with its findings.
