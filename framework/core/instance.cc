@@ -13,7 +13,9 @@ Instance::Instance(Plugin plugin, Context context, uint64_t seed)
     : plugin_(std::move(plugin)),
       context_(context),
       random_(Random(seed).Branch("plugin")),
-      services_(Services::For(*this)) {}
+      services_(Services::For(*this)) {
+  activity_->SetPlugin(plugin_.name());
+}
 
 Instance::~Instance() {
   const Inside inside(*this, "destroy", Phase::kQuery);

@@ -16,6 +16,7 @@
 #include "framework/core/timer_queue.h"
 #include "framework/model/random.h"
 #include "framework/model/setting.h"
+#include "framework/os/plugin_activity.h"
 
 namespace plugsched {
 
@@ -53,7 +54,7 @@ class Instance {
     return function(self_, arguments...);
   }
 
-  // The same, for a query.
+  // Like Call, but for a query, which may change nothing.
   template <class Result, class... Parameters, class... Arguments>
   Result Ask(const char* name, Result (*query)(const void*, Parameters...),
              Arguments... arguments) {
@@ -62,7 +63,7 @@ class Instance {
     return query(self_, arguments...);
   }
 
-  // Whether the timer is still wanted; it is not, afterwards.
+  // Returns whether the plugin still wants this timer to fire, and forgets the timer.
   bool ClaimTimer(const Timer& timer);
 
   // Stops all further calls. Only the first fault is kept.
@@ -74,10 +75,12 @@ class Instance {
   struct Services;
   enum class Phase : uint8_t { kOutside, kHook, kQuery };
 
+  // Marks the time that is spent in one call into the plugin.
   class Inside {
    public:
     Inside(Instance& instance, const char* name, Phase phase) : instance_(instance) {
       *instance.hook_ = name;
+      ++instance.activity_->heartbeats;
       instance.phase_ = phase;
     }
     Inside(const Inside&) = delete;
@@ -101,8 +104,9 @@ class Instance {
   void* self_ = nullptr;
   bool started_ = false;
   Phase phase_ = Phase::kOutside;
-  const char* own_hook_ = nullptr;
-  const char** hook_ = context_.running_hook != nullptr ? context_.running_hook : &own_hook_;
+  PluginActivity unshared_activity_;
+  PluginActivity* activity_ = SharedActivity() != nullptr ? SharedActivity() : &unshared_activity_;
+  const char** hook_ = context_.running_hook != nullptr ? context_.running_hook : &activity_->hook;
   absl::Status fault_;
 
   std::vector<Tunable> tunables_;

@@ -2,12 +2,12 @@
 #include "framework/input/machine_reader.h"
 #include "framework/input/workload_reader.h"
 #include "framework/report/imported_workload.h"
+#include "framework/study/codec.h"
 #include "framework/study/matrix/baseline_reader.h"
 #include "framework/study/matrix/matrix.h"
 #include "framework/study/matrix/matrix_data.h"
 #include "framework/study/matrix/matrix_result.h"
 #include "framework/study/matrix/matrix_text.h"
-#include "framework/study/shard/record_codec.h"
 #include "framework/study/shard/run_shard.h"
 #include "framework/study/shard/shard_reader.h"
 #include "framework/study/shard/shard_text.h"
@@ -82,11 +82,10 @@ void FuzzShard(const std::string& bytes) {
   Require(again.ok() && again->records.size() == shard->records.size(),
           "a shard is not kept whole");
   for (const auto& entry : shard->records) {
-    const absl::StatusOr<ShardRecord> fields = Unwrap(entry.second);
-    if (!fields.ok()) continue;
+    if (!ReplyIn(entry.second).ok()) continue;
     SweepRun run;
-    RequireSoundRefusal(Decode(*fields, run));
-    if (Cell cell; Decode(*fields, cell).ok()) ReportCells({cell}, {});
+    RequireSoundRefusal(DecodeRecord(entry.second, run));
+    if (Cell cell; DecodeRecord(entry.second, cell).ok()) ReportCells({cell}, {});
   }
 }
 

@@ -62,7 +62,7 @@ Checkpoint::Checkpoint(Shard& shard, const CommandLine& command_line)
 }
 
 void Checkpoint::Add(size_t index, const ShardRecord& record) {
-  if (!Unwrap(record).ok()) return;
+  if (!ReplyIn(record).ok()) return;
   holds_runs_ = true;
   Append(RecordLine(index, record));
 }

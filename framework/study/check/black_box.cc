@@ -1,17 +1,8 @@
 #include "framework/study/check/black_box.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 namespace plugsched {
-
-std::shared_ptr<BlackBox> BlackBox::Share(size_t count) {
-  const size_t bytes = count * sizeof(BlackBox);
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) return nullptr;
-  return {static_cast<BlackBox*>(memory), [bytes](BlackBox* boxes) { munmap(boxes, bytes); }};
-}
 
 void BlackBox::Record(const Event& event, const std::string& task, const std::string& other) {
   Entry& entry = entries[recorded++ % kEvents];

@@ -1,10 +1,9 @@
-// What is left of a run when its process has crashed or hung: the hook that was running, and the
-// last events. It lives in memory that the process shares with its parent.
+// Keeps the last events of a run in memory that the run's process shares with its parent, so that
+// they survive a crash or a hang.
 #pragma once
 
 #include <array>
 #include <cstddef>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,13 +21,9 @@ struct BlackBox {
     std::array<char, kNameBytes> other;
   };
 
-  // Zeroed boxes that stay shared across fork; null if there is no memory for them.
-  static std::shared_ptr<BlackBox> Share(size_t count);
-
   void Record(const Event& event, const std::string& task, const std::string& other);
   std::vector<std::string> LastEvents() const;
 
-  const char* hook;  // a literal, so its address holds in the parent too; null between hooks
   Time now;
   size_t recorded;
   std::array<Entry, kEvents> entries;

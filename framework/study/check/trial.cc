@@ -4,12 +4,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "framework/model/random.h"
 #include "framework/model/status.h"
 #include "framework/observe/findings.h"
+#include "framework/os/shared_memory.h"
 #include "framework/sim/simulator.h"
 #include "framework/study/check/black_box.h"
+#include "framework/study/codec.h"
 
 namespace plugsched {
 namespace {
@@ -17,9 +18,8 @@ namespace {
 // A task that waits this long on a machine that runs nothing will never run.
 constexpr Duration kLostAfter = std::chrono::seconds(20);
 
-// A trial's answer is its kind, a line end, and its text. These two kinds are no breach.
+// A trial's reply is a kind of breach and its text, or this kind and a weakness.
 constexpr const char* kSound = "sound";
-constexpr const char* kRefused = "refused";
 
 // Keeps the black box, and a digest of everything that happened.
 class Witness final : public Observer {
@@ -58,40 +58,43 @@ class Witness final : public Observer {
 
 class Examiner {
  public:
-  Examiner(const Trial& trial, const Contender& contender, BlackBox& box,
-           const std::function<void()>& heartbeat)
-      : trial_(trial), contender_(contender), box_(box), heartbeat_(heartbeat) {}
+  Examiner(const Trial& trial, const Contender& contender, BlackBox& box)
+      : trial_(trial), contender_(contender), box_(box) {}
 
-  std::pair<std::string, std::string> Examine() {
+  absl::StatusOr<std::pair<std::string, std::string>> Examine() {
     Witness first(box_, false);
     Findings findings(trial_.workload.machine.Layout());
     absl::StatusOr<RunResult> result = Run({&first, &findings});
     if (!result.ok()) {
+      if (!absl::IsAborted(result.status())) return result.status();
       const std::string message(result.status().message());
-      return {absl::IsAborted(result.status()) ? "rule" : kRefused,
-              message.substr(0, message.find('\n'))};
+      return std::pair<std::string, std::string>{"rule", message.substr(0, message.find('\n'))};
     }
-    if (const std::string lost = LostTask(*result); !lost.empty()) return {"lost_task", lost};
+    if (const std::string lost = LostTask(*result); !lost.empty())
+      return std::pair<std::string, std::string>{"lost_task", lost};
 
     Witness second(box_, false);
     if (Differs(second, first)) {
-      return {"nondeterminism",
-              "two runs of one workload and seed differ; does it read the real time, "
-              "an address, or a global that the first run left behind?"};
+      return std::pair<std::string, std::string>{
+          "nondeterminism",
+          "two runs of one workload and seed differ; does it read the real time, "
+          "an address, or a global that the first run left behind?"};
     }
     Witness listener(box_, true);
     if (Differs(listener, first))
-      return {"observer_effect",
-              "the run changes when its reasons, priorities, estimates and dump are asked for"};
+      return std::pair<std::string, std::string>{
+          "observer_effect",
+          "the run changes when its reasons, priorities, estimates and dump are asked for"};
     Witness interrupted(box_, false);
     interrupted.InterruptAt(first.events() / 2, [&] { Run({}, 1).IgnoreError(); });
     if (Differs(interrupted, first)) {
-      return {
+      return std::pair<std::string, std::string>{
           "shared_state",
           "the run changes when a second instance runs beside it; state must live in the instance"};
     }
     findings.Finish(*result);
-    return {kSound, trial_.weakness ? trial_.weakness(*result) : ""};
+    return std::pair<std::string, std::string>{kSound,
+                                               trial_.weakness ? trial_.weakness(*result) : ""};
   }
 
  private:
@@ -102,9 +105,8 @@ class Examiner {
     if (other > 0) workload.duration = box_.now / 2 + std::chrono::microseconds(1500);
     SimOptions options = OptionsFor({&workload, &contender_, workload.seed + other});
     options.observers = observers;
-    options.progress = [&](Time /*time*/) { heartbeat_(); };
+    options.progress = [&](Time /*time*/) { ReportProgress(0); };
     options.ask_queries = std::ranges::any_of(observers, &Observer::WantsReasons);
-    options.running_hook = &box_.hook;
     return Simulate(workload, contender_.plugin, options);
   }
 
@@ -130,22 +132,19 @@ class Examiner {
   const Trial& trial_;
   const Contender& contender_;
   BlackBox& box_;
-  const std::function<void()>& heartbeat_;
 };
 
-TrialResult ResultFrom(const absl::StatusOr<std::string>& answer, const BlackBox& box) {
-  Breach breach{.hook = box.hook != nullptr ? box.hook : "", .last_events = box.LastEvents()};
-  if (answer.ok()) {
-    const std::pair<std::string, std::string> parts =
-        absl::StrSplit(*answer, absl::MaxSplits('\n', 1));
-    if (parts.first == kRefused) return {BadInput(parts.second)};
+TrialResult ResultFrom(const Reply& reply, const BlackBox& box) {
+  Breach breach{.last_events = box.LastEvents()};
+  if (const std::optional<ChildFailure> failure = ChildFailureOf(reply.status())) {
+    breach.kind = failure->hung ? "hang" : "crash";
+    breach.hook = failure->hook;
+    breach.rule = std::string(reply.status().message());
+  } else {
+    std::pair<std::string, std::string> parts;
+    if (!reply.ok() || !Decode(*reply, parts)) return {reply.status()};
     if (parts.first == kSound) return {.weakness = parts.second};
     std::tie(breach.kind, breach.rule) = parts;
-  } else {
-    breach.kind = absl::IsDeadlineExceeded(answer.status()) ? "hang" : "crash";
-    breach.rule =
-        absl::StrCat(breach.hook.empty() ? "outside its hooks" : "in its hook " + breach.hook,
-                     ", the plugin ", answer.status().message());
   }
   // A lost task shows best in the queues as they were left.
   return {.breach = breach,
@@ -157,12 +156,11 @@ TrialResult ResultFrom(const absl::StatusOr<std::string>& answer, const BlackBox
 absl::StatusOr<std::vector<TrialResult>> RunTrials(const std::vector<Trial>& trials,
                                                    const Contender& contender,
                                                    const IsolationOptions& options) {
-  const std::shared_ptr<BlackBox> boxes = BlackBox::Share(trials.size());
-  if (boxes == nullptr) return absl::ResourceExhaustedError("out of memory");
-  const auto examine = [&](size_t index, const std::function<void()>& heartbeat) {
-    const auto [kind, text] =
-        Examiner(trials[index], contender, boxes.get()[index], heartbeat).Examine();
-    return kind + "\n" + text;
+  const std::shared_ptr<BlackBox> boxes = MapShared<BlackBox>(trials.size());
+  const auto examine = [&](size_t index) -> Reply {
+    PS_ASSIGN_OR_RETURN(const auto outcome,
+                        Examiner(trials[index], contender, boxes.get()[index]).Examine());
+    return Encode(outcome);
   };
   PS_ASSIGN_OR_RETURN(const auto answers, RunIsolated(trials.size(), examine, options));
   std::vector<TrialResult> results;
@@ -175,18 +173,19 @@ absl::StatusOr<std::vector<TrialResult>> RunTrials(const std::vector<Trial>& tri
 std::string DumpBefore(Time time, Workload workload, const Contender& contender,
                        const IsolationOptions& options) {
   workload.duration = time;
-  const auto dump = [&](size_t /*piece*/, const std::function<void()>& heartbeat) {
+  const auto dump = [&](size_t /*job*/) {
     std::string text;
     SimOptions sim = OptionsFor({&workload, &contender, workload.seed});
-    sim.progress = [&](Time /*time*/) { heartbeat(); };
+    sim.progress = [&](Time /*time*/) { ReportProgress(0); };
     sim.final_dump = &text;
     Simulate(workload, contender.plugin, sim).IgnoreError();
     return text;
   };
   const auto answers = RunIsolated(1, dump, options);
   const absl::Status status = answers.ok() ? answers->front().status() : answers.status();
-  return status.ok() ? *answers->front()
-                     : absl::StrCat("(none: on the way to it, the plugin ", status.message(), ")");
+  return status.ok()
+             ? *answers->front()
+             : absl::StrCat("(none: the run failed on the way to it; ", status.message(), ")");
 }
 
 }  // namespace plugsched

@@ -9,9 +9,6 @@
 namespace plugsched {
 namespace {
 
-constexpr char kHarmFollows = 'h';
-constexpr char kFaultFollows = 'f';
-
 Sketch Varied(const HarmEvaluator::Sample& sample) {
   constexpr int64_t kParts = 10'000;
   constexpr int64_t kReach = 100;
@@ -28,12 +25,11 @@ Sketch Varied(const HarmEvaluator::Sample& sample) {
 
 }  // namespace
 
-absl::StatusOr<Harm> HarmEvaluator::HarmOf(const Sample& sample,
-                                           const std::function<void()>& heartbeat) const {
+absl::StatusOr<Harm> HarmEvaluator::HarmOf(const Sample& sample) const {
   PS_ASSIGN_OR_RETURN(const Workload workload, options_.realise(Varied(sample)));
   const auto run = [&](const Contender& contender) {
     return RunJob({&workload, &contender, workload.seed + sample.variant},
-                  [&](Time /*time*/) { heartbeat(); });
+                  [&](Time /*time*/) { ReportProgress(0); });
   };
   PS_ASSIGN_OR_RETURN(const RunResult found, run(options_.hunted));
   PS_ASSIGN_OR_RETURN(const RunResult expected, run(options_.yardstick));
@@ -43,24 +39,23 @@ absl::StatusOr<Harm> HarmEvaluator::HarmOf(const Sample& sample,
 
 absl::StatusOr<std::vector<Harm>> HarmEvaluator::Measure(const std::vector<Sample>& samples) {
   runs_ += 2 * std::ssize(samples);
-  const auto work = [&](size_t index, const std::function<void()>& heartbeat) {
-    const absl::StatusOr<Harm> outcome = HarmOf(samples[index], heartbeat);
-    if (absl::IsAborted(outcome.status()))
-      return kFaultFollows + std::string(outcome.status().message());
+  const auto work = [&](size_t index) -> Reply {
+    const absl::StatusOr<Harm> outcome = HarmOf(samples[index]);
+    if (absl::IsAborted(outcome.status())) return outcome.status();
     const Harm harm = outcome.value_or(Harm());
-    return kHarmFollows + std::string(reinterpret_cast<const char*>(&harm), sizeof(harm));
+    return std::string(reinterpret_cast<const char*>(&harm), sizeof(harm));
   };
   PS_ASSIGN_OR_RETURN(const auto answers, RunIsolated(samples.size(), work, options_.isolation));
   std::vector<Harm> harms(samples.size());
   for (size_t index = 0; index < samples.size(); ++index) {
     const absl::StatusOr<std::string>& answer = answers[index];
-    if (!answer.ok() || answer->front() == kFaultFollows) {
+    if (!answer.ok()) {
       return absl::AbortedError(absl::StrCat(
-          answer.ok() ? answer->substr(1) : "a plugin " + std::string(answer.status().message()),
-          "\nplugsched check may say more. The workload was:\n", options_.preamble, "seed = ",
-          Workload().seed + samples[index].variant, "\n", Varied(samples[index]).Toml()));
+          answer.status().message(), "\nplugsched check may say more. The workload was:\n",
+          options_.preamble, "seed = ", Workload().seed + samples[index].variant, "\n",
+          Varied(samples[index]).Toml()));
     }
-    std::memcpy(&harms[index], answer->data() + 1, sizeof(Harm));
+    std::memcpy(&harms[index], answer->data(), sizeof(Harm));
   }
   return harms;
 }

@@ -40,7 +40,7 @@ class HarmEvaluator {
   int64_t runs() const { return runs_; }
 
  private:
-  absl::StatusOr<Harm> HarmOf(const Sample& sample, const std::function<void()>& heartbeat) const;
+  absl::StatusOr<Harm> HarmOf(const Sample& sample) const;
 
   Options options_;
   int64_t runs_ = 0;

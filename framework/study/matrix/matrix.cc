@@ -4,8 +4,8 @@
 #include <span>
 
 #include "framework/model/status.h"
+#include "framework/study/codec.h"
 #include "framework/study/run_set.h"
-#include "framework/study/shard/record_codec.h"
 
 namespace plugsched {
 namespace {
@@ -61,8 +61,7 @@ Check Apply(const Expectation& expectation, const RunSet& runs, const Cell& cell
 }
 
 absl::StatusOr<Cell> Judge(Cell cell, const MatrixRow& row,
-                           const std::vector<Contender>& contenders,
-                           const std::function<void()>& heartbeat) {
+                           const std::vector<Contender>& contenders) {
   if (!row.skipped.empty()) {
     cell.outcome = Outcome::kSkipped;
     cell.note = row.skipped;
@@ -82,7 +81,7 @@ absl::StatusOr<Cell> Judge(Cell cell, const MatrixRow& row,
   for (const Expectation& one : expectations) {
     PS_RETURN_IF_ERROR(runs.Need(one.formula, cell.scheduler, cell.seed));
   }
-  PS_RETURN_IF_ERROR(runs.Run({.progress = [&](double /*fraction*/) { heartbeat(); }}));
+  PS_RETURN_IF_ERROR(runs.Run({.progress = ReportProgress}));
 
   for (const Formula& formula : readings) {
     cell.readings.push_back(
@@ -140,23 +139,19 @@ absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
     }
   }
 
-  const auto judge = [&](size_t index,
-                         const std::function<void()>& heartbeat) -> absl::StatusOr<ShardRecord> {
+  const auto judge = [&](size_t index) -> Reply {
     const MatrixRow& row = rows[index / (contenders.size() * seeds)];
-    PS_ASSIGN_OR_RETURN(const Cell cell, Judge(matrix.cells[index], row, contenders, heartbeat));
-    return RecordOf(cell);
+    PS_ASSIGN_OR_RETURN(const Cell cell, Judge(matrix.cells[index], row, contenders));
+    return Encode(cell);
   };
   PS_RETURN_IF_ERROR(RunShard(matrix.cells.size(), judge, shard_run));
   for (const auto& [index, record] : shard_run.shard.records) {
     Cell& cell = matrix.cells[index];
-    if (const absl::StatusOr<ShardRecord> fields = Unwrap(record);
-        !absl::IsAborted(fields.status())) {
-      PS_RETURN_IF_ERROR(fields.status());
-      PS_RETURN_IF_ERROR(Decode(*fields, cell));
-    } else {
-      cell.outcome = Outcome::kBroken;
-      cell.note = std::string(fields.status().message());
-    }
+    const absl::Status decoded = DecodeRecord(record, cell);
+    if (decoded.ok()) continue;
+    if (!absl::IsAborted(decoded)) return decoded;
+    cell.outcome = Outcome::kBroken;
+    cell.note = std::string(decoded.message());
   }
   for (size_t first = 0; first < matrix.cells.size(); first += seeds) {
     Conclude(std::span(matrix.cells).subspan(first, seeds));

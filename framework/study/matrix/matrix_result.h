@@ -10,7 +10,7 @@
 
 #include "framework/model/metric.h"
 #include "framework/model/result.h"
-#include "framework/study/shard/record_codec.h"
+#include "framework/study/codec.h"
 
 namespace plugsched {
 
@@ -68,18 +68,17 @@ struct Cell {
   }
 };
 
-// A shard stores a cell's results, but not the members that say which cell it is.
-inline void Walk(RecordCodec& codec, Unit& unit) { codec.Below(unit, kUnitNames.size()); }
-inline void Walk(RecordCodec& codec, Outcome& outcome) {
-  codec.Below(outcome, kOutcomeNames.size());
-}
-inline void Walk(RecordCodec& codec, Reading& reading) {
+// A shard stores a cell's results, but not the members that say which cell it is. The order of the
+// fields is fixed: a new field goes at the end, and is read only if the codec is not at_end.
+inline void Walk(Codec& codec, Unit& unit) { codec.Below(unit, kUnitNames.size()); }
+inline void Walk(Codec& codec, Outcome& outcome) { codec.Below(outcome, kOutcomeNames.size()); }
+inline void Walk(Codec& codec, Reading& reading) {
   codec(reading.name, reading.unit, reading.value);
 }
-inline void Walk(RecordCodec& codec, Check& check) {
+inline void Walk(Codec& codec, Check& check) {
   codec(check.reading, check.outcome, check.line, check.weakness);
 }
-inline void Walk(RecordCodec& codec, Cell& cell) {
+inline void Walk(Codec& codec, Cell& cell) {
   codec(cell.outcome, cell.note, cell.readings, cell.checks, cell.findings, cell.warnings);
 }
 

@@ -1,26 +1,37 @@
-// Does those pieces of a study that a shard owns and still lacks, each in a process of its own.
+// Runs a shard's unfinished jobs, each in a child process.
 #pragma once
 
 #include <functional>
+#include <string>
 
+#include "framework/model/status.h"
+#include "framework/model/text.h"
 #include "framework/os/isolation.h"
+#include "framework/study/codec.h"
 #include "framework/study/shard/shard.h"
 
 namespace plugsched {
 
+// A shard, with what is needed to run its jobs.
 struct ShardRun {
   Shard shard;
   IsolationOptions options;
-  std::function<void(size_t, const ShardRecord&)> on_done;  // may be empty
+  std::function<void(size_t job, const ShardRecord&)> on_done;  // may be empty
 };
 
-using ShardJob =
-    std::function<absl::StatusOr<ShardRecord>(size_t, const std::function<void()>& heartbeat)>;
+// `work` gives a job's result, from Encode. If a plugin breaks a rule, crashes or hangs, the job's
+// record says so. Any other error stops the whole shard.
+absl::Status RunShard(size_t jobs_in_study, const IsolatedWork& work, ShardRun& shard_run);
 
-// A plugin that breaks a rule, crashes or hangs gives a broken piece. Any other error stops all.
-absl::Status RunShard(size_t jobs_in_study, const ShardJob& work, ShardRun& shard_run);
+inline absl::Status DamagedRecord() { return BadInput("a run in the shards is damaged"); }
 
-// The fields that the work gave; or Aborted, for a broken piece; or an error, for a damaged one.
-absl::StatusOr<ShardRecord> Unwrap(const ShardRecord& record);
+// Gives the reply that a record stores: the job's encoded result, or Aborted if its plugin failed.
+Reply ReplyIn(const ShardRecord& record);
+
+template <class Result>
+absl::Status DecodeRecord(const ShardRecord& record, Result& result) {
+  PS_ASSIGN_OR_RETURN(const std::string packed, ReplyIn(record));
+  return Decode(packed, result) ? absl::OkStatus() : DamagedRecord();
+}
 
 }  // namespace plugsched

@@ -4,7 +4,7 @@
 
 #include "framework/model/status.h"
 #include "framework/sim/preflight.h"
-#include "framework/study/shard/record_codec.h"
+#include "framework/study/codec.h"
 
 namespace plugsched {
 namespace {
@@ -106,18 +106,18 @@ absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan) {
 
 absl::Status RunSweep(const SweepPlan& plan, ShardRun& shard_run) {
   const Sweep& sweep = plan.sweep;
-  const auto work = [&](size_t index,
-                        const std::function<void()>& heartbeat) -> absl::StatusOr<ShardRecord> {
+  const auto work = [&](size_t index) -> Reply {
     const SweepSetting& setting = sweep.settings[index / sweep.seeds.size()];
     Contender contender{plan.plugins.at(setting.scheduler)};
     const Job job = plan.JobFor(setting, contender, sweep.seeds[index % sweep.seeds.size()]);
-    PS_ASSIGN_OR_RETURN(const RunResult result, RunJob(job, [&](Time /*time*/) { heartbeat(); }));
+    PS_ASSIGN_OR_RETURN(const RunResult result,
+                        RunJob(job, [&](Time /*time*/) { ReportProgress(0); }));
     SweepRun run{result.cut_short, sweep.goal ? sweep.goal->In(result) : std::nullopt};
     const Selection all = AllTasks(result);
     for (const Metric metric : kSweptMetrics) run.values.push_back(Measure(result, metric, all));
     for (const Finding& finding : result.findings) run.findings.push_back(finding.kind);
     run.warnings = result.warnings;
-    return RecordOf(run);
+    return Encode(run);
   };
   return RunShard(plan.runs(), work, shard_run);
 }
@@ -126,15 +126,14 @@ absl::StatusOr<Sweep> ConcludeSweep(const SweepPlan& plan, const Shard& shard,
                                     const StudyOptions& options) {
   Sweep sweep = plan.sweep;
   for (const auto& [index, record] : shard.records) {
-    const absl::StatusOr<ShardRecord> fields = Unwrap(record);
-    if (absl::IsAborted(fields.status())) {
+    const absl::Status decoded = DecodeRecord(record, sweep.runs.emplace_back());
+    if (absl::IsAborted(decoded)) {
       const SweepSetting& setting = sweep.settings[index / sweep.seeds.size()];
       return absl::AbortedError(absl::StrCat(setting.Name(), " on ", Counted(setting.cpus, "CPU"),
                                              ", seed ", sweep.seeds[index % sweep.seeds.size()],
-                                             ": ", fields.status().message()));
+                                             ": ", decoded.message()));
     }
-    PS_RETURN_IF_ERROR(fields.status());
-    PS_RETURN_IF_ERROR(Decode(*fields, sweep.runs.emplace_back()));
+    PS_RETURN_IF_ERROR(decoded);
     sweep.runs.back().values.resize(kSweptMetrics.size());
   }
   for (const auto& entry : plan.workloads) {

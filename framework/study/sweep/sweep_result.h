@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "framework/study/codec.h"
 #include "framework/study/goal.h"
-#include "framework/study/shard/record_codec.h"
 
 namespace plugsched {
 
@@ -44,7 +44,9 @@ struct SweepRun {
   std::vector<std::string> warnings;
 };
 
-inline void Walk(RecordCodec& codec, SweepRun& run) {
+// Shards store these fields in this order. A new field goes at the end, and is read only if the
+// codec is not at_end.
+inline void Walk(Codec& codec, SweepRun& run) {
   codec(run.cut_short, run.goal, run.values, run.findings, run.warnings);
 }
 

@@ -39,7 +39,8 @@ TEST_CASE("a crash in the dump is a crash like any other") {
   const Breach breach =
       CheckOf(BINARY_DIR "/tests/buggy.so", {"bug=crashes_in_dump"}).breach.value_or(Breach());
   CHECK(breach.rule == Has{"in its hook dump, the plugin crashed"});
-  CHECK(breach.dump == Has{"none: on the way to it, the plugin crashed"});
+  CHECK(breach.dump ==
+        Has{"none: the run failed on the way to it; buggy: in its hook dump, the plugin crashed"});
 }
 
 TEST_CASE("each planted bug is caught, named and shrunk to four tasks or fewer") {

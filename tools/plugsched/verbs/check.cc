@@ -49,7 +49,7 @@ absl::Status Save(Breach& breach, const std::string& scheduler) {
 
 // Loading runs the plugin's code too.
 absl::Status TryLoading(const std::string& selector) {
-  const auto load = [&](size_t /*piece*/, const std::function<void()>& /*heartbeat*/) {
+  const auto load = [&](size_t /*job*/) {
     FindPlugin(selector).IgnoreError();
     return std::string();
   };
