@@ -43,7 +43,7 @@ std::optional<double> Percent(double part, double whole) {
   return whole > 0 ? std::optional(100 * part / whole) : std::nullopt;
 }
 
-// Gathers the values that exist.
+// The minimum, maximum and sums of some values. A missing value is ignored.
 struct Values {
   void Add(std::optional<double> value) {
     if (!value) return;
@@ -61,9 +61,10 @@ struct Values {
   double count = 0;
 };
 
-class Gauge {
+// Computes sums and extremes over the selected tasks of one run.
+class TaskStatistics {
  public:
-  Gauge(const RunResult& result, const Selection& selection)
+  TaskStatistics(const RunResult& result, const Selection& selection)
       : result_(result), selection_(selection) {}
 
   template <class Field>
@@ -89,7 +90,7 @@ class Gauge {
     return ends.count == Real(std::ssize(selection_.tasks)) ? ends.most : std::nullopt;
   }
 
-  // From the first start to the last end.
+  // The time from the first task's start to the last task's end.
   double Span() const {
     const Values starts = Over([](const TaskResult& task) { return Real(task.start); });
     return Finish().value_or(Real(result_.elapsed)) - starts.least.value_or(0);
@@ -116,7 +117,7 @@ class Gauge {
     return got.squares > 0 ? got.sum * got.sum / (got.count * got.squares) : 1;
   }
 
-  // Over several groups, the worst of theirs.
+  // If several groups are selected, this is the worst of their latencies.
   std::optional<double> Latency(Duration LatencySummary::* field) const {
     Values values;
     for (const LatencySummary* latency : selection_.latencies) {
@@ -180,36 +181,37 @@ Selection TasksNamed(const RunResult& result, const std::vector<std::string>& na
 
 std::optional<double> Measure(const RunResult& result, Metric metric, const Selection& selection) {
   if (selection.tasks.empty()) return std::nullopt;
-  const Gauge gauge(result, selection);
+  const TaskStatistics statistics(result, selection);
   switch (metric) {
-    case Metric::kFinish: return gauge.Finish();
-    case Metric::kFirstFinish: return gauge.Ends().least;
-    case Metric::kReal: return gauge.Span();
-    case Metric::kCpuTime: return gauge.Total(&TaskResult::run);
-    case Metric::kShare: return Percent(gauge.Total(&TaskResult::run), gauge.Span());
-    case Metric::kLeastShare: return gauge.Shares().least;
-    case Metric::kMaxShare: return gauge.Shares().most;
-    case Metric::kEstimate: return gauge.Estimate();
+    case Metric::kFinish: return statistics.Finish();
+    case Metric::kFirstFinish: return statistics.Ends().least;
+    case Metric::kReal: return statistics.Span();
+    case Metric::kCpuTime: return statistics.Total(&TaskResult::run);
+    case Metric::kShare: return Percent(statistics.Total(&TaskResult::run), statistics.Span());
+    case Metric::kLeastShare: return statistics.Shares().least;
+    case Metric::kMaxShare: return statistics.Shares().most;
+    case Metric::kEstimate: return statistics.Estimate();
     case Metric::kUtilisation:
-      return Percent(gauge.Total(&TaskResult::run), Real(result.elapsed) * result.cpus);
-    case Metric::kFairness: return gauge.Fairness();
-    case Metric::kWait: return gauge.Total(&TaskResult::wait);
+      return Percent(statistics.Total(&TaskResult::run), Real(result.elapsed) * result.cpus);
+    case Metric::kFairness: return statistics.Fairness();
+    case Metric::kWait: return statistics.Total(&TaskResult::wait);
     case Metric::kLongestWait:
-      return gauge.Over([](const TaskResult& task) { return Real(task.longest_wait); }).most;
-    case Metric::kLatencyMean: return gauge.Latency(&LatencySummary::mean);
-    case Metric::kLatencyP50: return gauge.Latency(&LatencySummary::p50);
-    case Metric::kLatencyP99: return gauge.Latency(&LatencySummary::p99);
-    case Metric::kLatencyMax: return gauge.Latency(&LatencySummary::max);
+      return statistics.Over([](const TaskResult& task) { return Real(task.longest_wait); }).most;
+    case Metric::kLatencyMean: return statistics.Latency(&LatencySummary::mean);
+    case Metric::kLatencyP50: return statistics.Latency(&LatencySummary::p50);
+    case Metric::kLatencyP99: return statistics.Latency(&LatencySummary::p99);
+    case Metric::kLatencyMax: return statistics.Latency(&LatencySummary::max);
     case Metric::kMissed:
-      if (gauge.Total(&TaskResult::periods) == 0) return std::nullopt;
-      return gauge.Total(&TaskResult::missed_periods);
+      if (statistics.Total(&TaskResult::periods) == 0) return std::nullopt;
+      return statistics.Total(&TaskResult::missed_periods);
     case Metric::kMissedShare:
-      return Percent(gauge.Total(&TaskResult::missed_periods), gauge.Total(&TaskResult::periods));
-    case Metric::kLoops: return gauge.Total(&TaskResult::loops);
-    case Metric::kSwitches: return gauge.Total(&TaskResult::dispatches);
-    case Metric::kMigrations: return gauge.Total(&TaskResult::migrations);
+      return Percent(statistics.Total(&TaskResult::missed_periods),
+                     statistics.Total(&TaskResult::periods));
+    case Metric::kLoops: return statistics.Total(&TaskResult::loops);
+    case Metric::kSwitches: return statistics.Total(&TaskResult::dispatches);
+    case Metric::kMigrations: return statistics.Total(&TaskResult::migrations);
     case Metric::kPriority:
-      return gauge.Over([](const TaskResult& task) { return task.priority; }).most;
+      return statistics.Over([](const TaskResult& task) { return task.priority; }).most;
   }
   return std::nullopt;
 }

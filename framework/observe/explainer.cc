@@ -15,26 +15,27 @@ constexpr size_t kMaxHolders = 4;
 
 }  // namespace
 
-// The worst waits can only be those of the tasks with the longest.
+// Of a large group, only the tasks with the longest single waits are followed, because no other
+// task can have one of the worst waits.
 Explainer::Explainer(const Topology& topology, const RunResult& result, const std::string& name,
-                     size_t most_waits)
+                     size_t max_waits)
     : history_(topology),
-      most_waits_(most_waits),
-      stints_(topology.size()),
+      max_waits_(max_waits),
+      run_logs_(topology.size()),
       explanation_{.scheduler = result.handovers.empty() ? result.scheduler : "the scheduler",
                    .task = name} {
   constexpr size_t kSmallGroup = 16;
   std::vector<const TaskResult*> tasks =
       (name.empty() ? AllTasks(result) : TasksNamed(result, {name})).tasks;
   if (tasks.empty()) return;
-  const TaskResult& subject = *std::ranges::max(tasks, {}, &TaskResult::wait);
-  explanation_.task = subject.name;
-  explanation_.life = subject.run + subject.wait + subject.sleep;
-  explanation_.run = subject.run;
-  names_ = {subject.name};
+  const TaskResult& worst = *std::ranges::max(tasks, {}, &TaskResult::wait);
+  explanation_.task = worst.name;
+  explanation_.life = worst.run + worst.wait + worst.sleep;
+  explanation_.run = worst.run;
+  names_ = {worst.name};
   if (name.empty()) return;
   std::ranges::stable_sort(tasks, std::greater(), &TaskResult::longest_wait);
-  tasks.resize(std::min(tasks.size(), std::max(most_waits, kSmallGroup)));
+  tasks.resize(std::min(tasks.size(), std::max(max_waits, kSmallGroup)));
   for (const TaskResult* task : tasks) names_.insert(task->name);
 }
 
@@ -57,7 +58,7 @@ void Explainer::OnEvent(const Event& event, std::string_view text) {
       Close(event.task, event.time, event.cpu, true);
       Open(event, history_[event.task].has_run ? "wake-up" : "start");
       break;
-    case EventKind::kPreempted: Open(event, "preemption").left = event.cpu; break;
+    case EventKind::kPreempted: Open(event, "preemption").preempted_on = event.cpu; break;
     case EventKind::kLockAwaited:
       Open(event, "lock").tally.wait.lock = LockWait{std::string(text)};
       break;
@@ -70,7 +71,7 @@ void Explainer::OnEvent(const Event& event, std::string_view text) {
       break;
     case EventKind::kExplained:
       if (const auto open = open_.find(event.task); open != open_.end()) {
-        open->second.said.emplace_back(text);
+        open->second.new_reasons.emplace_back(text);
       }
       break;
     default: break;
@@ -107,12 +108,12 @@ void Explainer::OnPause(Time from, Time until, Inspector& inspector) {
       CountLockWait(task, open.tally, until - from, inspector);
       continue;
     }
-    // All that was said in one instant holds until more is.
-    if (!open.said.empty()) {
+    // All the reasons given at one instant apply until the plugin gives new ones.
+    if (!open.new_reasons.empty()) {
       SettleReasons(open, from);
-      open.in_force = std::exchange(open.said, {});
+      open.current_reasons = std::exchange(open.new_reasons, {});
     }
-    if (open.in_force.empty()) open.in_force = {reasons_[IndexOf(task)]};
+    if (open.current_reasons.empty()) open.current_reasons = {reasons_[IndexOf(task)]};
     const TaskHistory& waiter = history_[task];
     const auto idle = std::ranges::find_if(idle_, [&](Cpu cpu) { return waiter.MayRunOn(cpu); });
     if (idle == idle_.end()) continue;
@@ -129,35 +130,38 @@ void Explainer::LogRunners(Time from, Time until, Inspector& inspector) {
       idle_.push_back(cpu);
       continue;
     }
-    if (stints_[cpu].full()) {
+    if (run_logs_[cpu].full()) {
       for (auto& [task, open] : open_) {
-        if (!open.tally.wait.lock && history_[task].MayRunOn(cpu)) CountStints(open, cpu);
+        if (!open.tally.wait.lock && history_[task].MayRunOn(cpu)) CountRivalsOn(open, cpu);
       }
-      stints_[cpu].Clear();
+      run_logs_[cpu].Clear();
     }
-    stints_[cpu].Add(runner, inspector.PriorityOf(runner), reasons_[IndexOf(runner)], from, until);
+    run_logs_[cpu].Add(runner, inspector.PriorityOf(runner), reasons_[IndexOf(runner)], from,
+                       until);
   }
 }
 
-void Explainer::CountStints(OpenWait& open, Cpu cpu) const {
-  for (const StintLog::Stint& stint : stints_[cpu].Since(open.rivals_since)) {
-    open.tally.rivals[{cpu, stint.task}].Add(stint.priority, stint.reason,
-                                             stint.end - std::max(stint.start, open.rivals_since));
+void Explainer::CountRivalsOn(OpenWait& open, Cpu cpu) const {
+  for (const RunLog::Interval& interval : run_logs_[cpu].Since(open.rivals_since)) {
+    open.tally.rivals[{cpu, interval.task}].Add(
+        interval.priority, interval.reason,
+        interval.end - std::max(interval.start, open.rivals_since));
   }
 }
 
-// The core does not know on which queue a task waits. It is taken to be that of the CPU which
-// preempted it, or else of the one that runs it next.
+// Decides on which CPU the task has been waiting, and keeps only the rivals that ran there. Only
+// the plugin knows which run queue holds a task, so this assumes the CPU on which the task was
+// preempted, or else the CPU that runs the task next.
 void Explainer::SettleRivals(TaskId task, OpenWait& open, Time now, Cpu next) const {
   if (now == open.rivals_since) return;
   const TaskHistory& waiter = history_[task];
-  Cpu cpu = open.left != kNoCpu && waiter.MayRunOn(open.left) ? open.left : next;
+  Cpu cpu =
+      open.preempted_on != kNoCpu && waiter.MayRunOn(open.preempted_on) ? open.preempted_on : next;
   if (!waiter.MayRunOn(cpu)) cpu = waiter.allowed.First();
-  CountStints(open, cpu);
-  std::map<std::pair<Cpu, TaskId>, Standing> settled;
-  for (const auto& [place, standing] : open.tally.rivals) {
-    if (place.first == cpu || place.first == kNoCpu)
-      settled[{kNoCpu, place.second}].Merge(standing);
+  CountRivalsOn(open, cpu);
+  std::map<std::pair<Cpu, TaskId>, TimeTally> settled;
+  for (const auto& [place, times] : open.tally.rivals) {
+    if (place.first == cpu || place.first == kNoCpu) settled[{kNoCpu, place.second}].Merge(times);
   }
   open.tally.rivals = std::move(settled);
   Wait& wait = open.tally.wait;
@@ -166,11 +170,12 @@ void Explainer::SettleRivals(TaskId task, OpenWait& open, Time now, Cpu next) co
 }
 
 void Explainer::SettleReasons(OpenWait& open, Time now) {
-  const Duration length = now - std::exchange(open.in_force_since, now);
-  for (const std::string& reason : open.in_force) open.tally.own.reasons.Add(reason, length);
+  const Duration length = now - std::exchange(open.current_since, now);
+  for (const std::string& reason : open.current_reasons) open.tally.own.reasons.Add(reason, length);
 }
 
-// A holder that itself waits for a lock stands for that lock's holder.
+// If the holder is itself waiting for a lock, the time is put down to the holder at the end of that
+// chain.
 void Explainer::CountLockWait(TaskId task, WaitTally& tally, Duration length,
                               Inspector& inspector) {
   if (!tally.wait.lock) return;
@@ -214,20 +219,20 @@ void Explainer::Close(TaskId task, Time now, Cpu cpu, bool ended) {
   }
   std::vector<Wait>& worst = explanation_.worst;
   const auto place = std::ranges::upper_bound(worst, wait.length, std::greater(), &Wait::length);
-  if (static_cast<size_t>(place - worst.begin()) >= most_waits_) return;
+  if (static_cast<size_t>(place - worst.begin()) >= max_waits_) return;
   worst.insert(place, Summary(tally));
-  if (worst.size() > most_waits_) worst.pop_back();
+  if (worst.size() > max_waits_) worst.pop_back();
 }
 
 Wait Explainer::Summary(const WaitTally& tally) const {
   Wait wait = tally.wait;
   wait.priority = tally.own.UsualPriority();
   wait.reasons =
-      tally.own.reasons.Chief(kMaxReasons, wait.count > 1 ? wait.length / 5 : Duration(0));
-  for (const auto& [place, standing] : tally.rivals) {
-    const std::vector<std::string> reason = standing.reasons.Chief(1);
+      tally.own.reasons.Heaviest(kMaxReasons, wait.count > 1 ? wait.length / 5 : Duration(0));
+  for (const auto& [place, times] : tally.rivals) {
+    const std::vector<std::string> reason = times.reasons.Heaviest(1);
     const TaskHistory& rival = history_[place.second];
-    wait.rivals.push_back({rival.name, standing.time, standing.UsualPriority(), rival.nice,
+    wait.rivals.push_back({rival.name, times.time, times.UsualPriority(), rival.nice,
                            reason.empty() || rival.policy.realtime() ? "" : reason.front(),
                            rival.policy.realtime()});
   }

@@ -1,4 +1,4 @@
-// Watches a run, and works out why some tasks waited.
+// The observer behind `plugsched explain`, which works out why a task waited.
 #pragma once
 
 #include <cstddef>
@@ -9,17 +9,19 @@
 
 #include "framework/model/result.h"
 #include "framework/observe/history.h"
-#include "framework/observe/stint_log.h"
+#include "framework/observe/run_log.h"
 #include "framework/observe/wait_tally.h"
 
 namespace plugsched {
 
+// Follows every wait of the chosen tasks, and records what ran instead and what reasons the plugin
+// gave. It needs the result of an earlier pass over the same run, to know which tasks to follow.
 class Explainer final : public Observer {
  public:
-  // `result` is of the same run, made before. `name` is a task's or a group's; or empty, for the
-  // task that waited most for a CPU.
+  // `name` names a task or a group. If it is empty, the task that waited most for a CPU is chosen.
+  // The explanation lists the `max_waits` longest waits.
   Explainer(const Topology& topology, const RunResult& result, const std::string& name,
-            size_t most_waits);
+            size_t max_waits);
 
   void OnEvent(const Event& event, std::string_view text) override;
   bool WantsReasons() const override { return true; }
@@ -29,35 +31,36 @@ class Explainer final : public Observer {
   Explanation Finish(Time end);
 
  private:
+  // A wait that has begun and not yet ended.
   struct OpenWait {
     WaitTally tally;
-    std::vector<std::string> said;  // by the plugin, in this instant
-    std::vector<std::string> in_force;
-    Time in_force_since{};
-    Time rivals_since{};  // those before are settled
-    Cpu left = kNoCpu;    // where it was preempted
+    std::vector<std::string> new_reasons;  // the reasons given at the current instant
+    std::vector<std::string> current_reasons;
+    Time current_since{};
+    Time rivals_since{};  // the rivals before this time have been assigned to a CPU
+    Cpu preempted_on = kNoCpu;
   };
 
   void FollowLocks(const Event& event);
   OpenWait& Open(const Event& event, const char* after);
   void Close(TaskId task, Time now, Cpu cpu, bool ended);
   void LogRunners(Time from, Time until, Inspector& inspector);
-  void CountStints(OpenWait& open, Cpu cpu) const;
+  void CountRivalsOn(OpenWait& open, Cpu cpu) const;
   void SettleRivals(TaskId task, OpenWait& open, Time now, Cpu next) const;
   static void SettleReasons(OpenWait& open, Time now);
   void CountLockWait(TaskId task, WaitTally& tally, Duration length, Inspector& inspector);
   Wait Summary(const WaitTally& tally) const;
 
   History history_;
-  size_t most_waits_;
+  size_t max_waits_;
   std::set<std::string> names_;
   std::set<TaskId> followed_;
-  std::vector<std::string> reasons_;  // the latest on each task
+  std::vector<std::string> reasons_;  // the plugin's latest reason for each task
   std::map<TaskId, OpenWait> open_;
-  std::vector<StintLog> stints_;  // by CPU
+  std::vector<RunLog> run_logs_;  // by CPU
   std::vector<Cpu> idle_;
-  std::map<TaskId, int64_t> awaited_;  // locks, by waiter
-  std::map<int64_t, TaskId> holders_;
+  std::map<TaskId, int64_t> awaited_;  // for each waiter, the lock that it waits for
+  std::map<int64_t, TaskId> holders_;  // for each lock, its holder
   WaitTally for_cpu_{{.count = 0}};
   WaitTally for_locks_{{.count = 0}};
   Explanation explanation_;

@@ -1,4 +1,4 @@
-// Why a task waited.
+// The result of `plugsched explain`: a task's waits, and what ran during them. Explainer makes it.
 #pragma once
 
 #include <cstdint>
@@ -11,55 +11,57 @@
 
 namespace plugsched {
 
-// A task that ran while another waited.
+// A task that ran while the explained task waited.
 struct Rival {
   std::string name;
   Duration time{};
-  int priority = 0;  // the PR at which it spent most of that time
+  int priority = 0;  // the PR that it had for most of that time
   int nice = 0;
-  std::string reason;  // the plugin's usual word on it meanwhile; empty if it gave none
+  std::string reason;  // the plugin's main reason for it in that time; empty if there is none
   bool realtime = false;
 };
 
-// A wait for a mutex, by what its holder was doing.
+// A wait for a mutex, divided up by what the mutex's holder was doing.
 struct LockWait {
   std::string mutex;
-  std::vector<std::string> holders;          // in turn; the first few
-  std::vector<std::string> further_holders;  // of locks for which those waited
-  // Of the last in that chain.
+  std::vector<std::string> holders;          // the first few, in the order in which they held it
+  std::vector<std::string> further_holders;  // the holders of locks that `holders` waited for
+  // How the holder at the end of that chain spent the time.
   Duration holder_ran{};
   Duration holder_waited{};
   Duration holder_slept{};
 };
 
-// One wait, or the sum of several.
+// One wait for a CPU or a mutex, or the sum of several waits.
 struct Wait {
   std::string task;
   Time start{};
   Duration length{};
   int64_t count = 1;
-  std::string after;  // what it follows: "start", "wake-up", "preemption" or "lock"
-  bool ended = true;
-  Cpu cpu = kNoCpu;  // where it is taken to have waited
+  std::string after;  // what began the wait: "start", "wake-up", "preemption" or "lock"
+  bool ended = true;  // false if the task blocked or exited, or the run ended, during the wait
+  Cpu cpu = kNoCpu;   // the CPU on which the task is assumed to have waited
   int priority = 0;
   int nice = 0;
-  std::vector<Rival>
-      rivals;  // on that CPU, most first; for a mutex, those that kept its holder off
-  int64_t rival_count = 0;
-  Duration beside_idle{};  // while a CPU that it may use was idle
-  Cpu idle_cpu = kNoCpu;   // the first such
+  // The tasks that ran on that CPU, longest first. For a mutex, they are the tasks that kept its
+  // holder off the CPU.
+  std::vector<Rival> rivals;
+  int64_t rival_count = 0;  // including the rivals for which the list has no room
+  Duration beside_idle{};   // the time for which a CPU that the task may use was idle
+  Cpu idle_cpu = kNoCpu;    // the first such CPU
   std::optional<LockWait> lock;
-  std::vector<std::string> reasons;  // the plugin's own
+  std::vector<std::string> reasons;  // the plugin's reasons for the waiting task
 };
 
+// The totals of the task that waited most, and the longest waits of all the chosen tasks.
 struct Explanation {
   std::string scheduler;
-  std::string task;  // the one, of those asked about, that waited most
+  std::string task;  // the chosen task that waited most
   Duration life{};
   Duration run{};
-  Wait for_cpu{.count = 0};  // all its waits of each kind together
-  Wait for_locks{.count = 0};
-  std::vector<Wait> worst;  // of all those asked about, longest first
+  Wait for_cpu{.count = 0};    // the sum of its waits for a CPU
+  Wait for_locks{.count = 0};  // the sum of its waits for mutexes
+  std::vector<Wait> worst;     // longest first
 };
 
 }  // namespace plugsched

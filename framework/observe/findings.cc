@@ -2,14 +2,15 @@
 
 namespace plugsched {
 
-// Every run pays for this, so the usual events, of a task that may run anywhere, go the short way.
+// This is called for every event of every run, so it has a fast path. The fast path takes the four
+// common kinds of event, if time has not advanced and the task may run on any CPU.
 [[gnu::flatten]] void Findings::OnEvent(const Event& event, std::string_view text) {
-  if (event.time != now_ || event.view->restricted != 0 || !TakeUsual(event)) {
-    TakeAny(event, text);
+  if (event.time != now_ || event.view->restricted != 0 || !HandleCommon(event)) {
+    HandleAny(event, text);
   }
 }
 
-bool Findings::TakeUsual(const Event& event) {
+bool Findings::HandleCommon(const Event& event) {
   const TaskId task = event.task;
   const Time now = event.time;
   if (event.kind == EventKind::kDispatched) {
@@ -31,14 +32,15 @@ bool Findings::TakeUsual(const Event& event) {
   return true;
 }
 
-[[gnu::flatten, gnu::noinline]] void Findings::TakeAny(const Event& event, std::string_view text) {
+[[gnu::flatten, gnu::noinline]] void Findings::HandleAny(const Event& event,
+                                                         std::string_view text) {
   if (event.time != now_) AdvanceTo(event.time);
   event.kind == EventKind::kCreated ? starvation_.OnCreated() : idle_cpus_.Count(event, -1);
-  if (!TakeUsual(event)) TakeRarer(event, text);
+  if (!HandleCommon(event)) HandleRare(event, text);
   idle_cpus_.Count(event, +1);
 }
 
-[[gnu::noinline]] void Findings::TakeRarer(const Event& event, std::string_view text) {
+[[gnu::noinline]] void Findings::HandleRare(const Event& event, std::string_view text) {
   if (event.kind == EventKind::kExited) starvation_.OnBlockedOrExited(event.task, event.time);
   if (event.kind == EventKind::kLockAwaited) inversions_.OnLockAwaited(event, text);
   if (event.kind == EventKind::kLockPassed) inversions_.OnLockPassed(event);
@@ -47,8 +49,8 @@ bool Findings::TakeUsual(const Event& event) {
 
 void Findings::AdvanceTo(Time time) {
   migrations_.EndInstant(now_);
-  starvation_.Pass(time - now_);
-  idle_cpus_.Pass(now_, time);
+  starvation_.Advance(time - now_);
+  idle_cpus_.Advance(now_, time);
   now_ = time;
 }
 

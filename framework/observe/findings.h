@@ -1,5 +1,6 @@
-// Watches a run for what its user would want to be told. It reads only the event stream, so it
-// serves any host. Deadlock is the host's to find. docs/results.md gives the thresholds.
+// Detects scheduling problems in a run: starvation, nice and priority inversion, idle CPUs and
+// needless migrations. It reads only the event stream, so it works with any host. Deadlocks are
+// detected by the host instead. docs/results.md gives the thresholds.
 #pragma once
 
 #include <string_view>
@@ -13,19 +14,20 @@
 
 namespace plugsched {
 
+// The observer that passes each event to all the detectors, and collects their findings.
 class Findings final : public Observer {
  public:
   explicit Findings(Topology topology) : history_(std::move(topology)) {}
 
   void OnEvent(const Event& event, std::string_view text) override;
 
-  // Adds at most one finding of each kind.
+  // Adds at most one finding of each kind to `result`.
   void Finish(RunResult& result);
 
  private:
-  bool TakeUsual(const Event& event);
-  void TakeAny(const Event& event, std::string_view text);
-  void TakeRarer(const Event& event, std::string_view text);
+  bool HandleCommon(const Event& event);
+  void HandleAny(const Event& event, std::string_view text);
+  void HandleRare(const Event& event, std::string_view text);
   void AdvanceTo(Time time);
 
   History history_;

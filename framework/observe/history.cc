@@ -54,9 +54,9 @@ std::string History::NameOf(TaskId id) const { return Printable((*this)[id].name
 
 std::map<TaskId, Duration> History::TotalsOn(Cpu cpu, Time from, Time until) const {
   std::map<TaskId, Duration> totals;
-  for (const Stint& stint : cpus_[cpu].stints) {
-    const Duration overlap = std::min(stint.end, until) - std::max(stint.start, from);
-    if (overlap > Duration(0)) totals[stint.task] += overlap;
+  for (const Interval& interval : cpus_[cpu].intervals) {
+    const Duration overlap = std::min(interval.end, until) - std::max(interval.start, from);
+    if (overlap > Duration(0)) totals[interval.task] += overlap;
   }
   return totals;
 }

@@ -1,5 +1,4 @@
-// The state of every task and CPU, rebuilt from the event stream, with a short memory of who ran.
-// Its size does not grow with time. The detectors of findings all read this one copy.
+// The state of every task and CPU, rebuilt from the event stream. The other observers build on it.
 #pragma once
 
 #include <array>
@@ -14,10 +13,12 @@
 
 namespace plugsched {
 
+// One task's current state and properties, and its totals so far.
 struct TaskHistory {
   enum class State : uint8_t { kBlocked, kWaiting, kRunning, kGone };
 
-  // Higher is more important: real-time priority, then nice, then the idle class.
+  // The task's importance, where higher is more important. Real-time tasks rank by their priority,
+  // above normal tasks, which rank by nice. The idle class ranks last.
   int Rank() const;
   bool MayRunOn(Cpu other) const { return !restricted || allowed.Contains(other); }
   Duration RunUntil(Time now) const {
@@ -29,7 +30,7 @@ struct TaskHistory {
 
   State state = State::kBlocked;
   bool restricted = false;
-  bool changed = false;  // in nice, policy or affinity, since it first used CPU time
+  bool changed = false;  // its nice, policy or affinity changed after it first used CPU time
   Cpu cpu = kNoCpu;      // where it runs or last ran; before that, where it was created
   bool has_run = false;
   Time since{};
@@ -42,13 +43,15 @@ struct TaskHistory {
   std::string name;
 };
 
+// Tracks all tasks and CPUs, and remembers which tasks ran recently on each CPU. Its size does not
+// grow with the length of the run. All the detectors of findings read one History.
 class History {
  public:
   explicit History(Topology topology) : topology_(std::move(topology)), cpus_(topology_.size()) {}
 
   void Apply(const Event& event);
 
-  // The same, for a caller that knows the kind of event.
+  // These are faster than Apply, for a caller that already knows the kind of event.
   void Enter(TaskId id, TaskHistory::State state, Time now);
   void PutOnCpu(const Event& event);
 
@@ -61,21 +64,23 @@ class History {
 
   const std::vector<TaskHistory>& tasks() const { return tasks_; }
   const TaskHistory& operator[](TaskId id) const { return tasks_[IndexOf(id)]; }
-  std::string NameOf(TaskId id) const;  // printable
+  std::string NameOf(TaskId id) const;  // escaped for printing
 
-  // Who ran on a CPU in this interval, most first, as far back as is remembered.
+  // The tasks that ran on `cpu` between two times, the longest runner first. Only the CPU's last
+  // kIntervalsRemembered dispatches count.
   std::vector<TaskId> RunnersOn(Cpu cpu, Time from, Time until) const;
 
-  // The time that the first of them had.
+  // The CPU time that the first task of RunnersOn got between those times.
   Duration MostRunOn(Cpu cpu, Time from, Time until) const;
 
-  // "a", "a and b", or "a, b and 3 others".
+  // Lists tasks for a message: "a", "a and b", or "a, b and 3 others".
   std::string Names(const std::vector<TaskId>& ids) const;
 
  private:
-  static constexpr size_t kStintsRemembered = 128;
+  static constexpr size_t kIntervalsRemembered = 128;
 
-  struct Stint {
+  // A task's stay on a CPU, from its dispatch until it left.
+  struct Interval {
     TaskId task;
     Time start;
     Time end;
@@ -83,9 +88,9 @@ class History {
 
   struct CpuHistory {
     TaskId task = TaskId::kNone;
-    size_t stints_begun = 0;
-    Stint* latest = nullptr;
-    std::array<Stint, kStintsRemembered> stints{};  // a ring
+    size_t intervals_begun = 0;
+    Interval* latest = nullptr;
+    std::array<Interval, kIntervalsRemembered> intervals{};  // a ring buffer
   };
 
   std::map<TaskId, Duration> TotalsOn(Cpu cpu, Time from, Time until) const;
@@ -128,7 +133,7 @@ inline void History::PutOnCpu(const Event& event) {
   task.has_run = true;
   CpuHistory& cpu = cpus_[event.cpu];
   cpu.task = event.task;
-  cpu.latest = &cpu.stints[cpu.stints_begun++ % kStintsRemembered];
+  cpu.latest = &cpu.intervals[cpu.intervals_begun++ % kIntervalsRemembered];
   *cpu.latest = {event.task, event.time, kNever};
 }
 

@@ -21,7 +21,7 @@ void InversionDetector::OnLockAwaited(const Event& event, std::string_view name)
 void InversionDetector::OnLockPassed(const Event& event) {
   Lock& lock = locks_[event.value];
   Update(lock, event.task, event.time);
-  Judge(lock, event.task, lock.waiters[event.task], event.time);
+  CheckWait(lock, event.task, lock.waiters[event.task], event.time);
   lock.waiters.erase(event.task);
 }
 
@@ -35,11 +35,12 @@ void InversionDetector::Update(Lock& lock, TaskId holder, Time now) const {
   lock.holder_wait_before = history_[holder].WaitUntil(now);
 }
 
-void InversionDetector::Judge(const Lock& lock, TaskId id, const Waiter& waiter, Time now) {
+void InversionDetector::CheckWait(const Lock& lock, TaskId id, const Waiter& waiter, Time now) {
   const Duration stall = lock.stalled - waiter.stalled_before;
   if (stall < kLeastStall) return;
   const TaskId holder = lock.last_to_stall;
-  // Whoever waits for this waiter, through another lock, waits for its holder too.
+  // A task that waits for another lock, which this waiter holds, is delayed too. So the waiter
+  // takes the highest rank among such tasks.
   int rank = history_[id].Rank();
   for (const auto& other : locks_) {
     if (other.second.holder != id) continue;
@@ -68,7 +69,7 @@ std::optional<Finding> InversionDetector::Finish(Time end) {
   for (auto& [number, lock] : locks_) {
     Update(lock, lock.holder, end);
     for (const auto& [id, waiter] : lock.waiters) {
-      if (history_[id].state != TaskHistory::State::kGone) Judge(lock, id, waiter, end);
+      if (history_[id].state != TaskHistory::State::kGone) CheckWait(lock, id, waiter, end);
     }
   }
   if (count_ == 0) return std::nullopt;

@@ -1,5 +1,5 @@
-// Finds priority inversion: a task waits for a lock whose holder ranks below it, while a third
-// task, also below it, keeps the holder off the CPU.
+// Detects priority inversion: a task waits for a lock that a less important task holds, while a
+// third task, also less important than the waiter, keeps the holder off the CPU.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,7 @@
 
 namespace plugsched {
 
+// Measures how long each lock's holder waits for a CPU, and reports the worst inversion.
 class InversionDetector {
  public:
   explicit InversionDetector(const History& history) : history_(history) {}
@@ -31,13 +32,13 @@ class InversionDetector {
     std::string name;
     TaskId holder = TaskId::kNone;
     Duration holder_wait_before{};
-    Duration stalled{};  // the time that its holders waited for a CPU while others waited for it
+    Duration stalled{};  // how long its holders waited for a CPU while the lock had waiters
     TaskId last_to_stall = TaskId::kNone;
     std::map<TaskId, Waiter> waiters;
   };
 
   void Update(Lock& lock, TaskId holder, Time now) const;
-  void Judge(const Lock& lock, TaskId id, const Waiter& waiter, Time now);
+  void CheckWait(const Lock& lock, TaskId id, const Waiter& waiter, Time now);
 
   const History& history_;
   std::map<int64_t, Lock> locks_;

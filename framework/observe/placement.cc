@@ -8,10 +8,11 @@
 namespace plugsched {
 namespace {
 
-// Every balancer takes a moment. It is a finding when that adds up, or one spell is long.
+// Every load balancer takes some time to react. Idle time is therefore reported only if its total
+// is large, or if one episode is long.
 constexpr Duration kLeastWaste = std::chrono::milliseconds(20);
 constexpr int kLeastWastePercent = 2;
-constexpr Duration kLongSpell = std::chrono::milliseconds(100);
+constexpr Duration kLongEpisode = std::chrono::milliseconds(100);
 
 constexpr int64_t kLeastNeedlessMoves = 20;
 constexpr int64_t kLeastNeedlessPercent = 10;
@@ -38,27 +39,27 @@ int IdleCpuDetector::WastedCpus() const {
   return std::min(idle, free_waiters + std::min(wanted, restricted_waiters_));
 }
 
-[[gnu::noinline]] void IdleCpuDetector::PassBesideIdleCpus(Time from, Time until) {
+[[gnu::noinline]] void IdleCpuDetector::AdvanceWithIdleCpus(Time from, Time until) {
   const int wasted = WastedCpus();
   if (wasted == 0) {
-    spell_began_ = kNever;
+    episode_began_ = kNever;
     return;
   }
   wasted_ += wasted * (until - from);
-  spell_began_ = std::min(spell_began_, from);
-  longest_spell_ = std::max(longest_spell_, until - spell_began_);
-  // Finding the names takes a search, so an example must be clearly better to replace the last.
-  if (until - spell_began_ > example_length_ + example_length_ / 4) NoteExample(until);
+  episode_began_ = std::min(episode_began_, from);
+  longest_episode_ = std::max(longest_episode_, until - episode_began_);
+  // NoteExample searches all tasks, so the example is replaced only by a clearly longer episode.
+  if (until - episode_began_ > example_length_ + example_length_ / 4) NoteExample(until);
 }
 
 void IdleCpuDetector::NoteExample(Time until) {
-  example_length_ = until - spell_began_;
+  example_length_ = until - episode_began_;
   for (const TaskHistory& task : history_.tasks()) {
     if (task.state != TaskHistory::State::kWaiting) continue;
     for (Cpu cpu = 0; cpu < history_.cpu_count(); ++cpu) {
       if (!history_.IsIdle(cpu) || !task.MayRunOn(cpu)) continue;
       example_ = {"idle_cpu",
-                  spell_began_,
+                  episode_began_,
                   {task.name},
                   absl::StrCat("CPU ", cpu, " was idle while ", Printable(task.name), " waited")};
       return;
@@ -69,18 +70,18 @@ void IdleCpuDetector::NoteExample(Time until) {
 std::optional<Finding> IdleCpuDetector::Finish(Time end) const {
   const Duration capacity = end * history_.cpu_count();
   const bool adds_up = wasted_ >= std::max(kLeastWaste, capacity / 100 * kLeastWastePercent);
-  if (!adds_up && longest_spell_ < kLongSpell) return std::nullopt;
+  if (!adds_up && longest_episode_ < kLongEpisode) return std::nullopt;
   Finding finding = example_;
   absl::StrAppend(&finding.message, "; in all, ", FormatRoughly(wasted_), " of CPU time (",
                   PercentOf(wasted_.count(), capacity.count()),
                   " of the machine's) went unused beside waiting work, for up to ",
-                  FormatRoughly(longest_spell_), " at a stretch");
+                  FormatRoughly(longest_episode_), " at a stretch");
   return finding;
 }
 
 [[gnu::noinline]] void MigrationDetector::NoteMove(const Move& move) { moves_.push_back(move); }
 
-[[gnu::noinline]] void MigrationDetector::JudgeMoves(Time now) {
+[[gnu::noinline]] void MigrationDetector::CheckMoves(Time now) {
   const Topology& topology = history_.topology();
   for (const Move& move : moves_) {
     if (topology[move.to].capacity > topology[move.from].capacity ||
@@ -94,13 +95,13 @@ std::optional<Finding> IdleCpuDetector::Finish(Time end) const {
   moves_.clear();
 }
 
-bool MigrationDetector::IsCoreIdle(Cpu cpu, Cpu but_for) const {
+bool MigrationDetector::IsCoreIdle(Cpu cpu, Cpu except) const {
   const Topology& topology = history_.topology();
   for (const int step : {-1, 1}) {
     for (Cpu sibling = cpu; sibling >= 0 && sibling < history_.cpu_count() &&
                             topology[sibling].core == topology[cpu].core;
          sibling += step) {
-      if (sibling != but_for && !history_.IsIdle(sibling)) return false;
+      if (sibling != except && !history_.IsIdle(sibling)) return false;
     }
   }
   return true;

@@ -1,5 +1,4 @@
-// Finds poor use of several CPUs: one idles while a task that may use it waits, or a task leaves an
-// idle CPU for one that is no better.
+// Detects two kinds of poor placement on a machine with several CPUs.
 #pragma once
 
 #include <cstdint>
@@ -11,20 +10,23 @@
 
 namespace plugsched {
 
+// Detects CPUs that stay idle while a task that may use them is waiting. An episode is an unbroken
+// stretch of time in which that is so.
 class IdleCpuDetector {
  public:
   explicit IdleCpuDetector(const History& history)
       : history_(history), restricted_waiters_of_(history.cpu_count()) {}
 
-  void Pass(Time from, Time until) {
+  void Advance(Time from, Time until) {
     if (history_.waiting() > 0 && history_.running() < history_.cpu_count()) {
-      PassBesideIdleCpus(from, until);
+      AdvanceWithIdleCpus(from, until);
     } else {
-      spell_began_ = kNever;
+      episode_began_ = kNever;
     }
   }
 
-  // Around each event that the history takes in: `sign` is -1 before it and +1 after.
+  // Keeps count of the waiting tasks that have a restricted affinity. Call it with `sign` -1 before
+  // the history applies an event, and with +1 afterwards.
   void Count(const Event& event, int sign) {
     const TaskHistory& task = history_[event.task];
     if (task.restricted && task.state == TaskHistory::State::kWaiting) CountWaiter(task, sign);
@@ -34,21 +36,22 @@ class IdleCpuDetector {
 
  private:
   void CountWaiter(const TaskHistory& task, int sign);
-  void PassBesideIdleCpus(Time from, Time until);
+  void AdvanceWithIdleCpus(Time from, Time until);
   int WastedCpus() const;
   void NoteExample(Time until);
 
   const History& history_;
   int restricted_waiters_ = 0;
-  std::vector<int> restricted_waiters_of_;  // for each CPU, those that may use it
+  std::vector<int> restricted_waiters_of_;  // for each CPU, how many of them may use it
 
   Duration wasted_{};
-  Time spell_began_ = kNever;
-  Duration longest_spell_{};
+  Time episode_began_ = kNever;
+  Duration longest_episode_{};
   Duration example_length_{};
   Finding example_;
 };
 
+// Detects tasks that leave an idle core for a CPU that is no faster.
 class MigrationDetector {
  public:
   explicit MigrationDetector(const History& history) : history_(history) {}
@@ -62,9 +65,9 @@ class MigrationDetector {
     }
   }
 
-  // The CPU that was left must still be idle when all of the instant's picks have been made.
+  // A move is needless only if the old CPU is still idle after all of the instant's picks.
   void EndInstant(Time now) {
-    if (!moves_.empty()) JudgeMoves(now);
+    if (!moves_.empty()) CheckMoves(now);
   }
 
   std::optional<Finding> Finish() const;
@@ -77,8 +80,8 @@ class MigrationDetector {
   };
 
   void NoteMove(const Move& move);
-  void JudgeMoves(Time now);
-  bool IsCoreIdle(Cpu cpu, Cpu but_for) const;
+  void CheckMoves(Time now);
+  bool IsCoreIdle(Cpu cpu, Cpu except) const;
 
   const History& history_;
   std::vector<Move> moves_;

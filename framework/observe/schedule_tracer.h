@@ -1,5 +1,4 @@
-// Watches a run, and tells it as the kernel events from which Perfetto draws CPU tracks. The cost
-// of a switch shows as idle time, so that each task's slices add up to its CPU time.
+// Turns a run into a Linux scheduler trace, for --trace.
 #pragma once
 
 #include <functional>
@@ -9,16 +8,18 @@
 #include <vector>
 
 #include "framework/model/kernel_event.h"
-#include "framework/observe/priority_watch.h"
+#include "framework/observe/priority_poller.h"
 
 namespace plugsched {
 
+// Translates a run's events into the kernel events from which Perfetto draws CPU tracks. The cost
+// of a switch appears as idle time, so that each task's slices add up to its CPU time.
 class ScheduleTracer final : public Observer {
  public:
   struct Listener {
     std::function<void(const KernelEvent&)> on_event;
 
-    // event.task is the task, and event.process its process.
+    // Called when the priority of event.task changes. event.process is that task's process.
     std::function<void(const KernelEvent& event, int priority)> on_priority;
   };
 
@@ -32,11 +33,12 @@ class ScheduleTracer final : public Observer {
   void Finish(Time end);
 
  private:
-  // A CPU as the trace shows it. A task that leaves stays until its successor is known.
+  // A CPU as the trace shows it. sched_switch names both tasks, so a task that has left the CPU is
+  // still shown until the next task is known.
   struct Track {
     TaskId shown = TaskId::kNone;
-    std::optional<KernelEvent::State> left;
-    Time arrival = kNever;  // of the task that is being switched in
+    std::optional<KernelEvent::State> left;  // the state in which `shown` left, if it has left
+    Time arrival = kNever;                   // when the switch that is under way will end
   };
 
   TracedTask Traced(TaskId task, Cpu cpu) const;
@@ -48,7 +50,7 @@ class ScheduleTracer final : public Observer {
 
   Listener listener_;
   History history_;
-  PriorityWatch priorities_;
+  PriorityPoller priorities_;
   std::vector<Track> cpus_;
   std::vector<Tid> processes_;  // by task
   std::vector<Cpu> vacated_;

@@ -1,5 +1,4 @@
-// Finds tasks that go without the CPU. Overload alone does not count: a task is measured against
-// what an equal split of the CPUs among all runnable tasks would have given it.
+// Detects tasks that get too little CPU time: starvation, and nice inversion.
 #pragma once
 
 #include <optional>
@@ -11,53 +10,57 @@
 
 namespace plugsched {
 
-// Like the other detectors, it sees each event before the history does.
+// Compares each task's CPU time with what an equal split of the CPUs among all runnable tasks would
+// have given it, so overload alone is not starvation. Like the other detectors, this one must see
+// each event before the history does.
 class StarvationDetector {
  public:
   explicit StarvationDetector(const History& history) : history_(history) {}
 
-  void Pass(Duration time) {
+  void Advance(Duration time) {
     const int runnable = history_.running() + history_.waiting();
     const int cpus = history_.cpu_count();
     equal_share_ += runnable <= cpus ? time : time * cpus / runnable;
   }
-  void OnCreated() { marks_.emplace_back(); }
+  void OnCreated() { baselines_.emplace_back(); }
   void OnRunnable(TaskId id, Time now) {
-    marks_[IndexOf(id)] = {equal_share_, equal_share_, now, history_[id].run};
+    baselines_[IndexOf(id)] = {equal_share_, equal_share_, now, history_[id].run};
   }
-  void OnPreempted(TaskId id) { marks_[IndexOf(id)].wait_began = equal_share_; }
+  void OnPreempted(TaskId id) { baselines_[IndexOf(id)].share_at_wait = equal_share_; }
   void OnDispatched(TaskId id, Time now) {
     if (now - history_[id].since >= kLongWait) EndWait(id, now);
   }
   void OnBlockedOrExited(TaskId id, Time now) {
-    if (now - marks_[IndexOf(id)].woke_at >= kLongWait) EndSpell(id, now);
+    if (now - baselines_[IndexOf(id)].woke_at >= kLongWait) EndRunnablePeriod(id, now);
   }
   std::optional<Finding> Finish(Time end);
 
  private:
   static constexpr Duration kLongWait = std::chrono::seconds(1);
 
-  struct Marks {
-    Duration wait_began{};  // this and the next are readings of equal_share_
-    Duration woke{};
+  // The readings from which a task's current wait and runnable period are measured.
+  struct Baseline {
+    Duration share_at_wait{};  // equal_share_ when the task began to wait
+    Duration share_at_wake{};  // equal_share_ when the task woke
     Time woke_at{};
     Duration run_at_wake{};
   };
 
   void EndWait(TaskId id, Time now);
-  void EndSpell(TaskId id, Time now);
-  void Accuse(TaskId id, Duration shortfall, Time from, Time until, const std::string& complaint);
+  void EndRunnablePeriod(TaskId id, Time now);
+  void AddStarvedTask(TaskId id, Duration shortfall, Time from, Time until,
+                      const std::string& symptom);
 
   const History& history_;
-  Duration equal_share_{};  // what a task that was always runnable would have had so far
-  std::vector<Marks> marks_;
-  std::set<TaskId> victims_;
+  Duration equal_share_{};  // the CPU time due so far to a task that was always runnable
+  std::vector<Baseline> baselines_;
+  std::set<TaskId> starved_;
   TaskId worst_ = TaskId::kNone;
   Duration worst_shortfall_{};
   Finding finding_;
 };
 
-// Finds a task that always wanted the CPU and yet got less than one of weaker nice.
+// Finds a task that was always runnable, and yet got less CPU time than a task with a weaker nice.
 std::optional<Finding> FindNiceInversion(const History& history, Time end);
 
 }  // namespace plugsched

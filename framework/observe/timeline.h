@@ -1,5 +1,4 @@
-// A run over time, for drawing. Its size is bounded: the whole run is summarised in equal slots,
-// and one stretch of it is exact.
+// The data from which the HTML report draws one run's timeline. TimelineRecorder makes it.
 #pragma once
 
 #include <cstdint>
@@ -12,47 +11,52 @@
 
 namespace plugsched {
 
+// To bound its size, the whole run is summarised in slots of equal length, and only one stretch of
+// the run is also kept exactly.
 struct Timeline {
+  // What one CPU did in one slot. `task` is found by a majority vote that is weighted by time.
   struct CpuSlot {
     Duration busy{};
-    TaskId task = TaskId::kNone;  // the one that ran most, if any had a majority
-    Duration lead{};              // of that task, in the vote
+    TaskId task = TaskId::kNone;  // the task that ran most, if any task had a majority
+    Duration lead{};              // that task's lead in the vote
   };
+  // What one task did in one slot.
   struct TaskSlot {
     Duration run{};
     Duration wait{};
-    int priority = 0;  // the last
+    int priority = 0;  // the last PR that it had in the slot
   };
   struct TaskLane {
     std::vector<TaskSlot> slots;
-    std::map<int, int64_t> latencies;  // see kLatencyStepsPerDoubling
+    std::map<int, int64_t> latencies;  // the number of wake-ups in each latency step
   };
 
-  // Step 0 is for no delay. Step N above that ends at 2 to the power N / kLatencyStepsPerDoubling
-  // ns.
+  // Wake latencies are counted in logarithmic steps. Step 0 counts latencies of 0. Any other step N
+  // ends at 2^(N / kLatencyStepsPerDoubling) ns.
   static constexpr int kLatencyStepsPerDoubling = 4;
 
-  // In place of a CPU, in a change.
+  // A task's place is the number of its CPU, or one of these. kAway means blocked or exited.
   static constexpr int kWaiting = -1;
   static constexpr int kAway = -2;
 
+  // At `time`, the place or the priority of `task` became `value`.
   struct Change {
     Time time{};
     TaskId task = TaskId::kNone;
     int value = 0;
   };
 
-  std::vector<std::string> names;  // by id
-  Duration slot{};
+  std::vector<std::string> names;  // indexed by task id
+  Duration slot{};                 // the length of each slot
   std::vector<std::vector<CpuSlot>> cpus;
-  std::map<TaskId, TaskLane> tasks;  // of those that were followed
-  std::vector<Duration> waiting;     // in each slot, summed over all tasks
-  std::map<int, int64_t> latencies;  // of all tasks
+  std::map<TaskId, TaskLane> tasks;  // only the tasks that were followed
+  std::vector<Duration> waiting;     // for each slot, the waiting time of all tasks
+  std::map<int, int64_t> latencies;  // as in TaskLane, but for all tasks
 
   Time exact_from{};
   Time exact_until{};
-  std::vector<Change> places;      // each task's at exact_from, and then every change
-  std::vector<Change> priorities;  // the same, for the followed tasks
+  std::vector<Change> places;      // each task's place at exact_from, and then every change
+  std::vector<Change> priorities;  // likewise, but only for the followed tasks
 };
 
 }  // namespace plugsched

@@ -52,7 +52,7 @@ void Halve(std::vector<Slot>& slots, Merge merge) {
 
 TimelineOptions TimelineOptionsFor(const RunResult& result, size_t runs, Time of_interest) {
   constexpr int64_t kChangesPerSwitch = 3;
-  TimelineOptions options{.most_changes = kMaxChangesOnPage / runs};
+  TimelineOptions options{.max_changes = kMaxChangesOnPage / runs};
   std::vector<const TaskResult*> tasks;
   tasks.reserve(result.tasks.size());
   for (const TaskResult& task : result.tasks) tasks.push_back(&task);
@@ -61,7 +61,7 @@ TimelineOptions TimelineOptionsFor(const RunResult& result, size_t runs, Time of
   tasks.resize(std::min(tasks.size(), kMaxFollowed));
   for (const TaskResult* task : tasks) options.followed.insert(task->name);
 
-  const double part = static_cast<double>(options.most_changes) /
+  const double part = static_cast<double>(options.max_changes) /
                       static_cast<double>(1 + kChangesPerSwitch * result.switches);
   if (part >= 1) return options;
   const auto stretch = std::chrono::duration_cast<Duration>(result.elapsed * part);
@@ -71,7 +71,7 @@ TimelineOptions TimelineOptionsFor(const RunResult& result, size_t runs, Time of
 
 TimelineRecorder::TimelineRecorder(const Topology& topology, TimelineOptions options)
     : options_(std::move(options)), history_(topology) {
-  if (options_.most_changes == 0) options_.most_changes = kMaxChangesOnPage;
+  if (options_.max_changes == 0) options_.max_changes = kMaxChangesOnPage;
   timeline_.slot = std::chrono::microseconds(1);
   timeline_.cpus.resize(std::min(topology.size(), kMaxCpuLanes));
   timeline_.exact_from = options_.exact_from;
@@ -84,14 +84,14 @@ void TimelineRecorder::OnEvent(const Event& event, std::string_view /*text*/) {
   if (event.kind == EventKind::kExplained) return;
   if (event.kind == EventKind::kCreated) {
     const std::string& name = timeline_.names.emplace_back(event.view->name);
-    booked_.push_back(event.time);
+    counted_until_.push_back(event.time);
     woken_.push_back(false);
     if (options_.followed.empty() ? timeline_.tasks.size() < kMaxFollowed
                                   : options_.followed.contains(name)) {
       timeline_.tasks[event.task] = {};
     }
   } else {
-    Book(event.task, event.time);
+    AddToSlots(event.task, event.time);
     const TaskHistory& task = history_[event.task];
     if (event.kind == EventKind::kRunnable) woken_[index] = task.has_run;
     if (event.kind == EventKind::kDispatched && woken_[index]) {
@@ -107,46 +107,47 @@ void TimelineRecorder::OnEvent(const Event& event, std::string_view /*text*/) {
   history_.Apply(event);
   priorities_.Note(event);
   if (const int place = PlaceOf(history_[event.task]); place != before)
-    Keep(timeline_.places, {event.time, event.task, place});
+    AddChange(timeline_.places, {event.time, event.task, place});
 }
 
 void TimelineRecorder::OnPause(Time from, Time until, Inspector& inspector) {
   priorities_.Poll(history_, from, inspector, [&](TaskId task, int priority) {
-    if (timeline_.tasks.contains(task)) Keep(timeline_.priorities, {from, task, priority});
+    if (timeline_.tasks.contains(task)) AddChange(timeline_.priorities, {from, task, priority});
   });
-  // So that each slot has the priority of its own time.
-  Widen(until);
+  // Bring the lanes up to date at each slot boundary, so that a slot gets the priority that the
+  // task had during that slot.
+  WidenSlots(until);
   if (from / timeline_.slot != until / timeline_.slot) {
-    for (const auto& lane : timeline_.tasks) Book(lane.first, until);
+    for (const auto& lane : timeline_.tasks) AddToSlots(lane.first, until);
   }
   if (from < options_.exact_from && until >= options_.exact_from) BeginExact();
 }
 
 void TimelineRecorder::BeginExact() {
   exact_ = true;
-  for (int index = 0; index < std::ssize(booked_); ++index) {
+  for (int index = 0; index < std::ssize(counted_until_); ++index) {
     const auto task = static_cast<TaskId>(index);
     if (PlaceOf(history_[task]) != Timeline::kAway)
-      Keep(timeline_.places, {options_.exact_from, task, PlaceOf(history_[task])});
+      AddChange(timeline_.places, {options_.exact_from, task, PlaceOf(history_[task])});
     if (timeline_.tasks.contains(task))
-      Keep(timeline_.priorities, {options_.exact_from, task, priorities_.Of(task)});
+      AddChange(timeline_.priorities, {options_.exact_from, task, priorities_.Of(task)});
   }
 }
 
-void TimelineRecorder::Keep(std::vector<Timeline::Change>& changes, Timeline::Change change) {
+void TimelineRecorder::AddChange(std::vector<Timeline::Change>& changes, Timeline::Change change) {
   if (!exact_) return;
   changes.push_back(change);
-  if (timeline_.places.size() + timeline_.priorities.size() < options_.most_changes) return;
+  if (timeline_.places.size() + timeline_.priorities.size() < options_.max_changes) return;
   exact_ = false;
   timeline_.exact_until = change.time;
 }
 
 // Adds the time that the task has spent in its present state to the slots.
-void TimelineRecorder::Book(TaskId id, Time until) {
+void TimelineRecorder::AddToSlots(TaskId id, Time until) {
   const TaskHistory& task = history_[id];
-  Time from = std::exchange(booked_[IndexOf(id)], until);
+  Time from = std::exchange(counted_until_[IndexOf(id)], until);
   if (PlaceOf(task) == Timeline::kAway) return;
-  Widen(until);
+  WidenSlots(until);
   const auto lane = timeline_.tasks.find(id);
   const bool running = task.state == State::kRunning;
   while (from < until) {
@@ -166,7 +167,7 @@ void TimelineRecorder::Book(TaskId id, Time until) {
   }
 }
 
-void TimelineRecorder::Widen(Time until) {
+void TimelineRecorder::WidenSlots(Time until) {
   for (; until > kMaxSlots * timeline_.slot; timeline_.slot *= 2) {
     Halve(timeline_.waiting, [](Duration& first, Duration second) { first += second; });
     for (auto& cpu : timeline_.cpus) {
@@ -186,7 +187,8 @@ void TimelineRecorder::Widen(Time until) {
 }
 
 Timeline TimelineRecorder::Finish(Time end) {
-  for (int index = 0; index < std::ssize(booked_); ++index) Book(static_cast<TaskId>(index), end);
+  for (int index = 0; index < std::ssize(counted_until_); ++index)
+    AddToSlots(static_cast<TaskId>(index), end);
   timeline_.exact_until = std::min(timeline_.exact_until, end);
   return std::move(timeline_);
 }

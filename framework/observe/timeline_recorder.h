@@ -1,4 +1,4 @@
-// Watches a run, and makes its timeline.
+// Records a run's timeline for the HTML report.
 #pragma once
 
 #include <cstddef>
@@ -7,21 +7,24 @@
 #include <vector>
 
 #include "framework/model/result.h"
-#include "framework/observe/priority_watch.h"
+#include "framework/observe/priority_poller.h"
 #include "framework/observe/timeline.h"
 
 namespace plugsched {
 
+// Which parts of a run to record in detail.
 struct TimelineOptions {
-  std::set<std::string> followed;  // with none, the first few hundred tasks
-  Time exact_from{};
-  size_t most_changes = 0;
+  std::set<std::string> followed;  // the tasks that get a lane; if empty, the first few hundred
+  Time exact_from{};               // where the exact stretch begins
+  size_t max_changes = 0;  // the exact stretch ends after this many; 0 means the page's limit
 };
 
-// For one of `runs` runs on a page, whose `result` is known already. If it is too long to keep
-// whole, the exact stretch begins just before `of_interest`.
+// Chooses the options for a run whose `result` is known from an earlier pass, on a page that shows
+// `runs` runs. If the run is too long to keep exactly, the exact stretch begins just before
+// `of_interest`.
 TimelineOptions TimelineOptionsFor(const RunResult& result, size_t runs, Time of_interest);
 
+// The observer that builds a Timeline. It doubles the length of the slots as the run grows.
 class TimelineRecorder final : public Observer {
  public:
   TimelineRecorder(const Topology& topology, TimelineOptions options);
@@ -33,17 +36,17 @@ class TimelineRecorder final : public Observer {
   Timeline Finish(Time end);
 
  private:
-  void Book(TaskId id, Time until);
-  void Widen(Time until);
+  void AddToSlots(TaskId id, Time until);
+  void WidenSlots(Time until);
   void BeginExact();
-  void Keep(std::vector<Timeline::Change>& changes, Timeline::Change change);
+  void AddChange(std::vector<Timeline::Change>& changes, Timeline::Change change);
 
   TimelineOptions options_;
   History history_;
-  PriorityWatch priorities_;
+  PriorityPoller priorities_;
   Timeline timeline_;
-  std::vector<Time> booked_;  // for each task, up to when
-  std::vector<bool> woken_;
+  std::vector<Time> counted_until_;  // for each task, how much of its time is in the slots
+  std::vector<bool> woken_;          // for each task, whether it is waiting after a wake-up
   bool exact_ = false;
 };
 

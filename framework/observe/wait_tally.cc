@@ -31,12 +31,12 @@ void Reasons::Merge(const Reasons& other) {
   }
 }
 
-std::vector<std::string> Reasons::Chief(size_t most, Duration least) const {
+std::vector<std::string> Reasons::Heaviest(size_t count, Duration least) const {
   std::vector<const Entry*> order;
   order.reserve(entries_.size());
   for (const Entry& entry : entries_) order.push_back(&entry);
   std::ranges::stable_sort(order, std::greater(), &Entry::weight);
-  order.resize(std::min(order.size(), most));
+  order.resize(std::min(order.size(), count));
   while (order.size() > 1 && order.back()->weight < least) order.pop_back();
   std::ranges::sort(order);
   std::vector<std::string> texts(order.size());
@@ -44,19 +44,19 @@ std::vector<std::string> Reasons::Chief(size_t most, Duration least) const {
   return texts;
 }
 
-void Standing::Add(int priority, const std::string& reason, Duration length) {
+void TimeTally::Add(int priority, const std::string& reason, Duration length) {
   time += length;
   priorities[priority] += length;
   reasons.Add(reason, length);
 }
 
-void Standing::Merge(const Standing& other) {
+void TimeTally::Merge(const TimeTally& other) {
   time += other.time;
   for (const auto& [priority, length] : other.priorities) priorities[priority] += length;
   reasons.Merge(other.reasons);
 }
 
-int Standing::UsualPriority() const {
+int TimeTally::UsualPriority() const {
   if (priorities.empty()) return 0;
   return std::ranges::max_element(priorities, {}, [](const auto& entry) { return entry.second; })
       ->first;
@@ -68,7 +68,7 @@ void WaitTally::Merge(const WaitTally& other) {
   wait.beside_idle += other.wait.beside_idle;
   if (wait.idle_cpu == kNoCpu) wait.idle_cpu = other.wait.idle_cpu;
   own.Merge(other.own);
-  for (const auto& [place, standing] : other.rivals) rivals[{kNoCpu, place.second}].Merge(standing);
+  for (const auto& [place, times] : other.rivals) rivals[{kNoCpu, place.second}].Merge(times);
   if (!other.wait.lock) return;
   const LockWait& more = *other.wait.lock;
   LockWait& lock =

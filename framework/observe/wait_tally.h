@@ -1,4 +1,4 @@
-// Adds up what happened during one wait, or many.
+// The running totals from which Explainer summarises one wait, or many waits together.
 #pragma once
 
 #include <algorithm>
@@ -11,21 +11,23 @@
 
 namespace plugsched {
 
-// Plugins' reasons, weighted by time. Those that differ only in their numbers count as one.
+// A plugin's reasons, each weighted by the time for which it applied. Reasons that differ only in
+// their numbers count as the same reason.
 class Reasons {
  public:
   void Add(const std::string& reason, Duration weight);
   void Merge(const Reasons& other);
 
-  // The `most` that weigh most, in the order in which they came, but none lighter than `least`.
-  std::vector<std::string> Chief(size_t most, Duration least = {}) const;
+  // Returns up to `count` of the heaviest reasons, in the order in which they were first added.
+  // Except for the heaviest of all, reasons that weigh less than `least` are left out.
+  std::vector<std::string> Heaviest(size_t count, Duration least = {}) const;
 
  private:
   struct Entry {
-    std::string shape;
-    std::string text;  // of its weightiest instance
-    Duration best{};
-    Duration weight{};
+    std::string shape;  // the reason without its numbers
+    std::string text;   // the heaviest single reason of that shape
+    Duration best{};    // the weight of `text`
+    Duration weight{};  // the total weight of the shape
   };
 
   void AddEntry(const Entry& entry);
@@ -33,10 +35,10 @@ class Reasons {
   std::vector<Entry> entries_;
 };
 
-// The time that one task spent in some part, by its PR and by the plugin's word on it.
-struct Standing {
+// The time that one task spent waiting or running, divided up by its PR and by the plugin's reason.
+struct TimeTally {
   void Add(int priority, const std::string& reason, Duration length);
-  void Merge(const Standing& other);
+  void Merge(const TimeTally& other);
   int UsualPriority() const;
 
   Duration time{};
@@ -44,12 +46,13 @@ struct Standing {
   Reasons reasons;
 };
 
+// The totals of a wait: those of the waiting task, and those of each rival on each CPU.
 struct WaitTally {
   void Merge(const WaitTally& other);
 
-  Wait wait;  // but for its priority, rivals and reasons
-  Standing own;
-  std::map<std::pair<Cpu, TaskId>, Standing> rivals;
+  Wait wait;  // complete except for its priority, rivals and reasons
+  TimeTally own;
+  std::map<std::pair<Cpu, TaskId>, TimeTally> rivals;
 };
 
 }  // namespace plugsched

@@ -1,4 +1,4 @@
-// The list of schedulers, and the tunables of one.
+// What `plugsched list` prints: the known schedulers, or the tunables of the named schedulers.
 #pragma once
 
 #include <cstddef>
@@ -9,10 +9,11 @@
 
 namespace plugsched {
 
+// What a plugin says about itself.
 struct SchedulerInfo {
   std::string name;
   std::string summary;
-  std::string fidelity;
+  std::string fidelity;  // how closely it follows its original
   bool is_default = false;
   std::vector<Tunable> tunables;
   std::vector<Tunable> attributes;

@@ -1,4 +1,4 @@
-// How well a live run kept control.
+// Reports how closely the real CPUs followed the plugin's decisions in a live run.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace plugsched {
 
-// Nothing for a simulation.
+// Both produce nothing for a simulated run.
 std::string ControlText(const RunResult& result);
 void WriteControl(JsonWriter& json, const RunResult& result);
 

@@ -18,7 +18,7 @@ std::string PartOf(Duration part, Duration whole) {
   return FormatValue(100 * std::chrono::duration<double>(part) / whole, Unit::kPercent);
 }
 
-std::string LockStory(const LockWait& lock) {
+std::string LockText(const LockWait& lock) {
   return absl::StrCat(
       "mutex ", Quoted(lock.mutex), ", held by ", absl::StrJoin(lock.holders, ", then "),
       lock.further_holders.empty()
@@ -29,13 +29,13 @@ std::string LockStory(const LockWait& lock) {
       FormatRoughly(lock.holder_waited), " and slept for ", FormatRoughly(lock.holder_slept));
 }
 
-std::string IdleStory(const Wait& wait) {
+std::string IdleText(const Wait& wait) {
   if (wait.beside_idle == Duration(0)) return "No CPU that it may use was idle.";
   return absl::StrCat("A CPU that it may use was idle for ", FormatRoughly(wait.beside_idle),
                       " of that, first CPU ", wait.idle_cpu, ".");
 }
 
-std::string RivalsStory(const Wait& wait) {
+std::string RivalsText(const Wait& wait) {
   std::vector<std::string> parts;
   for (const Rival& rival : wait.rivals) {
     if (parts.size() == kMaxRivalsShown) break;
@@ -47,7 +47,7 @@ std::string RivalsStory(const Wait& wait) {
   return parts.empty() ? "nothing" : absl::StrJoin(parts, "; ");
 }
 
-// The plugin's words on the one who waited, and on its chief rival.
+// Quotes the plugin's reasons for the task that waited, and for the rival that ran longest.
 std::vector<std::string> Quotes(const Wait& wait, const std::string& scheduler) {
   std::vector<std::string> lines;
   if (!wait.reasons.empty()) {
@@ -67,7 +67,7 @@ std::vector<std::string> Quotes(const Wait& wait, const std::string& scheduler) 
 
 std::string WaitText(const Wait& wait, size_t number, const std::string& scheduler, size_t width) {
   const std::string cause = wait.lock
-                                ? "for " + LockStory(*wait.lock)
+                                ? "for " + LockText(*wait.lock)
                                 : absl::StrCat("after its ", wait.after, ", at PR ", wait.priority);
   const std::string lead = absl::StrCat(number, ". ");
   std::string text =
@@ -79,16 +79,17 @@ std::string WaitText(const Wait& wait, size_t number, const std::string& schedul
               width);
   std::vector<std::string> lines;
   if (!wait.lock)
-    lines = {absl::StrCat("CPU ", wait.cpu, " ran ", RivalsStory(wait), "."), IdleStory(wait)};
+    lines = {absl::StrCat("CPU ", wait.cpu, " ran ", RivalsText(wait), "."), IdleText(wait)};
   if (wait.lock && !wait.rivals.empty())
-    lines = {"In the holder's place ran " + RivalsStory(wait) + "."};
+    lines = {"In the holder's place ran " + RivalsText(wait) + "."};
   for (const std::string& quote : Quotes(wait, scheduler)) lines.push_back(quote);
   for (const std::string& line : lines)
     text += Wrapped(std::string(lead.size(), ' '), Printable(line), width);
   return text;
 }
 
-// A run that is cut short hides the last wait of every task.
+// Returns the findings that name the explained task. If a deadlock or a stall cut the run short,
+// returns all findings, because that hides the last wait of every task.
 std::vector<Finding> FindingsOn(const Explanation& explanation, const RunResult& result) {
   std::vector<Finding> findings = result.findings;
   std::erase_if(findings, [&](const Finding& finding) {
@@ -148,14 +149,14 @@ std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
         explanation.task, " waited ", FormatRoughly(cpu.length), " for a CPU, ",
         PartOf(cpu.length, explanation.life), " of its life, in ", Counted(cpu.count, "wait"), ".");
     if (!cpu.rivals.empty()) {
-      const Rival& chief = cpu.rivals.front();
+      const Rival& first = cpu.rivals.front();
       absl::StrAppend(&line, " It was mostly at PR ", cpu.priority, ", and for ",
-                      PartOf(chief.time, cpu.length), " of the time behind ", chief.name,
-                      ", mostly at PR ", chief.priority, ".");
-      if (2 * chief.time < cpu.length && cpu.rival_count > 1)
+                      PartOf(first.time, cpu.length), " of the time behind ", first.name,
+                      ", mostly at PR ", first.priority, ".");
+      if (2 * first.time < cpu.length && cpu.rival_count > 1)
         absl::StrAppend(&line, " ", cpu.rival_count, " tasks in all ran in its place.");
     }
-    absl::StrAppend(&line, " ", IdleStory(cpu));
+    absl::StrAppend(&line, " ", IdleText(cpu));
     for (const std::string& quote : Quotes(cpu, explanation.scheduler)) lines.push_back(quote);
   }
   if (locks.lock) {
@@ -201,13 +202,13 @@ std::string ExplanationCsv(const Explanation& explanation) {
                          "beside_idle_ns", "rival", "rival_priority", "mutex", "holders",
                          "reasons"}};
   for (const Wait& wait : explanation.worst) {
-    const bool rivalled = !wait.rivals.empty();
+    const bool has_rival = !wait.rivals.empty();
     const LockWait lock = wait.lock.value_or(LockWait());
     rows.push_back({wait.task, absl::StrCat(wait.start.count()), absl::StrCat(wait.length.count()),
                     wait.after, absl::StrCat(wait.cpu), absl::StrCat(wait.priority),
                     absl::StrCat(wait.beside_idle.count()),
-                    rivalled ? wait.rivals.front().name : "",
-                    rivalled ? absl::StrCat(wait.rivals.front().priority) : "", lock.mutex,
+                    has_rival ? wait.rivals.front().name : "",
+                    has_rival ? absl::StrCat(wait.rivals.front().priority) : "", lock.mutex,
                     absl::StrJoin(lock.holders, "; "), absl::StrJoin(wait.reasons, "; ")});
   }
   return Csv(rows);

@@ -1,4 +1,4 @@
-// Why a task waited, for a person and for programs.
+// What `plugsched explain` prints, as text, JSON and CSV.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@
 
 namespace plugsched {
 
-// All its waits together, in a few sentences.
+// Sums up all the waits of the explained task in a few sentences.
 std::vector<std::string> ExplanationSummary(const Explanation& explanation);
 
 std::string ExplanationText(const Explanation& explanation, const RunResult& result, size_t width);

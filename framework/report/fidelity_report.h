@@ -1,4 +1,4 @@
-// How far to trust the replay of a trace.
+// Reports how closely the replay of a trace matches its recording.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@
 
 namespace plugsched {
 
-// The fidelity line, and under it the caveats; nothing for a workload that is no trace.
+// Returns the fidelity line with the caveats below it, or nothing if the workload is not a trace.
 std::string FidelityText(const std::optional<Fidelity>& fidelity, size_t width);
 
 void WriteFidelity(JsonWriter& json, const Fidelity& fidelity);

@@ -12,7 +12,7 @@ namespace {
 
 using Kind = KernelEvent::Kind;
 
-// A name may hold a line end.
+// A task's name may contain a newline, which would break the format.
 std::string OnOneLine(std::string name) {
   std::ranges::replace_if(name, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
   return name;

@@ -1,4 +1,5 @@
-// Writes events as the kernel's ftrace text, which Perfetto and our own reader take.
+// Writes a trace in the kernel's ftrace text format, which Perfetto and our own trace reader
+// accept.
 #pragma once
 
 #include <cstdint>
@@ -13,13 +14,14 @@ namespace plugsched {
 
 using TextSink = std::function<void(std::string_view)>;
 
+// Writes the trace's header when it is constructed, and then one line for each event.
 class FtraceWriter {
  public:
   FtraceWriter(const TracedMachine& machine, TextSink sink);
 
   void Write(const KernelEvent& event);
 
-  // A point of the counter track of event.task.
+  // Adds a point to the counter track of event.task.
   void WriteCounter(const KernelEvent& event, const char* label, int value);
 
   void WriteLoss(Cpu cpu, int64_t events);

@@ -26,7 +26,7 @@ std::string HtmlPage(const PageFrame& frame, const std::function<void(JsonWriter
                            "matrix.js", "sweep.js", "main.js"}) {
     scripts += PageFile(name);
   }
-  // With no '<' in the data, no name can end its script element.
+  // Every '<' in the data is escaped, so that a task's name cannot close the script element.
   return absl::StrReplaceAll(std::string(PageFile("page.html")),
                              {{"/*style*/", std::string(PageFile("page.css"))},
                               {"/*library*/", std::string(PageFile("chart.min.js"))},

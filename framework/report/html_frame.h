@@ -1,4 +1,5 @@
-// What every page has, around its own data. page/types.d.ts describes the JSON.
+// Builds an HTML report from the parts that every report has, and the data of one kind of report.
+// The page's scripts read all this as JSON, which page/types.d.ts describes.
 #pragma once
 
 #include <functional>
@@ -13,10 +14,11 @@ namespace plugsched {
 
 struct PageTable {
   std::string title;
-  std::vector<Row> rows;  // the first is the heading
+  std::vector<Row> rows;  // the first row is the heading
   std::string note;
 };
 
+// The parts that every report has.
 struct PageFrame {
   std::string title;
   std::string command;
@@ -26,10 +28,10 @@ struct PageFrame {
   std::vector<PageTable> tables;
 };
 
-// `more` writes the members that only this kind of page has.
+// `more` writes the JSON members that only this kind of report has.
 std::string HtmlPage(const PageFrame& frame, const std::function<void(JsonWriter&)>& more);
 
-// A file of page/, or chart.min.js; the build embeds them.
+// Returns the text of a file in page/, or of chart.min.js. The build embeds these files.
 std::string_view PageFile(std::string_view name);
 
 }  // namespace plugsched

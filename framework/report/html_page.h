@@ -1,4 +1,4 @@
-// A report as one HTML file that needs no network. The sources of the page are in page/.
+// The HTML report of one run, as a single file that needs no network. Its scripts are in page/.
 #pragma once
 
 #include <optional>
@@ -10,6 +10,7 @@
 
 namespace plugsched {
 
+// A run's result, with what the observers recorded for its report.
 struct WatchedRun {
   RunResult result;
   Timeline timeline;
@@ -19,7 +20,7 @@ struct WatchedRun {
 // The lines that go under a page's verdict: the fidelity of a replay, and the run's warnings.
 std::string PageCaveats(const RunResult& result);
 
-// `command` is the one that made the report.
+// `command` is the command line that made the report. The page shows it.
 std::string RunHtml(const WatchedRun& run, const std::string& command);
 
 }  // namespace plugsched

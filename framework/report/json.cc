@@ -11,7 +11,7 @@
 namespace plugsched {
 namespace {
 
-// A path need not be UTF-8, but JSON must.
+// JSON must be valid UTF-8, but a file's path need not be.
 std::string WellFormed(std::string_view text) {
   for (std::string_view rest = text; !rest.empty();) {
     if (!TakeCodePoint(rest)) return Printable(text);

@@ -16,6 +16,7 @@
 
 namespace plugsched {
 
+// Writes one JSON document from start to end. Callbacks write the contents of objects and arrays.
 class JsonWriter {
  public:
   enum class Layout : uint8_t { kIndented, kCompact };
@@ -54,7 +55,7 @@ class JsonWriter {
     Key(key).Value(value);
   }
 
-  // An array with one object for each item, whose members `write` gives.
+  // Writes an array with one object for each item. `write` writes the members of that object.
   template <class Item, class Writer>
   void Objects(std::string_view key, const std::vector<Item>& items, Writer write) {
     Key(key).Array([&] {
@@ -62,7 +63,7 @@ class JsonWriter {
     });
   }
 
-  // A whole document: an object that begins with the format version.
+  // Returns a whole document, which is an object whose first member is the format version.
   static std::string Document(const std::function<void(JsonWriter&)>& members,
                               Layout layout = Layout::kIndented);
 

@@ -1,4 +1,4 @@
-// Runs as JSON and CSV, for programs. docs/results.md lists the keys.
+// Writes the results of runs as JSON and CSV, for programs to read. docs/results.md lists the keys.
 #pragma once
 
 #include <span>
@@ -11,20 +11,20 @@ namespace plugsched {
 
 std::string RunJson(const RunResult& result);
 
-// The members of that object, but for the format version.
+// Writes the members of RunJson's object, except for the format version.
 void WriteRun(JsonWriter& json, const RunResult& result);
 
 void WriteLatency(JsonWriter& json, const LatencySummary& latency,
                   const char* name = "wake_latency_ns");
 void WriteFindings(JsonWriter& json, const std::vector<Finding>& findings);
 
-// As the member "tunables".
+// Writes the member "tunables".
 void WriteTunables(JsonWriter& json, const std::vector<Tunable>& tunables);
 
-// A number, or for a choice its name.
+// Writes the tunable's value as a number, or as a name if the tunable is a choice.
 void WriteTunableValue(JsonWriter& json, const Tunable& tunable);
 
-// One row for each task of each run.
+// Returns one row for each task of each run.
 std::string RunsCsv(std::span<const RunResult> results);
 
 }  // namespace plugsched

@@ -99,9 +99,9 @@ std::string RunVerdict(const RunResult& result) {
                       Printable(worst.name), ".");
 }
 
-double BusiestThreshold(std::vector<double> cpu_times, size_t most) {
+double BusiestThreshold(std::vector<double> cpu_times, size_t count) {
   std::ranges::sort(cpu_times, std::greater());
-  return cpu_times.size() > most ? cpu_times[most - 1] : 0;
+  return cpu_times.size() > count ? cpu_times[count - 1] : 0;
 }
 
 RunTable TableOf(const RunResult& result, bool every_task) {

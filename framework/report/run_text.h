@@ -1,4 +1,4 @@
-// One run as a table for a person, in the terms of top and time.
+// What `plugsched run` prints for a person to read. The columns follow the commands top and time.
 #pragma once
 
 #include <cstddef>
@@ -9,10 +9,11 @@
 
 namespace plugsched {
 
-// Unless `every_task` is set, a large group of like tasks gets one row.
+// Returns the whole report. Unless `every_task` is set, a large group of tasks is folded into a
+// row.
 std::string RunText(const RunResult& result, bool every_task = false, size_t width = kDefaultWidth);
 
-// Its parts. The heading is the summary's first line.
+// The parts of RunText, which other reports reuse. RunHeading is the first line of RunSummary.
 struct RunTable {
   std::vector<Row> rows;
   std::string note;
@@ -21,16 +22,16 @@ RunTable TableOf(const RunResult& result, bool every_task);
 std::string RunHeading(const RunResult& result);
 std::string RunSummary(const RunResult& result);
 
-// The run in one sentence.
+// Sums up the run in a sentence or two, for the top of an HTML report.
 std::string RunVerdict(const RunResult& result);
 
-// "ule (slice=25)".
+// Returns the scheduler and the tunables that the user set, such as "ule (slice=25)".
 std::string SchedulerWithSettings(const RunResult& result);
 
-// "starvation at 2.5s: ...", without a line end.
+// Returns a line such as "starvation at 2.5s: ...", without a newline.
 std::string FindingText(const Finding& finding);
 
-// The least CPU time that puts a group among the `most` busiest of these.
-double BusiestThreshold(std::vector<double> cpu_times, size_t most);
+// Returns the CPU time that a group needs to be among the `count` busiest in `cpu_times`.
+double BusiestThreshold(std::vector<double> cpu_times, size_t count);
 
 }  // namespace plugsched

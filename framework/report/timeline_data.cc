@@ -11,12 +11,12 @@
 namespace plugsched {
 namespace {
 
-constexpr size_t kMaxLanesOnPage = 300;  // of each kind
+constexpr size_t kMaxLanesOnPage = 300;  // for CPUs, and again for tasks
 constexpr size_t kMaxTaskLanes = 40;
-constexpr size_t kMaxNameBytesOnPage = 500'000;  // of each list
+constexpr size_t kMaxNameBytesOnPage = 500'000;  // for each list of names
 constexpr size_t kMaxPointsOnPage = 4000;
 
-// A script's text must escape these.
+// The most bytes that the text can take in the page's data, where some characters are escaped.
 size_t BytesOnPage(std::string_view text) {
   constexpr size_t kEscape = 6;
   return text.size() + kEscape * std::ranges::count_if(text, [](char letter) {
@@ -31,7 +31,7 @@ std::string Label(const std::string& name) {
   return Printable(name.substr(0, name.size() - rest.size())) + (rest.empty() ? "" : "...");
 }
 
-// All runs show the same tasks: those that were explained, and then the busiest.
+// Every run shows the same tasks: first the explained tasks, and then the busiest.
 std::set<std::string> TasksToShow(std::span<const WatchedRun> runs, size_t most) {
   std::map<std::string, Duration> weights;
   for (const WatchedRun& run : runs) {
@@ -50,7 +50,8 @@ std::set<std::string> TasksToShow(std::span<const WatchedRun> runs, size_t most)
   return shown;
 }
 
-// Uneven waiting among like tasks is what leaves CPUs idle at the end.
+// Describes a run above its timeline. The text gives the range of waits in the largest group,
+// because uneven waiting within a group is what leaves CPUs idle at the end of a run.
 std::string Outline(const RunResult& result) {
   const Selection all = AllTasks(result);
   std::string text =
@@ -68,6 +69,7 @@ std::string Outline(const RunResult& result) {
                       ".");
 }
 
+// Writes one run, as the interface Run of page/types.d.ts.
 class RunWriter {
  public:
   RunWriter(JsonWriter& json, const WatchedRun& run, size_t runs)
@@ -97,13 +99,14 @@ class RunWriter {
   }
 
  private:
-  // Anything that happened at all counts for at least 1.
+  // Returns a time as a percentage of a slot. Any time above 0 gives at least 1, so it is drawn.
   int64_t Percent(Duration part) const {
     return std::max<int64_t>(part > Duration(0) ? 1 : 0,
                              (part + timeline_.slot / 200) / (timeline_.slot / 100));
   }
 
-  // Its place in the page's list of names. Those that do not fit are blank.
+  // Returns the task's index in the page's list of names. Once that list is too large, the names
+  // that are added to it are blank.
   int64_t NumberOf(TaskId task) {
     if (task == TaskId::kNone) return -1;
     const auto [entry, added] = numbers_.try_emplace(task, std::ssize(numbers_));
@@ -172,7 +175,8 @@ class RunWriter {
     });
   }
 
-  // Of very many tasks, an even sample. Nice means nothing to real-time ones.
+  // Writes the points for the chart of CPU share against nice. If there are very many tasks, it
+  // takes an even sample. Real-time tasks are left out, because nice does not affect them.
   void WriteShares() {
     const std::vector<TaskResult>& tasks = run_.result.tasks;
     size_t bytes = 0;

@@ -1,4 +1,5 @@
-// The timelines of some runs, as the page's data. However long the runs, it stays within a few MB.
+// Writes the timelines of some runs as JSON for the HTML report. The data stays within a few MB,
+// however long the runs are.
 #pragma once
 
 #include <span>

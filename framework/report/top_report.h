@@ -1,4 +1,4 @@
-// The snapshots of a run.
+// Prints the snapshots that --top takes, as text, CSV and JSON.
 #pragma once
 
 #include <string>

@@ -7,8 +7,8 @@
 #include "framework/observe/explainer.h"
 #include "framework/observe/findings.h"
 #include "framework/observe/schedule_tracer.h"
+#include "framework/observe/snapshot_recorder.h"
 #include "framework/observe/timeline_recorder.h"
-#include "framework/observe/top_watch.h"
 #include "framework/report/explanation_report.h"
 #include "framework/report/ftrace_writer.h"
 #include "framework/report/html_page.h"
@@ -77,7 +77,7 @@ absl::Status WatchAndReport(const Job& job, const RunResult& plain) {
   const Topology topology = job.workload->machine.Layout();
   Explainer explainer(topology, plain, "", 2);
   TimelineRecorder timeline(topology, TimelineOptionsFor(plain, 1, Time(0)));
-  TopWatch top(topology, plain.elapsed / 3 + Duration(1), kMaxFuzzedTasks);
+  SnapshotRecorder top(topology, plain.elapsed / 3 + Duration(1), kMaxFuzzedTasks);
   FtraceWriter writer({plain.cpus, plain.hz}, [](std::string_view /*line*/) {});
   ScheduleTracer tracer(topology, {[&](const KernelEvent& event) { writer.Write(event); },
                                    [](const KernelEvent& /*event*/, int /*priority*/) {}});

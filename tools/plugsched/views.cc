@@ -86,7 +86,8 @@ absl::StatusOr<Views> Views::Open(const Wanted& wanted, const Topology& topology
     views.observers_.push_back(views.timeline_.get());
   }
   if (wanted.top_interval) {
-    views.top_ = std::make_unique<TopWatch>(topology, *wanted.top_interval, wanted.top_tasks);
+    views.top_ =
+        std::make_unique<SnapshotRecorder>(topology, *wanted.top_interval, wanted.top_tasks);
     views.observers_.push_back(views.top_.get());
   }
   return views;

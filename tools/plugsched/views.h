@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "framework/observe/explainer.h"
+#include "framework/observe/snapshot_recorder.h"
 #include "framework/observe/timeline_recorder.h"
-#include "framework/observe/top_watch.h"
 #include "framework/report/html_page.h"
 #include "framework/study/runs.h"
 #include "tools/plugsched/output.h"
@@ -51,7 +51,7 @@ class Views {
  private:
   std::unique_ptr<TraceFile> trace_;
   std::unique_ptr<TimelineRecorder> timeline_;
-  std::unique_ptr<TopWatch> top_;
+  std::unique_ptr<SnapshotRecorder> top_;
   std::vector<Observer*> observers_;
 };
 

@@ -1,10 +1,10 @@
-// The charts that do not follow the time axis, drawn by Chart.js.
+// The charts that have no time axis: wake latency, CPU share and published figures. Chart.js draws them.
 
-// So that colour is not all that tells series apart.
+// Each series gets its own dashes and marks, so that the reader need not rely on colour.
 const DASHES = [[], [7, 3], [2, 2], [9, 3, 2, 3]];
 /** @type {import("chart.js").PointStyle[]} */
 const MARKS = ["circle", "triangle", "rect", "rectRot"];
-const LEAST_LATENCY = 1000;
+const MIN_LATENCY = 1000;
 
 /**
  * @param {string} title
@@ -34,9 +34,9 @@ function latencyLine(label, latencies, order) {
   const data = latencies.map(([step, count]) => {
     const y = 100 * left / all;
     left -= count;
-    return { x: Math.max(LEAST_LATENCY, 2 ** (step / 4)), y };
+    return { x: Math.max(MIN_LATENCY, 2 ** (step / 4)), y };
   });
-  if (data.length > 0) data.unshift({ x: LEAST_LATENCY, y: 100 });
+  if (data.length > 0) data.unshift({ x: MIN_LATENCY, y: 100 });
   const colour = COLOURS[order % COLOURS.length];
   return { label, data, showLine: true, stepped: /** @type {const} */ ("after"), borderColor: colour, backgroundColor: colour,
     borderWidth: 2, borderDash: DASHES[order % DASHES.length], pointRadius: 1.5 };
@@ -62,7 +62,7 @@ function latencyPanel(runs) {
     data: { datasets: linesFor(names[first]) },
     options: {
       scales: {
-        x: { type: "logarithmic", min: LEAST_LATENCY, suggestedMax: 1e6, title: axisTitle("latency"), ticks: decades((value) => timeText(value)) },
+        x: { type: "logarithmic", min: MIN_LATENCY, suggestedMax: 1e6, title: axisTitle("latency"), ticks: decades((value) => timeText(value)) },
         y: { type: "logarithmic", max: 100, suggestedMin: 1, title: axisTitle("wake-ups that took this long or more"),
           ticks: decades((value) => `${roughly(value)}%`) },
       },

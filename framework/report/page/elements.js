@@ -1,4 +1,5 @@
-// Elements, colours and numbers. Users' text only ever becomes a text node.
+// Helpers that make elements, choose colours and format numbers. The user's text is only ever put in
+// text nodes, so it cannot inject markup.
 
 // The palettes of Okabe and Ito, and of Paul Tol.
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#7f6fd4",
@@ -27,7 +28,7 @@ function list(items) {
   return element("ul", {}, ...items.map((item) => element("li", {}, item)));
 }
 
-/** @param {string[][]} rows the first is the heading */
+/** @param {string[][]} rows the first row is the heading */
 function table([heading, ...rows]) {
   const body = rows.map((row) => element("tr", { className: row.length === 1 ? "group" : "" },
     ...row.map((cell, column) => element("td", { className: column > 0 && cell.endsWith("*") ? "best" : "" }, cell))));
@@ -47,7 +48,7 @@ function roughly(number) {
 
 /**
  * @param {number} time
- * @param {number} [resolution] the least difference that must show
+ * @param {number} [resolution] the smallest difference that the text must show
  */
 function timeText(time, resolution) {
   if (time === 0) return "0";

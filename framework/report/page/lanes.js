@@ -1,4 +1,5 @@
-// Answers what a CPU or a task did in any stretch: exactly where that is kept, else from the slots.
+// Looks up what a CPU or a task did in a stretch of time. The answer is exact inside the run's exact
+// stretch, and comes from the summarised slots elsewhere.
 
 const WAITING = -1;
 const AWAY = -2;
@@ -38,7 +39,7 @@ class Steps {
 
   /**
    * @param {View} view
-   * @param {(value: number, part: number) => void} visit gets each value, and its part of the view
+   * @param {(value: number, part: number) => void} visit gets each value, and the fraction of the view that it covers
    */
   over({ from, until }, visit) {
     for (let at = this.indexAt(from); at < this.times.length && this.times[at] < until; ++at) {
@@ -48,20 +49,21 @@ class Steps {
   }
 }
 
+/** The data behind the lanes of one run. A lane is the row of one CPU or one task in the timeline. */
 class Lanes {
   /** @param {Run} run */
   constructor(run) {
     this.run = run;
     this.places = new Map(run.tasks.map((lane) => [lane.task, new Steps(AWAY)]));
     this.priorities = new Map(run.tasks.map((lane) => [lane.task, new Steps(NaN)]));
-    this.tenants = run.cpus.map(() => new Steps(-1));
+    this.runners = run.cpus.map(() => new Steps(-1));
     this.waiters = new Steps(0);
 
     const where = run.names.map(() => AWAY);
     let waiting = 0;
     this.replay(run.places, (time, task, place) => {
-      this.tenants[where[task]]?.add(time, -1);
-      this.tenants[place]?.add(time, task);
+      this.runners[where[task]]?.add(time, -1);
+      this.runners[place]?.add(time, task);
       waiting += Number(place === WAITING) - Number(where[task] === WAITING);
       this.waiters.add(time, waiting);
       this.places.get(task)?.add(time, place);
@@ -106,11 +108,11 @@ class Lanes {
     }
     const sample = { run: 0, wait: 0, partner: -1 };
     let lead = 0;
-    this.tenants[cpu].over(view, (tenant, part) => {
-      if (tenant < 0) return;
+    this.runners[cpu].over(view, (runner, part) => {
+      if (runner < 0) return;
       sample.run += part;
-      lead += tenant === sample.partner ? part : -part;
-      if (lead < 0) [sample.partner, lead] = [tenant, -lead];
+      lead += runner === sample.partner ? part : -part;
+      if (lead < 0) [sample.partner, lead] = [runner, -lead];
     });
     return sample;
   }
@@ -134,7 +136,7 @@ class Lanes {
   }
 
   /**
-   * NaN where it is not known.
+   * Returns the task's PR, or NaN where the PR is not known.
    * @param {TaskColumns} lane
    * @param {View} view
    */

@@ -1,4 +1,4 @@
-// Puts the page together: the verdict and findings first, then the pictures, then the tables.
+// Puts the page together: the verdict and findings first, then the charts, then the tables.
 
 /** @param {Page} page */
 function sectionsOf(page) {

@@ -1,4 +1,4 @@
-// The matrix as a heat map, whose squares open.
+// Draws the matrix as a heat map. Clicking a square opens its details.
 
 /** @type {Record<string, {text: string, colour: string}>} */
 const OUTCOMES = {
@@ -16,7 +16,7 @@ function rowName({ workload, machine }) {
   return machine ? `${workload} on ${machine}` : workload;
 }
 
-/** @param {Cell[]} square one scheduler on one workload, over the seeds */
+/** @param {Cell[]} square the cells of one scheduler on one workload, one for each seed */
 function headlineOf(square) {
   const values = square.map((cell) => cell.readings[0]?.value ?? NaN);
   return values.reduce((sum, value) => sum + value) / values.length;
@@ -36,7 +36,7 @@ function cellDetails(cell) {
 
 /**
  * @param {string[]} schedulers
- * @param {Cell[]} cells each square's worst first
+ * @param {Cell[]} cells within each square, the cell with the worst outcome comes first
  */
 function matrixSection(schedulers, cells) {
   /** @type {Map<string, Cell[][]>} */
@@ -53,7 +53,7 @@ function matrixSection(schedulers, cells) {
 
   /**
    * @param {Cell[]} square
-   * @param {number[]} values of its row
+   * @param {number[]} values the headline values of the square's row
    */
   function squareButton(square, values) {
     const [worst] = square;

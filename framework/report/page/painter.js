@@ -1,16 +1,16 @@
-// Draws one scheduler's lanes on a canvas, and says what lies under the pointer.
+// Draws one run's lanes on a canvas, and describes whatever is under the pointer.
 
 const LABEL_WIDTH = 150;
 const LANE_HEIGHT = 16;
 const GRAPH_HEIGHT = 64;
 const GAP = 8;
-const MOST_PRIORITY_LINES = 5;
+const MAX_PRIORITY_LINES = 5;
 
 /** @type {Map<string, string>} */
 const taskColours = new Map();
 
 /**
- * A task has the same colour under every scheduler, and never that of running or waiting.
+ * A task has the same colour under every scheduler. The colours for running and waiting are not used.
  * @param {string} name
  */
 function colourOf(name) {
@@ -34,6 +34,7 @@ function freshContext(canvas, height) {
 }
 
 /**
+ * One horizontal strip of the canvas: a lane, the priority graph or the run-queue graph.
  * @typedef {object} Band
  * @property {string} label
  * @property {number} top
@@ -42,6 +43,7 @@ function freshContext(canvas, height) {
  * @property {(column: View) => string} describe
  */
 
+/** Owns the canvas of one run. */
 class Painter {
   /** @param {Run} run */
   constructor(run) {
@@ -55,7 +57,7 @@ class Painter {
     for (const lane of run.tasks) colourOf(run.names[lane.task]);
     const weight = (/** @type {TaskColumns} */ lane) =>
       run.names[lane.task] === run.subject ? Number.MAX_VALUE : lane.run.reduce((sum, part) => sum + part, 0);
-    this.ranked = [...run.tasks].sort((one, other) => weight(other) - weight(one)).slice(0, MOST_PRIORITY_LINES);
+    this.ranked = [...run.tasks].sort((one, other) => weight(other) - weight(one)).slice(0, MAX_PRIORITY_LINES);
   }
 
   /** @param {Set<string>} shown the kinds of band */
@@ -127,7 +129,7 @@ class Painter {
   }
 
   /**
-   * A column that stands on the band's floor, and is never too low to see.
+   * Draws a bar upwards from the bottom of the band. The bar is at least a pixel high, so it can be seen.
    * @param {Band} band
    * @param {string} colour
    * @param {number} x
@@ -217,7 +219,7 @@ class Painter {
         const [best, worst] = [known.reduce((a, b) => Math.min(a, b)), known.reduce((a, b) => Math.max(a, b))];
         const heightOf = (/** @type {number} */ priority) =>
           band.top + 8 + (priority - best) / Math.max(1, worst - best) * (band.height - 16);
-        // Lines that coincide lie side by side, and the first is on top.
+        // Each line is offset a little, so that equal priorities stay visible. The first is drawn on top.
         for (let order = ranked.length - 1; order >= 0; --order) {
           const name = lanes.nameOf(ranked[order].task);
           lines[order].forEach((priority, x) => this.box(colourOf(name), x, heightOf(priority) + order - 3, 1, 2));

@@ -1,7 +1,8 @@
-// The schedulers' lanes, stacked on one time axis that zooms and pans.
+// The timeline section of the page, which stacks the lanes of all runs on one time axis.
 
 const SHORTEST_VIEW = 2000;
 
+/** Holds the visible stretch of time, zooms and pans it, and has each run's Painter redraw. */
 class Timeline {
   /** @param {Run[]} runs */
   constructor(runs) {
@@ -100,7 +101,7 @@ class Timeline {
 
   /**
    * @param {number} factor
-   * @param {number} anchor the place that stays, from 0 at the left to 1 at the right
+   * @param {number} anchor the point that stays in place, from 0 at the left to 1 at the right
    */
   zoom(factor, anchor) {
     const old = this.view.until - this.view.from;
@@ -109,7 +110,7 @@ class Timeline {
     this.show({ from, until: from + length });
   }
 
-  /** @param {number} part of the view */
+  /** @param {number} part how far to move, as a fraction of the view */
   pan(part) {
     const shift = part * (this.view.until - this.view.from);
     this.show({ from: this.view.from + shift, until: this.view.until + shift });
@@ -137,7 +138,7 @@ class Timeline {
   }
 
   /**
-   * Lanes that are out of sight wait for later frames.
+   * Paints the runs that are on screen. Unless `all` is set, the other runs are left for later frames.
    * @param {boolean} all
    */
   paint(all) {

@@ -17,14 +17,17 @@ interface Page {
 interface Sweep {
   axis: string;
   figures: { label: string; unit: string }[];
-  /** One for each setting. For each figure it has a mean and a deviation, or neither. */
+  /** One point for each setting. For each figure, `spreads` has a mean and a deviation, or is empty. */
   points: { place: string; line: string; spreads: number[][] }[];
 }
 
 /** Pairs of a step and a count. Step N ends at 2 ** (N / 4) ns; step 0 is no delay. */
 type Latencies = [number, number][];
 
-/** Tasks are places in `names`. Columns have one entry for each slot, in percent of its length. */
+/**
+ * One run's timeline. A task is given as an index into `names`. The lists `busy`, `run`, `wait` and
+ * `waiting` have one entry for each slot, as a percentage of the slot's length.
+ */
 interface Run {
   scheduler: string;
   elapsed: number;
@@ -41,9 +44,12 @@ interface Run {
   latencies: Latencies;
   exactFrom: number;
   exactUntil: number;
-  /** Triples of the time since the last, a task, and its CPU; or -1 for waiting, -2 for away. */
+  /**
+   * Each change is three numbers: the time since the previous change, a task, and that task's place.
+   * A place is a CPU, -1 for waiting, or -2 for blocked or exited.
+   */
   places: number[];
-  /** The same, with its PR. */
+  /** Like `places`, but the third number is the task's PR. */
   priorities: number[];
   shares: { name: string; nice: number; share: number }[];
 }
@@ -97,11 +103,11 @@ interface View {
   until: number;
 }
 
-/** What a lane shows in a stretch. `run` and `wait` are fractions of it. */
+/** What a lane shows in a stretch. `run` and `wait` are fractions of that stretch. */
 interface Sample {
   run: number;
   wait: number;
-  /** On a CPU's lane, the task that ran most; on a task's, its CPU if that is known. Else -1. */
+  /** On a CPU's lane, the task that ran most. On a task's lane, its CPU. It is -1 if unknown. */
   partner: number;
 }
 

@@ -1,16 +1,16 @@
-#include "framework/observe/priority_watch.h"
+#include "framework/observe/priority_poller.h"
 
 namespace plugsched {
 
-void PriorityWatch::Note(const Event& event) {
+void PriorityPoller::Note(const Event& event) {
   if (event.kind == EventKind::kCreated) known_.emplace_back();
   touched_.push_back(event.task);
 }
 
-void PriorityWatch::Poll(const History& history, Time now, Inspector& inspector,
-                         const std::function<void(TaskId, int)>& changed) {
-  constexpr Duration kBetweenSweeps = std::chrono::milliseconds(20);
-  constexpr size_t kTasksPerEvent = 8;  // so that sweeps cost little among many tasks
+void PriorityPoller::Poll(const History& history, Time now, Inspector& inspector,
+                          const std::function<void(TaskId, int)>& changed) {
+  constexpr Duration kBetweenScans = std::chrono::milliseconds(20);
+  constexpr size_t kTasksPerEvent = 8;  // limits the cost of scans when there are many tasks
   const auto ask = [&](TaskId task) {
     if (task == TaskId::kNone || history[task].state == TaskHistory::State::kGone) return;
     const int priority = inspector.PriorityOf(task);
@@ -18,13 +18,13 @@ void PriorityWatch::Poll(const History& history, Time now, Inspector& inspector,
     known_[IndexOf(task)] = priority;
     changed(task, priority);
   };
-  events_since_sweep_ += 1 + touched_.size();
+  events_since_scan_ += 1 + touched_.size();
   for (const TaskId task : touched_) ask(task);
   touched_.clear();
   for (Cpu cpu = 0; cpu < history.cpu_count(); ++cpu) ask(history.RunningOn(cpu));
-  if (now < next_sweep_ || events_since_sweep_ * kTasksPerEvent < known_.size()) return;
-  next_sweep_ = now + kBetweenSweeps;
-  events_since_sweep_ = 0;
+  if (now < next_scan_ || events_since_scan_ * kTasksPerEvent < known_.size()) return;
+  next_scan_ = now + kBetweenScans;
+  events_since_scan_ = 0;
   for (int index = 0; index < std::ssize(known_); ++index) ask(static_cast<TaskId>(index));
 }
 

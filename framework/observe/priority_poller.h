@@ -1,5 +1,4 @@
-// Notices changes of PR. Plugins announce none, so it asks: about each task that has just done
-// something or is running, and now and then about all.
+// Detects changes of a task's priority (PR), for timelines and traces.
 #pragma once
 
 #include <functional>
@@ -10,11 +9,13 @@
 
 namespace plugsched {
 
-class PriorityWatch {
+// Plugins do not announce a change of priority, so this class polls for one. Each poll asks about
+// the running tasks and the tasks that just had an event. Now and then a poll scans all tasks.
+class PriorityPoller {
  public:
   void Note(const Event& event);
 
-  // Calls `changed` for each living task whose PR is new.
+  // Calls `changed` for each task whose PR differs from the last one seen. Skips exited tasks.
   void Poll(const History& history, Time now, Inspector& inspector,
             const std::function<void(TaskId, int)>& changed);
 
@@ -23,8 +24,8 @@ class PriorityWatch {
  private:
   std::vector<std::optional<int>> known_;
   std::vector<TaskId> touched_;
-  size_t events_since_sweep_ = 0;
-  Time next_sweep_{};
+  size_t events_since_scan_ = 0;
+  Time next_scan_{};
 };
 
 }  // namespace plugsched

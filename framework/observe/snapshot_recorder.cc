@@ -1,11 +1,11 @@
-#include "framework/observe/top_watch.h"
+#include "framework/observe/snapshot_recorder.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace plugsched {
 
-void TopWatch::OnEvent(const Event& event, std::string_view /*text*/) {
+void SnapshotRecorder::OnEvent(const Event& event, std::string_view /*text*/) {
   const int index = IndexOf(event.task);
   if (event.kind == EventKind::kCreated) {
     run_before_.emplace_back();
@@ -23,7 +23,7 @@ void TopWatch::OnEvent(const Event& event, std::string_view /*text*/) {
   }
 }
 
-void TopWatch::OnPause(Time /*from*/, Time until, Inspector& inspector) {
+void SnapshotRecorder::OnPause(Time /*from*/, Time until, Inspector& inspector) {
   for (Cpu cpu = 0; cpu < history_.cpu_count(); ++cpu) {
     const TaskId runner = history_.RunningOn(cpu);
     if (runner != TaskId::kNone) last_priority_[IndexOf(runner)] = inspector.PriorityOf(runner);
@@ -33,7 +33,7 @@ void TopWatch::OnPause(Time /*from*/, Time until, Inspector& inspector) {
   }
 }
 
-void TopWatch::Take(Time now, Inspector& inspector) {
+void SnapshotRecorder::Take(Time now, Inspector& inspector) {
   Snapshot& snapshot = snapshots_.emplace_back(Snapshot{.time = now,
                                                         .interval = interval_,
                                                         .running = history_.running(),
@@ -58,7 +58,7 @@ void TopWatch::Take(Time now, Inspector& inspector) {
          inspector.PriorityOf(id), task.nice, run, recent, inspector.UsageEstimateOf(id)});
   }
   std::ranges::stable_sort(snapshot.tasks, std::greater(), &Snapshot::Task::recent_run);
-  snapshot.tasks.resize(std::min(snapshot.tasks.size(), most_tasks_));
+  snapshot.tasks.resize(std::min(snapshot.tasks.size(), max_tasks_));
   snapshot.tasks.shrink_to_fit();
 }
 
