@@ -35,7 +35,7 @@ std::string SettingsText(const std::string& prefix, const std::vector<Tunable>& 
   for (const Tunable& setting : settings) {
     absl::StrAppend(&text, "  ", prefix, setting.name, "=", setting.Format(setting.value), "   (",
                     setting.Range(), setting.unit.empty() ? "" : " ", setting.unit,
-                    setting.original.empty() ? "" : "; originally ", setting.original, ")\n");
+                    setting.original.empty() ? "" : "; original name ", setting.original, ")\n");
     if (!setting.help.empty()) text += Wrapped("      ", setting.help, width);
   }
   return text;
@@ -65,7 +65,8 @@ std::string SchedulersText(const std::vector<SchedulerInfo>& schedulers, size_t 
   for (const SchedulerInfo& one : schedulers) name_width = std::max(name_width, one.name.size());
   std::string text;
   for (const SchedulerInfo& one : schedulers) text += Entry(one, name_width, width);
-  return text + "\n* the default. \"plugsched list NAME\" shows a scheduler's tunables.\n";
+  return text +
+         "\n* marks the default scheduler. \"plugsched list NAME\" shows a scheduler's tunables.\n";
 }
 
 std::string SchedulersCsv(const std::vector<SchedulerInfo>& schedulers) {
@@ -97,7 +98,8 @@ std::string TunablesText(const std::vector<SchedulerInfo>& schedulers, size_t wi
                     Entry(scheduler, scheduler.name.size(), width));
     text += scheduler.tunables.empty() ? "\nIt has no tunables.\n" : "\nTunables\n";
     text += SettingsText(scheduler.name + ".", scheduler.tunables, width);
-    if (!scheduler.attributes.empty()) text += "\nAttributes of each task\n";
+    if (!scheduler.attributes.empty())
+      text += "\nAttributes, which a workload sets for each task\n";
     text += SettingsText("", scheduler.attributes, width);
   }
   return text;

@@ -19,7 +19,7 @@ std::string ControlText(const RunResult& result) {
       result.cpus > 1 ? "s" : "", absl::StrJoin(control.kernel_cpus, ","),
       percent(control.unchosen), percent(control.supervisor), percent(control.outsiders),
       FormatRoughly(control.decision_latency.p50), FormatRoughly(control.decision_latency.p99),
-      control.lost_events, control.lost_events > 0 ? ", so these figures are short" : "");
+      control.lost_events, control.lost_events > 0 ? ", so these figures are too low" : "");
 }
 
 void WriteControl(JsonWriter& json, const RunResult& result) {

@@ -30,9 +30,10 @@ std::string LockText(const LockWait& lock) {
 }
 
 std::string IdleText(const Wait& wait) {
-  if (wait.beside_idle == Duration(0)) return "No CPU that it may use was idle.";
-  return absl::StrCat("A CPU that it may use was idle for ", FormatRoughly(wait.beside_idle),
-                      " of that, first CPU ", wait.idle_cpu, ".");
+  if (wait.beside_idle == Duration(0)) return "No CPU that " + wait.task + " may use was idle.";
+  return absl::StrCat("A CPU that ", wait.task, " may use was idle for ",
+                      FormatRoughly(wait.beside_idle), " of the waiting time; the first was CPU ",
+                      wait.idle_cpu, ".");
 }
 
 std::string RivalsText(const Wait& wait) {
@@ -43,7 +44,7 @@ std::string RivalsText(const Wait& wait) {
         absl::StrCat(rival.name, " at PR ", rival.priority, " for ", FormatRoughly(rival.time)));
   }
   if (std::ssize(parts) < wait.rival_count)
-    parts.push_back(Counted(wait.rival_count - std::ssize(parts), "other"));
+    parts.push_back(Counted(wait.rival_count - std::ssize(parts), "other task"));
   return parts.empty() ? "nothing" : absl::StrJoin(parts, "; ");
 }
 
@@ -51,16 +52,17 @@ std::string RivalsText(const Wait& wait) {
 std::vector<std::string> Quotes(const Wait& wait, const std::string& scheduler) {
   std::vector<std::string> lines;
   if (!wait.reasons.empty()) {
-    lines.push_back(absl::StrCat(scheduler, " on ", wait.lock ? "the holder" : wait.task, ": \"",
+    lines.push_back(absl::StrCat("What ", scheduler, " said about ",
+                                 wait.lock ? "the holder" : wait.task, ": \"",
                                  absl::StrJoin(wait.reasons, "\"; \""), "\""));
   }
   if (!wait.rivals.empty() && !wait.rivals.front().reason.empty()) {
-    lines.push_back(absl::StrCat(scheduler, "'s last word on ", wait.rivals.front().name, ": \"",
-                                 wait.rivals.front().reason, "\""));
+    lines.push_back(absl::StrCat("What ", scheduler, " said about ", wait.rivals.front().name,
+                                 ", which ran instead: \"", wait.rivals.front().reason, "\""));
   }
   if (!wait.rivals.empty() && wait.rivals.front().realtime) {
     lines.push_back(wait.rivals.front().name +
-                    " is real-time, and outranks every scheduler's own tasks.");
+                    " is real-time, so it runs before normal tasks under every scheduler.");
   }
   return lines;
 }
@@ -70,18 +72,18 @@ std::string WaitText(const Wait& wait, size_t number, const std::string& schedul
                                 ? "for " + LockText(*wait.lock)
                                 : absl::StrCat("after its ", wait.after, ", at PR ", wait.priority);
   const std::string lead = absl::StrCat(number, ". ");
-  std::string text =
-      Wrapped(lead,
-              Printable(absl::StrCat(
-                  wait.task, " waited ", FormatRoughly(wait.length), " from ",
-                  FormatDuration(std::chrono::round<std::chrono::microseconds>(wait.start)), ", ",
-                  cause, wait.ended ? "." : ". It did not run again.")),
-              width);
+  std::string text = Wrapped(
+      lead,
+      Printable(absl::StrCat(
+          "From ", FormatDuration(std::chrono::round<std::chrono::microseconds>(wait.start)), ", ",
+          wait.task, " waited ", FormatRoughly(wait.length), " ", cause,
+          wait.ended ? "." : ". It did not run again.")),
+      width);
   std::vector<std::string> lines;
   if (!wait.lock)
     lines = {absl::StrCat("CPU ", wait.cpu, " ran ", RivalsText(wait), "."), IdleText(wait)};
   if (wait.lock && !wait.rivals.empty())
-    lines = {"In the holder's place ran " + RivalsText(wait) + "."};
+    lines = {"While the holder waited, its CPU ran " + RivalsText(wait) + "."};
   for (const std::string& quote : Quotes(wait, scheduler)) lines.push_back(quote);
   for (const std::string& line : lines)
     text += Wrapped(std::string(lead.size(), ' '), Printable(line), width);
@@ -150,20 +152,21 @@ std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
         PartOf(cpu.length, explanation.life), " of its life, in ", Counted(cpu.count, "wait"), ".");
     if (!cpu.rivals.empty()) {
       const Rival& first = cpu.rivals.front();
-      absl::StrAppend(&line, " It was mostly at PR ", cpu.priority, ", and for ",
-                      PartOf(first.time, cpu.length), " of the time behind ", first.name,
-                      ", mostly at PR ", first.priority, ".");
+      absl::StrAppend(&line, " It waited mostly at PR ", cpu.priority, ". For ",
+                      PartOf(first.time, cpu.length), " of that time it was behind ", first.name,
+                      ", which ran mostly at PR ", first.priority, ".");
       if (2 * first.time < cpu.length && cpu.rival_count > 1)
-        absl::StrAppend(&line, " ", cpu.rival_count, " tasks in all ran in its place.");
+        absl::StrAppend(&line, " In all, ", cpu.rival_count, " tasks ran instead of ",
+                        explanation.task, ".");
     }
     absl::StrAppend(&line, " ", IdleText(cpu));
     for (const std::string& quote : Quotes(cpu, explanation.scheduler)) lines.push_back(quote);
   }
   if (locks.lock) {
-    lines.push_back(absl::StrCat("It waited ", FormatRoughly(locks.length), " for mutexes, in ",
-                                 Counted(locks.count, "wait"),
-                                 "; their holders were kept off the CPU for ",
-                                 FormatRoughly(locks.lock->holder_waited), " of that."));
+    lines.push_back(absl::StrCat(explanation.task, " waited ", FormatRoughly(locks.length),
+                                 " for mutexes, in ", Counted(locks.count, "wait"),
+                                 ". The holders were kept off the CPU for ",
+                                 FormatRoughly(locks.lock->holder_waited), " of that time."));
   }
   for (std::string& line : lines) line = Printable(line);
   return lines;
@@ -175,7 +178,7 @@ std::string ExplanationText(const Explanation& explanation, const RunResult& res
   for (const std::string& line : ExplanationSummary(explanation)) text += Wrapped("", line, width);
   for (const Finding& finding : FindingsOn(explanation, result))
     text += Wrapped("Finding: ", FindingText(finding), width);
-  if (!explanation.worst.empty()) text += "\nThe worst waits\n";
+  if (!explanation.worst.empty()) text += "\nThe longest waits\n";
   for (size_t i = 0; i < explanation.worst.size(); ++i) {
     text += "\n" + WaitText(explanation.worst[i], i + 1, explanation.scheduler, width);
   }

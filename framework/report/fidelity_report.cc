@@ -21,17 +21,19 @@ std::optional<double> ErrorPercent(const Fidelity& fidelity) {
 std::string Line(const Fidelity& fidelity) {
   const Timing& recorded = fidelity.recorded;
   if (!fidelity.replayed) {
-    return absl::StrCat("elapsed ", FormatRoughly(recorded.elapsed), " and waiting ",
-                        FormatRoughly(recorded.wait), " recorded; the replay under ",
-                        fidelity.scheduler, " could not be made");
+    return absl::StrCat("elapsed ", FormatRoughly(recorded.elapsed),
+                        " recorded; total wait for a CPU ", FormatRoughly(recorded.wait),
+                        " recorded. The trace could not be replayed under ", fidelity.scheduler,
+                        ", so there is nothing to compare these times with.");
   }
   const double error = ErrorPercent(fidelity).value_or(0);
   return absl::StrFormat(
-      "elapsed %s recorded, %s replayed (%+.1f%%); waiting %s recorded, %s replayed; under %s at "
-      "HZ %d.%s",
+      "elapsed %s recorded, %s replayed (%+.1f%%); total wait for a CPU %s recorded, %s replayed. "
+      "This check replayed the trace under %s at HZ %d.%s",
       FormatRoughly(recorded.elapsed), FormatRoughly(fidelity.replayed->elapsed), error,
       FormatRoughly(recorded.wait), FormatRoughly(fidelity.replayed->wait), fidelity.scheduler,
-      fidelity.hz, std::abs(error) > kTrustedPercent ? " This replay is not a close one." : "");
+      fidelity.hz,
+      std::abs(error) > kTrustedPercent ? " The replay does not match the recording closely." : "");
 }
 
 }  // namespace

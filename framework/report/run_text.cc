@@ -94,9 +94,9 @@ std::string RunVerdict(const RunResult& result) {
                                   Shown(result, Metric::kUtilisation, all), " busy.");
   if (all.tasks.empty()) return text;
   const TaskResult& worst = *std::ranges::max(all.tasks, {}, &TaskResult::longest_wait);
-  if (worst.longest_wait == Duration(0)) return text + " No task waits for one.";
-  return absl::StrCat(text, " The longest wait is ", FormatRoughly(worst.longest_wait), ", by ",
-                      Printable(worst.name), ".");
+  if (worst.longest_wait == Duration(0)) return text + " No task waits for a CPU.";
+  return absl::StrCat(text, " ", Printable(worst.name), " has the longest wait for a CPU, ",
+                      FormatRoughly(worst.longest_wait), ".");
 }
 
 double BusiestThreshold(std::vector<double> cpu_times, size_t count) {
@@ -142,10 +142,11 @@ RunTable TableOf(const RunResult& result, bool every_task) {
     add_row("  most CPU", OneTask(*most));
   }
 
-  std::string note = folded ? "A row marked xN sums N like tasks; --all-tasks lists them.\n" : "";
+  std::string note =
+      folded ? "A row marked xN sums up a group of N tasks; --all-tasks lists each of them.\n" : "";
   if (unlisted > 0)
     absl::StrAppend(&note, "--all-tasks lists ", Counted(unlisted, "more task"),
-                    ", with less CPU time.\n");
+                    ", which used less CPU time than those shown.\n");
   return {rows, note};
 }
 

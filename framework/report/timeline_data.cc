@@ -55,7 +55,7 @@ std::set<std::string> TasksToShow(std::span<const WatchedRun> runs, size_t most)
 std::string Outline(const RunResult& result) {
   const Selection all = AllTasks(result);
   std::string text =
-      absl::StrCat("It takes ", FormatRoughly(result.elapsed), ", with the CPUs ",
+      absl::StrCat("The run takes ", FormatRoughly(result.elapsed), ", with the CPUs ",
                    FormatValue(Measure(result, Metric::kUtilisation, all), Unit::kPercent),
                    " busy and ", Counted(result.migrations, "migration"), ".");
   const std::vector<Selection> groups = EachGroup(result);
@@ -63,10 +63,10 @@ std::string Outline(const RunResult& result) {
       groups, {}, [](const Selection& group) { return group.tasks.size(); });
   if (largest == groups.end() || largest->tasks.size() < 2) return text;
   const auto [least, most] = std::ranges::minmax(largest->tasks, {}, &TaskResult::wait);
-  return absl::StrCat(text, " Of the ", largest->tasks.size(), " tasks ",
-                      Label(result.groups[least->group].name), ", the luckiest waits ",
-                      FormatRoughly(least->wait), " and the unluckiest ", FormatRoughly(most->wait),
-                      ".");
+  return absl::StrCat(text, " Of the ", largest->tasks.size(), " tasks in group ",
+                      Label(result.groups[least->group].name), ", the least delayed waits ",
+                      FormatRoughly(least->wait), " for a CPU, and the most delayed ",
+                      FormatRoughly(most->wait), ".");
 }
 
 // Writes one run, as the interface Run of page/types.d.ts.

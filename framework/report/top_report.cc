@@ -42,9 +42,10 @@ std::string SnapshotsText(const RunResult& result) {
   for (const Snapshot& snapshot : result.snapshots) text += SnapshotText(snapshot, result);
   if (text.empty()) return text;
   const bool estimated = text.find("ESTIMATE\n") != std::string::npos;
-  return absl::StrCat(
-      text, "%CPU is the true use since the last snapshot. ",
-      estimated ? "ESTIMATE is the scheduler's own." : "The scheduler keeps no estimate.", "\n\n");
+  return absl::StrCat(text, "%CPU is the actual CPU use since the previous snapshot. ",
+                      estimated ? "ESTIMATE is the scheduler's estimate of it."
+                                : "The scheduler keeps no estimate of it.",
+                      "\n\n");
 }
 
 std::string SnapshotsCsv(const RunResult& result) {

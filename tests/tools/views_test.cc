@@ -49,12 +49,12 @@ TEST_CASE_FIXTURE(Views, "explain names a lock's holder, and an idle CPU") {
   CHECK(Output("plugsched explain lock.toml --task high --format json | tr -d ' \n'") ==
         Has{R"("holders":["low"],"holder_run_ns":2000000,"holder_wait_ns":50000000)"});
   CHECK(Output("plugsched explain lock.toml --task high") ==
-        Has{"In the holder's place ran middle"});
+        Has{"While the holder waited, its CPU ran middle"});
   Write("capped.toml",
         "duration = '1s'\ntask = [{ name = 'a', attributes.cpu_rate_hard_cap = 100, do = ['run "
         "forever'] }]");
   CHECK(Output("plugsched explain capped.toml cpusched=zaphod") ==
-        Has{"A CPU that it may use was idle"});
+        Has{"A CPU that a may use was idle"});
 }
 
 TEST_CASE_FIXTURE(Views, "explain follows a chain of locks, and tells of a deadlock") {
@@ -90,7 +90,7 @@ TEST_CASE_FIXTURE(Views, "explain shows why dd is slow beside transcode") {
   const std::string text =
       Output("plugsched explain transcode-against-dd cpusched=ingosched --task dd | tr '\n' ' '");
   for (const std::string part :
-       {"held at PR 18", "behind encoder", "on encoder: \"rated interactive"})
+       {"held at PR 18", "behind encoder", "about encoder, which ran instead: \"rated interactive"})
     CHECK(text == Has{part});
 }
 
@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(Views,
     INFO(plugin.name());
     const std::string words = "mixed.toml cpusched=" + plugin.name();
     CHECK(Output("plugsched explain --task hog " + words) ==
-          Has{"\n" + plugin.name() + " on hog."});
+          Has{"\nWhat " + plugin.name() + " said about hog."});
     const std::vector<int64_t> plain = CpuTimes(words);
     CHECK(plain.size() > 5);
     CHECK(CpuTimes(words + " --trace t --html h") == plain);

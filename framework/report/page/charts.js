@@ -57,7 +57,7 @@ function latencyPanel(runs) {
     autoSkip: false,
     callback: (/** @type {string | number} */ value) => Number(value).toExponential(3).startsWith("1.000") ? text(Number(value)) : null,
   });
-  const { panel, chart } = chartPanel("Wake latency", "From a wake-up to a CPU. Lower and further left is better. ", {
+  const { panel, chart } = chartPanel("Wake latency", "The time from a task's wake-up until it runs. A line that is lower and further left is better. ", {
     type: "scatter",
     data: { datasets: linesFor(names[first]) },
     options: {
@@ -91,7 +91,9 @@ function sharePanel(runs) {
     pointStyle: MARKS[order % MARKS.length],
     pointRadius: 5,
   }));
-  return chartPanel("CPU share against nice", "A mark is a task; the schedulers stand side by side. Real-time tasks are left out, and very many are sampled.", {
+  const remark = "Each mark is a task. At each nice value, the schedulers are drawn side by side. " +
+    "Real-time tasks are left out. If there are very many tasks, only a sample is drawn.";
+  return chartPanel("CPU share against nice", remark, {
     type: "scatter",
     data: { datasets },
     options: {

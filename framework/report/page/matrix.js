@@ -48,7 +48,7 @@ function matrixSection(schedulers, cells) {
   }
   const dialog = element("dialog");
   const shading = element("select", { ariaLabel: "Colour by", onchange: () => fill() },
-    element("option", {}, "outcome"), element("option", {}, "value, darker for more within each row"));
+    element("option", {}, "outcome"), element("option", {}, "value (darker is higher, within each row)"));
   const grid = element("table", { id: "matrix" });
 
   /**
@@ -83,6 +83,6 @@ function matrixSection(schedulers, cells) {
 
   fill();
   return element("section", {}, element("h2", {}, "Workloads and schedulers"),
-    element("p", { className: "note" }, "Each square has its workload's headline figure. Click one for its checks. Colour by ", shading),
+    element("p", { className: "note" }, "Each square shows its workload's headline figure. Click a square to see its checks. Colour by ", shading),
     element("div", { className: "scroll" }, grid), dialog);
 }

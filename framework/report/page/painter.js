@@ -198,7 +198,7 @@ class Painter {
         if (!steps || !lanes.isExact(column) || (run + wait > 0 && Math.max(run, wait) < 0.999)) {
           return `${who} runs ${roughly(100 * run)}% and waits ${roughly(100 * wait)}% of the time`;
         }
-        if (run + wait === 0) return `${name} is asleep, waits for a lock, or is not there`;
+        if (run + wait === 0) return `${name} is asleep, is waiting for a lock, or does not exist at this time`;
         const at = steps.indexAt(column.from);
         const length = timeText((steps.times[at + 1] ?? this.run.exactUntil) - steps.times[at]);
         return run > wait ? `${who} runs on CPU ${partner} for ${length}` : `${who} waits ${length} for a CPU`;
@@ -210,7 +210,7 @@ class Painter {
   priorityBand() {
     const { lanes, ranked } = this;
     return {
-      label: "PR: lower first",
+      label: "PR (lower runs first)",
       height: Math.max(GRAPH_HEIGHT, 14 * ranked.length + 18),
       paint: (band, columns) => {
         const lines = ranked.map((lane) => columns.map((column) => lanes.priorityOf(lane, column)));

@@ -25,7 +25,7 @@ function sweepSection({ axis, figures, points }) {
       : { label: "", data, borderWidth: 0, pointRadius: 0, pointHitRadius: 0, backgroundColor: `${colour}30`, fill: side > 0 && "-1" };
   }));
   const more = lines.length > MAX_LINES ? `Only the first ${MAX_LINES} of ${lines.length} lines are drawn. ` : "";
-  const { panel, chart } = chartPanel(`Against ${axis}`, `Means over the seeds, in a band of one standard deviation. ${more}`, {
+  const { panel, chart } = chartPanel(`The effect of ${axis}`, `Each line is the mean over the seeds. Its band shows one standard deviation. ${more}`, {
     type: "line",
     data: { labels: places, datasets: datasets() },
     options: {

@@ -16,10 +16,10 @@ class Timeline {
     /** @type {Set<Painter>} */
     this.stale = new Set();
     this.section = element("section", {}, element("h2", {}, "Timeline"),
-      element("p", { className: "note" }, "Scroll over a lane to zoom, drag to pan, and point to read. " +
-        "A CPU has the colour of the task that it runs. A task is:",
+      element("p", { className: "note" }, "Scroll over a lane to zoom, drag to pan, and hover to see details. " +
+        "A CPU's lane has the colour of the task that it runs. A task's lane shows when the task is:",
       element("span", { className: "key run" }), "running", element("span", { className: "key wait" }),
-      "waiting for a CPU", element("span", { className: "key away" }), "asleep or locked out"),
+      "waiting for a CPU", element("span", { className: "key away" }), "asleep or waiting for a lock"),
       this.controls(), ...this.painters.flatMap((painter) => this.panel(painter)));
     addEventListener("resize", () => this.show(this.view));
     addEventListener("scroll", () => this.paintSoon());
@@ -77,10 +77,10 @@ class Timeline {
 
     const [why, ...quotes] = run.why;
     const limits = element("p", { className: "note" });
-    if (run.cpus.length < run.cpuCount) limits.append(`The first ${run.cpus.length} of ${run.cpuCount} CPUs. `);
-    if (run.tasks.length < run.taskCount) limits.append(`The busiest ${run.tasks.length} of ${run.taskCount} tasks. `);
+    if (run.cpus.length < run.cpuCount) limits.append(`Only the first ${run.cpus.length} of ${run.cpuCount} CPUs are shown. `);
+    if (run.tasks.length < run.taskCount) limits.append(`Only the busiest ${run.tasks.length} of ${run.taskCount} tasks are shown. `);
     if (run.exactUntil - run.exactFrom < run.elapsed) {
-      limits.append(`Summarised in steps of ${timeText(run.slot)}. `);
+      limits.append(`This run is too long to show exactly, so it is summarised in steps of ${timeText(run.slot)}. `);
       if (run.exactUntil > run.exactFrom) {
         limits.append(element("button", { onclick: () => this.show({ from: run.exactFrom, until: run.exactUntil }) }, "Show the exact stretch"));
       }
