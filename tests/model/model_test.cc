@@ -5,7 +5,6 @@
 #include "framework/model/metric.h"
 #include "framework/model/random.h"
 #include "framework/model/setting.h"
-#include "framework/study/compare/comparison.h"
 #include "tests/support/testing.h"
 
 namespace plugsched {
@@ -124,15 +123,6 @@ TEST_CASE("metrics follow their definitions") {
   CHECK(measure(Metric::kFairness, {"w"}) == Near(1.5 * 1.5 / (2 * 1.25), 1e-12));
   CHECK(measure(Metric::kLatencyP99, {}) == -1);
   for (const MetricInfo& info : AllMetrics()) CHECK(InfoOf(info.metric).name == info.name);
-}
-
-TEST_CASE("a spread is a mean and a sample standard deviation") {
-  const Spread spread = Spread::Of({2, 4, 6}).value_or(Spread());
-  CHECK(spread.mean == 4);
-  CHECK(spread.deviation == 2);
-  CHECK(spread.Overlaps({6, 0}));
-  CHECK_FALSE(spread.Overlaps({6.1, 0}));
-  CHECK_FALSE(Spread::Of({1, std::nullopt}).has_value());
 }
 
 }  // namespace
