@@ -4,15 +4,15 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
 endif()
 
-# The plugin needs only plugsched's headers. The test also needs a C++ compiler and its library.
+# The plugin needs only plugsched's headers. The test also needs a C++ compiler and plugsched's library.
 include(CheckLanguage)
 check_language(CXX)
 if(CMAKE_CXX_COMPILER)
   enable_language(CXX)
 endif()
 
-set(PLUGSCHED_GIT_URL "" CACHE STRING "Build plugsched from here, not from an installation")
-set(PLUGSCHED_GIT_TAG HEAD CACHE STRING "The branch, tag or commit to take from there")
+set(PLUGSCHED_GIT_URL "" CACHE STRING "If set, fetch and build plugsched from this git URL, instead of using an installation")
+set(PLUGSCHED_GIT_TAG HEAD CACHE STRING "The branch, tag or commit to fetch from PLUGSCHED_GIT_URL")
 if(PLUGSCHED_GIT_URL)
   include(FetchContent)
   FetchContent_Declare(plugsched GIT_REPOSITORY ${PLUGSCHED_GIT_URL} GIT_TAG ${PLUGSCHED_GIT_TAG})
@@ -31,7 +31,7 @@ add_test(NAME check COMMAND plugsched::plugsched check cpusched=$<TARGET_FILE:sc
 if(TARGET plugsched::framework)
   add_executable(scheduler_test my_scheduler_test.cc)
   target_link_libraries(scheduler_test PRIVATE plugsched::framework)
-  add_test(NAME stories COMMAND scheduler_test $<TARGET_FILE:scheduler>)
+  add_test(NAME unit_tests COMMAND scheduler_test $<TARGET_FILE:scheduler>)
 else()
   message(STATUS "Not building my_scheduler_test.cc: it needs C++, Abseil, toml++, zlib, libarchive and utf8proc")
 endif()

@@ -3,7 +3,7 @@
 _plugsched() {
   local options='@OPTIONS@' shipped='@SHIPPED@'
   local line=${COMP_LINE:0:COMP_POINT} verb=${COMP_WORDS[1]} words='' lead='' files=() entry
-  # Bash splits words at "=", so the word is taken from the line itself.
+  # Bash splits words at "=", so the current word is taken from the whole line instead.
   local word=${line##* }
   if ((COMP_CWORD == 1)); then
     for entry in $options; do words+=" ${entry%%:*}"; done

@@ -1,18 +1,18 @@
-/* my_scheduler: all CPUs share one queue, and a stronger nice gets a longer turn.
- * It does badly for a task that wakes, which waits behind every hog.
+/* my_scheduler: all CPUs share one queue, and a task with a lower nice gets a longer turn.
+ * Its weakness is latency: a task that wakes must wait behind every task that is already queued.
  *
  * plugsched/abi.h says when each hook is called. */
 #include <stdlib.h>
 
 #include "plugsched/abi.h"
 
-/* The core keeps one of these for each task, zeroed at first. */
+/* The core keeps one of these for each task. It starts zeroed. */
 struct Task {
   const ps_task* next;
   int64_t turn_ends_ns;
 };
 
-/* All state lives here and none in globals, since several instances may run at once. */
+/* Keep all state here and none in globals, because several instances may run at once. */
 struct Policy {
   const ps_services* services;
   const ps_task* head;
@@ -67,14 +67,14 @@ static void* Create(const ps_services* services) {
   return policy;
 }
 
-/* A task is new, or has woken. */
+/* Called when a task is new or has woken. */
 static void Enqueue(void* self, const ps_enqueue_event* event) {
   struct Policy* policy = self;
   PushBack(policy, event->task);
   WakeIdleCpu(policy->services, event->task);
 }
 
-/* A task has blocked, exited or left. One that was running is in no queue. */
+/* Called when a task blocks, exits or leaves this scheduler. A running task is not in the queue. */
 static void Dequeue(void* self, const ps_dequeue_event* event) {
   if (!event->was_running) Remove(self, event->task);
 }
@@ -86,7 +86,8 @@ static void Tick(void* self, const ps_tick_event* event) {
   }
 }
 
-/* The one decision. The outgoing task gets no other notice, so it is queued here. */
+/* Chooses the task that the CPU runs next. Enqueue is not called for `current`, the task that was
+ * running, so Pick must queue it. */
 static ps_task_id Pick(void* self, const ps_pick_event* event) {
   struct Policy* policy = self;
   if (event->current != NULL) PushBack(policy, event->current);
@@ -115,7 +116,7 @@ const ps_plugin* plugsched_entry(void) {
   static const ps_plugin kTable = {.abi_version = PS_ABI_VERSION,
                                    .size = sizeof(ps_plugin),
                                    .name = "my_scheduler",
-                                   .summary = "Turns, as long as nice says",
+                                   .summary = "Round robin; nice sets the length of a turn",
                                    .task_size = sizeof(struct Task),
                                    .create = Create,
                                    .destroy = free,

@@ -1,5 +1,5 @@
-// my_scheduler: all CPUs share one queue, and a stronger nice gets a longer turn.
-// It does badly for a task that wakes, which waits behind every hog.
+// my_scheduler: all CPUs share one queue, and a task with a lower nice gets a longer turn.
+// Its weakness is latency: a task that wakes must wait behind every task that is already queued.
 //
 // plugsched/abi.h says when each hook is called. Only Enqueue, Dequeue and Pick are required.
 #include "plugsched/sdk.h"
@@ -15,16 +15,16 @@ struct Task : sdk::Task {
 class Policy final : public sdk::Scheduler<Task> {
  public:
   static constexpr sdk::About kAbout{.name = "my_scheduler",
-                                     .summary = "Turns, as long as nice says"};
+                                     .summary = "Round robin; nice sets the length of a turn"};
   using Scheduler::Scheduler;
 
-  // A task is new, or has woken. An idle CPU does not look for work unless it is asked to.
+  // Called when a task is new or has woken. An idle CPU does not look for work until it is woken.
   void Enqueue(Task& task, const ps_enqueue_event& /*event*/) override {
     queue_.PushBack(task);
     WakeIdleCpu(task);
   }
 
-  // A task has blocked, exited or left. One that was running is in no queue.
+  // Called when a task blocks, exits or leaves this scheduler. A running task is not in the queue.
   void Dequeue(Task& task, const ps_dequeue_event& event) override {
     if (event.was_running == 0) queue_.Remove(task);
   }
@@ -33,7 +33,8 @@ class Policy final : public sdk::Scheduler<Task> {
     if (current != nullptr && now_ns() >= current->turn_ends_ns) Reschedule(cpu);
   }
 
-  // The one decision. The outgoing task gets no other notice, so it is queued here.
+  // Chooses the task that `cpu` runs next. Enqueue is not called for `current`, the task that was
+  // running, so Pick must queue it.
   Task* Pick(sdk::Cpu cpu, Task* current, uint32_t /*reason*/) override {
     if (current != nullptr) queue_.PushBack(*current);
     Task* next = queue_.PopFirstAllowed(cpu);

@@ -1,5 +1,5 @@
-// Stories about my_scheduler, told to the real core: create, tick, wake, look.
-// The one argument is the plugin file.
+// Unit tests of my_scheduler. Each test takes the real core through a few events, such as creating,
+// blocking and waking tasks, and then checks what ran. The program's argument is the plugin file.
 #include <iostream>
 #include <stdexcept>
 
@@ -33,14 +33,14 @@ void AStrongerNiceGetsMore(const std::string& plugin) {
   const TaskId weak = driver.Create("weak", {.nice = 10});
   driver.RunFor(seconds(10));
   Expect(driver.CpuTime(weak) > seconds(0), "nice 10 gets some CPU time");
-  Expect(2 * driver.CpuTime(strong) > 3 * driver.CpuTime(weak), "nice 0 gets half as much again");
+  Expect(2 * driver.CpuTime(strong) > 3 * driver.CpuTime(weak), "nice 0 gets 1.5 times as much");
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   try {
-    Expect(argc == 2, "the plugin file is named");
+    Expect(argc == 2, "the only argument is the plugin file");
     AWokenTaskTakesAnIdleCpu(argv[1]);
     AStrongerNiceGetsMore(argv[1]);
     return 0;
