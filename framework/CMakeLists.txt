@@ -1,4 +1,4 @@
-# One library for each line of layers.txt.
+# The framework: the headers for plugins, and one static library for each line of layers.txt.
 add_library(plugsched_abi INTERFACE)
 target_include_directories(plugsched_abi INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/abi> $<INSTALL_INTERFACE:include>)
@@ -46,7 +46,7 @@ target_link_libraries(plugsched_study PRIVATE Threads::Threads)
 file(GLOB page_files CONFIGURE_DEPENDS report/page/*.html report/page/*.css report/page/*.js)
 plugsched_embed(plugsched_report PageFile ${page_files} ${PLUGSCHED_CHART_JS})
 
-# What other projects link to.
+# The targets that other projects link to.
 add_library(plugsched_framework INTERFACE)
 target_link_libraries(plugsched_framework INTERFACE ${PLUGSCHED_LAYER_TARGETS})
 foreach(name abi sdk framework)
@@ -54,6 +54,7 @@ foreach(name abi sdk framework)
   set_target_properties(plugsched_${name} PROPERTIES EXPORT_NAME ${name})
 endforeach()
 
+# The core's table of built-in plugins.
 list(JOIN PLUGSCHED_ENTRIES ", " entry_list)
 foreach(entry IN LISTS PLUGSCHED_ENTRIES)
   string(APPEND entry_declarations "const ps_plugin* ${entry}();\n")

@@ -31,8 +31,8 @@ foreach(plugin IN LISTS plugins)
   set(own_sources ${sources})
   list(FILTER own_sources INCLUDE REGEX "^${plugin}/")
 
-  # Every plugin exports the same symbol, so the built-in ones are renamed. The file gets the same
-  # objects, and an entry that forwards to them.
+  # Every plugin defines plugsched_entry, so a built-in plugin's entry point is renamed. NAME.so is
+  # linked from the same object files, with a plugsched_entry that calls the renamed function.
   string(MAKE_C_IDENTIFIER plugsched_entry_${plugin} entry)
   list(APPEND entries ${entry})
   list(APPEND targets scheduler_${plugin})

@@ -1,3 +1,4 @@
+# The program, with its man page and shell completion, and the benchmark program.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS plugsched/*.cc)
 add_executable(plugsched ${sources})
 add_executable(plugsched::plugsched ALIAS plugsched)

@@ -1,5 +1,5 @@
-// plugsched-bench [SCHEDULER...]   the simulator
-// plugsched-bench trace            the trace reader
+// plugsched-bench [SCHEDULER...]   measures the simulator
+// plugsched-bench trace            measures the trace reader
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,4 +1,5 @@
-// What the benchmarks share. Each prints a table, and returns whether it could be run.
+// Declares the benchmarks, and the function that times them. Each benchmark prints a table, and
+// returns whether it could be run.
 #pragma once
 
 #include <functional>
@@ -13,7 +14,8 @@ struct Cost {
   double megabytes = 0;
 };
 
-// The best time and the peak memory over some runs, each in a fresh process; nothing if one fails.
+// Returns the best time and the peak memory of several runs, each in a fresh process. Returns
+// nullopt if any run fails.
 std::optional<Cost> CostOf(const std::function<bool()>& work, int repeats);
 
 bool BenchSimulator(const std::vector<std::string>& schedulers);

@@ -1,5 +1,6 @@
-// Measures the simulator's pace and memory under every built-in plugin, or under those named. Each
-// figure is the best of a few runs, each in a fresh process, reading and findings included.
+// Measures the simulator's speed and memory under the named plugins, or else under every built-in
+// plugin. Each figure is the best of a few runs in fresh processes, and includes the time to read
+// the workload and to look for findings.
 #include <algorithm>
 #include <iostream>
 

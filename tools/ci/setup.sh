@@ -1,10 +1,10 @@
 # shellcheck shell=bash
-# Shared by run, test, lint and .ci/run: installs what is missing, and builds. All that it says goes
-# to standard error, so that standard output holds only results.
+# Functions that the scripts in tools share, to install missing packages and to build. They print only to
+# standard error, so that a script's standard output holds only its results.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
-# Each need is a Debian package, and a command or <header> by which to know it on another system.
+# Each entry is a Debian package, followed by a command or <header> that shows whether it is installed.
 build_needs=(
   'g++ c++'
   'cmake cmake'
@@ -58,7 +58,7 @@ install_missing() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
 }
 
-# configure PRESET DIRECTORY [CMAKE OPTIONS...]
+# configure PRESET DIRECTORY [CMAKE OPTIONS...]: without options, an existing build is left as it is.
 configure() {
   local preset=$1 directory=$root/$2 generator=(-G Ninja)
   shift 2
@@ -69,12 +69,12 @@ configure() {
   cmake -S "$root" --preset "$preset" "${generator[@]}" --log-level=WARNING "$@" >&2
 }
 
-# build TARGET, in build/. It is silent when there is nothing to do.
+# build TARGET: builds it in build/. Only the first build, or a build that fails, prints anything.
 build() {
   install_missing "${build_needs[@]}"
   mkdir -p "$root/build"
   (
-    # Two commands at once take turns.
+    # The lock stops two scripts from building at the same time.
     if command -v flock >/dev/null; then flock 9; fi
     configure release build
     if [[ ! -x $root/build/plugsched ]]; then
@@ -87,13 +87,15 @@ build() {
   ) 9>"$root/build/.lock"
 }
 
-# on_one_cpu COMMAND...: as anything that schedules real processes is run.
+# on_one_cpu COMMAND...: runs it on one CPU and with a timeout. Use this for every command that
+# schedules real processes.
 on_one_cpu() { timeout -k 2 60 taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" "$@"; }
 
-# lacks_privilege PROGRAM: whether its exec is refused for that reason, and not for any other.
+# lacks_privilege PROGRAM: succeeds if `PROGRAM exec` is refused because it needs root. Any other failure
+# does not count.
 lacks_privilege() { [[ $(on_one_cpu "$1" exec -- true 2>&1) == *'needs root'* ]]; }
 
-# The daemon's BPF part is left out until something asks for it.
+# Adds the daemon's sched_ext driver to build/. It needs clang and libbpf, so it is off by default.
 enable_sched_ext() {
   install_missing "${build_needs[@]}" "${sched_ext_needs[@]}"
   ! grep -qs '^PLUGSCHED_SCHED_EXT:BOOL=ON' "$root/build/CMakeCache.txt" || return 0

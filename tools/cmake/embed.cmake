@@ -1,5 +1,5 @@
-# Gives a target the function `std::string_view FUNCTION(std::string_view name)`, which returns the text
-# of the file of that name.
+# plugsched_embed(TARGET FUNCTION FILE...) compiles the files into TARGET. It defines the function
+# `std::string_view FUNCTION(std::string_view name)`, which returns the text of the file with that name.
 function(plugsched_embed target function)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cc)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})

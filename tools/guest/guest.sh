@@ -1,11 +1,12 @@
 # shellcheck shell=bash
-# Boots a kernel in QEMU with no network, with busybox, plugsched and the shipped configs.
+# Functions that get a kernel and boot it in QEMU. The guest has busybox, plugsched and the shipped
+# configs, and no network.
 
 guest_cache=${XDG_CACHE_HOME:-$HOME/.cache}/plugsched
 # shellcheck disable=SC2034 # for the scripts that source this
 guest_needs=('qemu-system-x86 qemu-system-x86_64' 'busybox-static busybox' 'cpio cpio')
 
-# Into the current folder, without installing it.
+# unpack_package PACKAGE: downloads it and unpacks it into the current folder, without installing it.
 unpack_package() {
   apt-get download -qq -o APT::Sandbox::User=root "$1" >&2 && dpkg-deb --extract "$1"_*.deb .
 }
@@ -24,7 +25,7 @@ stock_kernel() {
   echo "$kernel"
 }
 
-# Where the kernel with sched_ext is kept. Another configuration gets another name.
+# The cached kernel with sched_ext. Its name has a checksum of its configuration, so a change rebuilds it.
 sched_ext_kernel=$guest_cache/vmlinuz-6.12-$(cksum <"${root:?}/tools/guest/guest-kernel.config" | cut -d' ' -f1)
 
 build_sched_ext_kernel() (
@@ -41,21 +42,21 @@ build_sched_ext_kernel() (
   scripts/kconfig/merge_config.sh -m .config "$root/tools/guest/guest-kernel.config" >/dev/null
   make -s olddefconfig
   if grep '^CONFIG_' "$root/tools/guest/guest-kernel.config" | grep -vxFf .config >&2; then
-    echo "error: the kernel's configuration dropped those options" >&2
+    echo "error: the kernel's configuration dropped the options above" >&2
     exit 125
   fi
   make -s -j "$(nproc)" bzImage >&2
   mv arch/x86/boot/bzImage "$sched_ext_kernel"
 )
 
-# add_program TREE PROGRAM: copies it to /bin, with the libraries that it needs.
+# add_program TREE PROGRAM: copies the program to TREE/bin, and its shared libraries into TREE.
 add_program() {
   cp "$2" "$1/bin/"
   { ldd "$2" 2>/dev/null || true; } | { grep -o '/[^ ]*' || true; } | xargs -r cp -L --parents -t "$1"
 }
 
 # boot_guest KERNEL QEMU-SMP SECONDS BOOT-WORDS COMMAND [PROGRAM...]
-# Prints what the shell command does, and returns its status; or 125 if it never ended.
+# Prints the output of the shell command COMMAND, and returns its status. Returns 125 if it did not finish.
 boot_guest() (
   local kernel=$1 smp=$2 seconds=$3 words=$4 command=$5 scratch program
   scratch=$(mktemp -d)

@@ -1,6 +1,12 @@
-# plugsched::abi and plugsched::sdk are the headers for a plugin in C and in C++, and need nothing.
-# plugsched::plugsched is the program. plugsched::framework is the library, with the test driver; it
-# is the component "framework", and is there if C++ is enabled and the libraries below are found.
+# find_package(plugsched) reads this file, and defines these targets:
+#
+#   plugsched::abi        the headers for a plugin in C
+#   plugsched::sdk        the headers for a plugin in C++
+#   plugsched::plugsched  the program
+#   plugsched::framework  the library, with the test driver
+#
+# The first three have no dependencies. The library is the component "framework". It is defined only
+# if C++ is enabled and the libraries below are found.
 include(${CMAKE_CURRENT_LIST_DIR}/plugschedSdkTargets.cmake)
 
 set(plugsched_framework_FOUND FALSE)
@@ -9,7 +15,7 @@ if(CMAKE_CXX_COMPILER_LOADED)
   find_package(absl QUIET)
   find_package(tomlplusplus QUIET)
   find_package(ZLIB QUIET)
-  # No installed header includes these two, so their development packages are not needed.
+  # No installed header includes these two libraries' headers, so only their run-time files are needed.
   find_library(PLUGSCHED_LIBARCHIVE NAMES archive libarchive.so.13)
   find_library(PLUGSCHED_UTF8PROC NAMES utf8proc libutf8proc.so.2 libutf8proc.so.3)
   set(plugsched_missing)

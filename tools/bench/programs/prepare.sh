@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sets up three real programs in a scratch folder, and goes there: a parallel build, a pipeline, and a
-# threaded server with its client. Each prints a checksum.
+# Changes to a scratch folder, and sets up three real programs there: a parallel build, a pipeline, and a
+# threaded server with its client. Each program prints a checksum.
 
 install_missing 'make make' 'jq jq'
 build plugsched
