@@ -126,7 +126,9 @@ TEST_CASE_FIXTURE(Program, "the check on layers refuses an include that goes aga
   Write("tree/schedulers/two/two.cc", "#include \"schedulers/one/one.h\"\n");
   Write("tree/framework/sim/a.h", "struct Twin {\n};\n");
   Write("tree/framework/core/b.h", "class Twin final : Base {\n};\n");
+  Write("tree/framework/sim/unlisted/a.cc", "#include <vector>\n");
   const CommandResult outcome = (*this)("tools/ci/check-layers tree");
+  CHECK(outcome.err == Has{"framework/sim/unlisted has sources, but no line in"});
   CHECK(outcome.err == Has{"names:\nTwin"});
   CHECK(outcome.status == 1);
   CHECK(outcome.err == Has{"framework/core/a.cc:1"});
