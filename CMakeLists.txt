@@ -6,6 +6,9 @@ set(PLUGSCHED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as addres
 option(PLUGSCHED_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PLUGSCHED_SCHED_EXT "Build the daemon's sched_ext driver; it needs clang and libbpf" OFF)
 option(PLUGSCHED_WERROR "Treat warnings as errors" OFF)
+option(PLUGSCHED_UNITY "Compile files in batches" ON)
+set(PLUGSCHED_BATCH_SIZE 16 CACHE STRING "The most files in a batch; 0 makes each folder one batch")
+option(PLUGSCHED_ALONE "Compile every source file and header alone, to find missing includes" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
@@ -19,13 +22,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers -ffp-contract=off)
-# Packing a few stores into a vector takes more instructions than it saves.
+# g++ packs a few adjacent stores into a vector, which here takes more instructions than it saves.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # g++ 12 sees an overlap in every "literal" + std::string that it optimises.
+  # g++ 12 wrongly warns of overlapping memory in every "literal" + std::string that it optimises.
   add_compile_options(-Wno-restrict)
 endif()
-# Clang blames each stable_sort for what libstdc++ 12 calls inside it.
+# libstdc++ 12's stable_sort calls a deprecated function, and Clang warns of that at every use.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 if(PLUGSCHED_WERROR)
   add_compile_options(-Werror)
@@ -49,7 +52,7 @@ find_file(PLUGSCHED_CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.j
           DOC "Chart.js 3, which HTML reports embed")
 include(tools/cmake/embed.cmake)
 
-# Parsing these is half the time of a build, so they are precompiled. tools/ci/lint goes without.
+# Parsing these headers would take half the time of a build, so they are precompiled.
 set(PLUGSCHED_COMMON_HEADERS <algorithm> <chrono> <deque> <filesystem> <functional> <map> <set>
     <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_cat.h>
     <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>)
@@ -57,9 +60,12 @@ set(PLUGSCHED_COMMON_HEADERS <algorithm> <chrono> <deque> <filesystem> <function
 add_subdirectory(schedulers)
 
 # Compiling a folder's files in batches halves the time of a build, and of clang-tidy.
-option(PLUGSCHED_UNITY "Compile files in batches" ON)
 set(CMAKE_UNITY_BUILD ${PLUGSCHED_UNITY})
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE ${PLUGSCHED_BATCH_SIZE})
+if(PLUGSCHED_ALONE)
+  set(CMAKE_UNITY_BUILD OFF)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 add_subdirectory(framework)
 if(PLUGSCHED_SCHED_EXT)
   add_subdirectory(framework/live/daemon/sched_ext)
@@ -69,10 +75,13 @@ if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(tools/package)
 endif()
 
-# The built program finds the shipped configs as an installed one does.
+# This link lets the program in the build folder find the shipped configs as an installed program does.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/plugsched)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/plugsched/configs SYMBOLIC)
 if(PLUGSCHED_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(PLUGSCHED_ALONE)
+  include(tools/cmake/alone.cmake)
 endif()
