@@ -1,5 +1,5 @@
-# What `cmake --install` and CPack give. The program finds its files from its own place, so the
-# folders below the prefix are fixed.
+# The rules for `cmake --install` and for the .deb. The program finds its files relative to its own
+# path, so the folders below the prefix are fixed.
 include(CMakePackageConfigHelpers)
 
 set(package_dir lib/cmake/plugsched)
@@ -8,7 +8,7 @@ install(TARGETS plugsched_abi plugsched_sdk plugsched EXPORT plugschedSdkTargets
         RUNTIME DESTINATION bin)
 install(TARGETS ${libraries} EXPORT plugschedFrameworkTargets ARCHIVE DESTINATION lib/plugsched)
 
-# The build folder can be found as a package too.
+# find_package can also use the build folder, without an installation.
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/${package_dir}/plugschedConfigVersion.cmake
                                  COMPATIBILITY AnyNewerVersion)
 configure_file(plugschedConfig.cmake ${PROJECT_BINARY_DIR}/${package_dir}/ COPYONLY)
@@ -23,8 +23,13 @@ install(FILES plugschedConfig.cmake ${PROJECT_BINARY_DIR}/${package_dir}/plugsch
 configure_file(plugsched.pc.in plugsched.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/plugsched.pc DESTINATION share/pkgconfig)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/framework/abi/plugsched DESTINATION include)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/framework DESTINATION include/plugsched
-        FILES_MATCHING PATTERN *.h PATTERN abi EXCLUDE)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS headers.txt)
+file(STRINGS headers.txt headers REGEX "^(promised|internal) ")
+list(TRANSFORM headers REPLACE "^[a-z]+ +" "")
+foreach(header IN LISTS headers)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${PROJECT_SOURCE_DIR}/${header} DESTINATION include/plugsched/${folder})
+endforeach()
 install(DIRECTORY DESTINATION lib/plugsched/plugins)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs DESTINATION share/plugsched)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/plugsched)
@@ -41,7 +46,7 @@ install(FILES ${PROJECT_BINARY_DIR}/tools/plugsched.bash
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The plugsched authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Pluggable CPU schedulers on a deterministic simulator")
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Compares CPU schedulers, and tests your own. With the SDK and library.")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Compares CPU schedulers, and tests your own. Includes the SDK and the library.")
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
