@@ -8,8 +8,9 @@ namespace {
 constexpr int64_t kMaxSteps = 1'000'000;
 constexpr int64_t kMoreStepsForEachTask = 8;
 
-// So that a loop is refused as soon whatever it does, the dearer steps count for more. One that
-// leaves the CPU leads to a pick or a wake-up, which may search every CPU.
+// Steps that are slow to simulate count as several, so that a loop that takes no time is refused
+// equally quickly whatever its steps are. A step that leaves the CPU is slow on a large machine,
+// because the pick or wake-up that follows may search every CPU.
 constexpr int64_t kStepsInFork = 4;
 constexpr int kCpusThatCostAStep = 128;
 
@@ -84,31 +85,32 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
     case Action::kExec: core_.Exec(actor.id); break;
     case Action::kKill: Kill(actor, step.object); break;
     case Action::kJoin: AwaitChildren(actor, step.number + 1); break;
-    case Action::kLock: sync_.Lock(actor, step.object); break;
-    case Action::kUnlock: sync_.Unlock(actor, step.object); break;
-    case Action::kPost: sync_.Post(actor, step.object); break;
-    case Action::kTake: Take(actor, step); break;
-    case Action::kWait: sync_.Wait(actor, step.object, step.second_object); break;
-    case Action::kSignal: sync_.Signal(actor, step.object, false); break;
-    case Action::kBroadcast: sync_.Signal(actor, step.object, true); break;
-    case Action::kBarrier: sync_.Arrive(actor, step.object); break;
+    case Action::kTake:
+      if (step.span.high > Duration(0)) {
+        Poll(actor, step);
+        break;
+      }
+      [[fallthrough]];
+    case Action::kLock:
+    case Action::kUnlock:
+    case Action::kPost:
+    case Action::kWait:
+    case Action::kSignal:
+    case Action::kBroadcast:
+    case Action::kBarrier:
     case Action::kWrite:
-    case Action::kRead:
-      if (!actor.retry) actor.items_left = step.number;
-      sync_.Transfer(actor, step.object, step.action == Action::kWrite);
-      actor.retry = actor.items_left > 0;
-      break;
+    case Action::kRead: sync_.Execute(actor); break;
     case Action::kChange: Change(actor, step); break;
     case Action::kRun:
     case Action::kSleep:
     case Action::kLoop:
-    case Action::kEndLoop: break;  // Perform's business, or the cursor's
+    case Action::kEndLoop: break;  // Perform and Cursor handle these
   }
   if (actor.stuck || step.action == Action::kYield) steps_in_instant_ += steps_in_search_;
   if (!sync_.status().ok()) status_ = sync_.status();
 }
 
-// By a stream of its own, so that the task's other draws stay as they were.
+// Shaking uses a separate random stream, so that the task's other draws do not change.
 Duration Interpreter::Shaken(Duration work, const Actor& actor) const {
   if (shake_ == 0 || work == kNever) return work;
   const auto reach = static_cast<int64_t>(shake_ * static_cast<double>(work.count()));
@@ -126,12 +128,8 @@ void Interpreter::Request(Actor& actor, const Step& step, ps_sleep_kind kind) {
   Sleep(actor, queued ? devices_.Submit(step.object, service, now) : now + service, kind);
 }
 
-// How often a task polls depends on the scheduler, so its naps have a random stream of their own.
-void Interpreter::Take(Actor& actor, const Step& step) {
-  if (step.span.high == Duration(0)) {
-    sync_.Take(actor, step.object, step.number == 1);
-    return;
-  }
+// How often a task polls depends on the scheduler, so its naps use a separate random stream.
+void Interpreter::Poll(Actor& actor, const Step& step) {
   actor.retry = !sync_.TryTake(step.object);
   if (!actor.retry) return;
   Random naps = actor.random.Branch("poll").Branch(core_.now().count());
@@ -141,7 +139,7 @@ void Interpreter::Take(Actor& actor, const Step& step) {
 void Interpreter::Kill(const Actor& killer, int spec) {
   for (Actor* victim : population_.LivingOfKind(spec)) {
     if (victim == &killer) continue;
-    Sync::Forget(*victim);
+    victim->LeaveWaitQueue();
     population_.Exit(*victim);
   }
 }
@@ -154,7 +152,7 @@ void Interpreter::Change(Actor& actor, const Step& step) {
   steps_in_instant_ += std::ssize(targets);
 }
 
-// Like wait(2), it wakes at each child's exit.
+// As in wait(2), the parent wakes each time a child exits.
 void Interpreter::AwaitChildren(Actor& actor, int64_t fewer_than) {
   population_.ReapChildren(actor);
   actor.retry = actor.living_children >= fewer_than;

@@ -1,4 +1,4 @@
-// Carries out the steps of whichever task is on a CPU.
+// Executes the steps of a workload's tasks in the simulator.
 #pragma once
 
 #include <cstdint>
@@ -12,18 +12,20 @@
 
 namespace plugsched {
 
+// Advances the task on a CPU through its program, and refuses a loop that takes no time.
 class Interpreter {
  public:
   Interpreter(const Workload& workload, Core& core, Processors& processors, Population& population,
               Sync& sync, double shake);
 
-  // The task's burst is over. It takes steps until it has another burst, blocks or exits, or has
-  // given a reason to pick on its CPU: a task that wakes a better one may be preempted there.
+  // Call this when the burst of the task on `cpu` is over. The task executes steps until it starts
+  // another burst, blocks or exits. It also stops when a step makes a pick due on its CPU, because
+  // a task may be preempted by a task that it has just woken.
   void Continue(Cpu cpu);
 
   void CountOverduePeriods();
 
-  // Not ok once the workload has passed a limit.
+  // An error once the workload has passed a limit.
   const absl::Status& status() const { return status_; }
 
  private:
@@ -32,7 +34,7 @@ class Interpreter {
   Duration Shaken(Duration work, const Actor& actor) const;
   void Sleep(Actor& actor, Time due, ps_sleep_kind kind);
   void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
-  void Take(Actor& actor, const Step& step);
+  void Poll(Actor& actor, const Step& step);
   void Kill(const Actor& killer, int spec);
   void Change(Actor& actor, const Step& step);
   void AwaitChildren(Actor& actor, int64_t fewer_than);
@@ -47,7 +49,7 @@ class Interpreter {
   Sync& sync_;
   Devices devices_;
   PeriodicTimers timers_;
-  int64_t steps_in_search_;  // of all CPUs
+  int64_t steps_in_search_;  // how many steps a search of all CPUs counts as
   absl::Status status_;
 
   Time instant_{};

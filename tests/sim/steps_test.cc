@@ -1,4 +1,5 @@
-// Each step, on enough CPUs that the scheduler has no say unless the test is about that.
+// Tests each kind of step. Unless a test is about scheduling, it has so many CPUs that the
+// scheduler makes no difference.
 #include "tests/support/simulate.h"
 
 namespace plugsched {
@@ -100,6 +101,16 @@ TEST_CASE("kill ends a task whatever it is doing") {
   for (const char* name : {"hog.0", "hog.1", "hog.2", "stuck.0", "stuck.1"})
     CHECK(EndOf(result, name) == 95ms);
   CHECK(result.findings.empty());
+}
+
+TEST_CASE("a killed waiter leaves its queue, so the next waiter is served") {
+  const RunResult result = Play(R"(
+    machine.cpus = 3
+    task = [{ name = "first", do = ["take s"] },
+            { name = "second", do = ["sleep 1ms", "take s"] },
+            { name = "killer", do = ["sleep 2ms", "kill first", "sleep 3ms", "post s"] }])");
+  CHECK(EndOf(result, "first") == 2ms);
+  CHECK(EndOf(result, "second") == 5ms);
 }
 
 TEST_CASE("a job pool keeps its limit, and join waits for the last child") {

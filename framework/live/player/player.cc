@@ -22,6 +22,7 @@ Duration OwnCpuTime() {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
+// Starts a thread for each task, and executes the task's steps in that thread.
 class Player {
  public:
   Player(const Workload& workload, const PlayerState& state)
@@ -32,74 +33,76 @@ class Player {
     pthread_attr_setstacksize(&detached_, kStackBytes);
   }
 
-  void Launch() {
-    std::multimap<Time, PlayerThread*> entrances;
+  // Starts each task that is not forked, at its start time.
+  void StartInitialTasks() {
+    std::multimap<Time, PlayerThread*> by_start_time;
     for (int index = 0; index < std::ssize(workload_.tasks); ++index) {
       const TaskSpec& spec = workload_.tasks[index];
       for (int ordinal = 0; ordinal < spec.count; ++ordinal) {
         PlayerThread& thread =
-            Engage(index, StreamsOf(spec, workload_.seed).Branch(ordinal), nullptr);
-        entrances.emplace(Draw(spec.start, thread.random), &thread);
+            AddTask(index, StreamsOf(spec, workload_.seed).Branch(ordinal), nullptr);
+        by_start_time.emplace(Draw(spec.start, thread.random), &thread);
       }
     }
-    for (const auto& [time, thread] : entrances) {
+    for (const auto& [time, thread] : by_start_time) {
       SleepUntil(*thread, time, PS_SLEEP_TIMER);
-      Start(*thread);
+      StartThread(*thread);
     }
   }
 
  private:
   Time Now() const { return MonotonicNow() - start_; }
 
-  [[noreturn]] void GiveUp() const {
+  [[noreturn]] void ReportTooManyThreads() const {
     state_.Send({PlayerMessage::Kind::kTooManyThreads});
     while (true) pause();
   }
 
-  PlayerThread& Engage(int spec, Random random, PlayerThread* parent) {
-    objects_.Expect(workload_.tasks[spec], parent);
-    const std::scoped_lock lock(roster_lock_);
-    const int slot = static_cast<int>(roster_.size());
-    if (slot == kMaxTasks) GiveUp();
+  PlayerThread& AddTask(int spec, Random random, PlayerThread* parent) {
+    objects_.CountNewTask(workload_.tasks[spec], parent);
+    const std::scoped_lock lock(tasks_lock_);
+    const int slot = static_cast<int>(tasks_.size());
+    if (slot == kMaxTasks) ReportTooManyThreads();
     state_[slot].spec = spec;
-    state_[slot].ordinal = ordinals_[spec]++;
-    PlayerThread& thread = roster_.emplace_back(workload_.tasks[spec], slot, random);
+    state_[slot].ordinal = next_ordinals_[spec]++;
+    PlayerThread& thread = tasks_.emplace_back(workload_.tasks[spec], slot, random);
     thread.parent = parent;
     return thread;
   }
 
-  void Start(PlayerThread& thread) {
-    using Work = std::function<void()>;
-    const auto run = [](void* work) -> void* {
-      (*std::unique_ptr<Work>(static_cast<Work*>(work)))();
+  void StartThread(PlayerThread& thread) {
+    using Body = std::function<void()>;
+    const auto run = [](void* body) -> void* {
+      (*std::unique_ptr<Body>(static_cast<Body*>(body)))();
       return nullptr;
     };
     thread.started = Now();
+    // The new thread inherits this name, which tells the supervisor its slot.
     prctl(PR_SET_NAME, std::to_string(thread.slot).c_str());
     pthread_t id{};
-    if (++threads_ > kMaxLiveThreads ||
-        pthread_create(&id, &detached_, run, new Work([&] { Perform(thread); })) != 0) {
-      GiveUp();
+    if (++living_threads_ > kMaxLiveThreads ||
+        pthread_create(&id, &detached_, run, new Body([&] { RunProgram(thread); })) != 0) {
+      ReportTooManyThreads();
     }
   }
 
-  void Perform(PlayerThread& self) {
+  void RunProgram(PlayerThread& self) {
     TaskSlot& slot = state_[self.slot];
     while (!self.killed) {
-      const Step* step = self.cursor.Next();
+      self.step = self.cursor.Next();
       slot.loops = self.cursor.passes();
-      if (step == nullptr) break;
-      Take(self, *step);
+      if (self.step == nullptr) break;
+      Execute(self, *self.step);
     }
-    --threads_;
-    slot.leaving = true;
-    objects_.Leave(self);
+    --living_threads_;
+    slot.exiting = true;
+    objects_.Exit(self);
   }
 
-  void Take(PlayerThread& self, const Step& step) {
+  void Execute(PlayerThread& self, const Step& step) {
     const auto length = [&] { return Draw(step.span, self.random); };
     switch (step.action) {
-      case Action::kRun: Work(self, length()); break;
+      case Action::kRun: UseCpu(self, length()); break;
       case Action::kSpin:
         for (const Time end = Now() + length(); Now() < end && !self.killed;) {
         }
@@ -107,34 +110,38 @@ class Player {
       case Action::kSleep: SleepUntil(self, Now() + length(), PS_SLEEP_TIMER); break;
       case Action::kDisk:
       case Action::kNet:
-        SleepUntil(self, objects_.Submit(step.object, length(), Now()),
+        SleepUntil(self, objects_.SubmitRequest(step.object, length(), Now()),
                    step.action == Action::kDisk ? PS_SLEEP_DISK : PS_SLEEP_SOCKET);
         break;
       case Action::kPeriod: EndPeriod(self, step.object, length()); break;
-      case Action::kStartTimer: objects_.Restart(self, step.object, Now()); break;
+      case Action::kStartTimer: objects_.RestartTimer(self, step.object, Now()); break;
       case Action::kYield:
       case Action::kExec:
       case Action::kChange: state_.Send({PlayerMessage::Kind::kStep, self.slot, &step}); break;
       case Action::kFork:
         if (step.number > 0) objects_.AwaitChildren(self, step.number);
-        if (!self.killed) Start(Engage(step.object, self.random.Branch(self.forks++), &self));
+        if (!self.killed)
+          StartThread(AddTask(step.object, self.random.Branch(self.forks++), &self));
         break;
       case Action::kKill: Kill(self, step.object); break;
       case Action::kJoin: objects_.AwaitChildren(self, step.number + 1); break;
-      default:
-        if (step.action != Action::kTake || step.span.high == Duration(0)) {
-          objects_.Meet(self, step);
-          break;
-        }
-        for (Random naps = self.random.Branch("poll");
-             !self.killed && !objects_.TryTake(step.object);) {
-          SleepUntil(self, Now() + Draw(step.span, naps), PS_SLEEP_TIMER);
-        }
+      case Action::kTake:
+        step.span.high > Duration(0) ? Poll(self, step) : objects_.Execute(self);
+        break;
+      default: objects_.Execute(self);
     }
   }
 
-  // The thread's own clock is slow to read, and cannot run ahead of the other.
-  void Work(const PlayerThread& self, Duration work) const {
+  void Poll(PlayerThread& self, const Step& step) {
+    Random naps = self.random.Branch("poll");
+    while (!self.killed && !objects_.TryTake(step.object)) {
+      SleepUntil(self, Now() + Draw(step.span, naps), PS_SLEEP_TIMER);
+    }
+  }
+
+  // The thread's CPU clock is slow to read, but never runs faster than the monotonic clock. So the
+  // thread spins on the monotonic clock, and then reads its CPU clock to see how much work is left.
+  void UseCpu(const PlayerThread& self, Duration work) const {
     const Duration start = OwnCpuTime();
     for (Duration left = std::min(work, kLongestRun); left > Duration(0) && !self.killed;
          left = work - (OwnCpuTime() - start)) {
@@ -144,7 +151,7 @@ class Player {
   }
 
   void EndPeriod(PlayerThread& self, int timer, Duration period) {
-    const Time due = objects_.Advance(self, timer, period, Now());
+    const Time due = objects_.AdvanceTimer(self, timer, period, Now());
     state_[self.slot].periods = self.periods;
     state_[self.slot].missed_periods = self.missed_periods;
     SleepUntil(self, due, PS_SLEEP_TIMER);
@@ -154,19 +161,19 @@ class Player {
     const int64_t end_ns = (start_ + due).count();
     const timespec end{end_ns / std::nano::den, end_ns % std::nano::den};
     state_[self.slot].sleep_kind = kind;
-    while (Now() < due && !self.killed) sem_clockwait(&self.bell, CLOCK_MONOTONIC, &end);
+    while (Now() < due && !self.killed) sem_clockwait(&self.wakeup, CLOCK_MONOTONIC, &end);
   }
 
-  void Kill(const PlayerThread& killer, int spec) {
+  void Kill(PlayerThread& killer, int spec) {
     std::vector<PlayerThread*> victims;
     {
-      const std::scoped_lock lock(roster_lock_);
-      for (PlayerThread& other : roster_) {
+      const std::scoped_lock lock(tasks_lock_);
+      for (PlayerThread& other : tasks_) {
         if (&other != &killer && state_[other.slot].spec == spec && other.started > Time(0))
           victims.push_back(&other);
       }
     }
-    for (PlayerThread* victim : victims) objects_.Kill(*victim);
+    for (PlayerThread* victim : victims) objects_.Kill(killer, *victim);
   }
 
   const Workload& workload_;
@@ -174,10 +181,10 @@ class Player {
   const Time start_ = MonotonicNow();
   SyncObjects objects_;
   pthread_attr_t detached_{};
-  std::atomic<int> threads_ = 0;
-  std::mutex roster_lock_;
-  std::deque<PlayerThread> roster_;  // by part
-  std::map<int, int> ordinals_;      // the next, by spec
+  std::atomic<int> living_threads_ = 0;
+  std::mutex tasks_lock_;
+  std::deque<PlayerThread> tasks_;    // by slot
+  std::map<int, int> next_ordinals_;  // by spec
 };
 
 }  // namespace
@@ -187,7 +194,7 @@ void Play(const Workload& workload, const PlayerState& state) {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   Player player(workload, state);
-  player.Launch();
+  player.StartInitialTasks();
   while (true) pause();
 }
 

@@ -1,4 +1,5 @@
-// What the threads that play a workload share with the supervisor.
+// The memory and the pipe through which the threads of a played workload inform the supervisor,
+// which is another process.
 #pragma once
 
 #include <atomic>
@@ -13,18 +14,20 @@ namespace plugsched {
 
 inline constexpr int kMaxLiveThreads = 10'000;
 
-// One task. Its thread is born with the number of its part as its name.
+// One task's state, in shared memory. A new thread is named after its slot's index, so that the
+// supervisor can identify it.
 struct TaskSlot {
-  int spec;
-  int ordinal;
-  std::atomic<ps_sleep_kind> sleep_kind;  // of the sleep that it is in or about to begin
-  std::atomic<bool> leaving;
+  int spec;                               // an index in workload.tasks
+  int ordinal;                            // among the tasks of that spec
+  std::atomic<ps_sleep_kind> sleep_kind;  // of the sleep that the task is in or about to begin
+  std::atomic<bool> exiting;
   std::atomic<int64_t> loops;
   std::atomic<int64_t> periods;
   std::atomic<int64_t> missed_periods;
 };
 
-// What the kernel cannot tell the supervisor.
+// An event that the supervisor cannot learn from the kernel: a step that the core must carry out
+// (yield, exec or a change of properties), or the reason why the run is over.
 struct PlayerMessage {
   enum class Kind : uint8_t { kStep, kEnd, kDeadlock, kTooManyThreads };
 
@@ -33,6 +36,7 @@ struct PlayerMessage {
   const Step* step = nullptr;  // both processes have the workload at the same address
 };
 
+// The slots and the message pipe. Create it before the fork, so that both processes have them.
 struct PlayerState {
   TaskSlot& operator[](int slot) const { return slots.get()[slot]; }
   void Send(const PlayerMessage& message) const {

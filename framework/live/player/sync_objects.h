@@ -1,91 +1,82 @@
-// Where the threads of a played workload meet. The rules are the simulator's: waiters are served in
-// order of arrival, and a mutex or a semaphore passes straight to the one that it wakes.
+// The state that the threads of a played workload share with each other: synchronisation objects,
+// devices, periodic timers, and the counts that show when the run is over.
 #pragma once
 
 #include <semaphore.h>
 
 #include <atomic>
-#include <list>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "framework/live/player/player_state.h"
 #include "framework/model/random.h"
-#include "framework/model/waits.h"
+#include "framework/model/sync_rules.h"
 
 namespace plugsched {
 
-struct PlayerThread : Pace {
-  PlayerThread(const TaskSpec& spec, int number, Random stream)
-      : Pace{Cursor(spec)}, slot(number), random(stream) {
-    sem_init(&bell, 0, 0);
+// A task of the workload, as the real thread that plays it.
+struct PlayerThread : SyncTask<PlayerThread> {
+  PlayerThread(const TaskSpec& spec, int slot_index, Random stream)
+      : SyncTask(spec), slot(slot_index), random(stream) {
+    id = static_cast<TaskId>(slot);  // only for SyncRules; the core has its own id for the task
+    sem_init(&wakeup, 0, 0);
   }
 
-  int slot;
+  int slot;  // the index of its TaskSlot
   Random random;
   PlayerThread* parent = nullptr;
   int64_t forks = 0;
-  sem_t bell{};
+  sem_t wakeup{};  // the thread sleeps on this semaphore, so that another thread can wake it
   std::atomic<bool> killed = false;
 
-  // Under the stage's lock.
+  // The lock of SyncObjects guards these two.
   int64_t living_children = 0;
-  std::list<PlayerThread*> joining;  // itself, while it waits for a child
-  std::list<PlayerThread*>* waits_in = nullptr;
-  int mutex_after_wait = kNoObject;
+  std::optional<ps_sleep_kind> blocked_on;  // set while only another thread can wake this thread
 };
 
-class SyncObjects {
+// Applies SyncRules to real threads, and tells the supervisor when the run ends or deadlocks. Every
+// thread has the same priority here. Any thread may call any method, since one lock guards them
+// all.
+class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
  public:
   SyncObjects(const Workload& workload, const PlayerState& state);
 
-  // A step on a mutex, semaphore, condition, barrier or pipe.
-  void Meet(PlayerThread& self, const Step& step);
+  // Executes `self.step` on a mutex, semaphore, condition, barrier or pipe, and sleeps until the
+  // step is complete or the thread is killed.
+  void Execute(PlayerThread& self);
   bool TryTake(int semaphore);
 
-  // These return when the wait ends. Times count from the start of the run.
-  Time Submit(int device, Duration service, Time now);
-  Time Advance(PlayerThread& self, int timer, Duration period, Time now);
-  void Restart(PlayerThread& self, int timer, Time now);
+  // These do not sleep. See Devices and PeriodicTimers; times count from the start of the run.
+  Time SubmitRequest(int device, Duration service, Time now);
+  Time AdvanceTimer(PlayerThread& self, int timer, Duration period, Time now);
+  void RestartTimer(PlayerThread& self, int timer, Time now);
 
-  // Counts a task that is yet to come, or that `parent` forks.
-  void Expect(const TaskSpec& spec, PlayerThread* parent);
+  // Counts a task before its thread starts. `parent` is null unless the task is being forked.
+  void CountNewTask(const TaskSpec& spec, PlayerThread* parent);
   void AwaitChildren(PlayerThread& self, int64_t fewer_than);
-  void Kill(PlayerThread& victim);
-  void Leave(PlayerThread& self);
+  void Kill(PlayerThread& self, PlayerThread& victim);
+  void Exit(PlayerThread& self);
 
  private:
-  using Waiters = std::list<PlayerThread*>;
-  class Turn;
+  friend SyncRules;
 
-  // A pipe's readers are its `waiters`.
-  struct Place {
-    int64_t count = 0;
-    PlayerThread* holder = nullptr;
-    Waiters waiters;
-    Waiters writers;
-  };
+  // These only record the change. UnlockAndWait then makes the threads sleep and wake.
+  void Block(PlayerThread& self, ps_sleep_kind kind, bool uninterruptible = false);
+  void Wake(PlayerThread& sleeper, const PlayerThread& waker, bool waker_will_sleep = false);
 
-  static void Take(Turn& turn, Place& place);
-  void Unlock(Turn& turn, int mutex);
-  void Signal(Turn& turn, int condition, bool all);
-  void Transfer(Turn& turn, const Step& step);
+  void UnlockAndWait(std::unique_lock<std::mutex>& lock, PlayerThread& self);
   void CheckForEnd() const;
 
-  const Workload& workload_;
   const PlayerState& state_;
   std::mutex lock_;
-  std::vector<Place> mutexes_;
-  std::vector<Place> semaphores_;
-  std::vector<Place> conditions_;
-  std::vector<Place> barriers_;
-  std::vector<Place> pipes_;
+  std::vector<PlayerThread*> to_wake_;
   Devices devices_;
   PeriodicTimers timers_;
-  std::vector<bool> foreseen_;  // by spec: the run awaits its one fork
-  int64_t living_ = 0;          // or yet to come
-  int64_t stuck_ = 0;
-  int64_t awaited_ = 0;
+  int64_t living_ = 0;  // includes the tasks that have yet to start
+  int64_t blocked_ = 0;
+  int64_t awaited_ = 0;                    // tasks that must end for the run to end
+  std::vector<bool> awaited_before_fork_;  // by spec: awaited_ already counts its first fork
   bool any_ended_ = false;
 };
 

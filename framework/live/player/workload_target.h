@@ -1,5 +1,4 @@
-// A workload as the subject of a live run. Its threads really run, sleep and wake each other. Their
-// names, nice and other properties go straight from the file to the core.
+// Connects a played workload to a live run.
 #pragma once
 
 #include <vector>
@@ -11,9 +10,11 @@
 
 namespace plugsched {
 
+// Starts the player, and passes on to the core what the player's threads report. The tasks' names,
+// nice values and other properties go from the workload to the core without involving the kernel.
 class WorkloadTarget final : public LiveTarget {
  public:
-  // The workload is one that the simulator accepts, and has no switches.
+  // The workload must be one that the simulator accepts, and must have no scheduler switches.
   explicit WorkloadTarget(const Workload& workload) : workload_(workload) {}
 
   void Exec() override { Play(workload_, state_); }
@@ -23,7 +24,7 @@ class WorkloadTarget final : public LiveTarget {
   ps_sleep_kind SleepKindOf(TaskId task, bool /*uninterruptible*/) const override {
     return SlotOf(task).sleep_kind;
   }
-  bool IsAboutToExit(TaskId task) const override { return SlotOf(task).leaving; }
+  bool IsAboutToExit(TaskId task) const override { return SlotOf(task).exiting; }
   int descriptor() const override { return *state_.messages.reader; }
   bool HandleInput(Core& core) override;
   Duration duration() const override { return workload_.duration.value_or(kLongestRun); }
@@ -31,14 +32,14 @@ class WorkloadTarget final : public LiveTarget {
 
  private:
   const TaskSlot& SlotOf(TaskId task) const { return state_[slots_[IndexOf(task)]]; }
-  void Change(Core& core, TaskId by, const Step& step) const;
+  void Change(Core& core, TaskId changer, const Step& step) const;
 
   const Workload& workload_;
   const std::vector<int> groups_ = workload_.GroupNumbers();
   Resolver resolver_{workload_};
   PlayerState state_;
   std::vector<int> slots_;                  // by task
-  absl::flat_hash_map<int, TaskId> tasks_;  // by part
+  absl::flat_hash_map<int, TaskId> tasks_;  // by slot
   PlayerMessage::Kind ending_ = PlayerMessage::Kind::kStep;
 };
 

@@ -31,8 +31,21 @@ TEST_CASE_FIXTURE(LiveShell, "a played workload takes every kind of step to its 
   CHECK(Output(program + "run --live stuck.toml") == Has{"every task is blocked"});
 }
 
-// It holds the supervisor up while all the sleepers wake.
-struct Dawdler : Observer {
+TEST_CASE_FIXTURE(LiveShell, "played threads finish a wait, a poll and a transfer, or are killed") {
+  if (!Allows("exec -- true")) return;
+  // The signal goes to `waiter` only if `victim`, which waited first, has left the queue.
+  Write("waits.toml", R"(pipe.p.capacity = 2
+    task = [
+    { name = "victim", do = ["lock m", "post ready", "wait c m", "unlock m"] },
+    { name = "waiter", do = ["take ready", "lock m", "post go", "wait c m", "unlock m", "write p 7"] },
+    { name = "boss", do = ["take go poll 1ms", "lock m", "kill victim", "signal c", "unlock m", "read p 7", "sleep 100ms"] }])");
+  const std::string json = Output(program + "run --live waits.toml --format json | tr -d ' \n'");
+  CHECK(json == Has{R"("cut_short":false)"});
+  CHECK_FALSE(json == Has{R"("end_ns":null)"});
+}
+
+// Delays the supervisor while all the sleepers wake.
+struct SlowObserver : Observer {
   void OnEvent(const Event& event, std::string_view /*text*/) override {
     if (event.time > 200ms && !std::exchange(done, true)) std::this_thread::sleep_for(400ms);
   }
@@ -46,10 +59,10 @@ TEST_CASE_FIXTURE(LiveShell, "no thread starves after events are lost") {
             { name = "sleeper", count = 200, do = ["sleep 400ms", "run 100us", "sleep 1ms"] }])",
                                              "lost.toml"));
   WorkloadTarget target(workload);
-  Dawdler dawdler;
+  SlowObserver slow_observer;
   const auto results = MapShared<std::array<int64_t, 2>>();
   const LiveOptions options{.cpus = DescribeCpus({AllowedCpus().back()}),
-                            .observers = [&] { return std::vector<Observer*>{&dawdler}; },
+                            .observers = [&] { return std::vector<Observer*>{&slow_observer}; },
                             .report =
                                 [&](const RunResult& result) {
                                   (*results)[0] =

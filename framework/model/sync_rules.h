@@ -1,0 +1,251 @@
+// The rules of mutexes, semaphores, conditions, barriers and pipes: which task blocks, and which
+// tasks are woken. The simulator (sim/sync.h) and the live player (live/player/sync_objects.h) both
+// follow these rules, and differ only in how they block and wake a task.
+//
+// Waiters are served in order of arrival, except that a higher priority goes first. A mutex or a
+// semaphore passes directly to the waiter that is woken, so no other task can take it in between.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "framework/model/waits.h"
+#include "plugsched/sdk/queue.h"
+
+namespace plugsched {
+
+// What SyncRules keeps about each task. `Task` is the type that derives from this struct.
+template <class Task>
+struct SyncTask : sdk::Link<>, Pace {
+  explicit SyncTask(const TaskSpec& spec) : Pace{Cursor(spec)} {}
+
+  // Call this when the task is killed. Any mutex that the task holds stays held.
+  void LeaveWaitQueue() {
+    if (sdk::Queue<Task>::IsQueued(*this)) wait_queue->Unlink(*this);
+  }
+
+  TaskId id = TaskId::kNone;
+  const Step* step = nullptr;  // the step that the task began last
+  bool retry = false;          // the task blocked in `step`, and must execute it again once woken
+  int64_t items_left = 0;      // still to be read or written by `step`
+  int awaited_mutex = kNoObject;
+  sdk::Queue<Task>* wait_queue = nullptr;  // the queue that the task joined last
+};
+
+// The state of a workload's synchronisation objects. `Derived` derives from this class, and defines
+// two functions that must return without waiting:
+//
+//   void Block(Task& task, ps_sleep_kind kind, bool uninterruptible);
+//   void Wake(Task& sleeper, const Task& waker, bool waker_will_sleep);
+//
+// The calls are bound at compile time because they are on the simulator's hot path.
+template <class Derived, class Task>
+class SyncRules {
+ public:
+  explicit SyncRules(const Workload& workload)
+      : workload_(workload),
+        mutexes_(workload.mutexes.size()),
+        conditions_(workload.conditions.size()),
+        barriers_(workload.barriers.size()),
+        pipes_(workload.pipes.size()) {
+    for (const Semaphore& spec : workload.semaphores) semaphores_.push_back({spec.initial});
+  }
+
+  // Executes `task.step`, which must be a step on one of these objects. Flattening saves 3% of a
+  // simulation that does little else.
+  [[gnu::flatten]] void Execute(Task& task) {
+    const Step& step = *task.step;
+    switch (step.action) {
+      case Action::kLock: Lock(task, step.object); break;
+      case Action::kUnlock: Unlock(task, step.object); break;
+      case Action::kPost: Post(task, step.object); break;
+      case Action::kTake:
+        if (!TryTake(step.object))
+          BlockIn(semaphores_[step.object].waiters, task, PS_SLEEP_LOCK, step.number == 1);
+        break;
+      case Action::kWait:
+        if (step.second_object != kNoObject) Unlock(task, step.second_object);
+        BlockIn(conditions_[step.object], task, PS_SLEEP_LOCK);
+        break;
+      case Action::kSignal:
+      case Action::kBroadcast: Signal(task, step.object, step.action == Action::kBroadcast); break;
+      case Action::kBarrier: Arrive(task, step.object); break;
+      case Action::kWrite:
+      case Action::kRead: Transfer(task, step.object, step.action == Action::kWrite); break;
+      default: break;
+    }
+  }
+
+  bool TryTake(int semaphore) {
+    if (semaphores_[semaphore].count == 0) return false;
+    --semaphores_[semaphore].count;
+    return true;
+  }
+
+  TaskId HolderOf(int mutex) const { return mutexes_[mutex].holder; }
+
+ protected:
+  using Waiters = sdk::Queue<Task>;
+
+  const Workload& workload() const { return workload_; }
+  const Waiters& WaitersFor(int mutex) const { return mutexes_[mutex].waiters; }
+
+  // `Derived` may replace these four. When the first two are called, the task is among the mutex's
+  // waiters.
+  void OnMutexAwaited(Task& /*task*/, int /*mutex*/) {}
+  void OnMutexPassed(Task& /*new_holder*/, int /*mutex*/) {}
+  void OnUnlockWithoutHolding(const Task& /*task*/, int /*mutex*/) {}
+  int PriorityOf(const Task& /*task*/) const { return 0; }  // never negative
+
+ private:
+  struct MutexState {
+    TaskId holder = TaskId::kNone;
+    Waiters waiters;
+  };
+  struct SemaphoreState {
+    int64_t count = 0;
+    Waiters waiters;
+  };
+  struct PipeState {
+    int64_t items = 0;
+    Waiters readers;
+    Waiters writers;
+  };
+
+  Derived& derived() { return static_cast<Derived&>(*this); }
+
+  void Enqueue(Waiters& waiters, Task& task) {
+    task.wait_queue = &waiters;
+    const int priority = derived().PriorityOf(task);
+    // The search starts at the front, because a waiter whose priority has changed may have left the
+    // queue out of order.
+    Task* behind = priority > 0 ? waiters.front() : nullptr;
+    while (behind != nullptr && derived().PriorityOf(*behind) >= priority) {
+      behind = Waiters::Next(*behind);
+    }
+    behind != nullptr ? waiters.InsertBefore(*behind, task) : waiters.PushBack(task);
+  }
+
+  void BlockIn(Waiters& waiters, Task& task, ps_sleep_kind kind, bool uninterruptible = false) {
+    Enqueue(waiters, task);
+    derived().Block(task, kind, uninterruptible);
+  }
+
+  // Gives `task` the mutex if it is free. Returns whether it was.
+  bool TryLock(const Task& task, int mutex) {
+    if (HolderOf(mutex) != TaskId::kNone) return false;
+    mutexes_[mutex].holder = task.id;
+    return true;
+  }
+
+  void Lock(Task& task, int mutex) {
+    if (TryLock(task, mutex)) return;
+    derived().Block(task, PS_SLEEP_LOCK, workload_.mutexes[mutex].kernel);
+    AwaitMutex(task, mutex);
+  }
+
+  // Queues a task that is already blocked for a mutex that is held.
+  void AwaitMutex(Task& task, int mutex) {
+    Enqueue(mutexes_[mutex].waiters, task);
+    task.awaited_mutex = mutex;
+    derived().OnMutexAwaited(task, mutex);
+  }
+
+  void Unlock(const Task& task, int mutex) {
+    MutexState& state = mutexes_[mutex];
+    if (state.holder != task.id) {
+      derived().OnUnlockWithoutHolding(task, mutex);
+      return;
+    }
+    Task* next = state.waiters.front();
+    state.holder = TaskId::kNone;
+    if (next == nullptr) return;
+    if (workload_.mutexes[mutex].inherit) {
+      // A waiter may have inherited a higher priority since it arrived, through a mutex it holds.
+      for (Task& waiter : state.waiters) {
+        if (derived().PriorityOf(waiter) > derived().PriorityOf(*next)) next = &waiter;
+      }
+    }
+    state.holder = next->id;
+    derived().OnMutexPassed(*next, mutex);
+    state.waiters.Unlink(*next);
+    next->awaited_mutex = kNoObject;
+    derived().Wake(*next, task, false);
+  }
+
+  void Post(const Task& task, int semaphore) {
+    if (Task* waiter = semaphores_[semaphore].waiters.PopFront()) {
+      derived().Wake(*waiter, task, false);
+    } else {
+      ++semaphores_[semaphore].count;
+    }
+  }
+
+  // A waiter whose mutex is held moves to that mutex's queue without waking in between.
+  void Signal(const Task& task, int condition, bool all) {
+    while (Task* waiter = conditions_[condition].PopFront()) {
+      const int mutex = waiter->step->second_object;
+      if (mutex == kNoObject || TryLock(*waiter, mutex)) {
+        derived().Wake(*waiter, task, false);
+      } else {
+        AwaitMutex(*waiter, mutex);
+      }
+      if (!all) break;
+    }
+  }
+
+  void Arrive(Task& task, int barrier) {
+    Waiters& waiters = barriers_[barrier];
+    if (waiters.size() + 1 < workload_.barriers[barrier].parties) {
+      BlockIn(waiters, task, PS_SLEEP_LOCK);
+      return;
+    }
+    while (Task* waiter = waiters.PopFront()) derived().Wake(*waiter, task, false);
+  }
+
+  // Moves as many items as the pipe allows. If any are left, the task blocks and must retry.
+  void Transfer(Task& task, int pipe, bool writing) {
+    PipeState& state = pipes_[pipe];
+    const Pipe& spec = workload_.pipes[pipe];
+    if (!task.retry) task.items_left = task.step->number;
+    const int64_t available = writing ? spec.capacity - state.items : state.items;
+    const int64_t moved = std::min(task.items_left, available);
+    state.items += writing ? moved : -moved;
+    task.items_left -= moved;
+    task.retry = task.items_left > 0;
+
+    Waiters& own_side = writing ? state.writers : state.readers;
+    Waiters& other_side = writing ? state.readers : state.writers;
+    if (moved > 0 && !other_side.empty()) {
+      derived().Wake(*other_side.PopFront(), task, task.retry || WillBlockNext(task));
+    }
+    if (moved < available && !own_side.empty()) derived().Wake(*own_side.PopFront(), task, false);
+    if (task.retry) BlockIn(own_side, task, spec.socket ? PS_SLEEP_SOCKET : PS_SLEEP_PIPE);
+  }
+
+  bool WillBlockNext(const Task& task) const {
+    const Step* next = Cursor(task.cursor).Next();
+    if (next == nullptr) return true;
+    switch (next->action) {
+      case Action::kSleep:
+      case Action::kDisk:
+      case Action::kNet:
+      case Action::kWait: return true;
+      case Action::kTake: return semaphores_[next->object].count == 0;
+      case Action::kRead: return pipes_[next->object].items < next->number;
+      case Action::kWrite:
+        return pipes_[next->object].items + next->number > workload_.pipes[next->object].capacity;
+      default: return false;
+    }
+  }
+
+  const Workload& workload_;
+  std::vector<MutexState> mutexes_;
+  std::vector<SemaphoreState> semaphores_;
+  std::vector<Waiters> conditions_;
+  std::vector<Waiters> barriers_;
+  std::vector<PipeState> pipes_;
+};
+
+}  // namespace plugsched
