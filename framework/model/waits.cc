@@ -5,10 +5,11 @@
 namespace plugsched {
 namespace {
 
-// Waits can pile up without bound; any time this late is as good as another, and cannot overflow.
+// Waits can add up without bound. Capping their ends at this time prevents overflow, and changes
+// no result.
 constexpr Time kAfterAnyRun = kLongestRun + Duration(1);
 
-// The deadlines that have gone by: the one that was overrun, and one more in each period since.
+// Counts the deadline that was overrun, and one more deadline for each period since.
 int64_t DeadlinesPassed(Duration lateness, Duration period) {
   return lateness > Duration(0) ? (lateness + period - Duration(1)) / period : 0;
 }
@@ -49,7 +50,7 @@ Time PeriodicTimers::Advance(Pace& pace, int timer, Duration period, Time now) {
   due = std::min(due + period, kAfterAnyRun);
   const bool catch_up = timers_[timer].catch_up;
   if (period > Duration(0)) {
-    // One that catches up comes back for each of the later deadlines.
+    // A timer that catches up counts one miss here, and meets each later deadline in a later call.
     const int64_t passed = DeadlinesPassed(now - due, period);
     const int64_t missed = catch_up ? std::min<int64_t>(passed, 1) : passed;
     pace.missed_periods += missed;

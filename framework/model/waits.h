@@ -1,4 +1,5 @@
-// When the waits end that no other task ends: requests to devices, and periodic timers.
+// Computes when a wait for a device or for a periodic timer ends. The simulator and the live player
+// both use it. For waits that another task ends, see sync_rules.h.
 #pragma once
 
 #include <functional>
@@ -9,9 +10,10 @@
 
 namespace plugsched {
 
+// The request queues of a workload's devices.
 class Devices {
  public:
-  // The machine has every device that the workload uses.
+  // The machine must have every device that the workload uses.
   explicit Devices(const Workload& workload);
 
   // Queues a request, and returns when it will have been served.
@@ -26,15 +28,16 @@ class Devices {
   std::vector<State> devices_;
 };
 
-// A task's place in its program, and against its timers.
+// A task's progress through its program and through the periods of its timers.
 struct Pace {
   Cursor cursor;
   Time started{};
-  std::vector<std::pair<int, Time>> timers;  // those of its own in use, and when each was last due
+  std::vector<std::pair<int, Time>> timers;  // its unshared timers, and when each was last due
   int64_t periods = 0;
   int64_t missed_periods = 0;
 };
 
+// A workload's periodic timers. A shared timer's state is here, and an unshared timer's is in Pace.
 class PeriodicTimers {
  public:
   explicit PeriodicTimers(const Workload& workload)
@@ -42,15 +45,16 @@ class PeriodicTimers {
 
   void Restart(Pace& pace, int timer, Time now) { LastDue(pace, timer) = now; }
 
-  // Ends a period, counts it, and returns when the next begins; that is not after `now` if the task
-  // has overrun.
+  // Ends a period, counts it, and returns when the next period begins. If the task has overrun,
+  // that time is `now` or earlier.
   Time Advance(Pace& pace, int timer, Duration period, Time now);
 
-  // At the end of a run: counts the periods that a task has missed without yet getting to say so.
+  // Call this at the end of a run. It counts the periods that a task has missed because it has not
+  // yet reached its next period step.
   void CountOverdue(Pace& pace, Time now);
 
  private:
-  // Until its first use, that is the task's start.
+  // A timer that has not been used yet counts from the task's start.
   Time& LastDue(Pace& pace, int timer);
 
   const std::vector<PeriodicTimer>& timers_;

@@ -27,7 +27,7 @@ std::string Awaited(const Actor& actor, const Workload& workload, const Core& co
   }
 }
 
-// What the tasks that can still run might yet do, by their programs.
+// The steps in the programs of some tasks, and of all the tasks that they may fork.
 class Prospects {
  public:
   explicit Prospects(const Workload& workload) : workload_(workload) {}
@@ -45,6 +45,7 @@ class Prospects {
     }
   }
 
+  // Whether one of these steps could end the wait of `actor`.
   bool Serve(const Actor& actor) const {
     const auto will = [&](Action action) {
       return actions_.contains({action, actor.step->object});
@@ -93,8 +94,8 @@ std::vector<const Actor*> StuckForGood(const Population& population, const Workl
   if (std::ranges::none_of(stuck, &Actor::stuck)) return {};
   while (std::erase_if(stuck, can_run) > 0) {
   }
-  // Those whose partners have ended are merely left over; a deadlock takes two that could help each
-  // other.
+  // A task whose partners have ended is not deadlocked. It is a deadlock only if a blocked task
+  // waits for a mutex, or for a step in the program of a blocked task.
   Prospects among(workload);
   for (const Actor* actor : stuck) among.Add(*actor->spec);
   const bool mutual = std::ranges::any_of(stuck, [&](const Actor* actor) {

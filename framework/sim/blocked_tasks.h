@@ -1,4 +1,5 @@
-// The findings for a run that has come to a standstill: who waits, and for what.
+// Finds deadlocked tasks, and writes the findings for a deadlock or a stall: which tasks wait, and
+// for what.
 #pragma once
 
 #include <string>
@@ -15,8 +16,8 @@ Finding DescribeBlockedTasks(std::string kind, const std::string& headline,
                              const std::vector<const Actor*>& actors, const Workload& workload,
                              const Core& core, const Sync& sync);
 
-// At the end of a run: the blocked tasks that only each other could wake, however busy the rest
-// are.
+// Returns the tasks that, at the end of a run, are blocked and could be woken only by each other.
+// Other tasks may still be running.
 std::vector<const Actor*> StuckForGood(const Population& population, const Workload& workload,
                                        const Sync& sync);
 

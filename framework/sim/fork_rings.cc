@@ -5,7 +5,8 @@ namespace {
 
 using Edges = std::vector<std::vector<int>>;
 
-// Clears each kind that nothing left leads to, until there is no such kind.
+// Repeatedly clears from `left` each kind that has no edge from a remaining kind. What remains is
+// the cycles, and the kinds that can be reached from a cycle.
 void Peel(const Edges& edges, std::vector<bool>& left) {
   std::vector<int> arrivals(edges.size());
   for (const std::vector<int>& targets : edges) {
@@ -47,7 +48,7 @@ std::vector<bool> EndlesslyForkedTasks(const Workload& workload) {
   return left;
 }
 
-// One that only lies between two rings counts too.
+// A kind that lies on a path from one cycle to another also counts as self-forking.
 std::vector<bool> SelfForkingTasks(const Workload& workload) {
   std::vector<bool> left = EndlesslyForkedTasks(workload);
   Peel(ForksOf(workload, Towards::kParents), left);

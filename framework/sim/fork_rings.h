@@ -1,4 +1,4 @@
-// Which kinds of task can be forked without end.
+// Finds the kinds of task that can be forked without end, because their forks form a cycle.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,7 @@ namespace plugsched {
 // For each of workload.tasks: does it fork its own kind, directly or through others?
 std::vector<bool> SelfForkingTasks(const Workload& workload);
 
-// Those, and the kinds that descend from them.
+// For each of workload.tasks: is it self-forking, or a descendant of a self-forking task?
 std::vector<bool> EndlesslyForkedTasks(const Workload& workload);
 
 }  // namespace plugsched

@@ -71,7 +71,7 @@ absl::Status Population::HandOver(const Plugin& plugin, const std::vector<Settin
 
 void Population::OnTimer(uint64_t key) {
   if (key < kFirstBirthKey) {
-    // It may have been killed in its sleep.
+    // The task may have been killed in its sleep.
     if (actors_[key] != nullptr) core_.Wake(static_cast<TaskId>(key));
   } else {
     --unstarted_;
@@ -109,8 +109,9 @@ absl::Status Population::Fork(Actor& parent, int spec) {
                        " this is a fork bomb: it passes the limit of ", kMaxSelfForkedTasks,
                        " tasks at once that fork their own kind"));
   }
-  const bool foreseen = workload_.tasks[spec].IsForkedOnce() && kinds_[spec].next_ordinal == 0;
-  if (workload_.tasks[spec].ends_run && !foreseen) ++awaited_;
+  const bool already_awaited =
+      workload_.tasks[spec].IsForkedOnce() && kinds_[spec].next_ordinal == 0;
+  if (workload_.tasks[spec].ends_run && !already_awaited) ++awaited_;
   ++parent.living_children;
   Create({spec, kinds_[spec].next_ordinal++, parent.random.Branch(parent.forks++)}, &parent);
   return absl::OkStatus();

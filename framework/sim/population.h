@@ -1,4 +1,4 @@
-// The simulated tasks: their births, sleeps and deaths, each reported to the core.
+// The life cycle of simulated tasks.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,8 @@
 
 namespace plugsched {
 
+// Owns the simulated tasks. It creates, blocks, wakes and ends them, and reports each of these
+// changes to the core.
 class Population {
  public:
   Population(const Workload& workload, Core& core) : workload_(workload), core_(core) {}
@@ -21,7 +23,7 @@ class Population {
   void OnTimer(uint64_t key);
   absl::Status HandOver(const Plugin& plugin, const std::vector<Setting>& tunables);
 
-  // Null once it has exited.
+  // Returns null if the task has exited.
   Actor* Find(TaskId id) const {
     return id == TaskId::kNone ? nullptr : actors_[IndexOf(id)].get();
   }
@@ -47,10 +49,12 @@ class Population {
   bool AnyUnstarted() const { return unstarted_ > 0; }
   bool AwaitedTasksEnded() const { return awaited_ended_; }
 
-  // Adds what only the simulator knows, and puts the tasks in the order of the workload.
+  // Adds each task's loops and periods, the groups' names and any warnings to `result`, and sorts
+  // its tasks into the workload's order.
   void Report(RunResult& result);
 
  private:
+  // The state of one of workload.tasks.
   struct Kind {
     bool reaps = false;  // its program waits for children
     int next_ordinal = 0;
@@ -59,13 +63,14 @@ class Population {
     std::vector<TaskId> members;  // some may have exited
   };
 
+  // A task that is yet to be created.
   struct Birth {
     int spec;
     int ordinal;
     Random random;
   };
 
-  // What outlasts an actor.
+  // A task's counts, which are kept after its Actor is destroyed.
   struct Tally {
     int spec = 0;
     int ordinal = 0;

@@ -17,7 +17,7 @@ bool IsEndless(const TaskSpec& spec) {
          });
 }
 
-// Roughly the least that a program which ends spends in steps of some kinds.
+// Estimates the least time that a finite program spends in the steps that `counts` accepts.
 template <class Predicate>
 double LeastNanoseconds(const TaskSpec& spec, Predicate counts) {
   std::vector<double> passes{static_cast<double>(spec.repeat)};

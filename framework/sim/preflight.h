@@ -1,4 +1,5 @@
-// What can be known of a workload before it runs, once the command line has had its say.
+// Checks a workload before it runs. The checks come after the command line's overrides, because
+// those can change the machine and the duration.
 #pragma once
 
 #include <vector>

@@ -8,12 +8,13 @@
 
 namespace plugsched {
 
+// Tracks the progress of the task on each CPU, and finds the CPU whose burst ends next.
 class Processors {
  public:
   explicit Processors(const Machine& machine);
 
-  // The CPU whose task next needs attention, the lowest-numbered on a tie, and when: that is
-  // after any run if none does.
+  // The CPU whose burst ends next (the lowest-numbered on a tie), and when that burst ends. If no
+  // burst is due to end, the time is later than the end of any run.
   Cpu NextCpu() const { return static_cast<Cpu>(entries_[1] % kMaxCpus); }
   Time NextDue() const { return Time(entries_[1] / kMaxCpus); }
   Actor* ActorOn(Cpu cpu) const { return cpus_[cpu].actor; }
@@ -22,7 +23,8 @@ class Processors {
   Duration Start(Cpu cpu, Actor& actor, bool resumed, Time now);
   void Stop(Cpu cpu, Time now);
 
-  // The burst that was due is over; then, the task has a new one.
+  // Call EndBurst when the burst is due, and BeginBurst once the task has been given its next
+  // burst.
   void EndBurst(Cpu cpu, Time now);
   void BeginBurst(Cpu cpu) { Reschedule(cpu); }
 
@@ -35,7 +37,7 @@ class Processors {
  private:
   struct Processor {
     Actor* actor = nullptr;
-    Time counted_until{};  // in the future during a switch
+    Time counted_until{};  // progress is counted up to this time, which is ahead during a switch
     Time vacated{};
     int64_t speed = kUnitSpeed;
     bool held = false;
@@ -55,8 +57,8 @@ class Processors {
   std::vector<Processor> cpus_;
   std::vector<Cpu> held_;
 
-  // A knock-out tournament: entry i holds the lesser of entries 2i and 2i + 1. Each is a time and a
-  // CPU in one number.
+  // `entries_` is a tournament tree: entry i holds the lesser of entries 2i and 2i + 1. Each entry
+  // packs a time and a CPU into one number.
   static constexpr Time kNotDue{UINT64_MAX / kMaxCpus};
   static_assert(kNotDue > 2 * kLongestRun);
   size_t first_leaf_;

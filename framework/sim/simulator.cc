@@ -50,6 +50,7 @@ class SimHost final : public Host {
   std::function<void()> hand_over_;
 };
 
+// One run: the event loop, the tests for its end, and its result.
 class Simulation {
  public:
   Simulation(const Workload& workload, std::vector<PlannedHandover> plan, Core& core, SimHost& host,
@@ -119,7 +120,8 @@ class Simulation {
     return false;
   }
 
-  // Often at first and then less, since a dump is slow.
+  // The queries are asked at every early instant and only occasionally later, because a dump is
+  // slow.
   [[gnu::noinline]] void AskQueries() {
     constexpr int64_t kEarlyInstants = 16;
     if (instants_ > kEarlyInstants && instants_ % (kEarlyInstants * kEarlyInstants) != 0) return;
@@ -137,7 +139,7 @@ class Simulation {
       return true;
     }
     if (population_.AllStuck() && findings_.empty()) {
-      // Servers that outlive their clients are common, and no reason to cut a timed run short.
+      // Servers that outlive their clients are common, so they do not cut a timed run short.
       left_over_ = population_.AnyEnded();
       Find("deadlock", left_over_ ? "every task that is left is blocked" : "every task is blocked",
            population_.Living());
@@ -171,7 +173,7 @@ class Simulation {
     return absl::OkStatus();
   }
 
-  // Changes whenever one of these tasks runs, or they are no longer the same tasks.
+  // Returns a value that changes whenever one of these tasks runs, or the set of tasks changes.
   std::pair<Duration, int64_t> ProgressMark(const std::vector<const Actor*>& actors) const {
     std::pair<Duration, int64_t> mark{};
     for (const Actor* actor : actors) {
@@ -234,7 +236,8 @@ class Simulation {
   int64_t instants_ = 0;
 };
 
-// A handover cannot be undone, so all that the plugin could refuse is tried before the run.
+// A handover cannot be undone, so every setting that the plugin could refuse is tried before the
+// run.
 absl::Status CheckHandover(const PlannedHandover& handover, const Workload& workload) {
   PS_ASSIGN_OR_RETURN(const PluginSettings settings, SettingsOf(handover.plugin, handover.tunables,
                                                                 workload.machine, workload.hz));

@@ -30,13 +30,13 @@ bool WorkloadTarget::HandleInput(Core& core) {
   return true;
 }
 
-void WorkloadTarget::Change(Core& core, TaskId by, const Step& step) const {
+void WorkloadTarget::Change(Core& core, TaskId changer, const Step& step) const {
   const Resolved& change = resolver_.OfChange(step.object);
-  if (step.second_object == kNoObject) change.ApplyTo(core, by, by);
+  if (step.second_object == kNoObject) change.ApplyTo(core, changer, changer);
   for (int index = 0; step.second_object != kNoObject && index < std::ssize(slots_); ++index) {
     const auto task = static_cast<TaskId>(index);
     if (core.IsLiving(task) && SlotOf(task).spec == step.second_object)
-      change.ApplyTo(core, task, by);
+      change.ApplyTo(core, task, changer);
   }
 }
 
@@ -56,7 +56,7 @@ void WorkloadTarget::Report(RunResult& result) {
     task.loops = slot.loops;
     task.periods = slot.periods;
     task.missed_periods = slot.missed_periods;
-    // The last to end has told of it, and is about to.
+    // The last task reports the end of the run just before it exits, so its exit is not seen.
     const bool done = slot.loops == workload_.tasks[slot.spec].repeat;
     if (done && !task.end) task.end = result.elapsed;
     in_order.emplace(std::pair(slot.spec, slot.ordinal), task);
@@ -70,7 +70,8 @@ void WorkloadTarget::Report(RunResult& result) {
     result.findings.push_back({"deadlock", result.elapsed, {}, "every task is blocked"});
   } else if (ending_ == PlayerMessage::Kind::kTooManyThreads) {
     result.warnings.push_back(absl::StrCat(
-        "the run is cut short: it needs more threads than the system allows, or than the limit of ",
+        "the run was cut short because it needs more threads than the system allows, or more than "
+        "the limit of ",
         kMaxLiveThreads));
   }
 }
