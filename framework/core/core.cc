@@ -6,12 +6,6 @@
 #include "framework/model/status.h"
 
 namespace plugsched {
-namespace {
-
-// What top shows for a task that the plugin does not rank.
-constexpr int kPriorityAtNiceZero = 20;
-
-}  // namespace
 
 Core::Core(const Plugin& plugin, const CoreOptions& options, Host& host)
     : host_(host),
@@ -21,7 +15,8 @@ Core::Core(const Plugin& plugin, const CoreOptions& options, Host& host)
       journal_(options.observers),
       cpus_(options.topology),
       plugin_(NewInstance(plugin)),
-      left_by_realtime_(cpus_.size()) {}
+      classes_(*this),
+      cpus_to_review_(cpus_.size()) {}
 
 absl::StatusOr<std::unique_ptr<Core>> Core::Create(const Plugin& plugin, const CoreOptions& options,
                                                    Host& host) {
@@ -83,7 +78,7 @@ void Core::SetInitialAttributes(Task& task, const std::vector<AttributeValue>& g
 }
 
 void Core::Introduce(Task& task, TaskId parent) {
-  task.task_class = ClassFor(task.policy, task.realtime_priority);
+  task.task_class = classes_.ClassFor(task.policy, task.realtime_priority);
   task.view.state = PS_TASK_NEW;
   Notify("task_created", plugin_->hooks().task_created, task, parent);
   if (task.task_class != TaskClass::kPlugin) task.view.state = PS_TASK_AWAY;
@@ -234,10 +229,8 @@ TaskId Core::RunningOn(Cpu cpu) const {
 
 int Core::PriorityOf(TaskId id) {
   const Task& task = tasks_[id];
-  if (task.task_class == TaskClass::kRealtime) return -1 - task.realtime_priority;
-  if (task.task_class == TaskClass::kIdle || plugin_->hooks().priority == nullptr) {
-    return kPriorityAtNiceZero + task.view.nice;
-  }
+  if (task.task_class != TaskClass::kPlugin) return classes_[task.task_class].PriorityOf(task);
+  if (plugin_->hooks().priority == nullptr) return task.PriorityFromNice();
   return plugin_->Ask("priority", plugin_->hooks().priority, &task.view);
 }
 

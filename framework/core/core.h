@@ -18,10 +18,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "framework/core/class_list.h"
 #include "framework/core/host.h"
 #include "framework/core/instance.h"
 #include "framework/model/result.h"
-#include "plugsched/sdk/priority_queues.h"
 
 namespace plugsched {
 
@@ -124,7 +124,7 @@ class Core final : public Inspector {
   const absl::Status& status() const { return plugin_->fault(); }
   TaskId RunningOn(Cpu cpu) const;
   bool IsLiving(TaskId id) const { return Living(id) != nullptr; }
-  bool IsAboutToPick(Cpu cpu) const { return cpus_[cpu].view.pending_pick != 0 || realtime_due_; }
+  bool IsAboutToPick(Cpu cpu) const { return cpus_[cpu].view.pending_pick != 0 || placement_due_; }
   const Task& task(TaskId id) const { return tasks_[id]; }
   const std::string& NameOf(TaskId id) const { return tasks_.NameOf(id); }
   int PriorityOf(TaskId id) override;
@@ -137,6 +137,8 @@ class Core final : public Inspector {
   absl::StatusOr<RunResult> Finish();
 
  private:
+  friend class SchedulingClass;
+
   Core(const Plugin& plugin, const CoreOptions& options, Host& host);
 
   // core.cc: what hosts report.
@@ -169,13 +171,11 @@ class Core final : public Inspector {
   void Restrict(Task& task, const CpuSet& allowed);
   void NotifyChange(Task& task, ps_change change, TaskId by, int64_t old_value = 0,
                     int attribute = 0);
-  TaskClass ClassFor(Policy policy, int realtime_priority) const;
   bool LeaveClass(Task& task, Policy policy);
   void JoinClass(Task& task);
   void ReviewLoans(Task* holder);
 
   // dispatch.cc: ticks, timers and the plugin's picks.
-
   void Pick(Cpu cpu);
   void RefusePick(Cpu cpu, TaskId id);
   void EnqueueDisplaced(Task& task, Cpu cpu);
@@ -185,16 +185,18 @@ class Core final : public Inspector {
   bool PutOnCpu(Task& task, Cpu cpu);
   void TakeOffCpu(Task& task, RunState state);
 
-  // classes.cc: the real-time and idle classes.
-  enum class QueueEnd : uint8_t { kFront, kBack };
+  // classes.cc: the core's side of the scheduling classes.
   void QueueInClass(Task& task, QueueEnd end);
   void UnqueueFromClass(Task& task);
   void Requeue(Task& task, QueueEnd end);
-  void RunFromClass(Task& task, Cpu cpu);
-  void PlaceRealtimeTasks();
-  Cpu CpuForRealtime(const Task& task) const;
-  void Take(Cpu cpu);
-  void PlaceIdleTasks();
+  bool RunFromClass(Task& task, Cpu cpu);
+  void StopInClass(Task& task);
+  uint64_t SetClassTimer(Time due, TaskClass owner, uint32_t key);
+  void FireClassTimer(const Timer& timer);
+  void PlaceAheadOfPlugin();
+  void PlaceBehindPlugin();
+  void TakeCpu(Cpu cpu);
+  void ReturnEmptyCpus();
 
   Host& host_;
   uint64_t seed_;
@@ -206,10 +208,12 @@ class Core final : public Inspector {
   CpuTable cpus_;
   std::unique_ptr<Instance> plugin_;  // after tasks_, whose storage must outlast it
 
-  sdk::PriorityQueues<Task, kTopRealtimePriority> realtime_queue_;
-  sdk::Queue<Task> idle_queue_;
-  CpuSet left_by_realtime_;  // still taken, but perhaps to be returned
-  bool realtime_due_ = false;
+  ClassList classes_;      // after cpus_, which the classes read while they are constructed
+  CpuSet cpus_to_review_;  // CPUs that were taken from the plugin, and may be empty again
+
+  // These two let Settle skip the classes in the many instants in which they have nothing to do.
+  bool placement_due_ = false;  // the classes ahead of the plugin must place their tasks again
+  int runnable_behind_plugin_ = 0;
 
   int64_t decisions_since_progress_ = 0;
 };

@@ -15,7 +15,6 @@ struct CpuState {
   Task* current = nullptr;  // of any class
   CpuAccount account;
   bool ticks_when_idle = false;
-  uint64_t quantum_timer = 0;  // the serial of the timer that ends the current task's quantum
 
   // The task that was last taken off while runnable, and when. If it comes straight back, the CPU
   // has not switched.

@@ -21,13 +21,13 @@ constexpr int64_t kDecisionsAlwaysAllowed = 1000;
     timer.owner == TimerOwner::kHost ? host_.OnTimer(timer.key) : FireOwnTimer(timer);
   }
 
-  if (realtime_due_) PlaceRealtimeTasks();
+  if (placement_due_) PlaceAheadOfPlugin();
   while (!plugin_->faulted()) {
     const Cpu cpu = cpus_.picking().First();
     if (cpu == kNoCpu) break;
     Pick(cpu);
   }
-  if (!idle_queue_.empty()) PlaceIdleTasks();
+  if (runnable_behind_plugin_ != 0) PlaceBehindPlugin();
 }
 
 [[gnu::noinline]] void Core::FireOwnTimer(const Timer& timer) {
@@ -38,12 +38,8 @@ constexpr int64_t kDecisionsAlwaysAllowed = 1000;
       CountDecision("timers");
       plugin_->Call("timer", plugin_->hooks().timer, timer.key);
       break;
-    case TimerOwner::kRetry: realtime_due_ = true; break;
-    case TimerOwner::kQuantum: {
-      const CpuState& cpu = cpus_[static_cast<Cpu>(timer.key)];
-      if (cpu.quantum_timer == timer.serial) Requeue(*cpu.current, QueueEnd::kBack);
-      break;
-    }
+    case TimerOwner::kRetry: placement_due_ = true; break;
+    case TimerOwner::kClass: FireClassTimer(timer); break;
   }
 }
 
@@ -136,13 +132,7 @@ void Core::TakeOffCpu(Task& task, RunState state) {
   if (state == RunState::kRunnable) Record(EventKind::kPreempted, task);
   left.paused = state == RunState::kRunnable ? task.id() : TaskId::kNone;
   left.paused_at = now();
-  if (std::exchange(left.quantum_timer, 0) != 0) {
-    task.quantum_left -= std::max(Duration(0), now() - task.account.runs_from());
-  }
-  if (task.task_class == TaskClass::kRealtime) {
-    left_by_realtime_.Add(cpu);
-    realtime_due_ = true;
-  }
+  if (task.task_class != TaskClass::kPlugin) StopInClass(task);
   task.account.Enter(state, now());
   left.account.Vacate(now());
   cpus_.SetCurrent(cpu, nullptr);

@@ -15,13 +15,13 @@ absl::Status Core::HandOver(const Plugin& plugin, const std::vector<Setting>& tu
     task->known_to_plugin = task->state() != RunState::kGone;
     if (!task->known_to_plugin) continue;
     living.push_back(task);
-    // The idle class may be the new plugin's own.
-    if (task->task_class == TaskClass::kRealtime) continue;
+    // Tasks ahead of the plugin run on. Tasks behind it stop, since the new plugin may want them.
+    if (task->ahead_of_plugin()) continue;
     if (task->running()) {
       TakeOffCpu(*task, RunState::kRunnable);
       cpus_.RequestPick(task->view.cpu, PS_PICK_VACATED);
     }
-    if (task->task_class == TaskClass::kIdle) UnqueueFromClass(*task);
+    if (task->behind_plugin() && task->runnable()) UnqueueFromClass(*task);
   }
 
   plugin_.reset();
@@ -42,7 +42,7 @@ absl::Status Core::HandOver(const Plugin& plugin, const std::vector<Setting>& tu
       plugin_->Call("cpu_taken", plugin_->hooks().cpu_taken, &cpus_[cpu].view);
   }
   for (Task* task : living) {
-    if (task->runnable() && task->task_class != TaskClass::kRealtime) Admit(*task, {});
+    if (task->runnable() && !task->ahead_of_plugin()) Admit(*task, {});
   }
   for (Task* task : living) {
     if (!task->lenders.empty()) NotifyChange(*task, PS_CHANGE_LENDERS, TaskId::kNone);

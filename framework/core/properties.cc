@@ -59,7 +59,7 @@ void Core::SetAffinity(TaskId id, const CpuSet& allowed, TaskId by) {
   Restrict(task, allowed);
   Record(EventKind::kAffinityChanged, task, allowed.Count());
   NotifyChange(task, PS_CHANGE_AFFINITY, by);
-  if (task.task_class == TaskClass::kRealtime) realtime_due_ = true;
+  if (task.ahead_of_plugin()) placement_due_ = true;
   if (!task.running() || task.MayRunOn(task.view.cpu)) return;
   if (task.task_class == TaskClass::kPlugin) {
     cpus_.RequestPick(task.view.cpu, PS_PICK_HARD);
@@ -95,19 +95,13 @@ void Core::NotifyChange(Task& task, ps_change change, TaskId by, int64_t old_val
   }
 }
 
-TaskClass Core::ClassFor(Policy policy, int realtime_priority) const {
-  if (realtime_priority > 0) return TaskClass::kRealtime;
-  const bool plugin_has_idle = (plugin_->hooks().flags & PS_PLUGIN_HAS_IDLE_CLASS) != 0;
-  return policy.kind == PS_POLICY_IDLE && !plugin_has_idle ? TaskClass::kIdle : TaskClass::kPlugin;
-}
-
 // Takes the task from its place if `policy` and its lenders call for another, and says whether it
 // did. JoinClass must then follow.
 bool Core::LeaveClass(Task& task, Policy policy) {
   const int priority = RealtimePriorityOf(task, policy);
-  const TaskClass task_class = ClassFor(policy, priority);
-  const bool same_turns = task_class != TaskClass::kRealtime || policy.kind == task.policy.kind;
-  if (task_class == task.task_class && priority == task.realtime_priority && same_turns) {
+  const TaskClass task_class = classes_.ClassFor(policy, priority);
+  if (task_class == task.task_class && priority == task.realtime_priority &&
+      (task_class == TaskClass::kPlugin || classes_[task_class].KeepsPlace(task, policy))) {
     return false;
   }
   if (task.runnable()) Withdraw(task, PS_DEQUEUE_LEFT, RunState::kRunnable);
@@ -118,12 +112,12 @@ bool Core::LeaveClass(Task& task, Policy policy) {
 void Core::JoinClass(Task& task) {
   const int old_priority =
       std::exchange(task.realtime_priority, RealtimePriorityOf(task, task.policy));
-  task.task_class = ClassFor(task.policy, task.realtime_priority);
+  task.task_class = classes_.ClassFor(task.policy, task.realtime_priority);
   if (!task.runnable()) return;
-  if (task.task_class == TaskClass::kRealtime && task.realtime_priority <= old_priority) {
-    QueueInClass(task, QueueEnd::kFront);  // as in Linux, losing a loan does not lose the turn
-  } else {
+  if (task.task_class == TaskClass::kPlugin) {
     Admit(task, {});
+  } else {
+    QueueInClass(task, classes_[task.task_class].EndAfterChange(task, old_priority));
   }
 }
 

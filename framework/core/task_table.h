@@ -14,19 +14,29 @@
 
 namespace plugsched {
 
-// Who chooses when a task runs, best first.
-enum class TaskClass : uint8_t { kRealtime, kPlugin, kIdle };
+// The position of a task's scheduling class in the ClassList, counted from the plugin. Classes
+// ahead of the plugin are negative, and classes behind it are positive. The core names only
+// kPlugin. The other two names are for programs that inspect a task, and a new class needs none.
+enum class TaskClass : int8_t { kRealtime = -1, kPlugin = 0, kIdle = 1 };
 
 struct Lenders;
 
-// The plain link holds it in the queue of the real-time or the idle class.
+// The core's record of one task. The untagged link is for the queue of the task's SchedulingClass.
 struct Task : sdk::Link<>, sdk::Link<Lenders> {
   TaskId id() const { return static_cast<TaskId>(view.id); }
   RunState state() const { return account.state(); }
   bool running() const { return state() == RunState::kRunning; }
   bool runnable() const { return running() || state() == RunState::kRunnable; }
+  bool ahead_of_plugin() const { return task_class < TaskClass::kPlugin; }
+  bool behind_plugin() const { return task_class > TaskClass::kPlugin; }
   bool MayRunOn(Cpu cpu) const {
     return view.restricted == 0 || CpuSpan(view.allowed).Contains(cpu);
+  }
+
+  // The priority that top shows when the task's scheduler has no priorities of its own.
+  int PriorityFromNice() const {
+    constexpr int kPriorityAtNiceZero = 20;
+    return kPriorityAtNiceZero + view.nice;
   }
 
   void ClearStorage(size_t bytes) {
@@ -41,7 +51,7 @@ struct Task : sdk::Link<>, sdk::Link<Lenders> {
   int realtime_priority = 0;  // its own or an inherited one; 0 outside the real-time class
   TaskAccount account;
   Policy policy;
-  Duration quantum_left{};      // in the real-time and idle classes
+  Duration quantum_left{};      // see TimeSlicedClass
   TaskId heir = TaskId::kNone;  // the parent that task_exited names
 
   Task* lends_to = nullptr;

@@ -9,7 +9,7 @@
 
 namespace plugsched {
 
-enum class TimerOwner : uint8_t { kHost, kPlugin, kQuantum, kRetry };
+enum class TimerOwner : uint8_t { kHost, kPlugin, kClass, kRetry };
 
 // Nothing is ever taken out early: an owner cancels a timer by forgetting its serial.
 struct Timer {

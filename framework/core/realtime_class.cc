@@ -1,0 +1,96 @@
+#include "framework/core/realtime_class.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "framework/core/instance.h"
+
+namespace plugsched {
+namespace {
+
+int LevelOf(const Task& task) { return kTopRealtimePriority - task.realtime_priority; }
+
+}  // namespace
+
+bool RealtimeClass::Claims(Policy /*policy*/, int realtime_priority) const {
+  return realtime_priority > 0;
+}
+
+// Only round robin has a quantum, so a task that changes its kind of policy is dispatched again.
+bool RealtimeClass::KeepsPlace(const Task& task, Policy policy) const {
+  return policy.kind == task.policy.kind;
+}
+
+// As in Linux, a task that loses an inherited priority does not also lose its turn.
+QueueEnd RealtimeClass::EndAfterChange(const Task& task, int old_realtime_priority) const {
+  return task.realtime_priority <= old_realtime_priority ? QueueEnd::kFront : QueueEnd::kBack;
+}
+
+int RealtimeClass::PriorityOf(const Task& task) const { return -1 - task.realtime_priority; }
+
+// A runnable task counts in the realtime_tasks of its view.cpu, whether it runs or waits.
+void RealtimeClass::Enqueue(Task& task, QueueEnd end) {
+  end == QueueEnd::kFront ? waiting_.PushFront(LevelOf(task), task)
+                          : waiting_.PushBack(LevelOf(task), task);
+  ++cpus()[task.view.cpu].view.realtime_tasks;
+}
+
+void RealtimeClass::Dequeue(Task& task) {
+  if (sdk::Queue<Task>::IsQueued(task)) waiting_.Remove(LevelOf(task), task);
+  --cpus()[task.view.cpu].view.realtime_tasks;
+}
+
+void RealtimeClass::Place() {
+  for (int level = waiting_.FirstLevel(); level != sdk::kNoLevel;
+       level = waiting_.FirstLevel(level + 1)) {
+    for (Task& task : waiting_[level]) {
+      const Cpu cpu = CpuFor(task);
+      if (cpu != kNoCpu) {
+        Dispatch(task, cpu);
+      } else if (task.view.restricted == 0) {
+        return;  // this task may use every CPU, so no task behind it can find one either
+      }
+    }
+  }
+}
+
+// A task preempts only work of a lower rank. A null task stands for an empty CPU.
+int RealtimeClass::RankOf(const Task* task) const {
+  if (task == nullptr || task->behind_plugin()) return 0;
+  if (task->task_class < position()) return std::numeric_limits<int>::max();
+  return 1 + task->realtime_priority;
+}
+
+// Returns the allowed CPU whose work has the lowest rank, or kNoCpu if the task can preempt none. A
+// tie goes to the task's last CPU, and then to the lowest-numbered CPU.
+Cpu RealtimeClass::CpuFor(const Task& task) const {
+  Cpu best = kNoCpu;
+  int lowest_rank = RankOf(&task);
+  const auto consider = [&](Cpu cpu) {
+    const int rank = RankOf(cpus()[cpu].current);
+    if (rank >= lowest_rank) return;
+    lowest_rank = rank;
+    best = cpu;
+  };
+  if (task.MayRunOn(task.view.cpu)) consider(task.view.cpu);
+  for (const Cpu cpu : CpuSpan(task.view.allowed)) {
+    if (lowest_rank == 0) break;
+    consider(cpu);
+  }
+  return best;
+}
+
+void RealtimeClass::Dispatch(Task& task, Cpu cpu) {
+  --cpus()[std::exchange(task.view.cpu, cpu)].view.realtime_tasks;
+  ++cpus()[cpu].view.realtime_tasks;
+  TakeCpu(cpu);
+  if (!Run(task, cpu)) return;
+  waiting_.Remove(LevelOf(task), task);
+  if (task.policy.kind != PS_POLICY_ROUND_ROBIN) return;
+  const Duration wanted(
+      plugin().Ask("round_robin_quantum", plugin().hooks().round_robin_quantum, &task.view));
+  StartQuantum(task, wanted > Duration(0) ? std::min(wanted, kLongestRun) : kDefaultQuantum);
+}
+
+}  // namespace plugsched

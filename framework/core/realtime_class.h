@@ -1,0 +1,31 @@
+// The real-time class, which runs ahead of the plugin.
+#pragma once
+
+#include "framework/core/time_sliced_class.h"
+#include "plugsched/sdk/priority_queues.h"
+
+namespace plugsched {
+
+// Runs the FIFO and round-robin tasks, and any task that inherits a priority from them. The whole
+// machine has one queue, so no task waits while a CPU that it may use runs lower-priority work.
+class RealtimeClass final : public TimeSlicedClass {
+ public:
+  using TimeSlicedClass::TimeSlicedClass;
+
+  bool Claims(Policy policy, int realtime_priority) const override;
+  bool KeepsPlace(const Task& task, Policy policy) const override;
+  QueueEnd EndAfterChange(const Task& task, int old_realtime_priority) const override;
+  int PriorityOf(const Task& task) const override;
+  void Enqueue(Task& task, QueueEnd end) override;
+  void Dequeue(Task& task) override;
+  void Place() override;
+
+ private:
+  int RankOf(const Task* task) const;
+  Cpu CpuFor(const Task& task) const;
+  void Dispatch(Task& task, Cpu cpu);
+
+  sdk::PriorityQueues<Task, kTopRealtimePriority> waiting_;
+};
+
+}  // namespace plugsched
