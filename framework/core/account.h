@@ -1,4 +1,5 @@
-// Exact accounting. Tasks and CPUs keep separate books, so that each is a check on the other.
+// Exact accounting of time. Tasks and CPUs are accounted separately, so that their totals can be
+// checked against each other.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +13,7 @@ namespace plugsched {
 
 enum class RunState : uint8_t { kBlocked, kRunnable, kRunning, kGone };
 
-// A task's state, and the time that it has spent in each.
+// A task's state, and the time that it has spent in each state.
 class TaskAccount {
  public:
   TaskAccount() = default;
@@ -29,7 +30,7 @@ class TaskAccount {
   int64_t migrations() const { return migrations_; }
   const LatencyHistogram& wake_latency() const { return wake_latency_; }
 
-  // Books the time since the last change to the state that is ending.
+  // Changes the state, and charges the time since the last change to the old state.
   void Enter(RunState state, Time now) {
     if (state == state_) return;
     if (state_ == RunState::kRunning) {
@@ -69,7 +70,7 @@ class TaskAccount {
   Cpu last_cpu_ = kNoCpu;
   Time since_{};
   Time runs_from_{};
-  Time woken_at_ = kNever;  // until its latency is known
+  Time woken_at_ = kNever;  // kNever once the wake-up latency has been recorded
   Duration run_{};
   Duration wait_{};
   Duration sleep_{};
@@ -79,6 +80,7 @@ class TaskAccount {
   LatencyHistogram wake_latency_;
 };
 
+// The time that a CPU has spent idle, and on context switches.
 class CpuAccount {
  public:
   Duration idle() const { return idle_; }

@@ -9,7 +9,7 @@
 
 namespace plugsched {
 
-// Owns one object of each scheduling class. No other part of the core knows which classes exist.
+// Owns one object of each scheduling class. The core reaches the classes only through this list.
 class ClassList {
  public:
   using Classes = std::span<const std::unique_ptr<SchedulingClass>>;
@@ -24,8 +24,7 @@ class ClassList {
     return *classes_[plugin_index_ + static_cast<int>(position)];
   }
 
-  // Returns the first class that claims such a task. The plugin gets the tasks that no class
-  // claims.
+  // Returns the first class that claims such a task, or kPlugin if no class does.
   TaskClass ClassFor(Policy policy, int realtime_priority) const;
 
  private:

@@ -1,7 +1,4 @@
-// The time and the tick count. Ticks that nobody needs are counted without being visited.
-//
-// A plugin's clock starts at 0 with its instance, so that one which takes over in mid-run has no
-// past to catch up with.
+// The current time and the tick count.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +9,9 @@
 
 namespace plugsched {
 
+// Keeps the run's time and the plugin's clock. The plugin's clock starts at 0 with each instance,
+// so that a plugin that takes over in mid-run has no past to catch up with. Ticks that nothing
+// needs are counted, but the run does not stop at them.
 class Clock {
  public:
   explicit Clock(int hz) : view_{.size = sizeof(ps_clock), .hz = hz} { Restart(); }
@@ -20,12 +20,13 @@ class Clock {
   Time now() const { return now_; }
   Time next_tick() const { return next_tick_; }
 
-  // A time on the plugin's clock as one of the run, and not in the past.
+  // Converts a time on the plugin's clock to the run's time. A time in the past becomes the
+  // present.
   Time FromPlugin(int64_t time_ns) const {
     return origin_ + Duration(std::clamp(time_ns, view_.now_ns, 2 * kLongestRun.count()));
   }
 
-  // For a new instance.
+  // Sets the plugin's clock back to 0, for a new instance.
   void Restart() {
     origin_ = now_;
     view_.now_ns = 0;
@@ -47,7 +48,7 @@ class Clock {
     if (next_tick_ < time) SetTicks(sdk::TicksUntil(view_.ticked_until_ns, rate_));
   }
 
-  // Passes the tick's place in this instant. Returns whether a tick falls there.
+  // Moves past the point in this instant at which ticks happen. Returns whether a tick is due.
   bool PassTick() {
     view_.ticked_until_ns = view_.now_ns;
     if (next_tick_ != now_) return false;

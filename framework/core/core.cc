@@ -67,7 +67,7 @@ void Core::Inherit(Task& task, const Task* parent, NewTask& spec) {
   task.view.cpu = parent != nullptr ? parent->view.cpu : CpuSpan(task.view.allowed).First();
 }
 
-// Over those that it has inherited, or else the defaults.
+// Applies `given` on top of the task's inherited attributes, or else on top of the defaults.
 void Core::SetInitialAttributes(Task& task, const std::vector<AttributeValue>& given) const {
   if (task.attributes.empty()) {
     for (const Tunable& attribute : plugin_->attributes())

@@ -1,12 +1,13 @@
-// The one dispatch loop and the one accountant. A host reports what its tasks do; the core runs the
-// real-time class, asks the plugin about the rest, checks its answers, and tells the host what each
-// CPU runs. At each instant in which something happens, a host goes:
+// The core: the dispatch loop and the accounting that the simulator and the live hosts share. A
+// host reports what its tasks do. The core asks its own scheduling classes and the plugin what to
+// run, checks the plugin's answers, and tells the host what each CPU runs. At each instant in which
+// something happens, a host calls:
 //
 //   core.AdvanceTo(time);
 //   core.Block(task, ...); core.Wake(other, ...);   // whatever the running tasks did
 //   core.Settle();                                  // ticks, timers, then picks
 //
-// and comes back no later than NextDeadline(). Decisions are carried out only in Settle.
+// The host must do so again no later than NextDeadline(). Tasks are put on CPUs only in Settle.
 #pragma once
 
 #include <cstdint>
@@ -25,6 +26,7 @@
 
 namespace plugsched {
 
+// The machine and the settings with which a core starts.
 struct CoreOptions {
   Topology topology{1};
   std::vector<Setting> tunables;
@@ -32,16 +34,18 @@ struct CoreOptions {
   uint64_t seed = 1;
   std::vector<Observer*> observers;
 
-  // If given, it always holds the name of the hook that is running, or null.
+  // If this is set, the core stores there the name of the running hook, or null between hooks.
   const char** running_hook = nullptr;
 };
 
+// A value for one of the plugin's per-task attributes.
 struct AttributeValue {
-  int index = 0;  // in Core::attributes()
+  int index = 0;  // in Instance::attributes()
   int64_t value = 0;
 };
 
-// What is absent comes from the parent, or else is the default.
+// A task to be added. A property that is not set is inherited from the parent, or else has its
+// default value.
 struct NewTask {
   std::string name;
   int group = 0;
@@ -51,15 +55,16 @@ struct NewTask {
   std::optional<Policy> policy;
   std::optional<CpuSet> allowed;
   std::vector<AttributeValue> attributes;
-  bool blocked = false;  // it arrives asleep
+  bool blocked = false;  // the task starts asleep
 };
 
-// Without a task, an interrupt on the CPU where the sleeper last ran.
+// What woke a task. If `task` is kNone, it was an interrupt on the CPU where the sleeper last ran.
 struct Waker {
   TaskId task = TaskId::kNone;
   bool will_sleep = false;
 };
 
+// Schedules one machine's tasks under one plugin at a time, and accounts for their time.
 class Core final : public Inspector {
  public:
   // A tunable that the plugin refuses gives InvalidArgument, and a fault gives Aborted.
@@ -82,8 +87,9 @@ class Core final : public Inspector {
   void Settle();
   void SetHostTimer(Time due, uint64_t key) { timers_.Add(due, TimerOwner::kHost, key); }
 
-  // Replaces the plugin with a fresh instance of this one, and hands every task over. The host says
-  // what attributes each has under the new plugin. After a failure the core is of no use.
+  // Replaces the running plugin with a new instance of `plugin`, and hands every task over to it.
+  // `attributes_of` gives each task's attributes under the new plugin. If the handover fails, the
+  // core must not be used again.
   using AttributeSource = std::function<absl::StatusOr<std::vector<AttributeValue>>(TaskId)>;
   absl::Status HandOver(const Plugin& plugin, const std::vector<Setting>& tunables,
                         const AttributeSource& attributes_of);
@@ -91,15 +97,15 @@ class Core final : public Inspector {
   // ---- The life of a task ----
 
   TaskId AddTask(NewTask spec);
-  void Block(TaskId id, ps_sleep_kind kind, bool uninterruptible);  // of a runnable task
-  void Wake(TaskId id, Waker waker = {});                           // of a blocked task
+  void Block(TaskId id, ps_sleep_kind kind, bool uninterruptible);  // the task must be runnable
+  void Wake(TaskId id, Waker waker = {});                           // the task must be blocked
   void Yield(TaskId id);
   void Exec(TaskId id);
-  void Exit(TaskId id);  // in any state
+  void Exit(TaskId id);  // the task may be in any state
   void Reap(TaskId id, TaskId parent);
-  void Release(TaskId id);  // the last word on a task, whether or not it has exited
+  void Release(TaskId id);  // the last call for a task, whether or not it has exited
 
-  // ---- Its properties. `by` is the task that makes the change, if it is another. ----
+  // ---- A task's properties. `by` is set when another task makes the change. ----
 
   void Rename(TaskId id, std::string name, int group);
   void Renice(TaskId id, int nice, TaskId by = TaskId::kNone);
@@ -107,20 +113,22 @@ class Core final : public Inspector {
   void SetAffinity(TaskId id, const CpuSet& allowed, TaskId by = TaskId::kNone);
   void SetAttribute(TaskId id, AttributeValue attribute, TaskId by = TaskId::kNone);
 
-  // The blocked `waiters` lend their priority to `holder` from now on; or, for kNone, to nobody.
-  // All must have been lending to the same task, or to none.
+  // Priority inheritance: the blocked `waiters` lend their priority to `holder` from now on, or
+  // stop lending if `holder` is kNone. Before the call they must all have the same holder, or none.
   void Lend(std::span<const TaskId> waiters, TaskId holder);
 
-  // For observers alone: a blocked task waits for a lock that `holder` has; and the lock passes to
-  // one of its waiters.
+  // These only inform the observers: that a blocked task waits for a lock that `holder` has, and
+  // that a lock has passed to one of its waiters.
   void NoteLockAwaited(TaskId waiter, int lock, std::string_view name, TaskId holder) {
     Record(EventKind::kLockAwaited, tasks_[waiter], lock, holder, name);
   }
-  void NoteLockPassed(TaskId heir, int lock) { Record(EventKind::kLockPassed, tasks_[heir], lock); }
+  void NoteLockPassed(TaskId waiter, int lock) {
+    Record(EventKind::kLockPassed, tasks_[waiter], lock);
+  }
 
-  // ---- Looking ----
+  // ---- Queries ----
 
-  // Not ok once the plugin has broken a rule. The host should then stop.
+  // The status is an error once the plugin has broken a rule. The host should then stop.
   const absl::Status& status() const { return plugin_->fault(); }
   TaskId RunningOn(Cpu cpu) const;
   bool IsLiving(TaskId id) const { return Living(id) != nullptr; }
@@ -132,8 +140,8 @@ class Core final : public Inspector {
   std::string DumpPlugin();
   const Instance& plugin() const { return *plugin_; }
 
-  // Closes the books at the present time; the core is of no use afterwards. Tasks are in order of
-  // id, and groups have no names.
+  // Ends the accounting at the present time; the core must not be used afterwards. The result lists
+  // tasks in order of id, and its groups have no names.
   absl::StatusOr<RunResult> Finish();
 
  private:
@@ -206,7 +214,7 @@ class Core final : public Inspector {
   Journal journal_;
   TaskTable tasks_;
   CpuTable cpus_;
-  std::unique_ptr<Instance> plugin_;  // after tasks_, whose storage must outlast it
+  std::unique_ptr<Instance> plugin_;  // after tasks_, since their storage must outlive the plugin
 
   ClassList classes_;      // after cpus_, which the classes read while they are constructed
   CpuSet cpus_to_review_;  // CPUs that were taken from the plugin, and may be empty again

@@ -1,4 +1,4 @@
-// What each CPU runs and is due to do, with the sets that save looking at every CPU.
+// What each CPU is running, and whether it needs ticks or a pick.
 #pragma once
 
 #include <algorithm>
@@ -10,18 +10,20 @@
 
 namespace plugsched {
 
+// The core's record of one CPU.
 struct CpuState {
-  ps_cpu view{};
-  Task* current = nullptr;  // of any class
+  ps_cpu view{};            // what the plugin sees
+  Task* current = nullptr;  // the running task, whatever its class
   CpuAccount account;
   bool ticks_when_idle = false;
 
-  // The task that was last taken off while runnable, and when. If it comes straight back, the CPU
-  // has not switched.
+  // The task that last left this CPU, if it was still runnable, and when it left. If the task
+  // returns in the same instant, that does not count as a context switch.
   TaskId paused = TaskId::kNone;
   Time paused_at{};
 };
 
+// Owns the CPUs' records. It also keeps sets of CPUs by state, so that the core need not scan them.
 class CpuTable {
  public:
   explicit CpuTable(const Topology& topology)
@@ -46,7 +48,7 @@ class CpuTable {
 
   CpuSpan all() const { return all_.span(); }
   CpuSpan vacant() const { return vacant_.span(); }  // running nothing at all
-  CpuSpan idle() const { return idle_.span(); }      // as the plugin sees it
+  CpuSpan idle() const { return idle_.span(); }  // running no task of the plugin's, and not taken
   CpuSpan ticking() const { return ticking_.span(); }
   CpuSpan picking() const { return picking_.span(); }
 
@@ -77,7 +79,7 @@ class CpuTable {
     picking_.Add(cpu);
   }
 
-  // Clears the request and returns its reason.
+  // Clears the CPU's request for a pick, and returns the request's reason.
   uint32_t TakePick(Cpu cpu) {
     picking_.Remove(cpu);
     return std::exchange(cpus_[cpu].view.pending_pick, 0);

@@ -97,8 +97,8 @@ void Core::Pick(Cpu cpu) {
                               objection));
 }
 
-// A sound plugin needs a few decisions for each CPU or task at most, before a task does something
-// or time moves on.
+// Catches a plugin that loops within one instant. A correct plugin needs at most a few picks or
+// timers for each CPU or task before a task does something or time advances.
 void Core::CountDecision(const char* what) {
   if (++decisions_since_progress_ > kDecisionsAlwaysAllowed) [[unlikely]]
     JudgeDecisions(what);

@@ -1,4 +1,5 @@
-// Drives the real core and a plugin by hand, so that a test reads as a story:
+// The test driver, with which a unit test takes the real core and a plugin through events one by
+// one:
 //
 //   Driver driver("round_robin", {.machine = {.cpus = 2}, .tunables = {"slice=5"}});
 //   const TaskId hog = driver.Create("hog", {.nice = 5, .cpus = {0}});
@@ -6,9 +7,10 @@
 //   driver.Block(hog, PS_SLEEP_DISK);
 //   CHECK(driver.Running(0) == "idle");
 //
-// A task is busy until the test blocks it. Events pile up within an instant, as they do in a host;
-// the picks are made by Settle, which RunFor, RunUntil, Running, CpuOf and Switches call first.
-// A broken rule, or a misuse of the driver, throws std::runtime_error.
+// A task is runnable until the test blocks it. As in any host, several events can happen in one
+// instant before the plugin picks. Settle makes the picks, and RunFor, RunUntil, Running, CpuOf and
+// Switches call it first. If the plugin breaks a rule, or the test misuses the driver, the driver
+// throws std::runtime_error.
 #pragma once
 
 #include <memory>
@@ -20,6 +22,7 @@
 
 namespace plugsched {
 
+// The machine and the settings under which a test runs.
 struct DriverOptions {
   Machine machine;
   std::vector<std::string> tunables;  // "slice=25"
@@ -27,24 +30,26 @@ struct DriverOptions {
   uint64_t seed = 1;
 };
 
+// The properties of a new task.
 struct TaskOptions {
   std::optional<int> nice;
   std::optional<Policy> policy;
-  std::vector<Cpu> cpus;  // none for all, or for the parent's
+  std::vector<Cpu> cpus;  // if empty, the parent's CPUs, or all CPUs without a parent
   ps_task_kind kind = PS_KIND_PROCESS;
   TaskId parent = TaskId::kNone;
   std::vector<std::string> attributes;  // "slice=1ms"
   bool blocked = false;
 };
 
-// A CPU changing hands.
+// A context switch: a task starts to run on a CPU.
 struct Switch {
   Time time;
   Cpu cpu;
   std::string task;
-  int priority;  // the task's PR at the end of that instant's picks
+  int priority;  // the task's priority as top shows it, after that instant's picks
 };
 
+// A host whose tasks do only what the test tells them to.
 class Driver : private Host, private Observer {
  public:
   // `plugin` is a name or a file, as after cpusched=.
@@ -57,29 +62,40 @@ class Driver : private Host, private Observer {
   // A disk wait is uninterruptible.
   void Block(TaskId task, ps_sleep_kind kind = PS_SLEEP_TIMER);
   void Wake(TaskId task, Waker waker = {}) { core_->Wake(task, waker); }
-  // Blocks, and has a timer wake the task after that instant's tick.
+  // Blocks the task, and sets a timer to wake it. If a tick falls at that time, the tick comes
+  // first.
   void Sleep(TaskId task, Duration length, ps_sleep_kind kind = PS_SLEEP_TIMER);
-  // Exits, is reaped by `parent` if one is given, and is released.
+  // The task exits, is reaped by `parent` if one is given, and is released.
   void Exit(TaskId task, TaskId parent = TaskId::kNone);
   void Pin(TaskId task, const std::vector<Cpu>& cpus);
   void SetAttribute(TaskId task, const std::string& assignment);
 
-  // For the rest: Yield, Exec, Renice, SetPolicy, Lend, PriorityOf and so on.
+  // Gives access to what the driver has no method for. These methods of Core are promised to
+  // programs, and will keep working in later releases:
+  //
+  //   events      Block, Yield, Exec, Release
+  //   properties  Renice, SetPolicy, SetAffinity, SetAttribute, Lend
+  //   queries     PriorityOf, UsageEstimateOf, DumpPlugin, Finish
+  //   task(id)    only its view, running() and runnable()
+  //   plugin()    only its tunables() and attributes()
+  //
+  // Core's other members are for the framework's own hosts, and may change.
   Core& core() { return *core_; }
 
   void Settle();
-  // These stop at the start of the last instant, before its tick, where a burst would end.
+  // These stop at the start of the last instant, before its tick. That is the point at which a task
+  // in the simulator would finish a burst of work.
   void RunUntil(Time time);
   void RunFor(Duration length) { RunUntil(now() + length); }
   Time now() const { return core_->now(); }
 
-  std::string Running(Cpu cpu = 0);  // a name, or "idle"
-  Cpu CpuOf(TaskId task);            // where it is running, or kNoCpu
+  std::string Running(Cpu cpu = 0);  // the running task's name, or "idle"
+  Cpu CpuOf(TaskId task);            // where the task is running, or kNoCpu
   Duration CpuTime(TaskId task) const;
   const std::vector<Switch>& Switches();
   const std::vector<std::string>& Reasons() const { return reasons_; }  // "name: reason"
 
-  // The plugin's own state, for a test that knows its types.
+  // These return the plugin's own state, for a test that knows the plugin's types.
   template <class State>
   State& StateOf(TaskId task) {
     return *static_cast<State*>(core_->task(task).view.storage);
@@ -89,7 +105,7 @@ class Driver : private Host, private Observer {
     return *static_cast<Scheduler*>(core_->plugin().self());
   }
 
-  // The host fails this many dispatches from now on.
+  // Makes the next `count` dispatches fail, as they can on a real machine.
   void FailDispatches(int count) { dispatches_to_fail_ = count; }
 
  private:
@@ -110,7 +126,7 @@ class Driver : private Host, private Observer {
   int dispatches_to_fail_ = 0;
 };
 
-// "name=value".
+// These parse assignments of the form "name=value".
 Setting SettingOf(const std::string& assignment);
 std::vector<Setting> SettingsOf(const std::vector<std::string>& assignments);
 

@@ -1,5 +1,5 @@
-// A change of plugin in mid-run. Each task keeps its state and its books, and arrives at the new
-// instance as if it had just been created there, with no parent.
+// Changes the plugin in mid-run. Each task keeps its state and its accounting. The new instance
+// sees each task as if it had just been created, with no parent.
 #include "framework/core/core.h"
 #include "framework/model/status.h"
 

@@ -9,19 +9,21 @@
 
 namespace plugsched {
 
+// Starts and stops tasks on CPUs when the core says so.
 class Host {
  public:
   virtual ~Host() = default;
 
-  // Runs the task on an empty CPU. Returns how long the switch takes, or nothing if it cannot be
-  // done. `resumed` means that it is no switch: the task was stopped there in this same instant.
-  // Must not call the core.
+  // Runs the task on an empty CPU. Returns how long the context switch takes, or nothing if the
+  // task cannot be run. `resumed` means that the task was stopped on this CPU in the same instant,
+  // so there is no switch. Start must not call the core.
   virtual std::optional<Duration> Start(Cpu cpu, TaskId task, bool resumed) = 0;
 
-  // The task has left the CPU, for whatever reason. Must not call the core.
+  // The task has left the CPU, for whatever reason. Stop must not call the core.
   virtual void Stop(Cpu cpu, TaskId task) = 0;
 
-  // A timer that the host set with Core::SetHostTimer is due. May report events to the core.
+  // A timer that the host set with Core::SetHostTimer is due. OnTimer may report events to the
+  // core.
   virtual void OnTimer(uint64_t key) = 0;
 };
 

@@ -1,4 +1,4 @@
-// Hands each event to the observers, and remembers the last few for the report of a fault.
+// The stream of events that the core produces.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 
 namespace plugsched {
 
+// Passes each event to the observers, and keeps the last few events for the report of a fault.
 class Journal {
  public:
   explicit Journal(std::vector<Observer*> observers) : observers_(std::move(observers)) {
@@ -20,11 +21,11 @@ class Journal {
 
   bool WantsReasons() const { return std::ranges::any_of(observers_, &Observer::WantsReasons); }
 
-  // The place in which to write the next event, before it is announced.
+  // Returns the slot for the next event. The caller fills it in, and then calls Announce.
   Event& Next() { return recent_[recorded_++ % recent_.size()]; }
 
-  // An event that exists only while someone listens must not show in a fault's report, and so
-  // comes from elsewhere.
+  // Passes the event to the observers. An event that is produced only when an observer wants it
+  // must not be stored with Next, or a fault's report would depend on the observers.
   void Announce(const Event& event, std::string_view text) {
     if (only_observer_ != nullptr) [[likely]] {
       only_observer_->OnEvent(event, text);
@@ -37,7 +38,7 @@ class Journal {
     for (Observer* observer : pause_observers_) observer->OnPause(from, until, inspector);
   }
 
-  // Oldest first.
+  // Returns the last few events, oldest first.
   std::vector<Event> Recent() const {
     std::vector<Event> events;
     for (size_t i = recorded_ - std::min(recorded_, recent_.size()); i < recorded_; ++i) {

@@ -1,4 +1,5 @@
-// Changes to a task's nice, policy, affinity and loans, and the moves between classes that follow.
+// Changes to a task's nice value, policy, affinity and inherited priority, and the moves between
+// scheduling classes that they cause.
 #include <algorithm>
 #include <utility>
 
@@ -95,8 +96,8 @@ void Core::NotifyChange(Task& task, ps_change change, TaskId by, int64_t old_val
   }
 }
 
-// Takes the task from its place if `policy` and its lenders call for another, and says whether it
-// did. JoinClass must then follow.
+// Takes the task out of its class if `policy` and the task's lenders give it another class or
+// another place in the same class. Returns true if so, and the caller must then call JoinClass.
 bool Core::LeaveClass(Task& task, Policy policy) {
   const int priority = RealtimePriorityOf(task, policy);
   const TaskClass task_class = classes_.ClassFor(policy, priority);
@@ -140,7 +141,8 @@ void Core::Lend(std::span<const TaskId> waiters, TaskId holder_id) {
   ReviewLoans(holder);
 }
 
-// Passes a change in the holder's lenders along the chain of locks that it waits on.
+// The holder's lenders have changed. Updates the inherited priority of the holder, then of the task
+// that the holder lends to, and so on along the chain of locks.
 void Core::ReviewLoans(Task* holder) {
   for (Task* task = holder; task != nullptr && !task->on_chain; task = task->lends_to) {
     task->on_chain = true;

@@ -1,4 +1,4 @@
-// Puts a workload's properties in the terms of one machine and one plugin.
+// Converts the task properties in a workload to the form that the core takes.
 #pragma once
 
 #include <optional>
@@ -11,6 +11,7 @@
 
 namespace plugsched {
 
+// A task's properties, with the CPUs as a set and the attributes parsed for one plugin.
 struct Resolved {
   std::optional<int> nice;
   std::optional<Policy> policy;
@@ -21,11 +22,13 @@ struct Resolved {
   void ApplyTo(Core& core, TaskId task, TaskId by) const;
 };
 
+// Resolves a workload's properties for its machine and for one plugin. It warns once about each
+// attribute that the plugin lacks.
 class Resolver {
  public:
   explicit Resolver(const Workload& workload) : workload_(workload) {}
 
-  // Those of all tasks and changes; again after a change of plugin.
+  // Resolves the properties of every task and every change. Call it again when the plugin changes.
   absl::Status ResolveAll(const Instance& plugin);
   absl::StatusOr<Resolved> Resolve(const Properties& properties, const Instance& plugin);
 

@@ -45,9 +45,9 @@ class SchedulingClass {
   // The priority that top shows for the task.
   virtual int PriorityOf(const Task& task) const = 0;
 
-  // ---- Running them ----
+  // ---- Running the class's tasks ----
 
-  // The task is runnable and on no CPU. It is the class's to run until Dequeue.
+  // The task is runnable and on no CPU. The class may run it until the core calls Dequeue.
   virtual void Enqueue(Task& task, QueueEnd end) = 0;
 
   // The class must forget the task. If the task was running, OnStop has been called already.
@@ -76,8 +76,8 @@ class SchedulingClass {
   // plugin when the classes ahead of the plugin leave it empty. Only those classes may call this.
   void TakeCpu(Cpu cpu);
 
-  // Runs the task on an empty CPU. Returns false if the host fails to; the task should then keep
-  // its place in the queue, and the core calls Place again shortly.
+  // Runs the task on an empty CPU. Returns false if the host cannot run it. The task should then
+  // keep its place in the queue, and the core calls Place again shortly.
   bool Run(Task& task, Cpu cpu);
 
   // Stops a running task, and queues it again.

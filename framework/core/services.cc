@@ -177,7 +177,8 @@ uint64_t Instance::Services::NextRandom(ps_core* core) {
 }
 
 void Instance::Services::Explain(ps_core* core, const ps_task* task, const char* reason) {
-  // No check on the caller: a fault here would come only while someone listens.
+  // The caller is not checked, because the plugin would then fault only in runs where an observer
+  // wants its reasons.
   const Instance& instance = InstanceOf(core);
   if (instance.services_.listening == 0 || task == nullptr || reason == nullptr) return;
   instance.context_.journal.Announce({.time = instance.context_.clock.now(),

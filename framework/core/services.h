@@ -1,4 +1,4 @@
-// The services of plugsched/abi/services.h, each with the checks on its use.
+// Implements the services that a plugin can call, which plugsched/abi/services.h declares.
 #pragma once
 
 #include <cstdint>
@@ -8,11 +8,12 @@
 
 namespace plugsched {
 
+// The functions in a plugin's ps_services table. Each checks that the plugin uses it correctly.
 struct Instance::Services {
   static ps_services For(Instance& instance);
 
  private:
-  // Each of these faults, and gives nothing, if the service may not be used so.
+  // If the plugin has misused the service, these record a fault and return no value.
   static void RefuseCaller(Instance& instance, const char* service);
   static void RefuseCpu(Instance& instance, const char* service, Cpu cpu);
   static Instance* Caller(ps_core* core, const char* service);

@@ -5,8 +5,9 @@
 namespace plugsched {
 namespace {
 
-// A slot rests before it is used again, so that a plugin that holds on to a released task names
-// one that is gone, which is caught, and not its successor.
+// A freed slot is reused only after this many more have been freed. A plugin that keeps a pointer
+// to a released task then picks a task that is gone, which the core catches, and not the slot's
+// next task.
 constexpr size_t kRestingSlots = 256;
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The core's record of each task, and the result that is left of it when it has gone.
+// The core's record of each task, and the results that remain after tasks have ended.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +19,7 @@ namespace plugsched {
 // kPlugin. The other two names are for programs that inspect a task, and a new class needs none.
 enum class TaskClass : int8_t { kRealtime = -1, kPlugin = 0, kIdle = 1 };
 
-struct Lenders;
+struct Lenders;  // tags the link by which a task is in a lock holder's list of lenders
 
 // The core's record of one task. The untagged link is for the queue of the task's SchedulingClass.
 struct Task : sdk::Link<>, sdk::Link<Lenders> {
@@ -45,42 +45,44 @@ struct Task : sdk::Link<>, sdk::Link<Lenders> {
     view.storage = storage.data();
   }
 
-  ps_task view{};
-  bool known_to_plugin = true;  // false if it exited before the plugin took over
+  ps_task view{};               // what the plugin sees
+  bool known_to_plugin = true;  // false if the task exited before this plugin took over
   TaskClass task_class = TaskClass::kPlugin;
-  int realtime_priority = 0;  // its own or an inherited one; 0 outside the real-time class
+  int realtime_priority = 0;  // its own or inherited; 0 if the task has neither
   TaskAccount account;
   Policy policy;
   Duration quantum_left{};      // see TimeSlicedClass
   TaskId heir = TaskId::kNone;  // the parent that task_exited names
 
+  // Priority inheritance: a task that waits for a lock lends its priority to the lock's holder.
   Task* lends_to = nullptr;
   sdk::Queue<Task, Lenders> lenders;
-  bool on_chain = false;  // while a chain of loans is walked, since a deadlock makes it a ring
+  bool on_chain = false;  // marks a task as visited, since in a deadlock lends_to forms a cycle
 
   CpuSet allowed;  // empty unless restricted
   std::vector<int64_t> attributes;
   std::vector<std::max_align_t> storage;
 };
 
+// Owns the tasks, finds them by id, and keeps the result of every task that has existed.
 class TaskTable {
  public:
-  // A fresh task with the next id, and zeroed storage.
+  // Adds a task with the next id and with zeroed storage.
   Task& Add(std::string name, int group, size_t storage_bytes, Time now);
 
   void Rename(Task& task, std::string name, int group);
 
-  // Closes its books. Its name and result stay.
+  // Ends the task's accounting and fills in its result. The name and the result outlast Remove.
   void Retire(Task& task, Time now);
   void Remove(Task& task);
 
-  // Null for an id that is not, or no longer, in use.
+  // Returns null if no task has had this id, or if the task has been removed.
   Task* Find(TaskId id) const {
     return static_cast<size_t>(id) < by_id_.size() ? by_id_[IndexOf(id)] : nullptr;
   }
   Task& operator[](TaskId id) const { return *by_id_[IndexOf(id)]; }
 
-  // Ids run from 0 to this, less one.
+  // How many tasks have been added. Their ids run from 0 to created() - 1.
   int created() const { return static_cast<int>(by_id_.size()); }
   const std::string& NameOf(TaskId id) const { return results_[IndexOf(id)].name; }
   TaskResult& ResultOf(TaskId id) { return results_[IndexOf(id)]; }

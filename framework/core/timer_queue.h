@@ -1,4 +1,4 @@
-// One-shot timers, in order of time and then of setting.
+// One-shot timers. They fire in order of due time, and then in the order in which they were set.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,7 @@ namespace plugsched {
 
 enum class TimerOwner : uint8_t { kHost, kPlugin, kClass, kRetry };
 
-// Nothing is ever taken out early: an owner cancels a timer by forgetting its serial.
+// A pending timer. It is never removed early: its owner cancels it by forgetting its serial number.
 struct Timer {
   Time due;
   uint64_t serial;
@@ -19,11 +19,12 @@ struct Timer {
   TimerOwner owner;
 };
 
-// Timers of one length come due in the order of their setting. Those go through a plain queue, and
-// only the others need the heap.
+// Holds the pending timers. Timers of equal length come due in the order in which they were set, so
+// a FIFO ring holds most timers. The slower heap holds only timers that are due before the ring's
+// last.
 class TimerQueue {
  public:
-  // Returns the timer's serial, which is never 0.
+  // Returns the timer's serial number, which is never 0.
   uint64_t Add(Time due, TimerOwner owner, uint64_t key) {
     next_due_ = std::min(next_due_, due);
     ++last_serial_;
@@ -56,7 +57,8 @@ class TimerQueue {
 
   Timer& Queued(size_t place) { return ring_[place & mask_]; }
 
-  // The ring is doubled by a copy of itself, which leaves each timer at its place.
+  // Doubles the ring by appending a copy of it, so that each timer is still found under the new
+  // mask.
   [[gnu::noinline]] void Grow() {
     ring_.resize(2 * ring_.size());
     std::copy_n(ring_.begin(), mask_ + 1, ring_.begin() + static_cast<ptrdiff_t>(mask_) + 1);

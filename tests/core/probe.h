@@ -1,5 +1,4 @@
-// A plugin for testing the core: first come, first served, with a log of every notice, and hooks
-// through which a test makes it misbehave.
+// A plugin and a driver for testing the core.
 #pragma once
 
 #include <functional>
@@ -13,6 +12,8 @@
 
 namespace plugsched {
 
+// A first-come, first-served plugin that logs the calls that it gets. A test can set its callbacks
+// to make it misbehave.
 struct Probe final : sdk::Scheduler<sdk::Task> {
   static constexpr sdk::About kAbout{"probe"};
   using Scheduler::Scheduler;
@@ -74,20 +75,21 @@ struct Probe final : sdk::Scheduler<sdk::Task> {
   sdk::Queue<sdk::Task> queue;
   std::string log;
   bool log_ticks = false;
-  bool meddles = false;
+  bool meddles = false;  // the priority query calls a service, which is forbidden
   int64_t quantum_ns = 0;
   std::function<sdk::Task*(Cpu)> on_pick;
   std::function<void()> on_tick;
   std::function<void()> on_timer;
 };
 
+// A driver that runs the Probe plugin.
 struct Probed : Driver {
   explicit Probed(const Machine& machine = {})
       : Driver(Ok(Plugin::FromTable(sdk::TableOf<Probe>())), {.machine = machine}) {}
 
   Probe& probe() { return Instance<Probe>(); }
 
-  // What the plugin has been told since the last call, up to the end of this instant.
+  // Finishes this instant, and returns what the plugin has logged since the last call.
   std::string Log() {
     Settle();
     return std::exchange(probe().log, "");
