@@ -146,7 +146,7 @@ AttributeValue Driver::AttributeOf(const std::string& assignment) const {
   const Setting setting = SettingOf(assignment);
   const std::vector<Tunable>& known = core_->plugin().attributes();
   const auto found = std::ranges::find(known, setting.name, &Tunable::name);
-  if (found == known.end()) Require(BadInput("there is no attribute ", setting.name));
+  if (found == known.end()) Require(BadInput("the plugin has no attribute ", Quoted(setting.name)));
   return {static_cast<int>(found - known.begin()), Ok(found->Parse(setting.value))};
 }
 

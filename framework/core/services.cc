@@ -97,13 +97,16 @@ std::optional<Tunable> Instance::Services::Declared(ps_core* core, const char* s
   if (instance == nullptr) return std::nullopt;
   const Tunable tunable = Copy(declaration != nullptr ? *declaration : ps_tunable{});
   if (instance->self_ != nullptr) {
-    instance->Fault(absl::StrCat(instance->hook(), " called ", service, ", which only create may"));
+    instance->Fault(
+        absl::StrCat(instance->hook(), " called ", service, ", which only create may call"));
   } else if (tunable.name.empty() || tunable.name.find_first_of("= ") != std::string::npos) {
-    instance->Fault(absl::StrCat(service, " was given the unusable name ", Quoted(tunable.name)));
+    instance->Fault(absl::StrCat(service, " was given the unusable name ", Quoted(tunable.name),
+                                 "; a name must not be empty, or contain \"=\" or a space"));
   } else if (Has(instance->tunables_, tunable.name) || Has(instance->attributes_, tunable.name)) {
     instance->Fault(absl::StrCat(Quoted(tunable.name), " was declared twice"));
   } else if (tunable.value < tunable.min || tunable.value > tunable.max) {
-    instance->Fault(absl::StrCat(Quoted(tunable.name), " starts outside its own range"));
+    instance->Fault(absl::StrCat(Quoted(tunable.name), " starts at ", tunable.value,
+                                 ", outside its own range of ", tunable.min, " to ", tunable.max));
   } else {
     return tunable;
   }
@@ -116,7 +119,8 @@ void Instance::Services::DeclareTunable(ps_core* core, const ps_tunable* declara
   if (!tunable) return;
   Instance& instance = InstanceOf(core);
   if (value == nullptr) {
-    instance.Fault(absl::StrCat(Quoted(tunable->name), " was declared with nowhere to store it"));
+    instance.Fault(
+        absl::StrCat(Quoted(tunable->name), " was declared with a null pointer for its value"));
     return;
   }
   *value = tunable->value;
@@ -138,7 +142,8 @@ void Instance::Services::SetTickRate(ps_core* core, int32_t ticks_per_second) {
   if (instance->started_) {
     instance->Fault(absl::StrCat(instance->hook(), " called set_tick_rate after the start"));
   } else if (ticks_per_second < 1 || ticks_per_second > kHighestTickRate) {
-    instance->Fault(absl::StrCat("the tick rate ", ticks_per_second, " is out of range"));
+    instance->Fault(absl::StrCat("the tick rate ", ticks_per_second,
+                                 " is out of range; it must be from 1 to ", kHighestTickRate));
   } else {
     instance->context_.clock.SetTickRate(ticks_per_second);
   }
