@@ -1,8 +1,9 @@
 #include "framework/model/text.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <numeric>
 
 #include "absl/strings/ascii.h"
@@ -14,7 +15,8 @@
 namespace plugsched {
 namespace {
 
-// Insertions, deletions, replacements and swaps of neighbours.
+// The fewest insertions, deletions, replacements and swaps of adjacent bytes that turn `left` into
+// `right`.
 size_t EditDistance(std::string_view left, std::string_view right) {
   std::vector<size_t> older(right.size() + 1);
   std::vector<size_t> old(right.size() + 1);
@@ -35,7 +37,9 @@ size_t EditDistance(std::string_view left, std::string_view right) {
   return row.back();
 }
 
-bool SteersTerminal(char32_t code) {
+// Whether a terminal would obey the character rather than show it: a control character, a line or
+// paragraph separator, or a change of writing direction.
+bool IsTerminalControl(char32_t code) {
   const bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
   const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
   return control || reorders;
@@ -63,21 +67,11 @@ std::optional<int64_t> ParseInteger(std::string_view text) {
 }
 
 std::optional<char32_t> TakeCodePoint(std::string_view& text) {
-  const std::string_view start = text;
-  const auto lead = static_cast<unsigned char>(text.front());
-  text.remove_prefix(1);
-  const auto length = static_cast<size_t>(std::countl_one(lead));
-  if (length == 0) return lead;
-  if (length == 1 || length > 4 || length > start.size()) return std::nullopt;
-  char32_t code = lead & (0x7fU >> length);
-  for (const char byte : start.substr(1, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return std::nullopt;
-    code = code << 6 | (byte & 0x3f);
-  }
-  const char32_t least = length == 2 ? 0x80 : char32_t{1} << (5 * length - 4);
-  if (code < least || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return std::nullopt;
-  text = start.substr(length);
-  return code;
+  utf8proc_int32_t code = 0;
+  const utf8proc_ssize_t length = utf8proc_iterate(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  text.remove_prefix(length > 0 ? length : 1);
+  return length > 0 ? std::optional(static_cast<char32_t>(code)) : std::nullopt;
 }
 
 std::string Printable(std::string_view text) {
@@ -85,9 +79,9 @@ std::string Printable(std::string_view text) {
   while (!text.empty()) {
     const std::string_view before = text;
     const std::optional<char32_t> code = TakeCodePoint(text);
-    if (!code || (*code < 0x80 && SteersTerminal(*code))) {
+    if (!code || (*code < 0x80 && IsTerminalControl(*code))) {
       absl::StrAppendFormat(&shown, "\\x%02x", static_cast<unsigned char>(before.front()));
-    } else if (SteersTerminal(*code)) {
+    } else if (IsTerminalControl(*code)) {
       absl::StrAppendFormat(&shown, "\\u%04x", static_cast<uint32_t>(*code));
     } else {
       shown += before.substr(0, before.size() - text.size());

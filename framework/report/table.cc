@@ -1,8 +1,8 @@
 #include "framework/report/table.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
-#include <array>
-#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -16,22 +16,6 @@ namespace plugsched {
 namespace {
 
 constexpr size_t kGap = 2;
-
-// The main blocks only: wcwidth would make the output depend on the locale.
-size_t WidthOfCharacter(char32_t code) {
-  constexpr std::array<std::pair<char32_t, char32_t>, 7> kWide{{{0x1100, 0x115f},
-                                                                {0x2e80, 0xa4cf},
-                                                                {0xac00, 0xd7a3},
-                                                                {0xf900, 0xfaff},
-                                                                {0xff00, 0xff60},
-                                                                {0x1f300, 0x1faff},
-                                                                {0x20000, 0x3fffd}}};
-  if ((code >= 0x300 && code <= 0x36f) || (code >= 0x200b && code <= 0x200f)) return 0;
-  for (const auto& [first, last] : kWide) {
-    if (code >= first && code <= last) return 2;
-  }
-  return 1;
-}
 
 std::vector<size_t> ColumnWidths(const std::vector<Row>& rows) {
   std::vector<size_t> widths;
@@ -48,7 +32,7 @@ bool IsRightAligned(std::string_view alignment, size_t column) {
   return alignment[std::min(column, alignment.size() - 1)] == '>';
 }
 
-// The first column, and those from `first` up to `end`.
+// Lays out column 0, followed by the columns from `first` up to but not including `end`.
 std::string Block(const std::vector<Row>& rows, const std::vector<size_t>& widths,
                   std::string_view alignment, size_t first, size_t end) {
   std::string text;
@@ -81,8 +65,10 @@ std::string CsvCell(const std::string& cell) {
 }  // namespace
 
 size_t WidthOf(std::string_view text) {
+  // wcwidth would make the output depend on the locale.
   size_t width = 0;
-  while (!text.empty()) width += WidthOfCharacter(TakeCodePoint(text).value_or(U'?'));
+  while (!text.empty())
+    width += utf8proc_charwidth(static_cast<utf8proc_int32_t>(TakeCodePoint(text).value_or(U'?')));
   return width;
 }
 

@@ -10,6 +10,9 @@ namespace {
 TEST_CASE("columns line up by what a terminal shows, and split to fit it") {
   CHECK(Columns({{"\u65e5\u672c", "1"}, {"e\u0301", "22"}}, "<>") ==
         "\u65e5\u672c   1\ne\u0301     22\n");
+  // A check mark takes two columns. A Thai consonant takes one, and the marks above it none.
+  CHECK(Columns({{"\u2705", "1"}, {"\u0e17\u0e35\u0e48", "2"}, {"abc", "3"}}, "<>") ==
+        "\u2705   1\n\u0e17\u0e35\u0e48    2\nabc  3\n");
   CHECK(ColumnsWithin(8, {{"k", "aaa", "bbb"}}, "<") == "k  aaa\n\nk  bbb\n");
   CHECK(Wrapped("- ", "one two three", 10) == "- one two\n  three\n");
 }
