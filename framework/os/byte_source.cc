@@ -6,21 +6,22 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
+#include <filesystem>
 #include <utility>
 
 #include "framework/model/text.h"
-#include "framework/os/descriptor.h"
 
 namespace plugsched {
 namespace {
 
 constexpr size_t kChunk = size_t{1} << 16;
 
+// Reads from a file descriptor.
 class File : public ByteSource {
  public:
   explicit File(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
@@ -37,6 +38,7 @@ class File : public ByteSource {
   std::string fault_;
 };
 
+// Reads the output of a child process, and kills the child if it is destroyed before the end.
 class Program final : public ByteSource {
  public:
   Program(std::string name, pid_t pid, Descriptor output, Descriptor errors)
@@ -53,10 +55,10 @@ class Program final : public ByteSource {
     int status = 0;
     waitpid(std::exchange(pid_, 0), &status, 0);
     if (status == 0) return 0;
-    std::string said(200, '\0');
-    said.resize(std::max<ssize_t>(0, pread(*errors_, said.data(), said.size(), 0)));
-    said = Trimmed(said);
-    fault_ = name_ + " stopped with " + Quoted(said.substr(0, said.find('\n')));
+    std::string message(200, '\0');
+    message.resize(std::max<ssize_t>(0, pread(*errors_, message.data(), message.size(), 0)));
+    message = Trimmed(message);
+    fault_ = name_ + " stopped with " + Quoted(message.substr(0, message.find('\n')));
     return 0;
   }
   std::string fault() const override { return fault_; }
@@ -69,45 +71,7 @@ class Program final : public ByteSource {
   std::string fault_;
 };
 
-class Inflater final : public ByteSource {
- public:
-  explicit Inflater(Source source) : source_(std::move(source)) {
-    constexpr int kEitherHeader = 32;
-    if (inflateInit2(&stream_, MAX_WBITS + kEitherHeader) != Z_OK) throw std::bad_alloc();
-  }
-  ~Inflater() override { inflateEnd(&stream_); }
-
-  size_t Read(std::span<char> buffer) override {
-    stream_.next_out = reinterpret_cast<Bytef*>(buffer.data());
-    stream_.avail_out = static_cast<uInt>(buffer.size());
-    while (stream_.avail_out == buffer.size() && !ended_) {
-      if (stream_.avail_in == 0) {
-        stream_.next_in = reinterpret_cast<Bytef*>(input_.data());
-        stream_.avail_in = static_cast<uInt>(source_->Read(input_));
-      }
-      const int outcome = inflate(&stream_, Z_NO_FLUSH);
-      if (outcome == Z_STREAM_END) {
-        whole_ = true;
-        inflateReset(&stream_);  // gzip files may be joined
-      } else if (outcome != Z_OK) {
-        ended_ = true;
-        whole_ = whole_ && stream_.total_out == 0;
-      }
-    }
-    return buffer.size() - stream_.avail_out;
-  }
-  std::string fault() const override {
-    return ended_ && !whole_ ? "its compressed data is cut short or damaged" : source_->fault();
-  }
-
- private:
-  Source source_;
-  z_stream stream_{};
-  std::array<char, kChunk> input_{};
-  bool ended_ = false;
-  bool whole_ = false;
-};
-
+// Converts text to UTF-8 through iconv.
 class Converter final : public ByteSource {
  public:
   Converter(Source source, const char* encoding)
@@ -154,13 +118,18 @@ absl::StatusOr<Source> FileSource(const std::string& path) {
   return std::make_unique<File>(std::move(file));
 }
 
-absl::StatusOr<Source> ProgramSource(const std::vector<std::string>& command) {
+absl::StatusOr<Source> ProgramSource(const std::vector<std::string>& command,
+                                     const Descriptor& input) {
   Channel output = Channel::Open();
   Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
   if (!output.reader || !errors) return BadInput("cannot read it: ", ErrorText(errno));
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (input) {
+    posix_spawn_file_actions_adddup2(&actions, *input, STDIN_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
   posix_spawn_file_actions_adddup2(&actions, *output.writer, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, *errors, STDERR_FILENO);
   pid_t pid = 0;
@@ -172,7 +141,31 @@ absl::StatusOr<Source> ProgramSource(const std::vector<std::string>& command) {
                                    std::move(errors));
 }
 
-Source Inflated(Source gzip_or_zlib) { return std::make_unique<Inflater>(std::move(gzip_or_zlib)); }
+absl::StatusOr<Descriptor> TemporaryCopy(ByteSource& source, size_t max_bytes) {
+  const auto failure = [](const std::string& cause) {
+    return BadInput("cannot copy it to a temporary file (see TMPDIR): ", cause);
+  };
+  std::error_code error;
+  std::string path = std::filesystem::temp_directory_path(error) / "plugsched-XXXXXX";
+  if (error) return failure(error.message());
+  Descriptor copy(mkostemp(path.data(), O_CLOEXEC));
+  if (!copy) return failure(ErrorText(errno));
+  unlink(path.c_str());
+  std::array<char, kChunk> chunk{};
+  size_t total = 0;
+  while (const size_t count = source.Read(chunk)) {
+    total += count;
+    if (total > max_bytes) {
+      return BadInput("it is over the limit of ", max_bytes >> 20,
+                      " MiB for a temporary copy; save it as an uncompressed file, and give that");
+    }
+    if (const int cause = WriteAll(*copy, {chunk.data(), count}); cause != 0)
+      return failure(ErrorText(cause));
+  }
+  if (!source.fault().empty()) return BadInput(source.fault());
+  lseek(*copy, 0, SEEK_SET);
+  return copy;
+}
 
 Source AsUtf8(Source text, const char* encoding) {
   return std::make_unique<Converter>(std::move(text), encoding);

@@ -1,4 +1,4 @@
-// Streams of bytes, and the filters that can stand between a file and its text.
+// Streams of bytes: from a file, from another program, or converted from another stream.
 #pragma once
 
 #include <cstddef>
@@ -8,29 +8,36 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "framework/os/descriptor.h"
 
 namespace plugsched {
 
+// A stream of bytes that is read once, from start to end.
 class ByteSource {
  public:
   virtual ~ByteSource() = default;
 
-  // Gives 0 only at the end, which may come early; see fault().
+  // Returns the number of bytes read. It returns 0 only at the end or after an error; see fault().
   virtual size_t Read(std::span<char> buffer) = 0;
 
-  // Why the stream ended early, if it did.
+  // The error that ended the stream early, or "" if there was none.
   virtual std::string fault() const = 0;
 };
 
 using Source = std::unique_ptr<ByteSource>;
 
-// "-" is standard input.
+// Opens a file. The path "-" means standard input.
 absl::StatusOr<Source> FileSource(const std::string& path);
 
-// What a program prints. NotFound if it is not installed.
-absl::StatusOr<Source> ProgramSource(const std::vector<std::string>& command);
+// Starts a program, and returns its standard output. `input`, if it is open, becomes the program's
+// standard input. The error is NotFound if the program is not installed.
+absl::StatusOr<Source> ProgramSource(const std::vector<std::string>& command,
+                                     const Descriptor& input);
 
-Source Inflated(Source gzip_or_zlib);
+// Writes all of `source` to a temporary file, which is deleted when the descriptor is closed.
+absl::StatusOr<Descriptor> TemporaryCopy(ByteSource& source, size_t max_bytes);
+
+// Converts `text` to UTF-8. `encoding` is iconv's name for the text's encoding.
 Source AsUtf8(Source text, const char* encoding);
 
 }  // namespace plugsched

@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
 
@@ -12,14 +11,12 @@ namespace plugsched {
 
 absl::StatusOr<std::string> ReadWholeText(TextStream& stream, const std::string& file,
                                           size_t largest) {
-  const std::string_view bytes = stream.Peek(largest + 1);
+  const size_t size = stream.Peek(largest + 1).size();
   if (!stream.fault().empty()) return At({file}, BadInput(stream.fault()));
-  if (bytes.size() > largest) {
+  if (size > largest) {
     return At({file}, BadInput("it is over the limit of ", largest >> 20, " MiB"));
   }
-  std::string text(bytes);
-  if (text.find('\r') != std::string::npos)
-    absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
+  std::string text = stream.TakeText(size);
   if (text.find('\0') != std::string::npos) return At({file}, BadInput("this is not a text file"));
   for (std::string_view rest = text; !rest.empty();) {
     if (absl::ascii_isascii(rest.front())) {

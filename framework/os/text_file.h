@@ -1,4 +1,4 @@
-// Reads a text file as people really save them.
+// Reads a whole text file, in any of the forms that docs/files.md lists.
 #pragma once
 
 #include <cstddef>
@@ -11,8 +11,8 @@ namespace plugsched {
 
 inline constexpr size_t kLargestTextFile = size_t{64} << 20;
 
-// Gives UTF-8 with no byte-order mark and with "\n" for each line end. `file` is the name for
-// errors.
+// Returns valid UTF-8 with no byte-order mark and with "\n" for each line end. `file` is the name
+// that errors give. `largest` limits the number of bytes after decompression.
 absl::StatusOr<std::string> ReadWholeText(TextStream& stream, const std::string& file,
                                           size_t largest = kLargestTextFile);
 

@@ -4,44 +4,40 @@
 #include <filesystem>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
+#include "framework/os/decompression.h"
 
 namespace plugsched {
 namespace {
 
-using std::string_view_literals::operator""sv;
-
 constexpr size_t kHead = 4096;
 constexpr size_t kBlockBytes = size_t{1} << 18;
 constexpr size_t kLongestLine = size_t{1} << 16;
-constexpr size_t kMaxSkipped = size_t{64} << 20;  // with no line end; beyond it, this is no text
+constexpr size_t kMaxSkipped = size_t{64} << 20;  // NextLine gives up on a line as long as this
+constexpr size_t kMaxTemporaryCopy = size_t{1} << 30;
 
-struct Unpacker {
-  std::string_view magic;
-  std::vector<std::string> command;  // the file's path follows
-  bool trace_tool = false;
-};
-
-std::optional<Unpacker> ConverterFor(std::string_view head) {
-  const std::vector<Unpacker> converters{
-      {"\x17\x08\x44tracing", {"trace-cmd", "report", "-l", "-t", "-N", "-i"}, true},
-      {"PERFILE2",
-       {"perf", "script", "--ns", "--show-lost-events", "-F", "comm,pid,tid,cpu,time,event,trace",
-        "-i"},
-       true},
-      {"\xfd\x37zXZ\0"sv, {"xz", "-dc"}},
-      {"\x28\xb5\x2f\xfd", {"zstd", "-dcf"}},
-      {"BZh", {"bzip2", "-dc"}},
-      {"\x04\x22\x4d\x18", {"lz4", "-dc"}},
-      {"PK\x03\x04", {"unzip", "-p"}}};
-  for (const Unpacker& converter : converters) {
-    if (head.starts_with(converter.magic)) return converter;
-  }
-  return std::nullopt;
+// The command that prints a binary trace as text, given the trace's path as one more argument.
+// It is empty if `head` is not the start of a binary trace.
+std::vector<std::string> TraceToolFor(std::string_view head) {
+  if (head.starts_with("\x17\x08\x44tracing"))
+    return {"trace-cmd", "report", "-l", "-t", "-N", "-i"};
+  if (!head.starts_with("PERFILE2")) return {};
+  return {"perf", "script", "--ns", "--show-lost-events", "-F", "comm,pid,tid,cpu,time,event,trace",
+          "-i"};
 }
 
-// Android's atrace may compress all that follows a line of its own.
+// The absolute path of a file that another program can open again, or "" for a pipe or a device.
+std::string RegularFileAt(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path real =
+      std::filesystem::canonical(path == "-" ? "/dev/stdin" : path, error);
+  return std::filesystem::is_regular_file(real, error) ? real.string() : "";
+}
+
+// Where the data for zlib begins: at the start of a gzip file, or after the line "TRACE:" in the
+// compressed output of Android's atrace.
 std::optional<size_t> StartOfDeflated(std::string_view head) {
   if (head.starts_with("\x1f\x8b")) return 0;
   constexpr std::string_view kAtraceLine = "TRACE:\n";
@@ -53,7 +49,8 @@ std::optional<size_t> StartOfDeflated(std::string_view head) {
   return zlib ? std::optional(head.size() - rest.size()) : std::nullopt;
 }
 
-// Without a mark, UTF-16 shows in the zero byte of the first character, which is ASCII.
+// Returns iconv's name for the text's kind of UTF-16, or null. Without a byte-order mark, UTF-16 is
+// recognised by the zero byte in its first character, which is ASCII in every format that is read.
 const char* Utf16Flavour(std::string_view head) {
   if (head.size() < 2) return nullptr;
   if (head.starts_with("\xff\xfe") || (head[0] != '\0' && head[1] == '\0')) return "UTF-16LE";
@@ -63,7 +60,7 @@ const char* Utf16Flavour(std::string_view head) {
 
 }  // namespace
 
-// What was peeked at, and then the rest of its source.
+// Returns the bytes that a TextStream had buffered, and then the remainder of their source.
 class TextStream::Rest final : public ByteSource {
  public:
   Rest(std::string peeked, Source source)
@@ -87,18 +84,9 @@ absl::StatusOr<TextStream> TextStream::Open(const std::string& path) {
   absl::StatusOr<Source> file = FileSource(path);
   PS_RETURN_IF_ERROR(At({path}, file.status()));
   TextStream stream(*std::move(file));
-  PS_RETURN_IF_ERROR(At({path}, stream.OpenThroughProgram(path)));
-  // A compressed atrace file may itself have been through gzip.
-  for (int layer = 0; layer < 2; ++layer) {
-    if (const std::optional<size_t> start = StartOfDeflated(stream.Peek(kHead))) {
-      stream.next_ += *start;
-      stream.source_ = Inflated(stream.TakeRest());
-    }
-  }
-  if (const auto inner = ConverterFor(stream.Peek(kHead))) {
-    return At({path},
-              BadInput("decompress it first, so that ", inner->command.front(), " can read it"));
-  }
+  const bool is_binary_trace = !TraceToolFor(stream.Peek(kHead)).empty();
+  if (!is_binary_trace) stream.Decompress();
+  PS_RETURN_IF_ERROR(At({path}, stream.RunTraceTool(is_binary_trace ? RegularFileAt(path) : "")));
   if (const char* encoding = Utf16Flavour(stream.Peek(kHead))) {
     stream.source_ = AsUtf8(stream.TakeRest(), encoding);
   }
@@ -110,25 +98,34 @@ absl::StatusOr<TextStream> TextStream::Open(const std::string& path) {
   return stream;
 }
 
-absl::Status TextStream::OpenThroughProgram(const std::string& path) {
-  std::optional<Unpacker> converter = ConverterFor(Peek(kHead));
-  if (!converter) return absl::OkStatus();
-  const std::string program = converter->command.front();
-  std::error_code error;
-  const std::filesystem::path real =
-      std::filesystem::canonical(path == "-" ? "/dev/stdin" : path, error);
-  if (!std::filesystem::is_regular_file(real, error)) {
-    return BadInput(program, " is needed for this format, and cannot read a pipe; give a file");
+void TextStream::Decompress() {
+  // There are two layers if atrace's compressed output has been through gzip as well.
+  for (int layer = 0; layer < 2; ++layer) {
+    source_ = Unpacked(TakeRest());
+    const std::optional<size_t> start = StartOfDeflated(Peek(kHead));
+    if (!start) return;
+    next_ += *start;
+    source_ = Inflated(TakeRest());
   }
-  converter->command.push_back(real);
-  absl::StatusOr<Source> output = ProgramSource(converter->command);
+}
+
+absl::Status TextStream::RunTraceTool(const std::string& plain_file) {
+  std::vector<std::string> command = TraceToolFor(Peek(kHead));
+  if (command.empty()) return absl::OkStatus();
+  // The tools seek in their input, so they cannot read a stream.
+  Descriptor copy;
+  if (plain_file.empty()) {
+    PS_ASSIGN_OR_RETURN(copy, TemporaryCopy(*TakeRest(), kMaxTemporaryCopy));
+  }
+  command.push_back(copy ? "/dev/stdin" : plain_file);
+  absl::StatusOr<Source> output = ProgramSource(command, copy);
   if (absl::IsNotFound(output.status())) {
-    return BadInput("this format is read through the program ", program,
+    return BadInput("this format is read through the program ", command.front(),
                     ", which is not installed");
   }
   PS_ASSIGN_OR_RETURN(source_, std::move(output));
   next_ = end_ = 0;
-  from_trace_tool_ = converter->trace_tool;
+  from_trace_tool_ = true;
   return absl::OkStatus();
 }
 
@@ -159,6 +156,12 @@ std::string_view TextStream::Take(size_t size) {
   const std::string_view bytes = Peek(size);
   next_ += bytes.size();
   return bytes;
+}
+
+std::string TextStream::TakeText(size_t size) {
+  const std::string_view bytes = Take(size);
+  if (bytes.find('\r') == std::string_view::npos) return std::string(bytes);
+  return absl::StrReplaceAll({bytes.data(), bytes.size()}, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 std::optional<std::string_view> TextStream::NextLine() {

@@ -1,4 +1,4 @@
-// The text of a file, whatever it is wrapped in, read a little at a time.
+// Reads the text of a file a little at a time, whatever its compression and encoding.
 #pragma once
 
 #include <cstddef>
@@ -12,22 +12,33 @@
 
 namespace plugsched {
 
+// A buffered reader of UTF-8 text. A view that a method returns is valid until the next call.
 class TextStream {
  public:
-  // Sees through compression, UTF-16, a byte-order mark, trace.dat and perf.data.
+  // Decompresses the file, converts UTF-16, and drops a byte-order mark. A trace.dat or perf.data
+  // is turned into text by trace-cmd or perf. The path "-" means standard input.
   static absl::StatusOr<TextStream> Open(const std::string& path);
 
-  // The next `size` bytes, or all that are left, without taking them. It lasts until the next call.
+  // Returns the next `size` bytes, or all that are left, without consuming them.
   std::string_view Peek(size_t size);
 
-  // The same, taking them.
+  // Like Peek, but consumes the bytes.
   std::string_view Take(size_t size);
 
-  // Without its line end. One of over 64 KiB is cut to that.
+  // Like Take, but turns each CRLF and each CR into LF.
+  std::string TakeText(size_t size);
+
+  // Returns the next line without its LF, cut to 64 KiB. A CR ends a line only in a file that has
+  // no LF near its start, because a task's name in a trace may contain a CR.
   std::optional<std::string_view> NextLine();
+
+  // False if the last line was cut to 64 KiB, or if the file ended in the middle of that line.
   bool line_was_ended() const { return line_was_ended_; }
 
+  // Whether the text is the output of trace-cmd or perf.
   bool from_trace_tool() const { return from_trace_tool_; }
+
+  // The error that ended the text early, or "" if there was none.
   std::string fault() const { return source_->fault(); }
 
  private:
@@ -35,8 +46,16 @@ class TextStream {
 
   explicit TextStream(Source source) : source_(std::move(source)) {}
 
-  absl::Status OpenThroughProgram(const std::string& path);
+  void Decompress();
+
+  // If the stream is a binary trace, replaces it with the trace's text. `plain_file` is a regular
+  // file that holds the same bytes as the stream, or "" if there is none.
+  absl::Status RunTraceTool(const std::string& plain_file);
+
+  // Gives up the unread bytes as a source, so that a filter can be put in front of them.
   Source TakeRest();
+
+  // Reads more into the buffer. Returns false at the end of the source.
   bool Fill();
 
   Source source_;

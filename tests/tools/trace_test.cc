@@ -14,8 +14,8 @@ struct Traces : Shell {
 TEST_CASE_FIXTURE(Traces,
                   "a trace gives the same run however it was saved, and so does its import") {
   const std::string plain = Csv("plain");
-  for (const std::string filter : {"gzip", "xz", "sed 's/$/ \\r/'", "iconv -t UTF-16",
-                                   "tr '\\n' '\\r'", "plugsched import /dev/stdin"}) {
+  for (const std::string filter : {"gzip", "sed 's/$/ \\r/'", "iconv -t UTF-16", "tr '\\n' '\\r'",
+                                   "plugsched import /dev/stdin"}) {
     Output(filter + " <plain >saved");
     CHECK_MESSAGE(Csv("saved") == plain, filter);
   }
@@ -44,6 +44,19 @@ TEST_CASE_FIXTURE(Traces, "binary traces go through their own tools") {
     CHECK(Output("PATH=bin build/plugsched run --format csv " + file) == Csv("plain"));
     CHECK(Refusal("PATH=none build/plugsched run " + file) == Has{"is not installed"});
   }
+}
+
+TEST_CASE_FIXTURE(Traces, "a binary trace may be compressed, or come through a pipe") {
+  // This trace-cmd seeks past the magic number of its last argument, and prints what follows.
+  Write("bin/trace-cmd", "#!/bin/sh\nfor last; do :; done; test -f $last && tail -c +11 $last\n");
+  Write("trace.dat", "\x17\x08\x44tracing" + Read("plain"));
+  Output("chmod +x bin/*; gzip -k trace.dat; mkdir tmp");
+  const std::string run = "TMPDIR=tmp PATH=bin:$PATH plugsched run --format csv ";
+  for (const std::string& command : {run + "trace.dat", run + "trace.dat.gz",
+                                     run + "- <trace.dat.gz", "cat trace.dat | " + run + "-"})
+    CHECK_MESSAGE(Output(command) == Csv("plain"), command);
+  CHECK(Output("ls tmp").empty());
+  CHECK(Refusal("head -c -9 trace.dat.gz | " + run + "-") == Has{"cut short"});
 }
 
 TEST_CASE_FIXTURE(Traces, "every form of result comes with the fidelity line") {

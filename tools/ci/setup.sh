@@ -17,7 +17,6 @@ build_needs=(
   'rapidjson-dev <rapidjson/reader.h>'
   'zlib1g-dev <zlib.h>'
   'libjs-chart.js <../share/javascript/chart.js/chart.min.js>'
-  'xz-utils xz'
   'doctest-dev <doctest/doctest.h>'
 )
 
