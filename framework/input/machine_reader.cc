@@ -1,7 +1,10 @@
 #include "framework/input/machine_reader.h"
 
+#include <charconv>
 #include <cmath>
 
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "framework/input/shipped.h"
 #include "framework/model/status.h"
 #include "framework/os/text_file.h"
@@ -56,7 +59,7 @@ absl::Status ReadTopology(const Node& table, Machine& machine) {
   return absl::OkStatus();
 }
 
-// Each refill is that of the level below it, unless it is given.
+// Each refill cost defaults to the cost of the level below it.
 absl::Status ReadCosts(const Node& table, Machine& machine) {
   PS_RETURN_IF_ERROR(table.GetParsed("switch_cost", machine.switch_cost, ParseDuration));
   PS_RETURN_IF_ERROR(table.GetParsed("idle_exit", machine.idle_exit, ParseDuration));
@@ -111,6 +114,22 @@ absl::StatusOr<Machine> ReadMachineFile(const std::string& name) {
   const Node* table = root.Find("machine");
   if (table != nullptr) PS_RETURN_IF_ERROR(root.CheckKeys({"machine"}));
   return ReadMachine(table != nullptr ? *table : root);
+}
+
+absl::StatusOr<Machine> ReadMachineFileWithoutQuoting(const std::string& name) {
+  PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
+  absl::StatusOr<Machine> machine = ReadMachineFile(path);
+  if (machine.ok()) return machine;
+  // The error begins "PATH: " or "PATH:LINE: ". An error from the system has none of the content.
+  const absl::string_view error =
+      absl::StripPrefix(machine.status().message(), Printable(path) + ":");
+  if (absl::StartsWith(error, " cannot read it: ")) return machine;
+  Origin origin{path};
+  std::from_chars(error.data(), error.data() + error.size(), origin.line);
+  return At(
+      origin,
+      BadInput("this is not a valid machine. A file that a workload names may be private, so it is "
+               "not quoted; to see the mistake, use: plugsched run desktop --machine FILE"));
 }
 
 }  // namespace plugsched

@@ -46,7 +46,7 @@ absl::Status ReadRunSettings(const Node& root, Workload& workload) {
     std::error_code ignored;
     const bool shipped =
         !std::filesystem::exists(beside, ignored) && path.text.find('/') == std::string::npos;
-    return ReadMachineFile(shipped ? path.text : beside);
+    return ReadMachineFileWithoutQuoting(shipped ? path.text : beside);
   }));
 }
 

@@ -1,4 +1,4 @@
-// Files and words as people really save and type them.
+// Tests that input is read the same however it was saved or typed, and that a refusal says why.
 #include <map>
 
 #include "tests/support/shell.h"
@@ -34,7 +34,7 @@ TEST_CASE_FIXTURE(Ordinary, "every format gives the clean file's result, however
       CHECK(Output("file='caf\u00e9, \u65e5 =1'; " + saver + " <" + sample +
                    " >\"$file\"; LC_ALL=de_DE.UTF-8 plugsched " + words) == clean);
     }
-    CHECK(Output("xz <" + sample + " >packed; file=-; plugsched " + words + " <packed") == clean);
+    CHECK(Output("gzip <" + sample + " >packed; file=-; plugsched " + words + " <packed") == clean);
     CHECK(Output("file=-; cat " + sample + " | plugsched " + words) == clean);
   }
 }
@@ -101,6 +101,31 @@ TEST_CASE_FIXTURE(Ordinary, "a trace may be in colour, but not clipped") {
 TEST_CASE_FIXTURE(Ordinary, "a machine may come through a pipe, although several runs use it") {
   CHECK(Output("echo cpus = 2 | plugsched matrix study.toml workload.toml cpusched=cfs "
                "--machine -") == Has{"2 cells"});
+}
+
+TEST_CASE_FIXTURE(Ordinary, "a file that a workload names as its machine is never quoted") {
+  const std::string task = "[[task]]\nname = 'a'\ndo = ['run 1s']\n";
+  Write("echo.toml", "machine = 'secret.env'\n" + task);
+  Write("variant.toml", task + "[[variant]]\nname = 'v'\nmachine = 'secret.env'\n");
+  const std::string refusal =
+      ": this is not a valid machine. A file that a workload names may be private, so it is not "
+      "quoted; to see the mistake, use: plugsched run desktop --machine FILE";
+  for (const std::string secret : {"TOKEN=hunter2", "API_KEY = \"abc\"", "{\"key\": \"abc\"}",
+                                   "cpus = \"abc\"", "cpus = 31337", "idle_exit = 'abc'", "[abc]",
+                                   "device.abc = 1", "key = \u201cabc\u201d", "caf\xe9"}) {
+    INFO(secret);
+    Write("secret.env", "# A comment.\n" + secret + "\n");
+    CHECK(Refusal("plugsched run echo.toml")
+              .ends_with(" echo.toml:1: secret.env:2" + refusal + "\n"));
+    CHECK(Refusal("plugsched run variant.toml")
+              .ends_with(" variant.toml:6: secret.env:2" + refusal + " (in the variant \"v\")\n"));
+  }
+
+  Write("secret.env", "cpu = 4\n");
+  CHECK(Refusal("plugsched run desktop --machine secret.env") ==
+        Has{"secret.env:1: unknown key \"cpu\"; did you mean \"cpus\"?"});
+  CHECK(Refusal("rm secret.env; plugsched run echo.toml") == Has{"no such file"});
+  CHECK(Refusal("mkdir secret.env; plugsched run echo.toml") == Has{"Is a directory"});
 }
 
 TEST_CASE_FIXTURE(Ordinary, "shards go by the text of their files, which must be there to read") {
