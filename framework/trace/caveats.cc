@@ -7,7 +7,7 @@
 namespace plugsched {
 
 std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const RecordedHistory& history,
-                              const Guesses& guesses) {
+                              const WakeupGuesses& guesses) {
   std::vector<Caveat> caveats;
   const auto add = [&](const char* kind, int64_t count, const auto&... words) {
     if (count > 0) caveats.push_back({kind, count, absl::StrCat(words...)});
@@ -19,33 +19,34 @@ std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const RecordedHistory& hi
       " skipped, the first at line ", notes.first_damaged_line);
   add("misplaced_events", notes.misplaced_events, Counted(notes.misplaced_events, "event"),
       " out of order and moved");
-  add("missing_switches", history.breaks, Counted(history.breaks, "break"),
-      " in the chain of switches repaired, with ", FormatRoughly(history.unaccounted),
-      " charged to nobody");
+  add("missing_switches", history.breaks, Counted(history.breaks, "gap"),
+      " in the context switches repaired; ", FormatRoughly(history.unaccounted),
+      " of CPU time is not counted for any task");
   for (Caveat& caveat : caveats) caveat.damage = true;
 
   if (history.wakes == 0) {
     add("no_wakeups", history.missing_wakes, "no wake-up events, so ",
-        "each sleep is a fixed delay that includes the old scheduler's wait");
+        "each sleep is a fixed delay that includes the recorded wait for a CPU");
   } else {
     add("missing_wakeups", history.missing_wakes, Counted(history.missing_wakes, "wake-up"),
-        " missing, and taken to come as the task ran");
+        " missing, and assumed to have come when the task next ran");
     add("no_waking", history.has_waking ? 0 : 1,
         "no sched_waking, so wakers on other CPUs may be missed");
   }
-  const int64_t guessed = guesses.believed + guesses.doubted;
+  const int64_t guessed = guesses.from_task + guesses.from_interrupt;
   if (history.has_flags) {
     add("soft_interrupts", guessed, "of ", Counted(guessed, "wake-up"), " in soft interrupts, ",
-        guesses.believed, " guessed to be the running task's doing");
+        guesses.from_task, " guessed to come from the running task");
   } else if (history.wakes > 0) {
     add("no_interrupt_flags", std::max<int64_t>(guessed, 1), "no interrupt flags",
-        guessed == 0 ? ""
-                     : absl::StrCat(", so ", guesses.doubted, " of ", Counted(guessed, "wake-up"),
-                                    " on busy CPUs guessed to be timers or devices"));
+        guessed == 0
+            ? ""
+            : absl::StrCat(", so ", guesses.from_interrupt, " of ", Counted(guessed, "wake-up"),
+                           " on busy CPUs guessed to come from timers or devices"));
   }
 
   add("assumed_joins", history.assumed_joins, Counted(history.assumed_joins, "fork"),
-      " taken to have waited for a child that had ended");
+      " assumed to have waited for an earlier child to exit");
   add("cut_off", history.cut_off, Counted(history.cut_off, "task"),
       " cut off by the end of the trace");
   add("unseen_start", history.unseen_start > std::chrono::milliseconds(1) ? 1 : 0, "up to ",
@@ -55,10 +56,10 @@ std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const RecordedHistory& hi
   const int64_t dropped = std::ranges::count_if(
       history.threads, [](const RecordedThread& thread) { return thread.ran && !thread.kept; });
   add("background_dropped", dropped, Counted(dropped, "other task"), " left out",
-      history.lost_to_outsiders == Duration(0)
+      history.lost_to_dropped == Duration(0)
           ? ""
-          : ", which took " + FormatRoughly(history.lost_to_outsiders) +
-                " of CPU time while these waited",
+          : ", which took " + FormatRoughly(history.lost_to_dropped) +
+                " of CPU time while replayed tasks waited",
       " (--background keep)");
   return caveats;
 }

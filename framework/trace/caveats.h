@@ -1,16 +1,16 @@
-// Words what had to be repaired, guessed or left out of a trace.
+// Builds the list that tells the user what was repaired, guessed or left out in reading a trace.
 #pragma once
 
 #include <vector>
 
 #include "framework/model/fidelity.h"
-#include "framework/trace/causes.h"
 #include "framework/trace/history.h"
 #include "framework/trace/trace_text.h"
+#include "framework/trace/wakeup_causes.h"
 
 namespace plugsched {
 
 std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const RecordedHistory& history,
-                              const Guesses& guesses);
+                              const WakeupGuesses& guesses);
 
 }  // namespace plugsched

@@ -1,6 +1,10 @@
-//   ftrace       cc1-10147 (  10140) [000] d..2.  1338.949337:     the process and flags may be
-//   absent trace-cmd    cc1-10147   0d..2.  1338.949337113: perf         cc1 10140/10147 [000]
-//   1338.949337: sched:        the process may be absent
+// These are the three forms of header:
+//
+//   ftrace     cc1-10147 (  10140) [000] d..2.  1338.949337:
+//   trace-cmd  cc1-10147   0d..2.  1338.949337113:
+//   perf       cc1 10140/10147 [000]  1338.949337: sched:
+//
+// The process id (10140) may be absent, and so may ftrace's flags (d..2.).
 #include "framework/trace/event_header.h"
 
 #include "framework/model/machine.h"
@@ -40,7 +44,7 @@ Context ContextIn(std::string_view flags) {
 }
 
 bool TakeCpuAndFlags(Scanner& header, EventLine& line) {
-  constexpr size_t kFewestFlags = 4;
+  constexpr size_t kMinFlags = 4;
   constexpr size_t kMaxFlags = 8;
   KernelEvent& event = line.event;
   bool joined = false;
@@ -49,9 +53,9 @@ bool TakeCpuAndFlags(Scanner& header, EventLine& line) {
     Scanner word(header.TakeLastWord());
     joined = word.TakeNumber(event.cpu);
     const std::string_view flags = word.rest();
-    if (flags.size() < kFewestFlags - 1 || flags.size() > kMaxFlags) return false;
+    if (flags.size() < kMinFlags - 1 || flags.size() > kMaxFlags) return false;
     event.context = ContextIn(flags);
-    line.old_kernel = !joined && flags.size() == kFewestFlags;
+    line.old_kernel = !joined && flags.size() == kMinFlags;
   }
   const bool has_cpu = joined || (header.SkipLastBlanks().TakeLast("]") &&
                                   header.TakeLastNumber(event.cpu) > 0 && header.TakeLast("["));
@@ -85,7 +89,8 @@ LineKind ParseEventHeader(std::string_view text, EventLine& line) {
       !TakeThread(header, from_perf, line.event)) {
     return LineKind::kDamaged;
   }
-  // No name is long enough to hold another header.
+  // A task's name is too short to hold a header. If the "name" has one, then this event is only
+  // quoted in the text of another event.
   constexpr size_t kShortestHeader = 24;
   const std::string_view name = header.SkipBlanks().rest();
   const bool quoted = name.size() > kShortestHeader && name.find("] ") != std::string_view::npos;

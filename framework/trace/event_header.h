@@ -1,4 +1,5 @@
-// What comes before an event's name: who was on which CPU, when, and in what context.
+// Parses the part of a trace line before the event's name: the running thread, its CPU, the time,
+// and the interrupt context.
 #pragma once
 
 #include <string_view>
@@ -7,7 +8,8 @@
 
 namespace plugsched {
 
-// Gives kEvent, kDamaged or kCounterClock; or kUnrelated if this is the text of another event.
+// Returns kEvent, kDamaged or kCounterClock. It returns kUnrelated if the text is no header, or if
+// another event only quotes it.
 LineKind ParseEventHeader(std::string_view text, EventLine& line);
 
 }  // namespace plugsched

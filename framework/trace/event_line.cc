@@ -12,7 +12,7 @@ namespace {
 using Kind = KernelEvent::Kind;
 using State = KernelEvent::State;
 
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kNotFound = std::string_view::npos;
 
 Kind KindNamed(std::string_view word) {
   if (!word.ends_with(':')) return Kind::kOther;
@@ -24,7 +24,7 @@ State StateOf(std::string_view word) {
   if (int64_t bits = 0; Scanner(word).TakeNumber(bits)) return StateOfBits(bits);
   if (word.empty()) return State::kUnknown;
   if (word.front() == 'R') return State::kRunnable;
-  if (word.find_first_of("XZx") != kNowhere) return State::kDead;
+  if (word.find_first_of("XZx") != kNotFound) return State::kDead;
   return word.front() == 'D' ? State::kUninterruptible : State::kAsleep;
 }
 
@@ -35,13 +35,15 @@ bool TakePriority(Scanner& fields, TracedTask& task) {
   return true;
 }
 
-// "NAME<id_key>1<next_key>", at the first or the last place where all of it fits.
 enum class From : uint8_t { kLeft, kRight };
+
+// Consumes "NAME<id_key>TID<next_key>". The name may contain the keys, so `from` says whether to
+// use the first or the last place where the whole pattern matches.
 bool TakeTask(Scanner& fields, From from, std::string_view id_key, std::string_view next_key,
               TracedTask& task) {
   const std::string_view text = fields.rest();
   size_t at = from == From::kLeft ? text.find(id_key) : text.rfind(id_key);
-  while (at != kNowhere) {
+  while (at != kNotFound) {
     Scanner after(text.substr(at + id_key.size()));
     if (after.TakeNumber(task.tid) && task.tid >= 0 && after.Take(next_key)) {
       task.name = text.substr(0, at);
@@ -66,24 +68,24 @@ bool ParseLongSwitch(Scanner fields, KernelEvent& event) {
   event.state = StateOf(fields.TakeWord());
   constexpr std::string_view kNext = " next_comm=";
   const size_t next = fields.rest().find(kNext);
-  if (next == kNowhere) return false;
+  if (next == kNotFound) return false;
   fields = Scanner(fields.rest().substr(next + kNext.size()));
   return TakeTask(fields, From::kLeft, " next_pid=", " next_prio=", event.second) &&
          TakePriority(fields, event.second);
 }
 
-// "A:1 [120] S ==> B:2 [120]", or as of 2009 "task A:1 [120] (S) ==> B:2 [120]".
+// Parses "A:1 [120] S ==> B:2 [120]", or the form of 2009, "task A:1 [120] (S) ==> B:2 [120]".
 bool ParseShortSwitch(std::string_view text, EventLine& line) {
   constexpr std::string_view kArrow = " ==> ";
-  for (size_t at = text.find(kArrow); at != kNowhere; at = text.find(kArrow, at + 1)) {
+  for (size_t at = text.find(kArrow); at != kNotFound; at = text.find(kArrow, at + 1)) {
     Scanner left(text.substr(0, at));
     Scanner right(text.substr(at + kArrow.size()));
-    const bool ancient = left.rest().ends_with(']') || left.rest().ends_with(')');
-    if (ancient) left.Take("task ");
+    const bool from_2009 = left.rest().ends_with(']') || left.rest().ends_with(')');
+    if (from_2009) left.Take("task ");
     if (!TakeShortTask(left, line.event.task) || !TakeShortTask(right, line.event.second)) continue;
     left.SkipBlanks().Take("(");
     line.event.state = StateOf(left.TakeWord());
-    line.old_kernel = line.old_kernel || ancient;
+    line.old_kernel = line.old_kernel || from_2009;
     return true;
   }
   return false;
@@ -92,11 +94,11 @@ bool ParseShortSwitch(std::string_view text, EventLine& line) {
 Cpu CpuAfter(std::string_view key, std::string_view text) {
   const size_t at = text.find(key);
   Cpu cpu = kNoCpu;
-  if (at != kNowhere) Scanner(text.substr(at + key.size())).TakeNumber(cpu);
+  if (at != kNotFound) Scanner(text.substr(at + key.size())).TakeNumber(cpu);
   return cpu >= 0 && cpu < kMaxCpus ? cpu : kNoCpu;
 }
 
-// Wake-ups, migrations and exits.
+// Parses the fields of a wake-up, a migration or an exit.
 bool ParseOneTask(Scanner fields, EventLine& line) {
   KernelEvent& event = line.event;
   Scanner long_form = fields;
@@ -107,7 +109,7 @@ bool ParseOneTask(Scanner fields, EventLine& line) {
         CpuAfter(event.kind == Kind::kMigrate ? "dest_cpu=" : "target_cpu=", fields.rest());
     line.old_kernel = line.old_kernel || fields.rest().starts_with(" success=");
   } else {
-    if (fields.rest().find(" CPU:") == kNowhere) fields.Take("task ");
+    if (fields.rest().find(" CPU:") == kNotFound) fields.Take("task ");
     if (!TakeShortTask(fields, event.task)) return false;
     event.target = CpuAfter("CPU:", fields.rest());
   }
@@ -153,7 +155,7 @@ LineKind ParseEventLine(std::string_view text, EventLine& line) {
   constexpr std::string_view kPrefix = "sched_";
   LineKind outcome = LineKind::kUnrelated;
   int tries = 4;  // the task's name in the header may look like an event's
-  for (size_t at = text.find(kPrefix); at != kNowhere && tries-- > 0;
+  for (size_t at = text.find(kPrefix); at != kNotFound && tries-- > 0;
        at = text.find(kPrefix, at + 1)) {
     Scanner fields(text.substr(at));
     line.old_kernel = false;

@@ -1,5 +1,5 @@
-// One line of ftrace, trace-cmd, perf script or systrace text. A task's name may hold anything, so
-// lines are matched by the fixed text around names, never split.
+// Parses one line of ftrace, trace-cmd, perf script or systrace text. A task's name may contain any
+// character, so the parser matches the fixed text around names instead of splitting the line.
 #pragma once
 
 #include <cstdint>
@@ -9,13 +9,15 @@
 
 namespace plugsched {
 
+// What a line turned out to be.
 enum class LineKind : uint8_t {
   kEvent,
   kUnrelated,
   kDamaged,       // it names a scheduler event, but cannot be read
-  kCounterClock,  // its time has no unit
+  kCounterClock,  // its timestamp is a counter, with no unit
 };
 
+// A parsed line.
 struct EventLine {
   KernelEvent event;
   bool old_kernel = false;  // the line has a form that kernels had dropped by 6.6

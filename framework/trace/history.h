@@ -1,5 +1,6 @@
-// What each thread of a trace did, with the old scheduler's part taken out: between one action and
-// the next there is only an amount of work.
+// What each thread of a trace did, without the decisions of the recording kernel's scheduler:
+// between one action and the next there is only an amount of CPU work. Tracker writes this history,
+// and AddPrograms turns it into a workload.
 #pragma once
 
 #include <cstdint>
@@ -14,34 +15,36 @@ namespace plugsched {
 
 inline constexpr int kNobody = -1;  // in place of an index in RecordedHistory::threads
 
+// One thing that a thread did. The meaning of `other` and `number` depends on the kind.
 struct ThreadAction {
   enum class Kind : uint8_t {
-    kSleep,  // which `other` seemed to end, with its action `number`
-    kWake,   // `other`
-    kFork,   // `other`, once fewer than `number` children are left if that is above 0
-    kJoin,   // wait until `number` children are left
+    kSleep,  // the thread `other` seemed to end the sleep, with its action at index `number`
+    kWake,   // wakes the thread `other`
+    kFork,   // forks `other`; if `number` is above 0, first waits until fewer children remain
+    kJoin,   // waits until `number` children are left
     kExec,
-    kPriority,  // becomes `number`
+    kPriority,  // changes its kernel priority to `number`
   };
 
   Kind kind = Kind::kSleep;
-  KernelEvent::Context context = KernelEvent::Context::kUnknown;  // of a sleep's wake-up
+  KernelEvent::Context context = KernelEvent::Context::kUnknown;  // where the wake-up ran
   bool uninterruptible : 1 = false;
-  bool from_afar : 1 = false;  // the wake-up came from a CPU other than the sleeper's last
-  bool believed : 1 = false;   // of a sleep and its wake: the one depends on the other
+  bool from_other_cpu : 1 = false;  // the wake-up came from a CPU other than the sleeper's last
+  bool causal : 1 = false;          // on a sleep and its wake: the waker really caused the wake-up
   int other = kNobody;
   int number = 0;
-  int children = -1;  // that were left, if a child's exit ended the sleep
-  Duration work{};    // done just before it
+  int children = -1;  // if a child's exit ended the sleep, the number of children left
+  Duration work{};    // the CPU work done since the previous action
   Time woken{};
   Duration slept{};
 };
 
+// One thread of the trace, with its actions and totals.
 struct RecordedThread {
   Tid tid = kUnknownTid;
-  std::string name;     // its last
-  bool chosen = false;  // part of the program, not of the background
-  bool kept = false;    // only such a thread has actions
+  std::string name;     // the last name that it had
+  bool chosen = false;  // it is part of the program to replay, not of the background
+  bool kept = false;    // it is chosen, or kept as background; a dropped thread has no actions
   bool ran = false;
   bool in_process = false;  // it is not its process's first thread
   int parent = kNobody;     // the kept thread that forked it
@@ -49,35 +52,36 @@ struct RecordedThread {
   Time start{};
   Time end{};
   std::vector<ThreadAction> actions;
-  Duration last_work{};
+  Duration last_work{};  // the CPU work after the last action
 
   Duration run{};
   Duration wait{};
-  Duration wait_beside_room{};  // while some CPU ran no kept thread, and another had its own
-  Cpu home = kNoCpu;            // where it ran most
-  Duration run_at_home{};       // at least
+  Duration wait_beside_spare_cpu{};  // see ContentionMeter::SpareTimeElsewhere
+  Cpu home = kNoCpu;                 // the CPU on which it ran most
+  Duration run_at_home{};            // a lower bound on the time that it ran on `home`
 
   bool replayed() const { return kept && ran; }
 };
 
+// All the threads of a trace, and counts of what was missing or had to be assumed.
 struct RecordedHistory {
   std::deque<RecordedThread> threads;  // in order of first appearance
-  std::vector<bool> cpus_used;         // by chosen threads; it has a place for each CPU seen
+  std::vector<bool> cpus_used;         // for each CPU seen, whether a chosen thread ran there
   int64_t switches = 0;
   int64_t wakes = 0;
-  bool has_waking = false;
-  bool has_flags = false;
-  bool has_exits = false;
+  bool has_waking = false;  // the trace has sched_waking events
+  bool has_flags = false;   // the trace has interrupt flags
+  bool has_exits = false;   // the trace has sched_process_exit events
 
-  int64_t breaks = 0;  // in the chain of switches, where they concern a kept thread
-  Duration unaccounted{};
+  int64_t breaks = 0;      // gaps in the context switches that affect a kept thread
+  Duration unaccounted{};  // the CPU time in those gaps
   int64_t missing_wakes = 0;
   int64_t assumed_joins = 0;
-  int64_t cut_off = 0;           // chosen threads whose birth is in the trace, but not their end
-  Duration unseen_start{};       // on CPUs whose first event shows a kept thread running
-  Duration lost_to_outsiders{};  // that dropped threads ran while chosen ones waited for that CPU
-  Duration idle_exit{};          // the mean time from a wake-up to running on a CPU that was idle
-  std::optional<int> hz;         // if preemptions show it
+  int64_t cut_off = 0;         // chosen threads whose fork is in the trace, but not their exit
+  Duration unseen_start{};     // time before a CPU's first event, if that shows a kept thread
+  Duration lost_to_dropped{};  // see ContentionMeter::lost
+  Duration idle_exit{};        // the mean time from a wake-up to running on a CPU that was idle
+  std::optional<int> hz;       // the tick rate, if the times of preemptions show it
 };
 
 }  // namespace plugsched

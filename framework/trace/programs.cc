@@ -5,19 +5,19 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_replace.h"
-#include "framework/trace/causes.h"
-#include "framework/trace/rhythm.h"
+#include "framework/trace/sleep_pattern.h"
 #include "framework/trace/task_names.h"
+#include "framework/trace/wakeup_causes.h"
 
 namespace plugsched {
 namespace {
 
 using Context = KernelEvent::Context;
 
-constexpr int kTimer = 0;  // each task has its own of this kind
+constexpr int kTimer = 0;  // the index of the only timer; each task has its own instance
 
-// What must change to go from one of the kernel's priorities to another. SCHED_DEADLINE, at -1,
-// becomes the top real-time priority.
+// The change of policy and nice value that takes a task from one kernel priority to another.
+// SCHED_DEADLINE, whose priority is -1, becomes the top real-time priority.
 Properties ChangeBetween(int from, int to) {
   const auto realtime = [](int priority) { return priority <= kKernelWeakestRealtime + 1; };
   Properties change;
@@ -32,15 +32,16 @@ Properties ChangeBetween(int from, int to) {
   return change;
 }
 
+// Whether the action is a sleep that a timer probably ended.
 bool IsTimed(const ThreadAction& action) {
-  return action.kind == ThreadAction::Kind::kSleep && !action.believed && !action.uninterruptible &&
+  return action.kind == ThreadAction::Kind::kSleep && !action.causal && !action.uninterruptible &&
          action.context != Context::kSoftInterrupt && action.context != Context::kTask;
 }
 
-// What all the programs share.
-class Stage {
+// Adds to the workload the objects that its tasks share, and maps threads to tasks.
+class WorkloadBuilder {
  public:
-  Stage(const RecordedHistory& history, Workload& workload) : workload_(workload) {
+  WorkloadBuilder(const RecordedHistory& history, Workload& workload) : workload_(workload) {
     std::vector<const RecordedThread*> replayed;
     for (const RecordedThread& thread : history.threads) {
       task_of_.push_back(thread.replayed() ? static_cast<int>(replayed.size()) : kNoObject);
@@ -52,7 +53,8 @@ class Stage {
 
   int TaskOf(int thread) const { return task_of_[thread]; }
 
-  // One for each pair, so that a wake-up which comes early is remembered for the right sleep.
+  // Each pair of waker and sleeper has its own semaphore, so that a wake-up that comes early in the
+  // replay is saved for the right sleep.
   int Semaphore(int waker, int sleeper) {
     const auto [entry, added] =
         semaphores_.try_emplace({waker, sleeper}, static_cast<int>(semaphores_.size()));
@@ -71,9 +73,9 @@ class Stage {
     return {.action = Action::kChange, .object = static_cast<int>(workload_.changes.size()) - 1};
   }
 
-  // The priority that a task inherits.
-  int& BirthPriority(int task) {
-    return birth_priorities_.try_emplace(task, kKernelNiceZero).first->second;
+  // The kernel priority that a task inherits from its parent.
+  int& InheritedPriority(int task) {
+    return inherited_priorities_.try_emplace(task, kKernelNiceZero).first->second;
   }
 
  private:
@@ -81,21 +83,22 @@ class Stage {
   std::vector<int> task_of_;
   absl::flat_hash_map<std::pair<int, int>, int> semaphores_;
   absl::flat_hash_map<std::string, int> name_uses_;
-  absl::flat_hash_map<int, int> birth_priorities_;
+  absl::flat_hash_map<int, int> inherited_priorities_;
 };
 
+// Translates one thread's actions into the steps of its task.
 class ProgramWriter {
  public:
-  ProgramWriter(const RecordedThread& thread, int index, Stage& stage, TaskSpec& task)
-      : thread_(thread), index_(index), stage_(stage), task_(task) {
+  ProgramWriter(const RecordedThread& thread, int index, WorkloadBuilder& builder, TaskSpec& task)
+      : thread_(thread), index_(index), builder_(builder), task_(task) {
     for (const ThreadAction& action : thread.actions) {
       if (IsTimed(action)) timed_.push_back(&action);
     }
-    rhythm_ = RhythmOf(timed_);
+    pattern_ = SleepPatternOf(timed_);
   }
 
   void Write() {
-    const int inherited = stage_.BirthPriority(stage_.TaskOf(index_));
+    const int inherited = builder_.InheritedPriority(builder_.TaskOf(index_));
     priority_ = thread_.first_priority.value_or(inherited);
     task_.properties = ChangeBetween(inherited, priority_);
     task_.steps.reserve(2 * thread_.actions.size() + 1);
@@ -113,12 +116,12 @@ class ProgramWriter {
     switch (action.kind) {
       case ThreadAction::Kind::kSleep: TranslateSleep(action); break;
       case ThreadAction::Kind::kWake:
-        if (action.believed)
-          Add({.action = Action::kPost, .object = stage_.Semaphore(index_, action.other)});
+        if (action.causal)
+          Add({.action = Action::kPost, .object = builder_.Semaphore(index_, action.other)});
         break;
       case ThreadAction::Kind::kFork:
-        if (const int child = stage_.TaskOf(action.other); child != kNoObject) {
-          stage_.BirthPriority(child) = priority_;
+        if (const int child = builder_.TaskOf(action.other); child != kNoObject) {
+          builder_.InheritedPriority(child) = priority_;
           Add({.action = Action::kFork,
                .object = child,
                .number = std::min(action.number, kMaxLiveTasks)});
@@ -131,17 +134,17 @@ class ProgramWriter {
       case ThreadAction::Kind::kPriority: {
         const Properties change =
             ChangeBetween(std::exchange(priority_, action.number), action.number);
-        if (change.nice) Add(stage_.Change({.nice = change.nice}));
-        if (change.policy) Add(stage_.Change({.policy = change.policy}));
+        if (change.nice) Add(builder_.Change({.nice = change.nice}));
+        if (change.policy) Add(builder_.Change({.policy = change.policy}));
         break;
       }
     }
   }
 
   void TranslateSleep(const ThreadAction& sleep) {
-    if (sleep.believed) {
+    if (sleep.causal) {
       Add({.action = Action::kTake,
-           .object = stage_.Semaphore(sleep.other, index_),
+           .object = builder_.Semaphore(sleep.other, index_),
            .number = sleep.uninterruptible ? 1 : 0});
     } else if (IsTimed(sleep)) {
       TranslateTimer(sleep);
@@ -155,19 +158,21 @@ class ProgramWriter {
   void TranslateTimer(const ThreadAction& sleep) {
     const ThreadAction* next = ++timed_done_ < timed_.size() ? timed_[timed_done_] : nullptr;
     const auto periods = [&](Duration gap) {
-      return rhythm_ && rhythm_->periodic ? rhythm_->PeriodsIn(gap).value_or(0) * rhythm_->length
-                                          : Duration(0);
+      return pattern_ && pattern_->periodic
+                 ? pattern_->PeriodsIn(gap).value_or(0) * pattern_->length
+                 : Duration(0);
     };
-    const Duration since_beat = last_beat_ ? periods(sleep.woken - *last_beat_) : Duration(0);
-    if (since_beat > Duration(0)) {
-      Add({.action = Action::kPeriod, .object = kTimer, .span = Span::Exactly(since_beat)});
-      last_beat_ = sleep.woken;
+    const Duration since_period_start =
+        period_start_ ? periods(sleep.woken - *period_start_) : Duration(0);
+    if (since_period_start > Duration(0)) {
+      Add({.action = Action::kPeriod, .object = kTimer, .span = Span::Exactly(since_period_start)});
+      period_start_ = sleep.woken;
       return;
     }
     Delay(Action::kSleep, sleep.slept);
     if (next != nullptr && periods(next->woken - sleep.woken) > Duration(0)) {
       Add({.action = Action::kStartTimer, .object = kTimer});
-      last_beat_ = sleep.woken;
+      period_start_ = sleep.woken;
     }
   }
 
@@ -192,24 +197,24 @@ class ProgramWriter {
 
   const RecordedThread& thread_;
   int index_;
-  Stage& stage_;
+  WorkloadBuilder& builder_;
   TaskSpec& task_;
   Duration work_{};
   int priority_ = kKernelNiceZero;
   std::vector<const ThreadAction*> timed_;
   size_t timed_done_ = 0;
-  std::optional<Rhythm> rhythm_;
-  std::optional<Time> last_beat_;
+  std::optional<SleepPattern> pattern_;
+  std::optional<Time> period_start_;
 };
 
 }  // namespace
 
 void AddPrograms(RecordedHistory& history, Time origin, Workload& workload) {
-  Stage stage(history, workload);
+  WorkloadBuilder builder(history, workload);
   for (int index = 0; index < std::ssize(history.threads); ++index) {
     RecordedThread& thread = history.threads[index];
     if (!thread.replayed()) continue;
-    TaskSpec& task = workload.tasks[stage.TaskOf(index)];
+    TaskSpec& task = workload.tasks[builder.TaskOf(index)];
     if (thread.in_process) task.kind = PS_KIND_THREAD;
     if (IsKernelThread(thread)) task.kind = PS_KIND_KERNEL;
     if (thread.parent != kNobody) {
@@ -217,7 +222,7 @@ void AddPrograms(RecordedHistory& history, Time origin, Workload& workload) {
     } else {
       task.start = Span::Exactly(thread.start - origin);
     }
-    ProgramWriter(thread, index, stage, task).Write();
+    ProgramWriter(thread, index, builder, task).Write();
     thread.actions = std::vector<ThreadAction>();
   }
 }

@@ -8,8 +8,8 @@
 
 namespace plugsched {
 
-// Adds a task for each replayed thread, in their order, and uses up their actions. `origin` is the
-// trace's time at which the run begins.
+// Adds a task for each replayed thread, in the threads' order, and frees each thread's actions.
+// `origin` is the time in the trace at which the run begins.
 void AddPrograms(RecordedHistory& history, Time origin, Workload& workload);
 
 }  // namespace plugsched

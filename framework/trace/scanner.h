@@ -1,4 +1,4 @@
-// Takes fixed text and numbers off either end of a line. What fails to match takes nothing.
+// A small helper for parsing the lines of a trace without copying them.
 #pragma once
 
 #include <charconv>
@@ -7,6 +7,8 @@
 
 namespace plugsched {
 
+// Consumes fixed text, numbers and words from the start of a line, or from its end (the methods
+// with "Last" in their names). A match that fails consumes nothing.
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : text_(text) {}
@@ -33,7 +35,7 @@ class Scanner {
     return true;
   }
 
-  // Digits alone, with no sign. Returns how many.
+  // Consumes a number with no sign. Returns the number of digits, or 0 if there is no number.
   template <class Whole>
   size_t TakeLastNumber(Whole& number) {
     size_t start = text_.size();

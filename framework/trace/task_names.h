@@ -1,4 +1,4 @@
-// Names for a trace's threads that are distinct, printable, and can stand in a workload's steps.
+// Gives a trace's threads names that are distinct, printable, and usable in a workload's steps.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace plugsched {
 
-// One task, with only its name and group, for each thread.
+// Returns a task for each thread, with only its name and group filled in.
 std::vector<TaskSpec> NamedTasks(const std::vector<const RecordedThread*>& threads);
 
 }  // namespace plugsched

@@ -37,8 +37,8 @@ absl::Status CheckUsable(const TraceNotes& notes, const RecordedHistory& history
   }
   if (any_chosen) return absl::OkStatus();
   if (options.tree.empty())
-    return BadInput("no task runs in it, but for any called \"", kOutsiderName,
-                    "\"; pick one with --tree");
+    return BadInput("no task runs in it, unless it is called \"", kOutsiderName,
+                    "\", and tasks of that name are left out; pick a task with --tree");
   if (ParseInteger(options.tree))
     return BadInput("--tree: no task with the id ", options.tree, " runs in it");
   return BadInput("--tree: ", Unknown("task", options.tree, {names.begin(), names.end()}));
@@ -64,7 +64,8 @@ void SetKernel(const TraceNotes& notes, const RecordedHistory& history, Workload
     fidelity.caveats.push_back({"kernel_guessed", 1, absl::StrJoin(guessed, ", ")});
 }
 
-// A command that was confined to some CPUs had, for its own purposes, a smaller machine.
+// The number of CPUs to simulate. A command that was confined to some CPUs in effect ran on a
+// smaller machine.
 int CpusOf(const TraceNotes& notes, const RecordedHistory& history, bool with_background) {
   const std::vector<bool>& used = history.cpus_used;
   const std::set<Cpu> allowed(notes.machine.allowed.begin(), notes.machine.allowed.end());
@@ -77,16 +78,17 @@ int CpusOf(const TraceNotes& notes, const RecordedHistory& history, bool with_ba
   return static_cast<int>(cpus);
 }
 
-// Affinity is not traced. But a kernel does not leave a task queueing for long beside a free CPU
-// unless it must.
+// A trace does not record affinity. But a kernel leaves a task waiting this long while another CPU
+// is free only if the task is pinned.
 constexpr Duration kLongWait = std::chrono::milliseconds(250);
 
 bool SeemsPinned(const RecordedThread& thread) {
-  return thread.wait_beside_room >= std::max(kLongWait, thread.run / 2) &&
+  return thread.wait_beside_spare_cpu >= std::max(kLongWait, thread.run / 2) &&
          thread.run - thread.run_at_home <= thread.run / 100 && thread.home != kNoCpu;
 }
 
-// The same of the whole program, whose tasks may each be too short to tell.
+// The CPU to which the whole program seems pinned, or kNoCpu. Each of its tasks may be too short
+// for SeemsPinned to tell.
 Cpu CommonHome(const RecordedHistory& history) {
   std::map<Cpu, Duration> runs;
   Duration run{};
@@ -95,7 +97,7 @@ Cpu CommonHome(const RecordedHistory& history) {
     if (!thread.chosen) continue;
     runs[thread.home] += thread.run_at_home;
     run += thread.run;
-    wait += thread.wait_beside_room;
+    wait += thread.wait_beside_spare_cpu;
   }
   const auto most =
       std::ranges::max_element(runs, {}, [](const auto& entry) { return entry.second; });
@@ -129,22 +131,23 @@ void SetAffinities(const TraceNotes& notes, const RecordedHistory& history, Work
     ++task;
   }
   if (pinned == 0) return;
-  fidelity.caveats.push_back(
-      {"pinned", pinned,
-       absl::StrCat(Counted(pinned, "task"),
-                    " taken to be pinned, for queueing beside a free CPU (--cpus frees them)")});
+  fidelity.caveats.push_back({"pinned", pinned,
+                              absl::StrCat(Counted(pinned, "task"),
+                                           " assumed to be pinned, because of long waits while "
+                                           "another CPU was free (--cpus unpins them)")});
 }
 
-void NoteRhythms(const Workload& workload, Fidelity& fidelity) {
+void NotePeriodicTasks(const Workload& workload, Fidelity& fidelity) {
   const int64_t periodic = std::ranges::count_if(workload.tasks, [](const TaskSpec& task) {
     return std::ranges::count(task.steps, Action::kPeriod, &Step::action) > 0;
   });
   if (periodic > 0)
     fidelity.caveats.push_back(
-        {"periodic", periodic, Counted(periodic, "task") + " taken to wake by a periodic timer"});
+        {"periodic", periodic, Counted(periodic, "task") + " assumed to wake on a periodic timer"});
 }
 
-// Background load must not hold up the end of the run.
+// Records the program's elapsed and waiting time, and makes the run end when the program ends, so
+// that background load cannot prolong the run.
 void SetTiming(const RecordedHistory& history, Time origin, Workload& workload,
                Fidelity& fidelity) {
   Time first = kNever;
@@ -178,12 +181,12 @@ absl::StatusOr<Workload> ReadTrace(TextStream& text, const std::string& file,
   if (history.switches == 0 && notes.damaged_events > 0) {
     return At({file, static_cast<int>(notes.first_damaged_line)},
               BadInput("this and ", Counted(notes.damaged_lines - 1, "other line"),
-                       " cannot be read, and no sched_switch can; were they wrapped, clipped or "
-                       "pasted with other blanks?"));
+                       " cannot be read, and no sched_switch line is readable; were the lines "
+                       "wrapped, clipped or pasted with different spacing?"));
   }
   PS_RETURN_IF_ERROR(At({file}, CheckUsable(notes, history, options)));
 
-  Fidelity fidelity{.caveats = CaveatsOf(notes, history, JudgeWakes(history))};
+  Fidelity fidelity{.caveats = CaveatsOf(notes, history, AttributeWakeups(history))};
   Workload workload{.file = file};
   workload.machine.cpus = CpusOf(notes, history, options.background.value_or(false));
   workload.machine.idle_exit = history.idle_exit;
@@ -194,7 +197,7 @@ absl::StatusOr<Workload> ReadTrace(TextStream& text, const std::string& file,
   AddPrograms(history, origin, workload);
   SetAffinities(notes, history, workload, fidelity);
   SetKernel(notes, history, workload, fidelity);
-  NoteRhythms(workload, fidelity);
+  NotePeriodicTasks(workload, fidelity);
   SetTiming(history, origin, workload, fidelity);
   for (const Caveat& caveat : fidelity.caveats) {
     if (caveat.damage) workload.warnings.push_back(Origin{file}.Prefix() + caveat.message);

@@ -1,5 +1,6 @@
-// Reads a Linux scheduler trace as a workload that keeps what the programs wanted, and drops what
-// the old scheduler did. It streams: memory follows the bursts that are kept.
+// Reads a Linux scheduler trace as a workload. The workload keeps what the traced programs did
+// (their CPU work, sleeps, wake-ups and forks), and drops the decisions of the recording kernel's
+// scheduler. The trace is streamed, so memory grows only with the CPU bursts that are kept.
 #pragma once
 
 #include <optional>
@@ -11,14 +12,16 @@
 
 namespace plugsched {
 
+// Selects the tasks of a trace that are replayed.
 struct TraceOptions {
-  // A process id or name: the program is that process and its descendants. Without one, it is every
-  // task but those that a recording calls "other".
+  // The id or name of a process. That process and its descendants are the program to replay. If
+  // this is empty, the program is every task except those that `plugsched record` named "other".
   std::string tree;
-  std::optional<bool> background;  // whether to keep the rest as load; by default not
+  std::optional<bool> background;  // replay the other tasks too, as load; false if unset
 };
 
-// The workload's `fidelity` lacks only the replayed timing. `file` is the name for errors.
+// Fills in the workload's `fidelity`, except for the timing of the replay. `file` is the name that
+// errors give.
 absl::StatusOr<Workload> ReadTrace(TextStream& text, const std::string& file,
                                    const TraceOptions& options = {});
 

@@ -20,7 +20,7 @@ constexpr size_t kMaxBytesBeforeEvents = size_t{64} << 20;
 constexpr int64_t kMaxLinesBeforeEvents = 2'000'000;
 constexpr int kHighestHz = 10'000;
 
-// The CPUs' clocks may differ a little, which is no damage.
+// The CPUs' clocks may differ a little, so events this far out of order do not count as damage.
 constexpr Duration kClockSkew = std::chrono::milliseconds(1);
 
 bool IsHtml(std::string_view head) {
@@ -29,13 +29,14 @@ bool IsHtml(std::string_view head) {
          start.starts_with("<!--") || start.starts_with("<script");
 }
 
-// What follows `key`; or nothing, on which every match fails.
+// Scans what follows `key` in the line. Without the key the scanner is empty, so every match fails.
 Scanner After(std::string_view key, std::string_view line) {
   const size_t at = line.find(key);
   return Scanner(at == std::string_view::npos ? "" : line.substr(at + key.size()));
 }
 
-// grep, git and less leave their colours in what is saved from them. The result may be in `store`.
+// Removes the colour codes that grep, git and less leave in saved output. The result may point into
+// `store`.
 std::string_view WithoutColour(std::string_view text, std::string& store) {
   constexpr std::string_view kStart = "\x1b[";
   if (text.find(kStart) == std::string_view::npos) return text;
@@ -49,6 +50,7 @@ std::string_view WithoutColour(std::string_view text, std::string& store) {
   return store += text;
 }
 
+// The state of one call of ScanTrace.
 class TraceScan {
  public:
   TraceScan(TextStream& text, const std::string& file, const TraceListener& listener)
@@ -67,17 +69,18 @@ class TraceScan {
       }
       Scanner line(WithoutColour(*raw, plain_));
       line.SkipBlanks().SkipLastBlanks();
-      // A task's name may begin like a remark, but is indented.
-      const bool remark = raw->starts_with("# ") || raw->starts_with("##");
-      if (!html_ || IsInTraceBlock(line)) PS_RETURN_IF_ERROR(ReadLine(line.rest(), remark));
+      // A task's name may begin with "#" too, but an event's line is indented.
+      const bool comment = raw->starts_with("# ") || raw->starts_with("##");
+      if (!html_ || IsInTraceBlock(line)) PS_RETURN_IF_ERROR(ReadLine(line.rest(), comment));
     }
-    Release();
+    EmitHeldEvent();
     notes_.early_end = text_.fault();
     return notes_;
   }
 
  private:
-  // Old pages hold the text in a script's string.
+  // Whether this line of a systrace HTML page is trace text. Old pages hold the text in a
+  // JavaScript string, whose line endings this strips.
   bool IsInTraceBlock(Scanner& line) {
     if (line.TakeLast("\\")) line.TakeLast("\\n");
     if (line.rest().starts_with("</script")) in_block_ = false;
@@ -86,9 +89,9 @@ class TraceScan {
     return in_block_;
   }
 
-  absl::Status ReadLine(std::string_view text, bool remark) {
+  absl::Status ReadLine(std::string_view text, bool comment) {
     EventLine& line = lines_[1 - held_];
-    switch (remark ? LineKind::kUnrelated : ParseEventLine(text, line)) {
+    switch (comment ? LineKind::kUnrelated : ParseEventLine(text, line)) {
       case LineKind::kEvent: return Accept(line);
       case LineKind::kCounterClock:
         if (!any_event_) {
@@ -101,16 +104,17 @@ class TraceScan {
         ++notes_.damaged_events;
         CountDamage();
         break;
-      case LineKind::kUnrelated: ReadRemark(text); break;
+      case LineKind::kUnrelated: ReadOtherLine(text); break;
     }
     return absl::OkStatus();
   }
 
-  // An event is held until the next, which shows whether its time was sound.
+  // Each event is held back until the next event arrives, whose time shows whether the held event's
+  // time is plausible.
   absl::Status Accept(EventLine& line) {
     KernelEvent& event = line.event;
     if (!text_.line_was_ended()) {
-      // Its last number may have been cut.
+      // The line is incomplete, so its last number may have lost digits.
       event.second.priority = std::nullopt;
       if (event.kind != KernelEvent::Kind::kSwitch) event.task.priority = std::nullopt;
     }
@@ -121,7 +125,7 @@ class TraceScan {
       ++notes_.misplaced_events;
       lines_[held_].event.time = event.time;
     }
-    Release();
+    EmitHeldEvent();
     held_ = 1 - held_;
     holding_ = true;
     if (event.time - std::min(earliest_, event.time) > kLongestRun) {
@@ -131,7 +135,7 @@ class TraceScan {
     return absl::OkStatus();
   }
 
-  void Release() {
+  void EmitHeldEvent() {
     if (!std::exchange(holding_, false)) return;
     KernelEvent& event = lines_[held_].event;
     if (event.time + kClockSkew < latest_) ++notes_.misplaced_events;
@@ -140,11 +144,11 @@ class TraceScan {
     listener_.on_event(event);
   }
 
-  void ReadRemark(std::string_view line) {
+  void ReadOtherLine(std::string_view line) {
     TracedMachine& machine = notes_.machine;
     Scanner start(line);
     if (start.Take("# plugsched:")) {
-      ReadOwnRemark(line);
+      ReadRecorderHeader(line);
     } else if (int cpus = 0;
                (start.Take("cpus=") && start.TakeNumber(cpus)) ||
                (line.starts_with('#') && (After("#P:", line).TakeNumber(cpus) ||
@@ -161,7 +165,8 @@ class TraceScan {
     if (cut || mangled || line.find('\0') != std::string_view::npos) CountDamage();
   }
 
-  void ReadOwnRemark(std::string_view line) {
+  // Reads the comment that `plugsched record` writes about the machine.
+  void ReadRecorderHeader(std::string_view line) {
     TracedMachine& machine = notes_.machine;
     machine.kernel = After(" kernel=", line).TakeWord();
     if (int hz = 0; After(" hz=", line).TakeNumber(hz) && hz > 0 && hz <= kHighestHz)
@@ -193,7 +198,7 @@ class TraceScan {
     }
     notes_.lost_events += count;
     if (cpu < 0 || cpu >= kMaxCpus) return;
-    Release();
+    EmitHeldEvent();
     listener_.on_loss(cpu);
   }
 

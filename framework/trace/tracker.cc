@@ -9,9 +9,9 @@ namespace plugsched {
 namespace {
 
 using Kind = KernelEvent::Kind;
-using Tenant = Crowding::Tenant;
+using Occupant = ContentionMeter::Occupant;
 
-// A longer delay is not the CPU's leaving idle, but a stall of the machine.
+// A longer delay between a wake-up and running is a stall of the machine, not an exit from idle.
 constexpr Duration kLongestIdleExit = std::chrono::milliseconds(1);
 
 }  // namespace
@@ -25,11 +25,11 @@ void Tracker::OnEvent(const KernelEvent& event) {
   if (const Cpu highest = std::max(event.cpu, event.target); highest >= std::ssize(cpus_)) {
     cpus_.resize(highest + 1);
     history_.cpus_used.resize(cpus_.size());
-    crowding_.SetCpus(highest + 1, now_);
+    contention_.SetCpus(highest + 1, now_);
   }
   history_.has_flags = history_.has_flags || event.context != KernelEvent::Context::kUnknown;
   if (event.kind == Kind::kExec) Exec(event);
-  Sight(event);
+  UpdateRunningThread(event);
   const int current = cpus_[event.cpu].thread;
   switch (event.kind) {
     case Kind::kSwitch: Switch(event); break;
@@ -47,7 +47,7 @@ void Tracker::OnEvent(const KernelEvent& event) {
       break;
     case Kind::kFork: Fork(event, current, event.second); break;
     case Kind::kExec:
-      if (current != kNobody) Note(current, {.kind = ThreadAction::Kind::kExec});
+      if (current != kNobody) AddAction(current, {.kind = ThreadAction::Kind::kExec});
       break;
     case Kind::kExit:
       history_.has_exits = true;
@@ -71,13 +71,13 @@ int Tracker::Add(const TracedTask& task, int parent) {
   history_.threads.push_back(
       {.tid = task.tid, .kept = options_.background.value_or(false), .start = now_, .end = now_});
   progress_.push_back({.since = now_});
-  Consider(thread, task.tid == tree_tid_ || (parent != kNobody && history_.threads[parent].chosen));
+  ChooseIf(thread, task.tid == tree_tid_ || (parent != kNobody && history_.threads[parent].chosen));
   Rename(thread, task.name);
   return thread;
 }
 
 // A thread that turns out to belong to the program is kept from that moment.
-void Tracker::Consider(int thread, bool belongs) {
+void Tracker::ChooseIf(int thread, bool belongs) {
   RecordedThread& record = history_.threads[thread];
   if (!belongs || record.chosen) return;
   const Progress& progress = progress_[thread];
@@ -99,43 +99,44 @@ void Tracker::Consider(int thread, bool belongs) {
 void Tracker::Rename(int thread, const std::string& name) {
   if (name.empty() || history_.threads[thread].name == name) return;
   history_.threads[thread].name = name;
-  Consider(thread,
+  ChooseIf(thread,
            options_.tree.empty()
                ? name != kOutsiderName
                : name == options_.tree ||
                      absl::StrCat(name, "-", history_.threads[thread].tid) == options_.tree);
 }
 
-// Every line shows who was on its CPU. The fields are surer of that than the header.
-void Tracker::Sight(const KernelEvent& event) {
+// Every event shows which thread was running on its CPU. If the event's fields name that thread,
+// they are more reliable than its header.
+void Tracker::UpdateRunningThread(const KernelEvent& event) {
   const bool own = event.kind == Kind::kSwitch || event.kind == Kind::kFork ||
                    event.kind == Kind::kExit || event.kind == Kind::kExec;
-  // Traces that are made for Perfetto put a timer's wake-up under the idle task, whoever is
+  // Traces made for Perfetto attribute a timer's wake-up to the idle task, whichever task is
   // running.
-  const bool stand_in = event.kind == Kind::kWaking && event.current == kIdleTid &&
-                        cpus_[event.cpu].thread != kNobody;
-  if (stand_in || (!own && event.current == kUnknownTid)) return;
+  const bool idle_is_placeholder = event.kind == Kind::kWaking && event.current == kIdleTid &&
+                                   cpus_[event.cpu].thread != kNobody;
+  if (idle_is_placeholder || (!own && event.current == kUnknownTid)) return;
   const int thread = own ? Find(event.task) : Find({event.current});
-  Processor& processor = cpus_[event.cpu];
+  CpuState& processor = cpus_[event.cpu];
   if (processor.thread != thread) {
     const bool was_known = processor.idle || processor.thread != kNobody;
     const bool lost_kept = processor.thread != kNobody && history_.threads[processor.thread].kept;
     if (lost_kept || (was_known && thread != kNobody && history_.threads[thread].kept)) {
       ++history_.breaks;
-      history_.unaccounted += now_ - processor.last_sign;
+      history_.unaccounted += now_ - processor.last_seen;
     }
-    if (processor.last_sign == kNever && thread != kNobody && history_.threads[thread].kept)
+    if (processor.last_seen == kNever && thread != kNobody && history_.threads[thread].kept)
       history_.unseen_start += now_ - beginning_.value_or(now_);
     LoseTrack(event.cpu);
     PutOnCpu(thread, event.cpu);
   }
   processor.idle = thread == kNobody;
-  processor.last_sign = now_;
+  processor.last_seen = now_;
   if (thread == kNobody || event.process == kUnknownTid) return;
   history_.threads[thread].in_process = event.process != history_.threads[thread].tid;
   if (history_.threads[thread].chosen || options_.tree.empty()) return;
   const auto leader = living_.find(event.process);
-  Consider(thread, event.process == tree_tid_ ||
+  ChooseIf(thread, event.process == tree_tid_ ||
                        (leader != living_.end() && history_.threads[leader->second].chosen));
 }
 
@@ -143,9 +144,9 @@ void Tracker::Switch(const KernelEvent& event) {
   using Left = KernelEvent::State;
   ++history_.switches;
   if (const int outgoing = cpus_[event.cpu].thread; outgoing != kNobody) {
-    NotePriority(outgoing, event.task.priority);
+    SetPriority(outgoing, event.task.priority);
     Progress& progress = progress_[outgoing];
-    // Some forms print a parked thread as dead, and the oldest print no state.
+    // Some trace formats show a parked thread as dead, and the oldest formats show no state.
     const bool dead = event.state == Left::kDead && (progress.exiting || !history_.has_exits);
     const bool asleep = event.state == Left::kUnknown ? event.second.tid == kIdleTid
                                                       : event.state != Left::kRunnable && !dead;
@@ -153,7 +154,7 @@ void Tracker::Switch(const KernelEvent& event) {
     progress.maybe_asleep = event.state == Left::kUnknown;
     progress.uninterruptible = event.state == Left::kUninterruptible;
     if (dead) End(outgoing);
-    if (event.state == Left::kRunnable) ticks_.AddPreemption(event.cpu, now_);
+    if (event.state == Left::kRunnable) tick_rate_.AddPreemption(event.cpu, now_);
   }
   const int incoming = Find(event.second);
   if (incoming != kNobody && progress_[incoming].woken_on_idle && cpus_[event.cpu].idle &&
@@ -162,7 +163,7 @@ void Tracker::Switch(const KernelEvent& event) {
     ++idle_exit_count_;
   }
   PutOnCpu(incoming, event.cpu);
-  if (incoming != kNobody) NotePriority(incoming, event.second.priority);
+  if (incoming != kNobody) SetPriority(incoming, event.second.priority);
 }
 
 void Tracker::PutOnCpu(int thread, Cpu cpu) {
@@ -187,16 +188,18 @@ void Tracker::OnLoss(Cpu cpu) {
   if (cpu < std::ssize(cpus_)) LoseTrack(cpu);
 }
 
+// Handles a gap in a CPU's events. The running thread is charged only up to its last event.
 void Tracker::LoseTrack(Cpu cpu) {
-  Processor& processor = cpus_[cpu];
+  CpuState& processor = cpus_[cpu];
   processor.idle = false;
   if (processor.thread == kNobody) return;
   const int thread = processor.thread;
-  Charge(thread, processor.last_sign);
+  Charge(thread, processor.last_seen);
   progress_[thread].since = now_;
   Enter(thread, State::kLost, cpu);
 }
 
+// Counts a running thread's CPU time up to `until`.
 void Tracker::Charge(int thread, Time until) {
   Progress& progress = progress_[thread];
   if (progress.state != State::kRunning || until <= progress.since) return;
@@ -207,7 +210,7 @@ void Tracker::Charge(int thread, Time until) {
   record.end = until;
   if (record.chosen) history_.cpus_used[progress.cpu] = true;
 
-  // A majority vote, weighted by time.
+  // The home CPU is found by a running majority vote, weighted by time.
   progress.home_lead += record.home == progress.cpu ? length : -length;
   if (progress.home_lead < Duration(0)) {
     record.home = progress.cpu;
@@ -217,7 +220,8 @@ void Tracker::Charge(int thread, Time until) {
   if (record.home == progress.cpu) record.run_at_home += length;
 }
 
-// Closes the books on a thread's present state. A move between run queues is no new wait.
+// Accounts for the time in a thread's current state, and moves the thread to a new state. A move
+// between run queues does not start a new wait.
 void Tracker::Enter(int thread, State state, Cpu cpu) {
   Progress& progress = progress_[thread];
   RecordedThread& record = history_.threads[thread];
@@ -225,11 +229,12 @@ void Tracker::Enter(int thread, State state, Cpu cpu) {
   if (progress.state == State::kRunning) {
     Charge(thread, now_);
     cpus_[progress.cpu].thread = kNobody;
-    crowding_.SetTenant(progress.cpu, Tenant::kNone, now_);
+    contention_.SetOccupant(progress.cpu, Occupant::kNone, now_);
   } else if (progress.state == State::kRunnable) {
     if (state == State::kRunning) record.wait += now_ - progress.since;
-    record.wait_beside_room += crowding_.RoomElsewhere(progress.cpu, now_) - progress.room_at_start;
-    if (record.chosen) crowding_.AddWaiters(progress.cpu, -1, now_);
+    record.wait_beside_spare_cpu +=
+        contention_.SpareTimeElsewhere(progress.cpu, now_) - progress.spare_at_wait_start;
+    if (record.chosen) contention_.AddWaiters(progress.cpu, -1, now_);
   }
   progress.state = state;
   progress.cpu = cpu;
@@ -238,10 +243,10 @@ void Tracker::Enter(int thread, State state, Cpu cpu) {
   if (state == State::kRunning) {
     record.ran = true;
     cpus_[cpu].thread = thread;
-    crowding_.SetTenant(cpu, record.kept ? Tenant::kKept : Tenant::kDropped, now_);
+    contention_.SetOccupant(cpu, record.kept ? Occupant::kKept : Occupant::kDropped, now_);
   } else if (state == State::kRunnable) {
-    progress.room_at_start = crowding_.RoomElsewhere(cpu, now_);
-    if (record.chosen) crowding_.AddWaiters(cpu, 1, now_);
+    progress.spare_at_wait_start = contention_.SpareTimeElsewhere(cpu, now_);
+    if (record.chosen) contention_.AddWaiters(cpu, 1, now_);
   }
 }
 
@@ -255,8 +260,8 @@ RecordedHistory Tracker::Finish() {
         !progress.exiting)
       ++history_.cut_off;
   }
-  history_.lost_to_outsiders = crowding_.lost();
-  history_.hz = ticks_.Rate();
+  history_.lost_to_dropped = contention_.lost();
+  history_.hz = tick_rate_.Rate();
   if (idle_exit_count_ > 0) history_.idle_exit = idle_exits_ / idle_exit_count_;
   return std::move(history_);
 }

@@ -1,87 +1,93 @@
-// Follows each thread and CPU through the events of a trace, and writes their history. Where events
-// are missing, a thread is charged only for time in which it is known to have run.
+// Turns the events of a trace into a RecordedHistory.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "framework/trace/gauges.h"
+#include "framework/trace/contention.h"
 #include "framework/trace/history.h"
+#include "framework/trace/tick_rate.h"
 #include "framework/trace/trace_reader.h"
 
 namespace plugsched {
 
+// Follows the state of each thread and CPU from event to event. Where events are missing, a thread
+// is charged only for the time in which it is known to have run.
 class Tracker {
  public:
   explicit Tracker(const TraceOptions& options);
 
   void OnEvent(const KernelEvent& event);
+  // Reports that the recording lost some events of this CPU.
   void OnLoss(Cpu cpu);
   RecordedHistory Finish();
 
  private:
+  // A thread is kLost if it was running when a gap in the events began.
   enum class State : uint8_t { kUnseen, kRunnable, kRunning, kAsleep, kLost, kGone };
 
+  // The current state of one thread.
   struct Progress {
     State state = State::kUnseen;
     bool maybe_asleep = false;  // its last switch gave no state
     bool uninterruptible = false;
     bool exiting = false;
-    bool released = false;  // its parent no longer waits for it
-    Time since{};
+    bool parent_notified = false;  // its exit has been reported to its parent
+    Time since{};                  // when it entered its state, or was last charged
     Cpu cpu = kNoCpu;
-    Duration room_at_start{};  // of its present wait
-    Duration home_lead{};
+    Duration spare_at_wait_start{};  // SpareTimeElsewhere when its current wait began
+    Duration home_lead{};            // the lead of its home CPU in Charge's majority vote
     std::optional<int> priority;
     Duration work{};                         // since its last action
-    std::optional<ThreadAction> early_wake;  // that came before it had left its CPU
+    std::optional<ThreadAction> early_wake;  // a wake-up that came before it had left its CPU
     bool woken_on_idle = false;
     int children = 0;
-    bool child_unawaited = false;  // one has ended since it last waited or forked
-    bool child_unreaped = false;   // the same, but also while it slept for something else
-    bool awaits_children = false;
+    bool child_unawaited = false;  // a child has exited since it last waited or forked
+    bool child_unreaped = false;   // a child has exited since it last waited, even in another sleep
+    bool awaits_children = false;  // it has waited for a child at least once
   };
 
-  struct Processor {
+  // The current state of one CPU.
+  struct CpuState {
     int thread = kNobody;
     bool idle = false;
-    Time last_sign = kNever;  // of that thread
+    Time last_seen = kNever;  // the last event that showed what this CPU was running
   };
 
-  // tracker.cc: who is who, and where.
+  // These methods, in tracker.cc, follow which threads exist and where they run.
   int Find(const TracedTask& task);
   int Add(const TracedTask& task, int parent);
-  void Consider(int thread, bool belongs);
+  void ChooseIf(int thread, bool belongs);
   void Rename(int thread, const std::string& name);
-  void Sight(const KernelEvent& event);
+  void UpdateRunningThread(const KernelEvent& event);
   void Switch(const KernelEvent& event);
   void PutOnCpu(int thread, Cpu cpu);
   void LoseTrack(Cpu cpu);
   void Charge(int thread, Time until);
   void Enter(int thread, State state, Cpu cpu);
 
-  // tracker_deeds.cc: what they do.
-  void Note(int thread, ThreadAction action);
-  void NotePriority(int thread, std::optional<int> priority);
+  // These methods, in tracker_actions.cc, record what the threads do.
+  void AddAction(int thread, ThreadAction action);
+  void SetPriority(int thread, std::optional<int> priority);
   void Wake(const KernelEvent& event);
   ThreadAction SleepEndedBy(const KernelEvent& event, int sleeper);
   void EndSleep(int thread, ThreadAction sleep);
   void Fork(const KernelEvent& event, int parent, const TracedTask& child);
   void Exec(const KernelEvent& event);
-  void Release(int thread);
+  void NotifyParent(int thread);
   void End(int thread);
 
   const TraceOptions& options_;
   std::optional<int64_t> tree_tid_;
   RecordedHistory history_;
-  std::deque<Progress> progress_;  // beside history_.threads
-  absl::flat_hash_map<Tid, int> living_;
-  std::vector<Processor> cpus_;
+  std::deque<Progress> progress_;         // indexed like history_.threads
+  absl::flat_hash_map<Tid, int> living_;  // the index of each thread that has not exited
+  std::vector<CpuState> cpus_;
   Time now_{};
   std::optional<Time> beginning_;
-  Crowding crowding_;
-  TickFinder ticks_;
+  ContentionMeter contention_;
+  TickRateEstimator tick_rate_;
   Duration idle_exits_{};
   int64_t idle_exit_count_ = 0;
 };

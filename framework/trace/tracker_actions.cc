@@ -1,4 +1,5 @@
-// Every dependency that is noted points back in the trace's order, so no replay can deadlock.
+// The methods of Tracker that record what threads do. A recorded action depends only on actions
+// that came earlier in the trace, so a replay cannot deadlock.
 #include <algorithm>
 #include <utility>
 
@@ -12,14 +13,15 @@ using Kind = KernelEvent::Kind;
 
 }  // namespace
 
-void Tracker::Note(int thread, ThreadAction action) {
+void Tracker::AddAction(int thread, ThreadAction action) {
   Charge(thread, now_);
   action.work = std::exchange(progress_[thread].work, {});
   if (history_.threads[thread].kept) history_.threads[thread].actions.push_back(action);
 }
 
-// A change has no event. It is put before the work that has not been charged yet.
-void Tracker::NotePriority(int thread, std::optional<int> priority) {
+// A trace has no event for a change of priority, so the change is placed before the work that has
+// not been charged yet.
+void Tracker::SetPriority(int thread, std::optional<int> priority) {
   Progress& progress = progress_[thread];
   RecordedThread& record = history_.threads[thread];
   if (!priority || progress.priority == priority) return;
@@ -48,7 +50,8 @@ void Tracker::Wake(const KernelEvent& event) {
 
   if (progress.state == State::kRunning ||
       (progress.state == State::kRunnable && !progress.maybe_asleep)) {
-    // Either it is on its way to sleep, or this completes a wake-up that has been dealt with.
+    // Either the thread is about to sleep, or this event completes a wake-up that is already
+    // recorded.
     if (begins) {
       progress.early_wake = SleepEndedBy(event, thread);
     } else if (progress.early_wake) {
@@ -61,7 +64,7 @@ void Tracker::Wake(const KernelEvent& event) {
     return;
   }
   if (progress.state == State::kUnseen && event.kind != Kind::kNew) {
-    // It was asleep before the trace began.
+    // The thread was asleep before the trace began.
     progress.since = *beginning_;
     history_.threads[thread].start = *beginning_;
   }
@@ -73,32 +76,33 @@ void Tracker::Wake(const KernelEvent& event) {
   Enter(thread, State::kUnseen, target);
   Enter(thread, State::kRunnable, target);
   progress.woken_on_idle = cpus_[target].idle;
-  NotePriority(thread, event.task.priority);
+  SetPriority(thread, event.task.priority);
 }
 
 ThreadAction Tracker::SleepEndedBy(const KernelEvent& event, int sleeper) {
   const int waker = event.current == kIdleTid ? kNobody : cpus_[event.cpu].thread;
   ThreadAction sleep{.context = event.context, .woken = now_};
-  sleep.from_afar = progress_[sleeper].cpu != event.cpu;
+  sleep.from_other_cpu = progress_[sleeper].cpu != event.cpu;
   if (waker == kNobody || waker == sleeper || event.context == Context::kHardInterrupt) {
     if (event.context != Context::kSoftInterrupt) sleep.context = Context::kHardInterrupt;
     return sleep;
   }
-  // Once the kernel has sched_waking, the header of a sched_wakeup may be anyone's.
+  // In a kernel that has sched_waking, the header of a sched_wakeup may name an unrelated task.
   const bool unrelated = event.kind == Kind::kWakeup && history_.has_waking;
   RecordedThread& record = history_.threads[waker];
-  if (unrelated || !record.kept || !history_.threads[sleeper].kept || progress_[sleeper].released)
+  if (unrelated || !record.kept || !history_.threads[sleeper].kept ||
+      progress_[sleeper].parent_notified)
     return sleep;
 
   if (progress_[waker].exiting && record.parent == sleeper &&
       event.context != Context::kSoftInterrupt) {
-    Release(waker);
+    NotifyParent(waker);
     sleep.context = Context::kTask;
     sleep.children = progress_[sleeper].children;
   }
   sleep.other = waker;
   sleep.number = static_cast<int>(record.actions.size());
-  Note(waker, {.kind = ThreadAction::Kind::kWake, .other = sleeper});
+  AddAction(waker, {.kind = ThreadAction::Kind::kWake, .other = sleeper});
   return sleep;
 }
 
@@ -113,11 +117,12 @@ void Tracker::EndSleep(int thread, ThreadAction sleep) {
     progress.child_unawaited = progress.child_unreaped = false;
     progress.awaits_children = true;
   }
-  Note(thread, sleep);
+  AddAction(thread, sleep);
 }
 
-// A wait for a child that has already ended leaves no event. So a parent is taken to have waited
-// for those, before its next fork and before its own end: that is how make keeps to its job limit.
+// Waiting for a child that has already exited leaves no event. So a parent is assumed to have
+// waited for such children before its next fork and before its own exit. That is how make keeps to
+// its job limit.
 void Tracker::Fork(const KernelEvent& event, int parent, const TracedTask& child) {
   if (child.tid == kIdleTid || (parent != kNobody && history_.threads[parent].tid == child.tid))
     return;
@@ -128,14 +133,14 @@ void Tracker::Fork(const KernelEvent& event, int parent, const TracedTask& child
   history_.threads[thread].parent = parent;
   Progress& progress = progress_[parent];
   ++progress.children;
-  const bool waited = std::exchange(progress.child_unawaited, false) && !progress.released;
+  const bool waited = std::exchange(progress.child_unawaited, false) && !progress.parent_notified;
   if (waited) ++history_.assumed_joins;
-  Note(parent, {.kind = ThreadAction::Kind::kFork,
-                .other = thread,
-                .number = waited ? progress.children : 0});
+  AddAction(parent, {.kind = ThreadAction::Kind::kFork,
+                     .other = thread,
+                     .number = waited ? progress.children : 0});
 }
 
-// A thread that is not its process's first takes that one's id.
+// When a thread other than its process's leader calls exec, it takes the leader's id.
 void Tracker::Exec(const KernelEvent& event) {
   const auto old = living_.find(event.second.tid);
   if (old == living_.end() || event.second.tid == event.task.tid || event.task.tid == kIdleTid)
@@ -143,7 +148,7 @@ void Tracker::Exec(const KernelEvent& event) {
   const int thread = old->second;
   living_.erase(old);
   if (const auto leader = living_.find(event.task.tid); leader != living_.end()) {
-    // The two swap ids, and the leader may have a last switch to come.
+    // The two threads swap ids, because the leader may still have a last switch to come.
     history_.threads[leader->second].tid = event.second.tid;
     living_[event.second.tid] = int{leader->second};
   }
@@ -151,28 +156,29 @@ void Tracker::Exec(const KernelEvent& event) {
   history_.threads[thread].tid = event.task.tid;
 }
 
-// From here on it waits for nobody, since its parent may be waiting for it.
-void Tracker::Release(int thread) {
+// Reports a thread's exit to its parent. After this the thread must not wait for any other thread,
+// since its parent may be waiting for it.
+void Tracker::NotifyParent(int thread) {
   Progress& progress = progress_[thread];
-  if (std::exchange(progress.released, true)) return;
+  if (std::exchange(progress.parent_notified, true)) return;
   progress.early_wake.reset();
   if (progress.child_unreaped)
-    Note(thread, {.kind = ThreadAction::Kind::kJoin, .number = progress.children});
+    AddAction(thread, {.kind = ThreadAction::Kind::kJoin, .number = progress.children});
   const RecordedThread& record = history_.threads[thread];
   if (record.parent == kNobody) return;
   Progress& parent = progress_[record.parent];
   --parent.children;
-  // Threads are often left to themselves.
+  // Threads, unlike processes, are often never joined.
   if (record.in_process && !parent.awaits_children) return;
   parent.child_unreaped = true;
-  const bool otherwise_engaged = parent.state == State::kAsleep && !parent.uninterruptible;
-  if (!otherwise_engaged || parent.awaits_children) parent.child_unawaited = true;
+  const bool sleeps_for_other_cause = parent.state == State::kAsleep && !parent.uninterruptible;
+  if (!sleeps_for_other_cause || parent.awaits_children) parent.child_unawaited = true;
 }
 
 void Tracker::End(int thread) {
   if (progress_[thread].state == State::kRunning) LoseTrack(progress_[thread].cpu);
   Enter(thread, State::kGone, kNoCpu);
-  Release(thread);
+  NotifyParent(thread);
   living_.erase(history_.threads[thread].tid);
 }
 

@@ -1,4 +1,4 @@
-// The forms in which tools and kernels print the same events.
+// Tests the different forms in which tools and kernels print the same events.
 #include "framework/trace/event_line.h"
 #include "tests/trace/story.h"
 
@@ -137,11 +137,11 @@ TEST_CASE("damage is repaired and counted") {
   CHECK(CountOf(workload, "damaged_lines") == 1);
   CHECK(CountOf(workload, "misplaced_events") == 1);
   CHECK(CountOf(workload, "missing_switches") == 1);
-  // It is known to have run up to its last line before each gap.
+  // The task is known to have run up to its last line before each gap.
   CHECK(TaskNamed(Replayed(workload), "a").run == 100us + 1000us);
 }
 
-TEST_CASE("neither an unknown event nor a name like a remark hides a trace") {
+TEST_CASE("neither an unknown event nor a name that begins like a comment hides a trace") {
   Story story({"# a"});
   story.Raw("  b-9 [000] ..... 99.000000: sys_exit: NR 1 = 2")
       .At(0)

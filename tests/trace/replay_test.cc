@@ -1,4 +1,4 @@
-// What a replay keeps of a trace, and what it drops.
+// Tests what a replay keeps of a trace, and what it drops.
 #include "framework/model/random.h"
 #include "framework/report/run_data.h"
 #include "tests/trace/story.h"
@@ -35,7 +35,8 @@ TEST_CASE("a wake-up follows the waker's work, and is remembered if it comes ear
   CHECK(EndOf(Replayed(workload), "reader") == 22ms);
 }
 
-// A sleeper beside a hog. Its work varies, and it sleeps either on a grid or for a fixed time.
+// A trace of a sleeper beside a hog. The sleeper's work varies, and it either wakes periodically or
+// sleeps for a fixed time.
 Story Sleeper(bool periodic, bool flags) {
   Story story({"sleeper", "hog"}, flags);
   int64_t time = 0;
@@ -81,7 +82,7 @@ TEST_CASE("a parent that keeps a pool going waits for any child") {
   CHECK(story.Imported() == Has{"\"join all but 1\",\n  \"fork cc-4\", \"join all but 1\""});
 }
 
-TEST_CASE("any other waits for the child that woke it, and for one that had ended already") {
+TEST_CASE("any other parent waits for the child that woke it, and for a child that had exited") {
   Story story({"make", "cc", "cc", "cc"});
   story.At(0).Switch("R", 1).Fork(2).Fork(3).Switch("S", 2).At(9000).Exit().Wake(1).Switch("Z", 3);
   story.At(10'000)
@@ -190,7 +191,7 @@ TEST_CASE("a parked thread, and one that gives way to idle with no state, are as
   }
 }
 
-// Events in any order, most of which no kernel could give.
+// The traces here have events in random order, and no kernel could produce most of them.
 Story Jumble(uint64_t seed) {
   Story story({"a", "a", "a.1", "a max 3", "\"q\\\x1b", "other", "kworker/1", " a  b\xff"},
               seed % 2 == 0);

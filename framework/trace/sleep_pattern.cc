@@ -1,4 +1,4 @@
-#include "framework/trace/rhythm.h"
+#include "framework/trace/sleep_pattern.h"
 
 #include <algorithm>
 #include <vector>
@@ -8,7 +8,7 @@ namespace {
 
 using std::chrono::microseconds;
 
-constexpr size_t kFewestSleeps = 5;
+constexpr size_t kMinSleeps = 5;
 constexpr int64_t kMaxPeriods = 16;
 constexpr Duration kShortest = microseconds(50);
 
@@ -18,14 +18,15 @@ Duration Median(std::vector<Duration> values) {
   return *middle;
 }
 
+// How well some durations match one length.
 struct Fit {
   Duration length{};
-  Duration miss{};  // the mean, with outliers capped
+  Duration miss{};  // the mean error, with outliers capped
   bool close = false;
   bool exact = false;
 };
 
-// How near the values are to their median or, if `multiples`, to a multiple of it.
+// Measures how near the values are to their median or, if `multiples` is set, to a multiple of it.
 Fit FitOf(const std::vector<Duration>& values, bool multiples) {
   Fit fit{Median(values)};
   if (fit.length < kShortest) return fit;
@@ -48,24 +49,25 @@ Fit FitOf(const std::vector<Duration>& values, bool multiples) {
   }
   fit.miss /= std::ssize(values);
   fit.close = 4 * nears >= 3 * std::ssize(values);
-  fit.exact = 4 * very_nears >= 3 * std::ssize(values) && values.size() >= 2 * kFewestSleeps;
+  fit.exact = 4 * very_nears >= 3 * std::ssize(values) && values.size() >= 2 * kMinSleeps;
   fit.length = std::chrono::round<microseconds>(total / periods);
   return fit;
 }
 
 }  // namespace
 
-std::optional<int64_t> Rhythm::PeriodsIn(Duration gap) const {
+std::optional<int64_t> SleepPattern::PeriodsIn(Duration gap) const {
   const int64_t periods = (gap + length / 2) / length;
   const bool fits = periods >= 1 && periods <= kMaxPeriods &&
                     std::chrono::abs(gap - periods * length) <= length / 8;
   return fits ? std::optional(periods) : std::nullopt;
 }
 
-// Whatever varies between sleeps goes into the gaps of a fixed delay, but into the lengths of a
-// period. So the steadier of the two is what the program asked for.
-std::optional<Rhythm> RhythmOf(std::span<const ThreadAction* const> sleeps) {
-  if (sleeps.size() < kFewestSleeps) return std::nullopt;
+// When a thread's work varies, a fixed sleep makes the gaps between its wake-ups vary, whereas a
+// periodic timer makes the lengths of its sleeps vary. So whichever is steadier, gaps or lengths,
+// is what the program asked for.
+std::optional<SleepPattern> SleepPatternOf(std::span<const ThreadAction* const> sleeps) {
+  if (sleeps.size() < kMinSleeps) return std::nullopt;
   std::vector<Duration> gaps;
   std::vector<Duration> lengths;
   for (size_t i = 1; i < sleeps.size(); ++i) {
@@ -74,11 +76,11 @@ std::optional<Rhythm> RhythmOf(std::span<const ThreadAction* const> sleeps) {
   }
   const Fit grid = FitOf(gaps, true);
   const Fit delay = FitOf(lengths, false);
-  // In a near tie, a round number decides.
+  // In a near tie, the thread counts as periodic if the period is a round number.
   const bool round = (grid.length + microseconds(2)) % microseconds(250) <= microseconds(4);
   if (grid.close && (!delay.close || (round ? 3 : 8) * grid.miss < 4 * delay.miss))
-    return Rhythm{grid.length, true, grid.exact};
-  if (delay.close) return Rhythm{delay.length, false, delay.exact};
+    return SleepPattern{grid.length, true, grid.exact};
+  if (delay.close) return SleepPattern{delay.length, false, delay.exact};
   return std::nullopt;
 }
 
