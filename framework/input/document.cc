@@ -51,7 +51,7 @@ absl::StatusOr<std::string> Node::String() const {
 }
 
 absl::StatusOr<int64_t> Node::Integer(int64_t min, int64_t max) const {
-  // 4.0, 1e3 and "4" are unmistakable.
+  // 4.0, 1e3 and "4" are accepted too, since each can mean only one whole number.
   constexpr double kLargestExact = 9e15;
   std::optional<int64_t> value = ParseInteger(text);
   if (double real = 0; !value && Is(Type::kReal) && absl::SimpleAtod(text, &real) &&

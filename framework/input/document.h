@@ -1,5 +1,5 @@
-// A parsed TOML or JSON file: a tree that keeps lines, the order of keys and repeated keys, and
-// whose accessors word the errors. It keeps the parsers' heavy headers out of the readers.
+// The tree that a TOML or JSON file is parsed into. The readers of workloads and machines work on
+// this tree, so they need not include the parsers' heavy headers.
 #pragma once
 
 #include <cstdint>
@@ -14,22 +14,24 @@
 
 namespace plugsched {
 
-inline constexpr int kDeepestNesting = 64;
+inline constexpr int kMaxNesting = 64;
 
 inline absl::Status NestedTooDeep() {
-  return BadInput("this is nested more than ", kDeepestNesting, " deep");
+  return BadInput("this is nested more than ", kMaxNesting, " deep");
 }
 
+// One value of a file. Nodes keep their line numbers, the order of keys and any repeated keys. The
+// accessors check a value, and their errors give its file and line.
 struct Node {
   enum class Type : uint8_t { kNothing, kBoolean, kInteger, kReal, kString, kList, kTable };
 
   Type type = Type::kNothing;
-  std::string key;   // its name in its table; the list's name, for an item of one
+  std::string key;   // its key in its table; an item of a list has the list's key
   std::string text;  // a string, or any other plain value as it would be written
   std::vector<Node> children;
   std::shared_ptr<const std::string> file;
   int line = 0;
-  bool inherited = false;  // a variant has it from the workload that it varies
+  bool inherited = false;  // a variant inherited this value and did not change it
 
   bool Is(Type wanted) const { return type == wanted; }
   Origin origin() const { return {*file, line}; }
@@ -42,7 +44,7 @@ struct Node {
     return At(origin(), BadInput(parts...));
   }
 
-  // `count must be a whole number, not "x"`.
+  // An error such as `count must be a whole number, not "x"`.
   absl::Status Expected(const std::string& what) const;
 
   absl::Status CheckIsTable() const;
@@ -53,11 +55,12 @@ struct Node {
   absl::StatusOr<int64_t> Integer(int64_t min, int64_t max) const;
   absl::StatusOr<double> Number(double min, double max) const;
 
-  // The list under a key; none if the table lacks it. One string may stand for a list of them.
+  // These return the list under a key, or an empty list if the table lacks the key. Strings also
+  // accepts a single string.
   absl::StatusOr<std::span<const Node>> Tables(std::string_view name) const;
   absl::StatusOr<std::vector<std::string>> Strings(std::string_view name) const;
 
-  // Applies a parser of text to a plain value, and places its error here.
+  // Applies `parser` to the text of a single value, and adds the file, line and key to its error.
   template <class Parser>
   auto Parse(Parser parser) const -> decltype(parser(text)) {
     if (Is(Type::kList) || Is(Type::kTable)) return Expected("a single value");
@@ -93,8 +96,8 @@ struct Node {
 
 absl::StatusOr<Node> ParseToml(const std::string& text, const std::string& file);
 
-// Takes what rt-app and its wrapper take: comments, trailing commas, single quotes, True and False,
-// a key with no value, and text after the end.
+// Accepts JSON with the extensions that rt-app and its workgen wrapper accept: comments, trailing
+// commas, single quotes, True and False, a key with no value, and text after the end.
 absl::StatusOr<Node> ParseLooseJson(const std::string& text, const std::string& file);
 
 }  // namespace plugsched

@@ -9,9 +9,9 @@ namespace plugsched {
 namespace {
 
 // toml++ limits the nesting of values but not of dotted keys, and recurses over both.
-constexpr int kMaxDots = 4 * kDeepestNesting;
+constexpr int kMaxDots = 4 * kMaxNesting;
 
-// Gives the place of its last character.
+// Returns the index of the last character of the string that begins at `start`.
 size_t EndOfString(std::string_view text, size_t start) {
   const char quote = text[start];
   const std::string triple(3, quote);
@@ -28,7 +28,8 @@ size_t EndOfString(std::string_view text, size_t start) {
   return text.size();
 }
 
-// The same for a comment, short of any line end; or `start`, if none begins there.
+// Returns the index of the last character of the comment that begins at `start`, not counting a
+// line end. Returns `start` if no comment begins there.
 size_t EndOfComment(std::string_view text, size_t start, Syntax syntax) {
   const std::string_view rest = text.substr(start);
   if (rest.starts_with(syntax == Syntax::kToml ? "#" : "//"))
@@ -65,7 +66,7 @@ absl::Status CheckDocumentSize(std::string_view text, const std::string& file, S
     const std::string limit = values > kMaxValues ? Counted(kMaxValues, "value")
                                                   : Counted(kMaxLiveTasks, "[[task]] table");
     return At(origin, BadInput("here the file passes the limit of ", limit,
-                               "; like tasks can share a count, and like steps a loop"));
+                               "; use count for identical tasks, and a loop for repeated steps"));
   }
   return absl::OkStatus();
 }

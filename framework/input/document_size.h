@@ -1,5 +1,5 @@
-// The limit on what a TOML or rt-app file may hold. A parsed value takes about a hundred times the
-// memory of its text, so the size of the file is no guard.
+// Limits the number of values in a TOML or rt-app file. A parsed value takes about a hundred times
+// the memory of its text, so a limit on the file's size is not enough.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ inline constexpr int64_t kMaxValues = 2'000'000;
 
 enum class Syntax : uint8_t { kToml, kJson };
 
-// It counts the punctuation outside strings and comments, and so needs no parse.
+// Counts the punctuation outside strings and comments, so it can run before the file is parsed.
 absl::Status CheckDocumentSize(std::string_view text, const std::string& file,
                                Syntax syntax = Syntax::kToml);
 

@@ -1,4 +1,5 @@
-// A workload while it is read. Its objects are found by name, and come into being at first use.
+// A workload that is still being read. Its objects, such as mutexes, are looked up by name, and are
+// created when they are first used.
 #pragma once
 
 #include <string>
@@ -9,6 +10,7 @@
 
 namespace plugsched {
 
+// An index by name into one of a workload's lists of objects.
 template <class Object>
 class Names {
  public:
@@ -43,7 +45,7 @@ class Names {
   absl::flat_hash_map<std::string, int> indices_;
 };
 
-// A workload under construction.
+// A workload under construction, with an index for each kind of object.
 struct WorkloadDraft {
   explicit WorkloadDraft(const std::string& file) : workload{.file = file} {}
   WorkloadDraft(const WorkloadDraft&) = delete;
@@ -52,7 +54,7 @@ struct WorkloadDraft {
 
   Origin OriginOf(int line) const { return {workload.file, line}; }
 
-  // The step that applies `change`.
+  // Stores `change` in the workload, and returns the step that applies it.
   Step AddChange(const Properties& change, int line) {
     workload.changes.push_back(change);
     return {Action::kChange, static_cast<int>(workload.changes.size()) - 1, kNoObject, 0, {}, line};
@@ -69,7 +71,7 @@ struct WorkloadDraft {
   Names<DeviceUse> devices{workload.devices};
 };
 
-// Appends `body`, which is not empty, to be run `passes` times.
+// Appends a loop that runs `body` `passes` times. `body` must not be empty.
 inline void AppendLoop(std::vector<Step>& steps, const std::vector<Step>& body, int64_t passes,
                        int line) {
   const auto start = static_cast<int>(steps.size());

@@ -136,7 +136,7 @@ absl::StatusOr<Bound> ParseBound(const std::string& text, Unit unit) {
   return bound;
 }
 
-// The last comparison sign, since the = of a tunable comes earlier.
+// The split is at the last comparison sign, because a tunable's "=" may come earlier.
 absl::StatusOr<std::pair<std::string, std::string>> SplitCheck(const std::string& text) {
   const std::string tidy =
       absl::StrReplaceAll(PlainBlanks(text), {{"\u2264", "<="}, {"\u2265", ">="}});
@@ -145,7 +145,7 @@ absl::StatusOr<std::pair<std::string, std::string>> SplitCheck(const std::string
   const bool is_tunable = first != std::string::npos && first + 1 == last && tidy[last] == '=' &&
                           tidy[first] != ' ' && tidy.find(" under ") < last;
   if (first == std::string::npos || is_tunable) {
-    return BadInput(Quoted(text), " has no bound; a check goes like \"share of hog >= 45%\"");
+    return BadInput(Quoted(text), " has no bound; write a check like \"share of hog >= 45%\"");
   }
   return std::pair(tidy.substr(0, first + 1), tidy.substr(first + 1));
 }

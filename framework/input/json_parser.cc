@@ -1,4 +1,5 @@
-// ParseLooseJson: a pass that turns rt-app's dialect into JSON, line for line, and then RapidJSON.
+// Implements ParseLooseJson: it turns rt-app's dialect into standard JSON, and parses that with
+// RapidJSON.
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
@@ -13,6 +14,7 @@
 namespace plugsched {
 namespace {
 
+// Rewrites rt-app's dialect as standard JSON, keeping every value on its original line.
 class Normaliser {
  public:
   Normaliser(std::string_view text, const std::string& file) : rest_(text), origin_{file, 1} {}
@@ -46,7 +48,7 @@ class Normaliser {
     return taken;
   }
 
-  // Blanks and comments leave only their line ends.
+  // Skips white space and comments, but copies their line ends so that line numbers stay right.
   void SkipBlanks() {
     while (!rest_.empty()) {
       size_t length = 1;
@@ -69,8 +71,11 @@ class Normaliser {
     const char quote = Take(1).front();
     json_ += '"';
     while (!rest_.empty() && rest_.front() != quote && rest_.front() != '\n') {
-      const std::string_view piece = Take(rest_.front() == '\\' ? 2 : 1);
-      json_ += piece == "\"" ? "\\\"" : piece == "\\'" ? "'" : piece == "\t" ? "\\t" : piece;
+      const std::string_view character = Take(rest_.front() == '\\' ? 2 : 1);
+      json_ += character == "\""    ? "\\\""
+               : character == "\\'" ? "'"
+               : character == "\t"  ? "\\t"
+                                    : character;
     }
     if (rest_.starts_with(quote)) {
       Take(1);
@@ -120,7 +125,7 @@ class Normaliser {
   bool key_expected_ = false;
 };
 
-// The function names are RapidJSON's.
+// Builds the tree of Nodes from RapidJSON's callbacks, whose names RapidJSON dictates.
 class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
  public:
   TreeBuilder(const std::string& json, const rapidjson::MemoryStream& stream,
@@ -152,7 +157,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     return Close(std::move(finished));
   }
 
-  // Offsets only grow.
+  // `offset` must not be less than in the previous call.
   int LineAt(size_t offset) {
     for (; counted_ < std::min(offset, json_.size()); ++counted_) {
       if (json_[counted_] == '\n') ++line_;
@@ -175,7 +180,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   }
   bool Open(Node::Type type) {
     open_.push_back(Make(type));
-    return open_.size() <= kDeepestNesting;
+    return open_.size() <= kMaxNesting;
   }
   bool Close(Node node) {
     open_.back().children.push_back(std::move(node));

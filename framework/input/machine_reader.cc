@@ -12,15 +12,15 @@
 namespace plugsched {
 namespace {
 
-constexpr double kLeastSpeed = 0.01;
-constexpr double kGreatestSpeed = 100;
+constexpr double kMinSpeed = 0.01;
+constexpr double kMaxSpeed = 100;
 
 absl::StatusOr<int64_t> ReadSpeedUpTo(const Node& node, double greatest) {
-  PS_ASSIGN_OR_RETURN(const double speed, node.Number(kLeastSpeed, greatest));
+  PS_ASSIGN_OR_RETURN(const double speed, node.Number(kMinSpeed, greatest));
   return std::llround(speed * kUnitSpeed);
 }
 
-absl::StatusOr<int64_t> ReadSpeed(const Node& node) { return ReadSpeedUpTo(node, kGreatestSpeed); }
+absl::StatusOr<int64_t> ReadSpeed(const Node& node) { return ReadSpeedUpTo(node, kMaxSpeed); }
 
 absl::Status ReadSpeeds(const Node& table, Machine& machine) {
   PS_RETURN_IF_ERROR(table.GetWith("smt_speed", machine.smt_speed,
@@ -72,12 +72,12 @@ absl::Status ReadCosts(const Node& table, Machine& machine) {
 }
 
 absl::Status ReadDevices(const Node& devices, Machine& machine) {
-  constexpr int kDeepestQueue = 1'000'000;
+  constexpr int kMaxQueueDepth = 1'000'000;
   PS_RETURN_IF_ERROR(devices.CheckIsTable());
   for (const Node& table : devices.children) {
     PS_RETURN_IF_ERROR(table.CheckKeys({"depth", "speed"}));
     Device& device = machine.devices.emplace_back(Device{.name = table.key});
-    PS_RETURN_IF_ERROR(table.Get("depth", device.depth, 1, kDeepestQueue));
+    PS_RETURN_IF_ERROR(table.Get("depth", device.depth, 1, kMaxQueueDepth));
     PS_RETURN_IF_ERROR(table.GetWith("speed", device.speed, ReadSpeed));
   }
   return absl::OkStatus();

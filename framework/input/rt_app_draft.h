@@ -16,10 +16,11 @@ namespace plugsched {
 
 inline constexpr int64_t kRtAppLargestInteger = std::numeric_limits<int32_t>::max();
 
+// A workload that is being read from an rt-app file, and the warnings given so far.
 struct RtAppDraft : WorkloadDraft {
   using WorkloadDraft::WorkloadDraft;
 
-  // Each topic is warned of once, where it first comes up.
+  // Adds a warning, unless there is already one on the same topic.
   template <class... Parts>
   void Warn(const std::string& topic, const Node& node, const Parts&... parts) {
     if (warned.insert(topic).second) {
@@ -27,7 +28,7 @@ struct RtAppDraft : WorkloadDraft {
     }
   }
 
-  // rt-app passes over unknown keys. By custom, those that begin with "_" are comments.
+  // rt-app ignores unknown keys. By custom, keys that begin with "_" are comments.
   void WarnOfUnknownKey(const Node& node, const std::vector<std::string>& valid) {
     if (node.key.starts_with('_')) return;
     const auto nearest = Nearest(node.key, valid);
@@ -36,13 +37,13 @@ struct RtAppDraft : WorkloadDraft {
   }
 
   std::set<std::string> warned;
-  std::set<std::string> resumed_channels;
-  const Node* resources = nullptr;  // the table at the top of the file
+  std::set<std::string> resumed_channels;  // the names in all "resume" events
+  const Node* resources = nullptr;         // the table at the top of the file
 };
 
 // The task whose events are being read.
 struct RtAppTask {
-  std::string name;  // as the file has it, which may be another task's too
+  std::string name;  // as written in the file; another task may have the same name
   int index = 0;
   int instances = 1;
 

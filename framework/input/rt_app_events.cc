@@ -5,7 +5,7 @@
 namespace plugsched {
 namespace {
 
-// The file gives these events a size, not a time.
+// The events mem, iorun and memrun have a size rather than a time. These rates convert the size.
 constexpr int64_t kMemoryBytesPerNanosecond = 10;
 constexpr int64_t kWrittenBytesPerNanosecond = 1;
 constexpr int64_t kNanosecondsPerHop = 50;
@@ -15,6 +15,7 @@ absl::StatusOr<std::string> NameIn(const Node& table, std::string_view key) {
   return name != nullptr ? name->String() : "unknown";
 }
 
+// Appends the steps for one event.
 class EventReader {
  public:
   EventReader(const Node& node, const RtAppTask& task, RtAppDraft& draft, std::vector<Step>& steps)
@@ -101,8 +102,8 @@ class EventReader {
     return Add(Action::kWait, condition, draft_.mutexes.FindOrAdd(mutex));
   }
 
-  // Old versions wait on the channel that the value names, and new ones on the task's own. A value
-  // that something resumes was meant in the old way.
+  // Old versions of rt-app wait on the channel that the value names, and new versions on the task's
+  // own name. If some event resumes the value, the file was written for an old version.
   absl::Status ReadSuspend() {
     const bool named = !node_.text.empty() && draft_.resumed_channels.contains(node_.text);
     return Add(Action::kWait, draft_.conditions.FindOrAdd(named ? node_.text : task_.name));
@@ -154,7 +155,7 @@ class EventReader {
 }  // namespace
 
 const std::vector<std::string>& RtAppEventNames() {
-  // A name comes before any that it begins with.
+  // Keys are matched by prefix, so "runtime" must come before "run", and "memrun" before "mem".
   static const std::vector<std::string> kNames{
       "runtime", "run",   "sleep", "timer",   "lock",   "unlock",   "wait",
       "signal",  "broad", "sync",  "suspend", "resume", "sem_post", "sem_wait",

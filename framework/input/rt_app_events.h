@@ -15,7 +15,7 @@ const std::vector<std::string>& RtAppEventNames();
 // The event that a key begins with ("run" for "run2"), or "".
 std::string_view RtAppEventOf(const std::string& key);
 
-// `node` has the key of an event.
+// Appends the steps for the event `node`, whose key must begin with an event's name.
 absl::Status AppendRtAppEvent(const Node& node, const RtAppTask& task, RtAppDraft& draft,
                               std::vector<Step>& steps);
 

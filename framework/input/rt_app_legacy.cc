@@ -13,6 +13,7 @@ absl::StatusOr<std::vector<Node>> ListIn(const Node* table, std::string_view key
   return list->children;
 }
 
+// Turns one task or phase of the old grammar into steps.
 class LegacyReader {
  public:
   LegacyReader(const Node& phase, RtAppDraft& draft) : phase_(phase), draft_(draft) {}
@@ -54,7 +55,8 @@ class LegacyReader {
     return absl::OkStatus();
   }
 
-  // A resource that is a sleep uses up `length`.
+  // Adds the steps that use one resource. A resource of type "sleep" sleeps for `length`, and sets
+  // `length` to 0.
   absl::Status ActOn(const Node& name, Duration& length) {
     const Node* resource =
         draft_.resources != nullptr ? draft_.resources->Find(name.text) : nullptr;

@@ -1,5 +1,5 @@
-// rt-app's grammar from before September 2014, in which a task or phase is an amount of work, a
-// period, and a list of resources to visit.
+// Reads rt-app's grammar from before September 2014, in which a task or phase is an amount of work,
+// a period, and a list of resources to visit.
 #pragma once
 
 #include <string>

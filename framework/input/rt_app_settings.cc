@@ -21,7 +21,8 @@ absl::StatusOr<std::string> PolicyIn(const Node& node) {
   return name.substr(name.find('_') + 1);
 }
 
-// The first of these that is given and not 0; the spellings without "dl-" are older.
+// The value of the first of these keys that is present and above 0, or else 0. The keys without
+// "dl-" are older spellings.
 int64_t FirstGiven(const Node& node, std::initializer_list<const char*> keys) {
   for (const char* key : keys) {
     const Node* value = node.Find(key);
@@ -128,7 +129,8 @@ absl::Status RtAppSettings::ReadCpus(const Node& list, Properties& properties) {
   return absl::OkStatus();
 }
 
-// Where "runtime" can be an event, that is all that its author meant by it.
+// "runtime" sets the slice only in a task that has phases. Anywhere else it is an event, and its
+// author meant only the event.
 absl::Status RtAppSettings::ReadSlice(const Node& node, Properties& properties) const {
   const Node* slice = node.Find("dl-runtime");
   if (slice == nullptr && node.Find("phases") != nullptr) slice = node.Find("runtime");

@@ -1,4 +1,4 @@
-// The scheduling settings that an rt-app task or phase may give: policy, priority, CPUs and slice.
+// Reads the scheduling settings of an rt-app task or phase: policy, priority, CPUs and slice.
 #pragma once
 
 #include <set>
@@ -10,6 +10,7 @@
 
 namespace plugsched {
 
+// Reads the settings of one file. It has state, because a policy carries over to later phases.
 class RtAppSettings {
  public:
   explicit RtAppSettings(RtAppDraft& draft) : draft_(draft) {}
@@ -18,16 +19,17 @@ class RtAppSettings {
 
   absl::Status ReadDefaultPolicy(const Node& node);
 
-  // Deadlines are ranked against each other, so every task and phase is shown here first.
+  // Deadlines are ranked against each other, so call this for every task and phase before reading
+  // any of them.
   void NoteDeadline(const Node& node);
 
   absl::StatusOr<Properties> ReadTask(const Node& task);
 
-  // For the phases of the task that was read last, in order.
+  // Call this for each phase, in order, after ReadTask for their task.
   absl::StatusOr<Properties> ReadPhase(const Node& phase) { return Read(phase, false); }
 
-  // Under SCHED_DEADLINE a yield gives up the rest of the period. For the steps of what was read
-  // last.
+  // Under SCHED_DEADLINE a yield gives up the rest of the period, so this turns yields into period
+  // steps. `steps` must belong to the task or phase that was read last.
   void ApplyDeadlineYields(const RtAppTask& task, std::vector<Step>& steps);
 
   // The size of the smallest machine that has every CPU named so far.
@@ -41,7 +43,7 @@ class RtAppSettings {
 
   RtAppDraft& draft_;
   std::string default_policy_ = "OTHER";
-  std::string policy_;  // in force after what was read last
+  std::string policy_;  // the policy of the task or phase that was read last
   int64_t period_us_ = 0;
   std::set<int64_t> deadlines_;
   int cpus_needed_ = 1;

@@ -17,7 +17,7 @@ bool Among(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-// Other tools put comments among the tasks and phases.
+// Returns the tasks or phases in a table, without the comments that other tools put among them.
 std::vector<const Node*> Members(const Node* table) {
   std::vector<const Node*> members;
   if (table == nullptr) return members;
@@ -35,13 +35,14 @@ bool IsOnlyDelay(const Node& phase) {
          });
 }
 
-// Zero and below mean for ever.
+// Reads "loop", in which zero or a negative number means for ever.
 absl::StatusOr<int64_t> PassesOf(const Node& node, int64_t otherwise) {
   int64_t passes = otherwise;
   PS_RETURN_IF_ERROR(node.Get("loop", passes, -kRtAppLargestInteger, kRtAppLargestInteger));
   return passes > 0 ? passes : kForever;
 }
 
+// Reads one rt-app file.
 class RtAppReader {
  public:
   explicit RtAppReader(const Node& root) : root_(root), draft_(*root.file), settings_(draft_) {}
@@ -63,7 +64,7 @@ class RtAppReader {
       for (const Node* task : Members(&section)) task_nodes.push_back(task);
     }
 
-    for (const Node* task : task_nodes) PS_RETURN_IF_ERROR(Survey(*task));
+    for (const Node* task : task_nodes) PS_RETURN_IF_ERROR(PreScanTask(*task));
     for (int index = 0; index < std::ssize(task_nodes); ++index) {
       PS_RETURN_IF_ERROR(ReadTask(*task_nodes[index], index));
     }
@@ -116,7 +117,7 @@ class RtAppReader {
   }
 
   // Notes what other tasks need to know of this one: its name, deadlines and resumes.
-  absl::Status Survey(const Node& task) {
+  absl::Status PreScanTask(const Node& task) {
     PS_RETURN_IF_ERROR(task.CheckIsTable());
     std::string name = task.key;
     while (draft_.tasks.Find(name) != kNoObject) {
@@ -162,7 +163,8 @@ class RtAppReader {
     valid.insert(valid.end(), {"instance", "delay", "loop", "phases", "runtime"});
     for (const Node& member : node.children) {
       if (Among(valid, member.key) || RtAppEventOf(member.key).empty()) continue;
-      draft_.Warn("beside", member, Quoted(member.key), " is ignored: it stands beside \"phases\"");
+      draft_.Warn("beside", member, Quoted(member.key),
+                  " is ignored: it is beside \"phases\", not inside a phase");
       valid.push_back(member.key);
     }
     WarnOfUnknownKeys(node, valid);
@@ -193,7 +195,8 @@ class RtAppReader {
     return absl::OkStatus();
   }
 
-  // At the head of a single pass it delays the start, so that the timers count from its end.
+  // If the delay is the first phase of a task that runs once, it postpones the task's start, so
+  // that timers count from the end of the delay. Otherwise it is a sleep.
   static absl::Status ReadDelay(const Node& phase, bool leads, TaskSpec& spec) {
     PS_ASSIGN_OR_RETURN(const Duration delay, Microseconds(*phase.Find("delay")));
     if (leads && spec.repeat == 1 && spec.count > 0) {
@@ -212,7 +215,8 @@ class RtAppReader {
     return absl::OkStatus();
   }
 
-  // Of a phase, or of a task without phases. `valid` is the keys that the caller reads.
+  // Reads the events of a phase, or of a task without phases. `valid` lists the keys that the
+  // caller reads.
   absl::StatusOr<std::vector<Step>> ReadEvents(const Node& node, const RtAppTask& task,
                                                std::vector<std::string> valid) {
     const bool legacy = IsLegacyRtAppPhase(node);

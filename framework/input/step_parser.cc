@@ -15,6 +15,7 @@ namespace {
 
 constexpr int64_t kMaxItems = 1'000'000'000;
 
+// The first word of a step, with an example to show in errors.
 struct Verb {
   std::string_view name;
   Action action;
@@ -49,6 +50,7 @@ constexpr std::array<Verb, 25> kVerbs{{
     {"set", Action::kChange, "set slice 1ms, or set slice 1ms for hog"},
 }};
 
+// Parses the words that follow a step's verb.
 class StepParser {
  public:
   StepParser(const Verb& verb, std::vector<std::string> arguments, int line, WorkloadDraft& draft)
@@ -202,8 +204,8 @@ class StepParser {
 
   absl::Status ReadTake() {
     if (arguments_.size() == 2 && TakeWord("uninterruptibly")) step_.number = 1;
-    if (const auto nap = TakeClause("poll")) {
-      PS_ASSIGN_OR_RETURN(step_.span, ParseSpan(*nap));
+    if (const auto interval = TakeClause("poll")) {
+      PS_ASSIGN_OR_RETURN(step_.span, ParseSpan(*interval));
       if (step_.span.high == Duration(0)) return BadInput("the time between polls must be above 0");
     }
     return ReadName(draft_.semaphores);

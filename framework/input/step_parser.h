@@ -8,7 +8,8 @@
 
 namespace plugsched {
 
-// All the draft's tasks must have their names already. Errors do not say where they are.
+// All the draft's tasks must have their names already. The caller must add the file and line to an
+// error.
 absl::StatusOr<Step> ParseStep(const std::string& text, int line, WorkloadDraft& draft);
 
 }  // namespace plugsched

@@ -1,4 +1,4 @@
-// What the readers of the program's own output share.
+// The size limit and version check for files that plugsched itself wrote: saved results and shards.
 #pragma once
 
 #include <cstddef>
@@ -8,10 +8,10 @@
 
 namespace plugsched {
 
-// Enough for the largest study.
+// This is enough for the largest study that the other limits allow.
 inline constexpr size_t kLargestStoredFile = size_t{1} << 30;
 
-// The error does not say where it is.
+// The caller must add the file and line to the error.
 inline absl::Status CheckFormatVersion(const Node& version) {
   if (ParseInteger(version.text) == kFormatVersion) return absl::OkStatus();
   return BadInput("this is format version ", Printable(version.text),

@@ -14,6 +14,7 @@ namespace {
 
 constexpr double kDefaultTolerance = 0.15;
 
+// Reads the claims, and checks the names in them against the workload.
 class ClaimsReader {
  public:
   explicit ClaimsReader(const Workload& workload) : workload_(workload) {}
@@ -74,7 +75,9 @@ class ClaimsReader {
     const std::vector<Quantity>& terms = expectation.formula.terms;
     if (!terms.front().scheduler.empty() && !terms.back().scheduler.empty()) {
       if (!expectation.schedulers.empty())
-        return table.Error("this check names its schedulers itself");
+        return table.Error(
+            "this check already names its schedulers with \"under\"; remove the key "
+            "\"schedulers\"");
       expectation.schedulers = {terms.front().scheduler};
     }
     if (const Node* known = table.Find("known"))
@@ -93,7 +96,7 @@ class ClaimsReader {
       for (const std::string& name : Words(absl::StrReplaceAll(entry.key, {{",", " "}}))) {
         const std::vector<std::string>& judged = expectation.schedulers;
         if (!judged.empty() && std::ranges::count(judged, name) == 0) {
-          return entry.Error("this check is not for ", Quoted(name));
+          return entry.Error("this check does not apply to the scheduler ", Quoted(name));
         }
         expectation.weaknesses[name] = entry.text;
       }
@@ -125,7 +128,7 @@ class ClaimsReader {
     return figure;
   }
 
-  // A row fills in what the figure's formula leaves open.
+  // A row supplies the scheduler, variant and task that the figure's formula leaves out.
   absl::StatusOr<FigureRow> ReadRow(const Node& table, const Formula& formula) const {
     PS_RETURN_IF_ERROR(
         table.CheckKeys({"under", "with", "of", "label", "published", "said", "sized", "why"}));
@@ -156,7 +159,7 @@ class ClaimsReader {
     return row;
   }
 
-  // A number, or a bound for what the source gave only in words.
+  // The published value is a number, or a bound if the source gave the result only in words.
   static absl::Status ReadPublished(const Node& table, std::optional<double> within,
                                     FigureRow& row) {
     const Node* published = table.Find("published");

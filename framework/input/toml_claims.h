@@ -1,4 +1,4 @@
-// Reads the headline, [[expect]], [case] and [[figure]] of a TOML workload.
+// Reads what a TOML workload claims about its results: headline, [[expect]], [case] and [[figure]].
 #pragma once
 
 #include "absl/status/statusor.h"

@@ -1,4 +1,4 @@
-// ParseToml, through toml++.
+// Implements ParseToml with toml++.
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -38,7 +38,7 @@ void CopyValue(const toml::node& from, Node& to) {
 
 absl::Status Copy(const toml::node& from, Node& to, int depth) {
   to.line = static_cast<int>(from.source().begin.line);
-  if (depth > kDeepestNesting) return At(to.origin(), NestedTooDeep());
+  if (depth > kMaxNesting) return At(to.origin(), NestedTooDeep());
   const auto add = [&](std::string_view key, const toml::node& child) {
     to.children.push_back({.key = std::string(key), .file = to.file});
     return Copy(child, to.children.back(), depth + 1);
@@ -63,8 +63,8 @@ absl::Status Copy(const toml::node& from, Node& to, int depth) {
   return absl::OkStatus();
 }
 
-// What a person is likely to have done, where toml++ only says what it met.
-std::string AdviceOn(const std::string& line) {
+// Suggests a fix for a common mistake in this line, since toml++ says only what it found.
+std::string AdviceForLine(const std::string& line) {
   const std::string value =
       Trimmed(line.substr(line.find('=') + 1, line.find('#') - line.find('=') - 1));
   if (ParseSpan(value).ok()) return "; a length goes in quotes, as in " + Quoted(value);
@@ -84,7 +84,7 @@ absl::StatusOr<Node> ParseToml(const std::string& text, const std::string& file)
     std::string offending;
     for (int number = 0; number < line; ++number) std::getline(lines, offending);
     return At({file, line}, BadInput("not valid TOML: ", Printable(error.description()), ", in ",
-                                     Quoted(Trimmed(offending)), AdviceOn(offending)));
+                                     Quoted(Trimmed(offending)), AdviceForLine(offending)));
   }
   root.line = 0;
   return root;

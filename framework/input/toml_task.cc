@@ -85,16 +85,18 @@ bool TakesTime(const Step& step) {
          step.action != Action::kChange;
 }
 
-// Whether nothing that takes time lies between a period, or the start, and steps[end].
+// Whether steps[end] follows a period step, or the start of the steps, with nothing in between that
+// takes time.
 bool FollowsPeriod(const std::vector<Step>& steps, size_t end) {
   const auto last =
       std::find_if(steps.rend() - static_cast<ptrdiff_t>(end), steps.rend(), TakesTime);
   return last == steps.rend() || last->action == Action::kPeriod;
 }
 
-// A loop is reached from the step before it, and from the end of each loop that it opens.
-bool IsInRhythm(const std::vector<Step>& steps, size_t loop, const std::vector<size_t>& end_of,
-                bool repeats) {
+// Whether every path into the loop comes straight from a period step. A loop is reached from the
+// step before it, and from the end of each enclosing loop whose body it begins.
+bool ContinuesPeriod(const std::vector<Step>& steps, size_t loop, const std::vector<size_t>& end_of,
+                     bool repeats) {
   size_t first = loop;
   for (; first > 0 && !TakesTime(steps[first - 1]); --first) {
     const bool encloses = end_of[first - 1] > loop;
@@ -104,11 +106,12 @@ bool IsInRhythm(const std::vector<Step>& steps, size_t loop, const std::vector<s
          (first > 0 || !repeats || FollowsPeriod(steps, steps.size()));
 }
 
-// A loop's periods count from its start, so that the time taken to get there misses none. But one
-// that follows straight on from another period keeps that rhythm.
+// Starts the timer before each loop that has a period step, so that the time taken to reach the
+// loop does not count as missed periods. A loop that directly follows another period step keeps the
+// running timer instead.
 std::vector<Step> WithTimerStarts(const std::vector<Step>& steps, bool repeats) {
   std::vector<size_t> end_of(steps.size());
-  std::vector<int> timer_of(steps.size(), kNoObject);  // of the loops that hold a period themselves
+  std::vector<int> timer_of(steps.size(), kNoObject);  // for each loop with its own period step
   std::vector<size_t> open;
   for (size_t i = 0; i < steps.size(); ++i) {
     if (steps[i].action == Action::kLoop) open.push_back(i);
@@ -121,7 +124,7 @@ std::vector<Step> WithTimerStarts(const std::vector<Step>& steps, bool repeats) 
 
   std::vector<Step> timed;
   for (size_t i = 0; i < steps.size(); ++i) {
-    if (timer_of[i] != kNoObject && !IsInRhythm(steps, i, end_of, repeats)) {
+    if (timer_of[i] != kNoObject && !ContinuesPeriod(steps, i, end_of, repeats)) {
       timed.push_back(
           {.action = Action::kStartTimer, .object = timer_of[i], .line = steps[i].line});
     }

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int64_t kLargestCount = 1'000'000'000;
 
-// A path in a file is relative to that file.
+// A path that is written in a file is relative to that file's folder.
 std::string Beside(const std::string& file, const std::string& path) {
   return (std::filesystem::path(file).parent_path() / path).string();
 }
@@ -50,7 +50,7 @@ absl::Status ReadRunSettings(const Node& root, Workload& workload) {
   }));
 }
 
-// Both `ule.slice = 25` and `"ule.slice" = 25`.
+// Accepts both `ule.slice = 25` and `"ule.slice" = 25`.
 absl::Status ReadTunables(const Node& table, const std::string& prefix,
                           std::vector<Setting>& tunables) {
   PS_RETURN_IF_ERROR(table.CheckIsTable());
@@ -61,7 +61,7 @@ absl::Status ReadTunables(const Node& table, const std::string& prefix,
     } else if (entry.Is(Node::Type::kList)) {
       return entry.Expected("a single value");
     } else if (name.find('.') == std::string::npos) {
-      return entry.Error("a tunable has its scheduler's name in front, as in NAME.",
+      return entry.Error("a tunable needs its scheduler's name in front, as in NAME.",
                          Printable(name));
     } else {
       tunables.push_back({name, entry.text, entry.origin()});
@@ -94,14 +94,15 @@ absl::Status ReadUntil(const Node& root, WorkloadDraft& draft) {
     }
     if (draft.tasks[name].count == 0 && !draft.tasks[name].IsForkedOnce()) {
       return root.Find("until")->Error(
-          Quoted(name), " is only forked, so more could always come; name its parent");
+          Quoted(name),
+          " is only forked, so another copy could always start; name its parent instead");
     }
     draft.tasks[name].ends_run = true;
   }
   return absl::OkStatus();
 }
 
-// The tables [kind.NAME], each of which adjusts an object that the steps use.
+// Reads the tables [kind.NAME], each of which adjusts an object that the steps use.
 template <class Object, class Reader>
 absl::Status ReadObjects(const Node& root, const std::string& kind, Names<Object>& names,
                          const std::vector<std::string>& keys, Reader read) {
@@ -138,7 +139,7 @@ absl::Status ReadPipe(const Node& table, Pipe& pipe) {
   return table.Get("socket", pipe.socket);
 }
 
-// A barrier with no stated size is for all the tasks that use it.
+// A barrier with no stated size waits for all the tasks that use it.
 absl::Status SizeBarriers(WorkloadDraft& draft) {
   Workload& workload = draft.workload;
   std::vector<int64_t> users(workload.barriers.size());
@@ -161,7 +162,7 @@ absl::Status SizeBarriers(WorkloadDraft& draft) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Workload> ReadOne(const Node& root) {
+absl::StatusOr<Workload> ReadWithoutVariants(const Node& root) {
   WorkloadDraft draft(*root.file);
   PS_RETURN_IF_ERROR(ReadRunSettings(root, draft.workload));
   draft.workload.machine_files = {draft.workload.machine.file};
@@ -179,7 +180,7 @@ absl::StatusOr<Workload> ReadOne(const Node& root) {
   PS_RETURN_IF_ERROR(ReadObjects(root, "barrier", draft.barriers, {"parties"}, ReadBarrier));
   PS_RETURN_IF_ERROR(ReadObjects(root, "pipe", draft.pipes, {"capacity", "socket"}, ReadPipe));
   PS_RETURN_IF_ERROR(SizeBarriers(draft));
-  PS_RETURN_IF_ERROR(CheckForSlips(draft.workload));
+  PS_RETURN_IF_ERROR(CheckForMistakes(draft.workload));
   WarnOfLookAlikes(draft.workload);
   return std::move(draft.workload);
 }
@@ -197,11 +198,11 @@ absl::StatusOr<Workload> ReadTomlWorkload(const Node& root) {
   keys.insert(keys.end(), {"variant", "headline", "expect", "case", "figure"});
   PS_RETURN_IF_ERROR(root.CheckKeys(keys));
 
-  PS_ASSIGN_OR_RETURN(Workload workload, ReadOne(root));
+  PS_ASSIGN_OR_RETURN(Workload workload, ReadWithoutVariants(root));
   PS_ASSIGN_OR_RETURN(const std::vector<VariantDocument> variants,
                       ExpandVariants(root, workload_keys));
   for (const VariantDocument& variant : variants) {
-    absl::StatusOr<Workload> varied = ReadOne(variant.root);
+    absl::StatusOr<Workload> varied = ReadWithoutVariants(variant.root);
     if (!varied.ok()) {
       return BadInput(varied.status().message(), " (in the variant ", Quoted(variant.name), ")");
     }

@@ -35,7 +35,8 @@ absl::StatusOr<std::vector<int64_t>> ValuesInRange(const std::string& item, cons
   const absl::StatusOr<int64_t> step = step_kind.Parse(step_text.substr(multiplies ? 1 : 0));
   if (!step.ok() || (multiplies && first <= 0)) {
     return BadInput("the range ", Quoted(item),
-                    " never moves on; write FIRST..LAST:STEP, or FIRST..LAST:x2 from above 0",
+                    " has no step that advances it; write FIRST..LAST:STEP, or FIRST..LAST:x2 with "
+                    "FIRST above 0",
                     TypographyAdvice(item));
   }
   std::vector<int64_t> values;

@@ -1,4 +1,4 @@
-// Lists and ranges of values, for sweeps: "4,12,25", "1..8", "10..100:10" or "1..64:x2".
+// Parses the lists and ranges of values in a sweep: "4,12,25", "1..8", "10..100:10" or "1..64:x2".
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace plugsched {
 
 inline constexpr int64_t kMaxListedValues = 100'000;
 
-// `kind` gives the type, unit and range. Each value comes once, in the order written.
+// `kind` gives the type, unit and range. The result has each value once, in the order written.
 absl::StatusOr<std::vector<int64_t>> ParseValueList(const std::string& text, const Tunable& kind);
 
 }  // namespace plugsched

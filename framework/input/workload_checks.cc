@@ -10,7 +10,7 @@
 namespace plugsched {
 namespace {
 
-// The objects that steps of these actions use, each with the first line to do so.
+// Maps each object that a step with one of these actions uses to the line of the first such step.
 std::map<int, int> UsedBy(const Workload& workload, std::initializer_list<Action> actions) {
   std::map<int, int> lines;
   for (const TaskSpec& task : workload.tasks) {
@@ -21,17 +21,17 @@ std::map<int, int> UsedBy(const Workload& workload, std::initializer_list<Action
   return lines;
 }
 
-// Every object in `needy` must be in `served` too. `problem` comes before the name of one that is
-// not.
+// Checks that every object in `used` is also in `counterparts`. The error is `problem`, followed by
+// the object's name.
 template <class Object>
-absl::Status CheckServed(const Workload& workload, const std::vector<Object>& objects,
-                         const std::map<int, int>& needy, const std::map<int, int>& served,
-                         const char* problem) {
-  for (const auto& [object, line] : needy) {
-    if (served.contains(object)) continue;
+absl::Status CheckCounterparts(const Workload& workload, const std::vector<Object>& objects,
+                               const std::map<int, int>& used,
+                               const std::map<int, int>& counterparts, const char* problem) {
+  for (const auto& [object, line] : used) {
+    if (counterparts.contains(object)) continue;
     std::vector<std::string> names;
-    names.reserve(served.size());
-    for (const auto& other : served) names.push_back(objects[other.first].name);
+    names.reserve(counterparts.size());
+    for (const auto& other : counterparts) names.push_back(objects[other.first].name);
     const auto nearest = Nearest(objects[object].name, names);
     return At({workload.file, line},
               BadInput(problem, " ", Quoted(objects[object].name),
@@ -53,7 +53,7 @@ absl::Status CheckLocking(const Workload& workload, const TaskSpec& task) {
                      Quoted(workload.mutexes[MutexGivenUpBy(*step)].name), " here; lock it first"));
 }
 
-// "hog.1" is both a task of that name and the second of the group "hog".
+// Refuses a task called "hog.1" if that could also mean the second task of the group "hog".
 absl::Status CheckNamesDiffer(const Workload& workload, const std::map<int, int>& forked) {
   std::set<std::string> groups;
   for (int i = 0; i < std::ssize(workload.tasks); ++i) {
@@ -101,7 +101,7 @@ void WarnOfLookAlikes(Workload& workload) {
   warn(workload.barriers, Action::kBarrier);
 }
 
-absl::Status CheckForSlips(const Workload& workload) {
+absl::Status CheckForMistakes(const Workload& workload) {
   const auto used = [&](std::initializer_list<Action> actions) {
     return UsedBy(workload, actions);
   };
@@ -115,19 +115,20 @@ absl::Status CheckForSlips(const Workload& workload) {
     if (workload.semaphores[i].initial > 0) filled[i] = 0;
   }
 
-  PS_RETURN_IF_ERROR(CheckServed(workload, workload.tasks, only_forked, forked,
-                                 "it is not there at the start, and no step forks task"));
-  PS_RETURN_IF_ERROR(CheckServed(workload, workload.mutexes, used({Action::kUnlock}),
-                                 used({Action::kLock}), "no step locks mutex"));
-  PS_RETURN_IF_ERROR(CheckServed(workload, workload.semaphores, used({Action::kTake}), filled,
-                                 "no step posts semaphore"));
-  PS_RETURN_IF_ERROR(CheckServed(workload, workload.conditions, used({Action::kWait}),
-                                 used({Action::kSignal, Action::kBroadcast}),
-                                 "no step signals condition"));
-  PS_RETURN_IF_ERROR(CheckServed(workload, workload.pipes, used({Action::kRead}),
-                                 used({Action::kWrite}), "no step writes to pipe"));
-  PS_RETURN_IF_ERROR(CheckServed(workload, workload.pipes, used({Action::kWrite}),
-                                 used({Action::kRead}), "no step reads from pipe"));
+  PS_RETURN_IF_ERROR(
+      CheckCounterparts(workload, workload.tasks, only_forked, forked,
+                        "this task starts only if it is forked, but no step forks task"));
+  PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.mutexes, used({Action::kUnlock}),
+                                       used({Action::kLock}), "no step locks mutex"));
+  PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.semaphores, used({Action::kTake}), filled,
+                                       "no step posts semaphore"));
+  PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.conditions, used({Action::kWait}),
+                                       used({Action::kSignal, Action::kBroadcast}),
+                                       "no step signals condition"));
+  PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.pipes, used({Action::kRead}),
+                                       used({Action::kWrite}), "no step writes to pipe"));
+  PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.pipes, used({Action::kWrite}),
+                                       used({Action::kRead}), "no step reads from pipe"));
   for (const TaskSpec& task : workload.tasks) PS_RETURN_IF_ERROR(CheckLocking(workload, task));
   return CheckNamesDiffer(workload, forked);
 }

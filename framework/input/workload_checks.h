@@ -1,5 +1,5 @@
-// Catches the slips that the syntax allows. Objects need no declaration, so a misspelt name shows
-// only as an object that is used from one side.
+// Catches mistakes in a workload whose syntax is valid. Objects need no declaration, so a misspelt
+// name shows only as an object that is used from one side, such as a pipe with no writer.
 #pragma once
 
 #include "absl/status/status.h"
@@ -7,13 +7,13 @@
 
 namespace plugsched {
 
-absl::Status CheckForSlips(const Workload& workload);
+absl::Status CheckForMistakes(const Workload& workload);
 
-// Mutexes and barriers have no other side to show a slip, so names that differ only in case are
-// warned of.
+// Warns of mutexes or barriers whose names differ only in case. Each task uses these objects in the
+// same way, so CheckForMistakes cannot notice a misspelt name.
 void WarnOfLookAlikes(Workload& workload);
 
-// The first step that gives up a mutex that the steps before it have not taken, or null.
+// Returns the first step that releases a mutex that no earlier step has locked, or null.
 const Step* FirstUnheldMutex(const TaskSpec& task);
 
 }  // namespace plugsched

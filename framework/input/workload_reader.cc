@@ -22,8 +22,8 @@ bool LooksLikeJson(const std::string& text) {
   return start != std::string::npos && (text[start] == '{' || text[start] == '/');
 }
 
-// What is neither TOML nor JSON, by name or by looks, gets a trace's error, which says how to
-// record.
+// A file that is neither TOML nor JSON, by its name or by its content, is treated as a trace,
+// because the trace reader's error says how to record one.
 bool IsTrace(TextStream& stream, const std::string& path) {
   constexpr size_t kHead = size_t{1} << 16;
   if (BeginsAsTrace(stream)) return true;

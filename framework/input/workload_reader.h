@@ -1,4 +1,4 @@
-// Reads a workload in any format, told apart by content.
+// Reads a workload from a TOML file, an rt-app file or a kernel trace. The content decides which.
 //
 //   PS_ASSIGN_OR_RETURN(const Workload workload, ReadWorkloadFile("build.toml"));
 #pragma once
@@ -11,14 +11,15 @@
 
 namespace plugsched {
 
-// `file` is the name for errors, and the place from which paths in the text are followed.
+// Parses TOML or rt-app text. `file` is the name that errors give, and paths in the text are
+// relative to its folder.
 absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::string& file);
 
-// `name` is a path, or that of a shipped workload. The file may be a kernel trace.
+// `name` is a path, or the name of a shipped workload. The file may be a kernel trace.
 absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name,
                                           const TraceOptions& options = {});
 
-// Whether the file is plainly something else of ours: a machine, or saved results.
+// Whether the file is clearly a machine or saved results, rather than a workload.
 bool HoldsNoWorkload(const std::string& path);
 
 }  // namespace plugsched

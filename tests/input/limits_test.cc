@@ -1,4 +1,4 @@
-// Each limit on a file is where the manual says.
+// Tests that each limit on a file is where the manual says.
 #include "absl/strings/str_replace.h"
 #include "framework/input/document.h"
 #include "framework/input/document_size.h"

@@ -155,7 +155,7 @@ TEST_CASE("the grammar from before 2014") {
   CHECK(TaskNamed(result, "ear").run == 50 * 300us);
 }
 
-TEST_CASE("fragments, templates and slips are refused with the line and the cause") {
+TEST_CASE("fragments, templates and mistakes are refused with the line and the cause") {
   CHECK(Refusal(R"({"global": {}})") == Has{"fragment"});
   CHECK(Refusal(R"({"tasks": {"t": {"exec": 1, "lock_order": ["m"]}}})") == Has{"fragment"});
   CHECK(Refusal("{\"global\": {\n\"duration\": __D__}}") ==
