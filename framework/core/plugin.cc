@@ -9,10 +9,12 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "framework/core/built_in.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
+#include "framework/os/plugin_activity.h"
 
 namespace plugsched {
 namespace {
@@ -65,6 +67,13 @@ absl::StatusOr<Plugin> Plugin::FromFile(const std::string& path) {
   if (!std::filesystem::is_regular_file(path, error)) {
     return At(origin, BadInput("no such plugin file"));
   }
+  PluginActivity unshared;
+  PluginActivity& activity = SharedActivity() != nullptr ? *SharedActivity() : unshared;
+  activity.SetPlugin(path);
+  activity.hook = kWhileLoading.data();
+  ++activity.heartbeats;
+  const absl::Cleanup loaded = [&] { activity.hook = nullptr; };
+
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) return At(origin, BadInput("not a plugin: ", Printable(dlerror())));
   std::shared_ptr<void> library(handle, dlclose);

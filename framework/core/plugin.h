@@ -13,7 +13,8 @@
 
 namespace plugsched {
 
-// A table that has passed its checks. A plugin file stays loaded while any copy lives.
+// A plugin's table of hooks, once it has passed its checks. A plugin file stays loaded for as long
+// as any copy of its Plugin exists.
 class Plugin {
  public:
   // `library` is the handle of the file that holds the table, if one does.
@@ -21,7 +22,7 @@ class Plugin {
                                           std::shared_ptr<void> library = nullptr);
   static absl::StatusOr<Plugin> FromFile(const std::string& path);
 
-  // Hooks that the plugin's header did not have yet are null.
+  // A hook is null if the plugin was built against a header that lacked it.
   const ps_plugin& table() const { return table_; }
   std::string name() const { return table_.name; }
 
@@ -41,10 +42,10 @@ class Plugin {
 
 bool IsValidPluginName(std::string_view name);
 
-// In order of name.
+// The plugins are sorted by name.
 const std::vector<Plugin>& BuiltInPlugins();
 
-// The name that was chosen at build time.
+// The scheduler that runs when none is named. It is chosen at build time.
 std::string DefaultPluginName();
 
 // The built-in plugins, then those in the folders of PLUGSCHED_PATH and in the installed plugin
@@ -55,7 +56,8 @@ inline bool IsPluginFile(const std::string& selector) {
   return selector.find('/') != std::string::npos;
 }
 
-// A selector is a file, or else the name of a known plugin.
+// A selector is the path of a plugin file, or else the name of a known plugin. Loading a file runs
+// the native code in it.
 absl::StatusOr<Plugin> FindPlugin(const std::string& selector);
 
 }  // namespace plugsched

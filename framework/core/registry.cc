@@ -1,4 +1,4 @@
-// Which plugins there are, by name.
+// Finds plugins by name: among the built-in ones, and then in the folders that hold plugin files.
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "framework/core/built_in.h"
 #include "framework/core/plugin.h"
+#include "framework/core/plugin_loader.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
 #include "framework/os/installation.h"
@@ -14,14 +15,17 @@
 namespace plugsched {
 namespace {
 
+PluginFileLoader file_loader;
+
 const Plugin* Named(const std::vector<Plugin>& plugins, const std::string& name) {
   const auto found = std::ranges::find(plugins, name, &Plugin::name);
   return found != plugins.end() ? &*found : nullptr;
 }
 
 // Only a build of a built-in plugin's own source, known by its summary, may have its name.
-absl::StatusOr<Plugin> LoadFile(const std::string& path) {
-  PS_ASSIGN_OR_RETURN(const Plugin plugin, Plugin::FromFile(path));
+absl::StatusOr<Plugin> LoadFile(const std::string& path, const Origin& named_at = {}) {
+  PS_ASSIGN_OR_RETURN(const Plugin plugin,
+                      file_loader ? file_loader(path, named_at) : Plugin::FromFile(path));
   const Plugin* built_in = Named(BuiltInPlugins(), plugin.name());
   if (built_in == nullptr || built_in->summary() == plugin.summary()) return plugin;
   return At({path}, BadInput("this plugin reuses the name ", plugin.name(),
@@ -30,7 +34,7 @@ absl::StatusOr<Plugin> LoadFile(const std::string& path) {
 
 struct Search {
   std::vector<Plugin> found = BuiltInPlugins();
-  absl::Status trouble;  // with the first file that is unusable
+  absl::Status first_error;  // about a file that is unusable
 };
 
 // Two files of one folder that share a name are both left out.
@@ -44,12 +48,12 @@ void SearchIn(const std::string& folder, Search& search) {
   std::vector<Plugin> plugins;
   for (const std::string& file : files) {
     const absl::StatusOr<Plugin> plugin = LoadFile(file);
-    search.trouble.Update(plugin.status());
+    search.first_error.Update(plugin.status());
     if (plugin.ok()) plugins.push_back(*plugin);
   }
   for (const Plugin& plugin : plugins) {
     if (std::ranges::count(plugins, plugin.name(), &Plugin::name) > 1) {
-      search.trouble.Update(
+      search.first_error.Update(
           At({plugin.selector()},
              BadInput("another plugin in this folder reuses the name ", plugin.name())));
     } else if (Named(search.found, plugin.name()) == nullptr) {
@@ -84,16 +88,25 @@ const std::vector<Plugin>& BuiltInPlugins() {
 
 absl::StatusOr<std::vector<Plugin>> KnownPlugins() {
   const Search search = SearchEverywhere();
-  PS_RETURN_IF_ERROR(search.trouble);
+  PS_RETURN_IF_ERROR(search.first_error);
   return search.found;
+}
+
+void SetPluginFileLoader(PluginFileLoader loader) { file_loader = std::move(loader); }
+
+absl::StatusOr<Plugin> FindPluginNamedAt(const std::string& selector, const Origin& named_at) {
+  absl::StatusOr<Plugin> plugin =
+      IsPluginFile(selector) ? LoadFile(selector, named_at) : FindPlugin(selector);
+  PS_RETURN_IF_ERROR(At(named_at, plugin.status()));
+  return plugin;
 }
 
 absl::StatusOr<Plugin> FindPlugin(const std::string& selector) {
   if (IsPluginFile(selector)) return LoadFile(selector);
   if (const Plugin* built_in = Named(BuiltInPlugins(), selector)) return *built_in;
-  const auto [known, trouble] = SearchEverywhere();
+  const auto [known, first_error] = SearchEverywhere();
   if (const Plugin* plugin = Named(known, selector)) return *plugin;
-  PS_RETURN_IF_ERROR(trouble);
+  PS_RETURN_IF_ERROR(first_error);
   if (selector.ends_with(".so")) {
     return BadInput("unknown scheduler ", Quoted(selector), "; a plugin file needs a slash, as in ",
                     Quoted("./" + selector));

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <memory>
 #include <new>
@@ -80,6 +81,8 @@ class Child {
     child.job_ = job;
     Channel channel = Channel::Open();
     const pid_t parent = getpid();
+    // The child would otherwise write this process's buffered text again.
+    static_cast<void>(std::fflush(nullptr));
     child.process_ = channel.reader ? fork() : -1;
     if (child.process_ < 0)
       return absl::UnavailableError("cannot start a process: " + ErrorText(errno));

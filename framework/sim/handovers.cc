@@ -1,8 +1,14 @@
 #include "framework/sim/handovers.h"
 
+#include "framework/core/plugin_loader.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
+
+bool NamesUnusedFile(const SchedulerSwitch& change, const Workload& workload) {
+  return change.scheduler && IsPluginFile(change.scheduler->value) &&
+         change.time >= workload.duration.value_or(kNever);
+}
 
 absl::StatusOr<std::vector<PlannedHandover>> PlanHandovers(
     const Workload& workload, const Plugin& first, const std::vector<Setting>& first_tunables) {
@@ -11,10 +17,11 @@ absl::StatusOr<std::vector<PlannedHandover>> PlanHandovers(
   Plugin plugin = first;
   for (const SchedulerSwitch& change : workload.switches) {
     if (change.scheduler) {
-      const std::string& selector = change.scheduler->value;
-      const absl::StatusOr<Plugin> named = selector == first.name() ? first : FindPlugin(selector);
-      PS_RETURN_IF_ERROR(At(change.scheduler->origin, named.status()));
-      plugin = *named;
+      if (NamesUnusedFile(change, workload)) break;
+      const Setting& named = *change.scheduler;
+      PS_ASSIGN_OR_RETURN(plugin, named.value == first.name()
+                                      ? first
+                                      : FindPluginNamedAt(named.value, named.origin));
     }
     so_far.insert(so_far.end(), change.tunables.begin(), change.tunables.end());
     const bool only_tunes = !change.scheduler && !change.tunables.empty();

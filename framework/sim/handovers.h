@@ -20,4 +20,8 @@ struct PlannedHandover {
 absl::StatusOr<std::vector<PlannedHandover>> PlanHandovers(
     const Workload& workload, const Plugin& first, const std::vector<Setting>& first_tunables);
 
+// Whether the switch names a plugin file but comes after the end of the run. Such a file is not
+// loaded.
+bool NamesUnusedFile(const SchedulerSwitch& change, const Workload& workload);
+
 }  // namespace plugsched

@@ -1,12 +1,14 @@
-// Holds a trace's replay against its recording.
+// Measures how closely the replay of a trace matches its recording.
 #pragma once
 
+#include "absl/status/status.h"
 #include "framework/model/workload.h"
+#include "framework/study/job_runner.h"
 
 namespace plugsched {
 
-// If the workload comes from a trace, runs it under the recording kernel's scheduler, and fills in
-// the replayed timing of its fidelity. It must be called before the workload is altered.
-void MeasureFidelity(Workload& workload);
+// If the workload comes from a trace, simulates it under the model of the recording kernel's
+// scheduler, and stores the timing in its `fidelity`. Call this before the workload is altered.
+absl::Status MeasureFidelity(Workload& workload, const JobRunner& runner);
 
 }  // namespace plugsched

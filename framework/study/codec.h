@@ -36,6 +36,7 @@ class Codec {
   // added later cannot be dropped in silence.
   template <class Struct, class... Members>
   void AllOf(Struct& /*whole*/, Members&... members) {
+    static_assert(requires { Struct{members...}; }, "the members are out of order");
     static_assert(!requires { Struct{members..., AnyValue()}; }, "a member is missing");
     (*this)(members...);
   }

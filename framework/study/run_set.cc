@@ -4,6 +4,7 @@
 #include <limits>
 #include <set>
 
+#include "framework/core/plugin_loader.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
@@ -22,25 +23,28 @@ std::vector<std::string> KeyOf(const Quantity& term, const std::string& judged, 
 }  // namespace
 
 absl::StatusOr<Contender> FindContender(const std::string& name,
-                                        const std::vector<Contender>& chosen) {
+                                        const std::vector<Contender>& chosen,
+                                        const Origin& named_at) {
   std::set<std::string> names;
   for (const Contender& contender : chosen) {
     if (*names.insert(contender.plugin.name()).first == name) return contender;
   }
-  if (const absl::StatusOr<Plugin> known = FindPlugin(name); known.ok()) return Contender{*known};
+  const absl::StatusOr<Plugin> known = FindPluginNamedAt(name, named_at);
+  if (known.ok()) return Contender{*known};
+  if (IsPluginFile(name) || absl::IsAborted(known.status())) return known.status();
   for (const Plugin& plugin : KnownPlugins().value_or(BuiltInPlugins()))
     names.insert(plugin.name());
-  return BadInput(Unknown("scheduler", name, {names.begin(), names.end()}));
+  return At(named_at, BadInput(Unknown("scheduler", name, {names.begin(), names.end()})));
 }
 
 absl::Status RunSet::Need(const Formula& formula, const std::string& judged, uint64_t seed) {
   for (const Quantity& term : formula.terms) {
     if (!job_numbers_.try_emplace(KeyOf(term, judged, seed), jobs_.size()).second) continue;
-    const absl::StatusOr<Contender> found = FindContender(SchedulerOf(term, judged), chosen_);
-    PS_RETURN_IF_ERROR(At({workload_.file, formula.line}, found.status()));
-    Contender& contender = contenders_.emplace_back(*found);
+    PS_ASSIGN_OR_RETURN(const Contender found, FindContender(SchedulerOf(term, judged), chosen_,
+                                                             {workload_.file, formula.line}));
+    Contender& contender = contenders_.emplace_back(found);
     for (Setting tunable : term.tunables) {
-      // As on the command line, it may have the scheduler's name in front.
+      // As on the command line, a tunable may have the scheduler's name in front.
       const std::string prefix = contender.plugin.name() + ".";
       if (tunable.name.starts_with(prefix)) tunable.name.erase(0, prefix.size());
       contender.tunables.push_back(tunable);
@@ -51,8 +55,8 @@ absl::Status RunSet::Need(const Formula& formula, const std::string& judged, uin
   return absl::OkStatus();
 }
 
-absl::Status RunSet::Run(const StudyOptions& options) {
-  PS_ASSIGN_OR_RETURN(results_, RunJobs(jobs_, options));
+absl::Status RunSet::Run(const JobRunner& runner) {
+  PS_ASSIGN_OR_RETURN(results_, runner.RunAll(jobs_));
   return absl::OkStatus();
 }
 

@@ -1,8 +1,8 @@
-// The runs that some formulas need, each made once:
+// Collects the runs that some formulas need, so that each run is made only once:
 //
 //   RunSet runs(workload, contenders);
 //   runs.Need(formula, "ule", seed);
-//   runs.Run(options);
+//   runs.Run(runner);
 //   runs.ValueOf(formula, "ule", seed);
 #pragma once
 
@@ -14,21 +14,21 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "framework/study/runs.h"
+#include "framework/study/job_runner.h"
 
 namespace plugsched {
 
 class RunSet {
  public:
-  // A scheduler that is not among `chosen` is a built-in one with its usual tunables.
+  // A formula may also name a scheduler that is not among `chosen`; that runs with its defaults.
   RunSet(const Workload& workload, const std::vector<Contender>& chosen)
       : workload_(workload), chosen_(chosen) {}
 
-  // `judged` is the scheduler of any term that names none.
+  // A term of the formula that names no scheduler is measured under `judged`.
   absl::Status Need(const Formula& formula, const std::string& judged, uint64_t seed);
-  absl::Status Run(const StudyOptions& options);
+  absl::Status Run(const JobRunner& runner);
 
-  // A finish that never came is infinitely late.
+  // A task that never finished counts as finishing infinitely late.
   std::optional<double> ValueOf(const Formula& formula, const std::string& judged,
                                 uint64_t seed) const;
   const RunResult& ResultOf(const Quantity& term, const std::string& judged, uint64_t seed) const;
@@ -42,8 +42,10 @@ class RunSet {
   std::vector<RunResult> results_;
 };
 
-// The one of `chosen` that has this name, or else the built-in one.
+// Gives the contender in `chosen` that has this name, or else finds the plugin. `named_at` is the
+// place in a file that gives the name.
 absl::StatusOr<Contender> FindContender(const std::string& name,
-                                        const std::vector<Contender>& chosen);
+                                        const std::vector<Contender>& chosen,
+                                        const Origin& named_at);
 
 }  // namespace plugsched

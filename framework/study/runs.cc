@@ -9,14 +9,13 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "framework/observe/findings.h"
-#include "framework/os/signal_stack.h"
 
 namespace plugsched {
 namespace {
 
-class Tracker {
+class ProgressTracker {
  public:
-  Tracker(const std::vector<Job>& jobs, const StudyOptions& options)
+  ProgressTracker(const std::vector<Job>& jobs, const StudyOptions& options)
       : jobs_(jobs), options_(options), fractions_(jobs.size()) {}
 
   // A run with no duration counts for nothing until it is over.
@@ -64,11 +63,10 @@ absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>
 absl::StatusOr<std::vector<RunResult>> RunJobs(const std::vector<Job>& jobs,
                                                const StudyOptions& options) {
   std::vector<absl::StatusOr<RunResult>> outcomes(jobs.size());
-  Tracker tracker(jobs, options);
+  ProgressTracker tracker(jobs, options);
   std::atomic<size_t> next = 0;
   // Jobs are begun in order and none is abandoned, so the first failure is always the same one.
   const auto work = [&] {
-    const SignalStack room_to_report_a_crash;
     const absl::Cleanup stop_the_others = [&] { next = jobs.size(); };
     for (size_t job = next++; job < jobs.size(); job = next++) {
       outcomes[job] = RunJob(jobs[job], [&](Time time) { tracker.Reached(job, time); });

@@ -1,4 +1,5 @@
-// Runs many simulations on several threads. The results do not depend on how many.
+// Runs simulations, with their findings, in the calling process. This is the library's entry point;
+// the program itself runs each job in a child process, through JobRunner.
 #pragma once
 
 #include <cstdint>
@@ -17,9 +18,10 @@ namespace plugsched {
 // A scheduler as the user chose it.
 struct Contender {
   Plugin plugin;
-  std::vector<Setting> tunables;  // without its name in front; they override the workload's
+  std::vector<Setting> tunables;  // without the plugin's name; these override the workload's
 };
 
+// One simulation to run. The workload and the contender must outlive it.
 struct Job {
   const Workload* workload = nullptr;
   const Contender* contender = nullptr;
@@ -38,17 +40,18 @@ struct StudyOptions {
   // Called now and then, from any thread but one at a time, with the fraction that is done.
   std::function<void(double)> progress;
 
-  // Words the command that repeats a job, for the report of a plugin's fault.
+  // Gives the command that repeats a job, for the report of a plugin's failure.
   std::function<std::string(const Job&)> command_for;
 };
 
 // The job's seed and shake, and all its tunables: first the workload's, then the contender's.
 SimOptions OptionsFor(const Job& job);
 
-// A simulation, with its findings.
+// Simulates the job, and adds the findings to its result.
 absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress = {});
 
-// In the order of the jobs; or the error of the first that failed.
+// Runs the jobs on several threads; the results do not depend on how many. Gives the results in the
+// order of the jobs, or the error of the first job that failed.
 absl::StatusOr<std::vector<RunResult>> RunJobs(const std::vector<Job>& jobs,
                                                const StudyOptions& options);
 

@@ -68,6 +68,7 @@ absl::StatusOr<CommandLine> CommandLine::Parse(const Verb& verb,
 
   CommandLine command_line;
   command_line.verb_ = verb.name;
+  command_line.known_options_ = verb.options;
   command_line.typed_ = "plugsched " + verb.name;
   for (const std::string& word : words) command_line.typed_ += " " + ShellWord(word);
   if (own_end != words.end()) command_line.command_.assign(own_end + 1, words.end());
@@ -186,6 +187,22 @@ std::vector<std::string> CommandLine::WordsWithout(const std::vector<std::string
       words.push_back("--" + option + (value.empty() ? "" : "=" + value));
   }
   return words;
+}
+
+std::vector<std::string> CommandLine::StudyWords() const {
+  std::vector<std::string> left_out;
+  for (const Affects affects : {Affects::kExecution, Affects::kOutput}) {
+    for (const Option& option : Given(affects)) left_out.push_back(option.LongName());
+  }
+  return WordsWithout(left_out);
+}
+
+std::vector<Option> CommandLine::Given(Affects affects) const {
+  std::vector<Option> given = known_options_;
+  std::erase_if(given, [&](const Option& option) {
+    return option.affects != affects || !Has(option.LongName());
+  });
+  return given;
 }
 
 absl::StatusOr<std::string> CommandLine::OnlyFile() const {

@@ -48,8 +48,14 @@ class CommandLine {
   // A copy in which the option has just this value.
   CommandLine With(const std::string& option, const std::string& value) const;
 
-  // The verb and its words in a standard order, but for these options.
+  // Gives the verb and all its arguments, in a standard order, without the options named.
   std::vector<std::string> WordsWithout(const std::vector<std::string>& options) const;
+
+  // Gives the words on which the results depend. Shards store these.
+  std::vector<std::string> StudyWords() const;
+
+  // Gives those of the verb's options that have this effect, and that were given.
+  std::vector<Option> Given(Affects affects) const;
 
   // A copy with no tunables.
   CommandLine WithoutTunables() const;
@@ -67,6 +73,7 @@ class CommandLine {
   absl::Status AddWord(const std::string& word);
 
   std::string verb_;
+  std::vector<Option> known_options_;
   std::string typed_;
   std::vector<std::string> files_;
   std::vector<std::string> command_;

@@ -1,24 +1,18 @@
 #include "tools/plugsched/contenders.h"
 
-#include <algorithm>
-#include <set>
+#include <unistd.h>
 
+#include <algorithm>
+
+#include "framework/core/plugin_loader.h"
 #include "framework/model/status.h"
-#include "framework/sim/simulator.h"
+#include "framework/sim/handovers.h"
 #include "framework/study/run_set.h"
 #include "tools/plugsched/output.h"
-#include "tools/plugsched/signals.h"
+#include "tools/plugsched/runner.h"
 
 namespace plugsched {
 namespace {
-
-// Loading runs the plugin's code too.
-absl::StatusOr<Plugin> LoadPlugin(const std::string& selector) {
-  SuspectOfCrashes(selector);
-  absl::StatusOr<Plugin> plugin = FindPlugin(selector);
-  if (plugin.ok()) SuspectOfCrashes(plugin->selector());
-  return plugin;
-}
 
 std::vector<Setting> AllTunables(const Workload& workload, const CommandLine& command_line) {
   std::vector<Setting> tunables = workload.tunables;
@@ -29,50 +23,111 @@ std::vector<Setting> AllTunables(const Workload& workload, const CommandLine& co
   return tunables;
 }
 
-// The plugins that have tunables here, each once.
-absl::StatusOr<std::vector<Plugin>> OwnersOfTunables(const Workload& workload,
-                                                     std::vector<Contender> in_use,
-                                                     const CommandLine& command_line) {
-  const auto add = [&](const std::optional<Setting>& named) {
-    if (!named || std::ranges::any_of(in_use, [&](const Contender& one) {
-          return one.plugin.name() == named->value;
-        })) {
-      return absl::OkStatus();
-    }
-    const absl::StatusOr<Plugin> plugin = LoadPlugin(named->value);
-    if (plugin.ok()) in_use.push_back({*plugin});
-    return At(named->origin, plugin.status());
-  };
-  for (const SchedulerSwitch& change : workload.switches) PS_RETURN_IF_ERROR(add(change.scheduler));
-  std::set<std::string> running;
-  for (const Contender& contender : in_use) running.insert(contender.plugin.name());
-  PS_RETURN_IF_ERROR(add(workload.scheduler));
+bool Includes(const std::vector<Contender>& contenders, const std::string& selector) {
+  return std::ranges::any_of(contenders, [&](const Contender& contender) {
+    return contender.plugin.name() == selector || contender.plugin.selector() == selector;
+  });
+}
 
+// The schedulers that a workload names, in `cpusched` and in its switches.
+std::vector<Setting> SchedulersNamedIn(const Workload& workload) {
+  std::vector<Setting> named;
+  if (workload.scheduler) named.push_back(*workload.scheduler);
+  for (const SchedulerSwitch& change : workload.switches) {
+    if (change.scheduler) named.push_back(*change.scheduler);
+  }
+  return named;
+}
+
+// Gives the contenders, and the schedulers that take over from them during the run.
+absl::StatusOr<std::vector<Contender>> RunningIn(const Workload& workload,
+                                                 std::vector<Contender> running) {
+  for (const SchedulerSwitch& change : workload.switches) {
+    if (!change.scheduler || NamesUnusedFile(change, workload)) continue;
+    const Setting& named = *change.scheduler;
+    if (Includes(running, named.value)) continue;
+    PS_ASSIGN_OR_RETURN(const Plugin plugin, FindPluginNamedAt(named.value, named.origin));
+    running.push_back({plugin});
+  }
+  return running;
+}
+
+// Checks the workload's names of schedulers, and returns whether it names a plugin file that is not
+// among `running`, and so is not loaded.
+absl::StatusOr<bool> NamesUnloadedFile(const Workload& workload,
+                                       const std::vector<Contender>& running) {
+  bool unloaded = false;
+  for (const Setting& named : SchedulersNamedIn(workload)) {
+    if (Includes(running, named.value)) continue;
+    if (IsPluginFile(named.value)) {
+      unloaded = true;
+    } else {
+      PS_RETURN_IF_ERROR(FindPluginNamedAt(named.value, named.origin).status());
+    }
+  }
+  return unloaded;
+}
+
+// Gives the plugins whose tunables are set in the workload or on the command line, each once.
+absl::StatusOr<std::vector<Plugin>> OwnersOfTunables(const Workload& workload,
+                                                     const std::vector<Contender>& running,
+                                                     const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const bool names_unloaded_file, NamesUnloadedFile(workload, running));
   std::vector<Plugin> owners;
   for (const Setting& tunable : AllTunables(workload, command_line)) {
     const std::string name = SchedulerOf(tunable);
-    const absl::StatusOr<Contender> owner = FindContender(name, in_use);
-    if (!owner.ok())
-      return At(tunable.origin, BadInput(Printable(tunable.name), ": ", owner.status().message()));
-    if (tunable.origin.file.empty() && !running.contains(name)) {
-      Warn(absl::StrCat(tunable.name, " has no effect, since ", name, " is not being run"));
+    if (IsPluginFile(name)) {
+      Warn(absl::StrCat(
+          tunable.origin.Prefix(), tunable.name,
+          " has no effect; a tunable begins with the plugin's name, not with its path"));
+      continue;
     }
-    if (std::ranges::count(owners, name, &Plugin::name) == 0) owners.push_back(owner->plugin);
+    const absl::StatusOr<Contender> owner = FindContender(name, running, {});
+    // The tunable may belong to the file that is not loaded, whose scheduler's name is not known.
+    if (!owner.ok() && !names_unloaded_file) {
+      return At(tunable.origin, {owner.status().code(), absl::StrCat(Printable(tunable.name), ": ",
+                                                                     owner.status().message())});
+    }
+    if (tunable.origin.file.empty() && !Includes(running, name))
+      Warn(absl::StrCat(tunable.name, " has no effect, since ", name, " is not being run"));
+    if (owner.ok() && std::ranges::count(owners, name, &Plugin::name) == 0)
+      owners.push_back(owner->plugin);
   }
   return owners;
 }
 
+absl::Status CheckTunablesIn(const Workload& workload, const std::vector<Contender>& contenders,
+                             const std::vector<Contender>& running,
+                             const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
+  PS_ASSIGN_OR_RETURN(const std::vector<Plugin> owners,
+                      OwnersOfTunables(workload, running, command_line));
+  for (const Plugin& plugin : owners) {
+    if (Includes(contenders, plugin.name())) continue;
+    const std::vector<Setting> tunables =
+        TunablesOf(plugin.name(), AllTunables(workload, command_line));
+    PS_RETURN_IF_ERROR(runner.SettingsOf(plugin, tunables, workload).status());
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::string>& selectors,
-                                                        const CommandLine& command_line) {
+std::vector<Setting> NamedByUser(const std::vector<std::string>& selectors) {
+  std::vector<Setting> named;
+  named.reserve(selectors.size());
+  for (const std::string& selector : selectors) named.push_back({.value = selector});
+  return named;
+}
+
+absl::StatusOr<std::vector<Contender>> LoadContenders(const std::vector<Setting>& selectors,
+                                                      const CommandLine& command_line) {
   std::vector<Plugin> plugins;
   if (selectors.empty()) {
     PS_ASSIGN_OR_RETURN(plugins, KnownPlugins());
-    for (const Plugin& plugin : plugins) SuspectOfCrashes(plugin.selector());
   }
-  for (const std::string& selector : selectors) {
-    PS_ASSIGN_OR_RETURN(const Plugin plugin, LoadPlugin(selector));
+  for (const Setting& selector : selectors) {
+    PS_ASSIGN_OR_RETURN(const Plugin plugin, FindPluginNamedAt(selector.value, selector.origin));
     if (std::ranges::count(plugins, plugin.name(), &Plugin::name) > 0) {
       return BadInput("two of the schedulers are called ", plugin.name());
     }
@@ -89,32 +144,22 @@ absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::s
 absl::StatusOr<Contender> ChooseOne(const Workload& workload, const CommandLine& command_line) {
   Setting named = workload.scheduler.value_or(Setting{.value = DefaultPluginName()});
   if (const auto selector = command_line.Last("cpusched")) named = {.value = *selector};
-  if (named.value.find(',') != std::string::npos && !FindPlugin(named.value).ok()) {
+  if (named.value.find(',') != std::string::npos && access(named.value.c_str(), F_OK) != 0) {
     return At(named.origin,
               BadInput("this takes one scheduler; for ", Printable(named.value), " use compare"));
   }
-  const auto contenders = ChooseContenders({named.value}, command_line);
-  PS_RETURN_IF_ERROR(At(named.origin, contenders.status()));
-  PS_RETURN_IF_ERROR(CheckTunables(workload, *contenders, command_line));
-  return contenders->front();
+  PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
+                      LoadContenders({named}, command_line));
+  PS_RETURN_IF_ERROR(CheckTunables(workload, contenders, command_line));
+  return contenders.front();
 }
 
 absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
                            const CommandLine& command_line) {
-  for (const Workload& variant : workload.variants) {
-    PS_RETURN_IF_ERROR(CheckTunables(variant, contenders, command_line));
-  }
-  PS_ASSIGN_OR_RETURN(const std::vector<Plugin> owners,
-                      OwnersOfTunables(workload, contenders, command_line));
-  for (const Plugin& plugin : owners) {
-    if (std::ranges::any_of(
-            contenders, [&](const Contender& one) { return one.plugin.name() == plugin.name(); }))
-      continue;
-    const std::vector<Setting> tunables =
-        TunablesOf(plugin.name(), AllTunables(workload, command_line));
-    PS_RETURN_IF_ERROR(SettingsOf(plugin, tunables, workload.machine, workload.hz).status());
-  }
-  return absl::OkStatus();
+  PS_ASSIGN_OR_RETURN(const std::vector<Contender> running, RunningIn(workload, contenders));
+  for (const Workload& variant : workload.variants)
+    PS_RETURN_IF_ERROR(CheckTunablesIn(variant, contenders, running, command_line));
+  return CheckTunablesIn(workload, contenders, running, command_line);
 }
 
 std::vector<std::string> InputsOf(const Workload& workload,
@@ -125,10 +170,7 @@ std::vector<std::string> InputsOf(const Workload& workload,
     if (IsPluginFile(selector)) inputs.push_back(selector);
   };
   for (const Contender& contender : contenders) add_plugin(contender.plugin.selector());
-  if (workload.scheduler) add_plugin(workload.scheduler->value);
-  for (const SchedulerSwitch& change : workload.switches) {
-    if (change.scheduler) add_plugin(change.scheduler->value);
-  }
+  for (const Setting& named : SchedulersNamedIn(workload)) add_plugin(named.value);
   for (const Workload& variant : workload.variants) {
     for (const std::string& input : InputsOf(variant, {})) inputs.push_back(input);
   }

@@ -1,4 +1,4 @@
-// From the command line and the workload to the schedulers that run, with their tunables.
+// Chooses the schedulers to run, with their tunables, from the command line and the workload.
 #pragma once
 
 #include <string>
@@ -10,17 +10,25 @@
 
 namespace plugsched {
 
-// The schedulers that `selectors` name, or all the known ones if there are none, each with its
-// tunables from the command line.
-absl::StatusOr<std::vector<Contender>> ChooseContenders(const std::vector<std::string>& selectors,
-                                                        const CommandLine& command_line);
+// Marks selectors as coming from the user, and not from a file.
+std::vector<Setting> NamedByUser(const std::vector<std::string>& selectors);
 
-// For a verb that runs one: that of the command line, the workload or the build. It checks
-// tunables.
+// Loads the schedulers that `selectors` name, or all the known ones if there are no selectors. Each
+// gets its tunables from the command line.
+absl::StatusOr<std::vector<Contender>> LoadContenders(const std::vector<Setting>& selectors,
+                                                      const CommandLine& command_line);
+
+inline absl::StatusOr<std::vector<Contender>> ChooseContenders(
+    const std::vector<std::string>& selectors, const CommandLine& command_line) {
+  return LoadContenders(NamedByUser(selectors), command_line);
+}
+
+// Gives the one scheduler that the command line names, or else the workload, or else the build's
+// default. It also calls CheckTunables.
 absl::StatusOr<Contender> ChooseOne(const Workload& workload, const CommandLine& command_line);
 
-// Every tunable in the file and on the command line must be valid, even for a scheduler that is
-// not run. Those of `contenders` are left to their runs, which may be shielded from a crash.
+// Checks the tunables, in the workload and on the command line, of the schedulers that are not run.
+// Those of `contenders` are checked by their own runs. A plugin file is never loaded just for this.
 absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
                            const CommandLine& command_line);
 

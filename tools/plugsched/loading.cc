@@ -8,6 +8,7 @@
 #include "framework/model/status.h"
 #include "framework/study/calibration.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/runner.h"
 
 namespace plugsched {
 namespace {
@@ -84,7 +85,8 @@ absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& c
   PS_ASSIGN_OR_RETURN(Workload workload, ReadWorkloadFile(path, options));
   // A misspelt key may be why the run is then refused. The fidelity line gives a trace's own.
   if (!workload.fidelity) std::ranges::for_each(workload.warnings, Warn);
-  MeasureFidelity(workload);
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
+  PS_RETURN_IF_ERROR(MeasureFidelity(workload, runner));
   return workload;
 }
 

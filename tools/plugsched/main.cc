@@ -11,6 +11,7 @@
 #include "tools/plugsched/command_line.h"
 #include "tools/plugsched/manual.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/plugin_files.h"
 #include "tools/plugsched/signals.h"
 
 namespace plugsched {
@@ -35,7 +36,9 @@ absl::StatusOr<Exit> Print(const std::string& text) {
 
 absl::StatusOr<Exit> Perform(const Verb& verb, const std::vector<std::string>& words) {
   PS_ASSIGN_OR_RETURN(const CommandLine command_line, CommandLine::Parse(verb, words));
-  return command_line.Has("help") ? Print(HelpFor(verb)) : verb.run(command_line);
+  if (command_line.Has("help")) return Print(HelpFor(verb));
+  PS_RETURN_IF_ERROR(GuardPluginFiles(command_line));
+  return verb.run(command_line);
 }
 
 absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
@@ -88,7 +91,9 @@ Exit Main(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   try {
-    return static_cast<int>(plugsched::Main({argv + 1, argv + argc}));
+    const plugsched::Exit status = plugsched::Main({argv + 1, argv + argc});
+    plugsched::SkipPluginDestructors(status);
+    return static_cast<int>(status);
   } catch (const std::bad_alloc&) {
     std::cerr << "error: out of memory\n";
   } catch (const std::exception& error) {

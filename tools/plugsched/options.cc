@@ -6,26 +6,49 @@ Option SchedulerOption() { return {"cpusched", "NAME", "the same as cpusched=NAM
 
 Option SchedulersOption() { return {"cpusched", "NAMES", "the same as cpusched=NAMES"}; }
 
-Option HzOption() { return {"hz", "N", "the tick rate of the Linux plugins (1000)"}; }
+Option HzOption() {
+  return {"hz", "N", "the tick rate of the Linux plugins (1000)", Affects::kRun};
+}
 
-Option JobsOption() { return {"jobs,j", "N", "how many runs go on at once (one for each core)"}; }
+Option JobsOption() {
+  return {"jobs,j", "N", "how many runs to make in parallel (one for each core)",
+          Affects::kExecution};
+}
 
 Option GoalOption() {
-  return {"goal", "METRIC[:TASK]", "rank on this, such as finish or latency_p99:editor"};
+  return {"goal", "METRIC[:TASK]", "rank on this metric, such as finish or latency_p99:editor"};
 }
 
 Option SeedsOption() { return {"seeds", "N", "run N seeds, counting up from --seed (1)"}; }
 
-Option VariantOption() { return {"variant", "NAME", "run this variant of the workload"}; }
+Option VariantOption() {
+  return {"variant", "NAME", "run this variant of the workload", Affects::kRun};
+}
 
 Option TimeoutOption() {
-  return {"timeout", "TIME", "give a run up after this long without progress (10s)"};
+  return {"timeout", "TIME", "treat a plugin as hung if one of its hooks takes this long (10s)",
+          Affects::kRun};
 }
 
-Option HtmlOption() {
-  return {"html", "FILE", "also write a report, as one page that works offline"};
+Option InProcessOption() {
+  return {"in-process", "",
+          "run the plugin in this process, with no timeout, for gdb or a sanitizer",
+          Affects::kExecution};
 }
-Option TraceOption() { return {"trace", "FILE", "also write the schedule, for Perfetto"}; }
+
+Option NoWorkloadPluginsOption() {
+  return {"no-workload-plugins", "", "refuse to load a plugin file that an input file names",
+          Affects::kRun};
+}
+
+std::vector<Option> IsolationFlags() { return {TimeoutOption(), InProcessOption()}; }
+
+Option HtmlOption() {
+  return {"html", "FILE", "also write a report, as one page that works offline", Affects::kOutput};
+}
+Option TraceOption() {
+  return {"trace", "FILE", "also write the schedule, for Perfetto", Affects::kOutput};
+}
 
 std::vector<Option> RunViewOptions() {
   return {{"all-tasks", "", "list every task, even of a large group"},
@@ -35,18 +58,23 @@ std::vector<Option> RunViewOptions() {
 }
 
 std::vector<Option> TraceReadingOptions() {
-  return {{"tree", "PID|NAME", "of a trace, take this process and its descendants"},
-          {"background", "keep|drop", "the trace's other tasks, as load (drop)"}};
+  return {{"tree", "PID|NAME", "replay only this process of a trace, and its descendants",
+           Affects::kRun},
+          {"background", "keep|drop",
+           "whether to replay the trace's other tasks as background load (drop)", Affects::kRun}};
 }
 
 std::vector<Option> SimulationOptions() {
-  return Joined({{{"cpus", "N", "the number of CPUs"},
-                  {"machine", "FILE", "a machine, in place of the workload's"},
-                  {"duration", "TIME", "how long to simulate, such as 60s"},
-                  HzOption(),
-                  {"seed", "N", "the seed of all random numbers (1)"},
-                  JobsOption()},
-                 TraceReadingOptions()});
+  return Joined(
+      {{{"cpus", "N", "the number of CPUs", Affects::kRun},
+        {"machine", "FILE", "simulate this machine instead of the workload's", Affects::kRun},
+        {"duration", "TIME", "how long to simulate, such as 60s", Affects::kRun},
+        HzOption(),
+        {"seed", "N", "the seed of all random numbers (1)"},
+        JobsOption(),
+        NoWorkloadPluginsOption()},
+       IsolationFlags(),
+       TraceReadingOptions()});
 }
 
 std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists) {

@@ -15,13 +15,18 @@ Option GoalOption();
 Option SeedsOption();
 Option VariantOption();
 Option TimeoutOption();
+Option InProcessOption();
+Option NoWorkloadPluginsOption();
 Option HtmlOption();
 Option TraceOption();
 
 // --tree and --background.
 std::vector<Option> TraceReadingOptions();
 
-// Those, and --cpus, --machine, --duration, --hz, --seed and --jobs.
+// --timeout and --in-process.
+std::vector<Option> IsolationFlags();
+
+// The options of every verb that simulates a workload file, such as --cpus, --duration and --seed.
 std::vector<Option> SimulationOptions();
 
 // --all-tasks, --top, --html and --trace.

@@ -55,8 +55,9 @@ absl::Status CheckViews(const CommandLine& command_line, const std::vector<std::
 std::vector<Option> Output::Options(const std::vector<Format>& formats) {
   return {{"format", "NAME",
            absl::StrJoin(NamesOf(formats), ", ") +
-               "; by default the first, or what the output's name ends in"},
-          {"output,o", "FILE", "write there, not to standard output"}};
+               "; by default the first, or the one that the output's name ends in",
+           Affects::kOutput},
+          {"output,o", "FILE", "write there, not to standard output", Affects::kOutput}};
 }
 
 absl::StatusOr<Output> Output::Open(const CommandLine& command_line,

@@ -86,17 +86,18 @@ absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path) {
 
 void OutputFile::Append(std::string_view text) {
   pending_ += text;
-  if (pending_.size() >= kChunk) Flush();
+  if (pending_.size() >= kChunk) Flush().IgnoreError();
 }
 
-void OutputFile::Flush() {
+absl::Status OutputFile::Flush() {
   if (error_ == 0) error_ = WriteAll(*descriptor_, pending_);
   pending_.clear();
+  return error_ == 0 ? absl::OkStatus() : CannotWrite(path_, error_);
 }
 
 absl::Status OutputFile::Commit() {
-  Flush();
-  if (error_ == 0 && is_draft_) {
+  PS_RETURN_IF_ERROR(Flush());
+  if (is_draft_) {
     const Uninterrupted until_renamed_or_removed;
     error_ = Publish();
   }

@@ -19,8 +19,11 @@ class OutputFile {
   void Append(std::string_view text);
   absl::Status Commit();
 
+  // Writes out what has been appended, but does not commit. A child process may append and flush to
+  // a file that its parent has flushed, and the parent then commits.
+  absl::Status Flush();
+
  private:
-  void Flush();
   int Publish() const;
 
   std::string path_;

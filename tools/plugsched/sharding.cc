@@ -63,17 +63,18 @@ std::string DigestOf(const std::vector<std::string>& words, const std::vector<st
 }  // namespace
 
 std::vector<Option> ShardingOptions() {
-  return {{"shard", "I/N", "do only part I of N, from 1, and write it for merge"},
-          {"slurm", "", "submit the shards and their merge to Slurm; it needs --output"},
-          {"shards", "N", "how many shards --slurm makes (16)"}};
+  return {
+      {"shard", "I/N", "do only part I of N, from 1, and write it for merge", Affects::kExecution},
+      {"slurm", "", "submit the shards and their merge to Slurm; it needs --output",
+       Affects::kExecution},
+      {"shards", "N", "how many shards --slurm makes (16)", Affects::kExecution}};
 }
 
 absl::StatusOr<Shard> ShardFor(const CommandLine& command_line,
                                const std::vector<std::string>& inputs, size_t jobs,
                                const Shard* joined) {
   std::error_code ignored;
-  Shard shard{.command = command_line.WordsWithout(
-                  {"shard", "slurm", "shards", "jobs", "output", "format", "html"}),
+  Shard shard{.command = joined != nullptr ? joined->command : command_line.StudyWords(),
               .folder = std::filesystem::current_path(ignored),
               .program = PLUGSCHED_VERSION,
               .jobs_in_study = jobs};

@@ -1,4 +1,4 @@
-// What the program says when a signal ends it.
+// Decides what the program does and says when it gets a signal.
 #pragma once
 
 #include <csignal>
@@ -8,20 +8,17 @@
 
 namespace plugsched {
 
-// A closed pipe and a limit on file size become errors that can be reported.
+// Turns a closed pipe and a limit on file size into write errors, which can be reported.
 void SurviveFailedWrites();
 
-// Unless the verb runs a command, which has its own say, Ctrl-C and its like get a last word.
+// Makes SIGINT, SIGTERM and SIGHUP print a message before they end the program. A verb that runs a
+// command is left alone, since it passes those signals on to the command.
 void HandleSignals(const Verb& verb);
 
-// Adds to that last word.
+// Sets a line of advice to print after that message. An empty string removes the line.
 void SayIfInterrupted(const std::string& advice);
 
-// From now on, a crash of this process is put down to the plugin files so named. A built-in
-// plugin is passed over.
-void SuspectOfCrashes(const std::string& selector);
-
-// While one exists, Ctrl-C and its like wait.
+// While one exists, SIGINT, SIGTERM and SIGHUP are held back.
 class Uninterrupted {
  public:
   Uninterrupted();

@@ -53,9 +53,8 @@ absl::StatusOr<Exit> SubmitToSlurm(const Shard& study, const CommandLine& comman
   for (int64_t number = 1; number <= count; ++number) {
     std::filesystem::remove(merge.emplace_back(absl::StrCat(folder, number, ".jsonl")), error);
   }
-  for (const std::string option : {"output", "format", "html"}) {
-    if (const auto value = command_line.Last(option)) merge.push_back("--" + option + "=" + *value);
-  }
+  for (const Option& option : command_line.Given(Affects::kOutput))
+    merge.push_back(option.LongForm() + "=" + command_line.All(option.LongName()).back());
   const std::string logs = "--output=" + absl::StrReplaceAll(folder, {{"%", "%%"}});
   const std::string jobs = command_line.Last("jobs").value_or("1");
   PS_ASSIGN_OR_RETURN(

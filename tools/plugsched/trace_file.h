@@ -25,11 +25,14 @@ class TraceFile {
 
   Observer& observer() { return tracer_; }
 
+  // Writes the last events. The file is then ready to be committed.
   absl::Status Finish(Time end) {
     tracer_.Finish(end);
     spool_.reset();
-    return file_.Commit();
+    return file_.Flush();
   }
+
+  OutputFile& file() { return file_; }
 
  private:
   OutputFile file_;

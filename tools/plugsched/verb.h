@@ -20,12 +20,22 @@ enum class Exit : uint8_t {
   kOwnFailure = 125
 };
 
+// What an option has an effect on.
+enum class Affects : uint8_t {
+  kRun,        // each single run, so a command that repeats a run needs it too
+  kStudy,      // which runs are made and how they are judged
+  kExecution,  // how the work is divided or carried out, but not its result
+  kOutput,     // where the results go, and in what form
+};
+
 struct Option {
   std::string name;   // "output,o" adds a short form
   std::string value;  // its placeholder; empty for a switch
   std::string help;
+  Affects affects = Affects::kStudy;
 
-  std::string LongForm() const { return "--" + name.substr(0, name.find(',')); }
+  std::string LongName() const { return name.substr(0, name.find(',')); }
+  std::string LongForm() const { return "--" + LongName(); }
 };
 
 struct Verb {

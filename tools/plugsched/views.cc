@@ -7,6 +7,7 @@
 #include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
 #include "framework/report/top_report.h"
+#include "tools/plugsched/runner.h"
 
 namespace plugsched {
 namespace {
@@ -28,8 +29,8 @@ std::string SubjectOf(const Workload& workload) {
 absl::Status Observe(const Job& job, const std::vector<Observer*>& observers) {
   SimOptions options = OptionsFor(job);
   options.observers = observers;
-  return observers.empty() ? absl::OkStatus()
-                           : Simulate(*job.workload, job.contender->plugin, options).status();
+  options.progress = ProgressReporter(*job.workload);
+  return Simulate(*job.workload, job.contender->plugin, options).status();
 }
 
 }  // namespace
@@ -94,6 +95,25 @@ absl::StatusOr<Views> Views::Open(const Wanted& wanted, const Topology& topology
 }
 
 absl::StatusOr<WatchedRun> Views::Finish(RunResult result) {
+  PS_ASSIGN_OR_RETURN(WatchedRun run, Collect(std::move(result)));
+  if (trace_) PS_RETURN_IF_ERROR(trace_->file().Commit());
+  return run;
+}
+
+absl::StatusOr<WatchedRun> Views::WatchInChild(const Job& job, const RunResult& result,
+                                               const JobRunner& runner) {
+  if (observers_.empty()) return WatchedRun{result};
+  if (trace_) PS_RETURN_IF_ERROR(trace_->file().Flush());
+  const auto watch = [&]() -> absl::StatusOr<WatchedRun> {
+    PS_RETURN_IF_ERROR(Observe(job, observers_));
+    return Collect(result);
+  };
+  PS_ASSIGN_OR_RETURN(WatchedRun run, runner.InChild<WatchedRun>(watch));
+  if (trace_) PS_RETURN_IF_ERROR(trace_->file().Commit());
+  return run;
+}
+
+absl::StatusOr<WatchedRun> Views::Collect(RunResult result) {
   WatchedRun run{std::move(result)};
   if (trace_) PS_RETURN_IF_ERROR(trace_->Finish(run.result.elapsed));
   if (timeline_) run.timeline = timeline_->Finish(run.result.elapsed);
@@ -114,13 +134,18 @@ absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t
   if (const auto path = command_line.Last("trace"))
     wanted.trace_path = TracePath(*path, result.scheduler, runs);
 
+  ProgressLine progress;
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
   // The explanation comes first, since it shows where the timeline should be exact.
   std::optional<Explanation> explanation;
   if (question.task || command_line.Has("html")) {
-    Explainer explainer(topology, result, question.task.value_or(SubjectOf(*job.workload)),
-                        question.waits);
-    PS_RETURN_IF_ERROR(Observe(job, {&explainer}));
-    explanation = explainer.Finish(result.elapsed);
+    const auto explain = [&]() -> absl::StatusOr<Explanation> {
+      Explainer explainer(topology, result, question.task.value_or(SubjectOf(*job.workload)),
+                          question.waits);
+      PS_RETURN_IF_ERROR(Observe(job, {&explainer}));
+      return explainer.Finish(result.elapsed);
+    };
+    PS_ASSIGN_OR_RETURN(explanation, runner.InChild<Explanation>(explain));
   }
   if (explanation && command_line.Has("html")) {
     wanted.timeline = TimelineOptionsFor(
@@ -128,8 +153,7 @@ absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t
     wanted.timeline->followed.insert(explanation->task);
   }
   PS_ASSIGN_OR_RETURN(Views views, Views::Open(wanted, topology, result.hz));
-  PS_RETURN_IF_ERROR(Observe(job, views.observers()));
-  PS_ASSIGN_OR_RETURN(WatchedRun run, views.Finish(result));
+  PS_ASSIGN_OR_RETURN(WatchedRun run, views.WatchInChild(job, result, runner));
   run.explanation = explanation;
   return run;
 }

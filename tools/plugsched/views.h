@@ -11,7 +11,7 @@
 #include "framework/observe/snapshot_recorder.h"
 #include "framework/observe/timeline_recorder.h"
 #include "framework/report/html_page.h"
-#include "framework/study/runs.h"
+#include "framework/study/job_runner.h"
 #include "tools/plugsched/output.h"
 #include "tools/plugsched/trace_file.h"
 
@@ -46,9 +46,18 @@ class Views {
   static absl::StatusOr<Views> Open(const Wanted& wanted, const Topology& topology, int hz);
 
   const std::vector<Observer*>& observers() const { return observers_; }
+
+  // Gives what the observers have seen of a run in this process, and commits the trace.
   absl::StatusOr<WatchedRun> Finish(RunResult result);
 
+  // Simulates the job under the observers in a child process, and then does as Finish does.
+  // `result` is what the job gave before.
+  absl::StatusOr<WatchedRun> WatchInChild(const Job& job, const RunResult& result,
+                                          const JobRunner& runner);
+
  private:
+  absl::StatusOr<WatchedRun> Collect(RunResult result);
+
   std::unique_ptr<TraceFile> trace_;
   std::unique_ptr<TimelineRecorder> timeline_;
   std::unique_ptr<SnapshotRecorder> top_;

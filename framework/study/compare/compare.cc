@@ -81,15 +81,25 @@ std::vector<Metric> MetricsForGroup(const TaskSpec& spec, const Workload& worklo
 
 absl::StatusOr<Comparison> Compare(const Workload& workload,
                                    const std::vector<Contender>& contenders, int seeds,
-                                   const StudyOptions& options) {
+                                   const JobRunner& runner) {
   Comparison comparison{.seeds = seeds};
-  std::vector<Job> jobs;
+  std::vector<std::vector<Job>> batches;
   for (const Contender& contender : contenders) {
-    comparison.schedulers.push_back(contender.plugin.name());
+    std::vector<Job>& jobs = batches.emplace_back();
     for (int seed = 0; seed < seeds; ++seed)
       jobs.push_back({&workload, &contender, workload.seed + seed});
   }
-  PS_ASSIGN_OR_RETURN(comparison.runs, RunJobs(jobs, options));
+  PS_ASSIGN_OR_RETURN(std::vector<BatchResult> results, runner.RunBatches(batches));
+  for (size_t i = 0; i < contenders.size(); ++i) {
+    const std::string name = contenders[i].plugin.name();
+    if (results[i].ok()) {
+      comparison.schedulers.push_back(name);
+      std::ranges::move(*results[i], std::back_inserter(comparison.runs));
+    } else {
+      comparison.failures.push_back({name, std::string(results[i].status().message())});
+    }
+  }
+  if (comparison.runs.empty()) return comparison;
 
   std::vector<Selection> everyone;
   const std::vector<int> numbers = workload.GroupNumbers();

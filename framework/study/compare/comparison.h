@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "framework/model/claims.h"
 #include "framework/model/metric.h"
 #include "framework/model/result.h"
@@ -53,13 +55,28 @@ struct PublishedCase {
   std::vector<CaseFigure> figures;
 };
 
+// A scheduler whose plugin broke a rule, crashed, hung or called exit.
+struct SchedulerFailure {
+  std::string scheduler;
+  std::string message;
+};
+
 struct Comparison {
-  std::vector<std::string> schedulers;
+  // Gives Aborted, with the messages of all the failures, if there are any.
+  absl::Status FailureStatus() const {
+    std::string messages;
+    for (const SchedulerFailure& failure : failures)
+      absl::StrAppend(&messages, messages.empty() ? "" : "\n\n", failure.message);
+    return failures.empty() ? absl::OkStatus() : absl::AbortedError(messages);
+  }
+
+  std::vector<std::string> schedulers;  // those that have a column
   int seeds = 1;
   std::vector<RunResult> runs;          // by scheduler, then by seed
   std::vector<ComparedTasks> sections;  // the whole run, then each group
   PublishedCase published;              // with no figures unless the workload is a case
   std::optional<Ranking> ranking;       // if there is a goal
+  std::vector<SchedulerFailure> failures;
 };
 
 }  // namespace plugsched

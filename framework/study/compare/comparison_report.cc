@@ -113,6 +113,12 @@ std::string ComparisonHeading(const Comparison& comparison) {
     const std::string tuned = SchedulerWithSettings(comparison.runs[run]);
     if (tuned != comparison.runs[run].scheduler) absl::StrAppend(&text, "with ", tuned, "\n");
   }
+  for (const SchedulerFailure& failure : comparison.failures) {
+    const bool has_column = std::ranges::count(comparison.schedulers, failure.scheduler) > 0;
+    absl::StrAppend(&text, Printable(failure.scheduler),
+                    has_column ? " failed in a further run" : " failed, and is left out",
+                    "; see the error.\n");
+  }
   return text;
 }
 
@@ -229,6 +235,12 @@ std::string ComparisonJson(const Comparison& comparison) {
       json.Objects("metrics", section.metrics,
                    [&](const ComparedMetric& metric) { WriteMetric(json, comparison, metric); });
     });
+    if (!comparison.failures.empty()) {
+      json.Objects("failures", comparison.failures, [&](const SchedulerFailure& failure) {
+        json.Field("scheduler", failure.scheduler);
+        json.Field("message", failure.message);
+      });
+    }
     if (comparison.ranking) WriteRanking(json, *comparison.ranking);
     if (!comparison.published.figures.empty()) WritePublishedCase(json, comparison.published);
   });

@@ -63,7 +63,7 @@ std::optional<double> MeanOf(const RunSet& runs, const FigureRow& row, uint64_t 
 
 absl::StatusOr<PublishedCase> SimulatePublishedCase(const Workload& workload,
                                                     const std::vector<Contender>& contenders,
-                                                    int seeds, const StudyOptions& options) {
+                                                    int seeds, const JobRunner& runner) {
   const Claims& claims = workload.claims;
   std::vector<Figure> figures = claims.figures;
   std::erase_if(figures, [&](const Figure& figure) {
@@ -79,7 +79,7 @@ absl::StatusOr<PublishedCase> SimulatePublishedCase(const Workload& workload,
       }
     }
   }
-  PS_RETURN_IF_ERROR(runs.Run(options));
+  PS_RETURN_IF_ERROR(runs.Run(runner));
 
   PublishedCase published{claims.title.empty() ? workload.file : claims.title, claims.source,
                           seeds};

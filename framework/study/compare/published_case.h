@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "framework/study/compare/comparison.h"
-#include "framework/study/runs.h"
+#include "framework/study/job_runner.h"
 
 namespace plugsched {
 
@@ -13,6 +13,6 @@ namespace plugsched {
 // a figure are run too, since a verdict on direction depends on them.
 absl::StatusOr<PublishedCase> SimulatePublishedCase(const Workload& workload,
                                                     const std::vector<Contender>& contenders,
-                                                    int seeds, const StudyOptions& options);
+                                                    int seeds, const JobRunner& runner);
 
 }  // namespace plugsched

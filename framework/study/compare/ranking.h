@@ -6,13 +6,14 @@
 
 #include "absl/status/statusor.h"
 #include "framework/study/compare/comparison.h"
-#include "framework/study/runs.h"
+#include "framework/study/job_runner.h"
 
 namespace plugsched {
 
-// `comparison` holds the plain runs of the same workload and contenders.
-absl::StatusOr<Ranking> RankOn(const Goal& goal, const Comparison& comparison,
-                               const Workload& workload, const std::vector<Contender>& contenders,
-                               const StudyOptions& options);
+// Sets the ranking of `comparison`, which holds the plain runs of these contenders. A scheduler
+// that fails in a shaken run is added to the failures and gets no rank.
+absl::Status RankOn(const Goal& goal, const Workload& workload,
+                    const std::vector<Contender>& contenders, const JobRunner& runner,
+                    Comparison& comparison);
 
 }  // namespace plugsched

@@ -38,8 +38,10 @@ absl::Status CheckSchedulerNames(const Workload& workload,
     std::vector<std::string> names = expectation.schedulers;
     for (const auto& weakness : expectation.weaknesses) names.push_back(weakness.first);
     for (const std::string& name : names) {
+      // These lists only select among the contenders, so they never have a plugin file loaded.
+      if (IsPluginFile(name)) continue;
       PS_RETURN_IF_ERROR(
-          At({workload.file, expectation.formula.line}, FindContender(name, contenders).status()));
+          FindContender(name, contenders, {workload.file, expectation.formula.line}).status());
     }
   }
   return absl::OkStatus();
@@ -81,7 +83,8 @@ absl::StatusOr<Cell> Judge(Cell cell, const MatrixRow& row,
   for (const Expectation& one : expectations) {
     PS_RETURN_IF_ERROR(runs.Need(one.formula, cell.scheduler, cell.seed));
   }
-  PS_RETURN_IF_ERROR(runs.Run({.progress = ReportProgress}));
+  // The whole cell already has a child process of its own.
+  PS_RETURN_IF_ERROR(runs.Run({{.in_process = true}}));
 
   for (const Formula& formula : readings) {
     cell.readings.push_back(
@@ -133,8 +136,9 @@ absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
     for (const Contender& contender : contenders) {
       for (int offset = 0; offset < seeds; ++offset) {
         const uint64_t seed = row.workload.seed + offset;
-        matrix.cells.push_back({row.name, row.workload.file, row.machine, contender.plugin.name(),
-                                seed, row.command_for ? row.command_for(contender, seed) : ""});
+        matrix.cells.push_back(
+            {row.name, row.workload.file, row.machine, contender.plugin.name(), seed,
+             row.command_for ? row.command_for({&row.workload, &contender, seed}) : ""});
       }
     }
   }

@@ -21,7 +21,7 @@ struct MatrixRow {
   std::string skipped;  // why it cannot run here, if it cannot
 
   // Words the command that repeats one cell of the row.
-  std::function<std::string(const Contender&, uint64_t seed)> command_for;
+  std::function<std::string(const Job&)> command_for;
 };
 
 // A plugin at fault breaks only its own cells; bad input fails the whole matrix. Only the

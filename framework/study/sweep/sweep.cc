@@ -1,7 +1,9 @@
 #include "framework/study/sweep/sweep.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "framework/input/value_list.h"
 #include "framework/model/status.h"
 #include "framework/sim/preflight.h"
 #include "framework/study/codec.h"
@@ -22,7 +24,7 @@ absl::StatusOr<PluginSettings> SettingsUnder(const SweepPlan& plan, const SweepS
 // The best of many is partly the luckiest, and may owe its place to the phase of the tick. So the
 // fresh runs are also shaken.
 absl::Status Confirm(const SweepPlan& plan, std::vector<SweepSetting> rivals, SweepVerdict& verdict,
-                     const StudyOptions& options) {
+                     const JobRunner& runner) {
   const SweepSetting usual{verdict.winner.scheduler, {}, verdict.cpus};
   if (!verdict.winner.tunables.empty()) rivals.push_back(usual);
   const int seeds = std::max(kFewestFreshSeeds, static_cast<int>(plan.sweep.seeds.size()));
@@ -33,7 +35,7 @@ absl::Status Confirm(const SweepPlan& plan, std::vector<SweepSetting> rivals, Sw
     std::vector<Job> jobs;
     for (int offset = 0; offset < seeds; ++offset)
       jobs.emplace_back(plan.JobFor(rival, contender, first_seed + offset)).shake = kDefaultShake;
-    PS_ASSIGN_OR_RETURN(const std::vector<RunResult> results, RunJobs(jobs, options));
+    PS_ASSIGN_OR_RETURN(const std::vector<RunResult> results, runner.RunAll(jobs));
     std::vector<std::optional<double>> values(seeds);
     std::ranges::transform(results, values.begin(), [&](const RunResult& result) {
       return verdict.ranking.goal.In(result);
@@ -51,7 +53,7 @@ absl::Status Confirm(const SweepPlan& plan, std::vector<SweepSetting> rivals, Sw
 }
 
 absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep, const Goal& goal,
-                                       int cpus, const StudyOptions& options) {
+                                       int cpus, const JobRunner& runner) {
   std::vector<Placing> placings;
   std::map<std::string, const SweepSetting*> by_name;
   for (size_t index = 0; index < sweep.settings.size(); ++index) {
@@ -67,7 +69,9 @@ absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep
   verdict.winner = *by_name[order.front().name];
   if (!order.front().value) return verdict;
 
-  PS_ASSIGN_OR_RETURN(const PluginSettings known, SettingsUnder(plan, verdict.winner));
+  PS_ASSIGN_OR_RETURN(const PluginSettings known, runner.InChild<PluginSettings>([&] {
+    return SettingsUnder(plan, verdict.winner);
+  }));
   for (const Setting& setting : verdict.winner.tunables) {
     const Tunable& tunable = *std::ranges::find(known.tunables, setting.name, &Tunable::name);
     if (!tunable.original.empty())
@@ -76,19 +80,12 @@ absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep
   std::vector<SweepSetting> rivals(std::min(order.size(), kMaxFinalists));
   for (size_t place = 0; place < rivals.size(); ++place)
     rivals[place] = *by_name[order[place].name];
-  PS_RETURN_IF_ERROR(Confirm(plan, rivals, verdict, options));
+  PS_RETURN_IF_ERROR(Confirm(plan, rivals, verdict, runner));
   return verdict;
 }
 
-}  // namespace
-
-Job SweepPlan::JobFor(const SweepSetting& setting, Contender& contender, uint64_t seed) const {
-  contender.tunables = setting.tunables;
-  return {&workloads.at(setting.cpus), &contender, seed};
-}
-
-absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan) {
-  for (const auto& entry : plan.workloads) PS_RETURN_IF_ERROR(Preflight(entry.second));
+// Starts the plugin with each setting, and warns if two settings come to the same.
+absl::StatusOr<std::vector<std::string>> TrySettings(const SweepPlan& plan) {
   std::vector<std::string> warnings;
   std::map<std::string, const SweepSetting*> by_effect;
   for (const SweepSetting& setting : plan.sweep.settings) {
@@ -104,14 +101,56 @@ absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan) {
   return warnings;
 }
 
+}  // namespace
+
+Job SweepPlan::JobFor(const SweepSetting& setting, Contender& contender, uint64_t seed) const {
+  contender.tunables = setting.tunables;
+  return {&workloads.at(setting.cpus), &contender, seed};
+}
+
+absl::Status CheckSweepSize(size_t runs) {
+  if (runs <= kMaxSweepRuns) return absl::OkStatus();
+  return BadInput("the sweep would have more than the limit of ", kMaxSweepRuns, " runs");
+}
+
+absl::StatusOr<std::vector<SweepSetting>> Combinations(const Contender& contender,
+                                                       const Workload& workload,
+                                                       const JobRunner& runner, Sweep& sweep) {
+  const std::string& scheduler = contender.plugin.name();
+  PS_ASSIGN_OR_RETURN(const PluginSettings known,
+                      runner.SettingsOf(contender.plugin, {}, workload));
+  std::vector<SweepSetting> settings{{scheduler}};
+  for (const Setting& listed : contender.tunables) {
+    const std::string name = scheduler + "." + listed.name;
+    const auto kind = std::ranges::find(known.tunables, listed.name, &Tunable::name);
+    if (kind == known.tunables.end())
+      return runner.SettingsOf(contender.plugin, {listed}, workload).status();
+    if (std::ranges::count(sweep.tunables, name) > 0)
+      return BadInput(name, " is given twice; list its values with commas");
+    sweep.tunables.push_back(name);
+    const absl::StatusOr<std::vector<int64_t>> values = ParseValueList(listed.value, *kind);
+    if (!values.ok()) return BadInput(name, ": ", values.status().message());
+    PS_RETURN_IF_ERROR(CheckSweepSize(settings.size() * values->size()));
+    for (const SweepSetting& shorter : std::exchange(settings, {})) {
+      for (const int64_t value : *values)
+        settings.emplace_back(shorter).tunables.push_back({listed.name, kind->Format(value)});
+    }
+  }
+  return settings;
+}
+
+absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan, const JobRunner& runner) {
+  for (const auto& entry : plan.workloads) PS_RETURN_IF_ERROR(Preflight(entry.second));
+  return runner.InChild<std::vector<std::string>>([&] { return TrySettings(plan); });
+}
+
 absl::Status RunSweep(const SweepPlan& plan, ShardRun& shard_run) {
   const Sweep& sweep = plan.sweep;
   const auto work = [&](size_t index) -> Reply {
     const SweepSetting& setting = sweep.settings[index / sweep.seeds.size()];
     Contender contender{plan.plugins.at(setting.scheduler)};
     const Job job = plan.JobFor(setting, contender, sweep.seeds[index % sweep.seeds.size()]);
-    PS_ASSIGN_OR_RETURN(const RunResult result,
-                        RunJob(job, [&](Time /*time*/) { ReportProgress(0); }));
+    PS_ASSIGN_OR_RETURN(const RunResult result, RunJob(job, ProgressReporter(*job.workload)));
     SweepRun run{result.cut_short, sweep.goal ? sweep.goal->In(result) : std::nullopt};
     const Selection all = AllTasks(result);
     for (const Metric metric : kSweptMetrics) run.values.push_back(Measure(result, metric, all));
@@ -123,15 +162,17 @@ absl::Status RunSweep(const SweepPlan& plan, ShardRun& shard_run) {
 }
 
 absl::StatusOr<Sweep> ConcludeSweep(const SweepPlan& plan, const Shard& shard,
-                                    const StudyOptions& options) {
+                                    const JobRunner& runner) {
   Sweep sweep = plan.sweep;
   for (const auto& [index, record] : shard.records) {
     const absl::Status decoded = DecodeRecord(record, sweep.runs.emplace_back());
     if (absl::IsAborted(decoded)) {
       const SweepSetting& setting = sweep.settings[index / sweep.seeds.size()];
-      return absl::AbortedError(absl::StrCat(setting.Name(), " on ", Counted(setting.cpus, "CPU"),
-                                             ", seed ", sweep.seeds[index % sweep.seeds.size()],
-                                             ": ", decoded.message()));
+      Contender contender{plan.plugins.at(setting.scheduler)};
+      const Job job = plan.JobFor(setting, contender, sweep.seeds[index % sweep.seeds.size()]);
+      const std::string where = absl::StrCat(setting.Name(), " on ", Counted(setting.cpus, "CPU"),
+                                             ", seed ", job.seed, ": ");
+      return runner.WithCommand(absl::AbortedError(absl::StrCat(where, decoded.message())), &job);
     }
     PS_RETURN_IF_ERROR(decoded);
     sweep.runs.back().values.resize(kSweptMetrics.size());
@@ -139,7 +180,7 @@ absl::StatusOr<Sweep> ConcludeSweep(const SweepPlan& plan, const Shard& shard,
   for (const auto& entry : plan.workloads) {
     if (!plan.sweep.goal) break;
     PS_ASSIGN_OR_RETURN(sweep.verdicts.emplace_back(),
-                        VerdictOn(plan, sweep, *plan.sweep.goal, entry.first, options));
+                        VerdictOn(plan, sweep, *plan.sweep.goal, entry.first, runner));
   }
   return sweep;
 }

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "framework/study/runs.h"
+#include "framework/study/job_runner.h"
 #include "framework/study/shard/run_shard.h"
 #include "framework/study/sweep/sweep_result.h"
 
@@ -19,14 +19,22 @@ struct SweepPlan {
   std::map<std::string, Plugin> plugins;
 };
 
-// Refuses a plan of which any run could not start. Gives warnings.
-absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan);
+// Gives every combination of the values that the contender's tunables list; the last tunable varies
+// fastest. Adds the tunables' names to `sweep`.
+absl::StatusOr<std::vector<SweepSetting>> Combinations(const Contender& contender,
+                                                       const Workload& workload,
+                                                       const JobRunner& runner, Sweep& sweep);
+
+absl::Status CheckSweepSize(size_t runs);
+
+// Refuses the plan if any of its runs could not start, and otherwise gives warnings about it.
+absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan, const JobRunner& runner);
 
 // Makes the runs of the shard_run's shard.
 absl::Status RunSweep(const SweepPlan& plan, ShardRun& shard_run);
 
 // From a shard that has every run.
 absl::StatusOr<Sweep> ConcludeSweep(const SweepPlan& plan, const Shard& shard,
-                                    const StudyOptions& options);
+                                    const JobRunner& runner);
 
 }  // namespace plugsched

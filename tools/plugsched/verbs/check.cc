@@ -10,7 +10,7 @@
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
-#include "tools/plugsched/workers.h"
+#include "tools/plugsched/runner.h"
 
 namespace plugsched {
 namespace {
@@ -47,22 +47,9 @@ absl::Status Save(Breach& breach, const std::string& scheduler) {
   return WriteFile(breach.saved_as, text);
 }
 
-// Loading runs the plugin's code too.
-absl::Status TryLoading(const std::string& selector) {
-  const auto load = [&](size_t /*job*/) {
-    FindPlugin(selector).IgnoreError();
-    return std::string();
-  };
-  PS_ASSIGN_OR_RETURN(const auto answers, RunIsolated(1, load, {}));
-  if (answers.front().ok()) return absl::OkStatus();
-  return BadInput(Printable(selector), ": in plugsched_entry, or while loading, the plugin ",
-                  answers.front().status().message());
-}
-
 absl::StatusOr<Exit> CheckPlugin(const CommandLine& command_line) {
   const std::vector<std::string> selectors = command_line.List("cpusched");
   if (selectors.size() != 1) return BadInput("check takes one scheduler, as in cpusched=./mine.so");
-  PS_RETURN_IF_ERROR(TryLoading(selectors.front()));
   PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
                       ChooseContenders(selectors, command_line));
   const Contender& contender = contenders.front();
@@ -117,9 +104,12 @@ Verb CheckVerb() {
           .examples = {"cpusched=round_robin", "cpusched=ule ule.slice=2 --workloads 24 --seed 7"},
           .options =
               Joined({{SchedulerOption(),
-                       {"workloads", "N", "how many random workloads to try (120)"},
+                       {"workloads", "N", "how many random workloads to try (120)", Affects::kRun},
                        {"seed", "N", "which ones (1)"},
-                       {"timeout", "TIME", "call it a hang after this long without progress (2s)"},
+                       {"timeout", "TIME", "call it a hang after this long without progress (2s)",
+                        Affects::kRun},
+                       InProcessOption(),
+                       NoWorkloadPluginsOption(),
                        JobsOption()},
                       Output::Options(PlainFormats())}),
           .run = CheckPlugin};

@@ -13,13 +13,13 @@
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/runner.h"
 #include "tools/plugsched/views.h"
-#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
 
-// Published figures are for the workload as it is written.
+// Published figures hold only for the workload as it is written.
 bool IsAltered(const CommandLine& command_line) {
   return command_line.Has("cpus") || command_line.Has("machine") || command_line.Has("duration") ||
          command_line.Has("hz");
@@ -45,65 +45,127 @@ std::string Render(const PublishedCase& published, const Output& output) {
   }
 }
 
-// They show each scheduler's first seed.
-absl::Status WriteViews(const Comparison& comparison, const Workload& workload,
-                        const std::vector<Contender>& contenders, const CommandLine& command_line) {
+// Loads the schedulers. One that crashes or hangs while it is loaded goes into `failures`.
+absl::StatusOr<std::vector<Contender>> LoadSurvivors(const CommandLine& command_line,
+                                                     std::vector<SchedulerFailure>& failures) {
+  std::vector<std::string> survivors;
+  for (const std::string& selector : command_line.List("cpusched")) {
+    const absl::Status loaded = FindPlugin(selector).status();
+    if (absl::IsAborted(loaded)) {
+      failures.push_back({selector, std::string(loaded.message())});
+    } else {
+      survivors.push_back(selector);
+    }
+  }
+  if (survivors.empty()) PS_RETURN_IF_ERROR(Comparison{.failures = failures}.FailureStatus());
+  return ChooseContenders(survivors, command_line);
+}
+
+// Writes the page and the traces, which show each scheduler's first seed.
+absl::Status WriteViews(const Workload& workload, const std::vector<Contender>& contenders,
+                        size_t schedulers_asked_for, const CommandLine& command_line,
+                        Comparison& comparison) {
   if (!command_line.Has("html") && !command_line.Has("trace")) return absl::OkStatus();
   Question question;
   if (comparison.ranking && !comparison.ranking->goal.task.empty())
     question.task = comparison.ranking->goal.task;
   std::vector<WatchedRun> runs;
   for (size_t i = 0; i < contenders.size(); ++i) {
-    PS_ASSIGN_OR_RETURN(runs.emplace_back(), Watch({&workload, &contenders[i], workload.seed},
-                                                   comparison.runs[i * comparison.seeds],
-                                                   contenders.size(), command_line, question));
+    absl::StatusOr<WatchedRun> run =
+        Watch({&workload, &contenders[i]}, comparison.runs[i * comparison.seeds],
+              schedulers_asked_for, command_line, question);
+    if (absl::IsAborted(run.status())) {
+      comparison.failures.push_back(
+          {comparison.schedulers[i], std::string(run.status().message())});
+    } else {
+      PS_ASSIGN_OR_RETURN(runs.emplace_back(), std::move(run));
+    }
   }
+  if (runs.empty()) return absl::OkStatus();
   return WriteHtml(command_line, [&](const std::string& command) {
     return ComparisonHtml(comparison, runs, command);
   });
 }
 
-absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
-  PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
-  PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
-                      ChooseContenders(command_line.List("cpusched"), command_line));
-  PS_RETURN_IF_ERROR(CheckTunables(workload, contenders, command_line));
-  PS_ASSIGN_OR_RETURN(const int64_t seeds, command_line.Integer("seeds", 1, kMaxSeeds, 1));
-  const std::vector<std::string> inputs = InputsOf(workload, contenders);
-  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, TableFormats(), inputs));
-  PS_RETURN_IF_ERROR(CheckTracePaths(command_line, contenders, inputs));
-  PS_ASSIGN_OR_RETURN(const std::optional<Goal> goal, GoalFor(command_line, workload));
-  const bool only_published = command_line.Has("published");
-  for (const char* option : {"goal", "html", "trace"}) {
-    if (only_published && command_line.Has(option))
-      return BadInput("give --", option, " or --published, not both");
-  }
+absl::StatusOr<PublishedCase> PublishedFigures(const Workload& workload,
+                                               const std::vector<Contender>& contenders,
+                                               const JobRunner& runner,
+                                               const CommandLine& command_line) {
+  if (IsAltered(command_line)) return PublishedCase();
+  PS_ASSIGN_OR_RETURN(const int64_t seeds,
+                      command_line.Integer("seeds", 1, kMaxSeeds, workload.claims.seeds));
+  return SimulatePublishedCase(workload, contenders, static_cast<int>(seeds), runner);
+}
 
-  ProgressLine progress;
-  PS_ASSIGN_OR_RETURN(const StudyOptions options, StudyOptionsFor(command_line, progress));
-  Comparison comparison;
-  if (!only_published) {
-    PS_ASSIGN_OR_RETURN(comparison,
-                        Compare(workload, contenders, static_cast<int>(seeds), options));
+absl::Status WritePublishedOnly(const Workload& workload, const std::vector<Contender>& contenders,
+                                const Output& output, const CommandLine& command_line) {
+  for (const char* option : {"goal", "html", "trace"}) {
+    if (command_line.Has(option)) return BadInput("give --", option, " or --published, not both");
   }
+  ProgressLine progress;
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
+  PS_ASSIGN_OR_RETURN(const PublishedCase published,
+                      PublishedFigures(workload, contenders, runner, command_line));
+  progress.Wipe();
+  if (published.figures.empty())
+    return At({workload.file}, BadInput("it has no [[figure]] for these schedulers and options"));
+  return output.Write(Render(published, output));
+}
+
+// If a plugin fails, the other schedulers' results are still written, and then the failure is
+// returned.
+absl::Status WriteComparison(const Workload& workload, std::vector<Contender> contenders,
+                             const std::vector<SchedulerFailure>& not_loaded, const Output& output,
+                             const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const int64_t seeds, command_line.Integer("seeds", 1, kMaxSeeds, 1));
+  PS_ASSIGN_OR_RETURN(const std::optional<Goal> goal, GoalFor(command_line, workload));
+  ProgressLine progress;
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
+  PS_ASSIGN_OR_RETURN(Comparison comparison,
+                      Compare(workload, contenders, static_cast<int>(seeds), runner));
+  comparison.failures.insert(comparison.failures.begin(), not_loaded.begin(), not_loaded.end());
+  if (comparison.runs.empty()) return comparison.FailureStatus();
+  const size_t asked_for = contenders.size();
+  std::erase_if(contenders, [&](const Contender& contender) {
+    return std::ranges::count(comparison.schedulers, contender.plugin.name()) == 0;
+  });
+
   if (goal) {
-    PS_ASSIGN_OR_RETURN(comparison.ranking,
-                        RankOn(*goal, comparison, workload, contenders, options));
-  } else if (!IsAltered(command_line) && (only_published || output.format() != Format::kCsv)) {
-    const int case_seeds =
-        command_line.Has("seeds") ? static_cast<int>(seeds) : workload.claims.seeds;
-    PS_ASSIGN_OR_RETURN(comparison.published,
-                        SimulatePublishedCase(workload, contenders, case_seeds, options));
+    PS_RETURN_IF_ERROR(RankOn(*goal, workload, contenders, runner, comparison));
+  } else if (output.format() != Format::kCsv) {
+    const absl::StatusOr<PublishedCase> published =
+        PublishedFigures(workload, contenders, runner, command_line);
+    if (absl::IsAborted(published.status())) {
+      comparison.failures.push_back(
+          {"the published case", std::string(published.status().message())});
+    } else {
+      PS_ASSIGN_OR_RETURN(comparison.published, published);
+    }
   }
   progress.Wipe();
-  if (only_published && comparison.published.figures.empty()) {
-    return At({workload.file}, BadInput("it has no [[figure]] for these schedulers and options"));
-  }
-
-  PS_RETURN_IF_ERROR(WriteViews(comparison, workload, contenders, command_line));
+  PS_RETURN_IF_ERROR(WriteViews(workload, contenders, asked_for, command_line, comparison));
   WarnOf(comparison.runs, output.format());
-  PS_RETURN_IF_ERROR(output.Write(only_published ? Render(comparison.published, output)
-                                                 : Render(comparison, output)));
+  PS_RETURN_IF_ERROR(output.Write(Render(comparison, output)));
+  return comparison.FailureStatus();
+}
+
+absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
+  std::vector<SchedulerFailure> not_loaded;
+  PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
+                      LoadSurvivors(command_line, not_loaded));
+  // A tunable may belong to a plugin that did not load, whose name is not known.
+  if (not_loaded.empty()) PS_RETURN_IF_ERROR(CheckTunables(workload, contenders, command_line));
+  std::vector<std::string> inputs = InputsOf(workload, contenders);
+  for (const SchedulerFailure& failure : not_loaded) inputs.push_back(failure.scheduler);
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, TableFormats(), inputs));
+  PS_RETURN_IF_ERROR(CheckTracePaths(command_line, contenders, inputs));
+  if (command_line.Has("published")) {
+    PS_RETURN_IF_ERROR(WritePublishedOnly(workload, contenders, output, command_line));
+    PS_RETURN_IF_ERROR(Comparison{.failures = not_loaded}.FailureStatus());
+  } else {
+    PS_RETURN_IF_ERROR(WriteComparison(workload, contenders, not_loaded, output, command_line));
+  }
   return Exit::kDone;
 }
 

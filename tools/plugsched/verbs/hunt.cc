@@ -11,9 +11,9 @@
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
+#include "tools/plugsched/runner.h"
 #include "tools/plugsched/verbs/hunt_start.h"
 #include "tools/plugsched/views.h"
-#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
@@ -144,13 +144,12 @@ absl::StatusOr<Exit> HuntFor(const CommandLine& command_line) {
               << ".\n";
     return Exit::kDone;
   }
-  FindStory story{
-      .goal = goal,
-      .find = finds.front(),
-      .scheduler = hunted.plugin.name(),
-      .yardstick = against,
-      .command = "plugsched " + ShellWords(command_line.WordsWithout({"output", "jobs"})),
-      .preamble = preamble};
+  FindStory story{.goal = goal,
+                  .find = finds.front(),
+                  .scheduler = hunted.plugin.name(),
+                  .yardstick = against,
+                  .command = "plugsched " + ShellWords(command_line.StudyWords()),
+                  .preamble = preamble};
   if (finds.size() > 1) {
     FindStory second = story;
     second.find = finds.back();
@@ -202,7 +201,10 @@ Verb HuntVerb() {
                   {"seed", "N", "the seed of the search (1)"},
                   JobsOption(),
                   TimeoutOption(),
-                  {"output,o", "FILE", "write the workload there, not to standard output"}},
+                  InProcessOption(),
+                  NoWorkloadPluginsOption(),
+                  {"output,o", "FILE", "write the workload there, not to standard output",
+                   Affects::kOutput}},
       .run = HuntFor};
 }
 

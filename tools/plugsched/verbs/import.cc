@@ -13,6 +13,7 @@
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/runner.h"
 
 namespace plugsched {
 namespace {
@@ -25,7 +26,8 @@ absl::StatusOr<Exit> Import(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const TraceOptions options, TraceOptionsFor(command_line));
   PS_ASSIGN_OR_RETURN(TextStream text, TextStream::Open(path));
   PS_ASSIGN_OR_RETURN(Workload workload, ReadTrace(text, path, options));
-  MeasureFidelity(workload);
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
+  PS_RETURN_IF_ERROR(MeasureFidelity(workload, runner));
   const std::string toml = ImportedWorkloadToml(workload);
   if (toml.size() > kLargestTextFile || !CheckDocumentSize(toml, path).ok()) {
     return At(
@@ -52,8 +54,9 @@ Verb ImportVerb() {
           "would replay.",
       .examples = {"configs/traces/build.trace -o build.toml",
                    "configs/traces/build.trace --tree cc1"},
-      .options = Joined(
-          {TraceReadingOptions(), {{"output,o", "FILE", "write there, not to standard output"}}}),
+      .options = Joined({TraceReadingOptions(),
+                         IsolationFlags(),
+                         {{"output,o", "FILE", "write there, not to standard output"}}}),
       .run = Import};
 }
 

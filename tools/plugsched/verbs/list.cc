@@ -1,11 +1,11 @@
 // plugsched list
 #include "framework/model/status.h"
 #include "framework/report/catalogue.h"
-#include "framework/sim/simulator.h"
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/runner.h"
 
 namespace plugsched {
 namespace {
@@ -28,10 +28,11 @@ absl::StatusOr<Exit> List(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Output output,
                       Output::Open(command_line, PlainFormats(), InputsOf(setting, contenders)));
 
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
   std::vector<SchedulerInfo> schedulers;
   for (const auto& [plugin, tunables] : contenders) {
     PS_ASSIGN_OR_RETURN(const PluginSettings settings,
-                        SettingsOf(plugin, tunables, setting.machine, setting.hz));
+                        runner.SettingsOf(plugin, tunables, setting));
     schedulers.push_back({plugin.name(), plugin.summary(), plugin.fidelity(),
                           plugin.selector() == DefaultPluginName(), settings.tunables,
                           settings.attributes});
@@ -53,6 +54,7 @@ Verb ListVerb() {
       .examples = {"", "ule", "ule ule.profile=13"},
       .options = Joined({{{"cpusched", "NAME", "the same as NAME"},
                           {"cpus", "N", "show the defaults for this many CPUs (1)"}},
+                         IsolationFlags(),
                          Output::Options(PlainFormats())}),
       .run = List};
 }

@@ -3,25 +3,91 @@
 #include <iostream>
 
 #include "framework/model/status.h"
+#include "framework/report/fidelity_report.h"
 #include "framework/report/table.h"
+#include "framework/sim/preflight.h"
 #include "framework/study/matrix/baseline_reader.h"
 #include "framework/study/matrix/matrix.h"
 #include "framework/study/matrix/matrix_data.h"
 #include "framework/study/matrix/matrix_page.h"
 #include "framework/study/matrix/matrix_text.h"
+#include "framework/study/matrix/workload_files.h"
 #include "tools/plugsched/contenders.h"
+#include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/runner.h"
 #include "tools/plugsched/sharding.h"
 #include "tools/plugsched/slurm.h"
-#include "tools/plugsched/verbs/matrix_rows.h"
 #include "tools/plugsched/views.h"
-#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
 
 constexpr int64_t kMaxCells = 100'000;
+
+struct MachineChoice {
+  std::string name;
+  CommandLine command_line;  // with at most one machine and one number of CPUs
+};
+
+absl::StatusOr<std::vector<MachineChoice>> MachineChoices(const CommandLine& command_line) {
+  std::vector<MachineChoice> machines;
+  const std::vector<std::string> listed = command_line.List("machine");
+  const std::vector<std::string> names = ShortNames({listed.begin(), listed.end()});
+  machines.reserve(listed.size());
+  for (size_t i = 0; i < listed.size(); ++i)
+    machines.push_back({names[i], command_line.With("machine", listed[i])});
+  if (machines.empty()) machines.push_back({"", command_line});
+  if (!command_line.Has("cpus")) return machines;
+
+  PS_ASSIGN_OR_RETURN(const std::vector<int64_t> sizes, command_line.Integers("cpus", 1, kMaxCpus));
+  std::vector<MachineChoice> sized;
+  for (const MachineChoice& machine : machines) {
+    for (const int64_t cpus : sizes) {
+      sized.push_back(
+          {absl::StrCat(machine.name, machine.name.empty() ? "" : ", ", Counted(cpus, "CPU")),
+           machine.command_line.With("cpus", absl::StrCat(cpus))});
+    }
+  }
+  return sized;
+}
+
+absl::StatusOr<MatrixRow> RowFor(const std::string& name, const Workload& own,
+                                 const MachineChoice& machine) {
+  MatrixRow row{name, machine.name, own};
+  PS_RETURN_IF_ERROR(ApplyOverrides(machine.command_line, row.workload));
+  row.checked = row.workload.machine == own.machine || own.machine.file.empty();
+  if (const absl::Status fit = Preflight(row.workload); !fit.ok()) {
+    Workload at_home = row.workload;
+    at_home.machine = own.machine;
+    if (!Preflight(at_home).ok()) return fit;
+    row.skipped = std::string(fit.message());
+  }
+  row.command_for = [words = machine.command_line](const Job& job) {
+    return CommandFor("matrix", job, words);
+  };
+  return row;
+}
+
+absl::StatusOr<std::vector<MatrixRow>> MatrixRowsFor(const CommandLine& command_line) {
+  std::vector<std::string> paths = command_line.files();
+  if (paths.empty()) paths = {"configs"};
+  PS_ASSIGN_OR_RETURN(const std::vector<std::filesystem::path> files, WorkloadFiles(paths));
+  PS_ASSIGN_OR_RETURN(const std::vector<MachineChoice> machines, MachineChoices(command_line));
+  const std::vector<std::string> names = ShortNames(files);
+  std::vector<MatrixRow> rows;
+  for (size_t i = 0; i < files.size(); ++i) {
+    PS_ASSIGN_OR_RETURN(const Workload workload, ReadInput(files[i], command_line));
+    if (workload.fidelity)
+      std::cerr << Printable(workload.file) << "\n"
+                << FidelityText(workload.fidelity, kDefaultWidth);
+    for (const MachineChoice& machine : machines) {
+      PS_ASSIGN_OR_RETURN(rows.emplace_back(), RowFor(names[i], workload, machine));
+    }
+  }
+  return rows;
+}
 
 std::string Render(const Matrix& matrix, const CommandLine& command_line, const Output& output) {
   switch (output.format()) {
@@ -103,7 +169,6 @@ Verb MatrixVerb() {
                          SimulationOptions(),
                          {SeedsOption(),
                           {"baseline", "FILE", "show what changed since these JSON results"},
-                          TimeoutOption(),
                           {"values", "", "also show each workload's headline figure"},
                           HtmlOption()},
                          ShardingOptions(),

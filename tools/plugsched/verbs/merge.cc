@@ -1,6 +1,7 @@
 // plugsched merge
 #include <filesystem>
 
+#include "framework/core/plugin_loader.h"
 #include "framework/model/status.h"
 #include "framework/study/shard/shard_reader.h"
 #include "tools/plugsched/options.h"
@@ -10,7 +11,7 @@
 namespace plugsched {
 namespace {
 
-// The study's own command is given again, with all its pieces done.
+// Runs the study's own command again, with all its jobs already done.
 absl::StatusOr<Exit> MergeShards(const CommandLine& command_line) {
   namespace fs = std::filesystem;
   PS_RETURN_IF_ERROR(command_line.CheckNoScheduler());
@@ -21,19 +22,24 @@ absl::StatusOr<Exit> MergeShards(const CommandLine& command_line) {
   const Verb verb = is_sweep ? SweepVerb() : MatrixVerb();
   PS_ASSIGN_OR_RETURN(CommandLine study,
                       CommandLine::Parse(verb, {joined.command.begin() + 1, joined.command.end()}));
-  if (study.WordsWithout({"shard", "slurm", "output", "html"}) != joined.command)
-    return BadInput("the shards' command is damaged");
+  if (study.StudyWords() != joined.command) return BadInput("the shards' command is damaged");
 
   std::error_code ignored;
-  for (const std::string option : {"output", "html", "format", "jobs"}) {
-    const std::string value = command_line.Last(option).value_or("-");
-    const bool is_path = option == "output" || option == "html";
-    if (value != "-")
-      study = study.With(option, is_path ? fs::absolute(value, ignored).string() : value);
+  // The working folder may change below, so paths are made absolute.
+  for (const Option& option : MergeVerb().options) {
+    const std::string value = command_line.Last(option.LongName()).value_or("-");
+    if (value == "-") continue;
+    study = study.With(option.LongName(),
+                       option.value == "FILE" ? fs::absolute(value, ignored).string() : value);
   }
   if (std::ranges::any_of(study.files(),
                           [&](const std::string& file) { return !fs::exists(file, ignored); }))
     fs::current_path(joined.folder, ignored);
+  // It is the shard, and not the user, that names these plugin files.
+  for (const std::string& selector : study.List("cpusched")) {
+    if (IsPluginFile(selector))
+      PS_RETURN_IF_ERROR(FindPluginNamedAt(selector, {command_line.files().front()}).status());
+  }
   return (is_sweep ? PerformSweep : PerformMatrix)(study, &joined);
 }
 
@@ -49,7 +55,10 @@ Verb MergeVerb() {
           "that is missing, repeated or from another study. The study's files must be at hand: "
           "here, or where the shards were made.",
       .examples = {"1.jsonl 2.jsonl -o sweep.csv"},
-      .options = Joined({{JobsOption(), HtmlOption()}, Output::Options(AllFormats())}),
+      .options = Joined({{JobsOption(), NoWorkloadPluginsOption()},
+                         IsolationFlags(),
+                         {HtmlOption()},
+                         Output::Options(AllFormats())}),
       .run = MergeShards};
 }
 

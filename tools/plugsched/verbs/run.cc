@@ -4,8 +4,8 @@
 #include "tools/plugsched/live.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
+#include "tools/plugsched/runner.h"
 #include "tools/plugsched/views.h"
-#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {

@@ -1,27 +1,87 @@
 // plugsched sweep
 #include <iostream>
+#include <numeric>
 
 #include "framework/model/status.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/table.h"
+#include "framework/study/sweep/sweep.h"
 #include "framework/study/sweep/sweep_report.h"
 #include "tools/plugsched/checkpoint.h"
 #include "tools/plugsched/contenders.h"
+#include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
+#include "tools/plugsched/runner.h"
 #include "tools/plugsched/sharding.h"
 #include "tools/plugsched/slurm.h"
-#include "tools/plugsched/verbs/sweep_plan.h"
 #include "tools/plugsched/views.h"
-#include "tools/plugsched/workers.h"
 
 namespace plugsched {
 namespace {
 
+// A sweep takes the schedulers that cpusched= names; or else those whose tunables are given; or
+// else the one that `run` would take.
+std::vector<Setting> SweptSchedulers(const CommandLine& command_line, const Workload& workload) {
+  std::vector<std::string> names = command_line.List("cpusched");
+  if (names.empty()) names = command_line.TunedSchedulers();
+  if (names.empty()) return {workload.scheduler.value_or(Setting{.value = DefaultPluginName()})};
+  return NamedByUser(names);
+}
+
+absl::StatusOr<SweepPlan> SweepPlanFor(const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(std::vector<int64_t> sizes, command_line.Integers("cpus", 1, kMaxCpus));
+  PS_ASSIGN_OR_RETURN(std::vector<int64_t> seeds, command_line.Integers("seed", 0, kLargestSeed));
+  CommandLine plain = command_line.WithoutTunables();
+  if (!seeds.empty()) plain = plain.With("seed", absl::StrCat(seeds.front()));
+  if (!sizes.empty()) plain = plain.With("cpus", absl::StrCat(std::ranges::max(sizes)));
+  PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(plain));
+  if (!workload.switches.empty() && !command_line.tunables().empty())
+    return At({workload.file}, BadInput("tunables cannot be swept across a [[switch]]"));
+  if (sizes.empty()) sizes = {workload.machine.cpus};
+  if (seeds.size() > 1 && command_line.Has("seeds"))
+    return BadInput("give --seeds, or a list for --seed, not both");
+  if (seeds.size() <= 1) {
+    PS_ASSIGN_OR_RETURN(const int64_t count, command_line.Integer("seeds", 1, kMaxSeeds, 1));
+    seeds.resize(count);
+    std::iota(seeds.begin(), seeds.end(), workload.seed);
+  }
+
+  SweepPlan plan{{.workload = workload.variant.empty()
+                                  ? workload.file
+                                  : workload.file + " with " + workload.variant,
+                  .seeds = seeds}};
+  PS_ASSIGN_OR_RETURN(plan.sweep.goal, GoalFor(command_line, workload));
+  PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
+                      LoadContenders(SweptSchedulers(command_line, workload), command_line));
+  PS_RETURN_IF_ERROR(CheckTunables(workload, contenders, plain));
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
+  for (const Contender& contender : contenders) {
+    plan.plugins.emplace(contender.plugin.name(), contender.plugin);
+    PS_ASSIGN_OR_RETURN(const std::vector<SweepSetting> settings,
+                        Combinations(contender, workload, runner, plan.sweep));
+    PS_RETURN_IF_ERROR(CheckSweepSize(plan.runs() + settings.size() * sizes.size() * seeds.size()));
+    for (const SweepSetting& setting : settings) {
+      for (const int64_t cpus : sizes)
+        plan.sweep.settings.emplace_back(setting).cpus = static_cast<int>(cpus);
+    }
+  }
+  for (const Setting& tunable : command_line.tunables()) {
+    if (std::ranges::count(plan.sweep.tunables, tunable.name) == 0)
+      return BadInput(Printable(tunable.name),
+                      " belongs to a scheduler that cpusched= does not name");
+  }
+  for (const int64_t cpus : sizes)
+    (plan.workloads[static_cast<int>(cpus)] = workload).machine.cpus = static_cast<int>(cpus);
+  PS_ASSIGN_OR_RETURN(const std::vector<std::string> warnings, CheckPlan(plan, runner));
+  std::ranges::for_each(warnings, Warn);
+  return plan;
+}
+
 absl::StatusOr<Exit> ReportSweep(const SweepPlan& plan, const Shard& shard, const Output& output,
                                  const CommandLine& command_line) {
   ProgressLine progress;
-  PS_ASSIGN_OR_RETURN(const StudyOptions options, StudyOptionsFor(command_line, progress));
-  PS_ASSIGN_OR_RETURN(const Sweep sweep, ConcludeSweep(plan, shard, options));
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
+  PS_ASSIGN_OR_RETURN(const Sweep sweep, ConcludeSweep(plan, shard, runner));
   progress.Wipe();
   std::cerr << FidelityText(plan.workloads.begin()->second.fidelity, kDefaultWidth);
   for (const SweepRun& run : sweep.runs) std::ranges::for_each(run.warnings, Warn);
@@ -90,12 +150,11 @@ Verb SweepVerb() {
       .examples = {"configs/cases/nine-on-eight.toml ule.balance_interval=4..256:x4 --seeds 3 "
                    "--goal finish",
                    "configs/workloads/desktop.toml cpusched=cfs,ule --cpus 1..3 --format csv"},
-      .options =
-          Joined({{SchedulersOption()},
-                  SimulationOptions(),
-                  {GoalOption(), SeedsOption(), VariantOption(), TimeoutOption(), HtmlOption()},
-                  ShardingOptions(),
-                  Output::Options(TableFormats())}),
+      .options = Joined({{SchedulersOption()},
+                         SimulationOptions(),
+                         {GoalOption(), SeedsOption(), VariantOption(), HtmlOption()},
+                         ShardingOptions(),
+                         Output::Options(TableFormats())}),
       .run = [](const CommandLine& command_line) { return PerformSweep(command_line, nullptr); }};
 }
 

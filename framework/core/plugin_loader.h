@@ -1,0 +1,25 @@
+// Lets a program decide how plugin files are loaded. A plugin is native code, and loading it
+// already runs some of that code, so a program may want to try the file in a child process first,
+// or to refuse a file that a workload names.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "framework/core/plugin.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+
+// `named_at` is the place in a file that asked for the plugin, and is empty if the user did.
+using PluginFileLoader =
+    std::function<absl::StatusOr<Plugin>(const std::string& path, const Origin& named_at)>;
+
+// Every search for a plugin goes through `loader` from now on. Null restores Plugin::FromFile.
+void SetPluginFileLoader(PluginFileLoader loader);
+
+// Like FindPlugin, for a selector that may come from a file. Errors begin with `named_at`.
+absl::StatusOr<Plugin> FindPluginNamedAt(const std::string& selector, const Origin& named_at);
+
+}  // namespace plugsched

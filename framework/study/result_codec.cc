@@ -1,0 +1,120 @@
+#include "framework/study/result_codec.h"
+
+namespace plugsched {
+
+// The private walks are static, because Codec would not find them in an unnamed namespace.
+
+static void Walk(Codec& codec, Tunable& tunable) {
+  codec.AllOf(tunable, tunable.name, tunable.type, tunable.help, tunable.unit, tunable.original,
+              tunable.choices, tunable.min, tunable.max, tunable.value, tunable.given);
+}
+
+void Walk(Codec& codec, PluginSettings& settings) {
+  codec.AllOf(settings, settings.tunables, settings.attributes);
+}
+
+static void Walk(Codec& codec, Policy& policy) {
+  codec.AllOf(policy, policy.kind, policy.realtime_priority);
+}
+
+static void Walk(Codec& codec, LatencySummary& latency) {
+  codec.AllOf(latency, latency.count, latency.mean, latency.p50, latency.p99, latency.max);
+}
+
+static void Walk(Codec& codec, TaskResult& task) {
+  codec.AllOf(task, task.name, task.group, task.nice, task.policy, task.priority,
+              task.usage_estimate, task.start, task.end, task.run, task.wait, task.sleep,
+              task.longest_wait, task.dispatches, task.migrations, task.loops, task.periods,
+              task.missed_periods, task.wake_latency);
+}
+
+static void Walk(Codec& codec, GroupResult& group) {
+  codec.AllOf(group, group.name, group.wake_latency);
+}
+
+static void Walk(Codec& codec, Handover& handover) {
+  codec.AllOf(handover, handover.time, handover.scheduler, handover.tunables);
+}
+
+static void Walk(Codec& codec, Snapshot::Task& task) {
+  codec.AllOf(task, task.name, task.state, task.cpu, task.priority, task.nice, task.run,
+              task.recent_run, task.usage_estimate);
+}
+
+static void Walk(Codec& codec, Snapshot& snapshot) {
+  codec.AllOf(snapshot, snapshot.time, snapshot.interval, snapshot.running, snapshot.waiting,
+              snapshot.sleeping, snapshot.busy, snapshot.tasks);
+}
+
+void Walk(Codec& codec, Timing& timing) { codec.AllOf(timing, timing.elapsed, timing.wait); }
+
+static void Walk(Codec& codec, Caveat& caveat) {
+  codec.AllOf(caveat, caveat.kind, caveat.count, caveat.message, caveat.damage);
+}
+
+static void Walk(Codec& codec, Fidelity& fidelity) {
+  codec.AllOf(fidelity, fidelity.scheduler, fidelity.hz, fidelity.tasks, fidelity.recorded,
+              fidelity.replayed, fidelity.caveats);
+}
+
+static void Walk(Codec& codec, Control& control) {
+  codec.AllOf(control, control.kernel_cpus, control.unchosen, control.supervisor, control.outsiders,
+              control.decision_latency, control.lost_events, control.resynchronisations);
+}
+
+void Walk(Codec& codec, RunResult& result) {
+  codec.AllOf(result, result.host, result.workload, result.variant, result.scheduler,
+              result.tunables, result.handovers, result.seed, result.hz, result.cpus,
+              result.cut_short, result.elapsed, result.idle, result.overhead, result.switches,
+              result.migrations, result.wake_latency, result.tasks, result.groups, result.findings,
+              result.warnings, result.snapshots, result.fidelity, result.control);
+}
+
+static void Walk(Codec& codec, Rival& rival) {
+  codec.AllOf(rival, rival.name, rival.time, rival.priority, rival.nice, rival.reason,
+              rival.realtime);
+}
+
+static void Walk(Codec& codec, LockWait& lock) {
+  codec.AllOf(lock, lock.mutex, lock.holders, lock.further_holders, lock.holder_ran,
+              lock.holder_waited, lock.holder_slept);
+}
+
+static void Walk(Codec& codec, Wait& wait) {
+  codec.AllOf(wait, wait.task, wait.start, wait.length, wait.count, wait.after, wait.ended,
+              wait.cpu, wait.priority, wait.nice, wait.rivals, wait.rival_count, wait.beside_idle,
+              wait.idle_cpu, wait.lock, wait.reasons);
+}
+
+void Walk(Codec& codec, Explanation& explanation) {
+  codec.AllOf(explanation, explanation.scheduler, explanation.task, explanation.life,
+              explanation.run, explanation.for_cpu, explanation.for_locks, explanation.worst);
+}
+
+static void Walk(Codec& codec, Timeline::CpuSlot& slot) {
+  codec.AllOf(slot, slot.busy, slot.task, slot.lead);
+}
+
+static void Walk(Codec& codec, Timeline::TaskSlot& slot) {
+  codec.AllOf(slot, slot.run, slot.wait, slot.priority);
+}
+
+static void Walk(Codec& codec, Timeline::TaskLane& lane) {
+  codec.AllOf(lane, lane.slots, lane.latencies);
+}
+
+static void Walk(Codec& codec, Timeline::Change& change) {
+  codec.AllOf(change, change.time, change.task, change.value);
+}
+
+static void Walk(Codec& codec, Timeline& timeline) {
+  codec.AllOf(timeline, timeline.names, timeline.slot, timeline.cpus, timeline.tasks,
+              timeline.waiting, timeline.latencies, timeline.exact_from, timeline.exact_until,
+              timeline.places, timeline.priorities);
+}
+
+void Walk(Codec& codec, WatchedRun& run) {
+  codec.AllOf(run, run.result, run.timeline, run.explanation);
+}
+
+}  // namespace plugsched

@@ -1,0 +1,78 @@
+#include "tools/plugsched/runner.h"
+
+#include <algorithm>
+
+#include "framework/model/status.h"
+#include "framework/os/affinity.h"
+
+namespace plugsched {
+namespace {
+
+constexpr int kMaxProcesses = 1024;
+
+}  // namespace
+
+std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
+                       std::optional<uint64_t> seed, const CommandLine& command_line) {
+  const Plugin& plugin = contender.plugin;
+  std::string command =
+      absl::StrCat("plugsched ", verb, file.empty() ? "" : " " + ShellWord(FileWord(file)), " ",
+                   ShellWord("cpusched=" + plugin.selector()));
+  for (const Setting& tunable : contender.tunables) {
+    command += " " + ShellWord(plugin.name() + "." + tunable.name + "=" + tunable.value);
+  }
+  for (const Option& option : command_line.Given(Affects::kRun)) {
+    const std::string value = command_line.All(option.LongName()).back();
+    if (option.value.empty()) absl::StrAppend(&command, " ", option.LongForm());
+    if (!value.empty()) absl::StrAppend(&command, " ", option.LongForm(), " ", ShellWord(value));
+  }
+  return seed ? absl::StrCat(command, " --seed ", *seed) : command;
+}
+
+std::string CommandFor(const std::string& verb, const Job& job, CommandLine command_line) {
+  const Workload& workload = *job.workload;
+  // A sweep's --cpus is a list, and a published figure may come from any variant.
+  if (command_line.Has("cpus"))
+    command_line = command_line.With("cpus", absl::StrCat(workload.machine.cpus));
+  std::string command = CommandFor(verb, workload.file, *job.contender, job.seed,
+                                   command_line.With("variant", workload.variant));
+  // A scheduler that takes over in mid-run needs its tunables too.
+  for (const Setting& tunable : command_line.tunables()) {
+    if (!workload.switches.empty() && SchedulerOf(tunable) != job.contender->plugin.name())
+      command += " " + ShellWord(tunable.name + "=" + tunable.value);
+  }
+  return command;
+}
+
+absl::StatusOr<JobRunner> RunnerFor(const CommandLine& command_line, ProgressLine* progress) {
+  JobRunner runner{.command = command_line.typed(), .command_for = [command_line](const Job& job) {
+                     return CommandFor("run", job, command_line);
+                   }};
+  IsolationOptions& isolation = runner.isolation;
+  const int64_t cores = std::max<int64_t>(1, std::ssize(AllowedCpus()));
+  PS_ASSIGN_OR_RETURN(const int64_t jobs, command_line.Integer("jobs", 1, kMaxProcesses, cores));
+  isolation.processes = static_cast<int>(jobs);
+  PS_ASSIGN_OR_RETURN(const std::optional<Duration> timeout, command_line.Length("timeout"));
+  if (timeout) isolation.timeout = std::chrono::ceil<std::chrono::milliseconds>(*timeout);
+  isolation.in_process = command_line.Has("in-process");
+  if (progress != nullptr)
+    isolation.progress = [progress](double fraction) { progress->Show(fraction); };
+  return runner;
+}
+
+absl::StatusOr<IsolationOptions> IsolationFor(const CommandLine& command_line,
+                                              ProgressLine& progress, Duration default_timeout) {
+  PS_ASSIGN_OR_RETURN(JobRunner runner, RunnerFor(command_line, &progress));
+  if (!command_line.Has("timeout"))
+    runner.isolation.timeout = std::chrono::ceil<std::chrono::milliseconds>(default_timeout);
+  return runner.isolation;
+}
+
+absl::StatusOr<RunResult> RunAlone(const Job& job, const CommandLine& command_line) {
+  ProgressLine progress;
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
+  PS_ASSIGN_OR_RETURN(std::vector<RunResult> results, runner.RunAll({job}));
+  return std::move(results.front());
+}
+
+}  // namespace plugsched
