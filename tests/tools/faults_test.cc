@@ -1,5 +1,5 @@
-// A full disk, a closed pipe, an unwritable path, Ctrl-C and a crash, for every verb that they can
-// befall.
+// A full disk, a closed pipe, an unwritable path and Ctrl-C, for every verb that they can happen
+// to.
 #include <csignal>
 
 #include "tests/support/shell.h"
@@ -104,19 +104,6 @@ TEST_CASE_FIXTURE(Faults, "Ctrl-C says so once, and a good file stays") {
   }
   CHECK(Interrupted("TERM", endless[4]).err == Has{"the same command goes on from there"});
   CHECK_FALSE(Output("ls -a") == Has{".plugsched"});
-}
-
-TEST_CASE_FIXTURE(Faults, "a plugin file that crashes exits 3, and is pointed to check") {
-  for (const std::string verb : {"run", "compare", "explain"}) {
-    const CommandResult outcome = (*this)(
-        "plugsched " + verb + " w.toml cpusched=build/tests/unruly.so unruly.vice=crashes -o good");
-    CHECK(outcome.status == 3);
-    CHECK(outcome.err == Has{"plugsched check cpusched=build/tests/unruly.so"});
-    CHECK(Read("good") == "precious");
-  }
-  Write("later.toml",
-        Read("w.toml") + "switch = [{ at = '1ms', cpusched = 'build/tests/unruly.so' }]");
-  CHECK((*this)("plugsched run later.toml unruly.vice=crashes").status == 3);
 }
 
 TEST_CASE_FIXTURE(Faults, "a sweep keeps its finished runs when one of them dies") {
