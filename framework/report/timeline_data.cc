@@ -1,9 +1,12 @@
 #include "framework/report/timeline_data.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "framework/model/metric.h"
 #include "framework/model/text.h"
 #include "framework/report/explanation_report.h"
 #include "framework/report/run_text.h"
