@@ -1,9 +1,9 @@
-// How status and set reach the daemon: one datagram each way. The daemon never waits for a client,
-// which could not run until it had stopped waiting.
+// The socket through which `plugsched status` and `plugsched set` reach the daemon. A request and
+// its answer are one datagram each. The daemon must never wait for a client, because the client
+// cannot run until the daemon schedules it.
 #pragma once
 
-#include <sys/socket.h>
-#include <sys/un.h>
+#include <sys/types.h>
 
 #include <functional>
 #include <string>
@@ -14,22 +14,31 @@
 
 namespace plugsched {
 
+inline constexpr const char* kControlSocketPath = "/run/plugsched.socket";
+
+// The daemon's end of the socket. Its destructor removes the socket's file.
 class ControlSocket {
  public:
-  using Answerer = std::function<absl::StatusOr<std::string>(const std::vector<std::string>& words,
-                                                             bool from_root)>;
+  using Handler = std::function<absl::StatusOr<std::string>(const std::vector<std::string>& words,
+                                                            uid_t sender)>;
 
-  // It takes the place of any that an earlier daemon left.
-  absl::Status Open();
+  // Replaces any socket that an earlier daemon left at `path`.
+  absl::Status Open(const std::string& path);
   ~ControlSocket();
 
+  // Readable when a request has arrived.
   int descriptor() const { return *socket_; }
-  void AnswerOne(const Answerer& answerer) const;
+
+  // Reads one request, if there is one, and sends the handler's answer or error back.
+  void AnswerOne(const Handler& handler) const;
 
  private:
+  std::string path_;
   Descriptor socket_;
 };
 
-absl::StatusOr<std::string> AskDaemon(const std::vector<std::string>& words);
+// The client's end: sends a request, and returns the daemon's answer or error.
+absl::StatusOr<std::string> AskDaemon(const std::vector<std::string>& words,
+                                      const std::string& socket_path = kControlSocketPath);
 
 }  // namespace plugsched

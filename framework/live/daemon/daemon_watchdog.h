@@ -1,0 +1,29 @@
+// Ends the daemon if it hangs or crashes. That is all the protection that the system needs, because
+// the kernel's own scheduler takes over when the daemon's process ends.
+#pragma once
+
+#include "framework/live/command.h"
+#include "framework/live/watchdog.h"
+
+namespace plugsched {
+
+// A watchdog inside the daemon's own process, made of an alarm and of signal handlers. After a hang
+// or a crash it logs the reason, and exits with status 3. A process may have only one.
+class DaemonWatchdog final : public Watchdog {
+ public:
+  DaemonWatchdog();
+  ~DaemonWatchdog() override;
+
+  // The daemon runs no command. Instead, a signal such as SIGTERM makes the descriptor readable.
+  Tid command() const override { return kUnknownTid; }
+  void StartCommand() override {}
+  int descriptor() const override { return signals_.descriptor(); }
+
+  void Heartbeat() override;
+  void Release() override;
+
+ private:
+  HeldSignals signals_;
+};
+
+}  // namespace plugsched
