@@ -1,4 +1,4 @@
-// The tests of this folder use the real kernel, on one CPU and under a timeout.
+// The fixture for tests that use the real kernel. They run on one CPU, under a timeout.
 #pragma once
 
 #include "framework/os/affinity.h"
@@ -7,14 +7,17 @@
 namespace plugsched {
 
 struct LiveShell : Shell {
-  // Whether `probe` may run here; if not, the test reports itself as skipped.
+  // Returns whether the verb in `probe` works here. If it is refused for lack of privilege, the
+  // test reports itself as skipped. Any other failure fails the test.
   bool Allows(const std::string& probe) const {
     const CommandResult outcome = (*this)(program + probe);
-    if (outcome.status != 0) {
-      CHECK(outcome.status == 125);
+    if (outcome.status == 0) return true;
+    if (outcome.status == 125 && outcome.err == Has{"needs root"}) {
       MESSAGE("SKIPPED: ", outcome.err);
+    } else {
+      FAIL_CHECK(probe, " exited with ", outcome.status, ": ", outcome.err);
     }
-    return outcome.status == 0;
+    return false;
   }
 
   const std::string cpu = std::to_string(AllowedCpus().back());

@@ -3,6 +3,8 @@
 // (ingosched), nicksched 32, staircase 13, SPA-Zaphod 5.0.1 (zaphod, spa_no_frills), Linux 6.1.195
 // (cfs) and 6.12.122 (eevdf). The rows of spa_svr and spa_ws come from a separate model of the same
 // reconstruction. The ranges span times scaled by 0.99 to 1.01, in both orders of creation.
+#include <algorithm>
+#include <cstdlib>
 #include <map>
 
 #include "absl/strings/numbers.h"
@@ -71,6 +73,8 @@ void CheckRow(const RunResult& result, const Row& row) {
 
 TEST_CASE("each plugin matches its original on one CPU") {
   const std::vector<Row> rows = ReadRows();
+  REQUIRE_FALSE(rows.empty());
+  std::ptrdiff_t rows_checked = 0;
   for (const Plugin& plugin : PluginsUnderTest()) {
     std::map<std::string, std::vector<Row>> scenarios;
     for (const Row& row : rows) {
@@ -81,8 +85,14 @@ TEST_CASE("each plugin matches its original on one CPU") {
     for (const auto& [scenario, tasks] : scenarios) {
       const RunResult result = Run(plugin.name(), WorkloadOf(tasks), tunables);
       for (const Row& row : tasks) CheckRow(result, row);
+      rows_checked += std::ssize(tasks);
     }
   }
+  // Without this count, a row that names no built-in plugin would be passed over in silence.
+  const char* only = std::getenv("PLUGSCHED_ONLY");
+  CHECK(rows_checked == std::ranges::count_if(rows, [&](const Row& row) {
+          return only == nullptr || row.at("scheduler") == only;
+        }));
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ class Guardian {
         mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) != 0) {
       return absl::PermissionDeniedError(absl::StrCat(
           "cannot mount /proc for the command: ", ErrorText(errno),
-          ".\nLive scheduling needs that; a container must allow the system call mount."));
+          ".\nLive scheduling needs root, and a container must allow the system call mount."));
     }
     own_proc_ = true;
     if (StartCommand() && StartSupervisor()) return absl::OkStatus();

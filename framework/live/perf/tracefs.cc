@@ -99,17 +99,17 @@ absl::Status TracingRefused(const std::string& what, int error) {
   const std::string failure = absl::StrCat("cannot ", what, ": ", ErrorText(error), ".\n");
   if (error == EMFILE || error == ENOMEM)
     return BadInput(failure, "Raise the limit that ulimit shows.");
-  if (error != EPERM && error != EACCES) {
-    return BadInput(
-        failure,
-        "It needs Linux 5.2 or later, built with CONFIG_PERF_EVENTS and CONFIG_EVENT_TRACING.");
-  }
-  return absl::PermissionDeniedError(
-      failure +
-      "Tracing the scheduler needs root: run this with sudo. Without root it needs CAP_PERFMON "
-      "(or\n"
-      "kernel.perf_event_paranoid=-1) and a readable tracefs at /sys/kernel/tracing. A container\n"
-      "needs CAP_SYS_ADMIN, and must allow the system call perf_event_open.");
+  // A container's filter on system calls may answer ENOSYS rather than EPERM.
+  const bool forbidden = error == EPERM || error == EACCES;
+  const char* kernel_needed =
+      "It needs Linux 5.2 or later, built with CONFIG_PERF_EVENTS and CONFIG_EVENT_TRACING.";
+  if (!forbidden && error != ENOSYS) return BadInput(failure, kernel_needed);
+  return absl::PermissionDeniedError(absl::StrCat(
+      failure,
+      "Tracing the scheduler needs root: run this with sudo. Without root it needs CAP_PERFMON\n"
+      "(or kernel.perf_event_paranoid=-1) and a readable tracefs at /sys/kernel/tracing. A\n"
+      "container needs CAP_SYS_ADMIN, and must allow the system calls perf_event_open and fsopen.",
+      forbidden ? "" : absl::StrCat("\n", kernel_needed)));
 }
 
 }  // namespace plugsched

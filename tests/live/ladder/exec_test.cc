@@ -122,15 +122,18 @@ TEST_CASE_FIXTURE(ExecShell, "if the guardian is killed, nothing is left") {
 }
 
 TEST_CASE_FIXTURE(LiveShell, "exec fails with 125 before it starts the command") {
+  Write("hog.toml", "duration = '10ms'\ntask = [{ name = 'hog', do = ['run forever'] }]");
   const std::vector<std::string> lacking =
       geteuid() == 0 ? std::vector<std::string>{"-all", "-sys_admin", "-sys_nice"}
                      : std::vector<std::string>{""};
   for (const std::string& capability : lacking) {
     const std::string without =
         capability.empty() ? "" : "prlimit --rtprio=0 setpriv --bounding-set " + capability + " ";
-    const CommandResult outcome = (*this)(without + program + "exec -- touch ran");
-    CHECK(outcome.status == 125);
-    CHECK(outcome.err == Has{" needs "});
+    for (const std::string words : {"exec -- touch ran", "run --live hog.toml"}) {
+      const CommandResult outcome = (*this)(without + program + words);
+      CHECK(outcome.status == 125);
+      CHECK(outcome.err == Has{"needs root"});
+    }
   }
   for (const std::string words :
        {"cpusched=nothing --", "ule.slice=-1 --", "--cpus 2 --", "-o absent/x --", ""}) {

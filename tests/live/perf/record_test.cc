@@ -35,7 +35,7 @@ TEST_CASE_FIXTURE(LiveShell, "record fails with 125 before it starts the command
   if (Output("cat /proc/sys/kernel/perf_event_paranoid") != "-1\n") {
     const CommandResult outcome = (*this)(unprivileged + program + "record -o t -- touch ran");
     CHECK(outcome.status == 125);
-    CHECK(outcome.err == Has{" needs "});
+    CHECK(outcome.err == Has{"needs root"});
   }
   for (const std::string words : {"-- touch ran", "-o absent/t -- touch ran", "-o t touch ran"}) {
     CHECK((*this)(program + "record " + words).status == 125);
