@@ -22,7 +22,7 @@ constexpr int kNotFound = 127;
   _exit(status);
 }
 
-void BecomeUser(User user) {
+void SwitchToUser(User user) {
   const passwd* entry = getpwuid(user.uid);
   const int groups =
       entry != nullptr ? initgroups(entry->pw_name, user.gid) : setgroups(0, nullptr);
@@ -37,7 +37,7 @@ void BecomeUser(User user) {
 }  // namespace
 
 void ExecCommand(const std::vector<std::string>& words) {
-  if (const std::optional<User> caller = SudoCaller()) BecomeUser(*caller);
+  if (const std::optional<User> caller = SudoCaller()) SwitchToUser(*caller);
 
   sigset_t none;
   sigemptyset(&none);
@@ -47,7 +47,7 @@ void ExecCommand(const std::vector<std::string>& words) {
 }
 
 HeldSignals::HeldSignals() {
-  // If it were left ignored by whoever started us, children's statuses would be lost.
+  // If our parent left SIGCHLD ignored, the exit statuses of our children would be lost.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   sigset_t held;
   sigemptyset(&held);

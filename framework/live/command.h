@@ -1,5 +1,5 @@
-// Runs the user's command as a shell would: with the terminal, its own signals, and under sudo as
-// the user who called.
+// Runs the user's command as a shell would. The command keeps the terminal and receives signals as
+// usual, and under sudo it runs as the user who invoked sudo.
 #pragma once
 
 #include <sys/types.h>
@@ -15,11 +15,12 @@
 
 namespace plugsched {
 
-// Replaces this process, or says why not and exits 126 or 127. It first gives up root for sudo's
-// caller, and unblocks all signals.
+// Replaces this process with the command, after switching to the user who invoked sudo and
+// unblocking all signals. If the command cannot be run, prints the reason and exits 126 or 127.
 [[noreturn]] void ExecCommand(const std::vector<std::string>& words);
 
-// While one exists, the signals that would end this process are held, to be read from it instead.
+// For as long as it exists, this object blocks the signals that would end the process, so that they
+// can be read from a descriptor instead.
 class HeldSignals {
  public:
   HeldSignals();
@@ -27,13 +28,14 @@ class HeldSignals {
   HeldSignals& operator=(const HeldSignals&) = delete;
   ~HeldSignals();
 
-  // Readable when a signal has come, or a child has changed.
+  // Readable when a signal has arrived, or a child process has changed state.
   int descriptor() const { return *signals_; }
 
-  // Those that have come and are to be passed on.
+  // Consumes the signals that have arrived, and returns those that should be forwarded to the
+  // command. Signals from the terminal are left out, because the command receives them directly.
   std::vector<int> Take() const;
 
-  // Passes those that have come to `process`, but not the terminal's, which it gets anyway.
+  // Sends `process` the signals that Take returns.
   void ForwardTo(pid_t process) const;
 
  private:

@@ -1,4 +1,4 @@
-// A command as the subject of a live run. Its threads go by the names that they give themselves.
+// A command as the target of a live run.
 #pragma once
 
 #include <map>
@@ -11,6 +11,8 @@
 
 namespace plugsched {
 
+// Runs a command, and gives the core a task for each of its threads. A task takes its name, nice
+// value, policy and affinity from its thread.
 class CommandTarget : public LiveTarget {
  public:
   explicit CommandTarget(std::vector<std::string> words) : words_(std::move(words)) {}
@@ -19,7 +21,7 @@ class CommandTarget : public LiveTarget {
   TaskId AddTask(Core& core, const ThreadEvent& creation, TaskId parent) override;
   void OnChange(Core& core, TaskId task, const ThreadProperties& properties) override;
 
-  // Tasks of one name are numbered in order of creation, and make a group.
+  // Tasks that share a name form a group, and are numbered in order of creation.
   void Report(RunResult& result) override;
 
  private:

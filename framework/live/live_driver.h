@@ -1,5 +1,5 @@
-// What the supervisor needs of a way to steer real threads: to hear what they do, and to say which
-// runs where. CPUs are numbered as in the run, and times are by MonotonicNow.
+// The interface through which the supervisor observes and controls real threads. CPUs are numbered
+// from 0 within the run, and all times come from MonotonicNow.
 #pragma once
 
 #include <poll.h>
@@ -18,10 +18,11 @@ namespace plugsched {
 
 inline Time MonotonicNow() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
-// Sleeps until one of either set is readable, or `until`. Only `others` are told which.
+// Sleeps until the time `until`, or until a descriptor in `others` or in `own` is readable. Sets
+// `revents` only in `others`.
 void PollUntil(Time until, std::span<pollfd> others, std::span<const pollfd> own);
 
-// What a thread has chosen for itself.
+// The name and the scheduling settings that a thread has chosen for itself.
 struct ThreadProperties {
   std::string name;
   int nice = 0;
@@ -31,34 +32,42 @@ struct ThreadProperties {
   bool operator==(const ThreadProperties&) const = default;
 };
 
-// Each thread's events alternate as they should, from its creation, runnable, to its exit.
+// Something that a thread did. A driver reports each thread's events in a consistent order: the
+// thread is created runnable, then blocks and wakes alternately, and finally exits.
 struct ThreadEvent {
   enum class Kind : uint8_t { kCreated, kWoken, kBlocked, kExec, kChanged, kExited };
 
   Kind kind = Kind::kCreated;
   Time time{};
   Tid thread = kUnknownTid;
-  Tid other = kUnknownTid;  // its parent or waker
+  Tid other = kUnknownTid;  // the thread's parent or waker
   bool is_process = false;
   bool uninterruptible = false;
-  ThreadProperties properties;  // at its creation, or after a change
-  Duration cpu_time{};          // at its exit
+  ThreadProperties properties;  // for kCreated and kChanged
+  Duration cpu_time{};          // for kExited
 };
 
+// Reports what the controlled threads do, and makes each CPU run the thread that the supervisor
+// assigns to it. LadderDriver does this on a stock kernel, and a SystemDriver through sched_ext.
 class LiveDriver {
  public:
   virtual ~LiveDriver() = default;
 
-  // Sleeps until a thread does something, one of `others` is readable, or `until`. Returns a time
-  // up to which all events have now been appended, in order.
+  // Sleeps until a thread does something, a descriptor in `others` is readable, or the time
+  // `until`. Fills `events` in order of time, and returns the time up to which they are complete.
   virtual Time Await(Time until, std::span<pollfd> others, std::vector<ThreadEvent>& events) = 0;
 
-  // Notes that the CPU is to run this thread, or kUnknownTid for none, because of what happened at
-  // `cause`. Commit carries out the last word on each CPU.
+  // Records that `cpu` should run `thread`, or nothing if that is kUnknownTid. `cause` is the time
+  // of the event that led to this decision.
   virtual void Assign(Cpu cpu, Tid thread, Time cause) = 0;
+
+  // Applies the latest assignment of each CPU.
   virtual void Commit() = 0;
 
+  // How long the thread has really run, or kNever if the driver does not measure that.
   virtual Duration CpuTimeOf(Tid thread) const = 0;
+
+  // How closely the CPUs have followed the assignments.
   virtual Control Measures() const = 0;
 };
 

@@ -1,4 +1,5 @@
-// What a live run runs: a command, or a workload that is played.
+// The interface to whatever a live run schedules: a command, a workload played as real threads, or
+// the whole system.
 #pragma once
 
 #include "framework/core/core.h"
@@ -6,35 +7,46 @@
 
 namespace plugsched {
 
+// Starts the threads of a live run, and describes them to the core as tasks.
 class LiveTarget {
  public:
   virtual ~LiveTarget() = default;
 
-  // In a process of its own, which it ends.
+  // Runs the target. It is called in a new process, and never returns.
   virtual void Exec() = 0;
 
-  // Whether that process only starts threads, and is pointless without the supervisor.
+  // True if that process's main thread is not a task, and only starts the threads that are. Such a
+  // process has no use without the supervisor, so it is killed when the run ends.
   virtual bool OnlyStartsThreads() const { return false; }
 
-  // ---- The rest is called in the supervisor. ----
+  // ---- The remaining methods are called in the supervisor's process. ----
 
+  // Called once the plugin has started, before any thread exists.
   virtual absl::Status Prepare(const Core& /*core*/) { return absl::OkStatus(); }
 
-  // `parent` may be kNone.
+  // Adds a task to the core for a new thread. `parent` may be kNone.
   virtual TaskId AddTask(Core& core, const ThreadEvent& creation, TaskId parent) = 0;
+
+  // Called when a thread has changed its own properties.
   virtual void OnChange(Core& /*core*/, TaskId /*task*/, const ThreadProperties& /*properties*/) {}
+
+  // True if the target knows, before the kernel does, that this task is exiting.
   virtual bool IsAboutToExit(TaskId /*task*/) const { return false; }
+
+  // Says why a task has just blocked.
   virtual ps_sleep_kind SleepKindOf(TaskId /*task*/, bool uninterruptible) const {
     return uninterruptible ? PS_SLEEP_DISK : PS_SLEEP_UNKNOWN;
   }
 
-  // When the descriptor is readable, it has something to tell the core. False ends the run.
+  // The supervisor calls HandleInput whenever this descriptor is readable.
   virtual int descriptor() const { return -1; }
+
+  // The run ends when HandleInput returns false, when ShouldStop returns true, or after `duration`.
   virtual bool HandleInput(Core& /*core*/) { return true; }
-  virtual bool ShouldStop() const { return false; }  // this ends it too
+  virtual bool ShouldStop() const { return false; }
   virtual Duration duration() const { return kLongestRun; }
 
-  // Names the groups, and adds what only it knows.
+  // Completes the result with the groups' names, and with anything else that only the target knows.
   virtual void Report(RunResult& result) = 0;
 };
 

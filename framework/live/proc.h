@@ -1,5 +1,6 @@
-// Threads, as /proc and the scheduling calls show them. Nothing here takes a lock that a thread
-// could hold while it is kept off the CPU, as reading its stat file would.
+// Inspects and changes threads through /proc and Linux's scheduling calls. A thread may hold a
+// kernel lock while we keep it off the CPU, so nothing here waits for such a lock. That rules out
+// reading the thread's stat file.
 #pragma once
 
 #include <optional>
@@ -11,25 +12,27 @@
 
 namespace plugsched {
 
+// The fields that we use from /proc/TID/status.
 struct ThreadStatus {
   std::string name;
   char state = 'R';
   Tid process = kUnknownTid;
-  Tid parent = kUnknownTid;  // of its process
+  Tid parent = kUnknownTid;  // the parent of the thread's process
 };
 
-// Up to a few kilobytes; empty if it cannot be read.
+// Returns the file's first 4 KiB, or an empty string if the file cannot be read.
 std::string ReadSmallFile(const std::string& path);
 
+// Lists every thread that /proc shows.
 std::vector<Tid> AllThreads();
 
-// Each gives nothing, or false, if the thread is gone.
+// These functions return nothing, or false, if the thread no longer exists.
 std::optional<ThreadStatus> StatusOf(Tid thread);
 std::optional<int> NiceOf(Tid thread);
 std::optional<Policy> KernelPolicyOf(Tid thread);
 bool SetAffinity(Tid thread, const std::vector<Cpu>& cpus);
 
-// SCHED_FIFO; or, for 0, the ordinary policy.
+// Makes the thread SCHED_FIFO at this priority. Priority 0 restores the ordinary policy.
 bool SetFifoPriority(Tid thread, int priority);
 
 // The error for a SetFifoPriority that failed with this errno.

@@ -11,7 +11,7 @@
 namespace plugsched {
 namespace {
 
-// A group of CPUs goes by its first.
+// A core or a cache is identified by the first CPU in its list.
 int FirstNumberIn(const std::string& text, int otherwise) {
   std::from_chars(text.data(), text.data() + text.size(), otherwise);
   return otherwise;
@@ -39,7 +39,7 @@ int LastCacheOf(const std::string& cpu_folder) {
 }  // namespace
 
 RealCpus DescribeCpus(const std::vector<Cpu>& kernel_cpus, const std::string& folder) {
-  std::vector<std::array<int, 5>> found;
+  std::vector<std::array<int, 5>> found;  // node, cache, core, CPU and capacity
   for (const Cpu cpu : kernel_cpus) {
     const std::string own = absl::StrCat(folder, "/cpu", cpu);
     found.push_back({NodeOf(own), LastCacheOf(own),

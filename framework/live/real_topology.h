@@ -1,4 +1,4 @@
-// Which of this machine's CPUs a live run takes, and how they are related.
+// Reads from sysfs how the CPUs of a live run share cores, caches and NUMA nodes.
 #pragma once
 
 #include <string>
@@ -8,9 +8,10 @@
 
 namespace plugsched {
 
-// In an order in which neighbours share a core, then a cache, then a node.
+// The CPUs of a live run, sorted by node, then by cache, then by core. A CPU's index in these
+// vectors is its number within the run.
 struct RealCpus {
-  std::vector<Cpu> kernel_cpus;
+  std::vector<Cpu> kernel_cpus;  // Linux's number for each CPU
   Topology topology;
 };
 

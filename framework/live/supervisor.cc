@@ -13,8 +13,9 @@ absl::Status Supervisor::Load(const Plugin& plugin, const CoreOptions& options) 
 }
 
 absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Watchdog& watchdog) {
-  // A process makes its last switch after its parent is told that it has ended.
-  constexpr Duration kLastBreath = std::chrono::milliseconds(2);
+  // A process makes its last context switch after its parent has learnt of its exit, so the run
+  // goes on for this long after the command ends.
+  constexpr Duration kLastSwitchDelay = std::chrono::milliseconds(2);
   driver_ = &driver;
   std::array<pollfd, 2> others{{{watchdog.descriptor(), POLLIN}, {target_.descriptor(), POLLIN}}};
   std::vector<ThreadEvent> events;
@@ -23,7 +24,7 @@ absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Watchdog& watchdog
   watchdog.StartCommand();
   while (core_->now() < end && core_->status().ok() && !target_.ShouldStop()) {
     watchdog.Heartbeat();
-    const Time until = std::min(NextLook(), end);
+    const Time until = std::min(NextWakeUp(), end);
     const Time now = driver.Await(start_ + until, others, events) - start_;
     for (const ThreadEvent& event : events) {
       if (event.time - start_ >= end) break;
@@ -36,7 +37,7 @@ absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Watchdog& watchdog
     if (others[1].revents != 0 && !target_.HandleInput(*core_)) break;
     if (others[0].revents != 0) {
       others[0].fd = -1;
-      end = std::min(end, now + kLastBreath);
+      end = std::min(end, now + kLastSwitchDelay);
     }
     if (others[0].fd < 0 && tasks_.empty()) break;
     core_->Settle();
@@ -45,22 +46,23 @@ absl::StatusOr<RunResult> Supervisor::Run(LiveDriver& driver, Watchdog& watchdog
   return Finish();
 }
 
-// Waking is dear, and while no task waits a tick seldom changes anything. Ticks are then taken in
-// batches, unless one has lately done so.
-Time Supervisor::NextLook() const {
+// Waking the supervisor is costly, and a tick seldom changes anything while no task waits, so ticks
+// are then handled every 10 ms. If a tick does leave a task waiting, batching stops for 10 s.
+Time Supervisor::NextWakeUp() const {
   constexpr Duration kBatch = std::chrono::milliseconds(10);
   const Time now = core_->now();
-  const bool relaxed = waiting_ == 0 && now >= punctual_until_;
-  return std::clamp(core_->NextDeadline(), relaxed ? now + kBatch : now, now + kHeartbeatInterval);
+  const bool batching = waiting_ == 0 && now >= no_batching_until_;
+  return std::clamp(core_->NextDeadline(), batching ? now + kBatch : now, now + kHeartbeatInterval);
 }
 
-// Every tick and timer on the way has its turn, however late the supervisor is.
+// Advances the core to `time`. Every tick and timer due before then fires at its own time, however
+// late the supervisor is.
 void Supervisor::CatchUp(Time time) {
   while (core_->NextDeadline() < time && core_->status().ok()) {
     core_->AdvanceTo(std::max(core_->now(), core_->NextDeadline()));
     const bool none_waited = waiting_ == 0;
     core_->Settle();
-    if (none_waited && waiting_ > 0) punctual_until_ = core_->now() + std::chrono::seconds(10);
+    if (none_waited && waiting_ > 0) no_batching_until_ = core_->now() + std::chrono::seconds(10);
   }
   core_->AdvanceTo(std::max(core_->now(), time));
 }
@@ -73,7 +75,7 @@ void Supervisor::Apply(const ThreadEvent& event) {
     --waiting_;
   switch (event.kind) {
     case Kind::kCreated:
-      members_.push_back({event.thread, event.is_process || target_.OnlyStartsThreads()
+      records_.push_back({event.thread, event.is_process || target_.OnlyStartsThreads()
                                             ? TaskOf(event.other)
                                             : TaskId::kNone});
       tasks_[event.thread] = target_.AddTask(*core_, event, TaskOf(event.other));
@@ -87,10 +89,10 @@ void Supervisor::Apply(const ThreadEvent& event) {
     case Kind::kExec: core_->Exec(task); break;
     case Kind::kChanged: target_.OnChange(*core_, task, event.properties); break;
     case Kind::kExited: {
-      Member& member = members_[IndexOf(task)];
-      member.cpu_time = event.cpu_time;
+      TaskRecord& record = records_[IndexOf(task)];
+      record.cpu_time = event.cpu_time;
       core_->Exit(task);
-      if (core_->IsLiving(member.parent)) core_->Reap(task, member.parent);
+      if (core_->IsLiving(record.parent)) core_->Reap(task, record.parent);
       core_->Release(task);
       tasks_.erase(event.thread);
       break;
@@ -105,7 +107,7 @@ TaskId Supervisor::TaskOf(Tid thread) const {
 
 std::optional<Duration> Supervisor::Start(Cpu cpu, TaskId task, bool /*resumed*/) {
   --waiting_;
-  driver_->Assign(cpu, members_[IndexOf(task)].thread, start_ + core_->now());
+  driver_->Assign(cpu, records_[IndexOf(task)].thread, start_ + core_->now());
   return Duration(0);
 }
 
@@ -114,19 +116,19 @@ void Supervisor::Stop(Cpu cpu, TaskId /*task*/) {
   driver_->Assign(cpu, kUnknownTid, start_ + core_->now());
 }
 
-// The core counts the time for which a task was chosen. The part of it in which the kernel ran
-// something else is moved to the task's wait, and to the machine's overhead.
+// The core counts a task as running for as long as it is chosen. Any of that time in which the
+// kernel ran something else is moved to the task's waiting time, and added to the overhead.
 absl::StatusOr<RunResult> Supervisor::Finish() {
   absl::StatusOr<RunResult> result = core_->Finish();
   core_.reset();
   PS_RETURN_IF_ERROR(result.status());
   result->host = "live";
   const Control& control = result->control.emplace(driver_->Measures());
-  for (size_t id = 0; id < members_.size(); ++id) {
-    const Member& member = members_[id];
+  for (size_t id = 0; id < records_.size(); ++id) {
+    const TaskRecord& record = records_[id];
     TaskResult& task = result->tasks[id];
     const Duration real =
-        member.cpu_time != kNever ? member.cpu_time : driver_->CpuTimeOf(member.thread);
+        record.cpu_time != kNever ? record.cpu_time : driver_->CpuTimeOf(record.thread);
     const Duration taken = task.run - std::min(task.run, real);
     task.run -= taken;
     task.wait += taken;
@@ -134,9 +136,9 @@ absl::StatusOr<RunResult> Supervisor::Finish() {
   }
   target_.Report(*result);
   if (control.lost_events > 0)
-    result->warnings.push_back(
-        Counted(control.lost_events, "event") +
-        " came too fast and are lost, so some tasks and CPU time are missing");
+    result->warnings.push_back("the supervisor could not keep up and lost " +
+                               Counted(control.lost_events, "event") +
+                               ", so some tasks and CPU time are missing");
   return result;
 }
 

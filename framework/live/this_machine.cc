@@ -1,5 +1,4 @@
 #include "framework/live/this_machine.h"
-#include "framework/os/affinity.h"
 
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -7,13 +6,15 @@
 
 #include <ctime>
 
+#include "framework/os/affinity.h"
+
 namespace plugsched {
 
 TracedMachine ThisMachine() {
   TracedMachine machine{.cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)),
                         .allowed = AllowedCpus()};
   if (utsname system{}; uname(&system) == 0) machine.kernel = system.release;
-  // The coarse clock moves once a tick.
+  // The coarse clock advances once a tick, so its resolution gives the tick rate.
   if (timespec tick{}; clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 && tick.tv_nsec > 0) {
     machine.hz = static_cast<int>((std::nano::den + tick.tv_nsec / 2) / tick.tv_nsec);
   }

@@ -28,24 +28,26 @@ absl::Status CheckPlayable(const Workload& workload) {
                       .cpus = workload.machine.cpus,
                       .devices = workload.machine.devices};
   if (workload.machine != plain)
-    Warn("a live run has this machine's layout, speeds and costs, not the workload's");
+    Warn("a live run uses this machine's layout, speeds and costs, not the workload's");
   if (std::ranges::any_of(workload.mutexes, &Mutex::inherit))
-    Warn("in a live run, mutexes lend no priority");
+    Warn("in a live run, mutexes have no priority inheritance");
   return absl::OkStatus();
 }
 
 }  // namespace
 
-GuardedOutcome RunAndReport(LiveTarget& target, const Workload& setting, const Contender& contender,
-                            const Output& output, const CommandLine& command_line) {
+GuardedOutcome RunAndReport(LiveTarget& target, const Workload& parameters,
+                            const Contender& contender, const Output& output,
+                            const CommandLine& command_line) {
   const std::vector<Cpu> allowed = AllowedCpus();
-  const int count = setting.machine.cpus;
+  const int count = parameters.machine.cpus;
   if (count > std::ssize(allowed)) {
-    return {BadInput(Counted(count, "CPU"), " are wanted, but this process may use only ",
-                     allowed.size(), "; give --cpus")};
+    return {BadInput("the run needs ", Counted(count, "CPU"), ", but this process may use only ",
+                     allowed.size(), "; ask for fewer with --cpus")};
   }
   LiveOptions options{DescribeCpus({allowed.end() - count, allowed.end()}),
-                      OptionsFor({&setting, &contender}).tunables, setting.hz, setting.seed};
+                      OptionsFor({&parameters, &contender}).tunables, parameters.hz,
+                      parameters.seed};
   Findings findings(options.cpus.topology);
   Views views;
   options.observers = [&]() -> absl::StatusOr<std::vector<Observer*>> {
@@ -53,16 +55,16 @@ GuardedOutcome RunAndReport(LiveTarget& target, const Workload& setting, const C
     wanted.live = true;
     wanted.trace_path = command_line.Last("trace");
     if (command_line.Has("html")) wanted.timeline.emplace();
-    PS_ASSIGN_OR_RETURN(views, Views::Open(wanted, options.cpus.topology, setting.hz));
+    PS_ASSIGN_OR_RETURN(views, Views::Open(wanted, options.cpus.topology, parameters.hz));
     std::vector<Observer*> observers = views.observers();
     observers.push_back(&findings);
     return observers;
   };
   options.report = [&](RunResult result) -> absl::Status {
-    result.workload = setting.file;
+    result.workload = parameters.file;
     findings.Finish(result);
     PS_ASSIGN_OR_RETURN(WatchedRun run, views.Finish(std::move(result)));
-    // A command's threads get their lasting names only at the end.
+    // A command's tasks get their final names only at the end of the run.
     for (size_t id = 0; !target.OnlyStartsThreads() && id < run.timeline.names.size(); ++id) {
       run.timeline.names[id] = run.result.tasks[id].name;
     }

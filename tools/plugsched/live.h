@@ -1,4 +1,4 @@
-// What exec and run --live share.
+// The code that `exec` and `run --live` share: it sets up a live run, and writes the results.
 #pragma once
 
 #include <string>
@@ -9,12 +9,13 @@
 
 namespace plugsched {
 
-// Runs the subject on the highest-numbered CPUs allowed, and writes all the output. `setting` gives
-// the number of CPUs, the tick rate, the seed and the title.
-GuardedOutcome RunAndReport(LiveTarget& target, const Workload& setting, const Contender& contender,
-                            const Output& output, const CommandLine& command_line);
+// Runs the target on the highest-numbered CPUs allowed, and writes all the output. `parameters`
+// gives the number of CPUs, the tick rate, the seed and the title.
+GuardedOutcome RunAndReport(LiveTarget& target, const Workload& parameters,
+                            const Contender& contender, const Output& output,
+                            const CommandLine& command_line);
 
-// run --live.
+// Carries out `run --live`.
 absl::StatusOr<Exit> PlayLive(const Workload& workload, const Contender& contender,
                               const Output& output, const CommandLine& command_line);
 

@@ -6,7 +6,7 @@
 
 #include "framework/observe/schedule_tracer.h"
 #include "framework/report/ftrace_writer.h"
-#include "tools/plugsched/spool.h"
+#include "tools/plugsched/background_writer.h"
 
 namespace plugsched {
 
@@ -14,10 +14,11 @@ class TraceFile {
  public:
   TraceFile(OutputFile file, const Topology& topology, int hz, bool live)
       : file_(std::move(file)),
-        spool_(live ? std::make_unique<Spool>(file_) : nullptr),
-        writer_(
-            {static_cast<int>(topology.size()), hz},
-            [this](std::string_view text) { spool_ ? spool_->Append(text) : file_.Append(text); }),
+        background_writer_(live ? std::make_unique<BackgroundWriter>(file_) : nullptr),
+        writer_({static_cast<int>(topology.size()), hz},
+                [this](std::string_view text) {
+                  background_writer_ ? background_writer_->Append(text) : file_.Append(text);
+                }),
         tracer_(topology, {[this](const KernelEvent& event) { writer_.Write(event); },
                            [this](const KernelEvent& event, int priority) {
                              writer_.WriteCounter(event, "PR:", priority);
@@ -28,7 +29,7 @@ class TraceFile {
   // Writes the last events. The file is then ready to be committed.
   absl::Status Finish(Time end) {
     tracer_.Finish(end);
-    spool_.reset();
+    background_writer_.reset();
     return file_.Flush();
   }
 
@@ -36,7 +37,7 @@ class TraceFile {
 
  private:
   OutputFile file_;
-  std::unique_ptr<Spool> spool_;
+  std::unique_ptr<BackgroundWriter> background_writer_;
   FtraceWriter writer_;
   ScheduleTracer tracer_;
 };

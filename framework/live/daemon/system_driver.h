@@ -1,4 +1,4 @@
-// A driver of every ordinary thread of the system.
+// The interface between the daemon and the kernel mechanism that it uses.
 #pragma once
 
 #include "absl/status/status.h"
@@ -6,15 +6,19 @@
 
 namespace plugsched {
 
+// A driver that controls every ordinary thread of the system. It outlives each supervisor, so that
+// the scheduler can be changed without giving up control.
 class SystemDriver : public LiveDriver {
  public:
-  // The next events tell of every thread afresh, for a new supervisor.
+  // Makes the next Await report every existing thread as newly created, for a new supervisor.
   virtual void StartOver() = 0;
 
-  // Not ok once the kernel has taken control back, or should.
+  // Returns an error once the kernel has taken control back, or the driver has lost events and so
+  // cannot go on.
   virtual absl::Status Health() const = 0;
 
-  // How often a thread was run only to keep the kernel's watchdog quiet.
+  // How many times the driver has run a starving thread that the plugin had not chosen, so that the
+  // kernel's watchdog would not eject the scheduler.
   virtual int64_t rescues() const = 0;
 };
 

@@ -11,14 +11,15 @@
 
 namespace plugsched {
 
-absl::StatusOr<EventFeed> EventFeed::Open(const std::vector<Cpu>& governed, size_t ring_bytes) {
+absl::StatusOr<EventFeed> EventFeed::Open(const std::vector<Cpu>& controlled, size_t ring_bytes) {
   RaiseDescriptorLimit();
   EventFeed feed;
   PS_ASSIGN_OR_RETURN(feed.events_, SchedEvents::Load());
-  if (governed.size() > 1) feed.FindAffinityCalls();
+  if (controlled.size() > 1) feed.FindAffinityCalls();
   for (Cpu cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
     PerfRing ring(cpu, ring_bytes, ring_bytes / 2);
-    const absl::Status watching = feed.Watch(ring, std::ranges::count(governed, cpu) > 0);
+    const absl::Status watching =
+        feed.AddTracepoints(ring, std::ranges::count(controlled, cpu) > 0);
     if (absl::IsNotFound(watching)) continue;
     PS_RETURN_IF_ERROR(watching);
     feed.watched_.push_back({ring.descriptor(), POLLIN});
@@ -27,31 +28,33 @@ absl::StatusOr<EventFeed> EventFeed::Open(const std::vector<Cpu>& governed, size
   return feed;
 }
 
-// Only a governed thread's sleep is an urgent switch. If all were, the supervisor's own sleep would
-// wake it, for ever. A wake-up may be recorded on any CPU.
-absl::Status EventFeed::Watch(PerfRing& ring, bool governed) const {
+// A context switch wakes the supervisor only if a controlled thread went to sleep. If every switch
+// did so, the supervisor's own sleep would wake it again, endlessly. Wake-ups are traced on all
+// CPUs, because the waker may be on any of them.
+absl::Status EventFeed::AddTracepoints(PerfRing& ring, bool controlled) const {
   using Kind = KernelEvent::Kind;
-  using Notice = PerfRing::Notice;
+  using Wakeup = PerfRing::Wakeup;
   const auto on_ladder = [](const char* field) {
     return absl::StrFormat("(%s == %d || %s == %d)", field, TracedPriorityOf(kWaitingRung), field,
                            TracedPriorityOf(kChosenRung));
   };
   PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kWaking), on_ladder("prio")));
-  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kWakeup), on_ladder("prio"), Notice::kUrgent));
-  if (!governed) return absl::OkStatus();
+  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kWakeup), on_ladder("prio"), Wakeup::kImmediate));
+  if (!controlled) return absl::OkStatus();
   const std::string sleep = "(prev_state & 255 && " + on_ladder("prev_prio") + ")";
-  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kSwitch), sleep, Notice::kUrgent));
+  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kSwitch), sleep, Wakeup::kImmediate));
   PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kSwitch), "!" + sleep));
   PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kExit)));
-  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kExec), "", Notice::kUrgent));
+  PS_RETURN_IF_ERROR(ring.Add(events_.IdOf(Kind::kExec), "", Wakeup::kImmediate));
   if (affinity_call_.id != 0) {
     PS_RETURN_IF_ERROR(ring.Add(affinity_call_.id));
-    PS_RETURN_IF_ERROR(ring.Add(affinity_return_.id, "ret == 0", Notice::kUrgent));
+    PS_RETURN_IF_ERROR(ring.Add(affinity_return_.id, "ret == 0", Wakeup::kImmediate));
   }
-  return ring.Add(events_.IdOf(Kind::kNew), "", Notice::kForks);
+  return ring.Add(events_.IdOf(Kind::kNew), "", Wakeup::kImmediateWithForks);
 }
 
-// A thread that asks for just the CPU to which we have pinned it shows that in no other way.
+// Finds the tracepoints of sched_setaffinity. They are the only way to wakeup a thread that asks
+// for exactly the CPU to which the ladder has already pinned it.
 void EventFeed::FindAffinityCalls() {
   const absl::StatusOr<Tracefs> tracefs = Tracefs::Open();
   if (!tracefs.ok()) return;
@@ -59,6 +62,7 @@ void EventFeed::FindAffinityCalls() {
   affinity_return_ = tracefs->Find("sys_exit_sched_setaffinity", "syscalls").value_or(Tracepoint());
 }
 
+// If the record ends a successful sched_setaffinity, returns the thread that the call changed.
 Tid EventFeed::FollowAffinityCall(const PerfRecord& record) {
   if (affinity_call_.id == 0 || record.thread <= 0) return kUnknownTid;
   const int64_t type = affinity_call_["common_type"].NumberIn(record.raw);
@@ -71,13 +75,13 @@ Tid EventFeed::FollowAffinityCall(const PerfRecord& record) {
   return call.empty() ? kUnknownTid : call.mapped();
 }
 
-// What comes while the buffers are being read is kept for the next call, since its cause may be in
-// one that was read already.
+// An event that arrives while the buffers are being read is held over for the next call, because
+// its cause may have gone into a buffer that was read already.
 Time EventFeed::Await(Time until, std::span<pollfd> others, std::vector<Item>& items) {
-  PollUntil(early_.empty() ? until : Time(0), others, watched_);
+  PollUntil(held_over_.empty() ? until : Time(0), others, watched_);
   const Time now = MonotonicNow();
   items.clear();
-  items.swap(early_);
+  items.swap(held_over_);
   for (PerfRing& ring : rings_) {
     bytes_.clear();
     ring.Drain(bytes_);
@@ -88,7 +92,7 @@ Time EventFeed::Await(Time until, std::span<pollfd> others, std::vector<Item>& i
           events_.Decode(*record, ring.cpu()).value_or(KernelEvent{.cpu = ring.cpu()});
       const Tid repinned = FollowAffinityCall(*record);
       record->raw = {};
-      (record->time <= now ? items : early_).push_back({*record, std::move(event), repinned});
+      (record->time <= now ? items : held_over_).push_back({*record, std::move(event), repinned});
     }
   }
   const auto time = [](const Item& item) { return item.record.time; };

@@ -1,4 +1,4 @@
-// The scheduler events that the ladder needs, from all CPUs, in order of time.
+// The ladder driver's source of kernel events.
 #pragma once
 
 #include <poll.h>
@@ -12,22 +12,25 @@
 
 namespace plugsched {
 
+// Opens the tracepoints that the ladder needs on every CPU, and merges their events in order of
+// time.
 class EventFeed {
  public:
+  // One record, and what it decodes to.
   struct Item {
     PerfRecord record;           // without its raw bytes
     KernelEvent event;           // of the kind kOther for a fork or a loss
-    Tid repinned = kUnknownTid;  // its affinity has been set, by the record's thread
+    Tid repinned = kUnknownTid;  // a thread whose affinity the record's thread has just set
   };
 
-  static absl::StatusOr<EventFeed> Open(const std::vector<Cpu>& governed, size_t ring_bytes);
+  static absl::StatusOr<EventFeed> Open(const std::vector<Cpu>& controlled, size_t ring_bytes);
 
-  // Sleeps until something urgent happens, one of `others` is readable, or `until`. Gives all that
-  // happened up to the time that it returns.
+  // Sleeps until an event needs a decision, a descriptor in `others` is readable, or the time
+  // `until`. Fills `items` with every event up to the time that it returns.
   Time Await(Time until, std::span<pollfd> others, std::vector<Item>& items);
 
  private:
-  absl::Status Watch(PerfRing& ring, bool governed) const;
+  absl::Status AddTracepoints(PerfRing& ring, bool controlled) const;
   void FindAffinityCalls();
   Tid FollowAffinityCall(const PerfRecord& record);
 
@@ -35,10 +38,10 @@ class EventFeed {
   std::vector<PerfRing> rings_;
   std::vector<pollfd> watched_;
   std::string bytes_;
-  std::vector<Item> early_;
-  Tracepoint affinity_call_;  // its id is 0 if it is not watched
+  std::vector<Item> held_over_;  // events that are held over for the next Await
+  Tracepoint affinity_call_;     // has the id 0 if these calls are not traced
   Tracepoint affinity_return_;
-  std::map<Tid, Tid> affinity_targets_;  // by caller
+  std::map<Tid, Tid> affinity_targets_;  // the target of each call in progress, by caller
 };
 
 }  // namespace plugsched

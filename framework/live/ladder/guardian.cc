@@ -1,4 +1,4 @@
-// The caller's side: it starts the guardian, passes signals on, and waits.
+// The caller's side of a guarded run: it starts the guardian, forwards signals, and waits.
 #include "framework/live/ladder/guardian.h"
 
 #include <poll.h>
@@ -16,12 +16,12 @@
 namespace plugsched {
 namespace {
 
-// Returns whether the guardian saw the run to its end.
-bool AwaitGuardian(pid_t guardian, const HeldSignals& signals, int forward, int done) {
-  std::array<pollfd, 2> watched{{{signals.descriptor(), POLLIN}, {done, POLLIN}}};
-  Word word = Word::kCommandStopped;
-  bool heard = true;
-  while (heard && word == Word::kCommandStopped) {
+// Returns false if the guardian died before it reported the end of the run.
+bool AwaitGuardian(pid_t guardian, const HeldSignals& signals, int forward, int messages) {
+  std::array<pollfd, 2> watched{{{signals.descriptor(), POLLIN}, {messages, POLLIN}}};
+  GuardianMessage message = GuardianMessage::kCommandStopped;
+  bool received = true;
+  while (received && message == GuardianMessage::kCommandStopped) {
     poll(watched.data(), watched.size(), -1);
     for (const int signal : signals.Take())
       WriteAll(forward, std::string(1, static_cast<char>(signal)));
@@ -29,21 +29,24 @@ bool AwaitGuardian(pid_t guardian, const HeldSignals& signals, int forward, int 
         waitid(P_PID, guardian, &child, WSTOPPED | WNOHANG) == 0 && child.si_pid != 0)
       kill(guardian, SIGCONT);
     if (watched[1].revents == 0) continue;
-    heard = read(done, &word, 1) == 1;
-    if (heard && word == Word::kCommandStopped) {
+    received = read(messages, &message, 1) == 1;
+    if (received && message == GuardianMessage::kCommandStopped) {
       static_cast<void>(std::raise(SIGTSTP));
       WriteAll(forward, std::string(1, SIGCONT));
     }
   }
-  // It stays for as long as anything that the command left behind.
-  waitpid(guardian, nullptr, heard && word == Word::kEndedWithOrphans ? WNOHANG : 0);
-  return heard;
+  // The guardian lives as long as any orphan of the command does, and the caller does not wait
+  // then.
+  waitpid(guardian, nullptr,
+          received && message == GuardianMessage::kEndedWithOrphans ? WNOHANG : 0);
+  return received;
 }
 
-// A shell in the namespace cannot name our process group, to give the terminal back to it.
-class TerminalKeeper {
+// Takes the terminal back at the end of the run. A shell inside the PID namespace cannot hand it
+// back, because our process group has no id there.
+class TerminalRestorer {
  public:
-  ~TerminalKeeper() {
+  ~TerminalRestorer() {
     const pid_t holder = tcgetpgrp(*terminal_);
     if (!was_ours_ || holder <= 0 || kill(-holder, 0) == 0) return;
     const auto before = std::signal(SIGTTOU, SIG_IGN);
@@ -58,13 +61,13 @@ class TerminalKeeper {
 
 }  // namespace
 
-GuardedOutcome RunGuarded(const Guarded& guarded) {
-  const std::shared_ptr<GuardianState> board = MapShared<GuardianState>();
+GuardedOutcome RunGuarded(const GuardedRun& run) {
+  const std::shared_ptr<GuardianState> state = MapShared<GuardianState>();
   Channel forward = Channel::Open();
-  Channel done = Channel::Open();
-  CallerLinks links{std::move(forward.reader), std::move(done.writer),
+  Channel messages = Channel::Open();
+  CallerLinks links{std::move(forward.reader), std::move(messages.writer),
                     Descriptor(open("/proc/self/status", O_RDONLY | O_CLOEXEC))};
-  const TerminalKeeper terminal;
+  const TerminalRestorer terminal;
   const HeldSignals signals;
   const auto guardian =
       static_cast<pid_t>(syscall(SYS_clone, CLONE_NEWPID | CLONE_NEWNS | SIGCHLD, 0, 0, 0, 0));
@@ -76,17 +79,18 @@ GuardedOutcome RunGuarded(const Guarded& guarded) {
   }
   if (guardian == 0) {
     forward = {};
-    BecomeGuardian(guarded, *board, std::move(links));
+    GuardianMain(run, *state, std::move(links));
   }
   links = {};
-  const bool raised = guarded.takes_every_cpu && SetFifoPriority(0, kSupervisorRung);
-  const bool seen_through = AwaitGuardian(guardian, signals, *forward.writer, *done.reader);
+  const bool raised = run.takes_every_cpu && SetFifoPriority(0, kSupervisorRung);
+  const bool finished = AwaitGuardian(guardian, signals, *forward.writer, *messages.reader);
   if (raised) SetFifoPriority(0, 0);
-  if (!seen_through) {
-    return {absl::InternalError("the guardian was killed, and with it all that it guarded")};
+  if (!finished) {
+    return {absl::InternalError(
+        "the guardian was killed, so Linux killed the command and all its descendants")};
   }
-  return {board->Error(),
-          board->started ? std::optional(board->command_status.load()) : std::nullopt};
+  return {state->Error(),
+          state->started ? std::optional(state->command_status.load()) : std::nullopt};
 }
 
 }  // namespace plugsched

@@ -1,11 +1,11 @@
-// What makes a live run safe. The guardian is process 1 of a new PID namespace, and the command and
+// The guardian makes a live run safe. It is process 1 of a new PID namespace, and the command and
 // the supervisor are its children:
 //
 //   caller ── guardian ─┬─ command, and all its descendants
 //                       └─ supervisor
-//
-// If the supervisor or the caller dies, stops or hangs, the guardian makes every thread ordinary
-// again, and the command runs on. If the guardian dies, Linux kills the whole namespace.
+// The caller is the process that calls RunGuarded. If the supervisor or the caller dies, stops or
+// hangs, the guardian returns every thread to Linux's ordinary scheduling, and the command keeps
+// running. If the guardian dies, Linux kills the whole namespace.
 #pragma once
 
 #include <functional>
@@ -16,19 +16,22 @@
 
 namespace plugsched {
 
-struct Guarded {
-  std::function<void()> become_command;  // never returns
+// The work of the guardian's two children.
+struct GuardedRun {
+  std::function<void()> exec_command;  // never returns
   std::function<absl::Status(Watchdog&)> supervise;
-  bool command_needs_supervisor = false;  // it is killed rather than let go
-  bool takes_every_cpu = false;           // then the caller must be real-time to run at all
+  bool command_needs_supervisor = false;  // the command is killed, rather than released
+  bool takes_every_cpu = false;           // if so, the caller must be real-time to run at all
 };
 
+// How the guardian's two children ended.
 struct GuardedOutcome {
-  absl::Status status;                // of the supervisor; Aborted if it crashed or hung
-  std::optional<int> command_status;  // if it was started; as a shell gives it
+  absl::Status status;                // the supervisor's; Aborted if it crashed or hung
+  std::optional<int> command_status;  // as a shell gives it; empty if it never started
 };
 
-// Returns when both have ended. The calling process must have no other threads.
-GuardedOutcome RunGuarded(const Guarded& guarded);
+// Returns when the command and the supervisor have both ended. The calling process must have no
+// other threads.
+GuardedOutcome RunGuarded(const GuardedRun& run);
 
 }  // namespace plugsched

@@ -22,12 +22,14 @@
 namespace plugsched {
 namespace {
 
-constexpr int kRoundMs = 50;
-constexpr Duration kLongestSilence = 10 * kHeartbeatInterval;
-constexpr Duration kLongestSetUp = std::chrono::seconds(10);
+constexpr int kPollIntervalMs = 50;
+constexpr Duration kHeartbeatTimeout = 10 * kHeartbeatInterval;
+constexpr Duration kSetUpTimeout = std::chrono::seconds(10);
 
-// A fork that is under way copies a rung before its child can be seen, so the sweep is repeated.
-constexpr int kRoundsOfSweeping = 40;
+// A fork in progress copies its parent's real-time priority before the child shows in /proc. So
+// after a release, the guardian scans this many more times for threads that are still on the
+// ladder.
+constexpr int kRescans = 40;
 
 bool ReadByte(const Descriptor& from, char& byte) { return read(*from, &byte, 1) == 1; }
 
@@ -35,55 +37,60 @@ bool IsTerminalStop(int signal) {
   return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
-class Tie final : public Watchdog {
+// The supervisor's watchdog. It reaches the guardian through shared memory and pipes.
+class GuardianWatchdog final : public Watchdog {
  public:
-  explicit Tie(GuardianState& shared) : board(shared) {}
+  explicit GuardianWatchdog(GuardianState& shared) : state(shared) {}
 
   Tid command() const override { return command_id; }
   void StartCommand() override {
-    board.started = true;
-    WriteAll(*gate.writer, "!");
+    state.started = true;
+    WriteAll(*start.writer, "!");
   }
   int descriptor() const override { return *ended.reader; }
-  void Heartbeat() override { board.deadline = MonotonicNow() + kLongestSilence; }
+  void Heartbeat() override { state.deadline = MonotonicNow() + kHeartbeatTimeout; }
   void Release() override {
-    if (!wish.writer) return;
-    board.deadline = kNever;
-    wish.writer = Descriptor();
+    if (!release_request.writer) return;
+    state.deadline = kNever;
+    release_request.writer = Descriptor();
     char byte = 0;
     ReadByte(released.reader, byte);
   }
 
-  GuardianState& board;
+  GuardianState& state;
   Tid command_id = kUnknownTid;
-  Channel gate = Channel::Open();
+  Channel start = Channel::Open();  // the command starts when it reads a byte
 
-  // Each is a signal by being closed.
-  Channel ended;
-  Channel wish;
-  Channel released;
+  // These pipes carry no data. Closing the writing end is the message.
+  Channel ended;            // guardian to supervisor: the command has ended
+  Channel release_request;  // supervisor to guardian: release the threads
+  Channel released;         // guardian to supervisor: the threads have been released
 };
 
+// Starts the command and the supervisor, watches both, and releases the threads when the supervisor
+// finishes or fails.
 class Guardian {
  public:
-  Guardian(const Guarded& guarded, GuardianState& board, CallerLinks caller)
-      : guarded_(guarded), board_(board), caller_(std::move(caller)), tie_(board) {}
+  Guardian(const GuardedRun& run, GuardianState& state, CallerLinks caller)
+      : run_(run), state_(state), caller_(std::move(caller)), watchdog_(state) {}
 
   void Run() {
-    board_.Post(SetUp());
-    while (command_ > 0 || supervisor_ > 0) Round();
+    state_.SetError(SetUp());
+    while (command_ > 0 || supervisor_ > 0) PollOnce();
     Release();
     const bool orphans = waitpid(-1, nullptr, WNOHANG) >= 0;
-    Tell(orphans ? Word::kEndedWithOrphans : Word::kEnded);
-    // Whoever reads the command's output must see its end.
+    TellCaller(orphans ? GuardianMessage::kEndedWithOrphans : GuardianMessage::kEnded);
+    // A reader of the command's output sees end-of-file only once our copies are closed too.
     close_range(0, ~0U, 0);
-    for (; orphans && sweeps_left_ > 0; poll(nullptr, 0, kRoundMs)) Sweep();
+    for (; orphans && rescans_left_ > 0; poll(nullptr, 0, kPollIntervalMs)) Rescan();
     while (wait(nullptr) >= 0 || errno == EINTR) {
     }
   }
 
  private:
-  void Tell(Word word) const { WriteAll(*caller_.done, std::string(1, static_cast<char>(word))); }
+  void TellCaller(GuardianMessage message) const {
+    WriteAll(*caller_.messages, std::string(1, static_cast<char>(message)));
+  }
 
   absl::Status SetUp() {
     if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0 ||
@@ -92,35 +99,37 @@ class Guardian {
           "cannot mount /proc for the command: ", ErrorText(errno),
           ".\nLive scheduling needs root, and a container must allow the system call mount."));
     }
-    own_proc_ = true;
+    proc_mounted_ = true;
     if (StartCommand() && StartSupervisor()) return absl::OkStatus();
-    tie_.gate = {};
+    watchdog_.start = {};
     return absl::InternalError("cannot start a process: " + ErrorText(errno));
   }
 
   bool StartCommand() {
-    command_ = tie_.command_id = fork();
+    command_ = watchdog_.command_id = fork();
     if (command_ != 0) return command_ > 0;
     caller_ = {};
-    tie_.gate.writer = Descriptor();
-    if (char byte = 0; ReadByte(tie_.gate.reader, byte)) guarded_.become_command();
+    watchdog_.start.writer = Descriptor();
+    if (char byte = 0; ReadByte(watchdog_.start.reader, byte)) run_.exec_command();
     _exit(1);
   }
 
-  // The terminal's stops are for the command and the caller. The guardian only notes them.
+  // The terminal's stop signals are meant for the command and the caller. The guardian blocks them,
+  // and only notes that they came.
   bool StartSupervisor() {
     sigset_t held;
     sigprocmask(SIG_BLOCK, nullptr, &held);
     for (const int signal : {SIGCHLD, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigaddset(&held, signal);
     sigprocmask(SIG_BLOCK, &held, nullptr);
     signals_ = Descriptor(signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK));
-    for (Channel* channel : {&tie_.ended, &tie_.wish, &tie_.released}) *channel = Channel::Open();
-    board_.deadline = MonotonicNow() + kLongestSetUp;
+    for (Channel* channel : {&watchdog_.ended, &watchdog_.release_request, &watchdog_.released})
+      *channel = Channel::Open();
+    state_.deadline = MonotonicNow() + kSetUpTimeout;
     supervisor_ = fork();
     if (supervisor_ == 0) Supervise();
-    tie_.gate = {};
-    tie_.wish.writer = Descriptor();
-    // Whoever kills every plugsched by name should not take the command with it.
+    watchdog_.start = {};
+    watchdog_.release_request.writer = Descriptor();
+    // The guardian renames itself, so that killing every plugsched by name spares the command.
     prctl(PR_SET_NAME, "ps-guardian");
     std::strncpy(program_invocation_name, "guardian", std::strlen(program_invocation_name));
     SetFifoPriority(0, kGuardianRung);
@@ -129,44 +138,46 @@ class Guardian {
 
   [[noreturn]] void Supervise() {
     prctl(PR_SET_NAME, "ps-supervisor");
-    // A core dump would wait for threads that the command's keep off the CPU.
+    // A core dump would wait for the spinners, which the command's threads may keep off the CPU.
     prctl(PR_SET_DUMPABLE, 0);
     caller_ = {};
-    tie_.ended.writer = Descriptor();
-    tie_.released.writer = Descriptor();
+    watchdog_.ended.writer = Descriptor();
+    watchdog_.released.writer = Descriptor();
     try {
-      board_.Post(guarded_.supervise(tie_));
+      state_.SetError(run_.supervise(watchdog_));
     } catch (const std::exception& error) {
-      board_.Post(absl::InternalError(error.what()));
+      state_.SetError(absl::InternalError(error.what()));
     }
     _exit(0);
   }
 
-  void Round() {
-    std::array<pollfd, 3> watched{
-        {{*signals_, POLLIN}, {*caller_.signals, POLLIN}, {*tie_.wish.reader, POLLIN}}};
-    poll(watched.data(), watched.size(), kRoundMs);
+  void PollOnce() {
+    std::array<pollfd, 3> watched{{{*signals_, POLLIN},
+                                   {*caller_.signals, POLLIN},
+                                   {*watchdog_.release_request.reader, POLLIN}}};
+    poll(watched.data(), watched.size(), kPollIntervalMs);
     for (signalfd_siginfo signal{}; read(*signals_, &signal, sizeof(signal)) > 0;) {
       const auto number = static_cast<int>(signal.ssi_signo);
       if (IsTerminalStop(number) || number == SIGCONT) suspended_ = number != SIGCONT;
       if (signal.ssi_code != SI_KERNEL) group_signalled_[number] = MonotonicNow();
     }
     Reap();
-    if (watched[1].revents != 0) HearCaller();
+    if (watched[1].revents != 0) ForwardSignal();
     if (watched[2].revents != 0) Release();
-    // Linux tells of its death or stop only when all its threads have had a CPU.
+    // waitpid reports the supervisor's death or stop only after all its threads have run, and they
+    // may get no CPU. /proc shows the change at once.
     const std::optional<ThreadStatus> supervisor = StatusOf(supervisor_);
     if (released_) {
-      Sweep();
+      Rescan();
     } else if (!supervisor) {
       Release();
     } else if (supervisor->state == 'T') {
-      Dismiss(absl::InternalError("the supervisor was stopped"));
-    } else if (MonotonicNow() > board_.deadline.load()) {
-      Dismiss(
+      KillSupervisor(absl::InternalError("the supervisor was stopped"));
+    } else if (MonotonicNow() > state_.deadline.load()) {
+      KillSupervisor(
           absl::AbortedError("the supervisor hung, in the plugin or behind a real-time thread"));
     } else if (IsCallerStopped()) {
-      Dismiss(absl::InternalError("plugsched was stopped"));
+      KillSupervisor(absl::InternalError("plugsched was stopped"));
     }
   }
 
@@ -174,44 +185,45 @@ class Guardian {
     int status = 0;
     for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
       if (child == supervisor_ && WIFSTOPPED(status)) {
-        Dismiss(absl::InternalError("the supervisor was stopped"));
+        KillSupervisor(absl::InternalError("the supervisor was stopped"));
       } else if (child == supervisor_) {
         supervisor_ = 0;
         if (status != 0) {
-          board_.Post(absl::AbortedError(
+          state_.SetError(absl::AbortedError(
               absl::StrCat("the supervisor, which runs the plugin, ended: ",
                            WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it called exit")));
         }
-        // Its last order may have come after the release.
-        sweeps_left_ = kRoundsOfSweeping;
+        // The supervisor may have changed a priority after an earlier release.
+        rescans_left_ = kRescans;
         Release();
       } else if (child == command_ && WIFSTOPPED(status)) {
-        // It stopped only itself, and the shell waits for the caller.
+        // The command stopped only itself. The shell watches the caller, which must stop too.
         if (IsTerminalStop(WSTOPSIG(status)) && !std::exchange(suspended_, true))
-          Tell(Word::kCommandStopped);
+          TellCaller(GuardianMessage::kCommandStopped);
       } else if (child == command_) {
         command_ = 0;
-        board_.command_status = ExitStatusOf(status);
-        tie_.ended.writer = Descriptor();
+        state_.command_status = ExitStatusOf(status);
+        watchdog_.ended.writer = Descriptor();
       }
     }
   }
 
-  void HearCaller() {
+  void ForwardSignal() {
     if (char signal = 0; !ReadByte(caller_.signals, signal)) {
       caller_.signals = Descriptor();
-      Dismiss(absl::InternalError("plugsched was killed"));
+      KillSupervisor(absl::InternalError("plugsched was killed"));
     } else if (command_ > 0) {
-      // What was sent to our whole process group has reached the command already.
+      // A signal that was sent to our whole process group has reached the command already.
       const auto sent = group_signalled_.extract(signal);
-      const bool has_it = !sent.empty() && MonotonicNow() - sent.mapped() < kLongestSilence &&
+      const bool has_it = !sent.empty() && MonotonicNow() - sent.mapped() < kHeartbeatTimeout &&
                           getpgid(command_) == getpgid(0);
       if (!has_it) kill(command_, signal);
       if (signal == SIGCONT) suspended_ = false;
     }
   }
 
-  // By the terminal it is no fault. On a second look, the signal that says so has surely come.
+  // A stop by the terminal is normal, and does not count. The caller must be seen stopped twice in
+  // a row, because by then the terminal's signal has surely reached the guardian too.
   bool IsCallerStopped() {
     std::array<char, 256> text{};
     const bool stopped = pread(*caller_.status, text.data(), text.size() - 1, 0) > 0 &&
@@ -219,62 +231,63 @@ class Guardian {
     return std::exchange(caller_was_stopped_, stopped) && stopped;
   }
 
-  void Dismiss(const absl::Status& reason) {
+  void KillSupervisor(const absl::Status& reason) {
     if (supervisor_ > 0) {
-      board_.Post(reason);
+      state_.SetError(reason);
       kill(supervisor_, SIGKILL);
     }
     Release();
   }
 
+  // Returns every thread in the namespace to Linux's ordinary scheduling.
   void Release() {
-    if (std::exchange(released_, true) || !own_proc_) return;
-    if (guarded_.command_needs_supervisor && command_ > 0) kill(command_, SIGKILL);
+    if (std::exchange(released_, true) || !proc_mounted_) return;
+    if (run_.command_needs_supervisor && command_ > 0) kill(command_, SIGKILL);
     for (const Tid thread : AllThreads()) {
       if (thread != getpid()) MakeOrdinary(thread);
     }
-    sweeps_left_ = kRoundsOfSweeping;
-    Sweep();
+    rescans_left_ = kRescans;
+    Rescan();
     SetFifoPriority(0, 0);
-    tie_.wish.reader = Descriptor();
-    tie_.released.writer = Descriptor();
+    watchdog_.release_request.reader = Descriptor();
+    watchdog_.released.writer = Descriptor();
   }
 
-  void Sweep() {
-    if (sweeps_left_ == 0) return;
-    --sweeps_left_;
+  void Rescan() {
+    if (rescans_left_ == 0) return;
+    --rescans_left_;
     for (const Tid thread : AllThreads()) {
       const Policy policy = KernelPolicyOf(thread).value_or(Policy());
-      if (policy.kind == PS_POLICY_FIFO && policy.realtime_priority <= kLauncherRung)
+      if (policy.kind == PS_POLICY_FIFO && policy.realtime_priority <= kExemptRung)
         MakeOrdinary(thread);
     }
   }
 
-  // In this order, since a real-time thread that is unpinned may take any CPU.
+  // The priority is dropped first, since an unpinned real-time thread could take over any CPU.
   void MakeOrdinary(Tid thread) const {
     SetFifoPriority(thread, 0);
-    SetAffinity(thread, usual_cpus_);
+    SetAffinity(thread, original_cpus_);
   }
 
-  const Guarded& guarded_;
-  GuardianState& board_;
+  const GuardedRun& run_;
+  GuardianState& state_;
   CallerLinks caller_;
-  Tie tie_;
-  const std::vector<Cpu> usual_cpus_ = AllowedCpus();
+  GuardianWatchdog watchdog_;
+  const std::vector<Cpu> original_cpus_ = AllowedCpus();
   Descriptor signals_;
   pid_t command_ = 0;
   pid_t supervisor_ = 0;
-  bool own_proc_ = false;  // until then, /proc lists threads that are not ours
-  std::map<int, Time> group_signalled_;
-  bool suspended_ = false;
+  bool proc_mounted_ = false;  // until it is mounted, /proc lists threads that are not ours
+  std::map<int, Time> group_signalled_;  // when a process last sent us each signal
+  bool suspended_ = false;               // the terminal has stopped the run
   bool caller_was_stopped_ = false;
   bool released_ = false;
-  int sweeps_left_ = 0;
+  int rescans_left_ = 0;
 };
 
 }  // namespace
 
-void GuardianState::Post(const absl::Status& error) {
+void GuardianState::SetError(const absl::Status& error) {
   absl::StatusCode none = absl::StatusCode::kOk;
   if (!error.ok() && code.compare_exchange_strong(none, error.code())) {
     error.message().copy(message.data(), message.size() - 1);
@@ -283,8 +296,8 @@ void GuardianState::Post(const absl::Status& error) {
 
 absl::Status GuardianState::Error() const { return {code, message.data()}; }
 
-void BecomeGuardian(const Guarded& guarded, GuardianState& board, CallerLinks caller) {
-  Guardian(guarded, board, std::move(caller)).Run();
+void GuardianMain(const GuardedRun& run, GuardianState& state, CallerLinks caller) {
+  Guardian(run, state, std::move(caller)).Run();
   _exit(0);
 }
 

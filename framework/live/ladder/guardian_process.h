@@ -1,4 +1,5 @@
-// The guardian's own process, and what it shares with the others. See guardian.h.
+// The guardian's process, and the means by which it talks to the caller and the supervisor. See
+// guardian.h for an overview.
 #pragma once
 
 #include <array>
@@ -9,27 +10,30 @@
 
 namespace plugsched {
 
-// In shared memory.
+// The memory that the caller, the guardian and the supervisor share.
 struct GuardianState {
-  // The first error stands.
-  void Post(const absl::Status& error);
+  // Keeps only the first error, and ignores OK.
+  void SetError(const absl::Status& error);
   absl::Status Error() const;
 
-  std::atomic<Time> deadline;  // for the supervisor's next sign of life
-  std::atomic<bool> started;
+  std::atomic<Time> deadline;  // for the supervisor's next heartbeat
+  std::atomic<bool> started;   // whether the command has been started
   std::atomic<int> command_status;
   std::atomic<absl::StatusCode> code;
   std::array<char, 8192> message;
 };
 
-enum class Word : char { kEnded, kEndedWithOrphans, kCommandStopped };
+// What the guardian tells the caller.
+enum class GuardianMessage : char { kEnded, kEndedWithOrphans, kCommandStopped };
 
+// The guardian's descriptors that lead to the caller.
 struct CallerLinks {
-  Descriptor signals{-1};  // a byte for each that the command is to get; closed if the caller dies
-  Descriptor done{-1};     // gets Words
-  Descriptor status{-1};   // the caller's file in /proc
+  Descriptor signals{-1};   // gives a byte for each signal to forward; ends if the caller dies
+  Descriptor messages{-1};  // takes GuardianMessages
+  Descriptor status{-1};    // the caller's /proc/PID/status
 };
 
-[[noreturn]] void BecomeGuardian(const Guarded& guarded, GuardianState& board, CallerLinks caller);
+// The main function of the guardian's process.
+[[noreturn]] void GuardianMain(const GuardedRun& run, GuardianState& state, CallerLinks caller);
 
 }  // namespace plugsched

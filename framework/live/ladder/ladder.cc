@@ -27,7 +27,7 @@ Ladder::Thread& Ladder::Add(Tid id, ThreadProperties properties, Cpu cpu) {
   thread.properties.nice = NiceOf(id).value_or(thread.properties.nice);
   SetRunnable(thread, true);
   SetFifoPriority(id, kWaitingRung);
-  ReviewAffinity(id, thread);
+  RefreshAffinity(id, thread);
   return thread;
 }
 
@@ -43,30 +43,31 @@ void Ladder::SetRunnable(Thread& thread, bool runnable) {
     cpus_[thread.cpu].runnable += runnable ? 1 : -1;
 }
 
-bool Ladder::Review(Tid id, Thread& thread) {
+bool Ladder::Refresh(Tid id, Thread& thread) {
   const std::optional<int> nice = NiceOf(id);
   const std::optional<Policy> policy = KernelPolicyOf(id);
   if (!nice || !policy) return false;
   thread.properties.nice = *nice;
   if (*policy != Policy{PS_POLICY_FIFO, thread.rung}) {
-    // A program that passes on what it read is not asking for real time.
+    // A program that reads its priority and sets it again is not asking for real time.
     const bool ours =
         policy->kind == PS_POLICY_FIFO &&
         (policy->realtime_priority == kWaitingRung || policy->realtime_priority == kChosenRung);
     if (!ours) thread.properties.policy = *policy;
     SetFifoPriority(id, thread.rung);
   }
-  ReviewAffinity(id, thread);
+  RefreshAffinity(id, thread);
   return true;
 }
 
-// A wish for none of the governed CPUs cannot be met, and counts as no wish.
-void Ladder::ReviewAffinity(Tid id, Thread& thread) {
-  const std::vector<Cpu> wished = AllowedCpus(id);
+// An affinity that excludes every controlled CPU cannot be honoured, so it allows all of them.
+void Ladder::RefreshAffinity(Tid id, Thread& thread) {
+  const std::vector<Cpu> requested = AllowedCpus(id);
   const bool repinned = std::exchange(thread.repinned, false);
-  if (wished.empty() || (!repinned && wished == std::vector{kernel_cpus_[thread.cpu]})) return;
+  if (requested.empty() || (!repinned && requested == std::vector{kernel_cpus_[thread.cpu]}))
+    return;
   CpuSet allowed(static_cast<int>(cpus_.size()));
-  for (const Cpu kernel_cpu : wished) {
+  for (const Cpu kernel_cpu : requested) {
     if (const Cpu cpu = CpuOf(kernel_cpu); cpu != kNoCpu) allowed.Add(cpu);
   }
   thread.properties.allowed =
@@ -83,26 +84,27 @@ void Ladder::Pin(Tid id, Thread& thread, Cpu cpu) {
   SetAffinity(id, {kernel_cpus_[cpu]});
 }
 
-// The new threads go up before the old come down, so that a waiting one has no gap to run in.
+// The newly chosen threads are raised before the old ones are lowered, so that there is no gap in
+// which a waiting thread could run.
 bool Ladder::Choose(const std::vector<Tid>& wanted) {
-  bool all_there = true;
+  bool all_exist = true;
   for (Cpu cpu = 0; cpu < std::ssize(cpus_); ++cpu) {
     Thread* thread = wanted[cpu] != cpus_[cpu].chosen ? Find(wanted[cpu]) : nullptr;
     if (thread == nullptr) continue;
     Pin(wanted[cpu], *thread, cpu);
     thread->rung = kChosenRung;
-    if (!SetFifoPriority(wanted[cpu], kChosenRung)) all_there = false;
+    if (!SetFifoPriority(wanted[cpu], kChosenRung)) all_exist = false;
   }
   for (Cpu cpu = 0; cpu < std::ssize(cpus_); ++cpu) {
-    Post& post = cpus_[cpu];
-    spinners_[cpu].SetNeeded(post.runnable > (wanted[cpu] != kUnknownTid ? 1 : 0));
-    const Tid old = std::exchange(post.chosen, wanted[cpu]);
-    Thread* thread = old != post.chosen ? Find(old) : nullptr;
+    CpuState& state = cpus_[cpu];
+    spinners_[cpu].SetNeeded(state.runnable > (wanted[cpu] != kUnknownTid ? 1 : 0));
+    const Tid old = std::exchange(state.chosen, wanted[cpu]);
+    Thread* thread = old != state.chosen ? Find(old) : nullptr;
     if (thread == nullptr || wanted[thread->cpu] == old) continue;
     thread->rung = kWaitingRung;
     SetFifoPriority(old, kWaitingRung);
   }
-  return all_there;
+  return all_exist;
 }
 
 }  // namespace plugsched

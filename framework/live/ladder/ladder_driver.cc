@@ -8,8 +8,8 @@
 namespace plugsched {
 namespace {
 
-// No tracepoint tells of a change of nice, so the running threads are asked this often.
-constexpr Duration kReviewInterval = std::chrono::milliseconds(10);
+// No tracepoint reports a change of nice value, so the running threads are polled this often.
+constexpr Duration kRefreshInterval = std::chrono::milliseconds(10);
 
 }  // namespace
 
@@ -18,7 +18,7 @@ absl::StatusOr<std::unique_ptr<LadderDriver>> LadderDriver::Create(const LadderO
   const std::vector<Cpu> first{options.kernel_cpus.front()};
   if (!SetAffinity(0, first) || !SetFifoPriority(0, kSupervisorRung) ||
       !SetAffinity(options.root, first) ||
-      !SetFifoPriority(options.root, options.root_launches ? kLauncherRung : kWaitingRung)) {
+      !SetFifoPriority(options.root, options.root_is_exempt ? kExemptRung : kWaitingRung)) {
     return RealTimeRefused(errno);
   }
   return std::unique_ptr<LadderDriver>(new LadderDriver(options, std::move(feed)));
@@ -28,33 +28,33 @@ LadderDriver::LadderDriver(const LadderOptions& options, EventFeed feed)
     : options_(options),
       feed_(std::move(feed)),
       ladder_(options.kernel_cpus),
-      ledger_(options.kernel_cpus.size(), now_),
+      accounting_(options.kernel_cpus.size(), now_),
       wanted_(options.kernel_cpus.size(), kUnknownTid),
       causes_(wanted_.size()) {
   feed_.Await(now_, {}, items_);
-  if (!options.root_launches) Adopt(options.root, kUnknownTid, 0);
+  if (!options.root_is_exempt) AddThread(options.root, kUnknownTid, 0);
 }
 
 Time LadderDriver::Await(Time until, std::span<pollfd> others, std::vector<ThreadEvent>& events) {
   const bool busy = std::ranges::count(wanted_, kUnknownTid) < std::ssize(wanted_);
-  if (busy) until = std::min(until, next_review_);
+  if (busy) until = std::min(until, next_refresh_);
   const Time now =
-      feed_.Await(events_.empty() ? std::min(until, next_survey_) : now_, others, items_);
+      feed_.Await(events_.empty() ? std::min(until, next_scan_) : now_, others, items_);
   for (const auto& [record, event, repinned] : items_) {
     now_ = std::max(now_, record.time);
     Handle(record, event);
     if (Ladder::Thread* thread = ladder_.Find(repinned);
         thread != nullptr && record.process != own_process_) {
       thread->repinned = true;
-      Review(repinned);
+      Refresh(repinned);
     }
   }
   now_ = now;
-  if (now >= next_review_) {
-    for (Cpu cpu = 0; cpu < std::ssize(wanted_); ++cpu) Review(ladder_.ChosenOn(cpu));
-    next_review_ = now + kReviewInterval;
+  if (now >= next_refresh_) {
+    for (Cpu cpu = 0; cpu < std::ssize(wanted_); ++cpu) Refresh(ladder_.ChosenOn(cpu));
+    next_refresh_ = now + kRefreshInterval;
   }
-  if (out_of_step_ || now >= next_survey_) Survey();
+  if (needs_resync_ || now >= next_scan_) ScanAllThreads();
   events.clear();
   events.swap(events_);
   return now;
@@ -63,13 +63,14 @@ Time LadderDriver::Await(Time until, std::span<pollfd> others, std::vector<Threa
 void LadderDriver::Commit() {
   const Time now = MonotonicNow();
   for (Cpu cpu = 0; cpu < std::ssize(wanted_); ++cpu) {
-    if (wanted_[cpu] != ladder_.ChosenOn(cpu)) ledger_.Choose(cpu, wanted_[cpu], causes_[cpu], now);
+    if (wanted_[cpu] != ladder_.ChosenOn(cpu))
+      accounting_.RecordChoice(cpu, wanted_[cpu], causes_[cpu], now);
   }
-  if (!ladder_.Choose(wanted_)) next_review_ = now;
+  if (!ladder_.Choose(wanted_)) next_refresh_ = now;
 }
 
 Control LadderDriver::Measures() const {
-  Control control = ledger_.Measures();
+  Control control = accounting_.Measures();
   control.kernel_cpus = options_.kernel_cpus;
   control.lost_events = lost_events_;
   control.resynchronisations = resynchronisations_;
@@ -86,10 +87,10 @@ void LadderDriver::Handle(const PerfRecord& record, const KernelEvent& event) {
     case KernelEvent::Kind::kWakeup: OnWakeup(event, waker); break;
     case KernelEvent::Kind::kNew: OnNew(record, event); break;
     case KernelEvent::Kind::kExec:
-      // A thread that is not the first of its process takes the first one's id.
+      // If a thread other than its process's leader calls exec, it takes over the leader's id.
       if (event.second.tid != event.task.tid) Exit(IdOf(event.second.tid));
       if (ladder_.Find(record.thread) != nullptr) Emit(Kind::kExec, record.thread);
-      Review(record.thread);
+      Refresh(record.thread);
       break;
     case KernelEvent::Kind::kExit:
       if (Ladder::Thread* thread = ladder_.Find(record.thread)) thread->exiting = true;
@@ -99,21 +100,21 @@ void LadderDriver::Handle(const PerfRecord& record, const KernelEvent& event) {
   if (record.child > 0) children_[record.thread] = record.child;
   if (record.lost > 0) {
     lost_events_ += record.lost;
-    out_of_step_ = true;
-    if (const Cpu cpu = ladder_.CpuOf(event.cpu); cpu != kNoCpu) ledger_.Skip(cpu);
+    needs_resync_ = true;
+    if (const Cpu cpu = ladder_.CpuOf(event.cpu); cpu != kNoCpu) accounting_.RecordLoss(cpu);
   }
 }
 
 void LadderDriver::OnSwitch(const PerfRecord& record, const KernelEvent& event) {
   using State = KernelEvent::State;
   const Cpu cpu = ladder_.CpuOf(event.cpu);
-  // A thread that is ending has lost its id in our namespace.
+  // An exiting thread may already have lost its id in our namespace.
   const Tid id = record.thread > 0 ? record.thread : IdOf(event.task.tid);
-  if (event.state != State::kDead && IsGoverned(record.thread, record.process)) {
-    Adopt(id, kUnknownTid, cpu);
-    Identify(event.task.tid, id);
+  if (event.state != State::kDead && IsControlled(record.thread, record.process)) {
+    AddThread(id, kUnknownTid, cpu);
+    MapTracedId(event.task.tid, id);
   }
-  ledger_.EndStint(cpu, event.time, PartyOf(record, event, id), id);
+  accounting_.RecordSwitch(cpu, event.time, OccupantOf(record, event, id), id);
 
   if (Ladder::Thread* thread = ladder_.Find(id)) {
     if (thread->properties.name != event.task.name) {
@@ -127,45 +128,46 @@ void LadderDriver::OnSwitch(const PerfRecord& record, const KernelEvent& event) 
       Block(id, event.state == State::kUninterruptible);
     }
     if (priority != TracedPriorityOf(kWaitingRung) && priority != TracedPriorityOf(kChosenRung))
-      Review(id);
+      Refresh(id);
   }
   if (event.state == State::kDead) {
     ids_.erase(event.task.tid);
-    dismissed_.erase(id);
+    exempt_.erase(id);
   }
-  // Whatever was heard before, the thread that comes on is awake.
+  // The thread that is switched in must be awake, even if its wake-up was missed.
   Wake(IdOf(event.second.tid));
 }
 
-Ledger::Party LadderDriver::PartyOf(const PerfRecord& record, const KernelEvent& event, Tid id) {
-  using Party = Ledger::Party;
-  if (ladder_.Find(id) != nullptr) return Party::kThread;
-  if (record.process == own_process_ && id != own_process_) return Party::kSpinner;
-  if (event.task.tid == kIdleTid || dismissed_.contains(id)) return Party::kNobody;
-  return id > 0 ? Party::kSupervisor : Party::kOutsider;
+CpuAccounting::Occupant LadderDriver::OccupantOf(const PerfRecord& record, const KernelEvent& event,
+                                                 Tid id) {
+  using Occupant = CpuAccounting::Occupant;
+  if (ladder_.Find(id) != nullptr) return Occupant::kThread;
+  if (record.process == own_process_ && id != own_process_) return Occupant::kSpinner;
+  if (event.task.tid == kIdleTid || exempt_.contains(id)) return Occupant::kNobody;
+  return id > 0 ? Occupant::kSupervisor : Occupant::kOutsider;
 }
 
 void LadderDriver::OnWakeup(const KernelEvent& event, Tid waker) {
   if (const auto earlier = wakers_.extract(event.task.tid)) waker = earlier.mapped();
   const Tid id = IdOf(event.task.tid);
-  if (id != kUnknownTid) DismissIfLeaving(waker);
+  if (id != kUnknownTid) ExemptIfExiting(waker);
   Wake(id, waker);
   if (id != kUnknownTid || lost_events_ == 0) return;
-  // It may be one whose sleep was among the events that were lost.
-  out_of_step_ = out_of_step_ || std::ranges::any_of(ladder_.threads(), [](const auto& entry) {
-                   return !entry.second.traced && !entry.second.runnable;
-                 });
+  // This may be a controlled thread whose traced id we never learnt, because events were lost.
+  needs_resync_ = needs_resync_ || std::ranges::any_of(ladder_.threads(), [](const auto& entry) {
+                    return !entry.second.traced && !entry.second.runnable;
+                  });
 }
 
-// Only now can the child run.
+// A forked child can run only from this event on, so this is when the driver adds it.
 void LadderDriver::OnNew(const PerfRecord& record, const KernelEvent& event) {
   const auto child = children_.extract(record.thread);
   if (child.empty()) return;
-  Adopt(child.mapped(), record.thread, ladder_.CpuOf(event.cpu));
-  Identify(event.task.tid, child.mapped());
+  AddThread(child.mapped(), record.thread, ladder_.CpuOf(event.cpu));
+  MapTracedId(event.task.tid, child.mapped());
 }
 
-void LadderDriver::Identify(Tid traced, Tid id) {
+void LadderDriver::MapTracedId(Tid traced, Tid id) {
   ids_[traced] = id;
   if (Ladder::Thread* thread = ladder_.Find(id)) thread->traced = true;
 }

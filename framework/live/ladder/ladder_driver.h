@@ -1,5 +1,4 @@
-// Steers threads on a stock kernel: real-time priorities say who runs, and tracepoints say what
-// happened. It governs every thread of its PID namespace but process 1 and its own process.
+// The LiveDriver for a stock kernel, which `exec` and `run --live` use.
 #pragma once
 
 #include <functional>
@@ -7,24 +6,27 @@
 #include <set>
 #include <vector>
 
+#include "framework/live/ladder/cpu_accounting.h"
 #include "framework/live/ladder/event_feed.h"
 #include "framework/live/ladder/ladder.h"
-#include "framework/live/ladder/ledger.h"
 
 namespace plugsched {
 
+// The CPUs and the first thread that a LadderDriver controls.
 struct LadderOptions {
   std::vector<Cpu> kernel_cpus;
-  Tid root = kUnknownTid;      // the one thread that there is to govern at first
-  bool root_launches = false;  // then it only starts others, and stands above them
+  Tid root = kUnknownTid;       // the command's first thread
+  bool root_is_exempt = false;  // if so, it only starts threads, and runs above them
   size_t ring_bytes = size_t{1} << 20;
-  std::function<bool(Tid)>
-      is_about_to_exit;  // it is about to exit, though the kernel does not know it
+  std::function<bool(Tid)> is_about_to_exit;  // see LiveTarget::IsAboutToExit
 };
 
+// Decides which thread runs by means of real-time priorities, and learns what threads do from
+// tracepoints. It controls every thread in its PID namespace, except for process 1 and the threads
+// of its own process.
 class LadderDriver final : public LiveDriver {
  public:
-  // The calling thread becomes real-time, on the first of the CPUs.
+  // Makes the calling thread real-time, and pins it to the first of the CPUs.
   static absl::StatusOr<std::unique_ptr<LadderDriver>> Create(const LadderOptions& options);
 
   Time Await(Time until, std::span<pollfd> others, std::vector<ThreadEvent>& events) override;
@@ -33,7 +35,7 @@ class LadderDriver final : public LiveDriver {
     causes_[cpu] = cause;
   }
   void Commit() override;
-  Duration CpuTimeOf(Tid thread) const override { return ledger_.CpuTimeOf(thread, now_); }
+  Duration CpuTimeOf(Tid thread) const override { return accounting_.CpuTimeOf(thread, now_); }
   Control Measures() const override;
 
  private:
@@ -41,47 +43,48 @@ class LadderDriver final : public LiveDriver {
 
   LadderDriver(const LadderOptions& options, EventFeed feed);
 
-  // ladder_driver.cc: what the tracepoints say.
+  // ladder_driver.cc: handling the tracepoints' events.
   void Handle(const PerfRecord& record, const KernelEvent& event);
   void OnSwitch(const PerfRecord& record, const KernelEvent& event);
   void OnWakeup(const KernelEvent& event, Tid waker);
   void OnNew(const PerfRecord& record, const KernelEvent& event);
-  Ledger::Party PartyOf(const PerfRecord& record, const KernelEvent& event, Tid id);
-  void Identify(Tid traced, Tid id);
+  CpuAccounting::Occupant OccupantOf(const PerfRecord& record, const KernelEvent& event, Tid id);
+  void MapTracedId(Tid traced, Tid id);
   Tid IdOf(Tid traced) const;
 
-  // ladder_threads.cc: the threads' states, and looking at them directly.
+  // ladder_threads.cc: tracking each thread's state, and polling for what tracepoints miss.
   ThreadEvent& Emit(Kind kind, Tid id, Tid other = kUnknownTid);
-  bool IsGoverned(Tid id, Tid process) const;
-  void Adopt(Tid id, Tid parent, Cpu cpu);
+  bool IsControlled(Tid id, Tid process) const;
+  void AddThread(Tid id, Tid parent, Cpu cpu);
   void Block(Tid id, bool uninterruptible);
   void Wake(Tid id, Tid waker = kUnknownTid);
   void Exit(Tid id);
-  void DismissIfLeaving(Tid id);
-  void Review(Tid id);
-  void Survey();
+  void ExemptIfExiting(Tid id);
+  void Refresh(Tid id);
+  void ScanAllThreads();
 
   LadderOptions options_;
   const Tid own_process_ = getpid();
   EventFeed feed_;
   Ladder ladder_;
   Time now_ = MonotonicNow();
-  Ledger ledger_;
+  CpuAccounting accounting_;
   std::vector<EventFeed::Item> items_;
   std::vector<ThreadEvent> events_;
   std::vector<Tid> wanted_;
   std::vector<Time> causes_;
 
-  // Tracepoints give the kernel's own ids, and everything else those of our namespace.
+  // Maps the kernel's own thread ids, which tracepoints give, to the ids in our PID namespace,
+  // which everything else uses.
   absl::flat_hash_map<Tid, Tid> ids_;
-  absl::flat_hash_map<Tid, Tid> wakers_;    // of those whose wake-up has begun
-  absl::flat_hash_map<Tid, Tid> children_;  // that are being made, by parent
+  absl::flat_hash_map<Tid, Tid> wakers_;    // the waker of each thread whose wake-up has begun
+  absl::flat_hash_map<Tid, Tid> children_;  // the child of each fork in progress, by parent
 
-  std::set<Tid> dismissed_;
+  std::set<Tid> exempt_;  // exiting threads that the plugin already treats as ended
 
-  Time next_review_{};
-  Time next_survey_ = now_;
-  bool out_of_step_ = false;
+  Time next_refresh_{};
+  Time next_scan_ = now_;
+  bool needs_resync_ = false;
   int64_t lost_events_ = 0;
   int64_t resynchronisations_ = 0;
 };

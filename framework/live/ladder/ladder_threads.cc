@@ -1,5 +1,5 @@
-// The state of each thread. Every change is safe to hear twice, since a look at /proc may be ahead
-// of the tracepoints.
+// The part of LadderDriver that tracks each thread's state. Reporting a change twice is harmless,
+// because a scan of /proc may find a change before its tracepoint has been read.
 #include <algorithm>
 #include <utility>
 
@@ -12,18 +12,18 @@ ThreadEvent& LadderDriver::Emit(Kind kind, Tid id, Tid other) {
   return events_.emplace_back(ThreadEvent{kind, now_, id, other});
 }
 
-bool LadderDriver::IsGoverned(Tid id, Tid process) const {
-  return id > 1 && !dismissed_.contains(id) && process != own_process_ &&
-         (!options_.root_launches || id != options_.root);
+bool LadderDriver::IsControlled(Tid id, Tid process) const {
+  return id > 1 && !exempt_.contains(id) && process != own_process_ &&
+         (!options_.root_is_exempt || id != options_.root);
 }
 
-void LadderDriver::Adopt(Tid id, Tid parent, Cpu cpu) {
+void LadderDriver::AddThread(Tid id, Tid parent, Cpu cpu) {
   if (ladder_.Find(id) != nullptr) return;
   const std::optional<ThreadStatus> status = StatusOf(id);
-  if (!status || !IsGoverned(id, status->process)) return;
+  if (!status || !IsControlled(id, status->process)) return;
   if (parent == kUnknownTid) parent = status->process == id ? status->parent : status->process;
-  const Ladder::Thread* elder = ladder_.Find(parent);
-  ThreadProperties properties = elder != nullptr ? elder->properties : ThreadProperties();
+  const Ladder::Thread* creator = ladder_.Find(parent);
+  ThreadProperties properties = creator != nullptr ? creator->properties : ThreadProperties();
   properties.name = status->name;
   ThreadEvent& event = Emit(Kind::kCreated, id, parent);
   event.is_process = status->process == id;
@@ -47,55 +47,57 @@ void LadderDriver::Wake(Tid id, Tid waker) {
 void LadderDriver::Exit(Tid id) {
   const Ladder::Thread* thread = ladder_.Find(id);
   if (thread == nullptr) return;
-  if (ladder_.ChosenOn(thread->cpu) == id) ledger_.Choose(thread->cpu, kUnknownTid, now_, now_);
+  if (ladder_.ChosenOn(thread->cpu) == id)
+    accounting_.RecordChoice(thread->cpu, kUnknownTid, now_, now_);
   Emit(Kind::kExited, id).cpu_time = CpuTimeOf(id);
-  ledger_.Forget(id);
+  accounting_.Forget(id);
   ladder_.Remove(id);
 }
 
-// A plugin must hear of a child's exit before its parent runs on, which may be at once. So a thread
-// that wakes another as it ends has ended, and does the rest above the ladder.
-void LadderDriver::DismissIfLeaving(Tid id) {
+// A plugin must learn of a child's exit before the parent runs again, which may be immediately. So
+// an exiting thread that wakes another is reported as ended, and finishes on the exempt rung.
+void LadderDriver::ExemptIfExiting(Tid id) {
   const Ladder::Thread* thread = ladder_.Find(id);
   if (thread == nullptr || !(thread->exiting || options_.is_about_to_exit(id))) return;
-  SetFifoPriority(id, kLauncherRung);
-  dismissed_.insert(id);
+  SetFifoPriority(id, kExemptRung);
+  exempt_.insert(id);
   Exit(id);
 }
 
-void LadderDriver::Review(Tid id) {
+void LadderDriver::Refresh(Tid id) {
   Ladder::Thread* thread = ladder_.Find(id);
   if (thread == nullptr) return;
   const ThreadProperties before = thread->properties;
-  if (!ladder_.Review(id, *thread)) {
+  if (!ladder_.Refresh(id, *thread)) {
     Exit(id);
   } else if (thread->properties != before) {
     Emit(Kind::kChanged, id).properties = thread->properties;
   }
 }
 
-// Looks at every thread: at once after a loss, and otherwise seldom enough to cost little. A thread
-// shows as asleep a moment before it is, so that is believed only after a loss.
-void LadderDriver::Survey() {
-  constexpr Duration kLeastInterval = std::chrono::milliseconds(200);
+// Reads every thread's state from /proc. This happens at once after events are lost, and otherwise
+// seldom enough to cost little. /proc shows a thread as asleep a moment before it really is, so
+// that state is trusted only when the tracepoints cannot be.
+void LadderDriver::ScanAllThreads() {
+  constexpr Duration kMinInterval = std::chrono::milliseconds(200);
   constexpr int kIntervalToCost = 200;
-  const bool after_loss = std::exchange(out_of_step_, false);
+  const bool after_loss = std::exchange(needs_resync_, false);
   if (after_loss) ++resynchronisations_;
   std::vector<Tid> ids = AllThreads();
-  if (after_loss) dismissed_.clear();
+  if (after_loss) exempt_.clear();
   for (const Tid id : ids) {
-    const bool being_made = !after_loss && std::ranges::any_of(children_, [&](const auto& entry) {
+    const bool being_forked = !after_loss && std::ranges::any_of(children_, [&](const auto& entry) {
       return entry.second == id;
     });
-    if (being_made || ladder_.Find(id) != nullptr) continue;
+    if (being_forked || ladder_.Find(id) != nullptr) continue;
     const std::vector<Cpu> pin = AllowedCpus(id);
-    Adopt(id, kUnknownTid, pin.empty() ? 0 : std::max(0, ladder_.CpuOf(pin.front())));
+    AddThread(id, kUnknownTid, pin.empty() ? 0 : std::max(0, ladder_.CpuOf(pin.front())));
   }
   ids.clear();
   for (const auto& entry : ladder_.threads()) ids.push_back(entry.first);
   std::ranges::sort(ids);
   for (const Tid id : ids) {
-    Review(id);
+    Refresh(id);
     const Ladder::Thread* thread = ladder_.Find(id);
     if (thread == nullptr || (thread->runnable && thread->traced && !after_loss)) continue;
     const std::optional<ThreadStatus> status = StatusOf(id);
@@ -107,7 +109,7 @@ void LadderDriver::Survey() {
       Block(id, status->state == 'D');
     }
   }
-  next_survey_ = now_ + std::max(kLeastInterval, kIntervalToCost * (MonotonicNow() - now_));
+  next_scan_ = now_ + std::max(kMinInterval, kIntervalToCost * (MonotonicNow() - now_));
 }
 
 }  // namespace plugsched

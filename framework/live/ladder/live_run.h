@@ -13,17 +13,18 @@
 
 namespace plugsched {
 
-// The functions are called in the supervisor, which is a process of its own.
+// The settings of a live run. The two functions are called in the supervisor's process.
 struct LiveOptions {
   RealCpus cpus;
   std::vector<Setting> tunables;
   int hz = 1000;
   uint64_t seed = 1;
-  std::function<absl::StatusOr<std::vector<Observer*>>()> observers;  // before the start
-  std::function<absl::Status(RunResult)> report;  // after the end, when all is ordinary again
-  size_t ring_bytes = size_t{1} << 20;            // of events, for each CPU; a power of 2
+  std::function<absl::StatusOr<std::vector<Observer*>>()> observers;  // called before the run
+  std::function<absl::Status(RunResult)> report;  // called once the threads are released
+  size_t ring_bytes = size_t{1} << 20;            // each CPU's event buffer; a power of 2
 };
 
+// Runs the target under the plugin, with a guardian, and returns when the target has ended.
 GuardedOutcome RunLive(LiveTarget& target, const Plugin& plugin, const LiveOptions& options);
 
 }  // namespace plugsched

@@ -1,5 +1,4 @@
-// A thread that spins between the chosen thread's rung and the waiting ones, so that they do not
-// run when it blocks, or when the plugin leaves the CPU idle.
+// Keeps waiting threads off a CPU when the chosen thread blocks, or the plugin leaves the CPU idle.
 #pragma once
 
 #include <atomic>
@@ -11,27 +10,30 @@
 
 namespace plugsched {
 
+// A thread that is pinned to one CPU, on a rung between the chosen thread and the waiting threads.
+// It busy-loops while it is needed, and sleeps otherwise.
 class Spinner {
  public:
-  explicit Spinner(Cpu kernel_cpu) : thread_([this, kernel_cpu] { Stand(kernel_cpu); }) {
+  explicit Spinner(Cpu kernel_cpu) : thread_([this, kernel_cpu] { Spin(kernel_cpu); }) {
     state_.wait(State::kNew);
   }
-  ~Spinner() { Set(State::kDismissed); }
+  ~Spinner() { Set(State::kStopping); }
 
   void SetNeeded(bool needed) { Set(needed ? State::kSpinning : State::kAsleep); }
 
  private:
-  enum class State : int32_t { kNew, kAsleep, kSpinning, kDismissed };
+  enum class State : int32_t { kNew, kAsleep, kSpinning, kStopping };
 
   void Set(State state) {
     if (state_.exchange(state) != state) state_.notify_all();
   }
 
-  void Stand(Cpu kernel_cpu) {
+  void Spin(Cpu kernel_cpu) {
     SetAffinity(0, {kernel_cpu});
     SetFifoPriority(0, kSpinnerRung);
     Set(State::kAsleep);
-    while (state_ != State::kDismissed) state_.wait(State::kAsleep);
+    // In the state kSpinning the wait returns at once, so this loop spins.
+    while (state_ != State::kStopping) state_.wait(State::kAsleep);
   }
 
   std::atomic<State> state_ = State::kNew;

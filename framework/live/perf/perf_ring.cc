@@ -48,14 +48,14 @@ std::optional<PerfRecord> PerfRecord::Take(std::string_view& bytes) {
   return record;
 }
 
-absl::Status PerfRing::Add(int tracepoint, const std::string& filter, Notice notice) {
+absl::Status PerfRing::Add(int tracepoint, const std::string& filter, Wakeup wakeup) {
   perf_event_attr wanted{.type = PERF_TYPE_TRACEPOINT, .size = sizeof(wanted)};
   wanted.config = tracepoint;
   wanted.sample_period = 1;
   wanted.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
   wanted.disabled = 1;
-  wanted.task = notice == Notice::kForks ? 1 : 0;
-  if (notice == Notice::kInBulk) {
+  wanted.task = wakeup == Wakeup::kImmediateWithForks ? 1 : 0;
+  if (wakeup == Wakeup::kBatched) {
     wanted.watermark = 1;
     wanted.wakeup_watermark = static_cast<uint32_t>(wake_bytes_);
   } else {
@@ -76,7 +76,7 @@ absl::Status PerfRing::Add(int tracepoint, const std::string& filter, Notice not
   return absl::OkStatus();
 }
 
-// A user who may lock less memory gets a smaller buffer.
+// Halves the buffer until it fits within the user's limit on locked memory.
 absl::Status PerfRing::Map() {
   const size_t page = sysconf(_SC_PAGESIZE);
   for (; bytes_ >= page; bytes_ /= 2) {

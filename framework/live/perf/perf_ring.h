@@ -1,5 +1,5 @@
-// The perf events of one CPU, and the buffer that they share. All of it goes with the process,
-// however that ends.
+// Reads tracepoints through perf_event_open. The kernel frees the events and their buffers when the
+// process ends, however it ends, so no tracing is ever left switched on.
 #pragma once
 
 #include <cstddef>
@@ -17,32 +17,36 @@
 
 namespace plugsched {
 
-// A record of the buffer: a tracepoint's sample, a fork, or word of some that were lost.
+// One record from a ring buffer: a tracepoint's sample, a fork, or a count of lost records.
 struct PerfRecord {
-  // Takes the first off `bytes`, if it is all there.
+  // Parses the first record and removes it from `bytes`. Returns nothing if it is incomplete.
   static std::optional<PerfRecord> Take(std::string_view& bytes);
 
-  // Of whoever was on the CPU, in the ids of our PID namespace; 0 for one outside it.
+  // The thread that was on the CPU. The ids are those of our PID namespace, or 0 for a thread
+  // outside that namespace.
   int32_t process = 0;
   int32_t thread = 0;
   Time time{};           // by CLOCK_MONOTONIC
   std::string_view raw;  // empty for any record but a sample
   int64_t lost = 0;
-  int32_t child = 0;  // a thread that `thread` is making, in our ids
+  int32_t child = 0;  // for a fork, the new thread's id in our namespace
 };
 
+// The perf events of one CPU, and the ring buffer that they share.
 class PerfRing {
  public:
   // `bytes` is a power of 2. The descriptor is readable once `wake_bytes` have gathered.
   PerfRing(Cpu cpu, size_t bytes, size_t wake_bytes)
       : cpu_(cpu), bytes_(bytes), wake_bytes_(wake_bytes) {}
 
-  // kUrgent makes the descriptor readable at once. kForks is that, and adds a record of each fork.
-  enum class Notice : uint8_t { kInBulk, kUrgent, kForks };
+  // Says when a sample makes the descriptor readable: after `wake_bytes`, or immediately. The last
+  // choice also adds a record of each fork.
+  enum class Wakeup : uint8_t { kBatched, kImmediate, kImmediateWithForks };
 
-  // Samples the tracepoint for all tasks, where the kernel's `filter` holds if there is one.
-  // NotFound if the CPU is offline.
-  absl::Status Add(int tracepoint, const std::string& filter = "", Notice notice = Notice::kInBulk);
+  // Starts sampling the tracepoint for all tasks. `filter` is an optional expression in the
+  // kernel's filter syntax. Returns NotFound if the CPU is offline.
+  absl::Status Add(int tracepoint, const std::string& filter = "",
+                   Wakeup wakeup = Wakeup::kBatched);
 
   // Moves whole records to the end of `bytes`.
   void Drain(std::string& bytes);

@@ -25,10 +25,10 @@ using Kind = KernelEvent::Kind;
 constexpr size_t kRingBytes = size_t{4} << 20;
 constexpr size_t kWakeBytes = size_t{256} << 10;
 
-// One CPU's records: first gathered in a file, then read back.
-class Reel {
+// One CPU's records. They are saved in a temporary file during the run, and read back afterwards.
+class CpuLog {
  public:
-  explicit Reel(Cpu cpu) : ring_(cpu, kRingBytes, kWakeBytes) {}
+  explicit CpuLog(Cpu cpu) : ring_(cpu, kRingBytes, kWakeBytes) {}
 
   absl::Status Start(const SchedEvents& events) {
     for (const int id : events.AllIds()) PS_RETURN_IF_ERROR(ring_.Add(id));
@@ -43,16 +43,16 @@ class Reel {
 
   const PerfRing& ring() const { return ring_; }
 
-  absl::Status Gather() {
+  absl::Status Save() {
     ring_.Drain(bytes_);
     const int error = WriteAll(*file_, bytes_);
     bytes_.clear();
     if (error == 0) return absl::OkStatus();
-    return BadInput("cannot keep the events in the temporary folder: ", ErrorText(error),
+    return BadInput("cannot save the events in the temporary folder: ", ErrorText(error),
                     "; set TMPDIR");
   }
 
-  // It lasts until the next call.
+  // Reads the next saved record. Its raw bytes stay valid until the next call.
   std::optional<PerfRecord> Next() {
     if (auto record = PerfRecord::Take(unread_)) return record;
     const size_t left = unread_.size();
@@ -73,10 +73,11 @@ class Reel {
   off_t position_ = 0;
 };
 
-// Follows the command's tree through its forks, and hides all that is not the others' timing.
-class Editor {
+// Follows forks to learn which tasks belong to the command, and passes events to the listener. Of
+// any other task it keeps only the timing, and hides the name, forks, execs and exit.
+class TreeFilter {
  public:
-  Editor(const RecordingListener& listener, Recording& recording)
+  TreeFilter(const RecordingListener& listener, Recording& recording)
       : listener_(listener), recording_(recording) {}
 
   void Pass(const PerfRecord& record, KernelEvent event) {
@@ -114,7 +115,8 @@ class Editor {
   }
 
  private:
-  // Samples name the process only by its id in our namespace.
+  // Sets the event's process to the kernel's id for it. A sample gives only the process's id in our
+  // PID namespace.
   void NoteProcess(const PerfRecord& record, KernelEvent& event) {
     const auto member = members_.find(event.current);
     if (member == members_.end()) return;
@@ -133,65 +135,66 @@ class Editor {
   Tid root_ = kUnknownTid;
   Time start_{};
   int64_t exits_ = 0;
-  absl::flat_hash_map<Tid, Tid> members_;  // and their processes
-  absl::flat_hash_map<pid_t, Tid> leaders_;
+  absl::flat_hash_map<Tid, Tid> members_;    // the command's threads, each with its process
+  absl::flat_hash_map<pid_t, Tid> leaders_;  // each process's kernel id, by its id in our namespace
 };
 
-absl::StatusOr<std::vector<Reel>> StartReels(const SchedEvents& events) {
-  std::vector<Reel> reels;
+absl::StatusOr<std::vector<CpuLog>> StartLogs(const SchedEvents& events) {
+  std::vector<CpuLog> logs;
   for (Cpu cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
-    Reel reel(cpu);
-    const absl::Status started = reel.Start(events);
+    CpuLog log(cpu);
+    const absl::Status started = log.Start(events);
     if (absl::IsNotFound(started)) continue;
     PS_RETURN_IF_ERROR(started);
-    reels.push_back(std::move(reel));
+    logs.push_back(std::move(log));
   }
-  return reels;
+  return logs;
 }
 
-// A failure to keep events is no reason to disturb the command, so it is reported at the end.
-absl::StatusOr<int> GatherUntilExit(pid_t child, const HeldSignals& signals,
-                                    std::vector<Reel>& reels) {
+// A failure to save events is no reason to disturb the command, so it is reported at the end.
+absl::StatusOr<int> SaveUntilExit(pid_t child, const HeldSignals& signals,
+                                  std::vector<CpuLog>& logs) {
   std::vector<pollfd> watched{{signals.descriptor(), POLLIN}};
-  for (const Reel& reel : reels) watched.push_back({reel.ring().descriptor(), POLLIN});
+  for (const CpuLog& log : logs) watched.push_back({log.ring().descriptor(), POLLIN});
   absl::Status outcome;
   int status = 0;
   for (bool ended = false; !ended;) {
-    constexpr int kLongestPauseMs = 100;
-    poll(watched.data(), watched.size(), kLongestPauseMs);
+    constexpr int kPollIntervalMs = 100;
+    poll(watched.data(), watched.size(), kPollIntervalMs);
     signals.ForwardTo(child);
     ended = waitpid(child, &status, WNOHANG) != 0;
-    // Its last switch comes after its parent is told.
+    // A process makes its last context switch after its parent has learnt of its exit.
     if (ended) poll(nullptr, 0, 2);
-    for (Reel& reel : reels) outcome.Update(reel.Gather());
+    for (CpuLog& log : logs) outcome.Update(log.Save());
   }
   PS_RETURN_IF_ERROR(outcome);
   return ExitStatusOf(status);
 }
 
-void PlayBack(std::vector<Reel>& reels, const SchedEvents& events,
-              const RecordingListener& listener, Recording& recording) {
-  Editor editor(listener, recording);
-  std::vector<PerfRecord> heads(reels.size());
+// Decodes the records of all CPUs, and gives them to the listener in order of time.
+void MergeLogs(std::vector<CpuLog>& logs, const SchedEvents& events,
+               const RecordingListener& listener, Recording& recording) {
+  TreeFilter filter(listener, recording);
+  std::vector<PerfRecord> heads(logs.size());
   using Entry = std::pair<Time, size_t>;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> order;
-  const auto advance = [&](size_t reel) {
-    while (const std::optional<PerfRecord> record = reels[reel].Next()) {
+  const auto advance = [&](size_t log) {
+    while (const std::optional<PerfRecord> record = logs[log].Next()) {
       recording.lost_events += record->lost;
-      if (record->lost > 0) listener.on_loss(reels[reel].ring().cpu(), record->lost);
+      if (record->lost > 0) listener.on_loss(logs[log].ring().cpu(), record->lost);
       if (record->raw.empty()) continue;
-      heads[reel] = *record;
-      order.emplace(record->time, reel);
+      heads[log] = *record;
+      order.emplace(record->time, log);
       return;
     }
   };
-  for (size_t reel = 0; reel < reels.size(); ++reel) advance(reel);
+  for (size_t log = 0; log < logs.size(); ++log) advance(log);
   while (!order.empty()) {
-    const size_t reel = order.top().second;
+    const size_t log = order.top().second;
     order.pop();
-    if (auto event = events.Decode(heads[reel], reels[reel].ring().cpu()))
-      editor.Pass(heads[reel], *std::move(event));
-    advance(reel);
+    if (auto event = events.Decode(heads[log], logs[log].ring().cpu()))
+      filter.Pass(heads[log], *std::move(event));
+    advance(log);
   }
 }
 
@@ -203,7 +206,7 @@ absl::StatusOr<Recording> Record(const std::vector<std::string>& command,
   getrlimit(RLIMIT_NOFILE, &descriptors);
   RaiseDescriptorLimit();
   PS_ASSIGN_OR_RETURN(const SchedEvents events, SchedEvents::Load());
-  PS_ASSIGN_OR_RETURN(std::vector<Reel> reels, StartReels(events));
+  PS_ASSIGN_OR_RETURN(std::vector<CpuLog> logs, StartLogs(events));
 
   Recording recording;
   {
@@ -214,13 +217,14 @@ absl::StatusOr<Recording> Record(const std::vector<std::string>& command,
       setrlimit(RLIMIT_NOFILE, &descriptors);
       ExecCommand(command);
     }
-    // So that a busy command does not keep the buffers from being emptied.
+    // The recorder raises its own priority, so that a busy command cannot make the buffers
+    // overflow.
     setpriority(PRIO_PROCESS, 0, kStrongestNice);
-    const absl::StatusOr<int> status = GatherUntilExit(child, signals, reels);
+    const absl::StatusOr<int> status = SaveUntilExit(child, signals, logs);
     setpriority(PRIO_PROCESS, 0, 0);
     PS_ASSIGN_OR_RETURN(recording.exit_status, status);
   }
-  PlayBack(reels, events, listener, recording);
+  MergeLogs(logs, events, listener, recording);
   recording.started = recording.started || recording.lost_events > 0;
   return recording;
 }

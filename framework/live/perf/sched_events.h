@@ -13,6 +13,7 @@
 
 namespace plugsched {
 
+// Knows the ids of the scheduler's tracepoints on this kernel, and where their fields lie.
 class SchedEvents {
  public:
   static absl::StatusOr<SchedEvents> Load();
@@ -20,9 +21,11 @@ class SchedEvents {
   std::vector<int> AllIds() const;
   int IdOf(KernelEvent::Kind kind) const { return layouts_[static_cast<size_t>(kind)].id; }
 
+  // Returns nothing if the record is not a sample of one of these tracepoints.
   std::optional<KernelEvent> Decode(const PerfRecord& record, Cpu cpu) const;
 
  private:
+  // The fields that describe one task.
   struct TaskLayout {
     TraceField tid;
     TraceField name;
@@ -30,6 +33,7 @@ class SchedEvents {
 
     TracedTask In(std::string_view raw) const;
   };
+  // The fields of one tracepoint.
   struct Layout {
     int id = 0;
     TaskLayout task;
@@ -38,7 +42,7 @@ class SchedEvents {
     TraceField target;
   };
 
-  std::vector<Layout> layouts_;  // by kind
+  std::vector<Layout> layouts_;  // indexed by KernelEvent::Kind
   TraceField type_;
   TraceField flags_;
   TraceField current_;

@@ -19,7 +19,7 @@ Whole Load(std::string_view raw, size_t offset) {
   return value;
 }
 
-// It is attached to no folder, and goes with its descriptor.
+// Mounts tracefs without attaching it to any folder. The mount ends when the descriptor is closed.
 Descriptor MountDetached() {
   const Descriptor context(syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC));
   if (!context || syscall(SYS_fsconfig, *context, FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) != 0) {

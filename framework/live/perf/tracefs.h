@@ -1,4 +1,4 @@
-// The layout of the kernel's scheduler tracepoints.
+// Reads the ids and the binary layouts of the kernel's tracepoints from tracefs.
 #pragma once
 
 #include <cstddef>
@@ -12,16 +12,18 @@
 
 namespace plugsched {
 
-// Where a value lies in an event's raw bytes. One that this kernel lacks reads as 0, or as empty.
+// The position of a field in a sample's raw bytes. A field that this kernel lacks reads as 0, or as
+// empty text.
 struct TraceField {
   size_t offset = 0;
   size_t size = 0;
-  bool indirect = false;  // it holds the place and length of a string
+  bool indirect = false;  // the field holds the offset and length of a string (__data_loc)
 
   int64_t NumberIn(std::string_view raw) const;
   std::string_view TextIn(std::string_view raw) const;
 };
 
+// A tracepoint's id, and its fields by name.
 struct Tracepoint {
   int id = 0;
   std::map<std::string, TraceField> fields;
@@ -29,6 +31,7 @@ struct Tracepoint {
   TraceField operator[](const std::string& name) const;
 };
 
+// An open tracefs, in which tracepoints can be looked up.
 class Tracefs {
  public:
   // If tracefs is not mounted, this mounts it where no other process can see it.
@@ -41,10 +44,10 @@ class Tracefs {
   Descriptor root_;
 };
 
-// `format` is the text of an event's file of that name.
+// Parses the text of a tracepoint's `format` file.
 Tracepoint ParseTracepoint(const std::string& format);
 
-// The error for a refusal by the kernel, which says what is needed.
+// Returns the error "cannot `what`" for this errno, with advice on what tracing needs.
 absl::Status TracingRefused(const std::string& what, int error);
 
 }  // namespace plugsched

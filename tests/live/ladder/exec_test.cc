@@ -15,17 +15,18 @@ struct ExecShell : LiveShell {
     return Output("tr -d ' \n' <out.json");
   }
 
-  // The command upsets something, waits until a hog of its own is ordinary, and ends with 7.
-  std::string Upsetting(const std::string& deed) const {
-    Write("upset", "yes >/dev/null & hog=$!\nchrt -p $hog | grep -q FIFO && touch governed\n" +
-                       deed +
-                       "\nuntil chrt -p $hog | grep -q SCHED_OTHER; do sleep 0.05; done\n"
-                       "kill $hog; touch ordinary; exit 7\n");
-    return " -- timeout 20 sh upset";
+  // Gives a command that starts a hog, runs `sabotage`, waits until the guardian has released the
+  // hog, and then exits 7.
+  std::string Sabotaging(const std::string& sabotage) const {
+    Write("sabotage", "yes >/dev/null & hog=$!\nchrt -p $hog | grep -q FIFO && touch controlled\n" +
+                          sabotage +
+                          "\nuntil chrt -p $hog | grep -q SCHED_OTHER; do sleep 0.05; done\n"
+                          "kill $hog; touch ordinary; exit 7\n");
+    return " -- timeout 20 sh sabotage";
   }
 };
 
-// 100 ms slices against 50 ms.
+// ingosched gives slices of 100 ms at nice 0, and of 50 ms at nice 10.
 TEST_CASE_FIXTURE(ExecShell, "threads that renice themselves split a CPU as ingosched says") {
   if (!allowed) return;
   std::istringstream used(Output(exec + "cpusched=ingosched -- build/tests/worker 3000 0 10"));
@@ -90,12 +91,12 @@ TEST_CASE_FIXTURE(ExecShell,
       {unruly + "crashes", "", "Aborted"},
       {unruly + "hangs", "", "hung"},
       {unruly + "names_nobody", "", "does not exist"}};
-  for (const auto& [words, deed, complaint] : endings) {
-    const CommandResult outcome = (*this)(exec + words + Upsetting(deed));
+  for (const auto& [words, sabotage, complaint] : endings) {
+    const CommandResult outcome = (*this)(exec + words + Sabotaging(sabotage));
     CHECK(outcome.status == 125);
     CHECK(outcome.err == Has{complaint});
     CHECK(outcome.err == Has{"ended with status 7"});
-    Output(deed.empty() ? "rm ordinary" : "rm governed ordinary");
+    Output(sabotage.empty() ? "rm ordinary" : "rm controlled ordinary");
   }
 }
 
@@ -104,8 +105,8 @@ TEST_CASE_FIXTURE(ExecShell, "the same holds if plugsched itself is killed or st
   const std::string await =
       "await() { timeout 20 sh -c \"until [ -e $1 ]; do sleep 0.05; done\" && rm $1; }; ";
   for (const std::string signal : {"KILL", "STOP"}) {
-    Output(await + "taskset -c " + cpu + " plugsched exec" + Upsetting("") +
-           " & caller=$!; await governed; kill -" + signal +
+    Output(await + "taskset -c " + cpu + " plugsched exec" + Sabotaging("") +
+           " & caller=$!; await controlled; kill -" + signal +
            " $caller; await ordinary; seen=$?; kill -KILL $caller; exit $seen");
   }
 }

@@ -1,4 +1,4 @@
-#include "framework/live/ladder/ledger.h"
+#include "framework/live/ladder/cpu_accounting.h"
 #include "framework/live/real_topology.h"
 #include "framework/model/text.h"
 #include "tests/support/shell.h"
@@ -6,21 +6,21 @@
 namespace plugsched {
 namespace {
 
-TEST_CASE("the ledger counts a thread's time outside its term as unchosen") {
-  using Party = Ledger::Party;
-  Ledger ledger(1, 0ms);
-  ledger.Choose(0, 7, 1ms, 2ms);
-  ledger.EndStint(0, 3ms, Party::kSupervisor, 3);
-  ledger.Choose(0, 8, 9ms, 10ms);
-  ledger.EndStint(0, 14ms, Party::kThread, 7);
-  ledger.EndStint(0, 19ms, Party::kOutsider, 0);
-  const Control control = ledger.Measures();
+TEST_CASE("the time that a thread runs after another is chosen counts as unchosen") {
+  using Occupant = CpuAccounting::Occupant;
+  CpuAccounting accounting(1, 0ms);
+  accounting.RecordChoice(0, 7, 1ms, 2ms);
+  accounting.RecordSwitch(0, 3ms, Occupant::kSupervisor, 3);
+  accounting.RecordChoice(0, 8, 9ms, 10ms);
+  accounting.RecordSwitch(0, 14ms, Occupant::kThread, 7);
+  accounting.RecordSwitch(0, 19ms, Occupant::kOutsider, 0);
+  const Control control = accounting.Measures();
   CHECK(control.supervisor == 3ms);
   CHECK(control.unchosen == 4ms);
   CHECK(control.outsiders == 5ms);
   CHECK(control.decision_latency.max == 2ms);
-  CHECK(ledger.CpuTimeOf(7, 25ms) == 11ms);
-  CHECK(ledger.CpuTimeOf(8, 25ms) == 6ms);
+  CHECK(accounting.CpuTimeOf(7, 25ms) == 11ms);
+  CHECK(accounting.CpuTimeOf(8, 25ms) == 6ms);
 }
 
 TEST_CASE_FIXTURE(Shell, "CPUs are renumbered so that siblings are neighbours") {

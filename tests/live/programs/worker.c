@@ -1,6 +1,6 @@
-/* Threads for live runs to govern. Each prints its own CPU time, in milliseconds.
+/* Threads for live runs to control. The program prints each thread's CPU time, in milliseconds.
  *
- *   worker MILLISECONDS NICE...    one thread at each nice spins for so long on the clock
+ *   worker MILLISECONDS NICE...    one thread at each nice value spins for this much real time
  *   worker -exec COMMAND...        a second thread runs the command in place of the process */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { kMostThreads = 64 };
+enum { kMaxThreads = 64 };
 
 struct Spinner {
   pthread_t thread;
@@ -42,9 +42,9 @@ static void* Exec(void* argument) {
 }
 
 int main(int argc, char** argv) {
-  struct Spinner spinners[kMostThreads];
+  struct Spinner spinners[kMaxThreads];
   const int count = argc - 2;
-  if (count < 1 || count > kMostThreads) return 2;
+  if (count < 1 || count > kMaxThreads) return 2;
   if (strcmp(argv[1], "-exec") == 0) {
     pthread_create(&spinners[0].thread, NULL, Exec, (void*)(argv + 2));
     pause();

@@ -35,16 +35,16 @@ absl::StatusOr<std::unique_ptr<SystemDriver>> AttachDriver([[maybe_unused]] cons
 #endif
 }
 
-absl::Status AttachAndServe(const SchedulerChoice& choice, const Workload& setting,
+absl::Status AttachAndServe(const SchedulerChoice& choice, const Workload& parameters,
                             const RealCpus& cpus) {
   const DaemonOptions options{
       .topology = cpus.topology,
-      .hz = setting.hz,
-      .seed = setting.seed,
+      .hz = parameters.hz,
+      .seed = parameters.seed,
       .parse_set = ParseSetRequest,
       .format_status = FormatDaemonStatus,
       .on_start = [&](const Plugin& plugin) {
-        Log(plugin.name() + " is in force on " + Counted(setting.machine.cpus, "CPU"));
+        Log(plugin.name() + " is in force on " + Counted(parameters.machine.cpus, "CPU"));
       }};
   PS_RETURN_IF_ERROR(CheckChoice(choice, options));
   PS_ASSIGN_OR_RETURN(const std::unique_ptr<SystemDriver> driver, AttachDriver(cpus));
@@ -54,12 +54,12 @@ absl::Status AttachAndServe(const SchedulerChoice& choice, const Workload& setti
 
 // Returns nothing if neither the arguments nor the boot line name a scheduler.
 absl::StatusOr<std::optional<Contender>> ChooseFromArgumentsOrBootLine(
-    const CommandLine& command_line, const Workload& setting) {
-  if (command_line.Has("cpusched")) return ChooseOne(setting, command_line);
+    const CommandLine& command_line, const Workload& parameters) {
+  if (command_line.Has("cpusched")) return ChooseOne(parameters, command_line);
   const BootLine boot = ParseBootLine(ReadSmallFile("/proc/cmdline"));
   if (!boot.scheduler) return std::nullopt;
   const absl::StatusOr<Contender> named =
-      ChooseOne(setting, command_line.With("cpusched", *boot.scheduler));
+      ChooseOne(parameters, command_line.With("cpusched", *boot.scheduler));
   PS_RETURN_IF_ERROR(At({"/proc/cmdline"}, named.status()));
   Contender contender{named->plugin, TunablesOf(named->plugin.name(), boot.dotted)};
   contender.tunables.insert(contender.tunables.end(), named->tunables.begin(),
@@ -72,11 +72,11 @@ absl::Status ChooseAndServe(const CommandLine& command_line) {
     return BadInput("the daemon takes no file; a scheduler is chosen with cpusched=NAME");
   PS_ASSIGN_OR_RETURN(const std::vector<Cpu> online,
                       ParseCpuList(Trimmed(ReadSmallFile("/sys/devices/system/cpu/online"))));
-  Workload setting;
-  setting.machine.cpus = static_cast<int>(online.size());
-  PS_RETURN_IF_ERROR(ApplyOverrides(command_line, setting));
+  Workload parameters;
+  parameters.machine.cpus = static_cast<int>(online.size());
+  PS_RETURN_IF_ERROR(ApplyOverrides(command_line, parameters));
   PS_ASSIGN_OR_RETURN(const std::optional<Contender> contender,
-                      ChooseFromArgumentsOrBootLine(command_line, setting));
+                      ChooseFromArgumentsOrBootLine(command_line, parameters));
   if (access("/sys/kernel/sched_ext", F_OK) != 0) {
     return BadInput(
         "this kernel has no sched_ext, which needs Linux 6.12 or later with "
@@ -87,7 +87,7 @@ absl::Status ChooseAndServe(const CommandLine& command_line) {
     Log("there is no cpusched= in the arguments or on the boot line");
     return absl::OkStatus();
   }
-  return AttachAndServe({contender->plugin, contender->tunables}, setting, DescribeCpus(online));
+  return AttachAndServe({contender->plugin, contender->tunables}, parameters, DescribeCpus(online));
 }
 
 absl::StatusOr<Exit> RunDaemon(const CommandLine& command_line) {

@@ -13,19 +13,19 @@ namespace {
 
 absl::StatusOr<Exit> Exec(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const std::vector<std::string> command, command_line.Command());
-  Workload setting;
-  setting.machine.cpus = std::max(1, static_cast<int>(AllowedCpus().size()) - 1);
-  PS_RETURN_IF_ERROR(ApplyOverrides(command_line, setting));
-  PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(setting, command_line));
+  Workload parameters;
+  parameters.machine.cpus = std::max(1, static_cast<int>(AllowedCpus().size()) - 1);
+  PS_RETURN_IF_ERROR(ApplyOverrides(command_line, parameters));
+  PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(parameters, command_line));
   std::vector<std::string> inputs = FilesAmong(command);
   inputs.push_back(contender.plugin.selector());
   PS_ASSIGN_OR_RETURN(Output output, Output::Open(command_line, PlainFormats(), inputs));
   if (!command_line.Has("output")) output.PreferStandardError();
-  setting.file = ShellWords(command);
+  parameters.file = ShellWords(command);
 
   CommandTarget target(command);
   const auto [status, command_status] =
-      RunAndReport(target, setting, contender, output, command_line);
+      RunAndReport(target, parameters, contender, output, command_line);
   if (!command_status) return status;
   if (status.ok()) return static_cast<Exit>(*command_status);
   return absl::InternalError(absl::StrCat(
@@ -44,10 +44,10 @@ Verb ExecVerb() {
           "Runs the command, with all its threads and descendants, under the plugin on this "
           "machine's own kernel. It needs root; under sudo the command runs as you. The summary "
           "goes to standard error unless --output is given. It exits with the command's status, "
-          "or with 125 for a failure of its own.",
+          "or with 125 if plugsched itself fails.",
       .examples = {"cpusched=ule --cpus 1 -- sh -c 'ls -l | sort'"},
       .options = Joined({{SchedulerOption(),
-                          {"cpus", "N", "take the N highest-numbered CPUs allowed (all but one)"},
+                          {"cpus", "N", "use the N highest-numbered CPUs allowed (all but one)"},
                           HzOption(),
                           {"seed", "N", "the seed of the plugin's random numbers (1)"}},
                          RunViewOptions(),

@@ -27,10 +27,10 @@ absl::StatusOr<Exit> RecordCommand(const CommandLine& command_line) {
   PS_RETURN_IF_ERROR(file.Commit());
 
   if (recording.lost_events > 0)
-    Warn(Counted(recording.lost_events, "event") + " came too fast, and are lost");
+    Warn("the recorder could not keep up, and lost " + Counted(recording.lost_events, "event"));
   if (recording.tasks_left > 0) {
-    Warn("the recording ends with the command, and " + Counted(recording.tasks_left, "task") +
-         " ran on");
+    Warn("the recording ended with the command, which left " +
+         Counted(recording.tasks_left, "task") + " running");
   }
   std::cerr << "Recorded " << Counted(recording.tasks, "task") << " over "
             << FormatRoughly(recording.elapsed) << ". Next: plugsched compare " << ShellWord(path)
@@ -48,7 +48,7 @@ Verb RecordVerb() {
       .description =
           "Runs the command, and records how it and its descendants used the CPUs. Other tasks "
           "appear only as \"other\". It needs root; under sudo the command runs as you. It exits "
-          "with the command's status, or with 125 for a failure of its own.",
+          "with the command's status, or with 125 if plugsched itself fails.",
       .examples = {"-o list.trace -- sh -c 'ls -l | sort'"},
       .options = {{"output,o", "FILE", "the trace to write"}},
       .run = RecordCommand,

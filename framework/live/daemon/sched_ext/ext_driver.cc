@@ -15,27 +15,30 @@
 namespace plugsched {
 namespace {
 
-// The kernel ejects a scheduler that leaves any thread waiting for kRelayWatchdogMs.
-constexpr Duration kLongestWait = std::chrono::milliseconds(kRelayWatchdogMs / 2);
+// The kernel ejects a scheduler that leaves any thread waiting for kRelayWatchdogMs. So a thread
+// that has waited half as long is rescued: it runs briefly, without the plugin's knowledge.
+constexpr Duration kMaxWait = std::chrono::milliseconds(kRelayWatchdogMs / 2);
 constexpr Duration kRescueStep = std::chrono::microseconds(200);
-constexpr Duration kLongestRescue = std::chrono::milliseconds(20);
+constexpr Duration kMaxRescue = std::chrono::milliseconds(20);
 
+// Turns the relay's events into ThreadEvents, and publishes each CPU's assigned thread to the
+// relay.
 class ExtDriver final : public SystemDriver {
  public:
   explicit ExtDriver(const std::vector<Cpu>& kernel_cpus)
-      : kernel_cpus_(kernel_cpus), posts_(kernel_cpus.size()) {}
+      : kernel_cpus_(kernel_cpus), cpus_(kernel_cpus.size()) {}
 
   absl::Status Attach() {
     return relay_.Attach(std::ranges::max(kernel_cpus_) + 1,
-                         [this](const RelayEvent& event) { Hear(event); });
+                         [this](const RelayEvent& event) { OnRelayEvent(event); });
   }
 
   Time Await(Time until, std::span<pollfd> others, std::vector<ThreadEvent>& events) override {
     const Time before = MonotonicNow();
     if (!waiting_.empty())
-      until =
-          std::min(until, std::max(waiting_.front().since + kLongestWait, before + kRescueStep));
-    if (std::ranges::any_of(posts_, [](const Post& post) { return post.rescued != kUnknownTid; }))
+      until = std::min(until, std::max(waiting_.front().since + kMaxWait, before + kRescueStep));
+    if (std::ranges::any_of(cpus_,
+                            [](const CpuState& state) { return state.rescued != kUnknownTid; }))
       until = std::min(until, before + kRescueStep);
     const pollfd ring{relay_.descriptor(), POLLIN};
     PollUntil(events_.empty() ? until : before, others, {&ring, 1});
@@ -45,21 +48,21 @@ class ExtDriver final : public SystemDriver {
     return MonotonicNow();
   }
 
-  void Assign(Cpu cpu, Tid thread, Time /*cause*/) override { posts_[cpu].wanted = thread; }
+  void Assign(Cpu cpu, Tid thread, Time /*cause*/) override { cpus_[cpu].wanted = thread; }
 
   void Commit() override {
     const Time now = MonotonicNow();
     bool changed = false;
-    for (Cpu cpu = 0; cpu < std::ssize(posts_); ++cpu) {
-      Post& post = posts_[cpu];
+    for (Cpu cpu = 0; cpu < std::ssize(cpus_); ++cpu) {
+      CpuState& state = cpus_[cpu];
       Rescue(cpu, now);
-      const Tid thread = post.rescued != kUnknownTid ? post.rescued : post.wanted;
-      if (thread == post.shown) continue;
-      Show(std::exchange(post.shown, thread), -1, now);
-      Show(thread, +1, now);
-      relay_.board().started[kernel_cpus_[cpu]] = 0;
-      relay_.board().chosen[kernel_cpus_[cpu]] = std::max(thread, 0);
-      relay_.board().to_kick[kernel_cpus_[cpu]] = 1;
+      const Tid thread = state.rescued != kUnknownTid ? state.rescued : state.wanted;
+      if (thread == state.published) continue;
+      CountPublished(std::exchange(state.published, thread), -1, now);
+      CountPublished(thread, +1, now);
+      relay_.shared().started[kernel_cpus_[cpu]] = 0;
+      relay_.shared().chosen[kernel_cpus_[cpu]] = std::max(thread, 0);
+      relay_.shared().to_kick[kernel_cpus_[cpu]] = 1;
       changed = true;
     }
     if (changed) relay_.Kick();
@@ -67,7 +70,7 @@ class ExtDriver final : public SystemDriver {
 
   void StartOver() override {
     events_.clear();
-    for (Post& post : posts_) post.wanted = kUnknownTid;
+    for (CpuState& state : cpus_) state.wanted = kUnknownTid;
     for (const auto& [id, thread] : threads_) {
       events_.push_back(
           {Kind::kCreated, {}, id, kUnknownTid, thread.is_process, false, thread.properties});
@@ -76,23 +79,25 @@ class ExtDriver final : public SystemDriver {
   }
 
   absl::Status Health() const override {
-    const volatile RelayBoard& board = relay_.board();
-    if (board.lost_events != 0)
-      return absl::UnavailableError("events came too fast, and some were lost");
-    if (board.ejected == 0) return absl::OkStatus();
+    const volatile RelayState& shared = relay_.shared();
+    if (shared.lost_events != 0)
+      return absl::UnavailableError(
+          "the daemon could not keep up with the kernel's events, and lost some");
+    if (shared.ejected == 0) return absl::OkStatus();
     return absl::UnavailableError("the kernel ejected the scheduler: " +
-                                  Printable(const_cast<const char*>(board.reason)));
+                                  Printable(const_cast<const char*>(shared.reason)));
   }
 
   int64_t rescues() const override { return rescues_; }
 
-  // It keeps no books of its own.
+  // This driver does not measure CPU time.
   Duration CpuTimeOf(Tid /*thread*/) const override { return kNever; }
   Control Measures() const override { return {kernel_cpus_}; }
 
  private:
   using Kind = ThreadEvent::Kind;
 
+  // A runnable thread that is chosen on no CPU.
   struct Waiter {
     Tid id;
     Time since;
@@ -101,66 +106,66 @@ class ExtDriver final : public SystemDriver {
     ThreadProperties properties;
     bool is_process = false;
     bool runnable = false;
-    int shown = 0;  // on how many CPUs it is the chosen one
-    std::optional<std::list<Waiter>::iterator> place;
+    int published = 0;  // the number of CPUs on which the relay is to run this thread
+    std::optional<std::list<Waiter>::iterator> place;  // in waiting_
   };
-  struct Post {
-    Tid wanted = kUnknownTid;
-    Tid rescued = kUnknownTid;
-    Tid shown = kUnknownTid;
+  struct CpuState {
+    Tid wanted = kUnknownTid;     // the supervisor's assignment
+    Tid rescued = kUnknownTid;    // overrides `wanted` during a rescue
+    Tid published = kUnknownTid;  // what the relay was last told to run
     Time rescued_at{};
   };
 
-  void Hear(const RelayEvent& heard) {
-    const Time time(heard.time_ns);
-    const Tid id = heard.thread;
+  void OnRelayEvent(const RelayEvent& event) {
+    const Time time(event.time_ns);
+    const Tid id = event.thread;
     const bool known = threads_.contains(id);
-    const bool runnable = heard.kind == kRelayRunnable;
+    const bool runnable = event.kind == kRelayRunnable;
     if (!known && !runnable) return;
     Thread& thread = threads_[id];
-    const ThreadProperties properties = PropertiesOf(heard, thread.properties);
+    const ThreadProperties properties = PropertiesOf(event, thread.properties);
     if (!known) {
-      thread.is_process = heard.process == id;
-      thread.shown = static_cast<int>(std::ranges::count(posts_, id, &Post::shown));
-      events_.push_back({Kind::kCreated, time, id, heard.is_new != 0 ? heard.other : kUnknownTid,
+      thread.is_process = event.process == id;
+      thread.published = static_cast<int>(std::ranges::count(cpus_, id, &CpuState::published));
+      events_.push_back({Kind::kCreated, time, id, event.is_new != 0 ? event.other : kUnknownTid,
                          thread.is_process, false, properties});
     } else if (properties != thread.properties) {
       events_.push_back(
           {.kind = Kind::kChanged, .time = time, .thread = id, .properties = properties});
     }
-    if (heard.kind == kRelayGone) {
+    if (event.kind == kRelayGone) {
       events_.push_back({.kind = Kind::kExited, .time = time, .thread = id, .cpu_time = kNever});
     } else if (known && runnable != thread.runnable) {
-      events_.push_back({runnable ? Kind::kWoken : Kind::kBlocked, time, id, heard.other, false,
-                         heard.kind == kRelayUninterruptible});
+      events_.push_back({runnable ? Kind::kWoken : Kind::kBlocked, time, id, event.other, false,
+                         event.kind == kRelayUninterruptible});
     }
     thread.properties = properties;
     thread.runnable = runnable;
-    File(id, thread, time);
-    if (heard.kind == kRelayGone) threads_.erase(id);
+    UpdateWaiting(id, thread, time);
+    if (event.kind == kRelayGone) threads_.erase(id);
   }
 
-  ThreadProperties PropertiesOf(const RelayEvent& heard, const ThreadProperties& before) const {
-    ThreadProperties properties{std::string(heard.name, strnlen(heard.name, sizeof(heard.name))),
-                                heard.nice,
+  ThreadProperties PropertiesOf(const RelayEvent& event, const ThreadProperties& before) const {
+    ThreadProperties properties{std::string(event.name, strnlen(event.name, sizeof(event.name))),
+                                event.nice,
                                 {},
                                 before.allowed};
-    if (heard.policy == SCHED_BATCH) properties.policy.kind = PS_POLICY_BATCH;
-    if (heard.policy == SCHED_IDLE) properties.policy.kind = PS_POLICY_IDLE;
+    if (event.policy == SCHED_BATCH) properties.policy.kind = PS_POLICY_BATCH;
+    if (event.policy == SCHED_IDLE) properties.policy.kind = PS_POLICY_IDLE;
     const int count = static_cast<int>(kernel_cpus_.size());
-    if (heard.kind != kRelayRunnable || (heard.allowed_cpus >= count && !before.allowed))
+    if (event.kind != kRelayRunnable || (event.allowed_cpus >= count && !before.allowed))
       return properties;
-    const std::vector<Cpu> wished = AllowedCpus(heard.thread);
+    const std::vector<Cpu> requested = AllowedCpus(event.thread);
     CpuSet allowed(count);
     for (Cpu cpu = 0; cpu < count; ++cpu)
-      allowed.Assign(cpu, std::ranges::binary_search(wished, kernel_cpus_[cpu]));
+      allowed.Assign(cpu, std::ranges::binary_search(requested, kernel_cpus_[cpu]));
     if (!allowed.empty()) properties.allowed = allowed;
     return properties;
   }
 
-  // Those that wait are kept in order of how long.
-  void File(Tid id, Thread& thread, Time now) {
-    const bool waits = thread.runnable && thread.shown == 0;
+  // Adds the thread to waiting_, or removes it. The thread that has waited longest is at the front.
+  void UpdateWaiting(Tid id, Thread& thread, Time now) {
+    const bool waits = thread.runnable && thread.published == 0;
     if (waits && !thread.place) thread.place = waiting_.insert(waiting_.end(), {id, now});
     if (!waits && thread.place) {
       waiting_.erase(*thread.place);
@@ -168,34 +173,35 @@ class ExtDriver final : public SystemDriver {
     }
   }
 
-  void Show(Tid id, int change, Time now) {
+  void CountPublished(Tid id, int change, Time now) {
     const auto found = threads_.find(id);
     if (found == threads_.end()) return;
-    found->second.shown += change;
-    File(id, found->second, now);
+    found->second.published += change;
+    UpdateWaiting(id, found->second, now);
   }
 
-  // A rescue lasts until the thread has been seen to run.
+  // Ends the CPU's rescue once the thread has been seen to run, or after kMaxRescue. Then starts
+  // another rescue, if a thread has waited too long.
   void Rescue(Cpu cpu, Time now) {
-    Post& post = posts_[cpu];
-    if (post.rescued != kUnknownTid) {
-      const bool ran = relay_.board().started[kernel_cpus_[cpu]] == post.rescued;
-      if (now - post.rescued_at < (ran ? kRescueStep : kLongestRescue)) return;
-      post.rescued = kUnknownTid;
+    CpuState& state = cpus_[cpu];
+    if (state.rescued != kUnknownTid) {
+      const bool ran = relay_.shared().started[kernel_cpus_[cpu]] == state.rescued;
+      if (now - state.rescued_at < (ran ? kRescueStep : kMaxRescue)) return;
+      state.rescued = kUnknownTid;
     }
     for (const Waiter& waiter : waiting_) {
-      if (now - waiter.since < kLongestWait) return;
+      if (now - waiter.since < kMaxWait) return;
       const std::optional<CpuSet>& allowed = threads_[waiter.id].properties.allowed;
       if (allowed && !allowed->Contains(cpu)) continue;
-      post.rescued = waiter.id;
-      post.rescued_at = now;
+      state.rescued = waiter.id;
+      state.rescued_at = now;
       ++rescues_;
       return;
     }
   }
 
   std::vector<Cpu> kernel_cpus_;
-  std::vector<Post> posts_;
+  std::vector<CpuState> cpus_;
   absl::flat_hash_map<Tid, Thread> threads_;
   std::list<Waiter> waiting_;
   std::vector<ThreadEvent> events_;
@@ -206,8 +212,8 @@ class ExtDriver final : public SystemDriver {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<SystemDriver>> AttachSchedExt(const std::vector<Cpu>& kernel_cpus) {
-  if (std::ranges::max(kernel_cpus) >= kRelayMostCpus)
-    return BadInput("the daemon's limit is ", kRelayMostCpus, " CPUs");
+  if (std::ranges::max(kernel_cpus) >= kRelayMaxCpus)
+    return BadInput("the daemon's limit is ", kRelayMaxCpus, " CPUs");
   auto driver = std::make_unique<ExtDriver>(kernel_cpus);
   PS_RETURN_IF_ERROR(driver->Attach());
   return driver;

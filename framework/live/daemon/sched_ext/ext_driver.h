@@ -1,4 +1,4 @@
-// Steers the whole system through sched_ext.
+// The SystemDriver that controls the whole system through Linux's sched_ext.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,8 @@
 
 namespace plugsched {
 
-// From here on, ordinary threads run only when they are assigned. The caller must be real-time.
+// Attaches the BPF program. From then on an ordinary thread runs only when it is assigned to a CPU,
+// so the calling thread must already be real-time.
 absl::StatusOr<std::unique_ptr<SystemDriver>> AttachSchedExt(const std::vector<Cpu>& kernel_cpus);
 
 }  // namespace plugsched

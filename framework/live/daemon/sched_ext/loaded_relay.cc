@@ -17,7 +17,7 @@ extern "C" [[gnu::visibility("hidden")]] const char plugsched_relay_start[], plu
 namespace plugsched {
 namespace {
 
-// Debian 12's headers have neither.
+// These are BPF_F_LINK and BPF_STRUCT_OPS, which Debian 12's headers lack.
 constexpr uint32_t kMapIsHeldByLink = 1U << 13;
 constexpr int kAttachStructOps = 44;
 
@@ -62,11 +62,11 @@ absl::Status LoadedRelay::Load(int cpus) {
   }
   events_ = bpf_map__fd(map("events"));
   kick_ = bpf_program__fd(bpf_object__find_program_by_name(object_.get(), "Kick"));
-  void* memory = mmap(nullptr, sizeof(RelayBoard), PROT_READ | PROT_WRITE, MAP_SHARED,
+  void* memory = mmap(nullptr, sizeof(RelayState), PROT_READ | PROT_WRITE, MAP_SHARED,
                       bpf_map__fd(map(".bss")), 0);
   if (memory == MAP_FAILED) return KernelRefused("share memory with the BPF program");
-  board_ = {static_cast<RelayBoard*>(memory),
-            [](RelayBoard* mapped) { munmap(mapped, sizeof(RelayBoard)); }};
+  shared_ = {static_cast<RelayState*>(memory),
+             [](RelayState* mapped) { munmap(mapped, sizeof(RelayState)); }};
   return absl::OkStatus();
 }
 
@@ -80,8 +80,8 @@ absl::Status LoadedRelay::Attach(int cpus, std::function<void(const RelayEvent&)
   ring_ = {ring_buffer__new(events_, take, this, nullptr), ring_buffer__free};
   if (ring_ == nullptr) return KernelRefused("map the buffer of events");
 
-  // Without a link the scheduler would outlive this process. Newer versions of libbpf make one; an
-  // older one only fills in the map.
+  // Without a BPF link, the scheduler would outlive this process. Newer versions of libbpf create
+  // the link. Older versions only fill in the map, so the link is then created here.
   bpf_map* hooks = bpf_object__find_map_by_name(object_.get(), "relay");
   bpf_link* attached = bpf_map__attach_struct_ops(hooks);
   if (attached == nullptr) return KernelRefused("attach the scheduler");

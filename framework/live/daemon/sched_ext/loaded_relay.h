@@ -1,5 +1,4 @@
-// The BPF program, in the kernel. It is the system's scheduler for as long as this object, or this
-// process, lasts.
+// Loads the relay, which is the daemon's BPF program (relay.bpf.c), into the kernel.
 #pragma once
 
 #include <functional>
@@ -14,25 +13,27 @@ struct ring_buffer;
 
 namespace plugsched {
 
-// Parsed, but not given to the kernel; null if that fails.
+// Parses the embedded BPF object without loading it into the kernel. Returns null on failure.
 std::shared_ptr<bpf_object> OpenRelayObject();
 
+// Owns the relay in the kernel. The relay is the system's scheduler from Attach until this object
+// is destroyed or the process ends.
 class LoadedRelay {
  public:
   // `cpus` is one more than the highest CPU's number.
   absl::Status Attach(int cpus, std::function<void(const RelayEvent&)> on_event);
 
   int descriptor() const { return events_; }  // readable when there are events
-  void Drain() const;
-  void Kick() const;
-  volatile RelayBoard& board() const { return *board_; }
+  void Drain() const;                         // passes each pending event to `on_event`
+  void Kick() const;  // preempts each CPU that is marked in RelayState::to_kick
+  volatile RelayState& shared() const { return *shared_; }
 
  private:
   absl::Status Load(int cpus);
 
   std::function<void(const RelayEvent&)> on_event_;
   std::shared_ptr<bpf_object> object_;
-  std::shared_ptr<RelayBoard> board_;
+  std::shared_ptr<RelayState> shared_;
   std::shared_ptr<ring_buffer> ring_;
   int events_ = -1;
   int kick_ = -1;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only
  *
- * A sched_ext scheduler with no policy. It reports what threads do, holds back each that is not
- * chosen, and runs on each CPU the one that the daemon names. Kernel threads go past it.
+ * The relay: a sched_ext scheduler with no policy of its own. It reports what threads do to the
+ * daemon, runs on each CPU the thread that the daemon chose, and holds every other thread back.
+ * Kernel threads bypass the daemon.
  *
  * The kernel's types are declared here with only the members in use, which the loader matches by
- * name. So it builds on a machine whose own kernel has no sched_ext. */
+ * name. So this file builds even on a machine whose own kernel has no sched_ext. */
 #include <linux/bpf.h>
 #include <stdbool.h>
 
@@ -89,13 +90,13 @@ enum {
   kStateUninterruptible = 0x2,
   kStateDead = 0x80,
   kPriorityAtNiceZero = 120,
-  kLongSliceNs = 1000000000, /* the daemon ends a turn, by a kick */
+  kLongSliceNs = 1000000000, /* the daemon ends a slice sooner, by kicking the CPU */
   kShortSliceNs = 2000000,
 };
 
 char relay_licence[] SEC("license") = "Dual MIT/GPL";
 const volatile struct RelayConfig config = {};
-volatile struct RelayBoard board;
+volatile struct RelayState shared;
 
 struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -115,7 +116,7 @@ static __always_inline void Report(struct task_struct* task, __u32 kind, __u64 w
   if (task->flags & kFlagKernelThread) return;
   struct RelayEvent* event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
   if (!event) {
-    board.lost_events += 1;
+    shared.lost_events += 1;
     return;
   }
   event->time_ns = bpf_ktime_get_ns();
@@ -131,43 +132,45 @@ static __always_inline void Report(struct task_struct* task, __u32 kind, __u64 w
   bpf_ringbuf_submit(event, wake_daemon);
 }
 
-/* One that may not move must finish what it is doing. This program itself pins the current task. */
-static __always_inline bool GoesPast(struct task_struct* task) {
+/* Kernel threads and exiting threads run without being chosen. So does a thread with migration
+ * disabled, which must finish on its present CPU. Running a BPF program itself disables migration
+ * once for the current task, and that does not count. */
+static __always_inline bool BypassesDaemon(struct task_struct* task) {
   const int own_pins = task->pid == (__s32)bpf_get_current_pid_tgid();
   return (task->flags & (kFlagKernelThread | kFlagExiting)) || task->migration_disabled > own_pins;
 }
 
-/* Without this the kernel would start the thread on any idle CPU. */
+/* Without this hook, the kernel would start the thread on any idle CPU. */
 HOOK(OnSelectCpu) { return (int)arguments[1]; }
 
 HOOK(OnEnqueue) {
   struct task_struct* task = (struct task_struct*)arguments[0];
-  if (GoesPast(task) && (arguments[1] & kEnqueueWakeUp)) {
+  if (BypassesDaemon(task) && (arguments[1] & kEnqueueWakeUp)) {
     Insert(task, LOCAL_QUEUE, kShortSliceNs, ENQUEUE_PREEMPT);
     return 0;
   }
-  if (GoesPast(task)) {
+  if (BypassesDaemon(task)) {
     Insert(task, scx_bpf_task_cpu(task), kShortSliceNs, 0);
     scx_bpf_kick_cpu(scx_bpf_task_cpu(task), kKickPreempt);
     return 0;
   }
   const int thread = task->pid;
-  for (__u32 cpu = 0; cpu < config.cpus && cpu < kRelayMostCpus; ++cpu) {
-    /* It was chosen before it could be had, or has been interrupted. */
-    if (board.chosen[cpu] == thread) scx_bpf_kick_cpu((__s32)cpu, 0);
+  for (__u32 cpu = 0; cpu < config.cpus && cpu < kRelayMaxCpus; ++cpu) {
+    /* The thread was chosen before it was enqueued, or it has been preempted. */
+    if (shared.chosen[cpu] == thread) scx_bpf_kick_cpu((__s32)cpu, 0);
   }
-  /* The daemon may not know it by this id: an exec can change that. */
+  /* An exec can change a thread's id, so the daemon may not know this id yet. */
   Report(task, kRelayRunnable, BPF_RB_NO_WAKEUP);
   return 0;
 }
 
 /* The kernel ignores the insertion of a thread that is not being held. */
 HOOK(OnDispatch) {
-  const __u32 cpu = (__u32)arguments[0] % kRelayMostCpus;
-  const int chosen = board.chosen[cpu];
+  const __u32 cpu = (__u32)arguments[0] % kRelayMaxCpus;
+  const int chosen = shared.chosen[cpu];
   struct task_struct* task = chosen != 0 ? bpf_task_from_pid(chosen) : 0;
   if (task) {
-    /* In the queue of a CPU that it has just been barred from, it would be stuck. */
+    /* If the thread's affinity has just excluded this CPU, it would be stuck in this queue. */
     if (bpf_cpumask_test_cpu(cpu, task->cpus_ptr)) Insert(task, cpu, kLongSliceNs, 0);
     bpf_task_release(task);
   }
@@ -184,14 +187,14 @@ HOOK(OnRunnable) {
   return 0;
 }
 
-/* A thread that the daemon itself interrupted comes back unasked, even if it is no longer chosen.
- */
+/* The kernel resumes a thread that the daemon itself preempted, without calling OnDispatch. If that
+ * thread is not chosen any more, the kick takes it off the CPU again. */
 HOOK(OnRunning) {
   struct task_struct* task = (struct task_struct*)arguments[0];
-  const __u32 cpu = (__u32)scx_bpf_task_cpu(task) % kRelayMostCpus;
-  if (board.chosen[cpu] == task->pid) {
-    board.started[cpu] = task->pid;
-  } else if (!GoesPast(task)) {
+  const __u32 cpu = (__u32)scx_bpf_task_cpu(task) % kRelayMaxCpus;
+  if (shared.chosen[cpu] == task->pid) {
+    shared.started[cpu] = task->pid;
+  } else if (!BypassesDaemon(task)) {
     scx_bpf_kick_cpu((__s32)cpu, kKickPreempt);
   }
   return 0;
@@ -221,18 +224,18 @@ HOOK(OnInit) {
 
 HOOK(OnExit) {
   const struct scx_exit_info* info = (const struct scx_exit_info*)arguments[0];
-  if (bpf_probe_read_kernel_str((void*)board.reason, sizeof(board.reason), info->msg) <= 1) {
-    bpf_probe_read_kernel_str((void*)board.reason, sizeof(board.reason), info->reason);
+  if (bpf_probe_read_kernel_str((void*)shared.reason, sizeof(shared.reason), info->msg) <= 1) {
+    bpf_probe_read_kernel_str((void*)shared.reason, sizeof(shared.reason), info->reason);
   }
-  board.ejected = 1;
+  shared.ejected = 1;
   return 0;
 }
 
 SEC("syscall") int Kick(void* context) {
   (void)context;
-  for (__u32 cpu = 0; cpu < config.cpus && cpu < kRelayMostCpus; ++cpu) {
-    if (!board.to_kick[cpu]) continue;
-    board.to_kick[cpu] = 0;
+  for (__u32 cpu = 0; cpu < config.cpus && cpu < kRelayMaxCpus; ++cpu) {
+    if (!shared.to_kick[cpu]) continue;
+    shared.to_kick[cpu] = 0;
     scx_bpf_kick_cpu((__s32)cpu, kKickPreempt);
   }
   return 0;

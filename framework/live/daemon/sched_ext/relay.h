@@ -1,18 +1,19 @@
-/* What the BPF program and the daemon share. */
+/* The types that the daemon shares with the relay, its BPF program. */
 #pragma once
 
 #include <linux/types.h>
 
-enum { kRelayMostCpus = 1024, kRelayWatchdogMs = 3000 };
+enum { kRelayMaxCpus = 1024, kRelayWatchdogMs = 3000 };
 
 enum RelayKind { kRelayRunnable, kRelayAsleep, kRelayUninterruptible, kRelayGone };
 
+/* A change in a thread's state, which the relay sends to the daemon through a ring buffer. */
 struct RelayEvent {
   __u64 time_ns;
   __u32 kind;
   __s32 thread;
   __s32 process;
-  __s32 other; /* its waker; or, if it has never run, its parent */
+  __s32 other; /* the thread's waker, or its parent if it has never run */
   __u32 is_new;
   __s32 nice;
   __u32 policy;
@@ -20,17 +21,18 @@ struct RelayEvent {
   char name[16];
 };
 
-/* Fixed before the program is loaded. */
+/* Constants that the daemon sets before it loads the relay. */
 struct RelayConfig {
   __u32 cpus;
-  __u32 has_new_names;
+  __u32 has_new_names; /* the kernel has the function names of Linux 6.13 */
 };
 
-/* In memory that both sides map. Threads go by the kernel's ids, and 0 is none. */
-struct RelayBoard {
-  __s32 chosen[kRelayMostCpus];
-  __s32 started[kRelayMostCpus]; /* the last chosen thread that ran */
-  __u32 to_kick[kRelayMostCpus];
+/* Memory that both sides map. The arrays are indexed by CPU. Thread ids are the kernel's own, and 0
+ * means no thread. */
+struct RelayState {
+  __s32 chosen[kRelayMaxCpus];
+  __s32 started[kRelayMaxCpus]; /* the last chosen thread that ran */
+  __u32 to_kick[kRelayMaxCpus];
   __u64 lost_events;
   __u32 ejected;
   char reason[256];

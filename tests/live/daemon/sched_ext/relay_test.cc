@@ -1,4 +1,4 @@
-// The program is only read here. tools/ci/check-daemon loads it, in a guest.
+// This test only parses the BPF program. tools/ci/check-daemon loads it, in a guest.
 #include <bpf/libbpf.h>
 
 #include "framework/live/daemon/sched_ext/loaded_relay.h"
@@ -18,7 +18,7 @@ TEST_CASE("the BPF program has what its loader looks for, and agrees on what the
   CHECK(bpf_map__type(map("relay")) == BPF_MAP_TYPE_STRUCT_OPS);
   CHECK(bpf_map__type(map("events")) == BPF_MAP_TYPE_RINGBUF);
   CHECK(bpf_map__value_size(map(".rodata")) == sizeof(RelayConfig));
-  CHECK(bpf_map__value_size(map(".bss")) == sizeof(RelayBoard));
+  CHECK(bpf_map__value_size(map(".bss")) == sizeof(RelayState));
   for (const char* name : {"OnInit", "Kick"})
     CHECK(bpf_object__find_program_by_name(object.get(), name) != nullptr);
 }

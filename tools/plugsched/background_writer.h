@@ -11,16 +11,17 @@
 
 namespace plugsched {
 
-class Spool {
+// Hands text to a writer thread through two buffers, which the two threads swap.
+class BackgroundWriter {
  public:
-  explicit Spool(OutputFile& file)
+  explicit BackgroundWriter(OutputFile& file)
       : file_(file), writer_([this](const std::stop_token& stop) { Write(stop); }) {}
-  ~Spool() {
+  ~BackgroundWriter() {
     writer_ = {};
     file_.Append(handed_over_ + gathering_);
   }
 
-  // It takes no lock, which the writer might hold while it is kept off the CPU.
+  // This takes no lock, because the writer thread might be kept off the CPU while holding one.
   void Append(std::string_view text) {
     gathering_ += text;
     if (writers_turn_) return;
