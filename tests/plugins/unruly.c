@@ -1,10 +1,11 @@
 /* A plugin in plain C: first come, first served. Its tunable `vice` makes it misbehave. */
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "plugsched/abi.h"
 
-enum Vice { kNone, kNamesNobody, kCrashes, kHangs };
+enum Vice { kNone, kNamesNobody, kCrashes, kHangs, kExits, kPrints, kOverflows };
 
 struct Waiter {
   const ps_task* next;
@@ -32,7 +33,7 @@ static void* Create(const ps_services* services) {
   const ps_tunable vice = {.size = sizeof(ps_tunable),
                            .type = PS_TUNABLE_CHOICE,
                            .name = "vice",
-                           .choices = "none,names_nobody,crashes,hangs"};
+                           .choices = "none,names_nobody,crashes,hangs,exits,prints,overflows"};
   struct Queue* queue = calloc(1, sizeof(struct Queue));
   if (queue == NULL) return NULL;
   queue->services = services;
@@ -54,11 +55,20 @@ static void Dequeue(void* self, const ps_dequeue_event* event) {
   if (!event->was_running) Remove(self, event->task);
 }
 
+/* Reading the vice again after the call keeps the compiler from turning this into a loop. */
+static int64_t Recurse(const volatile int64_t* vice) {
+  const int64_t deeper = *vice == kOverflows ? Recurse(vice) : 0;
+  return deeper + *vice;
+}
+
 static ps_task_id Pick(void* self, const ps_pick_event* event) {
   struct Queue* queue = self;
   const volatile int64_t* vice = &queue->vice;
   if (*vice == kNamesNobody) return 12345;
   if (*vice == kCrashes) (void)raise(SIGABRT);
+  if (*vice == kExits) exit(0);
+  if (*vice == kPrints) (void)puts("unruly picks");
+  if (*vice == kOverflows) Recurse(vice);
   while (*vice == kHangs) {
   }
   if (event->current != NULL) return event->current->id;

@@ -79,7 +79,10 @@ absl::StatusOr<Exit> PlayLive(const Workload& workload, const Contender& contend
   WorkloadTarget target(workload);
   const GuardedOutcome outcome = RunAndReport(target, workload, contender, output, command_line);
   const absl::Status& status = outcome.status;
-  if (absl::IsAborted(status) || absl::IsInvalidArgument(status)) return status;
+  if (absl::IsAborted(status))
+    return absl::AbortedError(
+        absl::StrCat(status.message(), "\nTo repeat it: ", command_line.typed()));
+  if (absl::IsInvalidArgument(status)) return status;
   if (!status.ok()) {
     std::cerr << "error: " << status.message() << "\n";
     return Exit::kOwnFailure;

@@ -5,6 +5,7 @@
 #include "framework/live/daemon/system_target.h"
 #include "framework/live/supervisor.h"
 #include "framework/model/status.h"
+#include "framework/os/plugin_activity.h"
 
 namespace plugsched {
 namespace {
@@ -27,12 +28,14 @@ bool IsReadable(int descriptor) {
 }  // namespace
 
 absl::Status CheckChoice(const SchedulerChoice& choice, const DaemonOptions& options) {
+  const StdoutToStderr redirection;
   IdleHost host;
   return Core::Create(choice.plugin, options.CoreOptionsFor(choice), host).status();
 }
 
 absl::Status Serve(SchedulerChoice choice, SystemDriver& driver, Watchdog& watchdog,
                    const DaemonOptions& options) {
+  const StdoutToStderr redirection;
   ControlSocket socket;
   PS_RETURN_IF_ERROR(socket.Open(options.socket_path));
   // Each turn of the loop runs one instance of a plugin.

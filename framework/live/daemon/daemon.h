@@ -59,6 +59,7 @@ absl::Status CheckChoice(const SchedulerChoice& choice, const DaemonOptions& opt
 
 // Schedules the driver's threads with `choice`, and later with whatever `set` asks for. Returns OK
 // once the watchdog's descriptor is readable, or an error if the plugin or the driver fails.
+// Whatever a plugin prints goes to standard error.
 absl::Status Serve(SchedulerChoice choice, SystemDriver& driver, Watchdog& watchdog,
                    const DaemonOptions& options);
 

@@ -1,5 +1,5 @@
-// Ends the daemon if it hangs or crashes. That is all the protection that the system needs, because
-// the kernel's own scheduler takes over when the daemon's process ends.
+// Ends the daemon if it or its plugin hangs or crashes. That is all the protection that the system
+// needs, because the kernel's own scheduler takes over when the daemon's process ends.
 #pragma once
 
 #include "framework/live/command.h"
@@ -7,8 +7,9 @@
 
 namespace plugsched {
 
-// A watchdog inside the daemon's own process, made of an alarm and of signal handlers. After a hang
-// or a crash it logs the reason, and exits with status 3. A process may have only one.
+// A watchdog inside the daemon's own process, made of an alarm and of signal handlers. After a
+// hang, a crash or a plugin's call to exit, it logs the reason with the name of the running hook,
+// and exits with status 3. A process may have only one.
 class DaemonWatchdog final : public Watchdog {
  public:
   DaemonWatchdog();

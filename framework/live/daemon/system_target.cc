@@ -5,6 +5,7 @@
 
 #include "framework/model/status.h"
 #include "framework/model/text.h"
+#include "framework/os/plugin_activity.h"
 
 namespace plugsched {
 namespace {
@@ -42,6 +43,8 @@ bool SystemTarget::HandleInput(Core& core) {
         if (!privileged) busy_until_ = start + 10 * (MonotonicNow() - start);
         return answer;
       });
+  // A `set` request may have tried another plugin, which must not be blamed for a later crash.
+  if (PluginActivity* activity = SharedActivity()) activity->SetPlugin(current_.plugin.name());
   return !successor_;
 }
 

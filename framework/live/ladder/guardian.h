@@ -26,7 +26,7 @@ struct GuardedRun {
 
 // How the guardian's two children ended.
 struct GuardedOutcome {
-  absl::Status status;                // the supervisor's; Aborted if it crashed or hung
+  absl::Status status;                // the supervisor's; Aborted if it crashed, hung or exited
   std::optional<int> command_status;  // as a shell gives it; empty if it never started
 };
 

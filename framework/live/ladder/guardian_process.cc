@@ -143,11 +143,13 @@ class Guardian {
     caller_ = {};
     watchdog_.ended.writer = Descriptor();
     watchdog_.released.writer = Descriptor();
+    ShareActivity(state_.activity);
     try {
       state_.SetError(run_.supervise(watchdog_));
     } catch (const std::exception& error) {
       state_.SetError(absl::InternalError(error.what()));
     }
+    state_.supervisor_returned = true;
     _exit(0);
   }
 
@@ -174,11 +176,19 @@ class Guardian {
     } else if (supervisor->state == 'T') {
       KillSupervisor(absl::InternalError("the supervisor was stopped"));
     } else if (MonotonicNow() > state_.deadline.load()) {
-      KillSupervisor(
-          absl::AbortedError("the supervisor hung, in the plugin or behind a real-time thread"));
+      KillSupervisor(absl::AbortedError(DescribeHang()));
     } else if (IsCallerStopped()) {
       KillSupervisor(absl::InternalError("plugsched was stopped"));
     }
+  }
+
+  std::string DescribeHang() const {
+    // The supervisor may still be running, so the report is made from a copy.
+    const PluginActivity activity = state_.activity;
+    if (activity.hook == nullptr)
+      return activity.Describe("hung, perhaps behind a real-time thread");
+    return activity.Describe("hung: no progress for " +
+                             FormatDuration(state_.started ? kHeartbeatTimeout : kSetUpTimeout));
   }
 
   void Reap() {
@@ -188,11 +198,8 @@ class Guardian {
         KillSupervisor(absl::InternalError("the supervisor was stopped"));
       } else if (child == supervisor_) {
         supervisor_ = 0;
-        if (status != 0) {
-          state_.SetError(absl::AbortedError(
-              absl::StrCat("the supervisor, which runs the plugin, ended: ",
-                           WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it called exit")));
-        }
+        if (!state_.supervisor_returned)
+          state_.SetError(absl::AbortedError(state_.activity.Describe(DescribeEnd(status))));
         // The supervisor may have changed a priority after an earlier release.
         rescans_left_ = kRescans;
         Release();

@@ -7,6 +7,7 @@
 
 #include "framework/live/ladder/guardian.h"
 #include "framework/os/descriptor.h"
+#include "framework/os/plugin_activity.h"
 
 namespace plugsched {
 
@@ -19,6 +20,8 @@ struct GuardianState {
   std::atomic<Time> deadline;  // for the supervisor's next heartbeat
   std::atomic<bool> started;   // whether the command has been started
   std::atomic<int> command_status;
+  std::atomic<bool> supervisor_returned;  // false if it ended in any other way
+  PluginActivity activity;                // of the supervisor
   std::atomic<absl::StatusCode> code;
   std::array<char, 8192> message;
 };

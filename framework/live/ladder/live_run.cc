@@ -4,9 +4,27 @@
 #include "framework/live/supervisor.h"
 #include "framework/model/status.h"
 #include "framework/os/affinity.h"
+#include "framework/os/plugin_activity.h"
 
 namespace plugsched {
 namespace {
+
+// Every call into the plugin happens within this function, while standard output is redirected.
+absl::StatusOr<RunResult> RunPlugin(LiveTarget& target, const Plugin& plugin,
+                                    const CoreOptions& core, const LiveOptions& options,
+                                    Watchdog& watchdog) {
+  const StdoutToStderr redirection;
+  Supervisor supervisor(target);
+  PS_RETURN_IF_ERROR(supervisor.Load(plugin, core));
+  PS_ASSIGN_OR_RETURN(
+      const std::unique_ptr<LadderDriver> driver,
+      LadderDriver::Create({options.cpus.kernel_cpus, watchdog.command(),
+                            target.OnlyStartsThreads(), options.ring_bytes,
+                            [&](Tid thread) { return supervisor.IsAboutToExit(thread); }}));
+  absl::StatusOr<RunResult> result = supervisor.Run(*driver, watchdog);
+  watchdog.Release();
+  return result;
+}
 
 absl::Status Supervise(LiveTarget& target, const Plugin& plugin, const LiveOptions& options,
                        Watchdog& watchdog) {
@@ -14,18 +32,8 @@ absl::Status Supervise(LiveTarget& target, const Plugin& plugin, const LiveOptio
   if (options.observers) {
     PS_ASSIGN_OR_RETURN(core.observers, options.observers());
   }
-  Supervisor supervisor(target);
-  PS_RETURN_IF_ERROR(supervisor.Load(plugin, core));
-  PS_ASSIGN_OR_RETURN(
-      std::unique_ptr<LadderDriver> driver,
-      LadderDriver::Create({options.cpus.kernel_cpus, watchdog.command(),
-                            target.OnlyStartsThreads(), options.ring_bytes,
-                            [&](Tid thread) { return supervisor.IsAboutToExit(thread); }}));
-  absl::StatusOr<RunResult> result = supervisor.Run(*driver, watchdog);
-  watchdog.Release();
-  driver.reset();
-  PS_RETURN_IF_ERROR(result.status());
-  return options.report(*std::move(result));
+  PS_ASSIGN_OR_RETURN(RunResult result, RunPlugin(target, plugin, core, options, watchdog));
+  return options.report(std::move(result));
 }
 
 }  // namespace

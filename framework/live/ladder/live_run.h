@@ -25,6 +25,7 @@ struct LiveOptions {
 };
 
 // Runs the target under the plugin, with a guardian, and returns when the target has ended.
+// Whatever the plugin prints goes to standard error.
 GuardedOutcome RunLive(LiveTarget& target, const Plugin& plugin, const LiveOptions& options);
 
 }  // namespace plugsched

@@ -76,7 +76,7 @@ kill -STOP "$daemon"
 becomes disabled 60 && kill -CONT "$daemon" && ! wait "$daemon" && grep -q stopped log
 verdict "after SIGSTOP it is back in seconds, and the log says why" $?
 
-for fault in crashes:crashed hangs:hung names_nobody:exist; do
+for fault in crashes:crashed hangs:hung exits:called names_nobody:exist; do
   plugsched daemon cpusched=/bin/unruly.so "unruly.vice=${fault%:*}" 2>log &
   sleep 2
   wait $!

@@ -6,6 +6,9 @@
 namespace plugsched {
 namespace {
 
+constexpr const char* kHogWorkload =
+    "duration = '500ms'\ntask = [{ name = 'hog', do = ['run forever'] }]";
+
 struct ExecShell : LiveShell {
   bool allowed = Allows("exec -- true");
   std::string exec = program + "exec ";
@@ -88,8 +91,9 @@ TEST_CASE_FIXTURE(ExecShell,
   const std::vector<std::array<std::string, 3>> endings{
       {"", "kill -KILL" + supervisor, "Killed"},
       {"", "kill -STOP" + supervisor, "was stopped"},
-      {unruly + "crashes", "", "Aborted"},
-      {unruly + "hangs", "", "hung"},
+      {unruly + "crashes", "", "unruly: in its hook pick, the plugin crashed: Aborted"},
+      {unruly + "hangs", "", "unruly: in its hook pick, the plugin hung"},
+      {unruly + "exits", "", "unruly: in its hook pick, the plugin called exit(0)"},
       {unruly + "names_nobody", "", "does not exist"}};
   for (const auto& [words, sabotage, complaint] : endings) {
     const CommandResult outcome = (*this)(exec + words + Sabotaging(sabotage));
@@ -122,8 +126,40 @@ TEST_CASE_FIXTURE(ExecShell, "if the guardian is killed, nothing is left") {
   CHECK(outcome.out.empty());
 }
 
+TEST_CASE_FIXTURE(ExecShell,
+                  "run --live names the hook that failed, and the command to repeat it") {
+  if (!allowed) return;
+  Write("hog.toml", kHogWorkload);
+  for (const std::string vice : {"crashes", "hangs", "exits"}) {
+    const std::string words =
+        "run --live hog.toml cpusched=build/tests/unruly.so unruly.vice=" + vice + " -o out.json";
+    const CommandResult outcome = (*this)(program + words);
+    CHECK(outcome.status == 3);
+    CHECK(outcome.err == Has{"unruly: in its hook pick, the plugin "});
+    CHECK(outcome.err == Has{"\nTo repeat it: plugsched " + words + "\n"});
+    CHECK((*this)("test -e out.json").status == 1);
+  }
+}
+
+TEST_CASE_FIXTURE(ExecShell, "what a plugin prints in a live run goes to standard error") {
+  if (!allowed) return;
+  const std::string printer = "cpusched=build/tests/unruly.so unruly.vice=prints ";
+  const CommandResult command = (*this)(exec + printer + "-- echo own");
+  CHECK(command.status == 0);
+  CHECK(command.out == "own\n");
+  CHECK(command.err == Has{"unruly picks\n"});
+
+  Write("hog.toml", kHogWorkload);
+  const CommandResult played =
+      (*this)(program + "run --live hog.toml " + printer + "--format json");
+  CHECK(played.status == 0);
+  CHECK(played.out.starts_with("{"));
+  CHECK_FALSE(played.out == Has{"unruly picks"});
+  CHECK(played.err == Has{"unruly picks\n"});
+}
+
 TEST_CASE_FIXTURE(LiveShell, "exec fails with 125 before it starts the command") {
-  Write("hog.toml", "duration = '10ms'\ntask = [{ name = 'hog', do = ['run forever'] }]");
+  Write("hog.toml", kHogWorkload);
   const std::vector<std::string> lacking =
       geteuid() == 0 ? std::vector<std::string>{"-all", "-sys_admin", "-sys_nice"}
                      : std::vector<std::string>{""};

@@ -46,10 +46,15 @@ absl::Status AttachAndServe(const SchedulerChoice& choice, const Workload& param
       .on_start = [&](const Plugin& plugin) {
         Log(plugin.name() + " is in force on " + Counted(parameters.machine.cpus, "CPU"));
       }};
-  PS_RETURN_IF_ERROR(CheckChoice(choice, options));
-  PS_ASSIGN_OR_RETURN(const std::unique_ptr<SystemDriver> driver, AttachDriver(cpus));
   DaemonWatchdog watchdog;
-  return Serve(choice, *driver, watchdog, options);
+  watchdog.Heartbeat();
+  PS_RETURN_IF_ERROR(CheckChoice(choice, options));
+  // Attaching and detaching the driver may take longer than the watchdog allows.
+  watchdog.Release();
+  PS_ASSIGN_OR_RETURN(const std::unique_ptr<SystemDriver> driver, AttachDriver(cpus));
+  absl::Status outcome = Serve(choice, *driver, watchdog, options);
+  watchdog.Release();
+  return outcome;
 }
 
 // Returns nothing if neither the arguments nor the boot line name a scheduler.
