@@ -18,8 +18,8 @@ namespace plugsched {
 
 inline Time MonotonicNow() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
-// Sleeps until the time `until`, or until a descriptor in `others` or in `own` is readable. Sets
-// `revents` only in `others`.
+// Sleeps until a descriptor in `others` or in `own` is readable, but not past the time `until`.
+// Sets `revents` only in `others`.
 void PollUntil(Time until, std::span<pollfd> others, std::span<const pollfd> own);
 
 // The name and the scheduling settings that a thread has chosen for itself.
@@ -53,8 +53,9 @@ class LiveDriver {
  public:
   virtual ~LiveDriver() = default;
 
-  // Sleeps until a thread does something, a descriptor in `others` is readable, or the time
-  // `until`. Fills `events` in order of time, and returns the time up to which they are complete.
+  // Sleeps until a thread does something or a descriptor in `others` is readable, but not past the
+  // time `until`. Fills `events` in order of time, and returns the time up to which they are
+  // complete.
   virtual Time Await(Time until, std::span<pollfd> others, std::vector<ThreadEvent>& events) = 0;
 
   // Records that `cpu` should run `thread`, or nothing if that is kUnknownTid. `cause` is the time

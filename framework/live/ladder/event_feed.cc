@@ -53,7 +53,7 @@ absl::Status EventFeed::AddTracepoints(PerfRing& ring, bool controlled) const {
   return ring.Add(events_.IdOf(Kind::kNew), "", Wakeup::kImmediateWithForks);
 }
 
-// Finds the tracepoints of sched_setaffinity. They are the only way to wakeup a thread that asks
+// Finds the tracepoints of sched_setaffinity. They are the only way to notice a thread that asks
 // for exactly the CPU to which the ladder has already pinned it.
 void EventFeed::FindAffinityCalls() {
   const absl::StatusOr<Tracefs> tracefs = Tracefs::Open();

@@ -25,8 +25,8 @@ class EventFeed {
 
   static absl::StatusOr<EventFeed> Open(const std::vector<Cpu>& controlled, size_t ring_bytes);
 
-  // Sleeps until an event needs a decision, a descriptor in `others` is readable, or the time
-  // `until`. Fills `items` with every event up to the time that it returns.
+  // Sleeps until an event needs a decision or a descriptor in `others` is readable, but not past
+  // the time `until`. Fills `items` with every event up to the time that it returns.
   Time Await(Time until, std::span<pollfd> others, std::vector<Item>& items);
 
  private:

@@ -35,8 +35,7 @@ bool AwaitGuardian(pid_t guardian, const HeldSignals& signals, int forward, int 
       WriteAll(forward, std::string(1, SIGCONT));
     }
   }
-  // The guardian lives as long as any orphan of the command does, and the caller does not wait
-  // then.
+  // If the command left orphans, the guardian lives as long as they do, so it is not waited for.
   waitpid(guardian, nullptr,
           received && message == GuardianMessage::kEndedWithOrphans ? WNOHANG : 0);
   return received;
