@@ -10,6 +10,7 @@
 #include "framework/input/toml_task.h"
 #include "framework/input/toml_variants.h"
 #include "framework/input/workload_checks.h"
+#include "framework/model/barrier_size.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
@@ -142,8 +143,6 @@ absl::Status ReadPipe(const Node& table, Pipe& pipe) {
 // A barrier with no stated size waits for all the tasks that use it.
 absl::Status SizeBarriers(WorkloadDraft& draft) {
   Workload& workload = draft.workload;
-  std::vector<int64_t> users(workload.barriers.size());
-  std::vector<const TaskSpec*> last_user(users.size());
   for (const TaskSpec& task : workload.tasks) {
     for (const Step& step : task.steps) {
       if (step.action != Action::kBarrier) continue;
@@ -153,9 +152,9 @@ absl::Status SizeBarriers(WorkloadDraft& draft) {
                   BadInput("forked tasks use this barrier, so give its size: [barrier.",
                            Printable(barrier.name), "] parties = N"));
       }
-      if (std::exchange(last_user[step.object], &task) != &task) users[step.object] += task.count;
     }
   }
+  const std::vector<int64_t> users = DefaultBarrierSizes(workload);
   for (size_t i = 0; i < users.size(); ++i) {
     if (workload.barriers[i].parties == 0) workload.barriers[i].parties = users[i];
   }

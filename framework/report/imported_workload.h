@@ -1,4 +1,4 @@
-// A trace's workload, as a TOML file that gives the same runs.
+// The file that `import` writes for a kernel trace.
 #pragma once
 
 #include <string>
@@ -7,7 +7,8 @@
 
 namespace plugsched {
 
-// It writes only those keys and steps that a trace can give.
+// Returns the workload as TOML, after a comment that names the trace and says how faithful its
+// replay is.
 std::string ImportedWorkloadToml(const Workload& workload);
 
 }  // namespace plugsched
