@@ -65,7 +65,7 @@ void RequireFigures(const RunResult& result) {
     }
   }
   for (const HuntGoal goal : {HuntGoal::kStarvation, HuntGoal::kLatency, HuntGoal::kIdleCpus}) {
-    Require(HarmIn(goal, result, result).factor <= 1, "a run does worse than itself");
+    Require(HarmIn(goal, result, result).score <= 1, "a run does worse than itself");
   }
 }
 

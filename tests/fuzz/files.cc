@@ -1,8 +1,13 @@
 // The readers of files.
+#include <algorithm>
+
+#include "framework/input/document.h"
 #include "framework/input/machine_reader.h"
 #include "framework/input/workload_reader.h"
 #include "framework/report/imported_workload.h"
+#include "framework/report/workload_toml.h"
 #include "framework/study/codec.h"
+#include "framework/study/generate/edit.h"
 #include "framework/study/matrix/baseline_reader.h"
 #include "framework/study/matrix/matrix.h"
 #include "framework/study/matrix/matrix_data.h"
@@ -25,6 +30,21 @@ void ReportCells(const std::vector<Cell>& cells, const std::vector<Cell>& baseli
   Require(!MatrixCsv(matrix).empty(), "no CSV");
 }
 
+void RequireRoundTrip(const Workload& workload) {
+  const absl::StatusOr<Workload> copy = ReadBack(workload);
+  Require(copy.ok(), "a written workload is refused: " + copy.status().ToString());
+  Require(WorkloadToml(*copy) == WorkloadToml(workload), "a written workload reads back changed");
+  const auto same_step = [](const Step& left, const Step& right) {
+    return left.action == right.action && left.object == right.object &&
+           left.second_object == right.second_object && left.number == right.number &&
+           left.span == right.span;
+  };
+  for (size_t task = 0; task < workload.tasks.size(); ++task) {
+    Require(std::ranges::equal(copy->tasks[task].steps, workload.tasks[task].steps, same_step),
+            "a written workload reads back with other steps");
+  }
+}
+
 }  // namespace
 
 void FuzzWorkload(const std::string& bytes) {
@@ -32,7 +52,9 @@ void FuzzWorkload(const std::string& bytes) {
   RequireSoundRefusal(workload.status());
   if (!workload.ok()) return;
   const size_t variant = bytes.size() % (workload->variants.size() + 1);
-  ExerciseBuiltIn(variant == 0 ? *workload : workload->variants[variant - 1], bytes.size());
+  const Workload& chosen = variant == 0 ? *workload : workload->variants[variant - 1];
+  if (!chosen.fidelity && ParseToml(bytes, "").ok()) RequireRoundTrip(chosen);
+  ExerciseBuiltIn(chosen, bytes.size());
 }
 
 void FuzzMachine(const std::string& bytes) {

@@ -6,10 +6,10 @@
 #include <limits>
 #include <map>
 
-#include "framework/input/workload_reader.h"
 #include "framework/model/random.h"
 #include "framework/sim/simulator.h"
-#include "framework/study/generate/sketch.h"
+#include "framework/study/generate/edit.h"
+#include "framework/study/generate/random_workload.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace plugsched {
@@ -132,14 +132,14 @@ ps_plugin PuppetTable(uint8_t options) {
   return table;
 }
 
-Workload RandomWorkload(FuzzedDataProvider& input) {
-  Sketch sketch = RandomSketch(input.ConsumeIntegral<uint32_t>());
+Workload ScaledWorkload(FuzzedDataProvider& input) {
+  Workload scaled = RandomWorkload(input.ConsumeIntegral<uint32_t>());
   // From nanoseconds to hours, so that a run's few hundred instants can reach far.
   const int shift = input.ConsumeIntegralInRange(-12, 20);
-  ChangeLengths(sketch, [&](Duration length) {
+  ChangeLengths(scaled, [&](Duration length) {
     return Duration(shift < 0 ? length.count() >> -shift : length.count() << shift);
   });
-  const absl::StatusOr<Workload> workload = ParseWorkload(sketch.Toml(), "random");
+  const absl::StatusOr<Workload> workload = ReadBack(scaled);
   Require(workload.ok(), workload.status().ToString());
   return *workload;
 }
@@ -154,7 +154,7 @@ std::string AnyValue(const Tunable& tunable, FuzzedDataProvider& input) {
 
 void FuzzCore(const std::string& bytes) {
   FuzzedDataProvider input(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
-  const Workload workload = RandomWorkload(input);
+  const Workload workload = ScaledWorkload(input);
   const ps_plugin table = PuppetTable(input.ConsumeIntegral<uint8_t>());
   puppet_script = input.ConsumeRemainingBytesAsString();
   const absl::Status status = Exercise(workload, *Plugin::FromTable(&table));
@@ -165,7 +165,7 @@ void FuzzPlugins(const std::string& bytes) {
   FuzzedDataProvider input(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
   const std::vector<Plugin>& plugins = BuiltInPlugins();
   const Plugin& plugin = plugins[input.ConsumeIntegral<uint8_t>() % plugins.size()];
-  Workload workload = RandomWorkload(input);
+  Workload workload = ScaledWorkload(input);
   workload.hz = input.PickValueInArray({1000, 1, 100, 300, kHighestTickRate});
   const PluginSettings known = *SettingsOf(plugin, {}, workload.machine, 1000);
   std::vector<Setting> tunables;

@@ -28,6 +28,7 @@ enum class Bug : uint8_t {
   kMindsListeners,
   kCrashesInDump,
   kDumpCounts,
+  kCrashesWhenExplained,
 };
 
 int picks_ever = 0;
@@ -63,6 +64,7 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
   sdk::Task* Pick(sdk::Cpu cpu, sdk::Task* current, uint32_t reason) override {
     if (Has(Bug::kThrowsOnYield) && reason == PS_PICK_YIELD)
       throw std::runtime_error("no yielding");
+    if (Has(Bug::kCrashesWhenExplained) && raw().listening != 0) static_cast<void>(raise(SIGABRT));
     if (Has(Bug::kReschedulesForever) && queue_.size() > 2) Reschedule(cpu);
     if (current != nullptr && current->MayRunOn(cpu) && Dithers()) return current;
     if (current != nullptr && (!Has(Bug::kLosesPreempted) || queue_.empty()))
@@ -97,7 +99,8 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
                      .choices = "none,loses_preempted,wakes_no_cpu,ignores_affinity,keeps_exited,"
                                 "forgets_displaced,keeps_blocked,crashes_on_renice,throws_on_yield,"
                                 "spins_on_exec,reschedules_forever,names_no_cpu,reads_global,"
-                                "shares_state,minds_listeners,crashes_in_dump,dump_counts"}};
+                                "shares_state,minds_listeners,crashes_in_dump,dump_counts,"
+                                "crashes_when_explained"}};
 };
 
 }  // namespace

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "framework/core/plugin.h"
-#include "framework/study/generate/sketch.h"
+#include "framework/report/workload_toml.h"
+#include "framework/study/generate/random_workload.h"
 
 namespace plugsched {
 
@@ -20,8 +21,7 @@ inline std::vector<Plugin> PluginsUnderTest() {
 
 // A random [machine] table.
 inline std::string MachineOf(uint64_t seed) {
-  const Sketch sketch = RandomSketch(seed);
-  return Sketch{.cpus = sketch.cpus, .machine = sketch.machine}.Toml();
+  return WorkloadToml({.machine = RandomWorkload(seed).machine});
 }
 
 // PLUGSCHED_SEEDS asks for a longer search than `usual`.

@@ -2,9 +2,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "framework/input/workload_reader.h"
 #include "framework/sim/simulator.h"
-#include "framework/study/generate/sketch.h"
 #include "tests/schedulers/every_plugin.h"
 #include "tests/support/simulate.h"
 
@@ -52,8 +50,9 @@ struct Auditor : Observer {
 TEST_CASE(
     "random workloads balance the books, and rerun the same when watched or loaded as a file") {
   for (uint64_t seed = 0; seed < SeedsToTry(24); ++seed) {
-    const std::string text = "duration = '1.5s'\n" + RandomSketch(seed).Toml();
-    const Workload workload = Ok(ParseWorkload(text, "random"));
+    Workload workload = RandomWorkload(seed);
+    workload.duration = 1500ms;
+    const std::string text = WorkloadToml(workload);
     for (const Plugin& plugin : PluginsUnderTest()) {
       INFO(plugin.name(), " on seed ", seed, ":\n", text);
       const RunResult result = Ok(Simulate(workload, plugin));

@@ -4,18 +4,27 @@
 
 #include "framework/model/status.h"
 #include "framework/study/check/scenarios.h"
+#include "framework/study/generate/edit.h"
+#include "framework/study/generate/random_workload.h"
+#include "framework/study/generate/shrink.h"
 
 namespace plugsched {
 namespace {
 
-// Long enough for all work to end, and for a lost task to show. An idle machine costs nothing.
-constexpr const char* kDuration = "duration = \"5min\"\n";
+// This is long enough for all work to end, and for a lost task to show. An idle machine costs
+// nothing to simulate.
+constexpr Duration kTrialDuration = std::chrono::minutes(5);
 constexpr int kShrinkBudget = 600;
+
+// Random workloads run in batches, so that a plugin that hangs on all of them is not waited for on
+// every one.
 constexpr int kRandomBatch = 12;
 
-// Every cut that keeps a hang costs this long, and the last is confirmed with full timeout.
+// While a hang is being shrunk, every workload that still hangs costs this long. The final workload
+// is confirmed with the full timeout.
 constexpr std::chrono::milliseconds kShrinkTimeout{300};
 
+// Runs the scenarios and the random workloads for one plugin, and collects the results.
 class Checker {
  public:
   Checker(const Contender& contender, const ConformanceOptions& options)
@@ -24,29 +33,35 @@ class Checker {
   }
 
   absl::StatusOr<Conformance> Check() {
-    std::vector<Scenario> scenarios = DirectedScenarios();
-    // In batches, so that a plugin that hangs on all of them is not waited for each time.
-    for (int index = 0; index < options_.random_workloads; ++index) {
-      if (index % kRandomBatch == 0) scenarios.push_back({"random workloads"});
-      scenarios.back().sketches.push_back(
-          RandomSketch((options_.seed - 1) * options_.random_workloads + index));
-    }
-    for (size_t index = 0; index < scenarios.size() && !report_.breach; ++index) {
-      PS_RETURN_IF_ERROR(Run(scenarios[index]));
-      if (options_.isolation.progress) {
-        options_.isolation.progress(static_cast<double>(index + 1) /
-                                    static_cast<double>(scenarios.size()));
-      }
+    const std::vector<Scenario> fixed = FixedScenarios();
+    const auto fixed_count = static_cast<int>(fixed.size());
+    const int total = fixed_count + (options_.random_workloads + kRandomBatch - 1) / kRandomBatch;
+    for (int index = 0; index < total && !report_.violation; ++index) {
+      PS_RETURN_IF_ERROR(
+          Run(index < fixed_count ? fixed[index] : RandomBatch(index - fixed_count)));
+      if (options_.isolation.progress)
+        options_.isolation.progress(static_cast<double>(index + 1) / total);
     }
     return report_;
   }
 
  private:
+  Scenario RandomBatch(int batch) const {
+    Scenario scenario{"random workloads"};
+    const int end = std::min((batch + 1) * kRandomBatch, options_.random_workloads);
+    for (int index = batch * kRandomBatch; index < end; ++index) {
+      scenario.workloads.push_back(
+          RandomWorkload((options_.seed - 1) * options_.random_workloads + index));
+    }
+    return scenario;
+  }
+
   absl::Status Run(const Scenario& scenario) {
     std::vector<Trial> trials;
-    for (const Sketch& sketch : scenario.sketches) {
-      PS_ASSIGN_OR_RETURN(const Workload workload, options_.parse(kDuration + sketch.Toml()));
-      trials.push_back({workload, scenario.weakness});
+    for (Workload workload : scenario.workloads) {
+      workload.duration = kTrialDuration;
+      PS_ASSIGN_OR_RETURN(workload, ReadBack(workload));
+      trials.push_back({workload, scenario.find_weakness});
     }
     PS_ASSIGN_OR_RETURN(const std::vector<TrialResult> results,
                         RunTrials(trials, contender_, isolation_));
@@ -59,42 +74,41 @@ class Checker {
       PS_RETURN_IF_ERROR(result.status);
       ++summary.runs;
       if (!result.weakness.empty()) summary.weaknesses.push_back(result.weakness);
-      summary.broken = result.breach.has_value();
-      if (summary.broken) report_.breach = Explain(scenario.sketches[index], result);
+      summary.broken = result.violation.has_value();
+      if (summary.broken) report_.violation = ShrinkViolation(trials[index].workload, result);
     }
     return absl::OkStatus();
   }
 
-  TrialResult Try(const Sketch& sketch, const IsolationOptions& isolation) const {
-    const absl::StatusOr<Workload> workload = options_.parse(kDuration + sketch.Toml());
-    if (!workload.ok()) return {workload.status()};
-    const auto results = RunTrials({{*workload}}, contender_, isolation);
+  TrialResult RunOne(const Workload& workload, const IsolationOptions& isolation) const {
+    const auto results = RunTrials({{workload}}, contender_, isolation);
     return results.ok() ? results->front() : TrialResult{results.status()};
   }
 
-  Breach Explain(const Sketch& sketch, TrialResult result) const {
-    const Breach first = result.breach.value_or(Breach());
-    const auto same = [&](const TrialResult& other) {
-      return other.breach && other.breach->kind == first.kind && other.breach->hook == first.hook;
+  // Returns the violation as a smaller workload shows it, with the plugin's dump.
+  Violation ShrinkViolation(const Workload& workload, TrialResult result) const {
+    const Violation first = result.violation.value_or(Violation());
+    const auto is_same = [&](const TrialResult& other) {
+      return other.violation && other.violation->kind == first.kind &&
+             other.violation->hook == first.hook;
     };
-    IsolationOptions hasty = isolation_;
-    if (first.kind == "hang") hasty.timeout = std::min(hasty.timeout, kShrinkTimeout);
-    Sketch small =
-        Shrink(sketch, [&](const Sketch& cut) { return same(Try(cut, hasty)); }, kShrinkBudget);
-    if (const TrialResult confirmed = Try(small, isolation_); same(confirmed)) {
+    IsolationOptions quick = isolation_;
+    if (first.kind == "hang") quick.timeout = std::min(quick.timeout, kShrinkTimeout);
+    const auto still_fails = [&](const Workload& smaller) {
+      return is_same(RunOne(smaller, quick));
+    };
+    Workload shrunk = Shrink(workload, still_fails, kShrinkBudget);
+    if (const TrialResult confirmed = RunOne(shrunk, isolation_); is_same(confirmed)) {
       result = confirmed;
     } else {
-      small = sketch;
+      shrunk = workload;
     }
 
-    Breach breach = result.breach.value_or(first);
-    breach.workload = kDuration + small.Toml();
-    breach.tasks = small.TaskCount();
-    breach.tasks_before_shrinking = sketch.TaskCount();
-    breach.dump =
-        DumpBefore(result.breach_time, options_.parse(breach.workload).value_or(Workload()),
-                   contender_, hasty);
-    return breach;
+    Violation violation = result.violation.value_or(first);
+    violation.shrunk = shrunk;
+    violation.tasks_before_shrinking = TaskCount(workload);
+    violation.dump = DumpBefore(result.violation_time, shrunk, contender_, quick);
+    return violation;
   }
 
   const Contender& contender_;
@@ -115,14 +129,15 @@ absl::StatusOr<Conformance> CheckOnWorkloads(const Contender& contender,
                                              const IsolationOptions& options) {
   Conformance report{contender.plugin.name()};
   for (const Workload& workload : workloads) {
-    PS_ASSIGN_OR_RETURN(std::vector<TrialResult> results,
+    PS_ASSIGN_OR_RETURN(const std::vector<TrialResult> results,
                         RunTrials({{workload}}, contender, options));
-    PS_RETURN_IF_ERROR(results.front().status);
-    report.breach = results.front().breach;
-    report.scenarios.push_back({workload.file, 1, report.breach.has_value()});
-    if (!report.breach) continue;
-    report.breach->dump = DumpBefore(results.front().breach_time, workload, contender, options);
-    report.breach->saved_as = workload.file;
+    const TrialResult& result = results.front();
+    PS_RETURN_IF_ERROR(result.status);
+    report.violation = result.violation;
+    report.scenarios.push_back({workload.file, 1, report.violation.has_value()});
+    if (!report.violation) continue;
+    report.violation->dump = DumpBefore(result.violation_time, workload, contender, options);
+    report.violation->file = workload.file;
     break;
   }
   return report;

@@ -1,10 +1,7 @@
-// Checks one plugin: directed scenarios, then random workloads. It stops at the first scenario that
-// shows a broken rule, and shrinks the workload that did.
+// Tests whether one plugin keeps the rules. This is the study behind `plugsched check`.
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -12,17 +9,19 @@
 
 namespace plugsched {
 
+// Which random workloads to try, and how to run them.
 struct ConformanceOptions {
-  std::function<absl::StatusOr<Workload>(const std::string& toml)> parse;
   uint64_t seed = 1;
   int random_workloads = 120;
   IsolationOptions isolation;
 };
 
+// Runs the fixed scenarios, and then the random workloads. Stops at the first violation, and
+// shrinks the workload that showed it.
 absl::StatusOr<Conformance> CheckConformance(const Contender& contender,
                                              const ConformanceOptions& options);
 
-// The same rules, on the user's own workloads, which are not shrunk.
+// Applies the same rules to the user's own workloads, which are not shrunk.
 absl::StatusOr<Conformance> CheckOnWorkloads(const Contender& contender,
                                              const std::vector<Workload>& workloads,
                                              const IsolationOptions& options);

@@ -6,6 +6,8 @@
 #include "framework/model/text.h"
 #include "framework/report/json.h"
 #include "framework/report/table.h"
+#include "framework/report/workload_toml.h"
+#include "framework/study/generate/edit.h"
 
 namespace plugsched {
 namespace {
@@ -23,16 +25,20 @@ std::string Section(const std::string& title, const std::string& lines) {
   return text.empty() ? "" : absl::StrCat("\n", title, "\n", text);
 }
 
-std::string BreachText(const Breach& breach, size_t width) {
-  return absl::StrCat("\n", Wrapped("Broken rule: ", breach.rule, width),
+int ShrunkTaskCount(const Violation& violation) {
+  return violation.shrunk ? TaskCount(*violation.shrunk) : 0;
+}
+
+std::string ViolationText(const Violation& violation, size_t width) {
+  return absl::StrCat("\n", Wrapped("Broken rule: ", violation.message, width),
                       Section(absl::StrCat("The workload, shrunk from ",
-                                           Counted(breach.tasks_before_shrinking, "task"), " to ",
-                                           breach.tasks, ":"),
-                              breach.workload),
-                      Section("The last events:", absl::StrJoin(breach.last_events, "\n")),
-                      breach.dump.empty() ? "\nThe plugin's dump was empty.\n"
-                                          : Section("The plugin's dump:", breach.dump),
-                      "\nTo repeat it: ", breach.command, "\n");
+                                           Counted(violation.tasks_before_shrinking, "task"),
+                                           " to ", ShrunkTaskCount(violation), ":"),
+                              violation.shrunk ? WorkloadToml(*violation.shrunk) : ""),
+                      Section("The last events:", absl::StrJoin(violation.last_events, "\n")),
+                      violation.dump.empty() ? "\nThe plugin's dump was empty.\n"
+                                             : Section("The plugin's dump:", violation.dump),
+                      "\nTo repeat it: ", violation.command, "\n");
 }
 
 }  // namespace
@@ -52,7 +58,7 @@ std::string ConformanceText(const Conformance& conformance, size_t width) {
     runs += scenario.runs;
     weaknesses += scenario.weaknesses.empty() ? 0 : 1;
   }
-  if (conformance.breach) return text + BreachText(*conformance.breach, width);
+  if (conformance.violation) return text + ViolationText(*conformance.violation, width);
   return absl::StrCat(
       text, "\n", conformance.scheduler, " broke no rule on ", Counted(runs, "workload"), ".",
       weaknesses > 0 ? " A weakness is allowed: real schedulers have them.\n" : "\n");
@@ -61,24 +67,24 @@ std::string ConformanceText(const Conformance& conformance, size_t width) {
 std::string ConformanceJson(const Conformance& conformance) {
   return JsonWriter::Document([&](JsonWriter& json) {
     json.Field("scheduler", conformance.scheduler);
-    json.Field("passed", !conformance.breach);
+    json.Field("passed", !conformance.violation);
     json.Objects("scenarios", conformance.scenarios, [&](const ScenarioResult& scenario) {
       json.Field("name", scenario.name);
       json.Field("outcome", OutcomeOf(scenario));
       json.Field("runs", scenario.runs);
       json.Field("weaknesses", scenario.weaknesses);
     });
-    if (!conformance.breach) return;
-    const Breach& breach = *conformance.breach;
+    if (!conformance.violation) return;
+    const Violation& violation = *conformance.violation;
     json.Key("breach").Object([&] {
-      json.Field("kind", breach.kind);
-      json.Field("rule", breach.rule);
-      json.Field("hook", breach.hook);
-      json.Field("last_events", breach.last_events);
-      json.Field("dump", breach.dump);
-      json.Field("tasks", breach.tasks);
-      json.Field("workload", breach.saved_as);
-      json.Field("command", breach.command);
+      json.Field("kind", violation.kind);
+      json.Field("rule", violation.message);
+      json.Field("hook", violation.hook);
+      json.Field("last_events", violation.last_events);
+      json.Field("dump", violation.dump);
+      json.Field("tasks", ShrunkTaskCount(violation));
+      json.Field("workload", violation.file);
+      json.Field("command", violation.command);
     });
   });
 }
@@ -88,7 +94,7 @@ std::string ConformanceCsv(const Conformance& conformance) {
   for (const ScenarioResult& scenario : conformance.scenarios) {
     rows.push_back({conformance.scheduler, scenario.name, OutcomeOf(scenario),
                     std::to_string(scenario.runs),
-                    scenario.broken ? conformance.breach.value_or(Breach()).rule
+                    scenario.broken ? conformance.violation.value_or(Violation()).message
                                     : absl::StrJoin(scenario.weaknesses, "; ")});
   }
   return Csv(rows);

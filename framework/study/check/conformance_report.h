@@ -1,4 +1,4 @@
-// What `check` found, for a person and for programs.
+// Writes the result of `check` as text, JSON or CSV.
 #pragma once
 
 #include <cstddef>

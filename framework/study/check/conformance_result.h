@@ -1,39 +1,42 @@
-// What `check` found of one plugin.
+// What `check` found out about one plugin.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "framework/model/workload.h"
+
 namespace plugsched {
 
-// A rule that every plugin must keep, broken.
-struct Breach {
-  std::string
-      kind;  // rule, crash, hang, lost_task, nondeterminism, shared_state or observer_effect
-  std::string rule;  // what happened, in words
-  std::string hook;  // the hook that was running, for a crash or a hang
+// A plugin's failure to keep one of the rules that bind every plugin. In JSON it is the "breach".
+struct Violation {
+  // "rule", "crash", "hang", "lost_task", "nondeterminism", "shared_state" or "observer_effect".
+  std::string kind;
+  std::string message;  // says what happened
+  std::string hook;     // for a crash or a hang, the hook that was running
   std::vector<std::string> last_events;
-  std::string dump;  // the plugin's own, from just before the instant of the breach
+  std::string dump;  // the plugin's dump of its queues, from just before the violation
 
-  std::string workload;  // the TOML that shows it
-  int tasks = 0;         // in that workload
+  std::optional<Workload> shrunk;  // a small workload that fails; absent for the user's own file
   int tasks_before_shrinking = 0;
-  std::string saved_as;
-  std::string command;  // repeats it
+  std::string file;     // holds the failing workload; empty until the workload has been saved
+  std::string command;  // repeats the failure
 };
 
+// How the plugin did on the workloads of one scenario.
 struct ScenarioResult {
   std::string name;
   int runs = 0;
-  bool broken = false;
-  std::vector<std::string> weaknesses;  // allowed, since real schedulers have them
+  bool broken = false;                  // whether this scenario showed the violation
+  std::vector<std::string> weaknesses;  // these are allowed, since real schedulers have them
 };
 
+// The whole result of `check`.
 struct Conformance {
   std::string scheduler;
   std::vector<ScenarioResult> scenarios;
-  std::optional<Breach> breach;  // the first
+  std::optional<Violation> violation;  // checking stops at the first
 };
 
 }  // namespace plugsched

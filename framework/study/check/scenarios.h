@@ -1,4 +1,4 @@
-// The directed scenarios of `check`. Each aims at one thing that plugins get wrong.
+// The fixed scenarios of `check`. Each aims at one thing that plugins get wrong.
 #pragma once
 
 #include <functional>
@@ -6,18 +6,20 @@
 #include <vector>
 
 #include "framework/model/result.h"
-#include "framework/study/generate/sketch.h"
+#include "framework/model/workload.h"
 
 namespace plugsched {
 
+// Describes the weakness that a run shows, or returns "" if it shows none.
+using WeaknessFinder = std::function<std::string(const RunResult&)>;
+
+// Workloads that `check` reports together, under one name.
 struct Scenario {
   std::string name;
-  std::vector<Sketch> sketches;
-
-  // What is weak in a run that broke no rule; or "".
-  std::function<std::string(const RunResult&)> weakness;
+  std::vector<Workload> workloads;  // these have no duration
+  WeaknessFinder find_weakness;     // judges each run that breaks no rule; may be empty
 };
 
-std::vector<Scenario> DirectedScenarios();
+std::vector<Scenario> FixedScenarios();
 
 }  // namespace plugsched

@@ -1,97 +1,159 @@
-// Shrink: tries ever smaller sketches, the boldest cuts first, and starts again after each success.
+// The shrinker tries the largest reductions first, and starts again after each success.
+#include "framework/study/generate/shrink.h"
+
 #include <algorithm>
-#include <cstddef>
+#include <array>
 #include <set>
 
-#include "framework/study/generate/sketch.h"
+#include "framework/report/workload_toml.h"
+#include "framework/study/generate/edit.h"
 
 namespace plugsched {
 namespace {
+
+// An edit that makes a workload smaller. It may also change nothing.
+using Reduction = std::function<void(Workload&)>;
+
+// Each of these puts one setting back to its default.
+constexpr std::array<void (*)(TaskSpec&), 8> kTaskResets{
+    [](TaskSpec& task) { task.properties.attributes.clear(); },
+    [](TaskSpec& task) { task.properties.cpus.reset(); },
+    [](TaskSpec& task) { task.group.clear(); },
+    [](TaskSpec& task) { task.kind = PS_KIND_PROCESS; },
+    [](TaskSpec& task) { task.properties.nice.reset(); },
+    [](TaskSpec& task) { task.properties.policy.reset(); },
+    [](TaskSpec& task) { task.repeat = 1; },
+    [](TaskSpec& task) { task.start = {}; }};
+constexpr std::array<void (*)(Machine&), 10> kMachineResets{
+    [](Machine& machine) { machine.cache_lifetime = kNever; },
+    [](Machine& machine) { machine.core_refill = machine.cache_refill = machine.node_refill = {}; },
+    [](Machine& machine) { machine.cpus_per_cache = kMaxCpus; },
+    [](Machine& machine) { machine.cpus_per_core = 1; },
+    [](Machine& machine) { machine.cpus_per_node = kMaxCpus; },
+    [](Machine& machine) { machine.devices.clear(); },
+    [](Machine& machine) { machine.idle_exit = {}; },
+    [](Machine& machine) { machine.smt_speed = kUnitSpeed; },
+    [](Machine& machine) { machine.speeds = {kUnitSpeed}; },
+    [](Machine& machine) { machine.switch_cost = {}; }};
+constexpr std::array<void (*)(Workload&), 5> kWorkloadResets{
+    [](Workload& workload) { workload.hz = Workload().hz; },
+    [](Workload& workload) {
+      for (Mutex& mutex : workload.mutexes) mutex = {mutex.name};
+    },
+    [](Workload& workload) {
+      for (Pipe& pipe : workload.pipes) pipe = {pipe.name};
+    },
+    [](Workload& workload) {
+      for (Semaphore& semaphore : workload.semaphores) semaphore = {semaphore.name};
+    },
+    [](Workload& workload) { workload.switches.clear(); }};
 
 std::vector<int> SmallerThan(int number) {
   const std::set<int> smaller{1, 2, number / 2, number - 1};
   return {smaller.lower_bound(1), smaller.lower_bound(std::max(number, 1))};
 }
 
-// The same story on fewer CPUs needs its affinities to come along.
-void MoveToFewerCpus(Sketch& sketch, int cpus) {
-  sketch.cpus = cpus;
-  sketch.machine.erase("speed");
-  const auto renumber = [&](std::string& text, size_t from) {
-    const size_t start = text.find_first_of("0123456789", from);
-    if (start == std::string::npos || start > from + 1) return;
-    const size_t end = std::min(text.find_first_not_of("0123456789-", start), text.size());
-    text.replace(start, end - start, std::to_string(std::stoi(text.substr(start)) % cpus));
+// Also moves every affinity to one of the CPUs that remain.
+void MoveToFewerCpus(Workload& workload, int cpus) {
+  workload.machine.cpus = cpus;
+  workload.machine.speeds = {kUnitSpeed};
+  const auto renumber = [&](Properties& properties) {
+    if (properties.cpus && !properties.cpus->empty())
+      properties.cpus = std::vector{properties.cpus->front() % cpus};
   };
-  for (SketchTask& task : sketch.tasks) {
-    if (task.keys.contains("cpus")) renumber(task.keys["cpus"], 0);
-    for (std::string& step : task.steps) {
-      if (step.starts_with("cpus ")) renumber(step, step.find(' '));
-    }
+  for (TaskSpec& task : workload.tasks) renumber(task.properties);
+  std::ranges::for_each(workload.changes, renumber);
+}
+
+// A pipe with only one end is invalid, so its reads and writes must go together.
+void RemovePipe(Workload& workload, int pipe) {
+  for (TaskSpec& task : workload.tasks) {
+    EraseStepsIf(task, [&](const Step& step) { return UsesPipe(step) && step.object == pipe; });
   }
 }
 
-// One end of a pipe cannot go without the other.
-void RemovePipe(Sketch& sketch, const std::string& pipe) {
-  for (SketchTask& task : sketch.tasks) {
-    std::erase_if(task.steps, [&](const std::string& step) {
-      return step == "read " + pipe || step == "write " + pipe;
+// A lock is removed with everything up to its unlock, and an unlock is never removed alone.
+std::vector<StepRange> RemovableSteps(const TaskSpec& task) {
+  const std::vector<StepRange> ranges = TopLevelSteps(task);
+  std::vector<StepRange> removable;
+  for (auto range = ranges.begin(); range != ranges.end(); ++range) {
+    const Step& first = task.steps[range->begin];
+    if (first.action == Action::kUnlock) continue;
+    removable.push_back(*range);
+    if (first.action != Action::kLock) continue;
+    const auto unlock = std::find_if(range, ranges.end(), [&](StepRange later) {
+      const Step& step = task.steps[later.begin];
+      return step.action == Action::kUnlock && step.object == first.object;
     });
+    if (unlock != ranges.end()) removable.back().end = unlock->end;
   }
+  return removable;
 }
 
-std::vector<Sketch> Cuts(const Sketch& sketch) {
-  std::vector<Sketch> cuts;
-  const auto cut = [&]() -> Sketch& { return cuts.emplace_back(sketch); };
-  for (ptrdiff_t i = 0; i < std::ssize(sketch.tasks); ++i) {
-    std::vector<SketchTask>& tasks = cut().tasks;
-    tasks.erase(tasks.begin() + i);
-  }
-  for (const SketchTask& task : sketch.tasks) {
-    for (const std::string& step : task.steps) {
-      if (step.starts_with("read ")) RemovePipe(cut(), step.substr(step.find(' ') + 1));
+// One burst that is repeated forever is more simply written as "run forever".
+void SimplifyHog(TaskSpec& task) {
+  if (task.repeat != kForever || task.steps.size() != 1 || task.steps[0].action != Action::kRun)
+    return;
+  task.steps[0].span = Span::Exactly(kNever);
+  task.repeat = 1;
+}
+
+void AddTaskReductions(const TaskSpec& original, int index, std::vector<Reduction>& reductions) {
+  const auto add = [&](const std::function<void(TaskSpec&)>& edit) {
+    reductions.emplace_back([=](Workload& workload) { edit(workload.tasks[index]); });
+  };
+  for (const int count : SmallerThan(original.count))
+    add([=](TaskSpec& task) { SetCount(task, count); });
+  for (const StepRange range : RemovableSteps(original))
+    add([=](TaskSpec& task) { ReplaceSteps(task, range, {}); });
+  add(SimplifyHog);
+  std::ranges::for_each(kTaskResets, add);
+}
+
+std::vector<Reduction> ReductionsOf(const Workload& original) {
+  std::vector<Reduction> reductions;
+  const auto add = [&](const Reduction& reduction) { reductions.push_back(reduction); };
+  for (int index = 0; index < std::ssize(original.tasks); ++index)
+    add([=](Workload& workload) { RemoveTask(workload, index); });
+  for (const TaskSpec& task : original.tasks) {
+    for (const Step& step : task.steps) {
+      if (step.action == Action::kRead)
+        add([pipe = step.object](Workload& workload) { RemovePipe(workload, pipe); });
     }
   }
-  for (const int cpus : SmallerThan(sketch.cpus)) {
-    cut().cpus = cpus;
-    MoveToFewerCpus(cut(), cpus);
+  for (const int cpus : SmallerThan(original.machine.cpus)) {
+    add([=](Workload& workload) { workload.machine.cpus = cpus; });
+    add([=](Workload& workload) { MoveToFewerCpus(workload, cpus); });
   }
-  for (size_t i = 0; i < sketch.tasks.size(); ++i) {
-    const SketchTask& task = sketch.tasks[i];
-    for (const int count : SmallerThan(task.count)) cut().tasks[i].count = count;
-    for (ptrdiff_t step = 0; step < std::ssize(task.steps); ++step) {
-      std::vector<std::string>& steps = cut().tasks[i].steps;
-      steps.erase(steps.begin() + step);
-    }
-    if (task.steps.size() == 1 && task.steps[0].starts_with("run ") &&
-        task.keys.contains("repeat") && task.keys.at("repeat") == "\"forever\"") {
-      SketchTask& hog = cut().tasks[i];
-      hog.steps = {"run forever"};
-      hog.keys.erase("repeat");
-    }
-    for (const auto& key : task.keys) cut().tasks[i].keys.erase(key.first);
-  }
-  for (const auto& key : sketch.machine) cut().machine.erase(key.first);
-  for (const auto& key : sketch.keys) cut().keys.erase(key.first);
-  return cuts;
+  for (int index = 0; index < std::ssize(original.tasks); ++index)
+    AddTaskReductions(original.tasks[index], index, reductions);
+  for (const auto reset : kMachineResets) add([=](Workload& workload) { reset(workload.machine); });
+  std::ranges::for_each(kWorkloadResets, add);
+  return reductions;
 }
 
 }  // namespace
 
-Sketch Shrink(Sketch sketch, const std::function<bool(const Sketch&)>& still_shows, int budget) {
-  std::set<std::string> tried{sketch.Toml()};
+Workload Shrink(Workload workload, const std::function<bool(const Workload&)>& still_shows,
+                int budget) {
+  std::set<std::string> tried{WorkloadToml(workload)};
   for (bool shrunk = true; shrunk;) {
     shrunk = false;
-    for (const Sketch& cut : Cuts(sketch)) {
-      if (!tried.insert(cut.Toml()).second) continue;
-      if (budget-- == 0) return sketch;
-      shrunk = still_shows(cut);
+    for (const Reduction& reduce : ReductionsOf(workload)) {
+      Workload edited = workload;
+      reduce(edited);
+      RemoveUnforkedTasks(edited);
+      ResizeBarriers(workload, edited);
+      if (!tried.insert(WorkloadToml(edited)).second) continue;
+      if (budget-- == 0) return workload;
+      absl::StatusOr<Workload> smaller = ReadBack(edited);
+      shrunk = smaller.ok() && still_shows(*smaller);
       if (!shrunk) continue;
-      sketch = cut;
+      workload = *std::move(smaller);
       break;
     }
   }
-  return sketch;
+  return workload;
 }
 
 }  // namespace plugsched

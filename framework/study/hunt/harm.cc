@@ -6,31 +6,34 @@
 namespace plugsched {
 namespace {
 
-// Each figure gets a floor, so that nothing is infinitely worse than a trifle.
+// Shares are in per cent of a CPU. The floor is added to a share before dividing by it, so that a
+// share near 0 cannot give an unlimited score.
 constexpr double kShareFloor = 0.1;
-constexpr double kLeastShareDue = 2;
-constexpr int64_t kFewestWakeUps = 5;
+constexpr double kMinReferenceShare = 2;
+constexpr int64_t kMinWakeUps = 5;
 
-struct GroupStanding {
+// How one group of tasks fared in one run.
+struct GroupFigures {
   double least_share = 0;
   double most_share = 0;
-  double latency = 0;
+  double latency = 0;  // the 99th percentile, or -1 if there were too few wake-ups
   int nice = 0;
-  bool counts = false;
-  bool waits = false;  // for a CPU, and not just for another task
+  bool counts = false;  // whether the group may be scored
+  bool waits = false;   // whether a task waits for a CPU, and not just for another task
 };
 
-// A task that lives only briefly has a share that means little.
-std::vector<GroupStanding> StandingsIn(const RunResult& run) {
-  std::vector<GroupStanding> standings(run.groups.size());
+// A group does not count if it has a task of the idle or a real-time policy, or a task whose life
+// is too short for its share to mean anything.
+std::vector<GroupFigures> FiguresOf(const RunResult& run) {
+  std::vector<GroupFigures> figures(run.groups.size());
   for (const Selection& group : EachGroup(run)) {
-    if (group.tasks.empty()) continue;  // none had started by the end
+    if (group.tasks.empty()) continue;  // the run ended before the group started
     const TaskResult& first = *group.tasks.front();
     const LatencySummary& latency = run.groups[first.group].wake_latency;
-    standings[first.group] = {
+    figures[first.group] = {
         Measure(run, Metric::kLeastShare, group).value_or(0),
         Measure(run, Metric::kMaxShare, group).value_or(0),
-        latency.count >= kFewestWakeUps ? static_cast<double>(latency.p99.count()) : -1,
+        latency.count >= kMinWakeUps ? static_cast<double>(latency.p99.count()) : -1,
         first.nice,
         std::ranges::all_of(group.tasks,
                             [&](const TaskResult* task) {
@@ -41,10 +44,11 @@ std::vector<GroupStanding> StandingsIn(const RunResult& run) {
         std::ranges::any_of(group.tasks,
                             [](const TaskResult* task) { return task->wait >= task->sleep / 2; })};
   }
-  return standings;
+  return figures;
 }
 
-// Its share by weight, if every task were always runnable.
+// The share that a task with this nice value would get by weight, if every task were always
+// runnable.
 double ShareByNice(const RunResult& run, int nice) {
   double others = 0;
   for (const TaskResult& task : run.tasks) {
@@ -54,34 +58,34 @@ double ShareByNice(const RunResult& run, int nice) {
   return 100 * run.cpus / others;
 }
 
-Harm IdleHarm(const RunResult& run, const RunResult& yardstick) {
-  if (std::ranges::count(run.findings, "idle_cpu", &Finding::kind) == 0) return {};
-  const double found = Measure(run, Metric::kUtilisation, AllTasks(run)).value_or(0);
-  const double expected = Measure(yardstick, Metric::kUtilisation, AllTasks(yardstick)).value_or(0);
-  return {.factor = expected / (found + kShareFloor), .found = found, .expected = expected};
+Harm IdleHarm(const RunResult& tested, const RunResult& reference) {
+  if (std::ranges::count(tested.findings, "idle_cpu", &Finding::kind) == 0) return {};
+  const double found = Measure(tested, Metric::kUtilisation, AllTasks(tested)).value_or(0);
+  const double expected = Measure(reference, Metric::kUtilisation, AllTasks(reference)).value_or(0);
+  return {.score = expected / (found + kShareFloor), .tested = found, .reference = expected};
 }
 
 }  // namespace
 
-Harm HarmIn(HuntGoal goal, const RunResult& run, const RunResult& yardstick, bool is_ideal) {
-  if (run.cut_short || yardstick.cut_short) return {};
-  if (goal == HuntGoal::kIdleCpus) return IdleHarm(run, yardstick);
-  const std::vector<GroupStanding> found = StandingsIn(run);
-  const std::vector<GroupStanding> due = StandingsIn(yardstick);
+Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
+            bool reference_is_ideal) {
+  if (tested.cut_short || reference.cut_short) return {};
+  if (goal == HuntGoal::kIdleCpus) return IdleHarm(tested, reference);
+  const std::vector<GroupFigures> found = FiguresOf(tested);
+  const std::vector<GroupFigures> expected = FiguresOf(reference);
   Harm worst;
-  const auto consider = [&](const Harm& harm) {
-    worst = harm.factor > worst.factor ? harm : worst;
-  };
+  const auto consider = [&](const Harm& harm) { worst = harm.score > worst.score ? harm : worst; };
   for (int group = 0; group < std::ssize(found); ++group) {
-    const GroupStanding& got = found[group];
-    const GroupStanding& fair = due[group];
-    if (!got.counts || !fair.counts || (is_ideal && ShareByNice(run, got.nice) < kLeastShareDue))
+    const GroupFigures& got = found[group];
+    const GroupFigures& fair = expected[group];
+    if (!got.counts || !fair.counts ||
+        (reference_is_ideal && ShareByNice(tested, got.nice) < kMinReferenceShare))
       continue;
     if (goal == HuntGoal::kLatency && got.latency >= 0 && fair.latency >= 0) {
       consider(
           {got.latency / (fair.latency + kLatencyFloorNs), group, 0, got.latency, fair.latency});
     }
-    if (fair.least_share < kLeastShareDue || !got.waits) continue;
+    if (fair.least_share < kMinReferenceShare || !got.waits) continue;
     if (goal == HuntGoal::kStarvation) {
       consider({fair.least_share / (got.least_share + kShareFloor), group, 0, got.least_share,
                 fair.least_share});
@@ -89,13 +93,13 @@ Harm HarmIn(HuntGoal goal, const RunResult& run, const RunResult& yardstick, boo
     for (int other = 0; goal == HuntGoal::kNiceInversion && other < std::ssize(found); ++other) {
       const double favoured = found[other].most_share;
       if (!found[other].counts || found[other].nice <= got.nice || favoured <= 0 ||
-          due[other].most_share > fair.least_share)
+          expected[other].most_share > fair.least_share)
         continue;
       consider({favoured / (got.least_share + kShareFloor), group, other,
                 got.least_share / favoured, 1});
     }
   }
-  worst.among_sleepers = std::ranges::all_of(yardstick.tasks, [&](const TaskResult& task) {
+  worst.among_sleepers = std::ranges::all_of(reference.tasks, [&](const TaskResult& task) {
     return task.group == worst.victim || task.sleep > task.run;
   });
   return worst;

@@ -1,40 +1,45 @@
-// What a hunt looks for: one figure that is much worse under a scheduler than under a yardstick.
+// Scores a workload for a hunt: how many times worse the tested scheduler does on it than the
+// reference scheduler. docs/hunt.md defines the score of each goal.
 #pragma once
 
 #include <array>
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 #include "framework/model/metric.h"
 
 namespace plugsched {
 
+// The kind of weakness that a hunt looks for.
 enum class HuntGoal : uint8_t { kStarvation, kLatency, kIdleCpus, kNiceInversion };
 
 inline constexpr std::array<std::string_view, 4> kHuntGoalNames{"starvation", "latency", "idle",
                                                                 "inversion"};
 
-// What a step of nice is worth, in Linux and to the ideal scheduler.
+// The ratio between the weights of neighbouring nice values, in Linux and in the ideal scheduler.
 inline constexpr double kNiceStep = 1.25;
 
-// Added to the latency that was due, so that nothing is infinitely worse than a trifle.
+// Added to the reference's latency, so that a latency near 0 cannot give a huge score.
 inline constexpr double kLatencyFloorNs = 1e6;
 
+// The worst thing that the tested scheduler did on one workload.
 struct Harm {
-  double factor = 0;  // how many times worse; 0 if the workload does not count
-  int victim = 0;     // these two are groups
-  int favourite = 0;  // for an inversion, the one of weaker nice
+  double score = 0;  // how many times worse than the reference; 0 if the workload does not count
+  int victim = 0;    // the number of the group that suffers
+  int favoured = 0;  // for an inversion, the group that gets more in spite of a higher nice value
 
-  // The victim's least share, its p99 latency, the utilisation, or its share over the favourite's.
-  double found = 0;
-  double expected = 0;
+  // The goal's figure under each scheduler: the victim's least share, its p99 wake latency, the
+  // utilisation, or the victim's share divided by the favoured group's.
+  double tested = 0;
+  double reference = 0;
 
-  bool among_sleepers = false;  // every other task sleeps more than it runs, given the chance
+  bool among_sleepers = false;  // under the reference, every other task sleeps more than it runs
 };
 
-// The greatest of its kind. Overload and real-time tasks harm both runs alike, and so do not count.
-// Nor, if the yardstick is the ideal, does a task whose nice asks for next to nothing.
-Harm HarmIn(HuntGoal goal, const RunResult& run, const RunResult& yardstick, bool is_ideal = true);
+// Compares two runs of one workload, and returns the harm with the highest score. Overload and
+// real-time tasks hurt both runs equally, so they do not raise the score. If `reference_is_ideal`,
+// a task whose nice value entitles it to almost no CPU time is ignored.
+Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
+            bool reference_is_ideal = true);
 
 }  // namespace plugsched

@@ -1,77 +1,127 @@
 #include "framework/study/hunt/harm_evaluator.h"
 
-#include <cstring>
+#include <algorithm>
 
 #include "framework/model/random.h"
 #include "framework/model/status.h"
+#include "framework/observe/explainer.h"
+#include "framework/os/shared_memory.h"
+#include "framework/report/explanation_report.h"
+#include "framework/study/generate/edit.h"
 #include "framework/study/hunt/ideal.h"
+#include "framework/study/job_runner.h"
 
 namespace plugsched {
+
+void Walk(Codec& codec, Harm& harm) {
+  codec.AllOf(harm, harm.score, harm.victim, harm.favoured, harm.tested, harm.reference,
+              harm.among_sleepers);
+}
+
 namespace {
 
-Sketch Varied(const HarmEvaluator::Sample& sample) {
-  constexpr int64_t kParts = 10'000;
-  constexpr int64_t kReach = 100;
-  Sketch sketch = *sample.sketch;
-  if (sample.variant == 0) return sketch;
-  Random random(sample.variant);
-  ChangeLengths(sketch, [&](Duration length) {
-    const int64_t even = sample.variant == 1 ? -kReach : kReach;
-    const int64_t change = sample.variant <= 2 ? even : random.Between(-kReach, kReach);
-    return length + Duration(static_cast<int64_t>(absl::int128(length.count()) * change / kParts));
+Workload Perturbed(const HarmEvaluator::Sample& sample) {
+  constexpr int64_t kWhole = 10'000;
+  constexpr int64_t kOnePercent = 100;
+  Workload workload = *sample.workload;
+  if (sample.perturbation == 0) return workload;
+  workload.seed += sample.perturbation;
+  Random random(sample.perturbation);
+  ChangeLengths(workload, [&](Duration length) {
+    const int64_t uniform = sample.perturbation == 1 ? -kOnePercent : kOnePercent;
+    const int64_t change =
+        sample.perturbation <= 2 ? uniform : random.Between(-kOnePercent, kOnePercent);
+    return length + Duration(static_cast<int64_t>(absl::int128(length.count()) * change / kWhole));
   });
-  return sketch;
+  return workload;
 }
 
 }  // namespace
 
-absl::StatusOr<Harm> HarmEvaluator::HarmOf(const Sample& sample) const {
-  PS_ASSIGN_OR_RETURN(const Workload workload, options_.realise(Varied(sample)));
-  const auto run = [&](const Contender& contender) {
-    return RunJob({&workload, &contender, workload.seed + sample.variant},
-                  [&](Time /*time*/) { ReportProgress(0); });
-  };
-  PS_ASSIGN_OR_RETURN(const RunResult found, run(options_.hunted));
-  PS_ASSIGN_OR_RETURN(const RunResult expected, run(options_.yardstick));
-  const bool is_ideal = options_.yardstick.plugin.table().create == IdealPlugin().table().create;
-  return HarmIn(options_.goal, found, expected, is_ideal);
+absl::Status HarmEvaluator::CheckRunnable(const Workload& workload) const {
+  PS_ASSIGN_OR_RETURN(const auto harms, ScoreInChildren(1, [&](size_t) { return workload; }));
+  return harms.front().status();
 }
 
 absl::StatusOr<std::vector<Harm>> HarmEvaluator::Measure(const std::vector<Sample>& samples) {
   runs_ += 2 * std::ssize(samples);
-  const auto work = [&](size_t index) -> Reply {
-    const absl::StatusOr<Harm> outcome = HarmOf(samples[index]);
-    if (absl::IsAborted(outcome.status())) return outcome.status();
-    const Harm harm = outcome.value_or(Harm());
-    return std::string(reinterpret_cast<const char*>(&harm), sizeof(harm));
-  };
-  PS_ASSIGN_OR_RETURN(const auto answers, RunIsolated(samples.size(), work, options_.isolation));
-  std::vector<Harm> harms(samples.size());
-  for (size_t index = 0; index < samples.size(); ++index) {
-    const absl::StatusOr<std::string>& answer = answers[index];
-    if (!answer.ok()) {
-      return absl::AbortedError(absl::StrCat(
-          answer.status().message(), "\nplugsched check may say more. The workload was:\n",
-          options_.preamble, "seed = ", Workload().seed + samples[index].variant, "\n",
-          Varied(samples[index]).Toml()));
-    }
-    std::memcpy(&harms[index], answer->data(), sizeof(Harm));
-  }
+  const auto workload_of = [&](size_t job) { return ReadBack(Perturbed(samples[job])); };
+  PS_ASSIGN_OR_RETURN(const auto outcomes, ScoreInChildren(samples.size(), workload_of));
+  std::vector<Harm> harms;
+  harms.reserve(outcomes.size());
+  for (const absl::StatusOr<Harm>& outcome : outcomes) harms.push_back(outcome.value_or(Harm()));
   return harms;
 }
 
-// It must be the same task that suffers, or no expectation could name it.
-absl::StatusOr<Harm> HarmEvaluator::SurestHarm(const Sketch& sketch,
-                                               const std::vector<uint64_t>& variants) {
-  std::vector<Sample> samples{{&sketch}};
-  for (const uint64_t variant : variants) samples.push_back({&sketch, variant});
+// The same group must suffer in every run, because the saved expectation names that group.
+absl::StatusOr<Harm> HarmEvaluator::LeastHarm(const Workload& workload,
+                                              const std::vector<uint64_t>& perturbations) {
+  std::vector<Sample> samples{{&workload}};
+  for (const uint64_t perturbation : perturbations) samples.push_back({&workload, perturbation});
   PS_ASSIGN_OR_RETURN(const std::vector<Harm> harms, Measure(samples));
-  Harm surest = harms.front();
+  Harm least = harms.front();
   for (const Harm& harm : harms) {
-    const bool same = harm.victim == surest.victim && harm.favourite == surest.favourite;
-    surest.factor = std::min(surest.factor, same ? harm.factor : 0);
+    const bool same_groups = harm.victim == least.victim && harm.favoured == least.favoured;
+    least.score = std::min(least.score, same_groups ? harm.score : 0);
   }
-  return surest;
+  return least;
+}
+
+absl::StatusOr<std::vector<std::string>> HarmEvaluator::Explain(const Workload& workload,
+                                                                const std::string& task) const {
+  using Sentences = std::vector<std::string>;
+  const Job job{&workload, &options_.tested};
+  const auto explain = [&]() -> absl::StatusOr<Sentences> {
+    PS_ASSIGN_OR_RETURN(const RunResult result, RunJob(job, ProgressReporter(workload)));
+    Explainer explainer(workload.machine.Layout(), result, task, 1);
+    SimOptions watched = OptionsFor(job);
+    watched.observers = {&explainer};
+    watched.progress = ProgressReporter(workload);
+    PS_RETURN_IF_ERROR(Simulate(workload, options_.tested.plugin, watched).status());
+    return ExplanationSummary(explainer.Finish(result.elapsed));
+  };
+  absl::StatusOr<Sentences> sentences = JobRunner{options_.isolation}.InChild<Sentences>(explain);
+  if (!absl::IsAborted(sentences.status())) return sentences;
+  return Report({sentences.status(), workload, &options_.tested, task});
+}
+
+// Each outcome is a harm, or the reason why that job's workload is invalid.
+absl::StatusOr<std::vector<absl::StatusOr<Harm>>> HarmEvaluator::ScoreInChildren(
+    size_t jobs, const WorkloadMaker& workload_of) const {
+  std::vector<absl::StatusOr<Harm>> outcomes(jobs);
+  if (jobs == 0) return outcomes;
+  // A child that dies cannot reply, so it notes here which scheduler it has reached.
+  const std::shared_ptr<bool> reached_reference = MapShared<bool>(jobs);
+  const bool is_ideal = options_.reference.plugin.table().create == IdealPlugin().table().create;
+  const auto score = [&](size_t job) -> Reply {
+    PS_ASSIGN_OR_RETURN(const Workload workload, workload_of(job));
+    PS_ASSIGN_OR_RETURN(const RunResult tested,
+                        RunJob({&workload, &options_.tested}, ProgressReporter(workload)));
+    reached_reference.get()[job] = true;
+    PS_ASSIGN_OR_RETURN(const RunResult reference,
+                        RunJob({&workload, &options_.reference}, ProgressReporter(workload)));
+    return Encode(HarmIn(options_.goal, tested, reference, is_ideal));
+  };
+
+  // Jobs start in order and none is abandoned, so the first failure does not depend on the number
+  // of processes.
+  size_t first_failure = jobs;
+  const auto receive = [&](size_t job, const Reply& reply) {
+    outcomes[job] = reply.ok() ? JobRunner::ResultOf<Harm>(*reply) : reply.status();
+    if (absl::IsAborted(outcomes[job].status())) first_failure = std::min(first_failure, job);
+    return absl::OkStatus();
+  };
+  PS_RETURN_IF_ERROR(StreamIsolated(jobs, score, options_.isolation, receive,
+                                    [&](size_t job) { return job < first_failure; }));
+  if (first_failure == jobs) return outcomes;
+  PS_ASSIGN_OR_RETURN(const Workload workload, workload_of(first_failure));
+  return Report({outcomes[first_failure].status(), workload,
+                 reached_reference.get()[first_failure] ? &options_.reference : &options_.tested});
+}
+
+absl::Status HarmEvaluator::Report(const FailedRun& run) const {
+  if (!options_.how_to_repeat) return run.status;
+  return absl::AbortedError(absl::StrCat(run.status.message(), "\n", options_.how_to_repeat(run)));
 }
 
 }  // namespace plugsched

@@ -1,46 +1,75 @@
-// Measures the harm that sketches do, each in a process of its own.
+// Runs the simulations of a hunt. Each workload runs in a child process, so that a plugin that
+// crashes or hangs is reported with the workload that made it fail.
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "framework/os/isolation.h"
-#include "framework/study/generate/sketch.h"
 #include "framework/study/hunt/harm.h"
 #include "framework/study/runs.h"
 
 namespace plugsched {
 
+// A run in which a plugin crashed, hung, called exit or broke a rule.
+struct FailedRun {
+  absl::Status status;
+  Workload workload;  // includes the seed of the run
+  const Contender* contender = nullptr;
+  std::optional<std::string> explained_task;  // set if the failure came while explaining a result
+};
+
+// Scores workloads, by running each under the tested scheduler and under the reference scheduler.
+// If either plugin fails, a method returns Aborted.
 class HarmEvaluator {
  public:
+  // What to score, and how to run the two schedulers.
   struct Options {
     HuntGoal goal = HuntGoal::kStarvation;
-    Contender hunted;
-    Contender yardstick;
-    std::function<absl::StatusOr<Workload>(const Sketch&)> realise;
+    Contender tested;
+    Contender reference;
     IsolationOptions isolation;
-    std::string preamble;  // what makes a sketch a whole file, for the report of a fault
+
+    // Returns the text that tells the user how to repeat a failure. It ends the error's message.
+    std::function<std::string(const FailedRun&)> how_to_repeat;
   };
 
-  // Variant 0 is the sketch as it stands. Each other has a seed of its own, and every length
-  // changed by up to 1%: all down in variant 1, all up in 2, and each by chance after that.
+  // A workload to score. Perturbation 0 leaves the workload as it is. Every other perturbation has
+  // a seed of its own, and changes every length by up to 1%: number 1 shortens all lengths, number
+  // 2 lengthens them, and higher numbers change each length at random.
   struct Sample {
-    const Sketch* sketch;
-    uint64_t variant = 0;
+    const Workload* workload;
+    uint64_t perturbation = 0;
   };
 
   explicit HarmEvaluator(Options options) : options_(std::move(options)) {}
 
-  // One that is no valid workload does no harm. A plugin at fault gives Aborted, with the workload.
+  // Returns the reason if the workload cannot be run under either scheduler.
+  absl::Status CheckRunnable(const Workload& workload) const;
+
+  // Returns the harm of each sample. An invalid workload scores 0.
   absl::StatusOr<std::vector<Harm>> Measure(const std::vector<Sample>& samples);
 
-  // The least, over the sketch itself and these variants.
-  absl::StatusOr<Harm> SurestHarm(const Sketch& sketch, const std::vector<uint64_t>& variants);
+  // Returns the workload's harm, with the lowest score that it or any of the perturbations gets.
+  absl::StatusOr<Harm> LeastHarm(const Workload& workload,
+                                 const std::vector<uint64_t>& perturbations);
 
-  int64_t runs() const { return runs_; }
+  // Returns a few sentences on why `task` waits under the tested scheduler. An empty name selects
+  // the task that waits most.
+  absl::StatusOr<std::vector<std::string>> Explain(const Workload& workload,
+                                                   const std::string& task) const;
+
+  HuntGoal goal() const { return options_.goal; }
+  int64_t runs() const { return runs_; }  // the number of simulations that Measure has made
 
  private:
-  absl::StatusOr<Harm> HarmOf(const Sample& sample) const;
+  using WorkloadMaker = std::function<absl::StatusOr<Workload>(size_t job)>;
+
+  absl::StatusOr<std::vector<absl::StatusOr<Harm>>> ScoreInChildren(
+      size_t jobs, const WorkloadMaker& workload_of) const;
+  absl::Status Report(const FailedRun& run) const;
 
   Options options_;
   int64_t runs_ = 0;

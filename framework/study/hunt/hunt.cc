@@ -1,86 +1,95 @@
-// The search keeps the best workload of each broad kind, so that one early success cannot crowd
-// out the rest, and breeds from them, the better ones more often.
+// The search is evolutionary. It keeps the best workload of each broad category, so that one early
+// success cannot crowd out the other categories. It mutates those workloads to make the next
+// generation, and picks the better ones more often.
 #include "framework/study/hunt/hunt.h"
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <optional>
 #include <set>
 
 #include "framework/model/status.h"
+#include "framework/report/workload_toml.h"
+#include "framework/study/generate/edit.h"
+#include "framework/study/generate/shrink.h"
 #include "framework/study/hunt/mutator.h"
+#include "framework/study/hunt/role_names.h"
 
 namespace plugsched {
 namespace {
 
-constexpr int kBrood = 24;
-constexpr double kLeastFactor = 1.2;
+constexpr int kGenerationSize = 24;
+constexpr double kMinScore = 1.2;
 constexpr int kFinalists = 6;
-constexpr int kCutsTried = 150;
+constexpr int kShrinkBudget = 150;
 
-struct Champion {
-  Sketch sketch;
-  double factor = 0;
+// The best workload that the search has found in one category.
+struct Elite {
+  Workload workload;
+  double score = 0;
   bool among_sleepers = false;
 };
 
-std::string NicheOf(const Sketch& sketch) {
-  const std::string text = sketch.Toml();
-  std::string niche =
-      absl::StrCat(std::min(sketch.cpus, 3), " ", std::min<size_t>(sketch.tasks.size(), 4));
-  for (const char* feature : {"nice = ", "write ", "disk ", "run forever"})
-    niche += text.find(feature) != std::string::npos ? '+' : '-';
-  return niche;
+// Workloads share a category if they are of about the same size and use the same features.
+std::string CategoryOf(const Workload& workload, bool among_sleepers) {
+  bool has_nice = false;
+  bool has_pipe = false;
+  bool has_disk = false;
+  bool has_hog = false;
+  for (const TaskSpec& task : workload.tasks) {
+    has_nice |= task.properties.nice.has_value();
+    for (const Step& step : task.steps) {
+      has_pipe |= step.action == Action::kWrite;
+      has_disk |= step.action == Action::kDisk;
+      has_hog |= RunsForever(step);
+    }
+  }
+  std::string category = absl::StrCat(std::min(workload.machine.cpus, 3), " ",
+                                      std::min<size_t>(workload.tasks.size(), 4));
+  for (const bool feature : {has_nice, has_pipe, has_disk, has_hog})
+    category += feature ? '+' : '-';
+  return category + (among_sleepers ? "z" : "");
 }
 
-// `still_shows` puts each that passes in the place of `sketch`.
-void RoundOff(const Sketch& sketch, const std::function<bool(const Sketch&)>& still_shows) {
-  for (int place = 0, lengths = 1; place < std::min(lengths, kCutsTried); ++place) {
-    Sketch rounder = sketch;
+// Rounds each length to one digit and each nice value to a multiple of 5, and keeps each change
+// for which `still_shows` is true.
+Workload RoundNumbers(Workload workload, const std::function<bool(const Workload&)>& still_shows) {
+  const auto consider = [&](const Workload& rounded) {
+    if (WorkloadToml(rounded) != WorkloadToml(workload) && still_shows(rounded)) workload = rounded;
+  };
+  for (int index = 0, lengths = 1; index < std::min(lengths, kShrinkBudget); ++index) {
+    Workload rounded = workload;
     lengths = 0;
     ChangeLengths(
-        rounder, [&](Duration length) { return lengths++ == place ? Rounded(length, 1) : length; });
-    if (rounder.Toml() != sketch.Toml()) still_shows(rounder);
+        rounded, [&](Duration length) { return lengths++ == index ? Rounded(length, 1) : length; });
+    consider(rounded);
   }
-  for (size_t task = 0; task < sketch.tasks.size(); ++task) {
-    Sketch rounder = sketch;
-    SketchKeys& keys = rounder.tasks[task].keys;
-    if (!keys.contains("nice")) continue;
-    keys["nice"] = absl::StrCat(std::min(
-        19L, 5 * std::lround(static_cast<double>(ParseInteger(keys["nice"]).value_or(0)) / 5)));
-    if (keys["nice"] != "0" && rounder.Toml() != sketch.Toml()) still_shows(rounder);
+  for (size_t task = 0; task < workload.tasks.size(); ++task) {
+    Workload rounded = workload;
+    std::optional<int>& nice = rounded.tasks[task].properties.nice;
+    nice = std::min(kWeakestNice - 1, 5 * static_cast<int>(std::lround(nice.value_or(0) / 5.0)));
+    if (nice != 0) consider(rounded);
   }
+  return workload;
 }
 
+// The state of one hunt: the best workloads so far, and the random streams.
 class Hunter {
  public:
   Hunter(HarmEvaluator& evaluator, const HuntOptions& options)
       : evaluator_(evaluator),
         options_(options),
-        mutator_(options.base, options.any_cpus, options.seed),
+        mutator_(options.start, options.vary_cpus, options.seed),
         random_(Random(options.seed).Branch("hunt")) {}
 
   absl::Status Search() {
-    if (!options_.base.tasks.empty()) PS_RETURN_IF_ERROR(Try({options_.base}));
+    if (!options_.start.tasks.empty()) {
+      PS_RETURN_IF_ERROR(evaluator_.CheckRunnable(options_.start));
+      PS_RETURN_IF_ERROR(Evaluate({options_.start}));
+    }
     while (evaluator_.runs() < options_.runs) {
-      std::vector<Champion> order = Champions(std::nullopt);
-      const std::vector<Champion> of_sleepers = Champions(true);
-      // Sleepers find it harder to do harm, and get every third brood to themselves.
-      if (++broods_ % 3 == 0 && !of_sleepers.empty()) order = of_sleepers;
-      const bool exploring =
-          !options_.guided || order.empty() || evaluator_.runs() < options_.runs / 8;
-      const auto any = [&] { return random_.Between(0, std::ssize(order) - 1); };
-      std::vector<Sketch> brood(
-          std::min<int64_t>(kBrood, (options_.runs - evaluator_.runs() + 1) / 2));
-      for (Sketch& sketch : brood) {
-        if (exploring || random_.Between(0, 9) == 0) {
-          sketch = mutator_.Fresh();
-        } else {
-          const int64_t parent = std::min({any(), any(), any(), any(), any(), any()});
-          sketch = mutator_.Mutant(order[parent].sketch, order[any()].sketch);
-        }
-      }
-      PS_RETURN_IF_ERROR(Try(brood));
+      PS_RETURN_IF_ERROR(Evaluate(NextGeneration()));
       if (options_.progress)
         options_.progress(0.9 * static_cast<double>(evaluator_.runs()) /
                           static_cast<double>(options_.runs));
@@ -88,72 +97,80 @@ class Hunter {
     return absl::OkStatus();
   }
 
-  // The finalists are held to variants that the search never saw, and so is what is cut from them.
-  absl::StatusOr<std::optional<HuntResult>> Conclude(std::optional<bool> among_sleepers) {
-    const std::vector<Champion> order = Champions(among_sleepers);
+  // Returns the worst result, or the worst of one kind if `among_sleepers` is given.
+  absl::StatusOr<std::optional<HuntResult>> BestResult(std::optional<bool> among_sleepers) {
     std::vector<HuntResult> finalists;
-    for (const Champion& champion : order) {
-      if (std::ssize(finalists) == kFinalists || champion.factor < kLeastFactor) break;
-      PS_ASSIGN_OR_RETURN(const Harm harm, Confirm(champion.sketch));
-      if (harm.factor >= kLeastFactor) finalists.push_back({champion.sketch, harm});
+    for (const Elite* elite : RankedElites(among_sleepers)) {
+      if (std::ssize(finalists) == kFinalists || elite->score < kMinScore) break;
+      PS_ASSIGN_OR_RETURN(const Harm harm, Confirm(elite->workload));
+      if (harm.score >= kMinScore) finalists.push_back({elite->workload, harm});
     }
     if (finalists.empty()) return std::nullopt;
-    HuntResult find = *std::ranges::max_element(
-        finalists, {}, [](const HuntResult& one) { return one.harm.factor; });
-    // Simplicity is worth a quarter of the effect.
-    const double enough = std::max(kLeastFactor, 1 + 0.75 * (find.harm.factor - 1));
-    absl::Status status;
-    const auto still_shows = [&](const Sketch& cut) {
-      const absl::StatusOr<Harm> harm = HarmIfAtLeast(cut, enough);
-      status.Update(harm.status());
-      if (!harm.ok() || harm->factor < enough ||
-          harm->among_sleepers != among_sleepers.value_or(harm->among_sleepers))
-        return false;
-      find = {cut, *harm};
-      return true;
-    };
-    Shrink(find.sketch, still_shows, kCutsTried);
-    RoundOff(find.sketch, still_shows);
-    PS_RETURN_IF_ERROR(status);
-    return find;
+    HuntResult result = *std::ranges::max_element(
+        finalists, {}, [](const HuntResult& finalist) { return finalist.harm.score; });
+    PS_RETURN_IF_ERROR(Simplify(result, among_sleepers));
+    PS_RETURN_IF_ERROR(Describe(result));
+    return result;
   }
 
  private:
-  std::vector<Champion> Champions(std::optional<bool> among_sleepers) const {
-    std::vector<Champion> order;
-    for (const auto& entry : champions_) {
-      const Champion& champion = entry.second;
-      if (champion.factor > 0 &&
-          among_sleepers.value_or(champion.among_sleepers) == champion.among_sleepers)
-        order.push_back(champion);
+  // The highest score comes first.
+  std::vector<const Elite*> RankedElites(std::optional<bool> among_sleepers) const {
+    std::vector<const Elite*> ranked;
+    for (const auto& entry : elites_) {
+      const Elite& elite = entry.second;
+      if (elite.score > 0 && among_sleepers.value_or(elite.among_sleepers) == elite.among_sleepers)
+        ranked.push_back(&elite);
     }
-    std::ranges::stable_sort(order, std::greater(), &Champion::factor);
-    return order;
+    std::ranges::stable_sort(ranked, std::greater(), &Elite::score);
+    return ranked;
   }
 
-  uint64_t FreshVariant() { return random_.Between(3, INT32_MAX); }
-
-  // A challenger must win twice more, slightly changed, or the search would chase accidents of
-  // timing.
-  absl::Status Try(const std::vector<Sketch>& brood) {
-    std::vector<HarmEvaluator::Sample> samples;
-    for (const Sketch& sketch : brood) {
-      if (tried_.insert(sketch.Toml()).second || samples.empty()) samples.push_back({&sketch});
+  std::vector<Workload> NextGeneration() {
+    std::vector<const Elite*> parents = RankedElites(std::nullopt);
+    const std::vector<const Elite*> sleepers = RankedElites(true);
+    // Workloads of sleepers tend to score less, so every third generation descends from them alone.
+    if (++generations_ % 3 == 0 && !sleepers.empty()) parents = sleepers;
+    const bool exploring =
+        !options_.guided || parents.empty() || evaluator_.runs() < options_.runs / 8;
+    const auto any = [&] { return random_.Between(0, std::ssize(parents) - 1); };
+    std::vector<Workload> generation(
+        std::min<int64_t>(kGenerationSize, (options_.runs - evaluator_.runs() + 1) / 2));
+    for (Workload& workload : generation) {
+      if (exploring || random_.Between(0, 9) == 0) {
+        workload = mutator_.Generate();
+      } else {
+        const int64_t parent = std::min({any(), any(), any(), any(), any(), any()});
+        workload = mutator_.Mutate(parents[parent]->workload, parents[any()]->workload);
+      }
     }
-    std::map<const Sketch*, double> factors;
+    return generation;
+  }
+
+  uint64_t RandomPerturbation() { return random_.Between(3, INT32_MAX); }
+
+  // To replace its category's elite, a workload must also beat the elite under two perturbations.
+  // Otherwise the search would chase accidents of timing.
+  absl::Status Evaluate(const std::vector<Workload>& generation) {
+    std::vector<HarmEvaluator::Sample> samples;
+    for (const Workload& workload : generation) {
+      const bool is_new = tried_.insert(std::hash<std::string>()(WorkloadToml(workload))).second;
+      if (is_new || samples.empty()) samples.push_back({&workload});
+    }
+    std::map<const Workload*, double> lowest_scores;
     for (int round = 0; round < 3; ++round) {
       PS_ASSIGN_OR_RETURN(const std::vector<Harm> harms, evaluator_.Measure(samples));
       std::vector<HarmEvaluator::Sample> challengers;
       for (size_t i = 0; i < samples.size(); ++i) {
-        const Sketch* sketch = samples[i].sketch;
-        double& factor = factors.try_emplace(sketch, harms[i].factor).first->second;
-        factor = std::min(factor, harms[i].factor);
-        Champion& champion = champions_[NicheOf(*sketch) + (harms[i].among_sleepers ? "z" : "")];
-        if (factor <= champion.factor) continue;
-        if (round == 2 || factor < kLeastFactor) {
-          champion = {*sketch, factor, harms[i].among_sleepers};
+        const Workload* workload = samples[i].workload;
+        double& score = lowest_scores.try_emplace(workload, harms[i].score).first->second;
+        score = std::min(score, harms[i].score);
+        Elite& elite = elites_[CategoryOf(*workload, harms[i].among_sleepers)];
+        if (score <= elite.score) continue;
+        if (round == 2 || score < kMinScore) {
+          elite = {*workload, score, harms[i].among_sleepers};
         } else {
-          challengers.push_back({sketch, FreshVariant()});
+          challengers.push_back({workload, RandomPerturbation()});
         }
       }
       samples = challengers;
@@ -161,30 +178,66 @@ class Hunter {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Harm> Confirm(const Sketch& sketch) {
-    constexpr int kChanceVariants = 9;
-    std::vector<uint64_t> variants{1, 2};
-    for (int count = 0; count < kChanceVariants; ++count) variants.push_back(FreshVariant());
-    return evaluator_.SurestHarm(sketch, variants);
+  // Scores a workload under perturbations that the search never saw.
+  absl::StatusOr<Harm> Confirm(const Workload& workload) {
+    constexpr int kRandomPerturbations = 9;
+    std::vector<uint64_t> perturbations{1, 2};
+    for (int count = 0; count < kRandomPerturbations; ++count)
+      perturbations.push_back(RandomPerturbation());
+    return evaluator_.LeastHarm(workload, perturbations);
   }
 
-  // Most cuts fail at the first try.
-  absl::StatusOr<Harm> HarmIfAtLeast(const Sketch& cut, double enough) {
-    const Sketch& base = options_.base;
-    if (cut.tasks.empty() ||
-        (!options_.any_cpus && (cut.cpus != base.cpus || cut.machine != base.machine)))
-      return Harm();
-    PS_ASSIGN_OR_RETURN(const Harm first, evaluator_.SurestHarm(cut, {1}));
-    return first.factor >= enough ? Confirm(cut) : first;
+  // Most simplifications lose the effect at once, so a cheap test comes before the confirmation.
+  absl::StatusOr<Harm> ConfirmIfAtLeast(double score, const Workload& workload) {
+    PS_ASSIGN_OR_RETURN(const Harm harm, evaluator_.LeastHarm(workload, {1}));
+    return harm.score >= score ? Confirm(workload) : harm;
+  }
+
+  // Shrinks the workload and rounds its numbers, for as long as three quarters of the effect stay.
+  absl::Status Simplify(HuntResult& result, std::optional<bool> among_sleepers) {
+    const double needed = std::max(kMinScore, 1 + 0.75 * (result.harm.score - 1));
+    PS_ASSIGN_OR_RETURN(const Workload original, ReadBack(result.workload));
+    absl::Status status;
+    const auto still_shows = [&](const Workload& simpler) {
+      const bool keeps_settings =
+          simpler.hz == original.hz && (options_.vary_cpus || simpler.machine == original.machine);
+      if (!status.ok() || !keeps_settings) return false;
+      const absl::StatusOr<Harm> harm = ConfirmIfAtLeast(needed, simpler);
+      status = harm.status();
+      if (!harm.ok() || harm->score < needed ||
+          harm->among_sleepers != among_sleepers.value_or(harm->among_sleepers))
+        return false;
+      result.harm = *harm;
+      return true;
+    };
+    result.workload = RoundNumbers(Shrink(original, still_shows, kShrinkBudget), still_shows);
+    return status;
+  }
+
+  // Names the result's tasks, and explains why its victim waits.
+  absl::Status Describe(HuntResult& result) const {
+    const bool has_victim = evaluator_.goal() != HuntGoal::kIdleCpus;
+    NameTasksByRole(result.workload, options_.start,
+                    has_victim ? std::optional(result.harm.victim) : std::nullopt);
+    PS_ASSIGN_OR_RETURN(result.workload, ReadBack(result.workload));
+    const std::vector<int> groups = result.workload.GroupNumbers();
+    for (size_t task = 0; task < groups.size(); ++task) {
+      const std::string& name = result.workload.tasks[task].GroupName();
+      if (groups[task] == result.harm.victim) result.victim = name;
+      if (groups[task] == result.harm.favoured) result.favoured = name;
+    }
+    PS_ASSIGN_OR_RETURN(result.explanation,
+                        evaluator_.Explain(result.workload, has_victim ? result.victim : ""));
+    return absl::OkStatus();
   }
 
   HarmEvaluator& evaluator_;
   const HuntOptions& options_;
   Mutator mutator_;
   Random random_;
-  std::map<std::string, Champion> champions_;  // by niche
-  std::set<std::string> tried_;
-  int64_t broods_ = 0;
+  std::map<std::string, Elite> elites_;  // by category
+  std::set<size_t> tried_;               // a hash of each workload that has been evaluated
+  int64_t generations_ = 0;
 };
 
 }  // namespace
@@ -192,14 +245,14 @@ class Hunter {
 absl::StatusOr<std::vector<HuntResult>> Hunt(HarmEvaluator& evaluator, const HuntOptions& options) {
   Hunter hunter(evaluator, options);
   PS_RETURN_IF_ERROR(hunter.Search());
-  PS_ASSIGN_OR_RETURN(const std::optional<HuntResult> first, hunter.Conclude(std::nullopt));
+  PS_ASSIGN_OR_RETURN(const std::optional<HuntResult> first, hunter.BestResult(std::nullopt));
   if (!first) return std::vector<HuntResult>();
-  std::vector<HuntResult> finds{*first};
-  if (!options.wants_second) return finds;
+  std::vector<HuntResult> results{*first};
+  if (!options.wants_second) return results;
   PS_ASSIGN_OR_RETURN(const std::optional<HuntResult> second,
-                      hunter.Conclude(!first->harm.among_sleepers));
-  if (second) finds.push_back(*second);
-  return finds;
+                      hunter.BestResult(!first->harm.among_sleepers));
+  if (second) results.push_back(*second);
+  return results;
 }
 
 }  // namespace plugsched

@@ -1,29 +1,41 @@
-// Searches small workloads for the one on which a scheduler does worst, and cuts it down.
+// Searches small workloads for the one on which a scheduler does worst, and simplifies that
+// workload. This is the study behind `plugsched hunt`.
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "framework/study/hunt/harm_evaluator.h"
 
 namespace plugsched {
 
+// Where a hunt starts, and how long it searches.
 struct HuntOptions {
-  Sketch base;  // the machine, and any tasks to start from
-  bool any_cpus = true;
-  int64_t runs = 1;  // for the search; cutting down and confirming take some more
-  uint64_t seed = 1;
-  bool guided = true;  // or else it samples at random, for comparison
-  bool wants_second =
-      false;  // the worst that sleepers do, if busy tasks did the first; or the reverse
-  std::function<void(double)> progress;
+  Workload start;         // from StartingWorkload: the machine, the duration, and any tasks
+  bool vary_cpus = true;  // whether the search may change the number of CPUs
+  int64_t runs = 1;       // the search's budget; confirming and shrinking take some more runs
+  uint64_t seed = 1;      // of the search
+  bool guided = true;     // if false, the search only samples at random, for comparison
+
+  // Harm is done either by busy tasks or by tasks that mostly sleep. This asks for the worst result
+  // of whichever kind the first result is not.
+  bool wants_second = false;
+
+  std::function<void(double)> progress;  // gets the fraction that is done
 };
 
+// A workload on which the tested scheduler does much worse than the reference scheduler.
 struct HuntResult {
-  Sketch sketch;
-  Harm harm;  // its factor is the least that any seed or small change gave
+  Workload workload;
+  Harm harm;           // its score is the lowest that any seed or small change of the workload gave
+  std::string victim;  // the names of the two groups of `harm`
+  std::string favoured;
+  std::vector<std::string> explanation;  // a few sentences on why the victim waits
 };
 
-// The worst first; none if no harm worth the name survives.
+// Returns the worst result, and then the second if one was asked for and found. Returns no result
+// if no workload reliably scores well above 1. A starting workload that cannot be run is an error.
 absl::StatusOr<std::vector<HuntResult>> Hunt(HarmEvaluator& evaluator, const HuntOptions& options);
 
 }  // namespace plugsched

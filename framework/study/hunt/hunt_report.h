@@ -1,29 +1,27 @@
-// A hunt's find in words, and as a workload file.
+// Presents the result of a hunt, as one sentence and as a workload file.
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "framework/study/hunt/hunt.h"
 
 namespace plugsched {
 
-struct FindStory {
+// What a report needs to know about the hunt that gave a result.
+struct HuntDescription {
   HuntGoal goal = HuntGoal::kStarvation;
-  HuntResult find;
-  std::string victim;  // these two are names of groups
-  std::string favourite;
-  std::string scheduler;
-  std::string yardstick;
-  std::string command;
-  std::string preamble;          // the file's first keys
-  std::vector<std::string> why;  // lines of its explanation
+  Contender tested;
+  std::string reference;  // how a sentence refers to the reference scheduler
+  std::string command;    // repeats the hunt
 };
 
-// Names each task that the hunt made for its part in the story.
-void NameByRole(HuntResult& find, HuntGoal goal, const Workload& workload, const Sketch& start);
+// Says what the tested scheduler does wrong, with its figure and the reference's figure.
+std::string ResultSentence(const HuntResult& result, const HuntDescription& hunt);
 
-std::string FindSentence(const FindStory& story);
-std::string FindFileText(const FindStory& story);
+// Returns the workload as TOML, with comments that explain it, the tested scheduler and its
+// tunables, and an expectation that is marked as a known weakness. `file` is where the text will be
+// saved; see TomlOptions.
+std::string ResultToml(const HuntResult& result, const HuntDescription& hunt,
+                       const std::string& file);
 
 }  // namespace plugsched

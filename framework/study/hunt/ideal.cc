@@ -1,5 +1,6 @@
-// One queue for all CPUs. At each tick and wake-up, those run that have had least for their weight,
-// and each step of nice is worth a quarter. Sleep earns no credit.
+// The ideal scheduler has one run queue for all CPUs. At each tick and wake-up, it runs the tasks
+// with the least virtual runtime, which is CPU time divided by weight. Each step down in nice gives
+// 25% more weight. Sleeping earns no credit.
 #include "framework/study/hunt/ideal.h"
 
 #include <algorithm>
@@ -11,13 +12,15 @@
 namespace plugsched {
 namespace {
 
-struct Claimant : sdk::Task {
-  double served = 0;
-  double dearness = 1;  // of a nanosecond, by its nice
-  int64_t charged_ns = 0;
+// The ideal scheduler's state for one task.
+struct IdealTask : sdk::Task {
+  double vruntime = 0;
+  double inverse_weight = 1;
+  int64_t charged_ns = 0;  // the time up to which `vruntime` is counted
 };
 
-class Ideal final : public sdk::Scheduler<Claimant> {
+// Shares all CPUs among the runnable tasks by weight.
+class Ideal final : public sdk::Scheduler<IdealTask> {
  public:
   static constexpr sdk::About kAbout{"ideal", "Weighted fair sharing of all CPUs"};
   using Scheduler::Scheduler;
@@ -26,51 +29,54 @@ class Ideal final : public sdk::Scheduler<Claimant> {
     SetTickRate(1000);
     return nullptr;
   }
-  void TaskCreated(Claimant& task, Claimant* /*parent*/) override { Weigh(task); }
-  void TaskChanged(Claimant& task, const ps_change_event& /*event*/) override { Weigh(task); }
+  void TaskCreated(IdealTask& task, IdealTask* /*parent*/) override { Weigh(task); }
+  void TaskChanged(IdealTask& task, const ps_change_event& /*event*/) override { Weigh(task); }
 
-  void Enqueue(Claimant& task, const ps_enqueue_event& /*event*/) override {
-    // It starts level with the last that has a CPU. Those before may lag for want of a second one.
+  void Enqueue(IdealTask& task, const ps_enqueue_event& /*event*/) override {
+    // The task starts level with the running task that is furthest ahead, or with a waiting task
+    // that is behind that. Other running tasks may lag only because no task can use two CPUs.
     std::optional<double> level;
-    Cpu most_served = kNoCpu;
+    Cpu furthest_ahead = kNoCpu;
     for (const Cpu cpu : task.allowed()) {
-      Claimant* running = CurrentOn(cpu);
+      IdealTask* running = CurrentOn(cpu);
       if (running == nullptr) continue;
-      const double served = Charged(*running);
-      level = std::max(level.value_or(served), served);
-      if (!IsPickPending(cpu) && (most_served == kNoCpu || served > CurrentOn(most_served)->served))
-        most_served = cpu;
+      const double vruntime = Charge(*running);
+      level = std::max(level.value_or(vruntime), vruntime);
+      if (!IsPickPending(cpu) &&
+          (furthest_ahead == kNoCpu || vruntime > CurrentOn(furthest_ahead)->vruntime))
+        furthest_ahead = cpu;
     }
-    for (const Claimant& other : waiting_) {
+    for (const IdealTask& other : waiting_) {
       if (other.allowed().FirstShared(task.allowed()) != kNoCpu)
-        level = std::min(level.value_or(other.served), other.served);
+        level = std::min(level.value_or(other.vruntime), other.vruntime);
     }
     floor_ = level.value_or(floor_);
-    task.served = std::clamp(task.served, floor_, floor_ + task.dearness * sdk::kMillisecond);
+    task.vruntime =
+        std::clamp(task.vruntime, floor_, floor_ + task.inverse_weight * sdk::kMillisecond);
     waiting_.PushFront(task);
-    if (WakeIdleCpu(task) == kNoCpu && most_served != kNoCpu) Reschedule(most_served);
+    if (WakeIdleCpu(task) == kNoCpu && furthest_ahead != kNoCpu) Reschedule(furthest_ahead);
   }
 
-  void Dequeue(Claimant& task, const ps_dequeue_event& event) override {
+  void Dequeue(IdealTask& task, const ps_dequeue_event& event) override {
     if (event.was_running != 0) {
-      Charged(task);
+      Charge(task);
     } else {
       waiting_.Remove(task);
     }
   }
 
-  void Tick(Cpu cpu, Claimant* /*current*/) override {
+  void Tick(Cpu cpu, IdealTask* /*current*/) override {
     if (!waiting_.empty()) Reschedule(cpu);
   }
 
-  Claimant* Pick(Cpu cpu, Claimant* current, uint32_t /*reason*/) override {
+  IdealTask* Pick(Cpu cpu, IdealTask* current, uint32_t /*reason*/) override {
     if (current != nullptr) {
-      Charged(*current);
+      Charge(*current);
       waiting_.PushBack(*current);
     }
-    Claimant* next = nullptr;
-    for (Claimant& task : waiting_) {
-      if (task.MayRunOn(cpu) && (next == nullptr || task.served < next->served)) next = &task;
+    IdealTask* next = nullptr;
+    for (IdealTask& task : waiting_) {
+      if (task.MayRunOn(cpu) && (next == nullptr || task.vruntime < next->vruntime)) next = &task;
     }
     if (current != nullptr && current != next) WakeIdleCpu(*current);
     if (next == nullptr) return nullptr;
@@ -80,19 +86,20 @@ class Ideal final : public sdk::Scheduler<Claimant> {
   }
 
  private:
-  static void Weigh(Claimant& task) {
-    task.dearness = 1;
+  static void Weigh(IdealTask& task) {
+    task.inverse_weight = 1;
     for (int step = 0; step < std::abs(task.nice()); ++step)
-      task.dearness *= task.nice() > 0 ? kNiceStep : 1 / kNiceStep;
+      task.inverse_weight *= task.nice() > 0 ? kNiceStep : 1 / kNiceStep;
   }
 
-  double Charged(Claimant& running) const {
-    return running.served +=
-           running.dearness *
+  // Brings a running task's virtual runtime up to date, and returns it.
+  double Charge(IdealTask& running) const {
+    return running.vruntime +=
+           running.inverse_weight *
            static_cast<double>(now_ns() - std::exchange(running.charged_ns, now_ns()));
   }
 
-  sdk::Queue<Claimant> waiting_;
+  sdk::Queue<IdealTask> waiting_;
   double floor_ = 0;
 };
 

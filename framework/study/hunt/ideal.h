@@ -1,4 +1,5 @@
-// The yardstick of a hunt: as near to a perfectly fair scheduler as is cheap to simulate.
+// The default reference scheduler of a hunt. It is as close to perfectly fair as is cheap to
+// simulate.
 #pragma once
 
 #include "framework/core/plugin.h"

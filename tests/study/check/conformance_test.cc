@@ -1,29 +1,30 @@
 #include "framework/study/check/conformance.h"
 
-#include "framework/input/workload_reader.h"
+#include "framework/report/workload_toml.h"
+#include "framework/study/generate/edit.h"
 #include "tests/support/driver.h"
 
 namespace plugsched {
 namespace {
 
 Conformance CheckOf(const std::string& selector, const std::vector<std::string>& tunables = {}) {
-  return Ok(CheckConformance(
-      {Ok(FindPlugin(selector)), SettingsOf(tunables)},
-      {.parse = [](const std::string& toml) { return ParseWorkload(toml, "test"); },
-       .random_workloads = 24,
-       .isolation = {.processes = 3, .timeout = 3s}}));
+  return Ok(
+      CheckConformance({Ok(FindPlugin(selector)), SettingsOf(tunables)},
+                       {.random_workloads = 24, .isolation = {.processes = 3, .timeout = 3s}}));
 }
 
-std::string BreachOf(const Conformance& conformance) {
-  return conformance.breach ? conformance.breach->rule + "\n" + conformance.breach->workload : "";
+std::string ViolationOf(const Conformance& conformance) {
+  if (!conformance.violation) return "";
+  return conformance.violation->message + "\n" +
+         WorkloadToml(conformance.violation->shrunk.value_or(Workload()));
 }
 
 TEST_CASE(
     "every built-in plugin passes, and so do the tutorial's and the bug-free host of the planted "
     "bugs") {
-  for (const Plugin& plugin : BuiltInPlugins()) CHECK(BreachOf(CheckOf(plugin.name())) == "");
-  CHECK(BreachOf(CheckOf(BINARY_DIR "/tests/mine.so")) == "");
-  CHECK(BreachOf(CheckOf(BINARY_DIR "/tests/buggy.so")) == "");
+  for (const Plugin& plugin : BuiltInPlugins()) CHECK(ViolationOf(CheckOf(plugin.name())) == "");
+  CHECK(ViolationOf(CheckOf(BINARY_DIR "/tests/mine.so")) == "");
+  CHECK(ViolationOf(CheckOf(BINARY_DIR "/tests/buggy.so")) == "");
 }
 
 TEST_CASE("a weakness is told from a broken rule") {
@@ -36,10 +37,10 @@ TEST_CASE("a weakness is told from a broken rule") {
 }
 
 TEST_CASE("a crash in the dump is a crash like any other") {
-  const Breach breach =
-      CheckOf(BINARY_DIR "/tests/buggy.so", {"bug=crashes_in_dump"}).breach.value_or(Breach());
-  CHECK(breach.rule == Has{"in its hook dump, the plugin crashed"});
-  CHECK(breach.dump ==
+  const Violation violation = CheckOf(BINARY_DIR "/tests/buggy.so", {"bug=crashes_in_dump"})
+                                  .violation.value_or(Violation());
+  CHECK(violation.message == Has{"in its hook dump, the plugin crashed"});
+  CHECK(violation.dump ==
         Has{"none: the run failed on the way to it; buggy: in its hook dump, the plugin crashed"});
 }
 
@@ -66,13 +67,15 @@ TEST_CASE("each planted bug is caught, named and shrunk to four tasks or fewer")
                             {"dump_counts", "observer_effect", "dump"},
                             {"minds_listeners", "observer_effect", "reasons"}}) {
     INFO(std::string(planted.bug));
-    const Breach breach = CheckOf(BINARY_DIR "/tests/buggy.so", {std::string("bug=") + planted.bug})
-                              .breach.value_or(Breach());
-    CHECK(breach.kind == planted.kind);
-    CHECK(breach.rule == Has{planted.words});
-    CHECK(breach.tasks <= 4);
-    CHECK_FALSE(breach.last_events.empty());
-    CHECK(breach.dump == Has{"queued"});
+    const Violation violation =
+        CheckOf(BINARY_DIR "/tests/buggy.so", {std::string("bug=") + planted.bug})
+            .violation.value_or(Violation());
+    CHECK(violation.kind == planted.kind);
+    CHECK(violation.message == Has{planted.words});
+    REQUIRE(violation.shrunk.has_value());
+    CHECK(TaskCount(violation.shrunk.value_or(Workload())) <= 4);
+    CHECK_FALSE(violation.last_events.empty());
+    CHECK(violation.dump == Has{"queued"});
   }
 }
 

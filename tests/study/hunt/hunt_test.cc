@@ -1,7 +1,11 @@
 #include "framework/study/hunt/hunt.h"
+
+#include "absl/strings/str_replace.h"
 #include "framework/input/workload_reader.h"
+#include "framework/report/workload_toml.h"
 #include "framework/study/hunt/ideal.h"
 #include "framework/study/hunt/mutator.h"
+#include "framework/study/hunt/role_names.h"
 #include "tests/support/shell.h"
 
 namespace plugsched {
@@ -42,20 +46,11 @@ TEST_CASE("overload, a weak nice and a real-time hog are no harm") {
         "forever'] }"}) {
     CHECK(HarmIn(HuntGoal::kStarvation, RunOf(tasks, Ok(FindPlugin("cfs"))),
                  RunOf(tasks, IdealPlugin()))
-              .factor < 1.1);
+              .score < 1.1);
   }
 }
 
-TEST_CASE("lengths are changed wherever they stand, and names are not") {
-  Sketch sketch{1,
-                {{"t",
-                  1,
-                  {{"start", "\"2s\""}},
-                  {"run 1.5 ms..3ms; lock m5s", "sleep 700µs +- 10%", "write p 4"}}}};
-  ChangeLengths(sketch, [](Duration length) { return 2 * length; });
-  CHECK(sketch.tasks[0].keys["start"] == "\"4s\"");
-  CHECK(sketch.tasks[0].steps ==
-        std::vector<std::string>{"run 3ms..6ms; lock m5s", "sleep 1.4ms +- 10%", "write p 4"});
+TEST_CASE("lengths are rounded to significant digits") {
   CHECK(Rounded(1449us, 2) == 1400us);
   CHECK(Rounded(96ms, 1) == 100ms);
 }
@@ -100,10 +95,144 @@ TEST_CASE_FIXTURE(Shell,
   CHECK(Refusal("plugsched hunt --goal idle --cpus 1") == Has{"two CPUs"});
 }
 
-TEST_CASE_FIXTURE(Shell, "the workload on which a hunt met a fault repeats it") {
-  const std::string plugin = " cpusched=build/tests/unruly.so unruly.vice=names_nobody";
-  Output("plugsched hunt" + plugin + " 2>&1 | sed '1,/The workload was/d' >fault.toml");
-  CHECK((*this)("plugsched run fault.toml" + plugin).status == 3);
+TEST_CASE("mutations of a workload with loops, forks and barriers stay consistent") {
+  const Workload start = Ok(ParseWorkload(R"(duration = '1s'
+    task = [
+      { name = 'a', count = 2, do = ['barrier b', { repeat = 3, do = ['fork c', 'period 2ms'] }] },
+      { name = 'c', count = 0, do = ['run 1ms', 'nice 3 for d'] },
+      { name = 'd', do = ['barrier b', 'run 1ms', 'kill c'] }])",
+                                          "test"));
+  Mutator mutator(start, true, 1);
+  const Contender ideal{IdealPlugin()};
+  int valid = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    const Workload donor = mutator.Generate();
+    const Workload mutant = mutator.Mutate(mutator.Generate(), donor);
+    INFO(WorkloadToml(mutant));
+    CHECK(TaskCount(mutant) <= 6);
+    CHECK_FALSE(WorkloadToml(mutant) == Has{"parties"});  // the barrier follows its users
+    const absl::StatusOr<Workload> saved = ReadBack(mutant);
+    valid += saved.ok() && RunJob({&*saved, &ideal}).ok() ? 1 : 0;
+  }
+  CHECK(valid > 150);
+}
+
+TEST_CASE("a task is named by its role, unless that would change its random numbers") {
+  const std::string mine = "{ name = 'hog', do = ['run forever'] }";
+  const Workload start = Ok(ParseWorkload("task = [" + mine + "]", "test"));
+  Workload workload = Ok(ParseWorkload("task = [" + mine + R"(,
+      { name = 't0', do = ['run forever'] }, { name = 't1', do = ['run 1ms', 'sleep 1ms'] },
+      { name = 't2', do = ['run 1ms..2ms'] }, { name = 't3', do = ['sleep exp 1ms'] },
+      { name = 't4', do = ['fork t2'] }, { name = 't5', do = ['net 1ms'] }])",
+                                       "test"));
+  NameTasksByRole(workload, start, 2);
+  std::string names;
+  for (const TaskSpec& task : workload.tasks) names += task.name + " ";
+  CHECK(names == "hog hog2 victim t2 t3 t4 sleeper ");
+}
+
+TEST_CASE_FIXTURE(Shell, "a hunt gives the same result whatever a mutex is called") {
+  const auto result_with = [&](const std::string& mutex) {
+    Write("mine.toml", absl::StrReplaceAll(R"(duration = "2s"
+      [[task]]
+      name = "holder"
+      nice = 10
+      repeat = "forever"
+      do = ["lock NAME", "run 30ms", "unlock NAME", "run 1ms"]
+      [[task]]
+      name = "editor"
+      repeat = "forever"
+      do = ["sleep 30ms", "lock NAME", "run 1ms", "unlock NAME"]
+      [[task]]
+      name = "hog"
+      do = ["run forever"])",
+                                           {{"NAME", mutex}}));
+    return absl::StrReplaceAll(
+        Output("plugsched hunt mine.toml cpusched=round_robin round_robin.slice=100 --goal latency "
+               "--runs 20 --cpus 1"),
+        {{"lock " + mutex, "lock NAME"}});
+  };
+  const std::string plain = result_with("table");
+  CHECK(plain == Has{"latency_p99 of "});
+  for (const std::string mutex : {"kernel_lock", "kernel", "inherit"})
+    CHECK_MESSAGE(result_with(mutex) == plain, mutex);
+}
+
+TEST_CASE_FIXTURE(Shell, "a hunt reports a starting workload that is invalid") {
+  Write("instant.toml", "[[task]]\nname = 'a'\nrepeat = 'forever'\ndo = ['nice 1']");
+  CHECK(Refusal("plugsched hunt instant.toml --runs 2") == Has{"instant.toml:4: "});
+  Write("absent.toml", "[[task]]\nname = 'a'\ncpus = [3]\ndo = ['run 1s']");
+  CHECK(Refusal("plugsched hunt absent.toml --runs 2") == Has{"absent.toml:3: there is no CPU 3"});
+  Write("crowd.toml", "[[task]]\nname = 'a'\ncount = 201\ndo = ['run 1s']");
+  CHECK(Refusal("plugsched hunt crowd.toml --runs 2") == Has{"at most 200 tasks"});
+}
+
+TEST_CASE_FIXTURE(Shell, "a hunt starts from an rt-app file or a trace") {
+  Write("app.json", R"({ "global": { "duration": 2 }, "tasks": {
+      "hog": { "run": 1000000 },
+      "end of line": { "run": 1000, "timer": { "ref": "tick", "period": 30000 } } } })");
+  const std::string options =
+      " cpusched=round_robin round_robin.slice=100 --goal latency --runs 2 --cpus 1 ";
+  const CommandResult app = (*this)("plugsched hunt app.json" + options + "-o app.toml");
+  CHECK(app.out == Has{"gives end of line a wake latency"});
+  CHECK(app.err == Has{"rt-app's timers"});
+  CHECK(Output("plugsched run app.toml") == Has{"end of line"});
+  Output("plugsched hunt configs/traces/build.trace --runs 2 --duration 100ms");
+}
+
+TEST_CASE_FIXTURE(Shell, "a result's path to its plugin is relative to the result's file") {
+  Output(
+      "mkdir -p so out other/deep; cp build/tests/grudge.so so/old.so; "
+      "cp build/plugins/cfs.so so/new.so");
+  Output(
+      "plugsched hunt cpusched=so/old.so --against so/new.so --runs 700 --duration 3s "
+      "-o out/find.toml --second other/deep/second.toml");
+  CHECK(Read("out/find.toml") == Has{"cpusched = \"../so/old.so\""});
+  CHECK(Read("other/deep/second.toml") == Has{"cpusched = \"../../so/old.so\""});
+  for (const std::string command :
+       {"plugsched run out/find.toml", "cd out && plugsched run find.toml",
+        "cd so && plugsched run ../other/deep/second.toml"}) {
+    CHECK(Output(command) == Has{"grudge"});
+  }
+}
+
+// Runs the hunt, which must fail, and then the command that it prints. Both must give the same
+// error, whose first line is returned.
+std::string RepeatedFailure(const Shell& shell, const std::string& words,
+                            const std::string& command) {
+  const CommandResult hunt = shell("plugsched hunt " + words);
+  CHECK(hunt.status == 3);
+  CHECK(hunt.out.empty());
+  const size_t start = hunt.err.find("To repeat it: " + command);
+  REQUIRE_MESSAGE(start != std::string::npos, hunt.err);
+  const CommandResult repeat = shell(hunt.err.substr(hunt.err.find("plugsched", start)));
+  CHECK(repeat.status == 3);
+  std::string first_line = hunt.err.substr(0, hunt.err.find('\n'));
+  CHECK(repeat.err == Has{first_line});
+  return first_line;
+}
+
+TEST_CASE_FIXTURE(Shell, "a plugin's failure in a hunt comes with a command that repeats it") {
+  for (const auto& [vice, kind] : {std::pair{"names_nobody", "rule"}, std::pair{"crashes", "crash"},
+                                   std::pair{"hangs", "hang"}}) {
+    const std::string plugin = absl::StrCat("build/tests/unruly.so unruly.vice=", vice);
+    const std::string command =
+        absl::StrCat("plugsched run unruly-", kind, ".toml cpusched=", plugin);
+    INFO(plugin);
+    CHECK(RepeatedFailure(*this, "--timeout 500ms cpusched=" + plugin, command) == Has{"pick"});
+    CHECK(RepeatedFailure(*this, "--timeout 500ms cpusched=cfs --against '" + plugin + "'",
+                          command) == Has{"pick"});
+  }
+}
+
+TEST_CASE_FIXTURE(Shell, "a crash that only the explanation provokes is reported too") {
+  Write("mine.toml", R"(duration = "2s"
+    task = [{ name = "hog", count = 8, do = ["run forever"] },
+            { name = "editor", repeat = "forever", do = ["sleep 30ms", "run 1ms"] }])");
+  CHECK(RepeatedFailure(*this,
+                        "mine.toml cpusched=build/tests/buggy.so buggy.bug=crashes_when_explained "
+                        "--goal latency --runs 2 --cpus 1",
+                        "plugsched explain buggy-crash.toml") == Has{"in its hook pick"});
 }
 
 }  // namespace

@@ -1,9 +1,6 @@
 // plugsched check
-#include <filesystem>
-
 #include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
-#include "framework/os/text_file.h"
 #include "framework/study/check/conformance.h"
 #include "framework/study/check/conformance_report.h"
 #include "tools/plugsched/contenders.h"
@@ -11,6 +8,7 @@
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
 #include "tools/plugsched/runner.h"
+#include "tools/plugsched/verbs/failing_workload.h"
 
 namespace plugsched {
 namespace {
@@ -18,12 +16,11 @@ namespace {
 constexpr int64_t kMaxWorkloads = 1'000'000;
 constexpr int64_t kLargestCheckSeed = 1'000'000'000;
 
-absl::StatusOr<Conformance> Examine(const Contender& contender,
-                                    const std::vector<Workload>& workloads,
-                                    const CommandLine& command_line) {
+absl::StatusOr<Conformance> RunChecks(const Contender& contender,
+                                      const std::vector<Workload>& workloads,
+                                      const CommandLine& command_line) {
   ProgressLine progress;
-  ConformanceOptions options{
-      [](const std::string& toml) { return ParseWorkload(toml, "scenario"); }};
+  ConformanceOptions options;
   PS_ASSIGN_OR_RETURN(options.isolation,
                       IsolationFor(command_line, progress, std::chrono::seconds(2)));
   PS_ASSIGN_OR_RETURN(options.seed, command_line.Integer("seed", 0, kLargestCheckSeed, 1));
@@ -34,17 +31,17 @@ absl::StatusOr<Conformance> Examine(const Contender& contender,
   return CheckOnWorkloads(contender, workloads, options.isolation);
 }
 
-// Under a name that is free, unless that file already holds the same.
-absl::Status Save(Breach& breach, const std::string& scheduler) {
-  const std::string text = absl::StrCat("# ", breach.rule, "\n", breach.workload);
-  std::error_code ignored;
-  for (int copy = 1; breach.saved_as.empty(); ++copy) {
-    const std::string name =
-        absl::StrCat(scheduler, "-", breach.kind, copy > 1 ? absl::StrCat("-", copy) : "", ".toml");
-    if (!std::filesystem::exists(name, ignored) || ReadTextFile(name).value_or("") == text)
-      breach.saved_as = name;
+// Saves a shrunk workload, and fills in the command that repeats the violation.
+void MakeRepeatable(Violation& violation, const Contender& contender,
+                    const CommandLine& command_line) {
+  std::optional<uint64_t> seed = ParseInteger(command_line.Last("seed").value_or(""));
+  if (violation.shrunk) {
+    violation.file = SaveFailingWorkload(*violation.shrunk, contender.plugin.name(), violation.kind,
+                                         violation.message);
+    // --seed chose the random workloads. With a file, it would replace that file's seed.
+    if (!violation.file.empty()) seed.reset();
   }
-  return WriteFile(breach.saved_as, text);
+  violation.command = CommandFor("check", violation.file, contender, seed, command_line);
 }
 
 absl::StatusOr<Exit> CheckPlugin(const CommandLine& command_line) {
@@ -63,22 +60,8 @@ absl::StatusOr<Exit> CheckPlugin(const CommandLine& command_line) {
   }
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, PlainFormats(), inputs));
 
-  PS_ASSIGN_OR_RETURN(Conformance conformance, Examine(contender, workloads, command_line));
-  if (conformance.breach) {
-    Breach& breach = *conformance.breach;
-    const bool own_file = !breach.saved_as.empty();
-    if (const absl::Status saved =
-            own_file ? absl::OkStatus() : Save(breach, conformance.scheduler);
-        !saved.ok()) {
-      Warn(std::string(saved.message()));
-      breach.saved_as.clear();
-    }
-    breach.command = CommandFor("check", breach.saved_as, contender,
-                                own_file || breach.saved_as.empty()
-                                    ? ParseInteger(command_line.Last("seed").value_or(""))
-                                    : std::nullopt,
-                                command_line);
-  }
+  PS_ASSIGN_OR_RETURN(Conformance conformance, RunChecks(contender, workloads, command_line));
+  if (conformance.violation) MakeRepeatable(*conformance.violation, contender, command_line);
   std::string text;
   switch (output.format()) {
     case Format::kJson: text = ConformanceJson(conformance); break;
@@ -86,33 +69,32 @@ absl::StatusOr<Exit> CheckPlugin(const CommandLine& command_line) {
     default: text = ConformanceText(conformance, output.width());
   }
   PS_RETURN_IF_ERROR(output.Write(text));
-  return conformance.breach ? Exit::kCheckFailed : Exit::kDone;
+  return conformance.violation ? Exit::kCheckFailed : Exit::kDone;
 }
 
 }  // namespace
 
 Verb CheckVerb() {
-  return {.name = "check",
-          .summary = "test one plugin against the rules",
-          .arguments = "cpusched=NAME [NAME.tunable=VALUE...] [FILE...] [options]",
-          .description =
-              "Runs a plugin through directed scenarios and random workloads, or through the files "
-              "given. "
-              "If it breaks a rule, crashes or hangs, the workload is shrunk and saved in this "
-              "folder, and "
-              "the exit status is 1. Weaknesses, such as starvation, are shown but allowed.",
-          .examples = {"cpusched=round_robin", "cpusched=ule ule.slice=2 --workloads 24 --seed 7"},
-          .options =
-              Joined({{SchedulerOption(),
-                       {"workloads", "N", "how many random workloads to try (120)", Affects::kRun},
-                       {"seed", "N", "which ones (1)"},
-                       {"timeout", "TIME", "call it a hang after this long without progress (2s)",
-                        Affects::kRun},
-                       InProcessOption(),
-                       NoWorkloadPluginsOption(),
-                       JobsOption()},
-                      Output::Options(PlainFormats())}),
-          .run = CheckPlugin};
+  return {
+      .name = "check",
+      .summary = "test one plugin against the rules",
+      .arguments = "cpusched=NAME [NAME.tunable=VALUE...] [FILE...] [options]",
+      .description =
+          "Runs a plugin on fixed scenarios and random workloads, or on the files that you "
+          "give. If the plugin breaks a rule, crashes or hangs, the exit status is 1, and a "
+          "generated workload is shrunk and saved in the current folder. Weaknesses, such as "
+          "starvation, are reported but allowed.",
+      .examples = {"cpusched=round_robin", "cpusched=ule ule.slice=2 --workloads 24 --seed 7"},
+      .options = Joined(
+          {{SchedulerOption(),
+            {"workloads", "N", "how many random workloads to try (120)", Affects::kRun},
+            {"seed", "N", "which random workloads to try (1)"},
+            {"timeout", "TIME", "a hook that runs this long counts as a hang (2s)", Affects::kRun},
+            InProcessOption(),
+            NoWorkloadPluginsOption(),
+            JobsOption()},
+           Output::Options(PlainFormats())}),
+      .run = CheckPlugin};
 }
 
 }  // namespace plugsched

@@ -2,25 +2,31 @@
 #include <iostream>
 
 #include "framework/input/values.h"
-#include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
-#include "framework/report/explanation_report.h"
-#include "framework/sim/preflight.h"
+#include "framework/report/workload_toml.h"
 #include "framework/study/hunt/hunt_report.h"
+#include "framework/study/hunt/hunt_start.h"
 #include "framework/study/hunt/ideal.h"
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
+#include "tools/plugsched/output.h"
 #include "tools/plugsched/runner.h"
-#include "tools/plugsched/verbs/hunt_start.h"
-#include "tools/plugsched/views.h"
+#include "tools/plugsched/verbs/failing_workload.h"
 
 namespace plugsched {
 namespace {
 
 constexpr int64_t kDefaultRuns = 10'000;
 constexpr int64_t kMaxRuns = 10'000'000;
-constexpr Duration kDefaultDuration = std::chrono::seconds(10);
+
+// The user's file with the command line's overrides, or only the overrides if there is no file.
+absl::StatusOr<Workload> GivenWorkload(const CommandLine& command_line) {
+  if (!command_line.files().empty()) return LoadWorkload(command_line);
+  Workload workload;
+  PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workload));
+  return workload;
+}
 
 absl::StatusOr<HuntGoal> HuntGoalFor(const CommandLine& command_line) {
   const std::string name = Lowercase(command_line.Last("goal").value_or("starvation"));
@@ -30,11 +36,10 @@ absl::StatusOr<HuntGoal> HuntGoalFor(const CommandLine& command_line) {
   return static_cast<HuntGoal>(found - kHuntGoalNames.begin());
 }
 
-// Its words are a scheduler, tunables, or both. With no scheduler it is the hunted one.
-absl::StatusOr<Contender> YardstickFor(const CommandLine& command_line, const Contender& hunted,
-                                       const Workload& start) {
+// --against names a scheduler, tunables, or both. Tunables alone apply to the tested scheduler.
+absl::StatusOr<Contender> ReferenceFor(const CommandLine& command_line, const Contender& tested) {
   if (!command_line.Has("against")) return Contender{IdealPlugin()};
-  Contender yardstick{hunted.plugin};
+  Contender reference{tested.plugin};
   std::vector<Setting> tunables;
   int schedulers = 0;
   for (const std::string& listed : command_line.List("against")) {
@@ -44,17 +49,17 @@ absl::StatusOr<Contender> YardstickFor(const CommandLine& command_line, const Co
         tunables.push_back({word.substr(0, equals), word.substr(equals + 1)});
       } else if (++schedulers > 1) {
         return BadInput("--against takes one scheduler");
-      } else if (word != hunted.plugin.name()) {
-        PS_ASSIGN_OR_RETURN(yardstick.plugin, FindPlugin(word));
+      } else if (word != tested.plugin.name()) {
+        PS_ASSIGN_OR_RETURN(reference.plugin, FindPlugin(word));
       }
     }
   }
-  yardstick.tunables = TunablesOf(yardstick.plugin.name(), tunables);
-  if (yardstick.tunables.size() < tunables.size())
-    return BadInput("--against: write its tunables as ", yardstick.plugin.name(), ".NAME=VALUE");
-  PS_RETURN_IF_ERROR(
-      SettingsOf(yardstick.plugin, yardstick.tunables, start.machine, start.hz).status());
-  return yardstick;
+  reference.tunables = TunablesOf(reference.plugin.name(), tunables);
+  if (reference.tunables.size() < tunables.size()) {
+    return BadInput("--against: write the reference scheduler's tunables as ",
+                    reference.plugin.name(), ".NAME=VALUE");
+  }
+  return reference;
 }
 
 std::string TitleOf(const Contender& contender) {
@@ -64,108 +69,103 @@ std::string TitleOf(const Contender& contender) {
   return title;
 }
 
-std::string PreambleOf(Duration duration, int hz) {
-  return absl::StrCat("duration = \"", FormatDuration(duration), "\"\n",
-                      hz != Workload().hz ? absl::StrCat("hz = ", hz, "\n") : "");
+std::string ReferenceTitle(const HarmEvaluator::Options& options, const CommandLine& command_line) {
+  if (!command_line.Has("against")) return "an ideal fair scheduler";
+  const std::string title = TitleOf(options.reference);
+  return title == options.tested.plugin.selector() ? title + "'s defaults" : title;
 }
 
-absl::StatusOr<std::string> Tell(FindStory& story, const HarmEvaluator::Options& evaluator,
-                                 const Sketch& start, const CommandLine& command_line) {
-  PS_ASSIGN_OR_RETURN(Workload workload, evaluator.realise(story.find.sketch));
-  NameByRole(story.find, story.goal, workload, start);
-  PS_ASSIGN_OR_RETURN(workload, evaluator.realise(story.find.sketch));
-  const Job job{&workload, &evaluator.hunted, workload.seed};
-  PS_ASSIGN_OR_RETURN(const RunResult result, RunJob(job));
-  story.victim = result.groups[story.find.harm.victim].name;
-  story.favourite = result.groups[story.find.harm.favourite].name;
-  PS_ASSIGN_OR_RETURN(
-      const WatchedRun run,
-      Watch(job, result, 1, command_line, {story.goal == HuntGoal::kIdleCpus ? "" : story.victim}));
-  story.why = ExplanationSummary(run.explanation.value_or(Explanation()));
+std::string TaskWords(const std::string& task) {
+  return task.empty() ? "" : " --task " + ShellWord(task);
+}
 
-  absl::StrAppend(&story.preamble, "cpusched = ", TomlString(evaluator.hunted.plugin.selector()),
-                  "\n");
-  std::map<std::string, std::string> tunables;
-  for (const Setting& tunable : evaluator.hunted.tunables) tunables[tunable.name] = tunable.value;
-  for (const auto& [name, value] : tunables)
-    absl::StrAppend(&story.preamble, "tunables.", story.scheduler, ".", name, " = ",
-                    TomlString(value), "\n");
-  return FindFileText(story);
+// Saves the workload, or quotes it if it cannot be saved.
+std::string HowToRepeat(const FailedRun& run, const CommandLine& command_line) {
+  const std::optional<ChildFailure> death = ChildFailureOf(run.status);
+  const char* kind = "rule";
+  if (death) kind = death->hung ? "hang" : "crash";
+  const std::string file = SaveFailingWorkload(run.workload, run.contender->plugin.name(), kind,
+                                               std::string(run.status.message()));
+  const std::string command =
+      CommandFor(run.explained_task ? "explain" : "run", file.empty() ? "FILE" : file,
+                 *run.contender, std::nullopt, command_line) +
+      TaskWords(run.explained_task.value_or(""));
+  return absl::StrCat("To repeat it: ", command,
+                      file.empty() ? "\nwhere FILE holds:\n" + WorkloadToml(run.workload) : "");
+}
+
+absl::StatusOr<HarmEvaluator::Options> EvaluatorOptionsFor(const CommandLine& command_line,
+                                                           const Workload& given) {
+  PS_ASSIGN_OR_RETURN(const HuntGoal goal, HuntGoalFor(command_line));
+  if (goal == HuntGoal::kIdleCpus && command_line.Has("cpus") && given.machine.cpus == 1)
+    return BadInput("--goal idle needs two CPUs or more");
+  PS_ASSIGN_OR_RETURN(Contender tested, ChooseOne(given, command_line));
+  tested.tunables = OptionsFor({&given, &tested}).tunables;
+  PS_ASSIGN_OR_RETURN(const Contender reference, ReferenceFor(command_line, tested));
+  if (TitleOf(reference) == TitleOf(tested))
+    Warn("--against is the tested scheduler itself, so there is nothing to find");
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
+  PS_RETURN_IF_ERROR(runner.SettingsOf(tested.plugin, tested.tunables, given).status());
+  PS_RETURN_IF_ERROR(runner.SettingsOf(reference.plugin, reference.tunables, given).status());
+  return HarmEvaluator::Options{
+      goal, tested, reference, runner.isolation,
+      [&command_line](const FailedRun& run) { return HowToRepeat(run, command_line); }};
+}
+
+absl::StatusOr<HuntOptions> HuntOptionsFor(const CommandLine& command_line, const Workload& given) {
+  HuntOptions options{.vary_cpus = !command_line.Has("cpus") && !command_line.Has("machine") &&
+                                   IsPlainMachine(given.machine),
+                      .seed = given.seed,
+                      .guided = !command_line.Has("random"),
+                      .wants_second = command_line.Has("second")};
+  PS_ASSIGN_OR_RETURN(options.runs, command_line.Integer("runs", 1, kMaxRuns, kDefaultRuns));
+  PS_ASSIGN_OR_RETURN(options.start, StartingWorkload(given));
+  std::ranges::for_each(options.start.warnings, Warn);
+  return options;
+}
+
+absl::Status WriteResults(const std::vector<HuntResult>& results, const HuntDescription& hunt,
+                          const Output& output, const CommandLine& command_line) {
+  if (const std::optional<std::string> path = command_line.Last("second")) {
+    if (results.size() > 1) {
+      PS_RETURN_IF_ERROR(WriteFile(*path, ResultToml(results.back(), hunt, *path)));
+      std::cerr << "Second: " << Printable(ResultSentence(results.back(), hunt)) << "\n";
+    } else {
+      Warn("there is no second result, so the file of --second is not written");
+    }
+  }
+  const HuntResult& worst = results.front();
+  const std::string path = command_line.Last("output").value_or("-");
+  PS_RETURN_IF_ERROR(output.Write(ResultToml(worst, hunt, path == "-" ? "" : path)));
+  if (path == "-") return absl::OkStatus();
+  return Output().Write(absl::StrCat(
+      Printable(ResultSentence(worst, hunt)), "\nNext: plugsched explain ", ShellWord(path),
+      TaskWords(hunt.goal == HuntGoal::kIdleCpus ? "" : worst.victim), "\n"));
 }
 
 absl::StatusOr<Exit> HuntFor(const CommandLine& command_line) {
-  Workload start;
-  if (command_line.files().empty()) {
-    PS_RETURN_IF_ERROR(ApplyOverrides(command_line, start));
-  } else {
-    PS_ASSIGN_OR_RETURN(start, LoadWorkload(command_line));
-  }
-  const Duration duration = start.duration.value_or(kDefaultDuration);
-  start.duration = duration;
-  if (!start.tasks.empty()) PS_RETURN_IF_ERROR(Preflight(start));
-  PS_ASSIGN_OR_RETURN(Contender hunted, ChooseOne(start, command_line));
-  hunted.tunables = OptionsFor({&start, &hunted}).tunables;
-  PS_RETURN_IF_ERROR(SettingsOf(hunted.plugin, hunted.tunables, start.machine, start.hz).status());
-  PS_ASSIGN_OR_RETURN(const Contender yardstick, YardstickFor(command_line, hunted, start));
-  if (TitleOf(yardstick) == TitleOf(hunted))
-    Warn("--against is the hunted scheduler itself, so there is nothing to find");
-  PS_ASSIGN_OR_RETURN(const HuntGoal goal, HuntGoalFor(command_line));
-  if (goal == HuntGoal::kIdleCpus && command_line.Has("cpus") && start.machine.cpus == 1)
-    return BadInput("--goal idle needs two CPUs or more");
-  const std::vector<std::string> inputs = InputsOf(start, {hunted, yardstick});
-  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, {Format::kTable}, inputs));
+  PS_ASSIGN_OR_RETURN(const Workload given, GivenWorkload(command_line));
+  PS_ASSIGN_OR_RETURN(HuntOptions options, HuntOptionsFor(command_line, given));
+  PS_ASSIGN_OR_RETURN(const HarmEvaluator::Options scoring,
+                      EvaluatorOptionsFor(command_line, given));
+  PS_ASSIGN_OR_RETURN(const Output output,
+                      Output::Open(command_line, {Format::kTable},
+                                   InputsOf(given, {scoring.tested, scoring.reference})));
 
   ProgressLine progress;
-  HuntOptions options{.seed = start.seed,
-                      .guided = !command_line.Has("random"),
-                      .wants_second = command_line.Has("second"),
-                      .progress = [&](double fraction) { progress.Show(fraction); }};
-  PS_ASSIGN_OR_RETURN(options.base, StartingSketch(start, command_line));
-  options.any_cpus =
-      !command_line.Has("cpus") && !command_line.Has("machine") && options.base.machine.empty();
-  PS_ASSIGN_OR_RETURN(options.runs, command_line.Integer("runs", 1, kMaxRuns, kDefaultRuns));
-  const std::string preamble = PreambleOf(duration, start.hz);
-  HarmEvaluator::Options evaluation{goal, hunted, yardstick, [&](const Sketch& sketch) {
-                                      return ParseWorkload(preamble + sketch.Toml(), "hunt");
-                                    }};
-  PS_ASSIGN_OR_RETURN(evaluation.isolation, IsolationFor(command_line, progress));
-  evaluation.isolation.progress = nullptr;
-  evaluation.preamble = preamble;
-  HarmEvaluator evaluator(evaluation);
-  PS_ASSIGN_OR_RETURN(const std::vector<HuntResult> finds, Hunt(evaluator, options));
+  options.progress = [&](double fraction) { progress.Show(fraction); };
+  HarmEvaluator evaluator(scoring);
+  PS_ASSIGN_OR_RETURN(const std::vector<HuntResult> results, Hunt(evaluator, options));
   progress.Wipe();
 
-  std::string against =
-      command_line.Has("against") ? TitleOf(yardstick) : "an ideal fair scheduler";
-  if (against == hunted.plugin.selector()) against += "'s defaults";
-  if (finds.empty()) {
+  const HuntDescription hunt{scoring.goal, scoring.tested, ReferenceTitle(scoring, command_line),
+                             "plugsched " + ShellWords(command_line.StudyWords())};
+  if (results.empty()) {
     std::cerr << "Nothing found in " << Counted(evaluator.runs(), "run") << " on which "
-              << Printable(TitleOf(hunted)) << " is surely worse than " << Printable(against)
-              << ".\n";
-    return Exit::kDone;
-  }
-  FindStory story{.goal = goal,
-                  .find = finds.front(),
-                  .scheduler = hunted.plugin.name(),
-                  .yardstick = against,
-                  .command = "plugsched " + ShellWords(command_line.StudyWords()),
-                  .preamble = preamble};
-  if (finds.size() > 1) {
-    FindStory second = story;
-    second.find = finds.back();
-    PS_ASSIGN_OR_RETURN(const std::string lesser,
-                        Tell(second, evaluation, options.base, command_line));
-    PS_RETURN_IF_ERROR(WriteFile(command_line.Last("second").value_or(""), lesser));
-    std::cerr << "Second: " << Printable(FindSentence(second)) << "\n";
-  } else if (options.wants_second) {
-    Warn("there is no second find");
-  }
-  PS_ASSIGN_OR_RETURN(const std::string text, Tell(story, evaluation, options.base, command_line));
-  PS_RETURN_IF_ERROR(output.Write(text));
-  if (const std::string path = command_line.Last("output").value_or("-"); path != "-") {
-    PS_RETURN_IF_ERROR(Output().Write(absl::StrCat(
-        Printable(FindSentence(story)), "\nNext: plugsched explain ", ShellWord(path),
-        goal == HuntGoal::kIdleCpus ? "" : " --task " + ShellWord(story.victim), "\n")));
+              << Printable(TitleOf(hunt.tested)) << " is reliably worse than "
+              << Printable(hunt.reference) << ".\n";
+  } else {
+    PS_RETURN_IF_ERROR(WriteResults(results, hunt, output, command_line));
   }
   return Exit::kDone;
 }
@@ -178,33 +178,36 @@ Verb HuntVerb() {
       .summary = "find a small workload on which a scheduler does badly",
       .arguments = "[FILE] [cpusched=NAME] [NAME.tunable=VALUE...] [options]",
       .description =
-          "Searches small workloads for the one on which the scheduler does worst against an "
-          "ideal fair one, or against another. It cuts the find down, makes sure that it is no "
-          "accident of timing, and writes it as a workload file. With FILE it starts from that.",
+          "Searches small workloads for the one on which the scheduler does worst, compared with a "
+          "reference scheduler. It simplifies that workload, checks that the result is not an "
+          "accident of timing, and writes it as a workload file. If you give FILE, the search "
+          "starts from its tasks.",
       .examples = {"cpusched=ule --runs 300 --duration 3s -o worst.toml",
                    "cpusched=round_robin round_robin.slice=50 --against round_robin --goal latency "
                    "--runs 200 --duration 3s"},
-      .options = {SchedulerOption(),
-                  {"goal", "NAME",
-                   "starvation, latency, idle (CPUs, while work waits) or inversion (of nice)"},
-                  {"against", "WORDS",
-                   "another scheduler, other tunables or both, in place of the ideal"},
-                  {"second", "FILE",
-                   "also write the worst find of the other kind: by tasks that mostly sleep, or by "
-                   "busy ones"},
-                  {"runs", "N", "the search's budget (10000)"},
-                  {"random", "", "sample at random, to see what the guidance is worth"},
-                  {"cpus", "N", "keep to this number of CPUs (1 to 4)"},
-                  {"machine", "FILE", "keep to this machine"},
-                  {"duration", "TIME", "of each run (FILE's, or 10s)"},
-                  HzOption(),
-                  {"seed", "N", "the seed of the search (1)"},
-                  JobsOption(),
-                  TimeoutOption(),
-                  InProcessOption(),
-                  NoWorkloadPluginsOption(),
-                  {"output,o", "FILE", "write the workload there, not to standard output",
-                   Affects::kOutput}},
+      .options =
+          {SchedulerOption(),
+           {"goal", "NAME",
+            "what to score: starvation (the default), latency, idle (CPUs, while tasks wait) or "
+            "inversion (of nice)"},
+           {"against", "WORDS",
+            "the reference: another scheduler, other tunables or both (an ideal fair scheduler)"},
+           {"second", "FILE",
+            "also write the worst result of the other kind: harm done by tasks that mostly sleep, "
+            "or by busy tasks"},
+           {"runs", "N", "how many simulations the search may make (10000)"},
+           {"random", "", "only sample at random, for comparison with the guided search"},
+           {"cpus", "N", "use only this number of CPUs (by default it varies from 1 to 4)"},
+           {"machine", "FILE", "use only this machine"},
+           {"duration", "TIME", "the simulated length of each run (FILE's duration, or 10s)"},
+           HzOption(),
+           {"seed", "N", "the seed of the search (1)"},
+           JobsOption(),
+           TimeoutOption(),
+           InProcessOption(),
+           NoWorkloadPluginsOption(),
+           {"output,o", "FILE", "write the workload there, not to standard output",
+            Affects::kOutput}},
       .run = HuntFor};
 }
 

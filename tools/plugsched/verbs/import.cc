@@ -32,9 +32,10 @@ absl::StatusOr<Exit> Import(const CommandLine& command_line) {
   if (toml.size() > kLargestTextFile || !CheckDocumentSize(toml, path).ok()) {
     return At(
         {path},
-        BadInput("as a workload it would be over the limit of ", kLargestTextFile >> 20, " MiB or ",
-                 kMaxValues,
-                 " values; pick a part with --tree, or give the trace itself to run or compare"));
+        BadInput("the workload file for this trace would be over the limit of ",
+                 kLargestTextFile >> 20, " MiB or ", kMaxValues,
+                 " values; select some of its processes with --tree, or give the trace itself to "
+                 "run or compare"));
   }
   PS_RETURN_IF_ERROR(output.Write(toml));
   std::cerr << FidelityText(workload.fidelity, kDefaultWidth);

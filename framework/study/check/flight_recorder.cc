@@ -1,10 +1,10 @@
-#include "framework/study/check/black_box.h"
+#include "framework/study/check/flight_recorder.h"
 
 #include <algorithm>
 
 namespace plugsched {
 
-void BlackBox::Record(const Event& event, const std::string& task, const std::string& other) {
+void FlightRecorder::Record(const Event& event, const std::string& task, const std::string& other) {
   Entry& entry = entries[recorded++ % kEvents];
   entry = {event};
   task.copy(entry.task.data(), kNameBytes - 1);
@@ -12,7 +12,7 @@ void BlackBox::Record(const Event& event, const std::string& task, const std::st
   now = event.time;
 }
 
-std::vector<std::string> BlackBox::LastEvents() const {
+std::vector<std::string> FlightRecorder::LastEvents() const {
   std::vector<std::string> lines;
   for (size_t i = recorded - std::min(recorded, kEvents); i < recorded; ++i) {
     const Entry& entry = entries[i % kEvents];

@@ -1,0 +1,19 @@
+// Names the tasks that a hunt adds to a workload.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "framework/model/workload.h"
+
+namespace plugsched {
+
+// Whether a new task with this name would clash with a task or a group of the workload.
+bool IsNameTaken(const Workload& workload, const std::string& name);
+
+// Gives each task that is not from `start` a name such as "victim", "hog" or "sleeper". A task's
+// random numbers follow its name, and its children's follow its own. So a task that draws random
+// lengths, or that forks, keeps its name, and the workload's results do not change.
+void NameTasksByRole(Workload& workload, const Workload& start, std::optional<int> victim_group);
+
+}  // namespace plugsched

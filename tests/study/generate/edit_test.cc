@@ -1,0 +1,111 @@
+// The edits of a workload, the random generator and the shrinker.
+#include "framework/study/generate/edit.h"
+
+#include <set>
+
+#include "framework/input/workload_reader.h"
+#include "framework/report/workload_toml.h"
+#include "framework/study/generate/random_workload.h"
+#include "framework/study/generate/shrink.h"
+#include "tests/support/testing.h"
+
+namespace plugsched {
+namespace {
+
+Workload WithTasks(const std::string& tasks, const std::string& settings = "") {
+  return Ok(ParseWorkload(settings + "\ntask = [" + tasks + "]", "test"));
+}
+
+std::string TomlOf(const std::string& tasks, const std::string& settings = "") {
+  return WorkloadToml(WithTasks(tasks, settings));
+}
+
+bool HasStep(const Workload& workload, Action action) {
+  return std::ranges::any_of(workload.tasks, [&](const TaskSpec& task) {
+    return std::ranges::count(task.steps, action, &Step::action) > 0;
+  });
+}
+
+TEST_CASE("lengths are changed wherever they stand, and nothing else is") {
+  Workload workload = WithTasks(R"({ name = 't', start = '0..2s', do = [
+      'run 1.5 ms..3ms', 'lock m5s', { repeat = 2, do = ['sleep exp 700us'] }, 'run forever'] })");
+  ChangeLengths(workload, [](Duration length) { return 2 * length; });
+  CHECK(WorkloadToml(workload) == TomlOf(R"({ name = 't', start = '0..4s', do = [
+      'run 3ms..6ms', 'lock m5s', { repeat = 2, do = ['sleep exp 1.4ms'] }, 'run forever'] })"));
+}
+
+TEST_CASE("a changed range is never backwards") {
+  Workload workload = WithTasks("{ name = 't', do = ['run 1ms..2ms'] }");
+  ChangeLengths(workload, [](Duration length) { return length == 1ms ? Duration(5ms) : length; });
+  CHECK(WorkloadToml(workload) == Has{"run 2ms..5ms"});
+}
+
+TEST_CASE("a loop is one top-level step, and survives an insertion before it") {
+  Workload workload = WithTasks(
+      "{ name = 't', do = ['run 1ms', { repeat = 3, do = ['run 2ms', 'period 5ms'] }, 'exec'] }");
+  TaskSpec& task = workload.tasks.front();
+  const std::vector<StepRange> ranges = TopLevelSteps(task);
+  REQUIRE(ranges.size() == 3);
+  ReplaceSteps(task, {ranges[1].begin, ranges[1].begin}, {{Action::kYield}});
+  CHECK(WorkloadToml(workload) == TomlOf(R"({ name = 't', do = [
+      'run 1ms', 'yield', { repeat = 3, do = ['run 2ms', 'period 5ms'] }, 'exec'] })"));
+}
+
+TEST_CASE("a removed task takes with it the steps that name it, and the tasks that only it forks") {
+  Workload workload = WithTasks(R"(
+      { name = 'gone', do = ['fork orphan'] },
+      { name = 'orphan', count = 0, do = ['run 1ms'] },
+      { name = 'boss', do = [{ repeat = 2, do = ['kill gone'] }, 'nice 1 for gone', 'kill last'] },
+      { name = 'last', do = ['nice 2 for boss'] })");
+  RemoveTask(workload, 0);
+  RemoveUnforkedTasks(workload);
+  CHECK(
+      WorkloadToml(workload) ==
+      TomlOf("{ name = 'boss', do = ['kill last'] }, { name = 'last', do = ['nice 2 for boss'] }"));
+}
+
+TEST_CASE("a barrier for all of its users follows their number, and any other keeps its size") {
+  const Workload original = WithTasks(
+      "{ name = 't', count = 4, do = ['barrier all', 'barrier two'] }", "barrier.two.parties = 2");
+  Workload edited = original;
+  SetCount(edited.tasks.front(), 3);
+  ResizeBarriers(original, edited);
+  CHECK(edited.barriers[0].parties == 3);
+  CHECK(edited.barriers[1].parties == 2);
+}
+
+TEST_CASE("an edit that leaves a pipe with one end is refused as a file would be") {
+  Workload workload =
+      WithTasks("{ name = 'a', do = ['write p'] }, { name = 'b', do = ['read p'] }");
+  RemoveTask(workload, 0);
+  CHECK(ErrorOf(ReadBack(workload)) == "no step writes to pipe \"p\"");
+}
+
+TEST_CASE("random workloads differ, repeat by seed, and declare each kind of mutex") {
+  std::set<std::string> texts;
+  std::string all;
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    const std::string text = WorkloadToml(RandomWorkload(seed));
+    CHECK(WorkloadToml(RandomWorkload(seed)) == text);
+    texts.insert(text);
+    all += text;
+  }
+  CHECK(texts.size() == 60);
+  CHECK(all == Has{"[mutex.inherit]\ninherit = true\n"});
+  CHECK(all == Has{"[mutex.kernel]\nkernel = true\n"});
+}
+
+TEST_CASE("shrinking leaves only what the effect needs") {
+  const Workload large = WithTasks(R"(
+      { name = 'writer', count = 3, do = ['run 1ms', 'write p', 'fork child'] },
+      { name = 'child', count = 0, do = ['run 1ms'] },
+      { name = 'culprit', count = 4, nice = 5, cpus = '2-3', repeat = 9, do = [
+          'read p', 'lock m', 'run 1ms', 'unlock m', 'yield', { repeat = 2, do = ['sleep 1ms'] }] })",
+                                   "hz = 100\nmachine = { cpus = 4, switch_cost = '1us' }");
+  const auto yields = [](const Workload& workload) { return HasStep(workload, Action::kYield); };
+  CHECK(WorkloadToml(Shrink(large, yields, 600)) == TomlOf("{ name = 'culprit', do = ['yield'] }"));
+  CHECK(WorkloadToml(Shrink(large, yields, 0)) == WorkloadToml(large));
+}
+
+}  // namespace
+}  // namespace plugsched
