@@ -9,11 +9,13 @@
 namespace plugsched {
 namespace {
 
-// A real machine's own wake-ups vary by more.
+// Smaller differences of time are ignored, because wake-ups on a real machine vary by more than
+// this.
 constexpr double kLeastRealNanoseconds = 20'000;
 
-// A table marks no best for these, but whoever names one as a goal has a direction in mind.
-Better UsualDirection(const MetricInfo& info) {
+// Some metrics have no best value in a table, but a user who names one as a goal has a direction in
+// mind.
+Better DefaultDirection(const MetricInfo& info) {
   if (info.better != Better::kNeither) return info.better;
   const bool lower = info.metric == Metric::kWait || info.metric == Metric::kFirstFinish ||
                      info.metric == Metric::kPriority;
@@ -37,7 +39,7 @@ absl::StatusOr<Goal> Goal::Parse(const std::string& text) {
   if (Lowercase(rest).starts_with("max:")) better = Better::kHigher;
   if (better) rest.erase(0, rest.find(':') + 1);
 
-  // "metric of task", as in a check, and "metric(task)" are taken too.
+  // A goal may also be written "metric of task", as in a check, or "metric(task)".
   if (const size_t of = Lowercase(rest).find(" of "); of < rest.find_first_of(":("))
     rest.replace(of, 4, ":");
   const size_t end = rest.find_first_of(":(");
@@ -49,7 +51,7 @@ absl::StatusOr<Goal> Goal::Parse(const std::string& text) {
   for (const MetricInfo& info : AllMetrics()) {
     if (names.emplace_back(info.name) == name ||
         ((name == "p50" || name == "p99") && info.name.ends_with(name))) {
-      return Goal{info.metric, better.value_or(UsualDirection(info)), Trimmed(task)};
+      return Goal{info.metric, better.value_or(DefaultDirection(info)), Trimmed(task)};
     }
   }
   return BadInput(Unknown("goal", name, names), " (a goal is METRIC or METRIC:TASK)");
@@ -58,14 +60,14 @@ absl::StatusOr<Goal> Goal::Parse(const std::string& text) {
 std::string Goal::Text() const {
   const MetricInfo& info = InfoOf(metric);
   const char* direction = better == Better::kLower ? "min:" : "max:";
-  return absl::StrCat(better == UsualDirection(info) ? "" : direction, std::string(info.name),
+  return absl::StrCat(better == DefaultDirection(info) ? "" : direction, std::string(info.name),
                       task.empty() ? "" : ":", task);
 }
 
 std::string Goal::Label() const {
   const MetricInfo& info = InfoOf(metric);
   const char* direction = better == Better::kLower ? "least " : "most ";
-  return absl::StrCat(better == UsualDirection(info) ? "" : direction, std::string(info.label),
+  return absl::StrCat(better == DefaultDirection(info) ? "" : direction, std::string(info.label),
                       task.empty() ? "" : " of ", task);
 }
 
@@ -73,7 +75,7 @@ absl::Status Goal::NoValue() const {
   const bool needs_end = metric == Metric::kFinish || metric == Metric::kFirstFinish;
   return BadInput("no run gives the goal ", Quoted(Text()), " a value: ",
                   needs_end ? "some task never ends; name one that does, as in finish:TASK"
-                            : "nothing of the kind happens to those tasks");
+                            : "the event that it measures never happens to those tasks");
 }
 
 std::optional<double> Goal::In(const RunResult& result) const {

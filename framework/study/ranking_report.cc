@@ -45,16 +45,16 @@ std::string RankingVerdict(const Ranking& ranking) {
   }
   const auto equals = std::ssize(winners);
   if (winners.size() > kMaxNamed) winners = {first.name, Counted(equals - 1, "other")};
-  const int64_t void_ones = std::ranges::count_if(
+  const int64_t without_value = std::ranges::count_if(
       ranking.placings, [](const Placing& placing) { return !placing.value; });
   const std::string best =
       absl::StrCat("Best for ", goal, ": ", absl::StrJoin(winners, ", "),
-                   equals > 1 ? " (level)" : "", ", with ", Shown(ranking, first), ". ");
-  if (void_ones == 0)
+                   equals > 1 ? " (tied)" : "", ", with ", Shown(ranking, first), ". ");
+  if (without_value == 0)
     return absl::StrCat(best, "Worst: ", last.name, ", with ", Shown(ranking, last), ".");
   return absl::StrCat(
-      best, "Under ", void_ones,
-      " of the others some run gave no value, as when its tasks did not end in time.");
+      best, without_value,
+      " of the others had a run with no value, for example because its tasks did not end in time.");
 }
 
 std::vector<Row> RankingRows(const Ranking& ranking, const std::string& what) {
@@ -73,10 +73,10 @@ std::vector<Row> RankingRows(const Ranking& ranking, const std::string& what) {
 
 std::string RankingLegend(const Ranking& ranking) {
   if (ranking.runs_each == 1)
-    return "One run each, so the order may be an accident of timing; --seeds gives more.\n";
-  return absl::StrCat(
-      "Means of ", Counted(ranking.runs_each, "run"), " each. Those within the spread, or ",
-      std::lround(100 * kLeastRealDifference), "%, of the first of a rank share it.\n");
+    return "One run each, so the order may be an accident of timing. --seeds gives more runs.\n";
+  return absl::StrCat("Means of ", Counted(ranking.runs_each, "run"),
+                      " each. A rank is shared when the difference could be chance, or is under ",
+                      std::lround(100 * kLeastRealDifference), "%.\n");
 }
 
 std::string RankingCsv(const Ranking& ranking) {

@@ -1,4 +1,4 @@
-// Contenders in order of a goal.
+// Writes a ranking as a sentence, a table, CSV or JSON.
 #pragma once
 
 #include <cstddef>
@@ -11,10 +11,10 @@
 
 namespace plugsched {
 
-// A sentence: who is best and by how much, or that there is no real difference.
+// Gives a sentence that says which is best and by how much, or that there is no real difference.
 std::string RankingVerdict(const Ranking& ranking);
 
-// With a heading. `what` names the first column.
+// The first row is the heading, in which `what` names the things that are ranked.
 std::vector<Row> RankingRows(const Ranking& ranking, const std::string& what);
 std::string RankingLegend(const Ranking& ranking);
 

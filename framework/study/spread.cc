@@ -4,7 +4,7 @@
 
 namespace plugsched {
 
-// Welford's method, which gives equal values a deviation of exactly 0.
+// This uses Welford's method, which gives equal values a deviation of exactly 0.
 std::optional<Spread> Spread::Of(const std::vector<std::optional<double>>& values) {
   double count = 0;
   double mean = 0;

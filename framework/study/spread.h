@@ -1,4 +1,4 @@
-// One figure over several seeds.
+// The mean and standard deviation of one metric over several seeds.
 #pragma once
 
 #include <optional>
@@ -10,10 +10,11 @@ struct Spread {
   double mean = 0;
   double deviation = 0;  // the sample's standard deviation; 0 for one seed
 
-  // Nothing, unless every seed gave a value.
+  // Gives nothing if any seed had no value.
   static std::optional<Spread> Of(const std::vector<std::optional<double>>& values);
 
-  // Could chance alone make two single runs differ as much as these means do?
+  // Returns whether chance alone could make two single runs differ by as much as these two means
+  // do.
   bool Overlaps(const Spread& other) const;
 };
 

@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(Faults, "Ctrl-C says so once, and a good file stays") {
     CHECK(outcome.err.rfind("error:") == 0);
     CHECK(Read("good") == "precious");
   }
-  CHECK(Interrupted("TERM", endless[4]).err == Has{"the same command goes on from there"});
+  CHECK(Interrupted("TERM", endless[4]).err == Has{"run the same command again to resume"});
   CHECK_FALSE(Output("ls -a") == Has{".plugsched"});
 }
 

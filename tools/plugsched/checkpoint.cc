@@ -37,7 +37,8 @@ Checkpoint::Checkpoint(Shard& shard, const CommandLine& command_line)
   if (shard.study.empty()) return;
   file_ =
       Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666));
-  // This kind of lock is not held by the workers, which may outlive a kill for a moment.
+  // Child processes do not inherit a lockf lock, which matters because they may briefly outlive a
+  // kill.
   if (!file_ || lockf(*file_, F_TLOCK, 0) != 0) {
     if (!file_)
       Warn("cannot keep finished runs in " + path_ + ", so a killed sweep would start afresh");
@@ -46,7 +47,7 @@ Checkpoint::Checkpoint(Shard& shard, const CommandLine& command_line)
   }
   std::string text(std::max<off_t>(0, lseek(*file_, 0, SEEK_END)), '\0');
   text.resize(std::max<ssize_t>(0, pread(*file_, text.data(), text.size(), 0)));
-  text.erase(text.rfind('\n') + 1);  // a line that was being written
+  text.erase(text.rfind('\n') + 1);  // drops a line that was only half written
   absl::StatusOr<Shard> earlier = ParseShard(text, path_);
   const bool usable = earlier.ok() && earlier->program == shard.program &&
                       earlier->jobs_in_study == shard.jobs_in_study;
@@ -77,7 +78,7 @@ void Checkpoint::Append(const std::string& text) {
 
 std::string Checkpoint::Advice() const {
   return "The finished runs are kept in " + Printable(path_) +
-         "; the same command goes on from there.";
+         "; run the same command again to resume.";
 }
 
 void Checkpoint::Discard() {

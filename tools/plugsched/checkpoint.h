@@ -1,4 +1,4 @@
-// Keeps each finished run on disk, so that a sweep that is killed can go on where it was.
+// Saves each finished run of a sweep to disk, so that a sweep that is killed can resume.
 #pragma once
 
 #include <string>
@@ -11,17 +11,17 @@ namespace plugsched {
 
 class Checkpoint {
  public:
-  // Gives the shard the pieces that an earlier try left. It is beside the output, or else in the
-  // user's cache. If it cannot be kept there, the work goes on without.
+  // Adds to `shard` the records that an earlier attempt saved. The file is beside the output, or
+  // else in the user's cache. If the file cannot be written, the sweep runs without a checkpoint.
   Checkpoint(Shard& shard, const CommandLine& command_line);
 
-  // A broken piece is left out, to be tried again: its process may only have been killed.
+  // A failed run is not saved, so that it is tried again: its process may only have been killed.
   void Add(size_t index, const ShardRecord& record);
 
-  // Once the results are safe.
+  // Removes the file. Call this once the results have been written.
   void Discard();
 
-  // Gives the error, with a word on the runs that are kept, if there are any.
+  // Returns `failure`, with a note on where the finished runs are kept, if there are any.
   absl::Status KeepAfter(const absl::Status& failure);
 
  private:

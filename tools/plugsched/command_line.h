@@ -1,4 +1,5 @@
-// The words after a verb: options, files, and the bare words of a boot line.
+// Parses the arguments after a verb: options, files, and NAME=VALUE words like those of a boot
+// line.
 //
 //   build.toml cpusched=ule ule.slice=25 --cpus 4
 #pragma once
@@ -20,32 +21,33 @@ class CommandLine {
  public:
   static absl::StatusOr<CommandLine> Parse(const Verb& verb, const std::vector<std::string>& words);
 
-  const std::string& typed() const { return typed_; }  // all of it, for a shell
+  const std::string& typed() const { return typed_; }  // the whole command, for a shell
   const std::vector<std::string>& files() const { return files_; }
   const std::vector<Setting>& tunables() const { return tunables_; }  // named "scheduler.tunable"
 
-  // Those whose tunables are given, each once.
+  // Gives the schedulers whose tunables are set, each once.
   std::vector<std::string> TunedSchedulers() const;
 
-  // Each time that the option was given. `cpusched=X` counts as `--cpusched X`.
+  // Gives a value for each time that the option was given. `cpusched=X` counts as `--cpusched X`.
   std::vector<std::string> All(const std::string& option) const;
 
-  // The same, with each value split at its commas, unless it names a file as it stands.
+  // Like All, but splits each value at its commas, unless the whole value is the name of a file.
   std::vector<std::string> List(const std::string& option) const;
 
-  // As on a boot line, the last one wins.
+  // If an option is repeated, the last value wins, as on a boot line.
   std::optional<std::string> Last(const std::string& option) const;
   bool Has(const std::string& option) const { return options_.contains(option); }
   absl::StatusOr<int64_t> Integer(const std::string& option, int64_t min, int64_t max,
                                   int64_t otherwise) const;
 
-  absl::StatusOr<std::optional<Duration>> Length(const std::string& option) const;  // above 0
+  absl::StatusOr<std::optional<Duration>> Length(
+      const std::string& option) const;  // must be above 0
 
-  // Lists and ranges; see ParseValueList. Empty if the option is not given.
+  // Accepts lists and ranges; see ParseValueList. The result is empty if the option is not given.
   absl::StatusOr<std::vector<int64_t>> Integers(const std::string& option, int64_t min,
                                                 int64_t max) const;
 
-  // A copy in which the option has just this value.
+  // Gives a copy in which the option has just this value.
   CommandLine With(const std::string& option, const std::string& value) const;
 
   // Gives the verb and all its arguments, in a standard order, without the options named.
@@ -57,16 +59,15 @@ class CommandLine {
   // Gives those of the verb's options that have this effect, and that were given.
   std::vector<Option> Given(Affects affects) const;
 
-  // A copy with no tunables.
   CommandLine WithoutTunables() const;
 
-  // The one file that the verb works on.
+  // Gives the verb's input file, and fails unless there is exactly one.
   absl::StatusOr<std::string> OnlyFile() const;
 
-  // What follows "--", for a verb that takes a command.
+  // Gives the words after "--", for a verb that runs a command.
   absl::StatusOr<std::vector<std::string>> Command() const;
 
-  // For a verb that runs none.
+  // Fails if a scheduler or a tunable is given, for a verb that takes neither.
   absl::Status CheckNoScheduler() const;
 
  private:
@@ -83,10 +84,10 @@ class CommandLine {
 
 std::string HelpFor(const Verb& verb);
 
-// So that it is not taken for an option.
+// Writes a path so that it cannot be taken for an option.
 std::string FileWord(const std::string& path);
 
-// As it must be typed in a shell.
+// These quote words for a shell.
 std::string ShellWord(const std::string& word);
 std::string ShellWords(const std::vector<std::string>& words);
 

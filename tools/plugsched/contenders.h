@@ -32,7 +32,8 @@ absl::StatusOr<Contender> ChooseOne(const Workload& workload, const CommandLine&
 absl::Status CheckTunables(const Workload& workload, const std::vector<Contender>& contenders,
                            const CommandLine& command_line);
 
-// The files that a run reads, which no output may overwrite. Some may be repeated or empty.
+// Gives the files that a run reads, which no output may overwrite. The list may hold repeats and
+// empty names.
 std::vector<std::string> InputsOf(const Workload& workload,
                                   const std::vector<Contender>& contenders);
 

@@ -13,7 +13,8 @@
 namespace plugsched {
 namespace {
 
-// It serves many workloads and variants, and may be a pipe, so it is read only once.
+// A machine file is read only once, because many workloads and variants use it and it may be a
+// pipe.
 absl::StatusOr<Machine> MachineAt(const std::string& path) {
   static std::map<std::string, absl::StatusOr<Machine>> known;
   if (!known.contains(path)) known[path] = ReadMachineFile(path);
@@ -23,7 +24,7 @@ absl::StatusOr<Machine> MachineAt(const std::string& path) {
 absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload) {
   Machine& machine = workload.machine;
   if (const auto path = command_line.Last("machine")) {
-    // The workload's devices stay, behind any that the new machine has of the same name.
+    // The workload's devices are kept, but a device of the new machine hides one of the same name.
     const std::vector<Device> devices = machine.devices;
     PS_ASSIGN_OR_RETURN(machine, MachineAt(*path));
     workload.machine_files.push_back(machine.file);
@@ -36,7 +37,7 @@ absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload
   }
   machine.cpus = static_cast<int>(cpus);
   if (workload.fidelity && (command_line.Has("cpus") || command_line.Has("machine"))) {
-    // A trace's affinities are guesses about another machine.
+    // A trace's affinities were inferred for the recording's machine, and do not apply to another.
     for (TaskSpec& task : workload.tasks) task.properties.cpus.reset();
     workload.fidelity->caveats.push_back({"other_machine", 1,
                                           "on another machine this is a prediction: waits that did "
@@ -60,7 +61,7 @@ absl::StatusOr<TraceOptions> TraceOptionsFor(const CommandLine& command_line) {
 
 absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload) {
   for (Workload& variant : workload.variants) {
-    // A variant whose point is another machine keeps it.
+    // A variant that has its own machine keeps it, since the machine is what the variant varies.
     const Machine own = variant.machine;
     PS_RETURN_IF_ERROR(ApplyOverrides(command_line, variant));
     if (own != workload.machine) variant.machine = own;
@@ -69,7 +70,7 @@ absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload)
   PS_ASSIGN_OR_RETURN(const std::optional<Duration> duration, command_line.Length("duration"));
   if (duration) workload.duration = duration;
   if (!workload.switches.empty()) {
-    // For the schedulers that take over later.
+    // The schedulers that take over later read their tunables from the workload.
     for (const Setting& tunable : command_line.tunables()) workload.tunables.push_back(tunable);
   }
   PS_ASSIGN_OR_RETURN(const int64_t hz,
@@ -83,7 +84,8 @@ absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload)
 absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const TraceOptions options, TraceOptionsFor(command_line));
   PS_ASSIGN_OR_RETURN(Workload workload, ReadWorkloadFile(path, options));
-  // A misspelt key may be why the run is then refused. The fidelity line gives a trace's own.
+  // Warnings come first, because a misspelt key may explain an error that follows. A trace's
+  // warnings are left to its fidelity line.
   if (!workload.fidelity) std::ranges::for_each(workload.warnings, Warn);
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
   PS_RETURN_IF_ERROR(MeasureFidelity(workload, runner));

@@ -1,5 +1,5 @@
-// From the command line to a workload. The command line overrides the file, which overrides the
-// defaults.
+// Reads the workload that the command line names. The command line overrides the file, which
+// overrides the defaults.
 #pragma once
 
 #include <optional>
@@ -17,13 +17,13 @@ absl::StatusOr<TraceOptions> TraceOptionsFor(const CommandLine& command_line);
 // Applies --cpus, --machine, --duration, --hz and --seed to the workload and to its variants.
 absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload);
 
-// A workload as it is written; or a trace, with its fidelity measured.
+// Reads a workload without any overrides. For a trace, it also measures the fidelity of the replay.
 absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& command_line);
 
-// The verb's one file, or the --variant of it, with every override applied.
+// Reads the verb's one file, selects the --variant if one is given, and applies every override.
 absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line);
 
-// What --goal says, if it is given.
+// Parses --goal, if it is given.
 absl::StatusOr<std::optional<Goal>> GoalFor(const CommandLine& command_line,
                                             const Workload& workload);
 

@@ -1,4 +1,4 @@
-// The man page and the shell completion, made from the same tables as --help.
+// Generates the man page and the shell completion from the same tables as --help.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The options that several verbs have, so that each is named and described once.
+// Defines the options that several verbs share, so that each is named and described once.
 #pragma once
 
 #include <vector>

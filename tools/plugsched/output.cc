@@ -17,7 +17,7 @@
 namespace plugsched {
 namespace {
 
-// In the order of the enum.
+// These are in the order of Format.
 constexpr std::array<const char*, 5> kFormatNames{"table", "json", "csv", "markdown", "junit"};
 constexpr std::array<const char*, 5> kExtensions{".txt", ".json", ".csv", ".md", ".xml"};
 
@@ -32,7 +32,9 @@ void WarnOfEnding(const std::string& path, Format format) {
   const std::string ending = Lowercase(std::filesystem::path(path).extension().string());
   if (ending == ".html") Warn(path + " will not be a web page; --html writes one");
   if (format == Format::kTable && ending != ".txt" && std::ranges::count(kExtensions, ending) > 0) {
-    Warn(path + " will not be in the format that its name suggests, which this verb lacks");
+    Warn(path +
+         " will not be in the format that its name suggests, because this verb cannot write that "
+         "format");
   }
 }
 
@@ -117,7 +119,7 @@ void WarnOf(std::span<const RunResult> results, Format format) {
     std::cerr << FidelityText(results.front().fidelity, kDefaultWidth);
   }
   for (const RunResult& result : results) {
-    // The fidelity line gives a trace's own.
+    // A trace's warnings are left to its fidelity line.
     for (const std::string& warning : result.warnings) {
       if (!result.fidelity ||
           std::ranges::none_of(result.fidelity->caveats, [&](const Caveat& caveat) {

@@ -1,4 +1,4 @@
-// Where results go, and in what format. A file is written whole or not at all.
+// Decides where results go and in what format, from --output and --format, and prints warnings.
 #pragma once
 
 #include <cstddef>
@@ -26,22 +26,24 @@ inline std::vector<Format> AllFormats() {
   return {Format::kTable, Format::kJson, Format::kCsv, Format::kMarkdown, Format::kJunit};
 }
 
+// The destination and format of a verb's results. A file is written whole or not at all.
 class Output {
  public:
   // The first of `formats` is the default.
   static std::vector<Option> Options(const std::vector<Format>& formats);
 
-  // Finds out now, not after the work, if the file, or that of --html or --trace, cannot be written
-  // or is one of the `inputs`.
+  // Fails now, rather than after the work, if a file for --output, --html or --trace cannot be
+  // written or is one of the `inputs`.
   static absl::StatusOr<Output> Open(const CommandLine& command_line,
                                      const std::vector<Format>& formats,
                                      const std::vector<std::string>& inputs);
 
-  // For a verb whose command has standard output.
+  // Writes to standard error unless a file is named, for a verb whose command needs standard
+  // output.
   void PreferStandardError() { to_error_ = path_.empty(); }
 
   Format format() const { return format_; }
-  size_t width() const;  // of the terminal, if that is where it goes
+  size_t width() const;  // the terminal's width, if the output goes to one
   absl::Status Write(const std::string& text) const;
 
  private:
@@ -50,13 +52,14 @@ class Output {
   bool to_error_ = false;
 };
 
-// Those of a command's words that name files, which the output must not overwrite.
+// Gives the words of a command that name files. The output must not overwrite those files.
 std::vector<std::string> FilesAmong(const std::vector<std::string>& words);
 
-// To standard error, and once only, however many runs gave it.
+// Prints a warning to standard error, only once however many runs gave it.
 void Warn(const std::string& warning);
 
-// Their warnings; and their findings and fidelity too, if `format` has no place for them.
+// Prints the runs' warnings. Also prints their findings and fidelity if `format` does not show
+// them.
 void WarnOf(std::span<const RunResult> results, Format format);
 
 }  // namespace plugsched

@@ -24,7 +24,7 @@ absl::Status CannotWrite(const std::string& path, int error) {
                   ErrorText(error));
 }
 
-// Opening these by name fails on a socket, or on a pipe of another user's.
+// Opening /dev/stdout or /dev/stderr by name fails if it is a socket, or another user's pipe.
 std::optional<int> OwnDescriptor(const std::string& path) {
   if (path.empty() || path == "/dev/stdout") return STDOUT_FILENO;
   return path == "/dev/stderr" ? std::optional(STDERR_FILENO) : std::nullopt;
@@ -35,7 +35,7 @@ bool IsStream(const std::string& path) {
   return OwnDescriptor(path) || fs::is_other(path, ignored) || path.starts_with("/dev/fd/");
 }
 
-// Through a link, it is the target that is replaced.
+// If the path is a symbolic link, its target is replaced and the link stays.
 fs::path TargetOf(const std::string& path) {
   std::error_code error;
   const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
@@ -52,7 +52,7 @@ Descriptor OpenDraft(const fs::path& folder) {
   return draft;
 }
 
-// Where the file system cannot give a draft a name, it is copied to one.
+// Links the draft to `name`, or copies it there if the file system cannot. Returns an errno, or 0.
 int Name(int draft, const fs::path& name) {
   const std::string link = absl::StrCat("/proc/self/fd/", draft);
   if (linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
@@ -104,7 +104,8 @@ absl::Status OutputFile::Commit() {
   return error_ == 0 ? absl::OkStatus() : CannotWrite(path_, error_);
 }
 
-// It keeps the old file's mode and owner. Under sudo, a new one belongs to the user who called.
+// The new file keeps the old file's mode and owner. If there was no old file, under sudo it belongs
+// to the user who ran sudo.
 int OutputFile::Publish() const {
   const fs::path target = TargetOf(path_);
   const fs::path named = target.parent_path() / absl::StrCat(".plugsched-", getpid());

@@ -1,4 +1,5 @@
-// A file that is written whole or not at all. Until Commit, whatever was there stays.
+// Writes a file whole or not at all. Text goes to an unnamed draft, which replaces the old file
+// only at Commit.
 #pragma once
 
 #include <string>
@@ -12,10 +13,11 @@ namespace plugsched {
 
 class OutputFile {
  public:
-  // An empty path is standard output. That, a pipe or a device cannot be replaced, only written to.
+  // An empty path means standard output. Standard output, pipes and devices cannot be replaced, so
+  // they are written directly.
   static absl::StatusOr<OutputFile> Create(const std::string& path);
 
-  // A failure is kept for Commit.
+  // If a write fails, Commit reports the error.
   void Append(std::string_view text);
   absl::Status Commit();
 
@@ -33,7 +35,7 @@ class OutputFile {
   int error_ = 0;
 };
 
-// Finds out now, not after the work, if the file cannot be written or is one of the `inputs`.
+// Fails now, rather than after the work, if the file cannot be written or is one of the `inputs`.
 absl::Status CheckWritable(const std::string& path, const std::vector<std::string>& inputs);
 
 absl::Status WriteFile(const std::string& path, std::string_view text);

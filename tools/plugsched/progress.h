@@ -1,5 +1,5 @@
-// A line on standard error that shows how far long work has come. It appears only on a terminal,
-// and only after a moment, and it is wiped at the end.
+// A progress bar on standard error. It appears only on a terminal and after a short delay, and it
+// is erased at the end.
 #pragma once
 
 #include <chrono>

@@ -21,7 +21,8 @@ void AddTo(uLong& sum, std::string_view bytes) {
   sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
-// Blank lines and the blanks at either end of a line count for nothing. A plugin counts as it is.
+// Blank lines, and blanks at either end of a line, do not affect the sum. A plugin file is summed
+// byte for byte.
 void AddContents(uLong& sum, TextStream& text) {
   constexpr size_t kBlock = size_t{1} << 18;
   const bool is_plugin = text.Peek(kBlock).starts_with("\177ELF");
@@ -42,9 +43,9 @@ void AddContents(uLong& sum, TextStream& text) {
   }
 }
 
-// Against accidents, not forgery. Files count by their text, so a study may be moved or saved
-// another way. It is empty if one is a pipe, which cannot be read again. Stored shards are checked
-// against this, so it may never change.
+// The digest detects accidents, not forgery. It depends on the text of the files, so they may be
+// moved or saved in another encoding. It is empty if a file is a pipe, which cannot be read again.
+// Stored shards are checked against the digest, so this calculation must never change.
 std::string DigestOf(const std::vector<std::string>& words, const std::vector<std::string>& files) {
   uLong of_words = 0;
   for (const std::string& word : words) AddTo(of_words, {word.c_str(), word.size() + 1});
@@ -63,11 +64,11 @@ std::string DigestOf(const std::vector<std::string>& words, const std::vector<st
 }  // namespace
 
 std::vector<Option> ShardingOptions() {
-  return {
-      {"shard", "I/N", "do only part I of N, from 1, and write it for merge", Affects::kExecution},
-      {"slurm", "", "submit the shards and their merge to Slurm; it needs --output",
-       Affects::kExecution},
-      {"shards", "N", "how many shards --slurm makes (16)", Affects::kExecution}};
+  return {{"shard", "I/N", "run only shard I of N, counting from 1, and write it for merge",
+           Affects::kExecution},
+          {"slurm", "", "submit the shards and their merge to Slurm; it needs --output",
+           Affects::kExecution},
+          {"shards", "N", "how many shards --slurm makes (16)", Affects::kExecution}};
 }
 
 absl::StatusOr<Shard> ShardFor(const CommandLine& command_line,
@@ -80,7 +81,8 @@ absl::StatusOr<Shard> ShardFor(const CommandLine& command_line,
               .jobs_in_study = jobs};
   shard.study = DigestOf(shard.command, inputs);
   if (shard.study.empty() && (command_line.Has("shard") || command_line.Has("slurm")))
-    return BadInput("shards need their study in files that can be read again, not in a pipe");
+    return BadInput(
+        "a sharded study must be in files, not in a pipe, because merge reads it again");
   if (joined != nullptr) {
     if (joined->study == shard.study && joined->records.size() == jobs &&
         joined->jobs_in_study == jobs)
@@ -89,7 +91,7 @@ absl::StatusOr<Shard> ShardFor(const CommandLine& command_line,
                     ShellWords(shard.command), " have changed since they were made");
   }
   if (command_line.Has("shards") && !command_line.Has("slurm"))
-    return BadInput("--shards goes with --slurm; one part is --shard I/N");
+    return BadInput("--shards goes with --slurm; to run one shard yourself, give --shard I/N");
   const std::optional<std::string> part = command_line.Last("shard");
   if (!part) return shard;
   for (const char* option : {"slurm", "html"}) {

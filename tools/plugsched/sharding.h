@@ -1,4 +1,5 @@
-// How a matrix or a sweep is divided: --shard, --slurm, and the shards that merge has joined.
+// Divides a matrix or a sweep into shards, for --shard and --slurm, and checks the shards that
+// merge has joined.
 #pragma once
 
 #include <optional>
@@ -12,15 +13,16 @@ namespace plugsched {
 
 std::vector<Option> ShardingOptions();
 
-// The shard that the command line asks for, as yet empty; or `joined`, if that is of this study.
-// `inputs` are the files that the results depend on.
+// Gives the empty shard that the command line asks for. If `joined` is given, checks that it
+// belongs to this study and gives that instead. `inputs` are the files that the results depend on.
 absl::StatusOr<Shard> ShardFor(const CommandLine& command_line,
                                const std::vector<std::string>& inputs, size_t jobs,
                                const Shard* joined);
 
 absl::StatusOr<Exit> WriteShard(const Shard& shard, const CommandLine& command_line);
 
-// The verbs, with every piece done already if `joined` is given.
+// These carry out `matrix` and `sweep`. merge passes them `joined`, which holds the results of all
+// the jobs.
 absl::StatusOr<Exit> PerformMatrix(const CommandLine& command_line, const Shard* joined);
 absl::StatusOr<Exit> PerformSweep(const CommandLine& command_line, const Shard* joined);
 

@@ -13,7 +13,8 @@ namespace {
 
 constexpr int64_t kDefaultShards = 16;
 
-// The script stays beside the shards, so that a part can be submitted again. Gives the job's id.
+// Submits a job, and gives its id. The script stays beside the shards, so that a shard can be
+// submitted again.
 absl::StatusOr<std::string> Sbatch(std::vector<std::string> options, const std::string& script,
                                    const std::string& command) {
   PS_RETURN_IF_ERROR(WriteFile(script, "#!/usr/bin/env bash\nexec " + command + "\n"));
@@ -28,7 +29,7 @@ absl::StatusOr<std::string> Sbatch(std::vector<std::string> options, const std::
   const std::string said(text.data(), length);
   const std::string id = Trimmed(said.substr(0, said.find(';')));
   if (answer == nullptr || pclose(answer) != 0 || !ParseInteger(id))
-    return BadInput("sbatch did not take ", Printable(script),
+    return BadInput("sbatch did not accept ", Printable(script),
                     "; --slurm needs Slurm's commands on the PATH");
   return id;
 }
@@ -48,7 +49,7 @@ absl::StatusOr<Exit> SubmitToSlurm(const Shard& study, const CommandLine& comman
   std::filesystem::create_directories(folder, error);
   if (error) return BadInput("cannot make ", Printable(folder), ": ", error.message());
 
-  // A shard that fails must not be stood in for by one from an earlier submission.
+  // Old shards are removed, so that merge cannot take one in place of a shard that failed.
   std::vector<std::string> merge{"merge"};
   for (int64_t number = 1; number <= count; ++number) {
     std::filesystem::remove(merge.emplace_back(absl::StrCat(folder, number, ".jsonl")), error);
@@ -65,7 +66,7 @@ absl::StatusOr<Exit> SubmitToSlurm(const Shard& study, const CommandLine& comman
              absl::StrCat(program, " ", ShellWords(study.command), " --jobs ", ShellWord(jobs),
                           " --shard \"$SLURM_ARRAY_TASK_ID\"/", count, " --output ",
                           ShellWord(folder), "\"$SLURM_ARRAY_TASK_ID\".jsonl")));
-  // It runs even if a shard fails, and then says which.
+  // The merge runs even if a shard fails, so that it can say which shard is missing.
   PS_ASSIGN_OR_RETURN(
       const std::string merger,
       Sbatch({"--job-name=plugsched-merge", "--dependency=afterany:" + array, logs + "merge.log"},

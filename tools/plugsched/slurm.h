@@ -1,4 +1,5 @@
-// --slurm: the shards of a study as a job array, and a job that merges them.
+// Implements --slurm: submits the shards of a study as a job array, and then a job that merges
+// them.
 #pragma once
 
 #include "framework/study/shard/shard.h"

@@ -1,11 +1,11 @@
-// The files of tools/templates, which the build embeds.
+// Gives the files of tools/templates, which the build embeds in the program.
 #pragma once
 
 #include <string_view>
 
 namespace plugsched {
 
-// `path` is from that folder.
+// `path` is relative to that folder.
 std::string_view TemplateFile(std::string_view path);
 
 }  // namespace plugsched

@@ -1,4 +1,5 @@
-// What each verb of the program is made of.
+// Describes a verb of the program: its help, its options and the function that carries it out. Each
+// verb has a file in verbs/.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,8 @@ namespace plugsched {
 
 class CommandLine;
 
-// A verb that runs a command passes on its status, whatever that is.
+// The program's exit statuses. A verb that runs a command may also pass on any status of that
+// command.
 enum class Exit : uint8_t {
   kDone = 0,
   kCheckFailed = 1,

@@ -20,7 +20,7 @@ std::string TracePath(const std::string& given, const std::string& scheduler, si
   return runs == 1 ? path : path.replace_extension(scheduler + path.extension().string());
 }
 
-// The task that the workload is about, if that shows.
+// If the run ends with one particular task, the workload is taken to be about that task.
 std::string SubjectOf(const Workload& workload) {
   const bool one = std::ranges::count(workload.tasks, true, &TaskSpec::ends_run) == 1;
   return one ? std::ranges::find(workload.tasks, true, &TaskSpec::ends_run)->name : "";

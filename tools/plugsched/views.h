@@ -1,4 +1,4 @@
-// --html, --trace and --top: what watches a run, and the files that come of it.
+// Implements --html, --trace and --top: attaches observers to a run, and writes what they saw.
 #pragma once
 
 #include <memory>
@@ -17,14 +17,15 @@
 
 namespace plugsched {
 
-// One run: its warnings, its page if one is asked for, and its result.
+// Writes one run's warnings, its HTML page if one is asked for, and its result.
 absl::Status WriteRun(const WatchedRun& run, const Output& output, const CommandLine& command_line);
 
 // Writes the page, if one is asked for.
 absl::Status WriteHtml(const CommandLine& command_line,
                        const std::function<std::string(const std::string& command)>& page);
 
-// Several schedulers get a trace each, under names of their own.
+// Checks that each scheduler's trace can be written. With several schedulers, each trace gets its
+// own name.
 absl::Status CheckTracePaths(const CommandLine& command_line,
                              const std::vector<Contender>& contenders,
                              std::vector<std::string> inputs);
@@ -40,7 +41,7 @@ class Views {
     bool live = false;
   };
 
-  // What --top and --all-tasks ask for.
+  // Reads --top and --all-tasks.
   static absl::StatusOr<Wanted> SnapshotsFor(const CommandLine& command_line);
 
   static absl::StatusOr<Views> Open(const Wanted& wanted, const Topology& topology, int hz);
@@ -64,13 +65,14 @@ class Views {
   std::vector<Observer*> observers_;
 };
 
+// What the explanation of a run should be about.
 struct Question {
-  std::optional<std::string> task;  // if there is one, the run is explained; see Explainer
+  std::optional<std::string> task;  // if this is set, the run is explained; see Explainer
   size_t waits = 1;
 };
 
-// Runs a job again under the watchers that the options call for, if any do. It is one of `runs` in
-// the same output, and `result` is what it gave before.
+// Runs a job again with the observers that the options ask for, if any. `result` is what the job
+// gave before, and `runs` is the number of runs that share the output.
 absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t runs,
                                  const CommandLine& command_line, const Question& question = {});
 

@@ -36,11 +36,11 @@ ComparedTasks CompareTasks(const Comparison& comparison, const std::vector<Selec
     std::vector<std::optional<double>> values;
     for (size_t run = 0; run < comparison.runs.size(); ++run) {
       section.count = std::max(section.count, selections[run].tasks.size());
-      // A run that was cut short must not look quick or calm.
-      const bool void_run =
+      // A run that was cut short has no value here, since it could otherwise win by doing less.
+      const bool has_no_value =
           comparison.runs[run].cut_short && InfoOf(metric).better != Better::kNeither;
-      values.push_back(void_run ? std::nullopt
-                                : Measure(comparison.runs[run], metric, selections[run]));
+      values.push_back(has_no_value ? std::nullopt
+                                    : Measure(comparison.runs[run], metric, selections[run]));
       if (std::ssize(values) < comparison.seeds) continue;
       row.values.push_back(Spread::Of(values));
       values.clear();
@@ -61,9 +61,9 @@ std::vector<Metric> MetricsForRun(const Workload& workload) {
   return metrics;
 }
 
-// `spec` is the group's first.
+// `spec` is the first task of the group.
 std::vector<Metric> MetricsForGroup(const TaskSpec& spec, const Workload& workload) {
-  // A trace's tasks get the CPU time that they had, so their shares say little.
+  // A trace's tasks get their recorded CPU time under every scheduler, so their shares say little.
   if (workload.fidelity)
     return {Metric::kFinish, Metric::kWait, Metric::kLatencyP99, Metric::kMissed};
   std::vector<Metric> metrics;

@@ -1,4 +1,4 @@
-// Runs one workload under several schedulers, and lines up the figures that tell them apart.
+// Runs one workload under several schedulers, and puts their metrics side by side.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,4 @@
-// Schedulers side by side on one workload, each over the same seeds.
+// The result of `compare`: several schedulers on one workload, each with the same seeds.
 #pragma once
 
 #include <optional>
@@ -14,40 +14,45 @@
 
 namespace plugsched {
 
+// One row of the table.
 struct ComparedMetric {
   Metric metric = Metric::kFinish;
   std::vector<std::optional<Spread>> values;  // for each scheduler
-  std::vector<bool> best;      // or within the spread of it; all false if none is better
+  std::vector<bool> best;      // includes near ties; all false if no scheduler is better
   bool within_spread = false;  // the values differ, but no two by more than their spread
 };
 
+// One section of the table, about the whole run or about one group of tasks.
 struct ComparedTasks {
-  std::optional<std::string> group;  // nothing for the whole run
-  size_t count = 0;
-  double cpu_time = 0;  // of a group, in the first run
+  std::optional<std::string> group;  // empty for the whole run
+  size_t count = 0;                  // of tasks
+  double cpu_time = 0;               // of a group, in the first run
   std::vector<ComparedMetric> metrics;
 };
 
+// How a simulated figure compares with the published one.
 enum class Verdict : uint8_t {
   kPrediction,  // nothing was published
-  kSized,       // met, but the workload was fitted to it
+  kSized,       // it matches, but the workload was fitted to it
   kReproduced,
-  kDirectionOnly,  // missed, but in the published order among the figure's rows
+  kDirectionOnly,  // it misses, but the rows come in the published order
   kNotReproduced,
 };
 
+// One published value, with the simulated value beside it.
 struct CaseRow {
   FigureRow row;
   std::optional<double> simulated;
   Verdict verdict = Verdict::kPrediction;
 };
 
+// The rows that the source measured together, such as one time under each scheduler.
 struct CaseFigure {
   std::string label;
   std::vector<CaseRow> rows;
 };
 
-// A published case, simulated.
+// A published experiment, with our simulation of each of its figures.
 struct PublishedCase {
   std::string title;
   std::string source;
@@ -61,6 +66,7 @@ struct SchedulerFailure {
   std::string message;
 };
 
+// Everything that `compare` reports.
 struct Comparison {
   // Gives Aborted, with the messages of all the failures, if there are any.
   absl::Status FailureStatus() const {
@@ -74,7 +80,7 @@ struct Comparison {
   int seeds = 1;
   std::vector<RunResult> runs;          // by scheduler, then by seed
   std::vector<ComparedTasks> sections;  // the whole run, then each group
-  PublishedCase published;              // with no figures unless the workload is a case
+  PublishedCase published;              // has no figures unless the workload is a case
   std::optional<Ranking> ranking;       // if there is a goal
   std::vector<SchedulerFailure> failures;
 };

@@ -29,7 +29,7 @@ Row MetricRow(const std::string& label, const ComparedMetric& metric, bool with_
   return row;
 }
 
-// A trace may have hundreds of groups.
+// A trace may have hundreds of groups, so only groups with at least this much CPU time get rows.
 double ThresholdForRows(const Comparison& comparison) {
   std::vector<double> cpu_times;
   for (const ComparedTasks& section : comparison.sections) {
@@ -39,7 +39,7 @@ double ThresholdForRows(const Comparison& comparison) {
                           comparison.runs.front().fidelity ? kMaxTracedGroups : kMaxGroupsCompared);
 }
 
-// A run that ends by itself has an obvious winner.
+// If the workload ends by itself, the scheduler that finishes first wins.
 std::string Winner(const Comparison& comparison, const ComparedMetric& real) {
   std::vector<double> means;
   std::vector<std::string> winners;
@@ -57,7 +57,8 @@ std::string Winner(const Comparison& comparison, const ComparedMetric& real) {
                       FormatValue(100 * (*most / *least - 1), Unit::kPercent), " longer.");
 }
 
-// Otherwise, the extremes of a figure that users feel.
+// If the workload has a fixed duration, the verdict gives the extremes of a metric that users
+// notice.
 std::string Extremes(const Comparison& comparison, const ComparedMetric& metric) {
   const MetricInfo& info = InfoOf(metric.metric);
   std::vector<std::pair<double, std::string>> values;

@@ -1,4 +1,4 @@
-// A comparison of schedulers, for a person and for programs.
+// Writes a comparison of schedulers as text, Markdown or JSON.
 #pragma once
 
 #include <cstddef>
@@ -13,13 +13,13 @@ std::string ComparisonText(const Comparison& comparison, size_t width = kDefault
 std::string ComparisonMarkdown(const Comparison& comparison);
 std::string ComparisonJson(const Comparison& comparison);
 
-// Their parts.
+// These are the parts of those reports, which the HTML page uses too.
 std::string ComparisonHeading(const Comparison& comparison);
 std::string ComparisonVerdict(const Comparison& comparison);
 std::vector<Row> ComparisonRows(const Comparison& comparison);
 std::string ComparisonLegend(const Comparison& comparison);
 
-// The first of each kind that each scheduler gave.
+// Gives, for each scheduler, its first finding of each kind.
 std::vector<std::string> ComparisonFindings(const Comparison& comparison);
 
 }  // namespace plugsched

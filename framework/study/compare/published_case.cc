@@ -18,7 +18,7 @@ bool IsChosen(const FigureRow& row, const std::vector<Contender>& contenders) {
   });
 }
 
-// +1 if the source puts `row` clearly above `other`, -1 if clearly below, else 0.
+// Gives +1 if the source puts `row` clearly above `other`, -1 if clearly below, else 0.
 int PublishedOrder(const FigureRow& row, const FigureRow& other) {
   if (!row.reproduced || !other.reproduced) return 0;
   const auto extent = [](const FigureRow& of) {

@@ -1,4 +1,4 @@
-// Replays a published case: each of its figures, simulated, with a verdict.
+// Simulates each figure of a published case, and judges whether the simulation reproduces it.
 #pragma once
 
 #include <vector>

@@ -27,7 +27,7 @@ std::string Provenance(const PublishedCase& published) {
                                           : "");
 }
 
-// A reason that several rows share gets one note.
+// The rows of the table and its footnotes. Rows that share a reason share a footnote.
 struct Layout {
   explicit Layout(const PublishedCase& published) {
     for (const CaseFigure& figure : published.figures) {
@@ -106,15 +106,15 @@ void WritePublishedCase(JsonWriter& json, const PublishedCase& published) {
     json.Field("seeds", published.seeds);
     json.Objects("figures", published.figures, [&](const CaseFigure& figure) {
       json.Field("label", figure.label);
-      json.Objects("rows", figure.rows, [&](const CaseRow& replayed) {
-        const FigureRow& row = replayed.row;
+      json.Objects("rows", figure.rows, [&](const CaseRow& judged) {
+        const FigureRow& row = judged.row;
         json.Field("label", row.label);
         json.Field("scheduler", row.formula.terms.front().scheduler);
         json.Field("unit", NameOf(row.formula.unit()));
         json.Field("published", row.value);
         json.Field("published_text", row.published);
-        json.Field("simulated", replayed.simulated);
-        json.Field("verdict", NameOf(replayed.verdict));
+        json.Field("simulated", judged.simulated);
+        json.Field("verdict", NameOf(judged.verdict));
         json.Field("why", row.why);
       });
     });

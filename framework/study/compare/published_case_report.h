@@ -1,4 +1,4 @@
-// A published case: published beside simulated, with verdicts.
+// Writes a published case as a table of published and simulated values, with verdicts.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@ std::string PublishedCaseText(const PublishedCase& published, size_t width);
 std::string PublishedCaseMarkdown(const PublishedCase& published);
 std::string PublishedCaseCsv(const PublishedCase& published);
 
-// As the member "case".
+// Writes the member "case".
 void WritePublishedCase(JsonWriter& json, const PublishedCase& published);
 
 }  // namespace plugsched

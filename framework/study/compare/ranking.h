@@ -1,5 +1,6 @@
-// Ranks schedulers on a goal. A replayed trace has no randomness, so one run would rank accidents
-// of timing: each scheduler also gets runs in which every burst is changed a little.
+// Ranks schedulers on a goal. A workload may have no randomness, as a replayed trace has none, and
+// a single run would then rank accidents of timing. Each scheduler therefore also gets shaken runs,
+// in which the length of every burst is changed a little.
 #pragma once
 
 #include <vector>

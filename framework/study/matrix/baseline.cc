@@ -1,4 +1,4 @@
-// ChangesSince: two matrices, cell by cell.
+// Compares a matrix with its baseline, cell by cell. matrix.h declares ChangesSince.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -11,7 +11,7 @@
 namespace plugsched {
 namespace {
 
-// Infinity is stored as null.
+// A baseline stores infinity as null, so infinity is compared as no value.
 std::optional<double> Stored(const Reading& reading) {
   return reading.value && std::isfinite(*reading.value) ? reading.value : std::nullopt;
 }
@@ -40,7 +40,7 @@ std::string SpellingKey(const Reading& reading) {
   return key;
 }
 
-// Those that `one` has, and `other` was made without.
+// Reports the checks that `one` has and `other` lacks, unless `other` did not run.
 void AddLoneChecks(const Cell& one, const Cell& other, const char* words,
                    std::vector<std::string>& differences) {
   if (other.readings.empty()) return;

@@ -1,4 +1,4 @@
-// Reads what `matrix --format json` wrote.
+// Reads a baseline, which is a file that `matrix --format json` wrote.
 #pragma once
 
 #include <string>
@@ -9,8 +9,8 @@
 
 namespace plugsched {
 
-// Gives what two matrices are compared on: each cell's place, outcome, readings, the readings of
-// its checks, and the kinds of its findings.
+// Fills in only what two matrices are compared on: each cell's identity, outcome, readings, the
+// readings of its checks, and the kinds of its findings.
 absl::StatusOr<std::vector<Cell>> ReadBaselineFile(const std::string& path);
 
 }  // namespace plugsched

@@ -14,7 +14,7 @@ constexpr size_t kMaxGroupsRead = 50;
 
 Formula FormulaFor(Metric metric) { return {std::string(InfoOf(metric).name), {{metric}}}; }
 
-// The headline, then the figures that every run has.
+// Gives the workload's headline, and then the metrics that every run has.
 std::vector<Formula> ReadingsFor(const Workload& workload) {
   std::vector<Formula> formulas;
   if (workload.claims.headline) formulas.push_back(*workload.claims.headline);
@@ -62,8 +62,8 @@ Check Apply(const Expectation& expectation, const RunSet& runs, const Cell& cell
   return check;
 }
 
-absl::StatusOr<Cell> Judge(Cell cell, const MatrixRow& row,
-                           const std::vector<Contender>& contenders) {
+absl::StatusOr<Cell> RunCell(Cell cell, const MatrixRow& row,
+                             const std::vector<Contender>& contenders) {
   if (!row.skipped.empty()) {
     cell.outcome = Outcome::kSkipped;
     cell.note = row.skipped;
@@ -108,8 +108,9 @@ absl::StatusOr<Cell> Judge(Cell cell, const MatrixRow& row,
   return cell;
 }
 
-// A weakness need not show on every seed: it has gone only when it shows on none.
-void Conclude(std::span<Cell> seeds) {
+// Sets the outcome of each seed's cell. A known weakness need not show on every seed, so it counts
+// as gone only if it shows on none.
+void SetOutcomes(std::span<Cell> seeds) {
   for (Cell& cell : seeds) {
     for (size_t i = 0; i < cell.checks.size(); ++i) {
       Outcome& outcome = cell.checks[i].outcome;
@@ -143,12 +144,12 @@ absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
     }
   }
 
-  const auto judge = [&](size_t index) -> Reply {
+  const auto run_cell = [&](size_t index) -> Reply {
     const MatrixRow& row = rows[index / (contenders.size() * seeds)];
-    PS_ASSIGN_OR_RETURN(const Cell cell, Judge(matrix.cells[index], row, contenders));
+    PS_ASSIGN_OR_RETURN(const Cell cell, RunCell(matrix.cells[index], row, contenders));
     return Encode(cell);
   };
-  PS_RETURN_IF_ERROR(RunShard(matrix.cells.size(), judge, shard_run));
+  PS_RETURN_IF_ERROR(RunShard(matrix.cells.size(), run_cell, shard_run));
   for (const auto& [index, record] : shard_run.shard.records) {
     Cell& cell = matrix.cells[index];
     const absl::Status decoded = DecodeRecord(record, cell);
@@ -158,7 +159,7 @@ absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
     cell.note = std::string(decoded.message());
   }
   for (size_t first = 0; first < matrix.cells.size(); first += seeds) {
-    Conclude(std::span(matrix.cells).subspan(first, seeds));
+    SetOutcomes(std::span(matrix.cells).subspan(first, seeds));
   }
   return matrix;
 }

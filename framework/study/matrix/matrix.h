@@ -1,4 +1,5 @@
-// Runs every scheduler on every workload, and holds the results to the workloads' expectations.
+// Runs every scheduler on every workload, and checks the results against the workloads'
+// expectations.
 #pragma once
 
 #include <functional>
@@ -20,17 +21,17 @@ struct MatrixRow {
   bool checked = true;  // false if its expectations were written for another machine
   std::string skipped;  // why it cannot run here, if it cannot
 
-  // Words the command that repeats one cell of the row.
+  // Gives the command that repeats one cell of the row.
   std::function<std::string(const Job&)> command_for;
 };
 
-// A plugin at fault breaks only its own cells; bad input fails the whole matrix. Only the
-// cells of the shard_run's shard are judged.
+// Runs the cells that belong to the shard. A plugin's failure breaks only that plugin's cells, but
+// bad input fails the whole matrix.
 absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
                                  const std::vector<Contender>& contenders, int seeds,
                                  ShardRun& shard_run);
 
-// The cells that differ from those of `baseline`, or are in only one of the two.
+// Gives the cells that differ from their counterparts in `baseline`, or that have no counterpart.
 std::vector<CellChange> ChangesSince(const std::vector<Cell>& baseline,
                                      const std::vector<Cell>& cells);
 

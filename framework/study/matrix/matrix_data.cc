@@ -46,7 +46,7 @@ std::string JunitCase(const Cell& cell) {
   if (IsUnexpected(cell.outcome)) {
     const char* tag = cell.outcome == Outcome::kBroken ? "error" : "failure";
     absl::StrAppend(&text, "      <", tag, " type=\"", NameOf(cell.outcome), "\" message=\"",
-                    Xml(absl::StrJoin(Complaints(cell), "; ")),
+                    Xml(absl::StrJoin(DescribeUnexpected(cell), "; ")),
                     "\">To repeat it: ", Xml(cell.command), "</", tag, ">\n");
   } else if (cell.outcome == Outcome::kSkipped || cell.outcome == Outcome::kKnownWeakness) {
     const auto weak = std::ranges::find(cell.checks, Outcome::kKnownWeakness, &Check::outcome);

@@ -1,4 +1,4 @@
-// The matrix for programs.
+// Writes a matrix in the formats that programs read: JSON, CSV and JUnit XML.
 #pragma once
 
 #include <string>
@@ -11,10 +11,11 @@ namespace plugsched {
 // This is also what --baseline reads.
 std::string MatrixJson(const Matrix& matrix);
 
-// One row for each reading, check and finding of each cell.
+// Writes a row for each reading, check and finding of each cell.
 std::string MatrixCsv(const Matrix& matrix);
 
-// A suite for each workload and a test case for each cell. A known weakness counts as skipped.
+// Writes a suite for each workload and a test case for each cell. A known weakness counts as
+// skipped.
 std::string MatrixJunit(const Matrix& matrix);
 
 void WriteCell(JsonWriter& json, const Cell& cell);

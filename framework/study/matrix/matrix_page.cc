@@ -23,8 +23,9 @@ std::string MatrixHtml(const Matrix& matrix, const std::string& command) {
     std::ranges::stable_sort(seeds, std::greater(), &Cell::outcome);
     cells.insert(cells.end(), seeds.begin(), seeds.begin() + static_cast<ptrdiff_t>(seeds_kept));
     if (IsUnexpected(seeds.front().outcome) && frame.findings.size() < kMaxListed) {
-      frame.findings.push_back(absl::StrCat(Printable(seeds.front().Name()), ": ",
-                                            absl::StrJoin(Complaints(seeds.front()), "; ")));
+      frame.findings.push_back(
+          absl::StrCat(Printable(seeds.front().Name()), ": ",
+                       absl::StrJoin(DescribeUnexpected(seeds.front()), "; ")));
     }
   }
   if (seeds_kept < static_cast<size_t>(matrix.seeds)) {

@@ -1,4 +1,4 @@
-// The results of schedulers x workloads x machines x seeds.
+// The result of `matrix`: a cell for each combination of workload, machine, scheduler and seed.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@
 
 namespace plugsched {
 
-// Where several meet, the one listed last stands for them.
+// These are in order of severity. A cell takes the most severe outcome among its checks.
 enum class Outcome : uint8_t {
   kSkipped,    // the workload cannot run on this machine
   kUnchecked,  // it ran, and no expectation applies
@@ -33,13 +33,14 @@ inline std::string NameOf(Outcome outcome) {
 }
 inline bool IsUnexpected(Outcome outcome) { return outcome >= Outcome::kUnexpectedPass; }
 
+// One measured value of a cell.
 struct Reading {
   std::string name;
   Unit unit = Unit::kCount;
   std::optional<double> value;
 };
 
-// One expectation, applied.
+// The result of testing one expectation in one cell.
 struct Check {
   Reading reading;  // named by the expectation's text
   Outcome outcome = Outcome::kPassed;
@@ -47,6 +48,7 @@ struct Check {
   std::string weakness;  // the reason, if it is known to fail
 };
 
+// One scheduler on one workload, machine and seed.
 struct Cell {
   std::string workload;  // a short name
   std::string file;
@@ -82,15 +84,17 @@ inline void Walk(Codec& codec, Cell& cell) {
   codec(cell.outcome, cell.note, cell.readings, cell.checks, cell.findings, cell.warnings);
 }
 
+// How a cell differs from the baseline, which is the saved result of an earlier matrix.
 struct CellChange {
   enum class Kind : uint8_t { kChanged, kNew, kNotRun };
 
   std::string cell;
   Kind kind = Kind::kChanged;
   std::vector<std::string> differences;
-  size_t slight = 0;  // how many of them, at the end, are of a figure that moved by under 1%
+  size_t slight = 0;  // this many differences, listed last, are changes of under 1%
 };
 
+// Everything that `matrix` reports.
 struct Matrix {
   std::vector<std::string> schedulers;
   int seeds = 1;

@@ -14,21 +14,23 @@
 namespace plugsched {
 namespace {
 
-struct Look {
+struct OutcomeLabel {
   const char* symbol;
   const char* words;
 };
 
-// In the order of Outcome.
-constexpr std::array<Look, 7> kLooks{{{"n/a", "skipped"},
-                                      {"-", "with nothing to check"},
-                                      {"ok", "passed"},
-                                      {"w", "with a known weakness"},
-                                      {"XP", "passed although known to fail"},
-                                      {"F", "failed"},
-                                      {"ERR", "broken by the plugin"}}};
+// These are in the order of Outcome.
+constexpr std::array<OutcomeLabel, 7> kOutcomeLabels{{{"n/a", "skipped"},
+                                                      {"-", "with nothing to check"},
+                                                      {"ok", "passed"},
+                                                      {"w", "with a known weakness"},
+                                                      {"XP", "passed although known to fail"},
+                                                      {"F", "failed"},
+                                                      {"ERR", "broken by the plugin"}}};
 
-const Look& LookOf(Outcome outcome) { return kLooks[static_cast<size_t>(outcome)]; }
+const OutcomeLabel& LabelOf(Outcome outcome) {
+  return kOutcomeLabels[static_cast<size_t>(outcome)];
+}
 
 // The cells of one scheduler in one row, over the seeds.
 using Square = std::span<const Cell>;
@@ -77,7 +79,7 @@ std::string OutcomeGrid(const Matrix& matrix) {
     return text + std::string(width - WidthOf(text), ' ');
   };
   const std::vector<Row> rows =
-      GridOf(matrix, false, [](Square square) { return LookOf(WorstOf(square)).symbol; });
+      GridOf(matrix, false, [](Square square) { return LabelOf(WorstOf(square)).symbol; });
   size_t label_width = 0;
   for (const Row& row : rows)
     label_width = std::max(label_width, WidthOf(Printable(row.front())) + 2);
@@ -96,24 +98,24 @@ std::string OutcomeGrid(const Matrix& matrix) {
   return text;
 }
 
-std::map<Outcome, int> Census(const Matrix& matrix) {
-  std::map<Outcome, int> census;
-  for (const Cell& cell : matrix.cells) ++census[cell.outcome];
-  return census;
+std::map<Outcome, int> CountOutcomes(const Matrix& matrix) {
+  std::map<Outcome, int> counts;
+  for (const Cell& cell : matrix.cells) ++counts[cell.outcome];
+  return counts;
 }
 
-std::string Surprises(const Matrix& matrix, size_t width) {
+std::string UnexpectedResults(const Matrix& matrix, size_t width) {
   std::string text;
   for (const Cell& cell : matrix.cells) {
     if (!IsUnexpected(cell.outcome)) continue;
-    absl::StrAppend(&text, "\n", LookOf(cell.outcome).symbol, "  ", Printable(cell.Name()), "\n");
-    for (const std::string& complaint : Complaints(cell)) text += Wrapped("    ", complaint, width);
+    absl::StrAppend(&text, "\n", LabelOf(cell.outcome).symbol, "  ", Printable(cell.Name()), "\n");
+    for (const std::string& line : DescribeUnexpected(cell)) text += Wrapped("    ", line, width);
     absl::StrAppend(&text, "    To repeat it: ", cell.command, "\n");
   }
   return text;
 }
 
-// Each is a line, and then those that stand under it.
+// Each Row holds a line, followed by the lines that are indented under it.
 std::vector<Row> ChangeLines(const std::vector<CellChange>& changes, size_t cells) {
   std::vector<Row> lines;
   for (const CellChange& change : changes) {
@@ -164,7 +166,7 @@ std::vector<Row> WeaknessRows(const Matrix& matrix) {
 
 }  // namespace
 
-std::vector<std::string> Complaints(const Cell& cell) {
+std::vector<std::string> DescribeUnexpected(const Cell& cell) {
   if (cell.outcome == Outcome::kBroken) return {cell.note.substr(0, cell.note.find('\n'))};
   std::vector<std::string> lines;
   for (const Check& check : cell.checks) {
@@ -185,9 +187,9 @@ std::vector<std::string> Complaints(const Cell& cell) {
 
 std::string MatrixSummary(const Matrix& matrix) {
   std::vector<std::string> parts;
-  for (const auto& [outcome, count] : Census(matrix)) {
+  for (const auto& [outcome, count] : CountOutcomes(matrix)) {
     parts.push_back(
-        absl::StrCat(count, " ", LookOf(outcome).words, " (", LookOf(outcome).symbol, ")"));
+        absl::StrCat(count, " ", LabelOf(outcome).words, " (", LabelOf(outcome).symbol, ")"));
   }
   return absl::StrCat(Counted(std::ssize(matrix.cells), "cell"), ": ", absl::StrJoin(parts, ", "));
 }
@@ -196,7 +198,7 @@ std::string MatrixText(const Matrix& matrix, bool with_values, size_t width) {
   std::string text = OutcomeGrid(matrix);
   if (with_values)
     text += "\n" + ColumnsWithin(width, Headed(matrix, GridOf(matrix, true, HeadlineOf)), "<>");
-  text += Surprises(matrix, width);
+  text += UnexpectedResults(matrix, width);
   if (matrix.changes) {
     text += "\nSince the baseline\n";
     for (const Row& lines : ChangeLines(*matrix.changes, matrix.cells.size())) {
@@ -213,16 +215,16 @@ std::string MatrixMarkdown(const Matrix& matrix) {
     const Outcome worst = WorstOf(square);
     return worst == Outcome::kPassed || worst == Outcome::kUnchecked
                ? HeadlineOf(square)
-               : absl::StrCat(HeadlineOf(square), " (", LookOf(worst).symbol, ")");
+               : absl::StrCat(HeadlineOf(square), " (", LabelOf(worst).symbol, ")");
   });
   std::string text =
       absl::StrCat(MarkdownTable(Headed(matrix, grid), "<>"), "\n", MatrixSummary(matrix), ".\n");
-  std::vector<Row> surprises{{"cell", "what happened", "to repeat it"}};
+  std::vector<Row> unexpected{{"cell", "what happened", "to repeat it"}};
   for (const Cell& cell : matrix.cells) {
-    for (const std::string& line : Complaints(cell))
-      surprises.push_back({cell.Name(), line, cell.command});
+    for (const std::string& line : DescribeUnexpected(cell))
+      unexpected.push_back({cell.Name(), line, cell.command});
   }
-  if (surprises.size() > 1) text += "\n## Unexpected results\n\n" + MarkdownTable(surprises, "<");
+  if (unexpected.size() > 1) text += "\n## Unexpected results\n\n" + MarkdownTable(unexpected, "<");
   if (const std::vector<Row> rows = WeaknessRows(matrix); rows.size() > 1) {
     text += "\n## Known weaknesses\n\n" + MarkdownTable(rows, "<");
   }

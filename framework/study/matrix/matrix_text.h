@@ -1,4 +1,4 @@
-// The matrix for a person: on a terminal, and as Markdown.
+// Writes a matrix for people to read, on a terminal or as Markdown.
 #pragma once
 
 #include <cstddef>
@@ -13,10 +13,10 @@ namespace plugsched {
 std::string MatrixText(const Matrix& matrix, bool with_values, size_t width);
 std::string MatrixMarkdown(const Matrix& matrix);
 
-// What went against expectation in a cell, a line each.
-std::vector<std::string> Complaints(const Cell& cell);
+// Gives a line for each unexpected result in the cell.
+std::vector<std::string> DescribeUnexpected(const Cell& cell);
 
-// "260 cells: 231 passed, 29 known weaknesses".
+// Counts the outcomes, as in "260 cells: 231 passed (ok), 29 with a known weakness (w)".
 std::string MatrixSummary(const Matrix& matrix);
 
 }  // namespace plugsched

@@ -1,5 +1,5 @@
-// A study is many pieces of work that do not depend on each other. A shard holds the answers to
-// every Nth of them.
+// A matrix or a sweep consists of many independent jobs. A shard holds the results of every Nth
+// job, so that the jobs can be divided among machines, or resumed after a kill.
 #pragma once
 
 #include <cstddef>
@@ -12,20 +12,20 @@ namespace plugsched {
 
 inline constexpr int kMaxShards = 10'000;
 
-// Fields of text, whose meaning is the study's.
+// The stored result of one job, as text fields. The study decides what the fields mean.
 using ShardRecord = std::vector<std::string>;
 
 struct Shard {
-  bool Owns(size_t record) const { return static_cast<int>(record % count) == number - 1; }
+  bool Owns(size_t job) const { return static_cast<int>(job % count) == number - 1; }
 
-  std::vector<std::string> command;  // the verb and words of the whole study
-  std::string folder;                // where that was given
+  std::vector<std::string> command;  // the verb and arguments of the whole study
+  std::string folder;                // the folder in which the command ran
   std::string study;                 // a digest of the command and its files
-  std::string program;               // the version that made it
-  int number = 1;                    // from 1
+  std::string program;               // the version of plugsched that made the shard
+  int number = 1;                    // counts from 1
   int count = 1;
   size_t jobs_in_study = 0;
-  std::map<size_t, ShardRecord> records;
+  std::map<size_t, ShardRecord> records;  // by job
 };
 
 }  // namespace plugsched

@@ -35,7 +35,7 @@ absl::Status ReadRecord(const Node& line, Shard& shard) {
   PS_ASSIGN_OR_RETURN(ShardRecord record, line.Strings("fields"));
   const bool sound = index < shard.jobs_in_study && shard.Owns(index) && !record.empty() &&
                      shard.records.emplace(index, std::move(record)).second;
-  return sound ? absl::OkStatus() : BadInput("not its piece");
+  return sound ? absl::OkStatus() : BadInput("not one of its jobs");
 }
 
 std::string Difference(const Shard& shard, const Shard& other) {
@@ -48,7 +48,7 @@ std::string Difference(const Shard& shard, const Shard& other) {
   if (shard.program != other.program)
     return absl::StrCat("version ", Printable(shard.program), " made it, not ",
                         Printable(other.program));
-  return "its files had other contents";
+  return "it was made from files with different contents";
 }
 
 absl::StatusOr<Shard> ReadWholeShard(const std::string& path) {
@@ -85,7 +85,7 @@ absl::StatusOr<Shard> ParseShard(const std::string& text, const std::string& fil
 }
 
 absl::StatusOr<Shard> JoinShardFiles(const std::vector<std::string>& paths) {
-  // Shards of one study, by their numbers.
+  // The shards that belong to one study, with their files by shard number.
   struct Set {
     Shard whole;
     std::multimap<int, std::string> files;
@@ -109,18 +109,19 @@ absl::StatusOr<Shard> JoinShardFiles(const std::vector<std::string>& paths) {
   }
   if (sets.empty()) return BadInput(absl::StrJoin(faults, "\n"));
 
-  Set& chief = *std::ranges::max_element(sets, {}, [](const Set& set) { return set.files.size(); });
+  Set& largest =
+      *std::ranges::max_element(sets, {}, [](const Set& set) { return set.files.size(); });
   for (const Set& set : sets) {
     for (const auto& file : set.files) {
-      if (&set == &chief) break;
+      if (&set == &largest) break;
       faults.push_back(absl::StrCat(file.second, " is from another study than ",
-                                    chief.files.begin()->second, ": ",
-                                    Difference(set.whole, chief.whole)));
+                                    largest.files.begin()->second, ": ",
+                                    Difference(set.whole, largest.whole)));
     }
   }
-  for (int number = 1; number <= chief.whole.count; ++number) {
-    const auto [first, end] = chief.files.equal_range(number);
-    const std::string name = absl::StrCat("shard ", number, "/", chief.whole.count);
+  for (int number = 1; number <= largest.whole.count; ++number) {
+    const auto [first, end] = largest.files.equal_range(number);
+    const std::string name = absl::StrCat("shard ", number, "/", largest.whole.count);
     if (first == end) faults.push_back(name + " is missing");
     for (auto other = first; other != end; ++other) {
       if (other != first)
@@ -129,8 +130,8 @@ absl::StatusOr<Shard> JoinShardFiles(const std::vector<std::string>& paths) {
     }
   }
   if (!faults.empty()) return BadInput(absl::StrJoin(faults, "\n"));
-  chief.whole.number = chief.whole.count = 1;
-  return std::move(chief.whole);
+  largest.whole.number = largest.whole.count = 1;
+  return std::move(largest.whole);
 }
 
 }  // namespace plugsched

@@ -1,4 +1,4 @@
-// Reads shards, and joins them.
+// Reads shard files, and joins the shards of one study.
 #pragma once
 
 #include <string>
@@ -9,10 +9,11 @@
 
 namespace plugsched {
 
-// It need not have all its pieces.
+// Accepts a shard that still lacks some of its records, as a checkpoint does.
 absl::StatusOr<Shard> ParseShard(const std::string& text, const std::string& file);
 
-// The whole study as one shard; or an error that names each file at fault, and what is missing.
+// Gives the whole study as one shard. The error names each file that is at fault, and each shard
+// that is missing.
 absl::StatusOr<Shard> JoinShardFiles(const std::vector<std::string>& paths);
 
 }  // namespace plugsched

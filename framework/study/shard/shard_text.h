@@ -1,4 +1,5 @@
-// A shard as lines of JSON: a heading, and then one for each piece, so that it can grow safely.
+// Writes a shard as lines of JSON: a heading, and then one line for each job, so that a checkpoint
+// can be appended to safely. The stored keys call a job a "piece".
 #pragma once
 
 #include <string>

@@ -21,28 +21,29 @@ absl::StatusOr<PluginSettings> SettingsUnder(const SweepPlan& plan, const SweepS
                     job.workload->hz);
 }
 
-// The best of many is partly the luckiest, and may owe its place to the phase of the tick. So the
-// fresh runs are also shaken.
-absl::Status Confirm(const SweepPlan& plan, std::vector<SweepSetting> rivals, SweepVerdict& verdict,
-                     const JobRunner& runner) {
-  const SweepSetting usual{verdict.winner.scheduler, {}, verdict.cpus};
-  if (!verdict.winner.tunables.empty()) rivals.push_back(usual);
+// The best of many settings may only have been lucky with its seeds, or with the phase of the tick.
+// The finalists therefore run again on fresh seeds, and those runs are shaken.
+absl::Status Confirm(const SweepPlan& plan, std::vector<SweepSetting> finalists,
+                     SweepVerdict& verdict, const JobRunner& runner) {
+  const SweepSetting defaults{verdict.winner.scheduler, {}, verdict.cpus};
+  if (!verdict.winner.tunables.empty()) finalists.push_back(defaults);
   const int seeds = std::max(kFewestFreshSeeds, static_cast<int>(plan.sweep.seeds.size()));
   const uint64_t first_seed = std::ranges::max(plan.sweep.seeds) + 1;
   std::vector<Placing> placings;
-  for (const SweepSetting& rival : rivals) {
-    Contender contender{plan.plugins.at(rival.scheduler)};
+  for (const SweepSetting& finalist : finalists) {
+    Contender contender{plan.plugins.at(finalist.scheduler)};
     std::vector<Job> jobs;
     for (int offset = 0; offset < seeds; ++offset)
-      jobs.emplace_back(plan.JobFor(rival, contender, first_seed + offset)).shake = kDefaultShake;
+      jobs.emplace_back(plan.JobFor(finalist, contender, first_seed + offset)).shake =
+          kDefaultShake;
     PS_ASSIGN_OR_RETURN(const std::vector<RunResult> results, runner.RunAll(jobs));
     std::vector<std::optional<double>> values(seeds);
     std::ranges::transform(results, values.begin(), [&](const RunResult& result) {
       return verdict.ranking.goal.In(result);
     });
     placings.push_back(
-        {rival.Name() +
-             (rival.tunables.empty() && !verdict.winner.tunables.empty() ? " (defaults)" : ""),
+        {finalist.Name() +
+             (finalist.tunables.empty() && !verdict.winner.tunables.empty() ? " (defaults)" : ""),
          Spread::Of(values)});
   }
   verdict.confirmation = Ranking::Of(verdict.ranking.goal, seeds, placings);
@@ -77,10 +78,10 @@ absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep
     if (!tunable.original.empty())
       verdict.originals.push_back(tunable.original + "=" + setting.value);
   }
-  std::vector<SweepSetting> rivals(std::min(order.size(), kMaxFinalists));
-  for (size_t place = 0; place < rivals.size(); ++place)
-    rivals[place] = *by_name[order[place].name];
-  PS_RETURN_IF_ERROR(Confirm(plan, rivals, verdict, runner));
+  std::vector<SweepSetting> finalists(std::min(order.size(), kMaxFinalists));
+  for (size_t place = 0; place < finalists.size(); ++place)
+    finalists[place] = *by_name[order[place].name];
+  PS_RETURN_IF_ERROR(Confirm(plan, finalists, verdict, runner));
   return verdict;
 }
 
@@ -95,7 +96,7 @@ absl::StatusOr<std::vector<std::string>> TrySettings(const SweepPlan& plan) {
     const auto [first, differs] = by_effect.try_emplace(effect, &setting);
     if (differs || !warnings.empty()) continue;
     warnings.push_back(
-        absl::StrCat(setting.Name(), " puts the same values in force as ", first->second->Name(),
+        absl::StrCat(setting.Name(), " has the same effect as ", first->second->Name(),
                      "; the scheduler rounds them, or one tunable overrides another"));
   }
   return warnings;

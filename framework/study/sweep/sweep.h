@@ -1,4 +1,5 @@
-// Runs one workload under many settings, ranks them, and tries the winner again.
+// Runs one workload under many settings and ranks them. The best settings then run again on fresh
+// seeds, to confirm the winner.
 #pragma once
 
 #include <map>
@@ -10,11 +11,13 @@
 
 namespace plugsched {
 
+// All that a sweep needs before it starts.
 struct SweepPlan {
+  // Sets the tunables of `contender`, which the job then points to.
   Job JobFor(const SweepSetting& setting, Contender& contender, uint64_t seed) const;
   size_t runs() const { return sweep.settings.size() * sweep.seeds.size(); }
 
-  Sweep sweep;                        // with no runs and no verdicts
+  Sweep sweep;                        // as yet without runs or verdicts
   std::map<int, Workload> workloads;  // by number of CPUs
   std::map<std::string, Plugin> plugins;
 };
@@ -30,10 +33,10 @@ absl::Status CheckSweepSize(size_t runs);
 // Refuses the plan if any of its runs could not start, and otherwise gives warnings about it.
 absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan, const JobRunner& runner);
 
-// Makes the runs of the shard_run's shard.
+// Makes the runs that belong to the shard.
 absl::Status RunSweep(const SweepPlan& plan, ShardRun& shard_run);
 
-// From a shard that has every run.
+// Ranks the settings and confirms the winners. The shard must hold every run.
 absl::StatusOr<Sweep> ConcludeSweep(const SweepPlan& plan, const Shard& shard,
                                     const JobRunner& runner);
 

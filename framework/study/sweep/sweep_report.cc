@@ -21,7 +21,7 @@ std::string SweepHeading(const Sweep& sweep) {
                       Counted(std::ssize(sweep.seeds), "seed"));
 }
 
-// With its unit, as results name their fields.
+// A column's name ends in its unit, as the JSON keys of a run do.
 std::string ColumnName(const MetricInfo& info) {
   const bool has_unit = info.unit == Unit::kTime || info.unit == Unit::kPercent;
   return std::string(info.name) + (has_unit ? "_" + NameOf(info.unit) : "");
@@ -102,7 +102,8 @@ PageTable ConfirmationTable(const SweepVerdict& verdict) {
           RankingRows(verdict.confirmation, "setting"), ""};
 }
 
-// For the goal and each metric, a mean and a deviation; or neither.
+// Gives a mean and a deviation for the goal and for each metric. A pair is empty if there is no
+// value.
 std::vector<std::vector<double>> SpreadsOf(const Sweep& sweep, size_t index) {
   std::vector<std::vector<double>> spreads;
   for (int figure = sweep.goal ? -1 : 0; figure < std::ssize(kSweptMetrics); ++figure) {
@@ -118,7 +119,7 @@ std::vector<std::vector<double>> SpreadsOf(const Sweep& sweep, size_t index) {
   return spreads;
 }
 
-// The first thing that varies goes along the chart, and the rest tell its lines apart.
+// The first quantity that varies goes on the x axis. Each combination of the others gets a line.
 void WritePlot(JsonWriter& json, const Sweep& sweep) {
   const auto distinct = [&](auto reading) {
     std::set<decltype(reading(sweep.settings[0]))> values;

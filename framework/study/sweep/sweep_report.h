@@ -1,4 +1,4 @@
-// A sweep, in each format.
+// Writes a sweep as text, Markdown, CSV, JSON or an HTML page.
 #pragma once
 
 #include <string>
@@ -7,10 +7,10 @@
 
 namespace plugsched {
 
-// Its heading, and the rankings if it has a goal.
+// Gives the heading, and the rankings if the sweep has a goal.
 std::string SweepSummary(const Sweep& sweep, size_t width);
 
-// That, and the runs if they are few or there is no goal.
+// Gives the summary, followed by the runs if they are few or there is no goal.
 std::string SweepText(const Sweep& sweep, size_t width);
 
 std::string SweepMarkdown(const Sweep& sweep);

@@ -1,4 +1,5 @@
-// The results of one workload under many settings: schedulers x tunables x numbers of CPUs x seeds.
+// The result of `sweep`: one workload under each combination of scheduler, tunables, number of CPUs
+// and seed.
 #pragma once
 
 #include <array>
@@ -14,15 +15,16 @@ namespace plugsched {
 
 inline constexpr int64_t kMaxSweepRuns = 100'000;
 
-// What is kept of every run. Shards store the values in this order.
+// These metrics are kept from every run. Shards store the values in this order.
 inline constexpr std::array kSweptMetrics{
     Metric::kFinish,     Metric::kReal,        Metric::kUtilisation, Metric::kFairness,
     Metric::kWait,       Metric::kLongestWait, Metric::kLatencyMean, Metric::kLatencyP50,
     Metric::kLatencyP99, Metric::kLatencyMax,  Metric::kMissed,      Metric::kLoops,
     Metric::kSwitches,   Metric::kMigrations};
 
+// One combination of scheduler, tunables and number of CPUs.
 struct SweepSetting {
-  // As on a command line, without "cpusched=".
+  // Gives the setting as a command line has it, but without "cpusched=".
   std::string Name() const {
     std::string name;
     for (const Setting& tunable : tunables)
@@ -32,10 +34,11 @@ struct SweepSetting {
   }
 
   std::string scheduler;
-  std::vector<Setting> tunables;  // without its name in front
+  std::vector<Setting> tunables;  // without the scheduler's name in front
   int cpus = 1;
 };
 
+// What is kept from the run of one setting on one seed.
 struct SweepRun {
   bool cut_short = false;
   std::optional<double> goal;
@@ -50,18 +53,19 @@ inline void Walk(Codec& codec, SweepRun& run) {
   codec(run.cut_short, run.goal, run.values, run.findings, run.warnings);
 }
 
-// Settings are ranked apart for each number of CPUs.
+// The ranking and the winner for one number of CPUs.
 struct SweepVerdict {
   int cpus = 1;
   Ranking ranking;
   SweepSetting winner;
-  std::vector<std::string> originals;  // its tunables under the original's names
+  std::vector<std::string> originals;  // the winner's tunables, as the real kernel names them
 
-  // The best few and the winner's defaults, on seeds that the sweep did not use.
+  // Ranks the best few settings and the winner's defaults on seeds that the sweep did not use.
   Ranking confirmation;
   bool confirmed = false;
 };
 
+// Everything that `sweep` reports.
 struct Sweep {
   const SweepRun& RunOf(size_t setting, size_t seed) const {
     return runs[setting * seeds.size() + seed];

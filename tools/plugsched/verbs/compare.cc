@@ -179,7 +179,7 @@ Verb CompareVerb() {
       .description =
           "Simulates a workload under the named schedulers, or under all, and puts the results "
           "side by side. With several seeds it shows the spread of each figure, and says when a "
-          "difference is within it. For a published case it adds the published figures. With "
+          "difference could be chance. For a published case it adds the published figures. With "
           "--goal it ranks them on one figure.",
       .examples = {"configs/cases/nine-on-eight.toml cpusched=4bsd,ule --seeds 20",
                    "configs/traces/build.trace --goal finish",

@@ -51,16 +51,17 @@ Verb ExplainVerb() {
       .summary = "say why a task waited",
       .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [--task NAME] [options]",
       .description =
-          "Shows a task's worst waits: who ran instead and at what priority, whether a CPU that it "
-          "may use was idle, who held the lock, and the scheduler's own reasons.",
+          "Shows a task's longest waits. For each wait it says which tasks ran instead and at what "
+          "priority, whether a CPU that the task may use was idle, which task held the lock, and "
+          "what reasons the scheduler gave.",
       .examples = {"configs/cases/transcode-against-dd.toml cpusched=ingosched --task dd"},
-      .options =
-          Joined({{SchedulerOption(),
-                   {"task", "NAME", "a task or a group (the task that waited most for a CPU)"},
-                   {"waits", "N", "how many waits to show (3)"}},
-                  SimulationOptions(),
-                  {VariantOption(), HtmlOption(), TraceOption()},
-                  Output::Options(PlainFormats())}),
+      .options = Joined(
+          {{SchedulerOption(),
+            {"task", "NAME", "the task or group to explain (the task that waited most for a CPU)"},
+            {"waits", "N", "how many waits to show (3)"}},
+           SimulationOptions(),
+           {VariantOption(), HtmlOption(), TraceOption()},
+           Output::Options(PlainFormats())}),
       .run = Explain};
 }
 

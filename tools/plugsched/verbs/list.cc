@@ -46,7 +46,7 @@ absl::StatusOr<Exit> List(const CommandLine& command_line) {
 Verb ListVerb() {
   return {
       .name = "list",
-      .summary = "the schedulers; with a name, its tunables",
+      .summary = "list the schedulers, or the tunables of one",
       .arguments = "[NAME] [options]",
       .description =
           "Lists the built-in schedulers, and how close each is to its original. Given a name or "

@@ -59,9 +59,9 @@ absl::StatusOr<MatrixRow> RowFor(const std::string& name, const Workload& own,
   PS_RETURN_IF_ERROR(ApplyOverrides(machine.command_line, row.workload));
   row.checked = row.workload.machine == own.machine || own.machine.file.empty();
   if (const absl::Status fit = Preflight(row.workload); !fit.ok()) {
-    Workload at_home = row.workload;
-    at_home.machine = own.machine;
-    if (!Preflight(at_home).ok()) return fit;
+    Workload on_own_machine = row.workload;
+    on_own_machine.machine = own.machine;
+    if (!Preflight(on_own_machine).ok()) return fit;
     row.skipped = std::string(fit.message());
   }
   row.command_for = [words = machine.command_line](const Job& job) {
@@ -141,27 +141,27 @@ absl::StatusOr<Exit> PerformMatrix(const CommandLine& command_line, const Shard*
     return MatrixHtml(matrix, "plugsched " + ShellWords(shard_run.shard.command));
   }));
   PS_RETURN_IF_ERROR(output.Write(Render(matrix, command_line, output)));
-  const bool surprised = std::ranges::any_of(matrix.cells, IsUnexpected, &Cell::outcome);
-  // A log should show what happened, wherever the results went.
+  const bool any_unexpected = std::ranges::any_of(matrix.cells, IsUnexpected, &Cell::outcome);
+  // A CI log should show what happened, even if the results went to a file.
   const bool lacks_changes =
       baseline && (output.format() == Format::kCsv || output.format() == Format::kJunit);
   if (command_line.Has("output") || lacks_changes ||
-      (surprised && output.format() != Format::kTable)) {
+      (any_unexpected && output.format() != Format::kTable)) {
     std::cerr << MatrixText(matrix, false, kDefaultWidth);
   }
-  return surprised ? Exit::kCheckFailed : Exit::kDone;
+  return any_unexpected ? Exit::kCheckFailed : Exit::kDone;
 }
 
 Verb MatrixVerb() {
   return {
       .name = "matrix",
-      .summary = "every scheduler on every workload, with expectations",
+      .summary = "test every scheduler on every workload",
       .arguments = "[FILE|DIR...] [cpusched=NAME,...] [NAME.tunable=VALUE...] [options]",
       .description =
-          "Runs schedulers x workloads x machines x seeds, and holds each cell to the "
-          "expectations in its workload file. It exits 1 on an unexpected result. With no file "
-          "it takes the folder \"configs\". --cpus takes lists and ranges, as in sweep, and "
-          "--machine a list.",
+          "Runs every combination of scheduler, workload, machine and seed, and checks each result "
+          "against the expectations in its workload file. It exits 1 on an unexpected result. With "
+          "no file, it runs the folder \"configs\". --cpus takes lists and ranges, as in sweep, "
+          "and --machine takes a list.",
       .examples =
           {"configs/workloads/nice-ladder.toml --values",
            "configs/workloads/pipeline.toml cpusched=cfs,ule --cpus 1,4 --seeds 3 -o junit.xml"},

@@ -51,9 +51,9 @@ Verb MergeVerb() {
       .summary = "join the shards of a sweep or a matrix",
       .arguments = "SHARD... [options]",
       .description =
-          "Gives exactly what the whole sweep or matrix gives on one machine. It names any shard "
-          "that is missing, repeated or from another study. The study's files must be at hand: "
-          "here, or where the shards were made.",
+          "Gives exactly the output that the whole sweep or matrix would give on one machine. It "
+          "names any shard that is missing, repeated or from another study. The study's input "
+          "files must still exist, in this folder or in the folder where the shards were made.",
       .examples = {"1.jsonl 2.jsonl -o sweep.csv"},
       .options = Joined({{JobsOption(), NoWorkloadPluginsOption()},
                          IsolationFlags(),

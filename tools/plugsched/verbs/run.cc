@@ -29,27 +29,27 @@ absl::StatusOr<Exit> Run(const CommandLine& command_line) {
 }  // namespace
 
 Verb RunVerb() {
-  return {
-      .name = "run",
-      .summary = "simulate a workload under one scheduler",
-      .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [options]",
-      .description =
-          "Simulates a TOML workload, an rt-app file or a kernel trace under one scheduler, "
-          "and shows what each "
-          "task got. NAME is a built-in scheduler or, with a slash, a plugin file. The default "
-          "is the workload's own, or else " +
-          DefaultPluginName() + ".",
-      .examples =
-          {"configs/cases/nine-on-eight.toml cpusched=ule ule.balance_interval=16",
-           "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json",
-           "configs/workloads/desktop.toml --top 5s --html desktop.html --trace desktop.trace"},
-      .options = Joined({{SchedulerOption()},
-                         SimulationOptions(),
-                         {VariantOption(),
-                          {"live", "", "play it as real threads on this machine; it needs root"}},
-                         RunViewOptions(),
-                         Output::Options(PlainFormats())}),
-      .run = Run};
+  return {.name = "run",
+          .summary = "simulate a workload under one scheduler",
+          .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [options]",
+          .description =
+              "Simulates a TOML workload, an rt-app file or a kernel trace under one scheduler, "
+              "and shows what each "
+              "task got. NAME is a built-in scheduler or, with a slash, a plugin file. The default "
+              "is the workload's own, or else " +
+              DefaultPluginName() + ".",
+          .examples =
+              {"configs/cases/nine-on-eight.toml cpusched=ule ule.balance_interval=16",
+               "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json",
+               "configs/workloads/desktop.toml --top 5s --html desktop.html --trace desktop.trace"},
+          .options = Joined(
+              {{SchedulerOption()},
+               SimulationOptions(),
+               {VariantOption(),
+                {"live", "", "run the workload as real threads on this machine; this needs root"}},
+               RunViewOptions(),
+               Output::Options(PlainFormats())}),
+          .run = Run};
 }
 
 }  // namespace plugsched

@@ -144,9 +144,8 @@ Verb SweepVerb() {
       .description =
           "Runs every combination of schedulers, tunables, numbers of CPUs and seeds. Tunables, "
           "--cpus and --seed take lists and ranges: 4,12,25 or 1..8 or 10..100:10 or 1..64:x2. "
-          "With "
-          "--goal it ranks the settings, and confirms the winner on fresh seeds. If it is killed, "
-          "the same command goes on where it was.",
+          "With --goal it ranks the settings, and confirms the winner on fresh seeds. If a sweep "
+          "is killed, run the same command again to resume.",
       .examples = {"configs/cases/nine-on-eight.toml ule.balance_interval=4..256:x4 --seeds 3 "
                    "--goal finish",
                    "configs/workloads/desktop.toml cpusched=cfs,ule --cpus 1..3 --format csv"},
