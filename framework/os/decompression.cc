@@ -3,7 +3,6 @@
 #include <archive.h>
 #include <zlib.h>
 
-#include <algorithm>
 #include <array>
 #include <new>
 #include <string_view>
@@ -20,31 +19,6 @@ constexpr size_t kCompressedChunk = size_t{1} << 16;
 class ArchiveReader final : public ByteSource {
  public:
   explicit ArchiveReader(Source source) : source_(std::move(source)) {
-    Open();
-    plain_ = !ended_ && archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW &&
-             Compression() == ARCHIVE_FILTER_NONE;
-  }
-
-  size_t Read(std::span<char> buffer) override {
-    // A plain file bypasses libarchive, to save a copy, once libarchive has returned all that it
-    // read.
-    if (plain_ && bytes_out_ == bytes_in_) return source_->Read(buffer);
-    while (block_.empty() && (!ended_ || ResumeLz4())) {
-      if (!ended_) NextBlock();
-    }
-    const size_t count = block_.copy(buffer.data(), buffer.size());
-    block_.remove_prefix(count);
-    bytes_out_ += count;
-    return count;
-  }
-  std::string fault() const override {
-    const std::string cause = source_->fault();
-    return cause.empty() ? fault_ : cause;
-  }
-
- private:
-  void Open() {
-    archive_.reset(archive_read_new());
     if (archive_ == nullptr) throw std::bad_alloc();
     // Some of libarchive's other formats, such as uuencode and mtree, would match plain text.
     for (const auto enable : {archive_read_support_filter_xz, archive_read_support_filter_zstd,
@@ -53,7 +27,6 @@ class ArchiveReader final : public ByteSource {
                               archive_read_support_format_raw, archive_read_support_format_empty}) {
       enable(archive_.get());
     }
-    bytes_in_ = 0;
     if (archive_read_open(archive_.get(), this, nullptr, SupplyInput, nullptr) == ARCHIVE_OK) {
       NextEntry();
     } else {
@@ -61,33 +34,22 @@ class ArchiveReader final : public ByteSource {
     }
   }
 
-  int Compression() const { return archive_filter_code(archive_.get(), 0); }
-
-  void ReadChunk() { chunk_ = {input_.data(), source_->Read(input_)}; }
-
-  static la_ssize_t SupplyInput(archive* /*archive*/, void* context, const void** bytes) {
-    auto& self = *static_cast<ArchiveReader*>(context);
-    if (!std::exchange(self.repeat_chunk_, false)) self.ReadChunk();
-    self.bytes_in_ += self.chunk_.size();
-    *bytes = self.chunk_.data();
-    return std::ssize(self.chunk_);
+  size_t Read(std::span<char> buffer) override {
+    while (block_.empty() && !ended_) NextBlock();
+    const size_t count = block_.copy(buffer.data(), buffer.size());
+    block_.remove_prefix(count);
+    return count;
+  }
+  std::string fault() const override {
+    const std::string cause = source_->fault();
+    return cause.empty() ? fault_ : cause;
   }
 
-  // libarchive mistakes an empty lz4 frame for the end of the data, which would silently drop the
-  // frames after it. Opens it again on any input that is left, and returns whether there was some.
-  bool ResumeLz4() {
-    const bool only_lz4 = Compression() == ARCHIVE_FILTER_LZ4 &&
-                          archive_filter_count(archive_.get()) == 2 &&
-                          archive_format(archive_.get()) != ARCHIVE_FORMAT_ZIP;
-    if (!only_lz4 || !fault_.empty()) return false;
-    const size_t unread = bytes_in_ - archive_filter_bytes(archive_.get(), -1);
-    chunk_.remove_prefix(chunk_.size() - std::min(unread, chunk_.size()));
-    if (chunk_.empty()) ReadChunk();
-    if (chunk_.empty()) return false;
-    repeat_chunk_ = true;
-    Open();
-    if (!ended_ && Compression() != ARCHIVE_FILTER_LZ4) Fail();
-    return true;
+ private:
+  static la_ssize_t SupplyInput(archive* /*archive*/, void* context, const void** bytes) {
+    auto& self = *static_cast<ArchiveReader*>(context);
+    *bytes = self.input_.data();
+    return static_cast<la_ssize_t>(self.source_->Read(self.input_));
   }
 
   void NextEntry() {
@@ -118,13 +80,8 @@ class ArchiveReader final : public ByteSource {
 
   Source source_;
   std::array<char, kCompressedChunk> input_{};
-  std::string_view chunk_;     // the part of input_ that libarchive was given last
-  bool repeat_chunk_ = false;  // libarchive is to be given chunk_ again
-  std::unique_ptr<archive, int (*)(archive*)> archive_{nullptr, archive_read_free};
+  std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
   std::string_view block_;  // output that libarchive holds and Read has not yet returned
-  size_t bytes_in_ = 0;
-  size_t bytes_out_ = 0;
-  bool plain_ = false;  // the source is not compressed
   bool ended_ = false;
   std::string fault_;
 };
