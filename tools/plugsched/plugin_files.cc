@@ -104,6 +104,11 @@ absl::Status GuardPluginFiles(const CommandLine& command_line) {
   return absl::OkStatus();
 }
 
+void StopGuardingPluginFiles() {
+  SetPluginFileLoader(nullptr);
+  guarded_loader.reset();
+}
+
 void SkipPluginDestructors(Exit status) {
   if (!guarded_loader || !guarded_loader->has_loaded()) return;
   if (!guarded_loader->in_process()) _exit(static_cast<int>(status));

@@ -11,6 +11,9 @@ namespace plugsched {
 // Applies those rules to every plugin file that this process or its children load from now on.
 absl::Status GuardPluginFiles(const CommandLine& command_line);
 
+// Goes back to plain loading, and lets each file be unloaded once no Plugin uses it.
+void StopGuardingPluginFiles();
+
 // Call this last. If plugin files were loaded, it ends the process at once, so that their
 // destructors can neither change the exit status nor write to the results. Under --in-process it
 // returns, so that a sanitizer or a coverage tool can still report.

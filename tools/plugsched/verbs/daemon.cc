@@ -12,6 +12,7 @@
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
+#include "tools/plugsched/plugin_files.h"
 #include "tools/plugsched/verbs/set.h"
 #include "tools/plugsched/verbs/status.h"
 
@@ -46,6 +47,8 @@ absl::Status AttachAndServe(const SchedulerChoice& choice, const Workload& param
       .on_start = [&](const Plugin& plugin) {
         Log(plugin.name() + " is in force on " + Counted(parameters.machine.cpus, "CPU"));
       }};
+  // From here the watchdog guards loading, and `set` must be able to load a file that was rebuilt.
+  StopGuardingPluginFiles();
   DaemonWatchdog watchdog;
   watchdog.Heartbeat();
   PS_RETURN_IF_ERROR(CheckChoice(choice, options));
