@@ -17,11 +17,13 @@ struct Faults : Shell {
     Output("cp configs/traces/build.trace t; plugsched sweep w.toml --shard 1/1 -o shard");
   }
 
-  // It sends the signal once the program is at work, as its CPU time or a child shows.
+  // Sends the signal once the program or its children have used 0.3 s of CPU time, and so are at
+  // work.
   CommandResult Interrupted(const std::string& signal, const std::string& words) const {
     return (*this)("env --default-signal XDG_CACHE_HOME=cache plugsched " + words + R"sh( & p=$!
         for _ in $(seq 3000); do
-          [ "$(cut -d' ' -f14 /proc/$p/stat)" -gt 30 ] || grep -q . /proc/$p/task/$p/children && break
+          for q in $p $(cat /proc/$p/task/$p/children); do cat /proc/$q/stat 2>/dev/null; done |
+            awk '{ ticks += $14 + $16 } END { exit ticks < 30 }' && break
           sleep 0.01
         done
         kill -)sh" +

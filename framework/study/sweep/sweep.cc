@@ -96,7 +96,7 @@ absl::StatusOr<std::vector<std::string>> TrySettings(const SweepPlan& plan) {
     const auto [first, differs] = by_effect.try_emplace(effect, &setting);
     if (differs || !warnings.empty()) continue;
     warnings.push_back(
-        absl::StrCat(setting.Name(), " has the same effect as ", first->second->Name(),
+        absl::StrCat(setting.Name(), " puts the same values in force as ", first->second->Name(),
                      "; the scheduler rounds them, or one tunable overrides another"));
   }
   return warnings;
