@@ -48,8 +48,8 @@ class Supervisor final : private Host {
   LiveDriver* driver_ = nullptr;
   std::unique_ptr<Core> core_;
   Time start_{};
-  int waiting_ = 0;  // runnable tasks that are on no CPU
-  Time no_batching_until_{};
+  int waiting_ = 0;                  // runnable tasks that are on no CPU
+  Time no_batching_until_{};         // until then, each tick is handled on time; see NextWakeUp
   std::vector<TaskRecord> records_;  // indexed by task id
   absl::flat_hash_map<Tid, TaskId> tasks_;
 };

@@ -1,4 +1,5 @@
-// The supervisor's link to whatever gives the CPUs back to Linux if the supervisor hangs or dies.
+// The interface to the watchdog, which gives the CPUs back to Linux if the supervisor hangs or
+// dies. The guardian (ladder/guardian.h) and DaemonWatchdog are the two watchdogs.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,5 @@
-// Detects two kinds of poor placement on a machine with several CPUs.
+// Detects poor placement on a machine with several CPUs: CPUs that are idle while tasks wait, and
+// needless migrations.
 #pragma once
 
 #include <cstdint>

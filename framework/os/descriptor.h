@@ -1,4 +1,4 @@
-// Small conveniences for calls to the operating system.
+// Owners of file descriptors and pipes, and small wrappers for write, exec's arguments and errno.
 #pragma once
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-// Passes on the way in which a child command ended, as a shell would.
+// Turns the way in which a child command ended into this process's exit status, as a shell would.
 #pragma once
 
 namespace plugsched {

@@ -1,5 +1,5 @@
-// Finds the files that come with the program, from the program's own place. An installation can
-// therefore be moved, and the build folder is laid out as one.
+// Finds the files that come with the program, relative to the program's own path. An installation
+// can therefore be moved. The build folder has the same layout as an installation.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// Plain values that a process shares with those that it forks later. They start as zero bytes.
+// Allocates plain values in memory that a process shares with the children that it forks later. The
+// values start as zero bytes.
 #pragma once
 
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-// The file that `import` writes for a kernel trace.
+// Writes the TOML workload that `plugsched import` makes from a kernel trace.
 #pragma once
 
 #include <string>

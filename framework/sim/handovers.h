@@ -1,5 +1,5 @@
-// Works out, before a run, which plugin takes over at each of a workload's switches and with what
-// tunables. Tunables add up: each switch keeps those that were given before it.
+// Works out, before a run, which plugin takes over at each [[switch]] of a workload, and with what
+// tunables. Tunables accumulate: each switch keeps the tunables that were set before it.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,4 @@
-// The life cycle of simulated tasks.
+// Creates, blocks, wakes and ends simulated tasks, and tells the core of each change.
 #pragma once
 
 #include <cstdint>

@@ -14,6 +14,7 @@
 
 namespace plugsched {
 
+// A metric of the whole run or of some tasks, and whether lower or higher values are better.
 struct Goal {
   static absl::StatusOr<Goal> Parse(const std::string& text);
 

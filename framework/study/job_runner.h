@@ -1,4 +1,5 @@
-// The way in which studies run plugins: always in a child process, under a timeout.
+// Runs the jobs of a study, each in a child process and under a timeout, unless the isolation
+// options ask for this process (--in-process).
 //
 //   const JobRunner runner{{.processes = 4}};
 //   PS_ASSIGN_OR_RETURN(const std::vector<RunResult> results, runner.RunAll(jobs));
@@ -19,9 +20,11 @@
 
 namespace plugsched {
 
-// The results of some jobs in their order, or the error of the first job that failed.
+// A batch is a list of jobs that succeed or fail together, such as one scheduler's seeds. This
+// holds the batch's results in order, or the error of its first job that failed.
 using BatchResult = absl::StatusOr<std::vector<RunResult>>;
 
+// Runs jobs in child processes, and adds to each plugin failure the command that repeats it.
 struct JobRunner {
   BatchResult RunAll(const std::vector<Job>& jobs) const;
 

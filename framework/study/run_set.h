@@ -1,4 +1,5 @@
-// Collects the runs that some formulas need, so that each run is made only once:
+// Evaluates the formulas of expectations and published figures, such as "share of hog under ule".
+// It first collects the runs that the formulas need, so that each run is made only once:
 //
 //   RunSet runs(workload, contenders);
 //   runs.Need(formula, "ule", seed);
@@ -18,13 +19,16 @@
 
 namespace plugsched {
 
+// The distinct runs that a set of formulas needs, and then the results of those runs.
 class RunSet {
  public:
-  // A formula may also name a scheduler that is not among `chosen`; that runs with its defaults.
+  // A formula may also name a scheduler that is not among `chosen`. Such a scheduler runs with its
+  // default tunables.
   RunSet(const Workload& workload, const std::vector<Contender>& chosen)
       : workload_(workload), chosen_(chosen) {}
 
-  // A term of the formula that names no scheduler is measured under `judged`.
+  // Adds the runs that the formula needs. `judged` is the scheduler under test, which is used for
+  // each term of the formula that names no scheduler.
   absl::Status Need(const Formula& formula, const std::string& judged, uint64_t seed);
   absl::Status Run(const JobRunner& runner);
 

@@ -15,7 +15,7 @@
 
 namespace plugsched {
 
-// A scheduler as the user chose it.
+// A scheduler to run: a plugin, and the tunables that the user gave for that plugin.
 struct Contender {
   Plugin plugin;
   std::vector<Setting> tunables;  // without the plugin's name; these override the workload's
@@ -28,12 +28,14 @@ struct Job {
   // The default is the seed of the workload that the Job is constructed with. Assigning `workload`
   // afterwards does not change the seed, so assign both.
   uint64_t seed = workload != nullptr ? workload->seed : 1;
-  double shake = 0;  // see SimOptions
+  double shake = 0;  // each burst's length changes at random by up to this fraction
 };
 
+// The `shake` of the extra runs with which `compare` and `sweep` test a ranking.
 inline constexpr double kDefaultShake = 0.01;
 inline constexpr double kUsualShake = kDefaultShake;  // an older name, for programs that use it
 
+// The options of RunJobs. The studies themselves use JobRunner instead.
 struct StudyOptions {
   int threads = 1;
 

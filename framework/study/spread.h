@@ -6,6 +6,7 @@
 
 namespace plugsched {
 
+// How one metric varies over the seeds. docs/results.md defines "within the spread".
 struct Spread {
   double mean = 0;
   double deviation = 0;  // the sample's standard deviation; 0 for one seed

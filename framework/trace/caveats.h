@@ -1,4 +1,5 @@
-// Builds the list that tells the user what was repaired, guessed or left out in reading a trace.
+// Builds a trace's caveats: the list that tells the user what was repaired, guessed or left out in
+// reading the trace.
 #pragma once
 
 #include <vector>

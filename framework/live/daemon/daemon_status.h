@@ -30,7 +30,7 @@ struct DaemonStatus {
   int cpus = 0;
   Duration elapsed{};                     // since the current instance of the plugin started
   int64_t rescues = 0;                    // see SystemDriver::rescues
-  std::vector<ThreadStatistics> threads;  // those with the most CPU time, in descending order
+  std::vector<ThreadStatistics> threads;  // the busiest threads, most CPU time first
 };
 
 }  // namespace plugsched

@@ -9,7 +9,7 @@ namespace plugsched {
 
 // A watchdog inside the daemon's own process, made of an alarm and of signal handlers. After a
 // hang, a crash or a plugin's call to exit, it logs the reason with the name of the running hook,
-// and exits with status 3. A process may have only one.
+// and exits with status 3. A process may have only one DaemonWatchdog.
 class DaemonWatchdog final : public Watchdog {
  public:
   DaemonWatchdog();

@@ -41,7 +41,7 @@ class SystemTarget final : public CommandTarget {
   const SystemDriver& driver_;
   const ControlSocket& socket_;
   std::optional<SchedulerChoice> successor_;
-  std::map<TaskId, Tid> threads_;  // may still hold some that have exited
+  std::map<TaskId, Tid> threads_;  // may still hold threads that have exited
   int tasks_added_ = 0;
   Time busy_until_{};  // until then, only the privileged user's requests are answered
 };

@@ -40,11 +40,12 @@ class CpuAccounting {
     Tid thread;
     Time from;
     Time until;
-    Time cause;  // kNever once its latency is counted
+    Time cause;  // when the event behind the choice happened; kNever once its latency is counted
   };
+  // What is needed to account for one CPU's present stint when that stint ends.
   struct CpuRecord {
     Time since{};                 // the start of the present stint
-    std::vector<Choice> choices;  // those that may overlap the present stint
+    std::vector<Choice> choices;  // the choices that may overlap the present stint
   };
 
   std::vector<CpuRecord> cpus_;

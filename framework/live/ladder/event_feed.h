@@ -16,7 +16,7 @@ namespace plugsched {
 // time.
 class EventFeed {
  public:
-  // One record, and what it decodes to.
+  // One perf record, and the kernel event that was decoded from that record.
   struct Item {
     PerfRecord record;           // without its raw bytes
     KernelEvent event;           // of the kind kOther for a fork or a loss

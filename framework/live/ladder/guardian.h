@@ -16,11 +16,11 @@
 
 namespace plugsched {
 
-// The work of the guardian's two children.
+// What the guardian's two children, the command and the supervisor, are to run.
 struct GuardedRun {
   std::function<void()> exec_command;  // never returns
   std::function<absl::Status(Watchdog&)> supervise;
-  bool command_needs_supervisor = false;  // the command is killed, rather than released
+  bool command_needs_supervisor = false;  // if so, releasing the threads kills the command
   bool takes_every_cpu = false;           // if so, the caller must be real-time to run at all
 };
 

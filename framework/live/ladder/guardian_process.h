@@ -29,10 +29,10 @@ struct GuardianState {
 // What the guardian tells the caller.
 enum class GuardianMessage : char { kEnded, kEndedWithOrphans, kCommandStopped };
 
-// The guardian's descriptors that lead to the caller.
+// The descriptors through which the guardian talks to the caller and watches the caller's state.
 struct CallerLinks {
-  Descriptor signals{-1};   // gives a byte for each signal to forward; ends if the caller dies
-  Descriptor messages{-1};  // takes GuardianMessages
+  Descriptor signals{-1};   // a byte for each signal to forward; end-of-file if the caller dies
+  Descriptor messages{-1};  // the guardian writes each GuardianMessage here
   Descriptor status{-1};    // the caller's /proc/PID/status
 };
 

@@ -46,6 +46,7 @@ class Ladder {
   bool Choose(const std::vector<Tid>& wanted);
 
  private:
+  // The ladder on one CPU.
   struct CpuState {
     Tid chosen = kUnknownTid;
     int runnable = 0;  // how many of the threads pinned to this CPU are runnable

@@ -16,7 +16,7 @@ namespace plugsched {
 struct LadderOptions {
   std::vector<Cpu> kernel_cpus;
   Tid root = kUnknownTid;       // the command's first thread
-  bool root_is_exempt = false;  // if so, it only starts threads, and runs above them
+  bool root_is_exempt = false;  // if so, `root` only starts threads, and runs above them
   size_t ring_bytes = size_t{1} << 20;
   std::function<bool(Tid)> is_about_to_exit;  // see LiveTarget::IsAboutToExit
 };

@@ -1,4 +1,5 @@
-// The rungs of the priority ladder. Every thread on the ladder is SCHED_FIFO, so Linux runs the
+// The ladder is the fixed set of real-time priorities with which a live run controls threads, and a
+// rung is one of those priorities. Every thread on the ladder is SCHED_FIFO, so Linux runs the
 // highest thread on each CPU and never slices time. The command's rungs are low, so that the
 // kernel's own real-time threads still run.
 #pragma once

@@ -39,8 +39,8 @@ class PerfRing {
   PerfRing(Cpu cpu, size_t bytes, size_t wake_bytes)
       : cpu_(cpu), bytes_(bytes), wake_bytes_(wake_bytes) {}
 
-  // Says when a sample makes the descriptor readable: after `wake_bytes`, or immediately. The last
-  // choice also adds a record of each fork.
+  // Says when a sample makes the descriptor readable: after `wake_bytes`, or immediately.
+  // kImmediateWithForks also adds a record of each fork.
   enum class Wakeup : uint8_t { kBatched, kImmediate, kImmediateWithForks };
 
   // Starts sampling the tracepoint for all tasks. `filter` is an optional expression in the

@@ -36,7 +36,8 @@ struct PlayerMessage {
   const Step* step = nullptr;  // both processes have the workload at the same address
 };
 
-// The slots and the message pipe. Create it before the fork, so that both processes have them.
+// The slots and the message pipe. Create a PlayerState before the fork, so that both processes
+// share it.
 struct PlayerState {
   TaskSlot& operator[](int slot) const { return slots.get()[slot]; }
   void Send(const PlayerMessage& message) const {

@@ -30,7 +30,7 @@ struct PlayerThread : SyncTask<PlayerThread> {
   sem_t wakeup{};  // the thread sleeps on this semaphore, so that another thread can wake it
   std::atomic<bool> killed = false;
 
-  // The lock of SyncObjects guards these two.
+  // The lock of SyncObjects guards `living_children` and `blocked_on`.
   int64_t living_children = 0;
   std::optional<ps_sleep_kind> blocked_on;  // set while only another thread can wake this thread
 };
@@ -47,7 +47,8 @@ class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
   void Execute(PlayerThread& self);
   bool TryTake(int semaphore);
 
-  // These do not sleep. See Devices and PeriodicTimers; times count from the start of the run.
+  // The next three methods do not sleep. See Devices and PeriodicTimers; times count from the start
+  // of the run.
   Time SubmitRequest(int device, Duration service, Time now);
   Time AdvanceTimer(PlayerThread& self, int timer, Duration period, Time now);
   void RestartTimer(PlayerThread& self, int timer, Time now);
@@ -61,7 +62,7 @@ class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
  private:
   friend SyncRules;
 
-  // These only record the change. UnlockAndWait then makes the threads sleep and wake.
+  // Block and Wake only record the change. UnlockAndWait then makes the threads sleep and wake.
   void Block(PlayerThread& self, ps_sleep_kind kind, bool uninterruptible = false);
   void Wake(PlayerThread& sleeper, const PlayerThread& waker, bool waker_will_sleep = false);
 

@@ -25,8 +25,8 @@ struct ComparedMetric {
 // One section of the table, about the whole run or about one group of tasks.
 struct ComparedTasks {
   std::optional<std::string> group;  // empty for the whole run
-  size_t count = 0;                  // of tasks
-  double cpu_time = 0;               // of a group, in the first run
+  size_t count = 0;                  // the number of tasks
+  double cpu_time = 0;               // a group's CPU time in the first run
   std::vector<ComparedMetric> metrics;
 };
 
@@ -76,7 +76,7 @@ struct Comparison {
     return failures.empty() ? absl::OkStatus() : absl::AbortedError(messages);
   }
 
-  std::vector<std::string> schedulers;  // those that have a column
+  std::vector<std::string> schedulers;  // the schedulers that have a column
   int seeds = 1;
   std::vector<RunResult> runs;          // by scheduler, then by seed
   std::vector<ComparedTasks> sections;  // the whole run, then each group

@@ -9,7 +9,7 @@
 
 namespace plugsched {
 
-// `command` is the one that made the report.
+// `command` is the command line that made the report.
 std::string ComparisonHtml(const Comparison& comparison, const std::vector<WatchedRun>& runs,
                            const std::string& command);
 

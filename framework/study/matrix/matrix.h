@@ -16,10 +16,10 @@ namespace plugsched {
 // One workload on one machine.
 struct MatrixRow {
   std::string name;
-  std::string machine;  // empty for the workload's own
+  std::string machine;  // empty for the workload's own machine
   Workload workload;
   bool checked = true;  // false if its expectations were written for another machine
-  std::string skipped;  // why it cannot run here, if it cannot
+  std::string skipped;  // why the workload cannot run on this machine; empty if it can
 
   // Gives the command that repeats one cell of the row.
   std::function<std::string(const Job&)> command_for;

@@ -8,7 +8,7 @@
 
 namespace plugsched {
 
-// This is also what --baseline reads.
+// The JSON is also the format that --baseline reads.
 std::string MatrixJson(const Matrix& matrix);
 
 // Writes a row for each reading, check and finding of each cell.

@@ -7,7 +7,7 @@
 
 namespace plugsched {
 
-// `command` is the one that made the report.
+// `command` is the command line that made the report.
 std::string MatrixHtml(const Matrix& matrix, const std::string& command);
 
 }  // namespace plugsched

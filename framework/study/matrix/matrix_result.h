@@ -14,7 +14,8 @@
 
 namespace plugsched {
 
-// These are in order of severity. A cell takes the most severe outcome among its checks.
+// The outcomes of a check or a cell, in order of severity.
+// A cell takes the most severe outcome among its checks.
 enum class Outcome : uint8_t {
   kSkipped,    // the workload cannot run on this machine
   kUnchecked,  // it ran, and no expectation applies
@@ -22,7 +23,7 @@ enum class Outcome : uint8_t {
   kKnownWeakness,
   kUnexpectedPass,  // a known weakness has gone, on every seed
   kFailed,
-  kBroken,  // the plugin broke a rule, crashed or hung
+  kBroken,  // the plugin broke a rule, crashed, hung or called exit
 };
 
 inline constexpr std::array<std::string_view, 7> kOutcomeNames{
@@ -91,7 +92,7 @@ struct CellChange {
   std::string cell;
   Kind kind = Kind::kChanged;
   std::vector<std::string> differences;
-  size_t slight = 0;  // this many differences, listed last, are changes of under 1%
+  size_t slight = 0;  // how many of the differences are under 1%; they are listed last
 };
 
 // Everything that `matrix` reports.

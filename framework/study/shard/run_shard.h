@@ -12,7 +12,7 @@
 
 namespace plugsched {
 
-// A shard, with what is needed to run its jobs.
+// A shard that is being filled in: the shard, how to run its jobs, and a callback for each result.
 struct ShardRun {
   Shard shard;
   IsolationOptions options;

@@ -15,6 +15,7 @@ inline constexpr int kMaxShards = 10'000;
 // The stored result of one job, as text fields. The study decides what the fields mean.
 using ShardRecord = std::vector<std::string>;
 
+// Shard `number` of `count`: which study it belongs to, and the results of its finished jobs.
 struct Shard {
   bool Owns(size_t job) const { return static_cast<int>(job % count) == number - 1; }
 

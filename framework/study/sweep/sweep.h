@@ -11,7 +11,7 @@
 
 namespace plugsched {
 
-// All that a sweep needs before it starts.
+// A sweep that has yet to run: its settings and seeds, and the workloads and plugins that they use.
 struct SweepPlan {
   // Sets the tunables of `contender`, which the job then points to.
   Job JobFor(const SweepSetting& setting, Contender& contender, uint64_t seed) const;

@@ -43,7 +43,7 @@ struct SweepRun {
   bool cut_short = false;
   std::optional<double> goal;
   std::vector<std::optional<double>> values;  // of kSweptMetrics
-  std::vector<std::string> findings;          // their kinds
+  std::vector<std::string> findings;          // the kind of each finding
   std::vector<std::string> warnings;
 };
 

@@ -30,10 +30,10 @@ struct RelayConfig {
 /* Memory that both sides map. The arrays are indexed by CPU. Thread ids are the kernel's own, and 0
  * means no thread. */
 struct RelayState {
-  __s32 chosen[kRelayMaxCpus];
+  __s32 chosen[kRelayMaxCpus];  /* the thread that the daemon wants the CPU to run */
   __s32 started[kRelayMaxCpus]; /* the last chosen thread that ran */
-  __u32 to_kick[kRelayMaxCpus];
+  __u32 to_kick[kRelayMaxCpus]; /* set for each CPU that the next kick must preempt */
   __u64 lost_events;
-  __u32 ejected;
+  __u32 ejected; /* set once the kernel has unloaded the relay; `reason` says why */
   char reason[256];
 };
