@@ -18,7 +18,7 @@ constexpr std::array<MetricInfo, 22> kMetrics{{
     {Metric::kCpuTime, "cpu_time", "CPU time", Unit::kTime, Better::kNeither},
     {Metric::kShare, "share", "%CPU", Unit::kPercent, Better::kNeither},
     {Metric::kLeastShare, "least_share", "%CPU, least", Unit::kPercent, Better::kNeither},
-    {Metric::kMaxShare, "most_share", "%CPU, most", Unit::kPercent, Better::kNeither},
+    {Metric::kMostShare, "most_share", "%CPU, most", Unit::kPercent, Better::kNeither},
     {Metric::kEstimate, "estimate", "own %CPU estimate", Unit::kPercent, Better::kNeither},
     {Metric::kUtilisation, "utilisation", "utilisation", Unit::kPercent, Better::kNeither},
     {Metric::kFairness, "fairness", "fairness", Unit::kRatio, Better::kNeither},
@@ -189,7 +189,7 @@ std::optional<double> Measure(const RunResult& result, Metric metric, const Sele
     case Metric::kCpuTime: return statistics.Total(&TaskResult::run);
     case Metric::kShare: return Percent(statistics.Total(&TaskResult::run), statistics.Span());
     case Metric::kLeastShare: return statistics.Shares().least;
-    case Metric::kMaxShare: return statistics.Shares().most;
+    case Metric::kMostShare: return statistics.Shares().most;
     case Metric::kEstimate: return statistics.Estimate();
     case Metric::kUtilisation:
       return Percent(statistics.Total(&TaskResult::run), Real(result.elapsed) * result.cpus);

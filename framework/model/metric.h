@@ -23,7 +23,7 @@ enum class Metric : uint8_t {
   kCpuTime,
   kShare,
   kLeastShare,
-  kMaxShare,
+  kMostShare,
   kEstimate,
   kUtilisation,
   kFairness,

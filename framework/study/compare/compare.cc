@@ -70,7 +70,7 @@ std::vector<Metric> MetricsForGroup(const TaskSpec& spec, const Workload& worklo
   if (spec.count > 1) metrics.push_back(Metric::kFirstFinish);
   if (spec.count > 0) metrics.push_back(Metric::kFinish);
   metrics.push_back(Metric::kShare);
-  if (spec.count > 1) metrics.insert(metrics.end(), {Metric::kLeastShare, Metric::kMaxShare});
+  if (spec.count > 1) metrics.insert(metrics.end(), {Metric::kLeastShare, Metric::kMostShare});
   metrics.insert(metrics.end(), {Metric::kLatencyP99, Metric::kMissed});
   const bool periodic = std::ranges::count(spec.steps, Action::kPeriod, &Step::action) > 0;
   if (spec.repeat == kForever && !periodic) metrics.push_back(Metric::kLoops);

@@ -32,7 +32,7 @@ std::vector<GroupFigures> FiguresOf(const RunResult& run) {
     const LatencySummary& latency = run.groups[first.group].wake_latency;
     figures[first.group] = {
         Measure(run, Metric::kLeastShare, group).value_or(0),
-        Measure(run, Metric::kMaxShare, group).value_or(0),
+        Measure(run, Metric::kMostShare, group).value_or(0),
         latency.count >= kMinWakeUps ? static_cast<double>(latency.p99.count()) : -1,
         first.nice,
         std::ranges::all_of(group.tasks,
