@@ -79,4 +79,11 @@ std::function<void(Time)> ProgressReporter(const Workload& workload) {
   return [whole](Time time) { ReportProgress(static_cast<double>(time.count()) / whole); };
 }
 
+absl::Status Observe(const Job& job, const std::vector<Observer*>& observers) {
+  SimOptions options = OptionsFor(job);
+  options.observers = observers;
+  options.progress = ProgressReporter(*job.workload);
+  return Simulate(*job.workload, job.contender->plugin, options).status();
+}
+
 }  // namespace plugsched

@@ -70,4 +70,7 @@ struct JobRunner {
 // Gives the function to pass as a simulation's `progress` inside a child process.
 std::function<void(Time)> ProgressReporter(const Workload& workload);
 
+// Simulates the job only for the sake of the observers. Call this inside a child process.
+absl::Status Observe(const Job& job, const std::vector<Observer*>& observers);
+
 }  // namespace plugsched

@@ -8,6 +8,7 @@
 #include "framework/report/workload_toml.h"
 #include "framework/study/codec.h"
 #include "framework/study/generate/edit.h"
+#include "framework/study/matrix/baseline.h"
 #include "framework/study/matrix/baseline_reader.h"
 #include "framework/study/matrix/matrix.h"
 #include "framework/study/matrix/matrix_data.h"
@@ -104,7 +105,7 @@ void FuzzShard(const std::string& bytes) {
   Require(again.ok() && again->records.size() == shard->records.size(),
           "a shard is not kept whole");
   for (const auto& entry : shard->records) {
-    if (!ReplyIn(entry.second).ok()) continue;
+    if (!HoldsResult(entry.second)) continue;
     SweepRun run;
     RequireSoundRefusal(DecodeRecord(entry.second, run));
     if (Cell cell; DecodeRecord(entry.second, cell).ok()) ReportCells({cell}, {});

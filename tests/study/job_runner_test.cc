@@ -10,7 +10,8 @@ namespace {
 TEST_CASE("a result is the same from a child process, from a thread and from this thread") {
   const Workload workload = Ok(ReadWorkloadFile(SOURCE_DIR "/tests/stored/v1/workload.toml"));
   const Contender contender{Ok(FindPlugin("ule"))};
-  const std::vector<Job> jobs{{&workload, &contender, 1}, {&workload, &contender, 2}};
+  const std::vector<Job> jobs{
+      {&workload, &contender, 1}, {&workload, &contender, 2}, {&workload, &contender, 3}};
   const std::vector<RunResult> from_children = Ok(JobRunner{{.processes = 2}}.RunAll(jobs));
   const std::vector<RunResult> from_threads = Ok(RunJobs(jobs, {.threads = 2}));
   for (size_t i = 0; i < jobs.size(); ++i) {

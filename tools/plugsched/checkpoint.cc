@@ -63,7 +63,7 @@ Checkpoint::Checkpoint(Shard& shard, const CommandLine& command_line)
 }
 
 void Checkpoint::Add(size_t index, const ShardRecord& record) {
-  if (!ReplyIn(record).ok()) return;
+  if (!HoldsResult(record)) return;
   holds_runs_ = true;
   Append(RecordLine(index, record));
 }

@@ -6,7 +6,7 @@
 #include "framework/input/machine_reader.h"
 #include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
-#include "framework/study/calibration.h"
+#include "framework/study/measure_fidelity.h"
 #include "tools/plugsched/output.h"
 #include "tools/plugsched/runner.h"
 

@@ -26,13 +26,6 @@ std::string SubjectOf(const Workload& workload) {
   return one ? std::ranges::find(workload.tasks, true, &TaskSpec::ends_run)->name : "";
 }
 
-absl::Status Observe(const Job& job, const std::vector<Observer*>& observers) {
-  SimOptions options = OptionsFor(job);
-  options.observers = observers;
-  options.progress = ProgressReporter(*job.workload);
-  return Simulate(*job.workload, job.contender->plugin, options).status();
-}
-
 }  // namespace
 
 absl::Status WriteRun(const WatchedRun& run, const Output& output,

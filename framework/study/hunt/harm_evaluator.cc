@@ -74,10 +74,7 @@ absl::StatusOr<std::vector<std::string>> HarmEvaluator::Explain(const Workload& 
   const auto explain = [&]() -> absl::StatusOr<Sentences> {
     PS_ASSIGN_OR_RETURN(const RunResult result, RunJob(job, ProgressReporter(workload)));
     Explainer explainer(workload.machine.Layout(), result, task, 1);
-    SimOptions watched = OptionsFor(job);
-    watched.observers = {&explainer};
-    watched.progress = ProgressReporter(workload);
-    PS_RETURN_IF_ERROR(Simulate(workload, options_.tested.plugin, watched).status());
+    PS_RETURN_IF_ERROR(Observe(job, {&explainer}));
     return ExplanationSummary(explainer.Finish(result.elapsed));
   };
   absl::StatusOr<Sentences> sentences = JobRunner{options_.isolation}.InChild<Sentences>(explain);

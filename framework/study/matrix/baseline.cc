@@ -1,4 +1,5 @@
-// Compares a matrix with its baseline, cell by cell. matrix.h declares ChangesSince.
+#include "framework/study/matrix/baseline.h"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -6,7 +7,6 @@
 
 #include "absl/strings/str_format.h"
 #include "framework/model/text.h"
-#include "framework/study/matrix/matrix.h"
 
 namespace plugsched {
 namespace {

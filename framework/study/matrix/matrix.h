@@ -31,8 +31,4 @@ absl::StatusOr<Matrix> RunMatrix(const std::vector<MatrixRow>& rows,
                                  const std::vector<Contender>& contenders, int seeds,
                                  ShardRun& shard_run);
 
-// Gives the cells that differ from their counterparts in `baseline`, or that have no counterpart.
-std::vector<CellChange> ChangesSince(const std::vector<Cell>& baseline,
-                                     const std::vector<Cell>& cells);
-
 }  // namespace plugsched

@@ -37,9 +37,11 @@ absl::Status RunShard(size_t jobs_in_study, const IsolatedWork& work, ShardRun& 
       keep);
 }
 
+bool HoldsResult(const ShardRecord& record) { return record.front() == kDone; }
+
 Reply ReplyIn(const ShardRecord& record) {
   if (record.front() == kBroken) return absl::AbortedError(record.back());
-  if (record.front() != kDone) return DamagedRecord();
+  if (!HoldsResult(record)) return DamagedRecord();
   std::string packed;
   for (size_t field = 1; field < record.size(); ++field) packed += Encode(record[field]);
   return packed;

@@ -25,6 +25,9 @@ absl::Status RunShard(size_t jobs_in_study, const IsolatedWork& work, ShardRun& 
 
 inline absl::Status DamagedRecord() { return BadInput("a run in the shards is damaged"); }
 
+// Whether the record holds a result, rather than a plugin's failure.
+bool HoldsResult(const ShardRecord& record);
+
 // Gives the reply that a record stores: the job's encoded result, or Aborted if its plugin failed.
 Reply ReplyIn(const ShardRecord& record);
 

@@ -76,7 +76,7 @@ absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep
   for (const Setting& setting : verdict.winner.tunables) {
     const Tunable& tunable = *std::ranges::find(known.tunables, setting.name, &Tunable::name);
     if (!tunable.original.empty())
-      verdict.originals.push_back(tunable.original + "=" + setting.value);
+      verdict.kernel_tunables.push_back(tunable.original + "=" + setting.value);
   }
   std::vector<SweepSetting> finalists(std::min(order.size(), kMaxFinalists));
   for (size_t place = 0; place < finalists.size(); ++place)

@@ -91,9 +91,9 @@ std::string Conclusion(const SweepVerdict& verdict) {
 }
 
 std::string Originals(const SweepVerdict& verdict) {
-  return verdict.originals.empty()
+  return verdict.kernel_tunables.empty()
              ? ""
-             : "In the original: " + Printable(absl::StrJoin(verdict.originals, " ")) + "\n";
+             : "In the original: " + Printable(absl::StrJoin(verdict.kernel_tunables, " ")) + "\n";
 }
 
 PageTable ConfirmationTable(const SweepVerdict& verdict) {
@@ -256,7 +256,7 @@ std::string SweepJson(const Sweep& sweep) {
       WriteRanking(json, verdict.ranking);
       if (verdict.confirmation.placings.empty()) return;
       json.Key("winner").Object([&] { write_setting(verdict.winner); });
-      json.Field("originals", verdict.originals);
+      json.Field("originals", verdict.kernel_tunables);
       json.Key("confirmation").Object([&] { WriteRanking(json, verdict.confirmation); });
     });
   });

@@ -58,7 +58,7 @@ struct SweepVerdict {
   int cpus = 1;
   Ranking ranking;
   SweepSetting winner;
-  std::vector<std::string> originals;  // the winner's tunables, as the real kernel names them
+  std::vector<std::string> kernel_tunables;  // the winner's tunables, as the real kernel names them
 
   // Ranks the best few settings and the winner's defaults on seeds that the sweep did not use.
   Ranking confirmation;

@@ -9,7 +9,7 @@
 #include "framework/report/fidelity_report.h"
 #include "framework/report/imported_workload.h"
 #include "framework/report/table.h"
-#include "framework/study/calibration.h"
+#include "framework/study/measure_fidelity.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"

@@ -6,6 +6,7 @@
 #include "framework/report/fidelity_report.h"
 #include "framework/report/table.h"
 #include "framework/sim/preflight.h"
+#include "framework/study/matrix/baseline.h"
 #include "framework/study/matrix/baseline_reader.h"
 #include "framework/study/matrix/matrix.h"
 #include "framework/study/matrix/matrix_data.h"

@@ -1,4 +1,4 @@
-#include "framework/study/calibration.h"
+#include "framework/study/measure_fidelity.h"
 
 #include <cmath>
 
