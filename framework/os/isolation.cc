@@ -31,7 +31,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kPollInterval{100};
-constexpr int kTimeoutFactorOutsideHooks = 10;
 constexpr const char* kCrashedPayload = "plugsched/crashed";
 constexpr const char* kHungPayload = "plugsched/hung";
 
@@ -68,6 +67,8 @@ Value ReadShared(Value& value) {
   } catch (const std::bad_alloc&) {
     reply = absl::ResourceExhaustedError("out of memory");
   }
+  // A plugin may have a log file of its own, which _exit would not flush.
+  static_cast<void>(std::fflush(nullptr));
   if (WriteAll(pipe, reply.ok() ? *std::move(reply) : std::string(reply.status().message())) == 0)
     shared.reply_code = reply.status().code();
   _exit(0);
@@ -112,11 +113,12 @@ class Child {
   }
 
   // Gives the limit that the child has passed without a heartbeat, if it has.
-  std::optional<Duration> ExceededLimit(Duration timeout) {
+  std::optional<Duration> ExceededLimit(const IsolationOptions& options) {
     const bool in_hook = ReadShared(shared_->activity.hook) != nullptr;
     const uint64_t heartbeats = ReadShared(shared_->activity.heartbeats);
     if (std::exchange(heartbeats_, heartbeats) != heartbeats) RestartTimeout();
-    const Duration limit = in_hook ? timeout : kTimeoutFactorOutsideHooks * timeout;
+    const Duration limit =
+        in_hook ? options.timeout : std::max(options.timeout, options.timeout_outside_hooks);
     return Clock::now() - last_heartbeat_ > limit ? std::optional(limit) : std::nullopt;
   }
 
@@ -150,7 +152,7 @@ class Child {
 
 // Waits a moment for news, then reaps each child that has ended or hung.
 std::vector<std::pair<size_t, Reply>> CollectReplies(std::vector<Child>& children,
-                                                     Duration timeout) {
+                                                     const IsolationOptions& options) {
   std::vector<pollfd> pipes;
   pipes.reserve(children.size());
   for (const Child& child : children) pipes.push_back({child.pipe(), POLLIN, 0});
@@ -164,7 +166,7 @@ std::vector<std::pair<size_t, Reply>> CollectReplies(std::vector<Child>& childre
   for (size_t i = children.size(); i-- > 0;) {
     Child& child = children[i];
     const bool ended = pipes[i].revents != 0 && !child.Read();
-    const std::optional<Duration> hung_for = ended ? std::nullopt : child.ExceededLimit(timeout);
+    const std::optional<Duration> hung_for = ended ? std::nullopt : child.ExceededLimit(options);
     if (!ended && !hung_for) continue;
     replies.emplace_back(child.job(), child.Reap(hung_for));
     children.erase(children.begin() + static_cast<ptrdiff_t>(i));
@@ -211,7 +213,7 @@ absl::Status StreamIsolated(size_t jobs, const IsolatedWork& work, const Isolati
     }
     if (children.empty()) break;
 
-    for (auto& [job, reply] : CollectReplies(children, options.timeout))
+    for (auto& [job, reply] : CollectReplies(children, options))
       outcome.Update(receive(job, std::move(reply)));
     auto done = static_cast<double>(next - children.size());
     for (const Child& child : children) done += child.progress();

@@ -21,9 +21,12 @@ namespace plugsched {
 struct IsolationOptions {
   int processes = 1;
 
-  // A job has hung once a single call of a hook has lasted this long. Outside hooks, where only our
-  // own code runs, a job may go ten times as long without a heartbeat.
+  // A job has hung once a single call of a hook has lasted this long.
   std::chrono::milliseconds timeout{10'000};
+
+  // Outside hooks only our own code runs, which hangs only if a plugin has damaged its memory. That
+  // code may go this long without a heartbeat, or `timeout` if that is longer.
+  std::chrono::milliseconds timeout_outside_hooks{100'000};
 
   std::function<void(double)> progress;  // gets the fraction of all the work that is done
   bool in_process = false;  // runs the jobs in turn in this process, unprotected, for a debugger

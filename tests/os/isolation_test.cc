@@ -27,12 +27,15 @@ TEST_CASE("a child's text and its error both reach the parent, in the order of t
   CHECK(replies[4].value_or("?") == "");
 }
 
-TEST_CASE("outside a hook, a job gets ten times the timeout") {
+TEST_CASE("outside a hook, a job has a timeout of its own") {
   const auto work = [](size_t /*job*/) -> Reply {
     pause();
     return "";
   };
-  const Reply reply = Ok(RunIsolated(1, work, {.timeout = std::chrono::milliseconds(20)})).front();
+  const Reply reply = Ok(RunIsolated(1, work,
+                                     {.timeout = std::chrono::milliseconds(20),
+                                      .timeout_outside_hooks = std::chrono::milliseconds(200)}))
+                          .front();
   CHECK(reply.status().message() == "the run hung: no progress for 200ms");
 }
 

@@ -84,6 +84,8 @@ TEST_CASE_FIXTURE(Stranger, "a shard's plugin file is announced by merge, or ref
   CHECK(Loads("merge shard --timeout 20s"));
   CHECK(outcome.status == 0);
   CHECK(outcome.err == Has{"note: shard: loading the plugin ./hazard.so"});
+  CHECK(Output("plugsched merge shard --timeout 20s --format json") ==
+        Output("plugsched matrix w.toml cpusched=./hazard.so --format json"));
   CHECK_FALSE(Loads("merge shard --no-workload-plugins"));
   CHECK(outcome.status == 2);
 }

@@ -64,6 +64,17 @@ TEST_CASE_FIXTURE(Hazards, "a failure while loading or starting the plugin is su
         3);
 }
 
+TEST_CASE_FIXTURE(Hazards, "a file on the search path that fails to load harms no other plugin") {
+  Write("later.toml", Read("w.toml") + "switch = [{ at = '1ms', cpusched = 'unruly' }]");
+  CHECK(Under("load:abort", "env PLUGSCHED_PATH=. plugsched run later.toml").status == 0);
+}
+
+TEST_CASE_FIXTURE(Hazards, "a slow reader of the trace is not taken for a hang") {
+  const std::string run =
+      "plugsched run desktop --duration 2s --timeout 500ms -o out --trace /dev/stdout";
+  CHECK(Output(run + " | (sleep 1; cksum)") == Output(run + " | cksum"));
+}
+
 TEST_CASE_FIXTURE(Hazards, "a matrix names the hook in the broken cell") {
   const CommandResult outcome =
       Under("pick:exit", "plugsched matrix w.toml cpusched=./hazard.so,cfs");
@@ -84,6 +95,8 @@ TEST_CASE_FIXTURE(Hazards, "compare keeps the other schedulers' columns") {
     CHECK(table.out == Has{"real time"});
     CHECK(Read("page.html") == Has{"failed, and is left out"});
     CHECK(Under(hazard, compare + "./hazard.so --format json").out == Has{"\"failures\""});
+    Under(hazard, compare + "./hazard.so --trace t.trace");
+    Output("rm t.cfs.trace");
   }
   const CommandResult rule = (*this)(compare + "./unruly.so unruly.vice=names_nobody");
   CHECK(rule.status == 3);
@@ -103,6 +116,11 @@ TEST_CASE_FIXTURE(Hazards, "the command that repeats a failure has the run's own
       (*this)("plugsched run later.toml cpusched=cfs unruly.vice=crashes");
   CHECK(switched.err == Has{"unruly: in its hook pick"});
   CHECK((*this)(AdvisedCommand(switched)).status == 3);
+
+  Write("both.toml", Read("w.toml") + "tunables = { hazard.knob = 1, unruly.vice = 'crashes' }");
+  const CommandResult compared =
+      (*this)("plugsched compare both.toml cpusched=./hazard.so,./unruly.so");
+  CHECK((*this)(AdvisedCommand(compared)).err == Has{"unruly: in its hook pick"});
 }
 
 TEST_CASE_FIXTURE(Hazards, "what a plugin prints goes to standard error") {

@@ -25,6 +25,8 @@ class OutputFile {
   // a file that its parent has flushed, and the parent then commits.
   absl::Status Flush();
 
+  bool is_stream() const { return !is_draft_; }
+
  private:
   int Publish() const;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdio>
 #include <filesystem>
 #include <iostream>
 #include <map>
@@ -39,8 +40,10 @@ class GuardedLoader {
                                   ", which this file names. A plugin is native code.\n");
       }
     }
-    if (!runner_.isolation.in_process && SharedActivity() == nullptr)
-      PS_RETURN_IF_ERROR(TryInChild(path));
+    if (!runner_.isolation.in_process && SharedActivity() == nullptr && !tried_.contains(path))
+      tried_[path] = TryInChild(path);
+    if (const auto tried = tried_.find(path); tried != tried_.end())
+      PS_RETURN_IF_ERROR(tried->second);
     return LoadHere(path);
   }
 
@@ -87,6 +90,9 @@ class GuardedLoader {
   JobRunner runner_;
   bool refuses_named_files_;
   std::map<std::string, Plugin> loaded_;  // by path; these stay loaded until the process ends
+  // Every search for a name meets the same files again, so a file that hangs is waited for only
+  // once.
+  std::map<std::string, absl::Status> tried_;
   std::shared_ptr<Announced> announced_ = MapShared<Announced>();
 };
 
@@ -111,8 +117,9 @@ void StopGuardingPluginFiles() {
 
 void SkipPluginDestructors(Exit status) {
   if (!guarded_loader || !guarded_loader->has_loaded()) return;
-  if (!guarded_loader->in_process()) _exit(static_cast<int>(status));
   dup2(STDERR_FILENO, STDOUT_FILENO);
+  static_cast<void>(std::fflush(nullptr));
+  if (!guarded_loader->in_process()) _exit(static_cast<int>(status));
 }
 
 }  // namespace plugsched

@@ -10,6 +10,25 @@ namespace {
 
 constexpr int kMaxProcesses = 1024;
 
+// Whether the job's workload sets tunables of, or may switch to, another plugin file that the
+// command line names. `run` would not know that plugin, so only the whole command can repeat the
+// job.
+bool NeedsAnotherPluginFile(const Job& job, const CommandLine& command_line) {
+  const Plugin& plugin = job.contender->plugin;
+  const auto is_another_file = [&](const std::string& selector) {
+    return IsPluginFile(selector) && selector != plugin.selector();
+  };
+  const auto is_anothers = [&](const Setting& tunable) {
+    return SchedulerOf(tunable) != plugin.name();
+  };
+  const auto involves_others = [&](const Workload& workload) {
+    return !workload.switches.empty() || std::ranges::any_of(workload.tunables, is_anothers);
+  };
+  return std::ranges::any_of(command_line.List("cpusched"), is_another_file) &&
+         (involves_others(*job.workload) ||
+          std::ranges::any_of(job.workload->variants, involves_others));
+}
+
 }  // namespace
 
 std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
@@ -46,7 +65,9 @@ std::string CommandFor(const std::string& verb, const Job& job, CommandLine comm
 
 absl::StatusOr<JobRunner> RunnerFor(const CommandLine& command_line, ProgressLine* progress) {
   JobRunner runner{.command = command_line.typed(), .command_for = [command_line](const Job& job) {
-                     return CommandFor("run", job, command_line);
+                     return NeedsAnotherPluginFile(job, command_line)
+                                ? command_line.typed()
+                                : CommandFor("run", job, command_line);
                    }};
   IsolationOptions& isolation = runner.isolation;
   const int64_t cores = std::max<int64_t>(1, std::ssize(AllowedCpus()));

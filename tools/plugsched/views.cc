@@ -49,15 +49,14 @@ absl::Status WriteHtml(const CommandLine& command_line,
 }
 
 absl::Status CheckTracePaths(const CommandLine& command_line,
-                             const std::vector<Contender>& contenders,
+                             const std::vector<Contender>& contenders, size_t runs,
                              std::vector<std::string> inputs) {
   const std::optional<std::string> given = command_line.Last("trace");
   if (!given) return absl::OkStatus();
   for (const char* other : {"output", "html"})
     inputs.push_back(command_line.Last(other).value_or(""));
   for (const Contender& contender : contenders) {
-    PS_RETURN_IF_ERROR(
-        CheckWritable(TracePath(*given, contender.plugin.name(), contenders.size()), inputs));
+    PS_RETURN_IF_ERROR(CheckWritable(TracePath(*given, contender.plugin.name(), runs), inputs));
   }
   return absl::OkStatus();
 }
@@ -94,9 +93,13 @@ absl::StatusOr<WatchedRun> Views::Finish(RunResult result) {
 }
 
 absl::StatusOr<WatchedRun> Views::WatchInChild(const Job& job, const RunResult& result,
-                                               const JobRunner& runner) {
+                                               JobRunner runner) {
   if (observers_.empty()) return WatchedRun{result};
   if (trace_) PS_RETURN_IF_ERROR(trace_->file().Flush());
+  // A write to a pipe may wait for its reader for any length of time.
+  if (trace_ && trace_->file().is_stream())
+    runner.isolation.timeout_outside_hooks =
+        std::chrono::ceil<std::chrono::milliseconds>(kLongestRun);
   const auto watch = [&]() -> absl::StatusOr<WatchedRun> {
     PS_RETURN_IF_ERROR(Observe(job, observers_));
     return Collect(result);

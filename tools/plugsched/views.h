@@ -27,7 +27,7 @@ absl::Status WriteHtml(const CommandLine& command_line,
 // Checks that each scheduler's trace can be written. With several schedulers, each trace gets its
 // own name.
 absl::Status CheckTracePaths(const CommandLine& command_line,
-                             const std::vector<Contender>& contenders,
+                             const std::vector<Contender>& contenders, size_t runs,
                              std::vector<std::string> inputs);
 
 // The observers of one run.
@@ -54,7 +54,7 @@ class Views {
   // Simulates the job under the observers in a child process, and then does as Finish does.
   // `result` is what the job gave before.
   absl::StatusOr<WatchedRun> WatchInChild(const Job& job, const RunResult& result,
-                                          const JobRunner& runner);
+                                          JobRunner runner);
 
  private:
   absl::StatusOr<WatchedRun> Collect(RunResult result);

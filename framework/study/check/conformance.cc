@@ -93,7 +93,8 @@ class Checker {
              other.violation->hook == first.hook;
     };
     IsolationOptions quick = isolation_;
-    if (first.kind == "hang") quick.timeout = std::min(quick.timeout, kShrinkTimeout);
+    if (first.kind == "hang")
+      quick.timeout = quick.timeout_outside_hooks = std::min(quick.timeout, kShrinkTimeout);
     const auto still_fails = [&](const Workload& smaller) {
       return is_same(RunOne(smaller, quick));
     };

@@ -49,7 +49,11 @@ absl::StatusOr<std::vector<Harm>> HarmEvaluator::Measure(const std::vector<Sampl
   PS_ASSIGN_OR_RETURN(const auto outcomes, ScoreInChildren(samples.size(), workload_of));
   std::vector<Harm> harms;
   harms.reserve(outcomes.size());
-  for (const absl::StatusOr<Harm>& outcome : outcomes) harms.push_back(outcome.value_or(Harm()));
+  for (const absl::StatusOr<Harm>& outcome : outcomes) {
+    // An invalid candidate scores 0, but running out of memory must not pass for harmless.
+    if (!absl::IsInvalidArgument(outcome.status())) PS_RETURN_IF_ERROR(outcome.status());
+    harms.push_back(outcome.value_or(Harm()));
+  }
   return harms;
 }
 

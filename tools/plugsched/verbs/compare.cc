@@ -125,7 +125,7 @@ absl::Status WriteComparison(const Workload& workload, std::vector<Contender> co
                       Compare(workload, contenders, static_cast<int>(seeds), runner));
   comparison.failures.insert(comparison.failures.begin(), not_loaded.begin(), not_loaded.end());
   if (comparison.runs.empty()) return comparison.FailureStatus();
-  const size_t asked_for = contenders.size();
+  const size_t asked_for = contenders.size() + not_loaded.size();
   std::erase_if(contenders, [&](const Contender& contender) {
     return std::ranges::count(comparison.schedulers, contender.plugin.name()) == 0;
   });
@@ -159,7 +159,8 @@ absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
   std::vector<std::string> inputs = InputsOf(workload, contenders);
   for (const SchedulerFailure& failure : not_loaded) inputs.push_back(failure.scheduler);
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, TableFormats(), inputs));
-  PS_RETURN_IF_ERROR(CheckTracePaths(command_line, contenders, inputs));
+  PS_RETURN_IF_ERROR(
+      CheckTracePaths(command_line, contenders, contenders.size() + not_loaded.size(), inputs));
   if (command_line.Has("published")) {
     PS_RETURN_IF_ERROR(WritePublishedOnly(workload, contenders, output, command_line));
     PS_RETURN_IF_ERROR(Comparison{.failures = not_loaded}.FailureStatus());

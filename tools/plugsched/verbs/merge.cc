@@ -28,7 +28,8 @@ absl::StatusOr<Exit> MergeShards(const CommandLine& command_line) {
   // The working folder may change below, so paths are made absolute.
   for (const Option& option : MergeVerb().options) {
     const std::string value = command_line.Last(option.LongName()).value_or("-");
-    if (value == "-") continue;
+    // Merging a matrix runs nothing, and each cell must show the command with which it was run.
+    if (value == "-" || (!is_sweep && option.affects == Affects::kRun)) continue;
     study = study.With(option.LongName(),
                        option.value == "FILE" ? fs::absolute(value, ignored).string() : value);
   }
