@@ -71,7 +71,7 @@ class Queue : public fair::OrderedQueue<Task, &Task::vruntime, false> {
 struct Cfs final : fair::Scheduler<Queue> {
   static constexpr sdk::About kAbout{
       .name = "cfs",
-      .summary = "Linux's Completely Fair Scheduler: runs the task with the least vruntime",
+      .summary = "Linux's Completely Fair Scheduler: the least virtual runtime runs",
       .fidelity = "Linux 6.1.195 without cgroups; exact on one CPU, SMP unverified",
       .has_idle_class = true};
   using Scheduler::Scheduler;

@@ -81,7 +81,7 @@ class Queue : public fair::OrderedQueue<Task, &Task::deadline, true> {
 struct Eevdf final : fair::Scheduler<Queue> {
   static constexpr sdk::About kAbout{
       .name = "eevdf",
-      .summary = "Linux's EEVDF: runs the eligible task with the earliest virtual deadline",
+      .summary = "Linux's EEVDF: of the tasks owed time, the earliest deadline runs",
       .fidelity = "Linux 6.12.122 without cgroups; exact on one CPU, SMP unverified",
       .has_idle_class = true};
   using Scheduler::Scheduler;

@@ -41,7 +41,7 @@ class Nicksched final : public linux26::Scheduler<Task> {
  public:
   static constexpr sdk::About kAbout{
       .name = "nicksched",
-      .summary = "Nick Piggin's scheduler: priority from share of time asleep; all tasks expire",
+      .summary = "Nick Piggin's: priority follows the share of sleep, and every task expires",
       .fidelity = "Exact for version 32 (2007), not the older one that PlugSched shipped"};
   using Scheduler::Scheduler;
 

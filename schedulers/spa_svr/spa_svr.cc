@@ -21,7 +21,7 @@ class Server final : public spa::Scheduler {
  public:
   static constexpr sdk::About kAbout{
       .name = "spa_svr",
-      .summary = "Single priority array for servers: a bonus for excess run-queue delay",
+      .summary = "Single priority array for servers: a bonus for waiting more than is due",
       .fidelity = "A reconstruction from its author's later formula; the source is lost"};
   using Scheduler::Scheduler;
 

@@ -38,7 +38,7 @@ class Staircase final : public linux26::Scheduler<Task> {
  public:
   static constexpr sdk::About kAbout{
       .name = "staircase",
-      .summary = "Con Kolivas' scheduler: priority drops as a task runs and rises with sleep",
+      .summary = "Con Kolivas': tasks step down in priority as they run; sleep lifts them",
       .fidelity = "The rules and integer arithmetic of version 13 (November 2005)"};
   using Scheduler::Scheduler;
 
