@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "framework/core/plugin.h"
@@ -21,5 +22,13 @@ void SetPluginFileLoader(PluginFileLoader loader);
 
 // Like FindPlugin, for a selector that may come from a file. Errors begin with `named_at`.
 absl::StatusOr<Plugin> FindPluginNamedAt(const std::string& selector, const Origin& named_at);
+
+// What KnownPlugins finds, for a caller that wants to go on although some file is unusable.
+struct PluginSearch {
+  std::vector<Plugin> found = BuiltInPlugins();
+  std::vector<std::string> unusable_files;  // those that did not load
+  absl::Status first_error;
+};
+PluginSearch SearchForPlugins();
 
 }  // namespace plugsched

@@ -32,13 +32,8 @@ absl::StatusOr<Plugin> LoadFile(const std::string& path, const Origin& named_at 
                              " of a built-in one; give it another"));
 }
 
-struct Search {
-  std::vector<Plugin> found = BuiltInPlugins();
-  absl::Status first_error;  // about a file that is unusable
-};
-
 // Two files of one folder that share a name are both left out.
-void SearchIn(const std::string& folder, Search& search) {
+void SearchIn(const std::string& folder, PluginSearch& search) {
   std::set<std::string> files;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
@@ -49,7 +44,7 @@ void SearchIn(const std::string& folder, Search& search) {
   for (const std::string& file : files) {
     const absl::StatusOr<Plugin> plugin = LoadFile(file);
     search.first_error.Update(plugin.status());
-    if (plugin.ok()) plugins.push_back(*plugin);
+    plugin.ok() ? plugins.push_back(*plugin) : search.unusable_files.push_back(file);
   }
   for (const Plugin& plugin : plugins) {
     if (std::ranges::count(plugins, plugin.name(), &Plugin::name) > 1) {
@@ -60,16 +55,6 @@ void SearchIn(const std::string& folder, Search& search) {
       search.found.push_back(plugin);
     }
   }
-}
-
-Search SearchEverywhere() {
-  const char* path = std::getenv("PLUGSCHED_PATH");
-  std::vector<std::string> folders =
-      absl::StrSplit(path != nullptr ? path : "", ':', absl::SkipEmpty());
-  folders.push_back(InstalledPluginsFolder());
-  Search search;
-  for (const std::string& folder : folders) SearchIn(folder, search);
-  return search;
 }
 
 }  // namespace
@@ -86,8 +71,18 @@ const std::vector<Plugin>& BuiltInPlugins() {
   return kPlugins;
 }
 
+PluginSearch SearchForPlugins() {
+  const char* path = std::getenv("PLUGSCHED_PATH");
+  std::vector<std::string> folders =
+      absl::StrSplit(path != nullptr ? path : "", ':', absl::SkipEmpty());
+  folders.push_back(InstalledPluginsFolder());
+  PluginSearch search;
+  for (const std::string& folder : folders) SearchIn(folder, search);
+  return search;
+}
+
 absl::StatusOr<std::vector<Plugin>> KnownPlugins() {
-  const Search search = SearchEverywhere();
+  const PluginSearch search = SearchForPlugins();
   PS_RETURN_IF_ERROR(search.first_error);
   return search.found;
 }
@@ -104,7 +99,7 @@ absl::StatusOr<Plugin> FindPluginNamedAt(const std::string& selector, const Orig
 absl::StatusOr<Plugin> FindPlugin(const std::string& selector) {
   if (IsPluginFile(selector)) return LoadFile(selector);
   if (const Plugin* built_in = Named(BuiltInPlugins(), selector)) return *built_in;
-  const auto [known, first_error] = SearchEverywhere();
+  const auto [known, unusable_files, first_error] = SearchForPlugins();
   if (const Plugin* plugin = Named(known, selector)) return *plugin;
   PS_RETURN_IF_ERROR(first_error);
   if (selector.ends_with(".so")) {

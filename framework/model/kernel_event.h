@@ -70,15 +70,15 @@ inline constexpr std::array<std::string_view, 8> kKernelEventNames{
 // Decodes the prev_state field of sched_switch. Its bits differ between kernel versions, but these
 // rules hold for every version.
 constexpr KernelEvent::State StateOfBits(int64_t bits) {
-  using State = KernelEvent::State;
+  using enum KernelEvent::State;
   constexpr int kUninterruptibleBit = 2;
   constexpr int kDeadBits = 16 | 32 | 64;
   constexpr int kSleepBits = 255;
   constexpr int kPreemptedOrParked = 512;
-  if ((bits & kDeadBits) != 0) return State::kDead;
-  if ((bits & kUninterruptibleBit) != 0) return State::kUninterruptible;
-  if (bits == kPreemptedOrParked) return State::kUnknown;
-  return (bits & kSleepBits) != 0 ? State::kAsleep : State::kRunnable;
+  if ((bits & kDeadBits) != 0) return kDead;
+  if ((bits & kUninterruptibleBit) != 0) return kUninterruptible;
+  if (bits == kPreemptedOrParked) return kUnknown;
+  return (bits & kSleepBits) != 0 ? kAsleep : kRunnable;
 }
 
 // What a trace says about the machine on which it was recorded.

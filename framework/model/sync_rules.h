@@ -18,8 +18,6 @@ namespace plugsched {
 // What SyncRules keeps about each task. `Task` is the type that derives from this struct.
 template <class Task>
 struct SyncTask : sdk::Link<>, Pace {
-  explicit SyncTask(const TaskSpec& spec) : Pace{Cursor(spec)} {}
-
   // Call this when the task is killed. Any mutex that the task holds stays held.
   void LeaveWaitQueue() {
     if (sdk::Queue<Task>::IsQueued(*this)) wait_queue->Unlink(*this);
@@ -31,6 +29,10 @@ struct SyncTask : sdk::Link<>, Pace {
   int64_t items_left = 0;      // still to be read or written by `step`
   int awaited_mutex = kNoObject;
   sdk::Queue<Task>* wait_queue = nullptr;  // the queue that the task joined last
+
+ private:
+  friend Task;
+  explicit SyncTask(const TaskSpec& spec) : Pace{Cursor(spec)} {}
 };
 
 // The state of a workload's synchronisation objects. `Derived` derives from this class, and defines
@@ -43,15 +45,6 @@ struct SyncTask : sdk::Link<>, Pace {
 template <class Derived, class Task>
 class SyncRules {
  public:
-  explicit SyncRules(const Workload& workload)
-      : workload_(workload),
-        mutexes_(workload.mutexes.size()),
-        conditions_(workload.conditions.size()),
-        barriers_(workload.barriers.size()),
-        pipes_(workload.pipes.size()) {
-    for (const Semaphore& spec : workload.semaphores) semaphores_.push_back({spec.initial});
-  }
-
   // Executes `task.step`, which must be a step on one of these objects. Flattening saves 3% of a
   // simulation that does little else.
   [[gnu::flatten]] void Execute(Task& task) {
@@ -99,6 +92,16 @@ class SyncRules {
   int PriorityOf(const Task& /*task*/) const { return 0; }  // never negative
 
  private:
+  friend Derived;
+  explicit SyncRules(const Workload& workload)
+      : workload_(workload),
+        mutexes_(workload.mutexes.size()),
+        conditions_(workload.conditions.size()),
+        barriers_(workload.barriers.size()),
+        pipes_(workload.pipes.size()) {
+    for (const Semaphore& spec : workload.semaphores) semaphores_.push_back({spec.initial});
+  }
+
   struct MutexState {
     TaskId holder = TaskId::kNone;
     Waiters waiters;

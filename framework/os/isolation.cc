@@ -69,8 +69,9 @@ Value ReadShared(Value& value) {
   }
   // A plugin may have a log file of its own, which _exit would not flush.
   static_cast<void>(std::fflush(nullptr));
-  if (WriteAll(pipe, reply.ok() ? *std::move(reply) : std::string(reply.status().message())) == 0)
-    shared.reply_code = reply.status().code();
+  const absl::Status status = reply.status();
+  const std::string text = std::move(reply).value_or(std::string(status.message()));
+  if (WriteAll(pipe, text) == 0) shared.reply_code = status.code();
   _exit(0);
 }
 
@@ -159,7 +160,10 @@ std::vector<std::pair<size_t, Reply>> CollectReplies(std::vector<Child>& childre
   const Clock::time_point before = Clock::now();
   poll(pipes.data(), pipes.size(), static_cast<int>(kPollInterval.count()));
   // A poll that overran by far means that Ctrl-Z stopped us, and the children with us.
-  if (Clock::now() - before > 10 * kPollInterval)
+  const bool was_stopped = Clock::now() - before > 10 * kPollInterval;
+  // A plugin that prints must wait while a pager is not reading, and that is no hang.
+  pollfd standard_error{STDERR_FILENO, POLLOUT, 0};
+  if (was_stopped || poll(&standard_error, 1, 0) == 0)
     std::ranges::for_each(children, &Child::RestartTimeout);
 
   std::vector<std::pair<size_t, Reply>> replies;

@@ -42,7 +42,7 @@ struct Hazard final : sdk::Scheduler<sdk::Task> {
     WakeIdleCpu(task);
   }
   void Dequeue(sdk::Task& task, const ps_dequeue_event& event) override {
-    if (!event.was_running) queue.Remove(task);
+    if (event.was_running == 0) queue.Remove(task);
   }
   sdk::Task* Pick(sdk::Cpu cpu, sdk::Task* current, uint32_t /*reasons*/) override {
     Misbehave("pick");

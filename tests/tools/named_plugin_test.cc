@@ -37,6 +37,9 @@ TEST_CASE_FIXTURE(Stranger, "a plugin file that the run does not use is not load
       CHECK(outcome.err == "");
     }
   }
+  WriteWorkload("switch = [{ at = '1ms', cpusched = './hazard.so' }]");
+  CHECK_FALSE(Loads("hunt w.toml cpusched=cfs --runs 10 --duration 100ms"));
+  CHECK(outcome.status == 0);
   Output("mkdir so; cp hazard.so so/bare");
   WriteWorkload("tunables.'so/bare'.knob = 1");
   CHECK_FALSE(Loads("run w.toml"));

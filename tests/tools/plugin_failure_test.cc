@@ -67,12 +67,26 @@ TEST_CASE_FIXTURE(Hazards, "a failure while loading or starting the plugin is su
 TEST_CASE_FIXTURE(Hazards, "a file on the search path that fails to load harms no other plugin") {
   Write("later.toml", Read("w.toml") + "switch = [{ at = '1ms', cpusched = 'unruly' }]");
   CHECK(Under("load:abort", "env PLUGSCHED_PATH=. plugsched run later.toml").status == 0);
+  const CommandResult compared =
+      Under("load:abort", "env PLUGSCHED_PATH=. plugsched compare w.toml --format csv");
+  CHECK(compared.status == 3);
+  Output("rm hazard.so");
+  CHECK(compared.out == Output("PLUGSCHED_PATH=. plugsched compare w.toml --format csv"));
 }
 
 TEST_CASE_FIXTURE(Hazards, "a slow reader of the trace is not taken for a hang") {
   const std::string run =
       "plugsched run desktop --duration 2s --timeout 500ms -o out --trace /dev/stdout";
   CHECK(Output(run + " | (sleep 1; cksum)") == Output(run + " | cksum"));
+}
+
+// The picks print 140 kB, which is more than a pipe holds.
+TEST_CASE_FIXTURE(Hazards, "a plugin that waits for the reader of standard error has not hung") {
+  Write("busy.toml", "task = [{ name = 'a', repeat = 10000, do = ['run 1ms', 'sleep 1ms'] }]\n");
+  Under(
+      "pick:print",
+      "plugsched run busy.toml cpusched=./hazard.so --timeout 500ms -o out 2>&1 | (sleep 2; cat)");
+  CHECK(Read("out") == Has{"hazard on 1 CPU"});
 }
 
 TEST_CASE_FIXTURE(Hazards, "a matrix names the hook in the broken cell") {

@@ -62,7 +62,7 @@ struct PublishedCase {
 
 // A scheduler whose plugin broke a rule, crashed, hung or called exit.
 struct SchedulerFailure {
-  std::string scheduler;
+  std::optional<std::string> scheduler;  // empty if it failed in a run for a published figure
   std::string message;
 };
 

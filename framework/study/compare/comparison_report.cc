@@ -115,8 +115,12 @@ std::string ComparisonHeading(const Comparison& comparison) {
     if (tuned != comparison.runs[run].scheduler) absl::StrAppend(&text, "with ", tuned, "\n");
   }
   for (const SchedulerFailure& failure : comparison.failures) {
-    const bool has_column = std::ranges::count(comparison.schedulers, failure.scheduler) > 0;
-    absl::StrAppend(&text, Printable(failure.scheduler),
+    if (!failure.scheduler) {
+      text += "A run for the published figures failed; see the error.\n";
+      continue;
+    }
+    const bool has_column = std::ranges::count(comparison.schedulers, *failure.scheduler) > 0;
+    absl::StrAppend(&text, Printable(*failure.scheduler),
                     has_column ? " failed in a further run" : " failed, and is left out",
                     "; see the error.\n");
   }

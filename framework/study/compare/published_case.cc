@@ -66,6 +66,12 @@ absl::StatusOr<PublishedCase> SimulatePublishedCase(const Workload& workload,
                                                     int seeds, const JobRunner& runner) {
   const Claims& claims = workload.claims;
   std::vector<Figure> figures = claims.figures;
+  // A row that names a plugin file is never shown, so it must not make us load that file.
+  for (Figure& figure : figures) {
+    std::erase_if(figure.rows, [](const FigureRow& row) {
+      return IsPluginFile(row.formula.terms.front().scheduler);
+    });
+  }
   std::erase_if(figures, [&](const Figure& figure) {
     return std::ranges::none_of(figure.rows,
                                 [&](const FigureRow& row) { return IsChosen(row, contenders); });

@@ -8,10 +8,11 @@ namespace plugsched {
 namespace {
 
 Comparison CompareSlices(const std::string& text, const std::string& one, const std::string& other,
-                         int threads = 2) {
+                         int processes = 2) {
   const Plugin plugin = Ok(FindPlugin("round_robin"));
   return Ok(Compare(Ok(ParseWorkload(text, "test")),
-                    {{plugin, SettingsOf({one})}, {plugin, SettingsOf({other})}}, 12, {threads}));
+                    {{plugin, SettingsOf({one})}, {plugin, SettingsOf({other})}}, 12,
+                    {{processes}}));
 }
 
 constexpr const char* kRace = R"(
@@ -34,7 +35,7 @@ TEST_CASE("a difference within the spread is called so") {
   CHECK(ComparisonText(comparison) == Has{"finishing time are within the spread"});
 }
 
-TEST_CASE("the number of threads changes no byte") {
+TEST_CASE("the number of processes changes no byte") {
   CHECK(ComparisonJson(CompareSlices(kRace, "slice=3", "slice=7", 1)) ==
         ComparisonJson(CompareSlices(kRace, "slice=3", "slice=7", 5)));
 }

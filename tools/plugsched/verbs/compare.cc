@@ -1,6 +1,7 @@
 // plugsched compare
 #include "framework/study/compare/compare.h"
 
+#include "framework/core/plugin_loader.h"
 #include "framework/model/status.h"
 #include "framework/report/run_data.h"
 #include "framework/study/compare/comparison_page.h"
@@ -48,8 +49,15 @@ std::string Render(const PublishedCase& published, const Output& output) {
 // Loads the schedulers. One that crashes or hangs while it is loaded goes into `failures`.
 absl::StatusOr<std::vector<Contender>> LoadSurvivors(const CommandLine& command_line,
                                                      std::vector<SchedulerFailure>& failures) {
+  std::vector<std::string> selectors = command_line.List("cpusched");
+  if (selectors.empty()) {
+    const PluginSearch search = SearchForPlugins();
+    if (!absl::IsAborted(search.first_error)) PS_RETURN_IF_ERROR(search.first_error);
+    selectors = search.unusable_files;
+    for (const Plugin& plugin : search.found) selectors.push_back(plugin.selector());
+  }
   std::vector<std::string> survivors;
-  for (const std::string& selector : command_line.List("cpusched")) {
+  for (const std::string& selector : selectors) {
     const absl::Status loaded = FindPlugin(selector).status();
     if (absl::IsAborted(loaded)) {
       failures.push_back({selector, std::string(loaded.message())});
@@ -136,8 +144,7 @@ absl::Status WriteComparison(const Workload& workload, std::vector<Contender> co
     const absl::StatusOr<PublishedCase> published =
         PublishedFigures(workload, contenders, runner, command_line);
     if (absl::IsAborted(published.status())) {
-      comparison.failures.push_back(
-          {"the published case", std::string(published.status().message())});
+      comparison.failures.push_back({std::nullopt, std::string(published.status().message())});
     } else {
       PS_ASSIGN_OR_RETURN(comparison.published, published);
     }
@@ -157,7 +164,8 @@ absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
   // A tunable may belong to a plugin that did not load, whose name is not known.
   if (not_loaded.empty()) PS_RETURN_IF_ERROR(CheckTunables(workload, contenders, command_line));
   std::vector<std::string> inputs = InputsOf(workload, contenders);
-  for (const SchedulerFailure& failure : not_loaded) inputs.push_back(failure.scheduler);
+  for (const SchedulerFailure& failure : not_loaded)
+    inputs.push_back(failure.scheduler.value_or(""));
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, TableFormats(), inputs));
   PS_RETURN_IF_ERROR(
       CheckTracePaths(command_line, contenders, contenders.size() + not_loaded.size(), inputs));

@@ -22,7 +22,12 @@ constexpr int64_t kMaxRuns = 10'000'000;
 
 // The user's file with the command line's overrides, or only the overrides if there is no file.
 absl::StatusOr<Workload> GivenWorkload(const CommandLine& command_line) {
-  if (!command_line.files().empty()) return LoadWorkload(command_line);
+  if (!command_line.files().empty()) {
+    PS_ASSIGN_OR_RETURN(Workload workload, LoadWorkload(command_line));
+    // A hunt makes no switches, so it must not load their plugin files.
+    for (SchedulerSwitch& change : workload.switches) change.time = kNever;
+    return workload;
+  }
   Workload workload;
   PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workload));
   return workload;

@@ -33,15 +33,18 @@ absl::StatusOr<Exit> MergeShards(const CommandLine& command_line) {
     study = study.With(option.LongName(),
                        option.value == "FILE" ? fs::absolute(value, ignored).string() : value);
   }
-  if (std::ranges::any_of(study.files(),
-                          [&](const std::string& file) { return !fs::exists(file, ignored); }))
-    fs::current_path(joined.folder, ignored);
+  const bool elsewhere = std::ranges::any_of(
+      study.files(), [&](const std::string& file) { return !fs::exists(file, ignored); });
+  if (elsewhere) fs::current_path(joined.folder, ignored);
   // It is the shard, and not the user, that names these plugin files.
   for (const std::string& selector : study.List("cpusched")) {
     if (IsPluginFile(selector))
       PS_RETURN_IF_ERROR(FindPluginNamedAt(selector, {command_line.files().front()}).status());
   }
-  return (is_sweep ? PerformSweep : PerformMatrix)(study, &joined);
+  absl::StatusOr<Exit> outcome = (is_sweep ? PerformSweep : PerformMatrix)(study, &joined);
+  if (!elsewhere || !absl::IsAborted(outcome.status())) return outcome;
+  return absl::AbortedError(absl::StrCat(
+      outcome.status().message(), "\nRun that command in the folder ", ShellWord(joined.folder)));
 }
 
 }  // namespace
