@@ -77,7 +77,7 @@ boot_guest() (
     -append "console=ttyS0 quiet panic=-1 $words" </dev/null || true
   if ! grep -qs '^[0-9]' "$scratch/status"; then
     echo "error: the guest did not finish within $seconds s. Its console ends:" >&2
-    tail -n 30 "$scratch/console" >&2
+    tail -n 100 "$scratch/console" >&2
     exit 125
   fi
   tail -n +2 "$scratch/status" | tr -d '\r' >&2
