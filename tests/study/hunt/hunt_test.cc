@@ -177,7 +177,7 @@ TEST_CASE_FIXTURE(Shell, "a hunt starts from an rt-app file or a trace") {
   CHECK(app.out == Has{"gives end of line a wake latency"});
   CHECK(app.err == Has{"rt-app's timers"});
   CHECK(Output("plugsched run app.toml") == Has{"end of line"});
-  Output("plugsched hunt configs/traces/build.trace --runs 2 --duration 100ms");
+  Output("plugsched hunt " SOURCE_DIR "/tests/stored/v1/recording.trace --runs 2 --duration 100ms");
 }
 
 TEST_CASE_FIXTURE(Shell, "a result's path to its plugin is relative to the result's file") {
