@@ -5,7 +5,7 @@
 
 namespace plugsched {
 
-// `path` is relative to that folder.
-std::string_view TemplateFile(std::string_view path);
+// `name` is the file's name, without any folder.
+std::string_view TemplateFile(std::string_view name);
 
 }  // namespace plugsched
