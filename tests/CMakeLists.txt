@@ -79,6 +79,9 @@ set_tests_properties(${live_tests} PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME matrix COMMAND plugsched matrix configs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
+# The slowest tests start first, so that no CPU waits for them at the end.
+set_tests_properties(tools study/hunt study/check matrix PROPERTIES COST 100)
+
 # Each C header compiles alone, as C99 and as C++17.
 file(GLOB_RECURSE abi_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/framework/abi/plugsched/*.h)
 list(FILTER abi_headers EXCLUDE REGEX /plugsched/sdk)
