@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "framework/model/latency.h"
 #include "framework/model/task.h"
@@ -29,6 +30,13 @@ class TaskAccount {
   int64_t dispatches() const { return dispatches_; }
   int64_t migrations() const { return migrations_; }
   const LatencyHistogram& wake_latency() const { return wake_latency_; }
+  std::optional<Duration> start_latency() const { return start_latency_; }
+
+  // These two describe the wait that was going on when the task entered kGone, if there was one.
+  Duration unfinished_wait() const { return unfinished_wait_; }
+  bool unfinished_wait_follows_wake_up() const {
+    return woken_at_ != kNever && unfinished_wait_.count() > 0;
+  }
 
   // Changes the state, and charges the time since the last change to the old state.
   void Enter(RunState state, Time now) {
@@ -37,15 +45,16 @@ class TaskAccount {
       const Time switched_in = std::clamp(runs_from_, since_, now);
       wait_ += switched_in - since_;
       run_ += now - switched_in;
-      if (woken_at_ != kNever && runs_from_ <= now) {
-        wake_latency_.Add(runs_from_ - woken_at_);
-        woken_at_ = kNever;
-      }
+      if (runs_from_ <= now) FinishWait();
     } else if (state_ == RunState::kRunnable) {
       wait_ += now - since_;
-      longest_wait_ = std::max(longest_wait_, now - since_);
     } else if (state_ == RunState::kBlocked) {
       sleep_ += now - since_;
+    }
+    if (state == RunState::kRunnable || state == RunState::kRunning) {
+      waiting_since_ = std::min(waiting_since_, now);
+    } else if (waiting_since_ != kNever) {
+      AbandonWait(state, now);
     }
     state_ = state;
     since_ = now;
@@ -54,6 +63,7 @@ class TaskAccount {
   void Wake(Time now) {
     Enter(RunState::kRunnable, now);
     woken_at_ = now;
+    is_new_ = false;
   }
 
   // The cost of the switch counts as waiting.
@@ -66,15 +76,36 @@ class TaskAccount {
   }
 
  private:
+  // A wait lasts until the task runs, so it includes the switch, and any switch that was cut short.
+  void FinishWait() {
+    const Duration wait = runs_from_ - waiting_since_;
+    longest_wait_ = std::max(longest_wait_, wait);
+    if (woken_at_ != kNever) wake_latency_.Add(runs_from_ - woken_at_);
+    if (is_new_) start_latency_ = wait;
+    is_new_ = false;
+    waiting_since_ = woken_at_ = kNever;
+  }
+
+  // The task stops waiting without having run.
+  void AbandonWait(RunState state, Time now) {
+    longest_wait_ = std::max(longest_wait_, now - waiting_since_);
+    if (state == RunState::kGone) unfinished_wait_ = now - waiting_since_;
+    waiting_since_ = kNever;
+  }
+
   RunState state_ = RunState::kBlocked;
+  bool is_new_ = true;  // it has neither run nor been woken
   Cpu last_cpu_ = kNoCpu;
   Time since_{};
   Time runs_from_{};
+  Time waiting_since_ = kNever;
   Time woken_at_ = kNever;  // kNever once the wake-up latency has been recorded
   Duration run_{};
   Duration wait_{};
   Duration sleep_{};
   Duration longest_wait_{};
+  Duration unfinished_wait_{};
+  std::optional<Duration> start_latency_;
   int64_t dispatches_ = 0;
   int64_t migrations_ = 0;
   LatencyHistogram wake_latency_;

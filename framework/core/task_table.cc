@@ -51,8 +51,13 @@ void TaskTable::Retire(Task& task, Time now) {
   result.longest_wait = task.account.longest_wait();
   result.dispatches = task.account.dispatches();
   result.migrations = task.account.migrations();
-  result.wake_latency = task.account.wake_latency().Summary();
-  group_latencies_[result.group].Merge(task.account.wake_latency());
+  result.start_latency = task.account.start_latency();
+  result.unfinished_wait = task.account.unfinished_wait();
+  LatencyHistogram unfinished;
+  if (task.account.unfinished_wait_follows_wake_up()) unfinished.Add(result.unfinished_wait);
+  result.wake_latency = task.account.wake_latency().SummaryWith(unfinished);
+  group_latencies_[result.group].finished.Merge(task.account.wake_latency());
+  group_latencies_[result.group].unfinished.Merge(unfinished);
 }
 
 void TaskTable::Remove(Task& task) {
@@ -61,12 +66,13 @@ void TaskTable::Remove(Task& task) {
 }
 
 void TaskTable::Report(RunResult& result) const {
-  LatencyHistogram overall;
-  for (const LatencyHistogram& latencies : group_latencies_) {
-    result.groups.push_back({.wake_latency = latencies.Summary()});
-    overall.Merge(latencies);
+  WakeLatencies overall;
+  for (const auto& [finished, unfinished] : group_latencies_) {
+    result.groups.push_back({.wake_latency = finished.SummaryWith(unfinished)});
+    overall.finished.Merge(finished);
+    overall.unfinished.Merge(unfinished);
   }
-  result.wake_latency = overall.Summary();
+  result.wake_latency = overall.finished.SummaryWith(overall.unfinished);
   result.tasks.assign(results_.begin(), results_.end());
   for (const TaskResult& task : result.tasks) {
     result.switches += task.dispatches;

@@ -91,11 +91,16 @@ class TaskTable {
   void Report(RunResult& result) const;
 
  private:
+  struct WakeLatencies {
+    LatencyHistogram finished;
+    LatencyHistogram unfinished;
+  };
+
   std::deque<Task> slots_;
   std::deque<Task*> free_slots_;
   std::vector<Task*> by_id_;
   std::deque<TaskResult> results_;  // a deque, since ps_task.name points into it
-  std::vector<LatencyHistogram> group_latencies_;
+  std::vector<WakeLatencies> group_latencies_;
 };
 
 }  // namespace plugsched

@@ -1,7 +1,9 @@
 // Walks through the steps of a task's program, following its loops and repeats.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include "absl/container/inlined_vector.h"
 #include "framework/model/workload.h"
@@ -15,6 +17,13 @@ class Cursor {
 
   // How many times the task has been through its whole program.
   int64_t passes() const { return passes_; }
+
+  // The steps that the task may yet perform. Inside a loop, these are all the steps of the program.
+  std::span<const Step> Remaining() const {
+    const bool repeats = spec_->repeat == kForever || passes_ + 1 < spec_->repeat ||
+                         std::ranges::any_of(passes_left_, [](int64_t left) { return left != 1; });
+    return {repeats ? spec_->steps.data() : next_, end_};
+  }
 
   // Returns the next step other than a loop marker, and moves past that step. Returns null at the
   // end of the program.

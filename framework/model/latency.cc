@@ -66,4 +66,22 @@ LatencySummary LatencyHistogram::Summary() const {
           .max = max_};
 }
 
+LatencySummary LatencyHistogram::SummaryWith(const LatencyHistogram& unfinished) const {
+  const LatencySummary finished = Summary();
+  if (unfinished.count_ == 0) return finished;
+  LatencyHistogram all = *this;
+  all.Merge(unfinished);
+  LatencySummary summary = all.Summary();
+  summary.unfinished = unfinished.count_;
+  // A rise of under 2% is within the accuracy of the percentiles.
+  const auto is_raised = [&](Duration LatencySummary::* statistic) {
+    return summary.*statistic - finished.*statistic > finished.*statistic / 50;
+  };
+  summary.at_least = {.mean = is_raised(&LatencySummary::mean),
+                      .p50 = is_raised(&LatencySummary::p50),
+                      .p99 = is_raised(&LatencySummary::p99),
+                      .max = summary.max > finished.max};
+  return summary;
+}
+
 }  // namespace plugsched

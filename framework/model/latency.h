@@ -17,6 +17,17 @@ struct LatencySummary {
   Duration p50{};
   Duration p99{};
   Duration max{};
+
+  // A wait that was still going on when its task or the run ended counts at its length so far.
+  int64_t unfinished = 0;  // how many of `count` are such waits
+
+  // These say which statistics the unfinished waits have raised. Those are only lower bounds.
+  struct AtLeast {
+    bool mean = false;
+    bool p50 = false;
+    bool p99 = false;
+    bool max = false;
+  } at_least;
 };
 
 // Collects latencies in logarithmic buckets. Only the buckets in use are stored, because each of up
@@ -32,6 +43,9 @@ class LatencyHistogram {
   // The least value that `percent` of the samples do not exceed.
   Duration Percentile(int percent) const;
   LatencySummary Summary() const;
+
+  // Summarises these latencies together with those of some unfinished waits.
+  LatencySummary SummaryWith(const LatencyHistogram& unfinished) const;
 
  private:
   struct Bucket {

@@ -11,7 +11,7 @@ namespace plugsched {
 namespace {
 
 // In the order of the enum.
-constexpr std::array<MetricInfo, 22> kMetrics{{
+constexpr std::array<MetricInfo, 25> kMetrics{{
     {Metric::kFinish, "finish", "finish", Unit::kTime, Better::kLower},
     {Metric::kFirstFinish, "first_finish", "first finish", Unit::kTime, Better::kNeither},
     {Metric::kReal, "real", "real time", Unit::kTime, Better::kLower},
@@ -34,6 +34,12 @@ constexpr std::array<MetricInfo, 22> kMetrics{{
     {Metric::kSwitches, "switches", "switches", Unit::kCount, Better::kLower},
     {Metric::kMigrations, "migrations", "migrations", Unit::kCount, Better::kLower},
     {Metric::kPriority, "priority", "PR", Unit::kCount, Better::kNeither},
+    {Metric::kStartLatencyMean, "start_latency_mean", "start latency mean", Unit::kTime,
+     Better::kLower},
+    {Metric::kStartLatencyP99, "start_latency_p99", "start latency p99", Unit::kTime,
+     Better::kLower},
+    {Metric::kStartLatencyMax, "start_latency_max", "start latency max", Unit::kTime,
+     Better::kLower},
 }};
 
 double Real(Duration duration) { return static_cast<double>(duration.count()); }
@@ -126,6 +132,11 @@ class TaskStatistics {
     return values.most;
   }
 
+  std::optional<double> OfStartLatency(Duration LatencySummary::* field) const {
+    const LatencySummary latency = StartLatency(selection_);
+    return latency.count > 0 ? std::optional(Real(latency.*field)) : std::nullopt;
+  }
+
  private:
   const RunResult& result_;
   const Selection& selection_;
@@ -146,18 +157,24 @@ std::span<const MetricInfo> AllMetrics() { return kMetrics; }
 const MetricInfo& InfoOf(Metric metric) { return kMetrics[static_cast<size_t>(metric)]; }
 
 Selection AllTasks(const RunResult& result) {
-  Selection all{.latencies = {&result.wake_latency}};
+  Selection all{.latencies = {&result.wake_latency}, .unfinished = result.unfinished};
   for (const TaskResult& task : result.tasks) all.tasks.push_back(&task);
   return all;
 }
 
-Selection OneTask(const TaskResult& task) { return {{&task}, {&task.wake_latency}}; }
+Selection OneTask(const TaskResult& task) {
+  return {{&task}, {&task.wake_latency}, task.unfinished};
+}
 
 std::vector<Selection> EachGroup(const RunResult& result) {
   std::vector<Selection> groups;
   groups.reserve(result.groups.size());
-  for (const GroupResult& group : result.groups) groups.push_back({{}, {&group.wake_latency}});
-  for (const TaskResult& task : result.tasks) groups[task.group].tasks.push_back(&task);
+  for (const GroupResult& group : result.groups)
+    groups.push_back({{}, {&group.wake_latency}, group.unfinished});
+  for (const TaskResult& task : result.tasks) {
+    groups[task.group].tasks.push_back(&task);
+    groups[task.group].unfinished |= task.unfinished;
+  }
   return groups;
 }
 
@@ -169,14 +186,31 @@ Selection TasksNamed(const RunResult& result, const std::vector<std::string>& na
   whole_groups.reserve(result.groups.size());
   for (const GroupResult& group : result.groups) {
     whole_groups.push_back(wanted.erase(group.name) > 0);
-    if (whole_groups.back()) selection.latencies.push_back(&group.wake_latency);
+    if (!whole_groups.back()) continue;
+    selection.latencies.push_back(&group.wake_latency);
+    selection.unfinished |= group.unfinished;
   }
   for (const TaskResult& task : result.tasks) {
     const bool named = wanted.contains(task.name);
-    if (named || whole_groups[task.group]) selection.tasks.push_back(&task);
+    if (!named && !whole_groups[task.group]) continue;
+    selection.tasks.push_back(&task);
+    selection.unfinished |= task.unfinished;
     if (named) selection.latencies.push_back(&task.wake_latency);
   }
   return selection;
+}
+
+LatencySummary StartLatency(const Selection& selection) {
+  LatencyHistogram finished;
+  LatencyHistogram unfinished;
+  for (const TaskResult* task : selection.tasks) {
+    if (task->start_latency) {
+      finished.Add(*task->start_latency);
+    } else if (task->unfinished_wait > Duration(0) && task->sleep == Duration(0)) {
+      unfinished.Add(task->unfinished_wait);
+    }
+  }
+  return finished.SummaryWith(unfinished);
 }
 
 std::optional<double> Measure(const RunResult& result, Metric metric, const Selection& selection) {
@@ -212,6 +246,9 @@ std::optional<double> Measure(const RunResult& result, Metric metric, const Sele
     case Metric::kMigrations: return statistics.Total(&TaskResult::migrations);
     case Metric::kPriority:
       return statistics.Over([](const TaskResult& task) { return task.priority; }).most;
+    case Metric::kStartLatencyMean: return statistics.OfStartLatency(&LatencySummary::mean);
+    case Metric::kStartLatencyP99: return statistics.OfStartLatency(&LatencySummary::p99);
+    case Metric::kStartLatencyMax: return statistics.OfStartLatency(&LatencySummary::max);
   }
   return std::nullopt;
 }

@@ -39,6 +39,9 @@ enum class Metric : uint8_t {
   kSwitches,
   kMigrations,
   kPriority,
+  kStartLatencyMean,
+  kStartLatencyP99,
+  kStartLatencyMax,
 };
 
 // Times are in ns, and a percentage is 100 for the whole.
@@ -67,6 +70,7 @@ const MetricInfo& InfoOf(Metric metric);
 struct Selection {
   std::vector<const TaskResult*> tasks;
   std::vector<const LatencySummary*> latencies;  // together they cover `tasks`
+  bool unfinished = false;                       // the run ended before their work did
 };
 
 Selection AllTasks(const RunResult& result);
@@ -77,8 +81,12 @@ std::vector<Selection> EachGroup(const RunResult& result);
 // selects all tasks.
 Selection TasksNamed(const RunResult& result, const std::vector<std::string>& names);
 
+// The times from the creation of each task to its first run.
+LatencySummary StartLatency(const Selection& selection);
+
 // Returns nullopt if the metric has no value for the selection. For example, there is no latency
-// without a wake-up, and no finish time while a task has not ended.
+// without a wake-up, and no finish time while a task has not ended. The value may be only a lower
+// bound, or flatter a run that did less: MeasurementOf, in measurement.h, also says that.
 std::optional<double> Measure(const RunResult& result, Metric metric, const Selection& selection);
 
 // Formats a value to a few digits, with its unit. A missing value is "-".

@@ -41,6 +41,9 @@ struct TaskResult {
   int64_t periods = 0;  // of its periodic timers, the missed ones included
   int64_t missed_periods = 0;
   LatencySummary wake_latency;
+  std::optional<Duration> start_latency;  // from its creation to its first run, if it has run
+  Duration unfinished_wait{};  // the wait that was still going on when the task or the run ended
+  bool unfinished = false;     // its program has an end, but the run ended first
 };
 
 // Tasks that are reported together. In a workload, they come from the same [[task]] table or have
@@ -48,6 +51,7 @@ struct TaskResult {
 struct GroupResult {
   std::string name;
   LatencySummary wake_latency;
+  bool unfinished = false;  // the run ended before some of its tasks were started
 };
 
 // A problem that was detected in a run, such as starvation or a deadlock.
@@ -115,6 +119,11 @@ struct RunResult {
   std::optional<Fidelity> fidelity;  // only if the workload comes from a trace
   std::optional<Control> control;    // only for a live run
 
+  std::string label;        // the user's name for this scheduler and its tunables; may be empty
+  double shake = 0;         // each burst's length was changed at random by up to this fraction
+  bool unfinished = false;  // the duration ended the run before the workload could end it
+
+  const std::string& Name() const { return label.empty() ? scheduler : label; }
   std::string WorkloadName() const {
     return variant.empty() ? workload : workload + " with " + variant;
   }

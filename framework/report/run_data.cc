@@ -44,6 +44,14 @@ void VisitTask(const RunResult& result, const TaskResult& task, Visitor visit) {
   visit("usage_estimate_ppm", task.usage_estimate);
 }
 
+// In CSV these come after the wake latency, so that the other columns keep their positions.
+template <class Visitor>
+void VisitStartAndEnd(const TaskResult& task, Visitor visit) {
+  visit("start_latency_ns", task.start_latency);
+  visit("unfinished_wait_ns", task.unfinished_wait);
+  visit("unfinished", task.unfinished);
+}
+
 std::string CellText(const std::string& text) { return text; }
 std::string CellText(int64_t number) { return std::to_string(number); }
 std::string CellText(Duration duration) { return CellText(duration.count()); }
@@ -57,6 +65,7 @@ std::string CellText(const std::optional<Inner>& value) {
 void WriteLatency(JsonWriter& json, const LatencySummary& latency, const char* name) {
   json.Key(name).Object([&] {
     VisitLatency(latency, [&](const char* key, const auto& value) { json.Field(key, value); });
+    json.Field("unfinished", latency.unfinished);
   });
 }
 
@@ -85,6 +94,7 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
   json.Field("workload", result.workload);
   json.Field("variant", result.variant);
   json.Field("scheduler", result.scheduler);
+  json.Field("label", result.Name());
   WriteTunables(json, result.tunables);
   json.Objects("handovers", result.handovers, [&](const Handover& handover) {
     json.Field("time_ns", handover.time);
@@ -92,9 +102,11 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
     WriteTunables(json, handover.tunables);
   });
   json.Field("seed", result.seed);
+  if (result.shake > 0) json.Field("shake", result.shake);
   json.Field("hz", result.hz);
   json.Field("cpus", result.cpus);
   json.Field("cut_short", result.cut_short);
+  json.Field("unfinished", result.unfinished);
   json.Field("elapsed_ns", result.elapsed);
   json.Field("idle_ns", result.idle);
   json.Field("overhead_ns", result.overhead);
@@ -104,9 +116,12 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
   json.Field("utilisation_percent", Measure(result, Metric::kUtilisation, all));
   json.Field("fairness", Measure(result, Metric::kFairness, all));
   WriteLatency(json, result.wake_latency);
+  WriteLatency(json, StartLatency(all), "start_latency_ns");
   json.Objects("tasks", result.tasks, [&](const TaskResult& task) {
-    VisitTask(result, task, [&](const char* key, const auto& value) { json.Field(key, value); });
+    const auto write = [&](const char* key, const auto& value) { json.Field(key, value); };
+    VisitTask(result, task, write);
     WriteLatency(json, task.wake_latency);
+    VisitStartAndEnd(task, write);
   });
   WriteFindings(json, result.findings);
   if (!result.snapshots.empty()) WriteSnapshots(json, result);
@@ -129,6 +144,8 @@ std::string RunsCsv(std::span<const RunResult> results) {
     VisitLatency(task.wake_latency, [&](const std::string& key, const auto& value) {
       visit("wake_latency_" + key + (key == "count" ? "" : "_ns"), value);
     });
+    VisitStartAndEnd(task, visit);
+    visit("label", result.Name());
   };
   Row heading;
   visit_row({.groups = {{}}}, {},

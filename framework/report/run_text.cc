@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "framework/model/metric.h"
+#include "framework/model/measurement.h"
 #include "framework/report/control_report.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/top_report.h"
@@ -22,7 +22,10 @@ struct Column {
 };
 
 std::string Shown(const RunResult& result, Metric metric, const Selection& selection) {
-  return FormatValue(Measure(result, metric, selection), InfoOf(metric).unit);
+  // The table says what happened, so it has values even for a run that was cut short.
+  Measurement measurement = MeasurementOf(result, metric, selection);
+  if (result.cut_short) measurement.value = Measure(result, metric, selection);
+  return FormatMeasurement(measurement, InfoOf(metric).unit);
 }
 
 std::string RangeOf(const Selection& selection, int TaskResult::* field) {
@@ -39,6 +42,9 @@ std::vector<Column> ColumnsFor(const RunResult& result) {
                               {"MIGR", Metric::kMigrations}};
   if (Measure(result, Metric::kMissed, AllTasks(result)))
     columns.push_back({"MISSED", Metric::kMissed});
+  const auto is_late = [](const TaskResult& task) { return task.start > Time(0); };
+  if (std::ranges::any_of(result.tasks, is_late))
+    columns.push_back({"START", Metric::kStartLatencyMax});
   return columns;
 }
 
@@ -54,6 +60,7 @@ std::string WithSettings(const std::string& scheduler, const std::vector<Tunable
 
 std::string SchedulerWithSettings(const RunResult& result) {
   std::string text = WithSettings(result.scheduler, result.tunables);
+  if (!result.label.empty()) text = absl::StrCat(result.label, " = ", text);
   for (const Handover& next : result.handovers) {
     absl::StrAppend(&text, ", from ", FormatDuration(next.time), " ",
                     WithSettings(next.scheduler, next.tunables));
@@ -88,14 +95,16 @@ std::string RunSummary(const RunResult& result) {
 
 std::string RunVerdict(const RunResult& result) {
   const Selection all = AllTasks(result);
-  std::string text = absl::StrCat("Under ", result.scheduler, " the run ",
-                                  result.cut_short ? "is cut short after " : "takes ",
-                                  FormatRoughly(result.elapsed), ", with the CPUs ",
-                                  Shown(result, Metric::kUtilisation, all), " busy.");
+  const char* ending = result.unfinished ? "does not finish in " : "takes ";
+  if (result.cut_short) ending = "is cut short after ";
+  std::string text =
+      absl::StrCat("Under ", result.Name(), " the run ", ending, FormatRoughly(result.elapsed),
+                   ", with the CPUs ", Shown(result, Metric::kUtilisation, all), " busy.");
   if (all.tasks.empty()) return text;
   const TaskResult& worst = *std::ranges::max(all.tasks, {}, &TaskResult::longest_wait);
   if (worst.longest_wait == Duration(0)) return text + " No task waits for a CPU.";
   return absl::StrCat(text, " ", Printable(worst.name), " has the longest wait for a CPU, ",
+                      worst.longest_wait == worst.unfinished_wait ? "at least " : "",
                       FormatRoughly(worst.longest_wait), ".");
 }
 
@@ -147,6 +156,11 @@ RunTable TableOf(const RunResult& result, bool every_task) {
   if (unlisted > 0)
     absl::StrAppend(&note, "--all-tasks lists ", Counted(unlisted, "more task"),
                     ", which used less CPU time than those shown.\n");
+  const auto has_bound = [](const Row& row) {
+    return std::ranges::any_of(row.begin() + 1, row.end(),
+                               [](const std::string& cell) { return cell.starts_with("\u2265"); });
+  };
+  if (std::ranges::any_of(rows, has_bound)) note += kAtLeastNote;
   return {rows, note};
 }
 

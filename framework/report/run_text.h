@@ -9,6 +9,9 @@
 
 namespace plugsched {
 
+inline constexpr const char* kAtLeastNote =
+    "\u2265 at least: it counts a wait or a task that had not finished when the run ended.\n";
+
 // Returns the whole report. Unless `every_task` is set, a large group of tasks is folded into a
 // row.
 std::string RunText(const RunResult& result, bool every_task = false, size_t width = kDefaultWidth);

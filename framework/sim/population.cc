@@ -8,6 +8,7 @@
 #include "framework/model/draw.h"
 #include "framework/model/status.h"
 #include "framework/sim/fork_rings.h"
+#include "framework/sim/preflight.h"
 
 namespace plugsched {
 namespace {
@@ -75,6 +76,7 @@ void Population::OnTimer(uint64_t key) {
     if (actors_[key] != nullptr) core_.Wake(static_cast<TaskId>(key));
   } else {
     --unstarted_;
+    late_births_[key - kFirstBirthKey].is_done = true;
     Create(late_births_[key - kFirstBirthKey], nullptr);
   }
 }
@@ -187,8 +189,35 @@ void Population::UpdateTally(const Actor& actor) {
   tally = {tally.spec, tally.ordinal, actor.cursor.passes(), actor.periods, actor.missed_periods};
 }
 
+void Population::MarkUnfinished(RunResult& result) const {
+  const std::vector<bool> endless = EndlessTasks(workload_);
+  bool any_endless = false;
+  for (const Actor* actor : Living()) {
+    if (endless[actor->spec - workload_.tasks.data()]) {
+      any_endless = true;
+      continue;
+    }
+    result.tasks[IndexOf(actor->id)].unfinished = true;
+    const auto mark_if_fork = [&](const Step& step) {
+      if (step.action == Action::kFork) result.groups[kinds_[step.object].group].unfinished = true;
+    };
+    if (actor->retry) mark_if_fork(*actor->step);
+    std::ranges::for_each(actor->cursor.Remaining(), mark_if_fork);
+  }
+  for (const Birth& birth : late_births_) {
+    if (birth.is_done) continue;
+    any_endless |= endless[birth.spec];
+    result.groups[kinds_[birth.spec].group].unfinished |= !endless[birth.spec];
+  }
+  const bool has_until = std::ranges::any_of(workload_.tasks, &TaskSpec::ends_run);
+  result.unfinished = has_until ? !awaited_ended_ : !any_endless && !AllEnded();
+}
+
 void Population::Report(RunResult& result) {
   for (const Actor* actor : Living()) UpdateTally(*actor);
+  result.groups.resize(std::ranges::max(kinds_, {}, &Kind::group).group + 1);
+  // Tasks that are blocked for good would not have finished however long the run was.
+  if (!AllStuck()) MarkUnfinished(result);
   std::vector<int> order(result.tasks.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {},
@@ -203,7 +232,6 @@ void Population::Report(RunResult& result) {
   }
   result.tasks = std::move(tasks);
 
-  result.groups.resize(std::ranges::max(kinds_, {}, &Kind::group).group + 1);
   for (size_t i = 0; i < kinds_.size(); ++i) {
     result.groups[kinds_[i].group].name = workload_.tasks[i].GroupName();
   }

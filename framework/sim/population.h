@@ -68,6 +68,7 @@ class Population {
     int spec;
     int ordinal;
     Random random;
+    bool is_done = false;
   };
 
   // A task's counts, which are kept after its Actor is destroyed.
@@ -81,6 +82,9 @@ class Population {
 
   void Create(const Birth& birth, Actor* parent);
   void UpdateTally(const Actor& actor);
+
+  // Marks the tasks, the groups and the run that had work left. The tasks must be in order of id.
+  void MarkUnfinished(RunResult& result) const;
 
   const Workload& workload_;
   Core& core_;

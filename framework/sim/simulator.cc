@@ -80,7 +80,9 @@ class Simulation {
     PS_RETURN_IF_ERROR(interpreter_.status());
     PS_RETURN_IF_ERROR(handover_status_);
     if (options.final_dump != nullptr) *options.final_dump = core_.DumpPlugin();
-    return Report();
+    PS_ASSIGN_OR_RETURN(RunResult result, Report());
+    result.shake = options.shake;
+    return result;
   }
 
  private:

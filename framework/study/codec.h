@@ -17,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "framework/model/measurement.h"
 #include "framework/model/result.h"
 
 namespace plugsched {
@@ -151,7 +152,14 @@ template <class Value>
   return !codec.damaged();
 }
 
-// Shards store findings, so the order of these fields is fixed.
+// Shards store findings and measurements, so the order of their fields is fixed.
+inline void Walk(Codec& codec, Flaw& flaw) {
+  codec.Below(flaw, static_cast<size_t>(Flaw::kCutShort) + 1);
+}
+inline void Walk(Codec& codec, Measurement& measurement) {
+  codec.AllOf(measurement, measurement.value, measurement.at_least, measurement.flaw,
+              measurement.reason);
+}
 inline void Walk(Codec& codec, Finding& finding) {
   codec.AllOf(finding, finding.kind, finding.time, finding.tasks, finding.message);
 }

@@ -17,19 +17,25 @@ static void Walk(Codec& codec, Policy& policy) {
   codec.AllOf(policy, policy.kind, policy.realtime_priority);
 }
 
+static void Walk(Codec& codec, LatencySummary::AtLeast& flags) {
+  codec.AllOf(flags, flags.mean, flags.p50, flags.p99, flags.max);
+}
+
 static void Walk(Codec& codec, LatencySummary& latency) {
-  codec.AllOf(latency, latency.count, latency.mean, latency.p50, latency.p99, latency.max);
+  codec.AllOf(latency, latency.count, latency.mean, latency.p50, latency.p99, latency.max,
+              latency.unfinished, latency.at_least);
 }
 
 static void Walk(Codec& codec, TaskResult& task) {
   codec.AllOf(task, task.name, task.group, task.nice, task.policy, task.priority,
               task.usage_estimate, task.start, task.end, task.run, task.wait, task.sleep,
               task.longest_wait, task.dispatches, task.migrations, task.loops, task.periods,
-              task.missed_periods, task.wake_latency);
+              task.missed_periods, task.wake_latency, task.start_latency, task.unfinished_wait,
+              task.unfinished);
 }
 
 static void Walk(Codec& codec, GroupResult& group) {
-  codec.AllOf(group, group.name, group.wake_latency);
+  codec.AllOf(group, group.name, group.wake_latency, group.unfinished);
 }
 
 static void Walk(Codec& codec, Handover& handover) {
@@ -67,7 +73,8 @@ void Walk(Codec& codec, RunResult& result) {
               result.tunables, result.handovers, result.seed, result.hz, result.cpus,
               result.cut_short, result.elapsed, result.idle, result.overhead, result.switches,
               result.migrations, result.wake_latency, result.tasks, result.groups, result.findings,
-              result.warnings, result.snapshots, result.fidelity, result.control);
+              result.warnings, result.snapshots, result.fidelity, result.control, result.label,
+              result.shake, result.unfinished);
 }
 
 static void Walk(Codec& codec, Rival& rival) {

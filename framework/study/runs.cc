@@ -56,7 +56,9 @@ absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>
   options.observers = {&findings};
   options.progress = progress;
   absl::StatusOr<RunResult> result = Simulate(*job.workload, job.contender->plugin, options);
-  if (result.ok()) findings.Finish(*result);
+  if (!result.ok()) return result;
+  result->label = job.contender->label;
+  findings.Finish(*result);
   return result;
 }
 

@@ -19,6 +19,9 @@ namespace plugsched {
 struct Contender {
   Plugin plugin;
   std::vector<Setting> tunables;  // without the plugin's name; these override the workload's
+  std::string label;  // tells it from other contenders with the same plugin; may be empty
+
+  std::string Name() const { return label.empty() ? plugin.name() : label; }
 };
 
 // One simulation to run. The workload and the contender must outlive it.

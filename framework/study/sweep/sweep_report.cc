@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "absl/strings/str_join.h"
 #include "framework/report/html_frame.h"
@@ -13,7 +12,6 @@ namespace {
 
 constexpr size_t kMaxPlacingsShown = 20;
 constexpr size_t kMaxRunsBesideRanking = 30;
-constexpr size_t kMaxSettingsPlotted = 2000;
 
 std::string SweepHeading(const Sweep& sweep) {
   return absl::StrCat(Printable(sweep.workload), ": ",
@@ -25,13 +23,6 @@ std::string SweepHeading(const Sweep& sweep) {
 std::string ColumnName(const MetricInfo& info) {
   const bool has_unit = info.unit == Unit::kTime || info.unit == Unit::kPercent;
   return std::string(info.name) + (has_unit ? "_" + NameOf(info.unit) : "");
-}
-
-std::optional<std::string> ValueIn(const SweepSetting& setting, const std::string& full_name) {
-  for (const Setting& tunable : setting.tunables) {
-    if (setting.scheduler + "." + tunable.name == full_name) return tunable.value;
-  }
-  return std::nullopt;
 }
 
 template <class Visitor>
@@ -102,67 +93,6 @@ PageTable ConfirmationTable(const SweepVerdict& verdict) {
           RankingRows(verdict.confirmation, "setting"), ""};
 }
 
-// Gives a mean and a deviation for the goal and for each metric. A pair is empty if there is no
-// value.
-std::vector<std::vector<double>> SpreadsOf(const Sweep& sweep, size_t index) {
-  std::vector<std::vector<double>> spreads;
-  for (int figure = sweep.goal ? -1 : 0; figure < std::ssize(kSweptMetrics); ++figure) {
-    std::vector<std::optional<double>> values(sweep.seeds.size());
-    for (size_t seed = 0; seed < values.size(); ++seed) {
-      const SweepRun& run = sweep.RunOf(index, seed);
-      values[seed] = figure < 0 ? run.goal : run.values[figure];
-    }
-    const std::optional<Spread> spread = Spread::Of(values);
-    spreads.push_back(spread ? std::vector{spread->mean, spread->deviation}
-                             : std::vector<double>());
-  }
-  return spreads;
-}
-
-// The first quantity that varies goes on the x axis. Each combination of the others gets a line.
-void WritePlot(JsonWriter& json, const Sweep& sweep) {
-  const auto distinct = [&](auto reading) {
-    std::set<decltype(reading(sweep.settings[0]))> values;
-    for (const SweepSetting& setting : sweep.settings) values.insert(reading(setting));
-    return values.size();
-  };
-  const auto along = std::ranges::find_if(sweep.tunables, [&](const std::string& name) {
-    return distinct([&](const SweepSetting& setting) { return ValueIn(setting, name); }) > 1;
-  });
-  const bool several_sizes = distinct([](const SweepSetting& setting) { return setting.cpus; }) > 1;
-  const char* otherwise = several_sizes ? "CPUs" : "scheduler";
-  json.Field("axis", along != sweep.tunables.end() ? *along : otherwise);
-
-  std::vector<std::pair<std::string, Unit>> figures;
-  if (sweep.goal)
-    figures.emplace_back(Printable(sweep.goal->Label()), InfoOf(sweep.goal->metric).unit);
-  for (const Metric metric : kSweptMetrics)
-    figures.emplace_back(InfoOf(metric).label, InfoOf(metric).unit);
-  json.Objects("figures", figures, [&](const auto& figure) {
-    json.Field("label", figure.first);
-    json.Field("unit", NameOf(figure.second));
-  });
-  json.Key("points").Array([&] {
-    for (size_t index = 0; index < std::min(sweep.settings.size(), kMaxSettingsPlotted); ++index) {
-      SweepSetting line = sweep.settings[index];
-      std::string place = several_sizes ? absl::StrCat(line.cpus) : line.Name();
-      std::string suffix;
-      if (along != sweep.tunables.end()) {
-        place = ValueIn(line, *along).value_or("without it");
-        std::erase_if(line.tunables, [&](const Setting& tunable) {
-          return line.scheduler + "." + tunable.name == *along;
-        });
-        if (several_sizes) suffix = " on " + Counted(line.cpus, "CPU");
-      }
-      json.Object([&] {
-        json.Field("place", place);
-        json.Field("line", line.Name() + suffix);
-        json.Field("spreads", SpreadsOf(sweep, index));
-      });
-    }
-  });
-}
-
 }  // namespace
 
 std::string SweepSummary(const Sweep& sweep, size_t width) {
@@ -182,6 +112,19 @@ std::string SweepText(const Sweep& sweep, size_t width) {
   const bool listed = !sweep.goal || sweep.runs.size() <= kMaxRunsBesideRanking;
   return SweepSummary(sweep, width) + "\n" +
          (listed ? Columns(RunRows(sweep), "<>") : "--format csv gives a row for each run.\n");
+}
+
+PageFrame SweepFrame(const Sweep& sweep) {
+  constexpr size_t kMaxRunsListed = 2000;
+  PageFrame frame{.title = sweep.workload, .details = SweepHeading(sweep) + "\n"};
+  for (const SweepVerdict& verdict : sweep.verdicts) {
+    absl::StrAppend(&frame.verdict, Conclusion(verdict), " ");
+    frame.details += Originals(verdict);
+    if (verdict.confirmation.placings.empty()) continue;
+    frame.tables.insert(frame.tables.end(), {PlacingsTable(verdict), ConfirmationTable(verdict)});
+  }
+  if (sweep.runs.size() <= kMaxRunsListed) frame.tables.push_back({"Runs", RunRows(sweep), ""});
+  return frame;
 }
 
 std::string SweepMarkdown(const Sweep& sweep) {
@@ -208,7 +151,7 @@ std::string SweepCsv(const Sweep& sweep) {
   ForEachRun(sweep, [&](const SweepSetting& setting, int64_t seed, const SweepRun& run) {
     Row& row = rows.emplace_back(Row{setting.scheduler});
     for (const std::string& name : sweep.tunables)
-      row.push_back(ValueIn(setting, name).value_or(""));
+      row.push_back(setting.ValueOf(name).value_or(""));
     row.insert(row.end(), {absl::StrCat(setting.cpus), absl::StrCat(seed),
                            run.cut_short ? "1" : "0", CsvNumber(run.goal)});
     for (const std::optional<double>& value : run.values) row.push_back(CsvNumber(value));
@@ -260,23 +203,6 @@ std::string SweepJson(const Sweep& sweep) {
       json.Key("confirmation").Object([&] { WriteRanking(json, verdict.confirmation); });
     });
   });
-}
-
-std::string SweepHtml(const Sweep& sweep, const std::string& command) {
-  PageFrame frame{
-      .title = sweep.workload, .command = command, .details = SweepHeading(sweep) + "\n"};
-  for (const SweepVerdict& verdict : sweep.verdicts) {
-    absl::StrAppend(&frame.verdict, Conclusion(verdict), " ");
-    frame.details += Originals(verdict);
-    if (verdict.confirmation.placings.empty()) continue;
-    frame.tables.insert(frame.tables.end(), {PlacingsTable(verdict), ConfirmationTable(verdict)});
-  }
-  if (sweep.settings.size() > kMaxSettingsPlotted)
-    absl::StrAppend(&frame.details, "The chart has the first ", kMaxSettingsPlotted, " settings.");
-  if (sweep.runs.size() <= kMaxSettingsPlotted)
-    frame.tables.push_back({"Runs", RunRows(sweep), ""});
-  return HtmlPage(
-      frame, [&](JsonWriter& json) { json.Key("sweep").Object([&] { WritePlot(json, sweep); }); });
 }
 
 }  // namespace plugsched

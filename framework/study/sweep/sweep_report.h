@@ -1,8 +1,9 @@
-// Writes a sweep as text, Markdown, CSV, JSON or an HTML page.
+// Writes a sweep as text, Markdown, CSV or JSON.
 #pragma once
 
 #include <string>
 
+#include "framework/report/html_frame.h"
 #include "framework/study/sweep/sweep_result.h"
 
 namespace plugsched {
@@ -16,6 +17,8 @@ std::string SweepText(const Sweep& sweep, size_t width);
 std::string SweepMarkdown(const Sweep& sweep);
 std::string SweepCsv(const Sweep& sweep);
 std::string SweepJson(const Sweep& sweep);
-std::string SweepHtml(const Sweep& sweep, const std::string& command);
+
+// Gives the verdict and the tables for the HTML page.
+PageFrame SweepFrame(const Sweep& sweep);
 
 }  // namespace plugsched

@@ -33,6 +33,14 @@ struct SweepSetting {
     return name.empty() ? scheduler : name;
   }
 
+  // `tunable` has the scheduler's name in front.
+  std::optional<std::string> ValueOf(const std::string& tunable) const {
+    for (const Setting& own : tunables) {
+      if (scheduler + "." + own.name == tunable) return own.value;
+    }
+    return std::nullopt;
+  }
+
   std::string scheduler;
   std::vector<Setting> tunables;  // without the scheduler's name in front
   int cpus = 1;

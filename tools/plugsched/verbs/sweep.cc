@@ -6,6 +6,7 @@
 #include "framework/report/fidelity_report.h"
 #include "framework/report/table.h"
 #include "framework/study/sweep/sweep.h"
+#include "framework/study/sweep/sweep_page.h"
 #include "framework/study/sweep/sweep_report.h"
 #include "tools/plugsched/checkpoint.h"
 #include "tools/plugsched/contenders.h"

@@ -1,0 +1,130 @@
+#include "framework/model/measurement.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "framework/model/text.h"
+
+namespace plugsched {
+namespace {
+
+// The finding `starvation` has the same threshold.
+constexpr Duration kStarvedAfter = std::chrono::seconds(1);
+
+using LatencyFlag = bool LatencySummary::AtLeast::*;
+
+// A task that waits without end adds at most one sample to a latency, and the earlier samples can
+// outnumber that one. Among other tasks, a task of the idle policy is meant to wait.
+void NoteStarvation(const Selection& selection, bool of_wake_ups, Measurement& measurement) {
+  const auto is_idle = [](const TaskResult* task) { return task->policy.kind == PS_POLICY_IDLE; };
+  const bool all_idle = std::ranges::all_of(selection.tasks, is_idle);
+  const TaskResult* worst = nullptr;
+  for (const TaskResult* task : selection.tasks) {
+    const bool has_samples = !task->start_latency || (of_wake_ups && task->wake_latency.count > 0);
+    if (!has_samples || (is_idle(task) && !all_idle)) continue;
+    if (worst == nullptr || task->unfinished_wait > worst->unfinished_wait) worst = task;
+  }
+  if (worst == nullptr || worst->unfinished_wait < kStarvedAfter) return;
+  measurement.flaw = Flaw::kStarved;
+  measurement.reason = absl::StrCat("starved ", Printable(worst->name),
+                                    ", which was still waiting at the end after ",
+                                    FormatRoughly(worst->unfinished_wait));
+}
+
+void QualifyWakeLatency(const Selection& selection, Duration LatencySummary::* statistic,
+                        LatencyFlag flag, Measurement& measurement) {
+  measurement.at_least = std::ranges::any_of(selection.latencies, [&](const LatencySummary* one) {
+    return one->at_least.*flag &&
+           static_cast<double>((one->*statistic).count()) == measurement.value;
+  });
+  NoteStarvation(selection, true, measurement);
+}
+
+void QualifyStartLatency(const Selection& selection, LatencyFlag flag, Measurement& measurement) {
+  measurement.at_least = StartLatency(selection).at_least.*flag;
+  NoteStarvation(selection, false, measurement);
+}
+
+// The tasks would have ended at some time after the run did. The result counts from `origin`.
+Measurement Unfinished(const RunResult& result, Time origin) {
+  return {static_cast<double>((result.elapsed - origin).count()), true, Flaw::kUnfinished,
+          "did not finish in " + FormatRoughly(result.elapsed)};
+}
+
+Measurement CutShort(const RunResult& result) {
+  const bool stalled = std::ranges::count(result.findings, "stalled", &Finding::kind) > 0;
+  return {.flaw = Flaw::kCutShort,
+          .reason = absl::StrCat("was cut short by a ", stalled ? "stall" : "deadlock")};
+}
+
+}  // namespace
+
+Measurement MeasurementOf(const RunResult& result, Metric metric, const Selection& selection) {
+  using AtLeast = LatencySummary::AtLeast;
+  if (result.cut_short) return CutShort(result);
+  if (selection.tasks.empty()) {
+    const bool is_end = metric == Metric::kFinish || metric == Metric::kFirstFinish;
+    return is_end && selection.unfinished ? Unfinished(result, Time(0)) : Measurement();
+  }
+  Measurement measurement{Measure(result, metric, selection)};
+  const auto is_endless = [](const TaskResult* task) { return !task->end && !task->unfinished; };
+  switch (metric) {
+    case Metric::kReal:
+      if (!selection.unfinished) break;
+      return Unfinished(result, std::ranges::min(selection.tasks, {}, &TaskResult::start)->start);
+    case Metric::kFinish:
+      if (measurement.value && !selection.unfinished) break;
+      if (std::ranges::any_of(selection.tasks, is_endless)) break;
+      return Unfinished(result, Time(0));
+    case Metric::kFirstFinish:
+      if (measurement.value || std::ranges::all_of(selection.tasks, is_endless)) break;
+      return Unfinished(result, Time(0));
+    case Metric::kLongestWait:
+      measurement.at_least = std::ranges::any_of(selection.tasks, [&](const TaskResult* task) {
+        const auto wait = static_cast<double>(task->unfinished_wait.count());
+        return wait > 0 && wait == measurement.value;
+      });
+      break;
+    case Metric::kLatencyMean:
+      QualifyWakeLatency(selection, &LatencySummary::mean, &AtLeast::mean, measurement);
+      break;
+    case Metric::kLatencyP50:
+      QualifyWakeLatency(selection, &LatencySummary::p50, &AtLeast::p50, measurement);
+      break;
+    case Metric::kLatencyP99:
+      QualifyWakeLatency(selection, &LatencySummary::p99, &AtLeast::p99, measurement);
+      break;
+    case Metric::kLatencyMax:
+      QualifyWakeLatency(selection, &LatencySummary::max, &AtLeast::max, measurement);
+      break;
+    case Metric::kStartLatencyMean:
+      QualifyStartLatency(selection, &AtLeast::mean, measurement);
+      break;
+    case Metric::kStartLatencyP99:
+      QualifyStartLatency(selection, &AtLeast::p99, measurement);
+      break;
+    case Metric::kStartLatencyMax:
+      QualifyStartLatency(selection, &AtLeast::max, measurement);
+      break;
+    default: break;
+  }
+  return measurement;
+}
+
+Measurement RatioOf(const Measurement& numerator, const Measurement& denominator) {
+  Measurement ratio = denominator.flaw > numerator.flaw ? denominator : numerator;
+  ratio.at_least = numerator.at_least && !denominator.at_least;
+  ratio.value.reset();
+  if (numerator.value && denominator.value && !std::isnan(*numerator.value / *denominator.value))
+    ratio.value = *numerator.value / *denominator.value;
+  return ratio;
+}
+
+std::string FormatMeasurement(const Measurement& measurement, Unit unit) {
+  const bool is_bound =
+      measurement.at_least && measurement.value && std::isfinite(*measurement.value);
+  return (is_bound ? "\u2265" : "") + FormatValue(measurement.value, unit);
+}
+
+}  // namespace plugsched
