@@ -42,7 +42,7 @@ class ProgressTracker {
 }  // namespace
 
 SimOptions OptionsFor(const Job& job) {
-  const auto& [plugin, overrides] = *job.contender;
+  const auto& [plugin, overrides, label] = *job.contender;
   SimOptions options{TunablesOf(plugin.name(), job.workload->tunables), job.seed};
   options.shake = job.shake;
   options.tunables.insert(options.tunables.end(), overrides.begin(), overrides.end());

@@ -30,7 +30,7 @@ absl::StatusOr<Exit> List(const CommandLine& command_line) {
 
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
   std::vector<SchedulerInfo> schedulers;
-  for (const auto& [plugin, tunables] : contenders) {
+  for (const auto& [plugin, tunables, label] : contenders) {
     PS_ASSIGN_OR_RETURN(const PluginSettings settings,
                         runner.SettingsOf(plugin, tunables, setting));
     schedulers.push_back({plugin.name(), plugin.summary(), plugin.fidelity(),
