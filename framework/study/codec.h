@@ -53,6 +53,7 @@ class Codec {
 
   bool damaged() const { return damaged_; }
   bool at_end() const { return source_.empty(); }
+  bool is_exhausted() const { return reading_ && at_end(); }  // an older record has no more fields
   std::string TakeWritten() { return std::move(written_); }
 
  private:

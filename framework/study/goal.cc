@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "framework/model/text.h"
 
 namespace plugsched {
 namespace {
-
-// Smaller differences of time are ignored, because wake-ups on a real machine vary by more than
-// this.
-constexpr double kLeastRealNanoseconds = 20'000;
 
 // Some metrics have no best value in a table, but a user who names one as a goal has a direction in
 // mind.
@@ -22,12 +19,22 @@ Better DefaultDirection(const MetricInfo& info) {
   return lower ? Better::kLower : Better::kHigher;
 }
 
-bool ReallyDiffer(const Placing& one, const Placing& other, Unit unit) {
-  if (!one.value || !other.value) return one.value.has_value() != other.value.has_value();
-  const double gap = std::abs(one.value->mean - other.value->mean);
-  return !one.value->Overlaps(*other.value) &&
-         gap > kLeastRealDifference * std::abs(one.value->mean) &&
-         (unit != Unit::kTime || gap > kLeastRealNanoseconds);
+bool IsSameFigure(const Formula& one, const Formula& other) {
+  return std::ranges::equal(one.terms, other.terms, [](const Quantity& a, const Quantity& b) {
+    return a.metric == b.metric && a.tasks == b.tasks;
+  });
+}
+
+std::string LabelOf(const Quantity& term) {
+  return absl::StrCat(std::string(InfoOf(term.metric).label), " of ",
+                      term.tasks.empty() ? "all tasks" : absl::StrJoin(term.tasks, " + "),
+                      term.variant.empty() ? "" : " with ", term.variant);
+}
+
+// Whether the user has asked for the opposite of the usual direction.
+bool IsReversed(const Goal& goal) {
+  return goal.formula.text.empty() && goal.better != Better::kNeither &&
+         goal.better != DefaultDirection(InfoOf(goal.formula.terms.front().metric));
 }
 
 }  // namespace
@@ -51,51 +58,78 @@ absl::StatusOr<Goal> Goal::Parse(const std::string& text) {
   for (const MetricInfo& info : AllMetrics()) {
     if (names.emplace_back(info.name) == name ||
         ((name == "p50" || name == "p99") && info.name.ends_with(name))) {
-      return Goal{info.metric, better.value_or(DefaultDirection(info)), Trimmed(task)};
+      return Goal{Of(info.metric, Trimmed(task)).formula, better.value_or(DefaultDirection(info))};
     }
   }
   return BadInput(Unknown("goal", name, names), " (a goal is METRIC or METRIC:TASK)");
 }
 
+Goal Goal::Of(Metric metric, const std::string& task) {
+  Quantity term{metric};
+  if (!task.empty()) term.tasks = {task};
+  return {{.terms = {term}}, InfoOf(metric).better};
+}
+
+Goal Goal::Of(const Formula& formula, const Claims& claims) {
+  if (formula.terms.size() == 1 && InfoOf(formula.terms.front().metric).better != Better::kNeither)
+    return {formula, InfoOf(formula.terms.front().metric).better};
+  bool has_floor = false;
+  bool has_ceiling = false;
+  for (const Expectation& expectation : claims.expectations) {
+    if (!IsSameFigure(expectation.formula, formula)) continue;
+    has_floor |= std::isfinite(expectation.bound.low);
+    has_ceiling |= std::isfinite(expectation.bound.high);
+  }
+  if (has_floor == has_ceiling) return {formula, Better::kNeither};
+  return {formula, has_floor ? Better::kHigher : Better::kLower};
+}
+
 std::string Goal::Text() const {
-  const MetricInfo& info = InfoOf(metric);
+  if (!formula.text.empty()) return formula.text;
   const char* direction = better == Better::kLower ? "min:" : "max:";
-  return absl::StrCat(better == DefaultDirection(info) ? "" : direction, std::string(info.name),
-                      task.empty() ? "" : ":", task);
+  return absl::StrCat(IsReversed(*this) ? direction : "",
+                      std::string(InfoOf(formula.terms.front().metric).name),
+                      Task().empty() ? "" : ":", Task());
 }
 
 std::string Goal::Label() const {
-  const MetricInfo& info = InfoOf(metric);
+  const auto names_settings = [](const Quantity& term) {
+    return !term.scheduler.empty() || !term.tunables.empty();
+  };
+  if (std::ranges::any_of(formula.terms, names_settings)) return formula.text;
   const char* direction = better == Better::kLower ? "least " : "most ";
-  return absl::StrCat(better == DefaultDirection(info) ? "" : direction, std::string(info.label),
-                      task.empty() ? "" : " of ", task);
+  std::string label = (IsReversed(*this) ? direction : "") + LabelOf(formula.terms.front());
+  if (formula.terms.size() > 1) label += " / " + LabelOf(formula.terms.back());
+  return label;
+}
+
+std::string Goal::Task() const {
+  const std::vector<std::string>& tasks = formula.terms.front().tasks;
+  return tasks.empty() ? "" : tasks.front();
 }
 
 absl::Status Goal::NoValue() const {
+  const Metric metric = formula.terms.front().metric;
   const bool needs_end = metric == Metric::kFinish || metric == Metric::kFirstFinish;
   return BadInput("no run gives the goal ", Quoted(Text()), " a value: ",
                   needs_end ? "some task never ends; name one that does, as in finish:TASK"
                             : "the event that it measures never happens to those tasks");
 }
 
-std::optional<double> Goal::In(const RunResult& result) const {
-  if (result.cut_short) return std::nullopt;
-  std::vector<std::string> names{task};
-  if (task.empty()) names = result.fidelity ? result.fidelity->tasks : std::vector<std::string>();
-  return Measure(result, metric, TasksNamed(result, names));
+Measurement Goal::In(const std::function<const RunResult&(const Quantity&)>& run_of) const {
+  const auto measure = [&](const Quantity& term) {
+    const RunResult& result = run_of(term);
+    // The whole of a replay means the program that was recorded, without its background load.
+    const bool whole_replay = term.tasks.empty() && result.fidelity;
+    return MeasurementOf(result, term.metric,
+                         TasksNamed(result, whole_replay ? result.fidelity->tasks : term.tasks));
+  };
+  const Measurement first = measure(formula.terms.front());
+  return formula.terms.size() == 1 ? first : RatioOf(first, measure(formula.terms.back()));
 }
 
-Ranking Ranking::Of(const Goal& goal, int runs_each, std::vector<Placing> placings) {
-  std::ranges::stable_sort(placings, {}, [&](const Placing& placing) {
-    const double mean = placing.mean().value_or(0);
-    return std::pair(!placing.value, goal.better == Better::kLower ? mean : -mean);
-  });
-  size_t leader = 0;
-  for (size_t i = 0; i < placings.size(); ++i) {
-    if (ReallyDiffer(placings[leader], placings[i], InfoOf(goal.metric).unit)) leader = i;
-    placings[i].rank = static_cast<int>(leader) + 1;
-  }
-  return {goal, runs_each, std::move(placings)};
+Measurement Goal::In(const RunResult& result) const {
+  return In([&](const Quantity& /*term*/) -> const RunResult& { return result; });
 }
 
 }  // namespace plugsched

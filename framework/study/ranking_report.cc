@@ -1,91 +1,147 @@
 #include "framework/study/ranking_report.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "framework/model/text.h"
+#include "framework/model/workload.h"
+#include "framework/report/run_text.h"
+#include "framework/study/verdict.h"
 
 namespace plugsched {
 namespace {
 
-std::string Shown(const Ranking& ranking, const Placing& placing) {
-  return FormatValue(placing.mean(), InfoOf(ranking.goal.metric).unit);
+// These are in the order of Standing and of Flaw.
+constexpr std::array<std::string_view, 5> kStandingNames{"best", "same", "undecided", "worse",
+                                                         "unranked"};
+constexpr std::array<std::string_view, 4> kFlawNames{"none", "unfinished", "starved", "cut_short"};
+
+std::string NameOf(Standing standing) {
+  return std::string(kStandingNames[static_cast<size_t>(standing)]);
+}
+
+std::string Signed(double amount, Unit unit) {
+  const std::string size = FormatValue(std::abs(amount), unit);
+  return amount == 0 ? size : (amount < 0 ? "-" : "+") + size;
+}
+
+std::string IntervalOf(const Placing& placing, Unit unit) {
+  if (!placing.difference || !std::isfinite(placing.difference->low)) return "";
+  return absl::StrCat(Signed(placing.difference->low, unit), " to ",
+                      Signed(placing.difference->high, unit));
 }
 
 std::string AgainstBest(const Ranking& ranking, const Placing& placing) {
-  const double best = ranking.placings.front().mean().value_or(0);
-  if (placing.rank == 1 || best == 0 || !placing.value) return "";
-  const double ratio = placing.value->mean / best;
-  return ratio < 2 ? absl::StrFormat("%+.1f%%", 100 * (ratio - 1))
-                   : absl::StrFormat("x%.1f", ratio);
+  if (!placing.is_sound()) return FlawOf(ranking, placing);
+  if (placing.standing == Standing::kBest) return "";
+  if (placing.standing == Standing::kSame) return "the same";
+  if (placing.standing == Standing::kUndecided) return "cannot tell";
+  const char* word = ranking.goal.better == Better::kNeither ? "lower" : "worse";
+  const double ratio = placing.mean().value_or(0) / ranking.placings.front().mean().value_or(0);
+  if (!std::isfinite(ratio)) return word;
+  return ratio < 2 ? absl::StrFormat("%s, %+.1f%%", word, 100 * (ratio - 1))
+                   : absl::StrFormat("%s, x%.1f", word, ratio);
+}
+
+// These members of a placing have the same names in JSON and in CSV.
+template <class Visitor>
+void VisitDifference(const Placing& placing, Visitor visit) {
+  const auto member = [&](double Difference::* field) -> std::optional<double> {
+    if (!placing.difference || !std::isfinite(*placing.difference.*field)) return std::nullopt;
+    return *placing.difference.*field;
+  };
+  visit("difference", member(&Difference::mean));
+  visit("interval_low", member(&Difference::low));
+  visit("interval_high", member(&Difference::high));
+  visit("margin", member(&Difference::margin));
+}
+
+void WritePlacing(JsonWriter& json, const Ranking& ranking, const Placing& placing) {
+  json.Field("rank", placing.rank);
+  json.Field("name", placing.name);
+  json.Field("mean", placing.mean());
+  json.Field("deviation", placing.value ? std::optional(placing.value->deviation) : std::nullopt);
+  json.Field("at_least", placing.at_least);
+  json.Field("standing", NameOf(placing.standing));
+  VisitDifference(placing,
+                  [&](const char* key, std::optional<double> value) { json.Field(key, value); });
+  json.Field("note", FlawOf(ranking, placing));
+  json.Objects("runs", placing.runs, [&](const Measurement& run) {
+    json.Field("seed", ranking.seeds[&run - placing.runs.data()]);
+    json.Field("value", run.value);
+    if (run.at_least) json.Field("at_least", true);
+    if (run.flaw != Flaw::kNone) json.Field("flaw", kFlawNames[static_cast<size_t>(run.flaw)]);
+  });
 }
 
 }  // namespace
 
-std::string RankingVerdict(const Ranking& ranking) {
-  constexpr size_t kMaxNamed = 13;
-  const std::string goal = Printable(ranking.goal.Label());
-  const Placing& first = ranking.placings.front();
-  const Placing& last = ranking.placings.back();
-  if (ranking.placings.size() == 1)
-    return absl::StrCat(first.name, " gives ", goal, " ", Shown(ranking, first), ".");
-  if (!ranking.HasRealDifference()) {
-    const bool rising = ranking.goal.better == Better::kLower;
-    const std::string least = Shown(ranking, rising ? first : last);
-    const std::string most = Shown(ranking, rising ? last : first);
-    return absl::StrCat("There is no real difference in ", goal, ": all give ",
-                        least == most ? "" : least + " to ", most, ".");
-  }
-  std::vector<std::string> winners;
-  for (const Placing& placing : ranking.placings) {
-    if (placing.rank == 1) winners.push_back(placing.name);
-  }
-  const auto equals = std::ssize(winners);
-  if (winners.size() > kMaxNamed) winners = {first.name, Counted(equals - 1, "other")};
-  const int64_t without_value = std::ranges::count_if(
-      ranking.placings, [](const Placing& placing) { return !placing.value; });
-  const std::string best =
-      absl::StrCat("Best for ", goal, ": ", absl::StrJoin(winners, ", "),
-                   equals > 1 ? " (tied)" : "", ", with ", Shown(ranking, first), ". ");
-  if (without_value == 0)
-    return absl::StrCat(best, "Worst: ", last.name, ", with ", Shown(ranking, last), ".");
-  return absl::StrCat(
-      best, without_value,
-      " of the others had a run with no value, for example because its tasks did not end in time.");
-}
-
 std::vector<Row> RankingRows(const Ranking& ranking, const std::string& what) {
-  std::vector<Row> rows{{"rank", what, ranking.goal.Label(), "spread", "against the best"}};
+  const Unit unit = ranking.goal.unit();
+  std::map<int, int> sharers;
+  for (const Placing& placing : ranking.placings) ++sharers[placing.rank];
+  std::vector<Row> rows{{"rank", what, "mean", "spread", "95% interval", "against the best"}};
   for (const Placing& placing : ranking.placings) {
-    const bool shared = std::ranges::count(ranking.placings, placing.rank, &Placing::rank) > 1;
-    rows.push_back(
-        {absl::StrCat(placing.rank, shared ? "=" : ""), placing.name, Shown(ranking, placing),
-         placing.value && ranking.runs_each > 1
-             ? "\u00b1 " + FormatValue(placing.value->deviation, InfoOf(ranking.goal.metric).unit)
-             : "",
-         AgainstBest(ranking, placing)});
+    const bool has_spread = placing.value && ranking.seeds.size() > 1;
+    rows.push_back({placing.is_sound()
+                        ? absl::StrCat(placing.rank, sharers[placing.rank] > 1 ? "=" : "",
+                                       ranking.HasEnoughRuns() ? "" : "?")
+                        : "-",
+                    placing.name, ShownMean(placing, unit),
+                    has_spread ? "\u00b1 " + FormatValue(placing.value->deviation, unit) : "",
+                    IntervalOf(placing, unit), AgainstBest(ranking, placing)});
   }
   return rows;
 }
 
 std::string RankingLegend(const Ranking& ranking) {
-  if (ranking.runs_each == 1)
-    return "One run each, so the order may be an accident of timing. --seeds gives more runs.\n";
-  return absl::StrCat("Means of ", Counted(ranking.runs_each, "run"),
-                      " each. A rank is shared when the difference could be chance, or is under ",
-                      std::lround(100 * kLeastRealDifference), "%.\n");
+  const char* at_least =
+      std::ranges::any_of(ranking.placings, &Placing::at_least) ? kAtLeastNote : "";
+  const std::string runs = ranking.seeds.size() == 1
+                               ? "One run each"
+                               : absl::StrCat("Means of ", ranking.seeds.size(), " runs each");
+  if (!ranking.HasEnoughRuns())
+    return absl::StrCat(runs, ", so the order may be chance.\n", at_least);
+  return absl::StrCat(runs, ". The interval is that of the difference from the best.\n",
+                      "A rank is shared when the difference could be chance, or is under ",
+                      100 * ranking.margin, "%.\n", at_least);
+}
+
+std::string RankingAdvice(const Ranking& ranking) {
+  constexpr size_t kGrowth = 5;
+  if (ranking.IsSettled()) return "";
+  if (!ranking.HasEnoughRuns())
+    return absl::StrCat("A verdict needs --seeds ", ranking.fewest_runs, " or more.\n");
+  return absl::StrCat("To settle the rest, allow more runs, as with --max-seeds ",
+                      std::min<size_t>(kGrowth * ranking.seeds.size(), kMaxSeeds),
+                      ", or a wider --margin.\n");
 }
 
 std::string RankingCsv(const Ranking& ranking) {
-  std::vector<Row> rows{{"rank", "scheduler", "goal", "mean", "deviation", "unit"}};
+  std::vector<Row> rows{
+      {"rank", "scheduler", "goal", "mean", "deviation", "unit", "runs", "at_least", "standing"}};
+  VisitDifference(
+      {}, [&](const char* key, std::optional<double> /*value*/) { rows[0].emplace_back(key); });
+  rows[0].emplace_back("note");
   for (const Placing& placing : ranking.placings) {
-    rows.push_back({absl::StrCat(placing.rank), placing.name, ranking.goal.Text(),
-                    CsvNumber(placing.mean()),
-                    placing.value ? CsvNumber(placing.value->deviation) : "",
-                    NameOf(InfoOf(ranking.goal.metric).unit)});
+    Row row{absl::StrCat(placing.rank),
+            placing.name,
+            ranking.goal.Text(),
+            CsvNumber(placing.mean()),
+            placing.value ? CsvNumber(placing.value->deviation) : "",
+            NameOf(ranking.goal.unit()),
+            absl::StrCat(ranking.seeds.size()),
+            placing.at_least ? "1" : "0",
+            NameOf(placing.standing)};
+    VisitDifference(placing, [&](const char* /*key*/, std::optional<double> value) {
+      row.push_back(CsvNumber(value));
+    });
+    row.push_back(FlawOf(ranking, placing));
+    rows.push_back(row);
   }
   return Csv(rows);
 }
@@ -93,16 +149,14 @@ std::string RankingCsv(const Ranking& ranking) {
 void WriteRanking(JsonWriter& json, const Ranking& ranking) {
   json.Key("ranking").Object([&] {
     json.Field("goal", ranking.goal.Text());
+    json.Field("unit", NameOf(ranking.goal.unit()));
     json.Field("real_difference", ranking.HasRealDifference());
+    json.Field("settled", ranking.IsSettled());
     json.Field("verdict", RankingVerdict(ranking));
-    json.Field("runs_each", ranking.runs_each);
-    json.Objects("placings", ranking.placings, [&](const Placing& placing) {
-      json.Field("rank", placing.rank);
-      json.Field("name", placing.name);
-      json.Field("mean", placing.mean());
-      json.Field("deviation",
-                 placing.value ? std::optional(placing.value->deviation) : std::nullopt);
-    });
+    json.Field("runs_each", ranking.seeds.size());
+    json.Field("confidence", 1 - kErrorRate);
+    json.Objects("placings", ranking.placings,
+                 [&](const Placing& placing) { WritePlacing(json, ranking, placing); });
   });
 }
 

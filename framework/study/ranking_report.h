@@ -1,22 +1,24 @@
-// Writes a ranking as a sentence, a table, CSV or JSON.
+// Writes a ranking as a table, CSV or JSON.
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <vector>
 
 #include "framework/report/json.h"
 #include "framework/report/table.h"
-#include "framework/study/goal.h"
+#include "framework/study/ranking.h"
 
 namespace plugsched {
 
-// Gives a sentence that says which is best and by how much, or that there is no real difference.
-std::string RankingVerdict(const Ranking& ranking);
+// How the columns of RankingRows are aligned.
+inline constexpr const char* kRankingAlignment = "<<>>><";
 
 // The first row is the heading, in which `what` names the things that are ranked.
 std::vector<Row> RankingRows(const Ranking& ranking, const std::string& what);
 std::string RankingLegend(const Ranking& ranking);
+
+// Says how to settle the ranking. It is empty if the ranking is settled.
+std::string RankingAdvice(const Ranking& ranking);
 
 std::string RankingCsv(const Ranking& ranking);
 void WriteRanking(JsonWriter& json, const Ranking& ranking);

@@ -19,9 +19,4 @@ std::optional<Spread> Spread::Of(const std::vector<std::optional<double>>& value
   return Spread{mean, count > 1 ? std::sqrt(squares / (count - 1)) : 0};
 }
 
-bool Spread::Overlaps(const Spread& other) const {
-  const double gap = mean - other.mean;
-  return gap * gap <= deviation * deviation + other.deviation * other.deviation;
-}
-
 }  // namespace plugsched

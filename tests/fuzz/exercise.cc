@@ -121,9 +121,9 @@ absl::Status Exercise(Workload workload, const Plugin& plugin,
   } catch (const Budget::Spent&) {
     workload.duration = budget.reached;
   }
-  PS_ASSIGN_OR_RETURN(const Comparison comparison, Compare(workload, {contender}, 1, {}));
+  PS_ASSIGN_OR_RETURN(const Comparison comparison, Compare(workload, {contender}, {}, {}));
   RequireShowable(ComparisonText(comparison, kDefaultWidth));
-  const RunResult& result = comparison.runs.front();
+  const RunResult& result = comparison.first_run();
   RequireBalance(result);
   RequireFigures(result);
   return WatchAndReport(job, result);

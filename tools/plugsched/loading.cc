@@ -103,13 +103,4 @@ absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line) {
   return workload;
 }
 
-absl::StatusOr<std::optional<Goal>> GoalFor(const CommandLine& command_line,
-                                            const Workload& workload) {
-  const std::optional<std::string> text = command_line.Last("goal");
-  if (!text) return std::nullopt;
-  PS_ASSIGN_OR_RETURN(const Goal goal, Goal::Parse(*text));
-  if (!goal.task.empty()) PS_RETURN_IF_ERROR(At({workload.file}, workload.CheckHasTask(goal.task)));
-  return goal;
-}
-
 }  // namespace plugsched

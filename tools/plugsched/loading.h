@@ -2,11 +2,9 @@
 // overrides the defaults.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "framework/study/goal.h"
 #include "framework/trace/trace_reader.h"
 #include "tools/plugsched/command_line.h"
 
@@ -22,9 +20,5 @@ absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& c
 
 // Reads the verb's one file, selects the --variant if one is given, and applies every override.
 absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line);
-
-// Parses --goal, if it is given.
-absl::StatusOr<std::optional<Goal>> GoalFor(const CommandLine& command_line,
-                                            const Workload& workload);
 
 }  // namespace plugsched

@@ -15,11 +15,14 @@ Option JobsOption() {
           Affects::kExecution};
 }
 
-Option GoalOption() {
-  return {"goal", "METRIC[:TASK]", "rank on this metric, such as finish or latency_p99:editor"};
-}
-
 Option SeedsOption() { return {"seeds", "N", "run N seeds, counting up from --seed (1)"}; }
+
+std::vector<Option> RankingOptions() {
+  return {{"goal", "METRIC[:TASK]", "rank on this metric, such as finish or latency_p99:editor"},
+          {"max-seeds", "N",
+           "add seeds until the ranking is settled, up to N (200, or fewer if runs are slow)"},
+          {"margin", "PERCENT", "count a smaller difference as none (2%)"}};
+}
 
 Option VariantOption() {
   return {"variant", "NAME", "run this variant of the workload", Affects::kRun};

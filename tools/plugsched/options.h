@@ -11,7 +11,6 @@ Option SchedulerOption();
 Option SchedulersOption();
 Option HzOption();
 Option JobsOption();
-Option GoalOption();
 Option SeedsOption();
 Option VariantOption();
 Option TimeoutOption();
@@ -19,6 +18,9 @@ Option InProcessOption();
 Option NoWorkloadPluginsOption();
 Option HtmlOption();
 Option TraceOption();
+
+// --goal, --max-seeds and --margin.
+std::vector<Option> RankingOptions();
 
 // --tree and --background.
 std::vector<Option> TraceReadingOptions();

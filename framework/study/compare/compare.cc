@@ -1,128 +1,150 @@
 #include "framework/study/compare/compare.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "framework/model/status.h"
+#include "framework/study/compare/figures.h"
+#include "framework/study/run_set.h"
+#include "framework/study/seed_budget.h"
 
 namespace plugsched {
 namespace {
 
-void Rank(ComparedMetric& row) {
-  std::vector<Spread> known;
-  for (const auto& value : row.values) {
-    if (value) known.push_back(*value);
-  }
-  const auto [least, most] = std::ranges::minmax(known, {}, &Spread::mean);
-  const bool complete = known.size() == row.values.size();
-  const bool all_overlap = std::ranges::all_of(known, [&](const Spread& one) {
-    return std::ranges::all_of(known, [&](const Spread& other) { return one.Overlaps(other); });
+bool NeedsOtherRuns(const Formula& formula) {
+  return std::ranges::any_of(formula.terms, [](const Quantity& term) {
+    return !term.scheduler.empty() || !term.tunables.empty() || !term.variant.empty();
   });
-  row.within_spread = complete && all_overlap && least.mean != most.mean;
-
-  const Better better = InfoOf(row.metric).better;
-  const Spread& best = better == Better::kLower ? least : most;
-  const bool contested = better != Better::kNeither && !(complete && all_overlap);
-  for (const auto& value : row.values) {
-    row.best.push_back(contested && value && value->Overlaps(best));
-  }
 }
 
-// `selections` has one entry for each run.
-ComparedTasks CompareTasks(const Comparison& comparison, const std::vector<Selection>& selections,
-                           const std::vector<Metric>& metrics) {
-  ComparedTasks section;
-  for (const Metric metric : metrics) {
-    ComparedMetric row{metric};
-    std::vector<std::optional<double>> values;
-    for (size_t run = 0; run < comparison.runs.size(); ++run) {
-      section.count = std::max(section.count, selections[run].tasks.size());
-      // A run that was cut short has no value here, since it could otherwise win by doing less.
-      const bool has_no_value =
-          comparison.runs[run].cut_short && InfoOf(metric).better != Better::kNeither;
-      values.push_back(has_no_value ? std::nullopt
-                                    : Measure(comparison.runs[run], metric, selections[run]));
-      if (std::ssize(values) < comparison.seeds) continue;
-      row.values.push_back(Spread::Of(values));
-      values.clear();
+// A comparison while its seeds are being run.
+class Comparer {
+ public:
+  Comparer(const Workload& workload, std::vector<Contender> contenders,
+           const CompareOptions& options, const JobRunner& runner)
+      : workload_(workload),
+        contenders_(std::move(contenders)),
+        options_(options),
+        runner_(runner) {
+    comparison_.seeds_asked_for = options.seeds.value_or(1);
+    comparison_.has_goal = options.goal.has_value();
+    comparison_.runs.resize(contenders_.size());
+    for (const Contender& contender : contenders_)
+      comparison_.schedulers.push_back(contender.Name());
+  }
+
+  absl::StatusOr<Comparison> Run() && {
+    PS_RETURN_IF_ERROR(RunUpTo(comparison_.seeds_asked_for));
+    if (contenders_.empty()) return std::move(comparison_);
+    const std::vector<int> rounds = PlanRounds();
+    for (const int seeds : rounds) {
+      PS_RETURN_IF_ERROR(RunUpTo(seeds));
+      if (contenders_.empty()) return std::move(comparison_);
+      PS_RETURN_IF_ERROR(Judge({options_.margin, static_cast<double>(rounds.size())}));
+      if (!comparison_.ranking || comparison_.ranking->IsSettled()) break;
     }
-    if (std::ranges::none_of(row.values, [](const auto& value) { return value.has_value(); }))
-      continue;
-    Rank(row);
-    section.metrics.push_back(row);
+    return std::move(comparison_);
   }
-  return section;
-}
 
-std::vector<Metric> MetricsForRun(const Workload& workload) {
-  std::vector<Metric> metrics{Metric::kUtilisation, Metric::kCpuTime,    Metric::kFairness,
-                              Metric::kLongestWait, Metric::kLatencyP99, Metric::kSwitches};
-  if (!workload.duration) metrics.insert(metrics.begin(), Metric::kReal);
-  if (workload.machine.cpus > 1) metrics.push_back(Metric::kMigrations);
-  return metrics;
-}
+ private:
+  bool NeedsRanking() const { return options_.goal || contenders_.size() > 1; }
 
-// `spec` is the first task of the group.
-std::vector<Metric> MetricsForGroup(const TaskSpec& spec, const Workload& workload) {
-  // A trace's tasks get their recorded CPU time under every scheduler, so their shares say little.
-  if (workload.fidelity)
-    return {Metric::kFinish, Metric::kWait, Metric::kLatencyP99, Metric::kMissed};
-  std::vector<Metric> metrics;
-  if (spec.count > 1) metrics.push_back(Metric::kFirstFinish);
-  if (spec.count > 0) metrics.push_back(Metric::kFinish);
-  metrics.push_back(Metric::kShare);
-  if (spec.count > 1) metrics.insert(metrics.end(), {Metric::kLeastShare, Metric::kMostShare});
-  metrics.insert(metrics.end(), {Metric::kLatencyP99, Metric::kMissed});
-  const bool periodic = std::ranges::count(spec.steps, Action::kPeriod, &Step::action) > 0;
-  if (spec.repeat == kForever && !periodic) metrics.push_back(Metric::kLoops);
-  return metrics;
-}
+  std::vector<int> PlanRounds() const {
+    const int done = comparison_.seeds();
+    if (options_.max_seeds)
+      return Rounds(std::max(done, kFirstRoundSeeds), std::max(done, *options_.max_seeds));
+    if (options_.seeds || !NeedsRanking()) return {done};
+    Duration cost{};
+    for (const std::vector<RunResult>& runs : comparison_.runs) cost += CostOf(runs.front());
+    return Rounds(kFirstRoundSeeds, AffordableSeeds(cost, options_.goal.has_value()));
+  }
+
+  // A scheduler that fails leaves the comparison.
+  absl::Status RunUpTo(int seeds) {
+    // The runs that the user asked for are as `run` makes them, unless they are only for a ranking.
+    const int unshaken = options_.goal ? 1 : comparison_.seeds_asked_for;
+    const double shake = HasRandomWork(workload_) ? 0 : kDefaultShake;
+    std::vector<std::vector<Job>> batches;
+    for (const Contender& contender : contenders_) {
+      std::vector<Job>& jobs = batches.emplace_back();
+      for (int run = comparison_.seeds(); run < seeds; ++run)
+        jobs.push_back({&workload_, &contender, workload_.seed + run, run < unshaken ? 0 : shake});
+    }
+    PS_ASSIGN_OR_RETURN(std::vector<BatchResult> results, runner_.RunBatches(batches));
+    int column = 0;
+    for (BatchResult& result : results) {
+      if (result.ok()) {
+        std::ranges::move(*result, std::back_inserter(comparison_.runs[column++]));
+        continue;
+      }
+      comparison_.failures.push_back(
+          {comparison_.schedulers[column], std::string(result.status().message())});
+      contenders_.erase(contenders_.begin() + column);
+      comparison_.schedulers.erase(comparison_.schedulers.begin() + column);
+      comparison_.runs.erase(comparison_.runs.begin() + column);
+    }
+    return absl::OkStatus();
+  }
+
+  // Fills in the table, and ranks on the goal, else the headline, else the most telling figure.
+  absl::Status Judge(const RankingRules& rules) {
+    std::optional<Ranking> ranking;
+    if (options_.goal) {
+      ranking = RankOn(*options_.goal, comparison_, rules);
+      if (!ranking->HasMeasurements()) return At({workload_.file}, options_.goal->NoValue());
+    } else if (NeedsRanking()) {
+      PS_ASSIGN_OR_RETURN(ranking, RankOnHeadline(rules));
+    }
+    CompareFigures(workload_, rules, std::move(ranking), comparison_);
+    if (!NeedsRanking()) comparison_.ranking.reset();
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::optional<Ranking>> RankOnHeadline(const RankingRules& rules) const {
+    const std::optional<Formula>& headline = workload_.claims.headline;
+    // A plugin file is not loaded merely because a headline names it.
+    if (!headline || std::ranges::any_of(headline->terms, IsPluginFile, &Quantity::scheduler))
+      return std::nullopt;
+    const Goal goal = Goal::Of(*headline, workload_.claims);
+    PS_ASSIGN_OR_RETURN(Ranking ranking, NeedsOtherRuns(*headline)
+                                             ? RankOnOtherRuns(goal, rules)
+                                             : RankOn(goal, comparison_, rules));
+    if (!ranking.HasMeasurements()) return std::nullopt;
+    return ranking;
+  }
+
+  // For a goal that is measured in another variant, or under other tunables.
+  absl::StatusOr<Ranking> RankOnOtherRuns(const Goal& goal, const RankingRules& rules) const {
+    const std::vector<uint64_t> seeds = SeedsOf(comparison_);
+    RunSet runs(workload_, contenders_);
+    for (const std::string& name : comparison_.schedulers) {
+      for (const uint64_t seed : seeds) PS_RETURN_IF_ERROR(runs.Need(goal.formula, name, seed));
+    }
+    PS_RETURN_IF_ERROR(runs.Run(runner_));
+    std::vector<Placing> placings;
+    for (const std::string& name : comparison_.schedulers) {
+      Placing& placing = placings.emplace_back(Placing{name});
+      for (const uint64_t seed : seeds) {
+        placing.runs.push_back(goal.In([&](const Quantity& term) -> const RunResult& {
+          return runs.ResultOf(term, name, seed);
+        }));
+      }
+    }
+    return Ranking::Of(goal, seeds, std::move(placings), rules);
+  }
+
+  const Workload& workload_;
+  std::vector<Contender> contenders_;  // in step with the columns of comparison_
+  const CompareOptions& options_;
+  const JobRunner& runner_;
+  Comparison comparison_;
+};
 
 }  // namespace
 
-absl::StatusOr<Comparison> Compare(const Workload& workload,
-                                   const std::vector<Contender>& contenders, int seeds,
-                                   const JobRunner& runner) {
-  Comparison comparison{.seeds = seeds};
-  std::vector<std::vector<Job>> batches;
-  for (const Contender& contender : contenders) {
-    std::vector<Job>& jobs = batches.emplace_back();
-    for (int seed = 0; seed < seeds; ++seed)
-      jobs.push_back({&workload, &contender, workload.seed + seed});
-  }
-  PS_ASSIGN_OR_RETURN(std::vector<BatchResult> results, runner.RunBatches(batches));
-  for (size_t i = 0; i < contenders.size(); ++i) {
-    const std::string name = contenders[i].plugin.name();
-    if (results[i].ok()) {
-      comparison.schedulers.push_back(name);
-      std::ranges::move(*results[i], std::back_inserter(comparison.runs));
-    } else {
-      comparison.failures.push_back({name, std::string(results[i].status().message())});
-    }
-  }
-  if (comparison.runs.empty()) return comparison;
-
-  std::vector<Selection> everyone;
-  const std::vector<int> numbers = workload.GroupNumbers();
-  std::vector<const TaskSpec*> firsts;
-  for (size_t i = 0; i < numbers.size(); ++i) {
-    if (numbers[i] == std::ssize(firsts)) firsts.push_back(&workload.tasks[i]);
-  }
-  std::vector<std::vector<Selection>> groups(firsts.size());
-  for (const RunResult& run : comparison.runs) {
-    everyone.push_back(AllTasks(run));
-    std::vector<Selection> own = EachGroup(run);
-    for (size_t i = 0; i < groups.size(); ++i) groups[i].push_back(std::move(own[i]));
-  }
-  comparison.sections.push_back(CompareTasks(comparison, everyone, MetricsForRun(workload)));
-  for (size_t i = 0; i < groups.size(); ++i) {
-    ComparedTasks section =
-        CompareTasks(comparison, groups[i], MetricsForGroup(*firsts[i], workload));
-    section.group = firsts[i]->GroupName();
-    section.cpu_time =
-        Measure(comparison.runs.front(), Metric::kCpuTime, groups[i].front()).value_or(0);
-    if (section.count > 0) comparison.sections.push_back(std::move(section));
-  }
-  return comparison;
+absl::StatusOr<Comparison> Compare(const Workload& workload, std::vector<Contender> contenders,
+                                   const CompareOptions& options, const JobRunner& runner) {
+  return Comparer(workload, std::move(contenders), options, runner).Run();
 }
 
 }  // namespace plugsched

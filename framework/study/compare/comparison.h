@@ -10,23 +10,32 @@
 #include "framework/model/claims.h"
 #include "framework/model/metric.h"
 #include "framework/model/result.h"
-#include "framework/study/goal.h"
+#include "framework/study/ranking.h"
 
 namespace plugsched {
 
-// One row of the table.
+// One cell of the table.
+struct ComparedValue {
+  std::optional<Spread> value;
+  bool at_least = false;
+  bool is_best = false;   // some other scheduler is really worse than the best, and this one is not
+  bool is_worst = false;  // see Placing
+};
+
+// One row of the table. The members that judge it stay empty if its metric has no better direction.
 struct ComparedMetric {
-  Metric metric = Metric::kFinish;
-  std::vector<std::optional<Spread>> values;  // for each scheduler
-  std::vector<bool> best;      // includes near ties; all false if no scheduler is better
-  bool within_spread = false;  // the values differ, but no two by more than their spread
+  Goal goal;
+  std::vector<ComparedValue> values;  // for each scheduler
+  bool could_be_chance = false;       // the values differ, but no difference is real
+  std::string best;                   // see BestOf and WorstOf
+  std::string worst;
 };
 
 // One section of the table, about the whole run or about one group of tasks.
 struct ComparedTasks {
   std::optional<std::string> group;  // empty for the whole run
   size_t count = 0;                  // the number of tasks
-  double cpu_time = 0;               // a group's CPU time in the first run
+  bool is_shown = true;              // of many groups, a table shows only the busiest
   std::vector<ComparedMetric> metrics;
 };
 
@@ -76,12 +85,17 @@ struct Comparison {
     return failures.empty() ? absl::OkStatus() : absl::AbortedError(messages);
   }
 
-  std::vector<std::string> schedulers;  // the schedulers that have a column
-  int seeds = 1;
-  std::vector<RunResult> runs;          // by scheduler, then by seed
-  std::vector<ComparedTasks> sections;  // the whole run, then each group
-  PublishedCase published;              // has no figures unless the workload is a case
-  std::optional<Ranking> ranking;       // if there is a goal
+  const RunResult& first_run() const { return runs.front().front(); }
+  int seeds() const { return static_cast<int>(runs.front().size()); }
+
+  std::vector<std::string> schedulers;       // the names of those that have a column
+  std::vector<std::vector<RunResult>> runs;  // by scheduler, then by seed
+  int seeds_asked_for = 1;                   // the further seeds were added to settle the verdict
+  std::vector<ComparedTasks> sections;       // the whole run, then each group
+  std::optional<ComparedMetric> headline;    // the row of the ranking, if no section has that row
+  PublishedCase published;                   // has no figures unless the workload is a case
+  std::optional<Ranking> ranking;            // empty for one scheduler without a goal
+  bool has_goal = false;                     // the user chose the ranking's goal
   std::vector<SchedulerFailure> failures;
 };
 

@@ -1,6 +1,7 @@
 #include "framework/study/compare/comparison_report.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -10,69 +11,68 @@
 #include "framework/report/run_text.h"
 #include "framework/study/compare/published_case_report.h"
 #include "framework/study/ranking_report.h"
+#include "framework/study/verdict.h"
 
 namespace plugsched {
 namespace {
 
-constexpr size_t kMaxGroupsCompared = 40;
-constexpr size_t kMaxTracedGroups = 6;
-
 Row MetricRow(const std::string& label, const ComparedMetric& metric, bool with_spread) {
-  const Unit unit = InfoOf(metric.metric).unit;
-  Row row{label + (metric.within_spread ? " ~" : "")};
-  for (size_t i = 0; i < metric.values.size(); ++i) {
-    const std::optional<Spread>& value = metric.values[i];
-    std::string cell = FormatValue(value ? std::optional(value->mean) : std::nullopt, unit);
+  const Unit unit = metric.goal.unit();
+  Row row{label + (metric.could_be_chance ? " ~" : "")};
+  for (const auto& [value, at_least, is_best, is_worst] : metric.values) {
+    std::string cell =
+        FormatMeasurement({value ? std::optional(value->mean) : std::nullopt, at_least}, unit);
     if (value && with_spread) cell += " \u00b1 " + FormatValue(value->deviation, unit);
-    row.push_back(cell + (metric.best[i] ? "*" : " "));
+    const char* mark = is_worst ? "!" : " ";
+    row.push_back(cell + (is_best ? "*" : mark));
   }
   return row;
 }
 
-// A trace may have hundreds of groups, so only groups with at least this much CPU time get rows.
-double ThresholdForRows(const Comparison& comparison) {
-  std::vector<double> cpu_times;
-  for (const ComparedTasks& section : comparison.sections) {
-    if (section.group) cpu_times.push_back(section.cpu_time);
-  }
-  return BusiestThreshold(cpu_times,
-                          comparison.runs.front().fidelity ? kMaxTracedGroups : kMaxGroupsCompared);
+std::string LabelOf(const ComparedMetric& metric) {
+  return std::string(InfoOf(metric.goal.formula.terms.front().metric).label);
 }
 
-// If the workload ends by itself, the scheduler that finishes first wins.
-std::string Winner(const Comparison& comparison, const ComparedMetric& real) {
-  std::vector<double> means;
-  std::vector<std::string> winners;
-  for (size_t i = 0; i < real.values.size(); ++i) {
-    means.push_back(real.values[i].value_or(Spread()).mean);
-    if (real.best[i]) winners.push_back(comparison.schedulers[i]);
-  }
-  if (real.within_spread)
-    return "The differences in finishing time are within the spread over seeds.";
-  if (winners.empty()) return "All finish at the same time.";
-  const auto [least, most] = std::ranges::minmax_element(means);
-  return absl::StrCat(absl::StrJoin(winners, ", "), winners.size() == 1 ? " finishes" : " finish",
-                      " first, in ", FormatValue(*least, Unit::kTime), "; ",
-                      comparison.schedulers[most - means.begin()], " takes ",
-                      FormatValue(100 * (*most / *least - 1), Unit::kPercent), " longer.");
+std::string TitleOf(const ComparedTasks& section) {
+  if (!section.group) return "whole run";
+  return section.count > 1 ? absl::StrCat(*section.group, " x", section.count) : *section.group;
 }
 
-// If the workload has a fixed duration, the verdict gives the extremes of a metric that users
-// notice.
-std::string Extremes(const Comparison& comparison, const ComparedMetric& metric) {
-  const MetricInfo& info = InfoOf(metric.metric);
-  std::vector<std::pair<double, std::string>> values;
-  for (size_t i = 0; i < metric.values.size(); ++i) {
-    if (const std::optional<Spread>& value = metric.values[i])
-      values.emplace_back(value->mean, comparison.schedulers[i]);
+// Says which runs the figures come from.
+std::string RunsUsed(const Comparison& comparison) {
+  const std::vector<RunResult>& runs = comparison.runs.front();
+  if (runs.size() == 1) return absl::StrCat("seed ", runs.front().seed, "\n");
+  const bool has_spread = comparison.seeds_asked_for > 1 && !comparison.has_goal;
+  std::string text =
+      absl::StrCat(has_spread ? "mean \u00b1 standard deviation" : "means", " over seeds ",
+                   runs.front().seed, " to ", runs.back().seed, "\n");
+  const auto shaken =
+      std::ranges::find_if(runs, [](const RunResult& run) { return run.shake > 0; });
+  if (shaken == runs.end()) return text;
+  return absl::StrCat(text, "The work is not random, so from seed ", shaken->seed,
+                      " each burst is changed by up to ", 100 * shaken->shake, "%.\n");
+}
+
+// A scheduler can do well for some tasks by starving others, so the verdict mentions that.
+std::string StarvationCaveat(const Comparison& comparison, const Ranking& ranking) {
+  if (!ranking.HasRealDifference() || ranking.goal.better == Better::kNeither) return "";
+  const auto starves = [](const RunResult& run) {
+    return std::ranges::count(run.findings, "starvation", &Finding::kind) > 0;
+  };
+  std::vector<std::string> names;
+  for (size_t i = 0; i < comparison.schedulers.size(); ++i) {
+    const std::string& name = comparison.schedulers[i];
+    if (ranking.PlacingOf(name).standing <= Standing::kSame &&
+        std::ranges::any_of(comparison.runs[i], starves))
+      names.push_back(name);
   }
-  const auto [least, most] = std::ranges::minmax(values);
-  if (least.first == most.first)
-    return absl::StrCat("The ", std::string(info.label), " is ",
-                        FormatValue(least.first, info.unit), " under all.");
-  return absl::StrCat("The ", std::string(info.label), " is least under ", least.second, ", at ",
-                      FormatValue(least.first, info.unit), ", and most under ", most.second,
-                      ", at ", FormatValue(most.first, info.unit), ".");
+  return names.empty() ? ""
+                       : absl::StrCat(" Note that a task starves under ",
+                                      absl::StrJoin(names, ", "), "; see the findings.");
+}
+
+std::string RankingNotes(const Ranking& ranking) {
+  return RankingLegend(ranking) + RankingAdvice(ranking);
 }
 
 std::string Findings(const Comparison& comparison, size_t width) {
@@ -83,16 +83,19 @@ std::string Findings(const Comparison& comparison, size_t width) {
 }
 
 void WriteMetric(JsonWriter& json, const Comparison& comparison, const ComparedMetric& metric) {
-  json.Field("metric", InfoOf(metric.metric).name);
-  json.Field("within_spread", metric.within_spread);
+  json.Field("metric", InfoOf(metric.goal.formula.terms.front().metric).name);
+  json.Field("within_spread", metric.could_be_chance);
   json.Key("schedulers").Object([&] {
     for (size_t i = 0; i < metric.values.size(); ++i) {
-      const std::optional<Spread>& value = metric.values[i];
-      if (!value) continue;
+      const ComparedValue& cell = metric.values[i];
+      if (!cell.value) continue;
+      const Spread spread = *cell.value;
       json.Key(comparison.schedulers[i]).Object([&] {
-        json.Field("mean", value->mean);
-        json.Field("deviation", value->deviation);
-        json.Field("best", static_cast<bool>(metric.best[i]));
+        json.Field("mean", spread.mean);
+        json.Field("deviation", spread.deviation);
+        json.Field("at_least", cell.at_least);
+        json.Field("best", cell.is_best);
+        json.Field("worst", cell.is_worst);
       });
     }
   });
@@ -101,18 +104,12 @@ void WriteMetric(JsonWriter& json, const Comparison& comparison, const ComparedM
 }  // namespace
 
 std::string ComparisonHeading(const Comparison& comparison) {
-  const RunResult& first = comparison.runs.front();
-  std::string text =
-      absl::StrCat(Printable(first.WorkloadName()), ": ", Counted(first.cpus, "CPU"), ", ");
-  if (comparison.seeds == 1) {
-    absl::StrAppend(&text, "seed ", first.seed, "\n");
-  } else {
-    absl::StrAppend(&text, "mean \u00b1 standard deviation over seeds ", first.seed, " to ",
-                    first.seed + comparison.seeds - 1, "\n");
-  }
-  for (size_t run = 0; run < comparison.runs.size(); run += comparison.seeds) {
-    const std::string tuned = SchedulerWithSettings(comparison.runs[run]);
-    if (tuned != comparison.runs[run].scheduler) absl::StrAppend(&text, "with ", tuned, "\n");
+  const RunResult& first = comparison.first_run();
+  std::string text = absl::StrCat(Printable(first.WorkloadName()), ": ", Counted(first.cpus, "CPU"),
+                                  ", ", RunsUsed(comparison));
+  for (const std::vector<RunResult>& runs : comparison.runs) {
+    const std::string tuned = SchedulerWithSettings(runs.front());
+    if (tuned != runs.front().scheduler) absl::StrAppend(&text, "with ", tuned, "\n");
   }
   for (const SchedulerFailure& failure : comparison.failures) {
     if (!failure.scheduler) {
@@ -130,77 +127,96 @@ std::string ComparisonHeading(const Comparison& comparison) {
 std::vector<Row> ComparisonRows(const Comparison& comparison) {
   std::vector<Row> rows{{""}};
   for (const std::string& name : comparison.schedulers) rows.front().push_back(name + " ");
-  const double threshold = ThresholdForRows(comparison);
+  const bool with_spread = comparison.seeds_asked_for > 1 && !comparison.has_goal;
+  if (const std::optional<ComparedMetric>& headline = comparison.headline)
+    rows.push_back(MetricRow(headline->goal.Label(), *headline, with_spread));
   for (const ComparedTasks& section : comparison.sections) {
-    if (section.group && section.cpu_time < threshold) continue;
-    std::string title = section.group.value_or("whole run");
-    if (section.group && section.count > 1) absl::StrAppend(&title, " x", section.count);
+    if (!section.is_shown || section.metrics.empty()) continue;
     const bool one_line = section.metrics.size() == 1;
-    if (!one_line) rows.push_back({title});
+    if (!one_line) rows.push_back({TitleOf(section)});
+    for (const ComparedMetric& metric : section.metrics)
+      rows.push_back(MetricRow((one_line ? TitleOf(section) + ": " : "  ") + LabelOf(metric),
+                               metric, with_spread));
+  }
+  return rows;
+}
+
+std::vector<Row> BestAndWorstRows(const Comparison& comparison) {
+  std::vector<Row> rows{{"task", "figure", "best", "worst"}};
+  for (const ComparedTasks& section : comparison.sections) {
+    if (!section.is_shown) continue;
+    const size_t rows_before = rows.size();
     for (const ComparedMetric& metric : section.metrics) {
-      const std::string label(InfoOf(metric.metric).label);
-      rows.push_back(
-          MetricRow((one_line ? title + ": " : "  ") + label, metric, comparison.seeds > 1));
+      if (!metric.best.empty())
+        rows.push_back({TitleOf(section), LabelOf(metric), metric.best, metric.worst});
     }
+    if (rows.size() == rows_before)
+      rows.push_back({TitleOf(section), "", "no real difference was found", ""});
   }
   return rows;
 }
 
 std::string ComparisonLegend(const Comparison& comparison) {
-  const std::string cut = ThresholdForRows(comparison) > 0
-                              ? "Only the busiest tasks are shown; --format json has all.\n"
-                              : "";
-  if (comparison.schedulers.size() == 1) return cut;
-  if (comparison.seeds == 1) {
-    return absl::StrCat(cut, "* best in its row. ",
-                        comparison.runs.front().fidelity ? "--goal finish" : "--seeds 20",
-                        " shows how much is chance.\n");
+  std::string text;
+  if (!std::ranges::all_of(comparison.sections, &ComparedTasks::is_shown))
+    text += "Only the busiest tasks are shown; --format json has all.\n";
+  if (comparison.schedulers.size() > 1 && comparison.seeds() > 1) {
+    text +=
+        "* best in its row, or not really worse than the best      ! worst, and really worse\n"
+        "~ the differences in this row could be chance, or are too small to matter\n";
   }
-  return cut +
-         "* best in its row, or within the spread of the best\n"
-         "~ no real difference: it is within the spread over seeds\n";
+  const auto has_bound = [](const ComparedMetric& row) {
+    return std::ranges::any_of(row.values, &ComparedValue::at_least);
+  };
+  if ((comparison.headline && has_bound(*comparison.headline)) ||
+      std::ranges::any_of(comparison.sections, [&](const ComparedTasks& section) {
+        return section.is_shown && std::ranges::any_of(section.metrics, has_bound);
+      }))
+    text += kAtLeastNote;
+  return comparison.ranking ? text + RankingAdvice(*comparison.ranking) : text;
 }
 
 std::string ComparisonVerdict(const Comparison& comparison) {
-  if (comparison.ranking) return RankingVerdict(*comparison.ranking);
-  if (comparison.schedulers.size() == 1) return RunVerdict(comparison.runs.front());
-  if (std::ranges::any_of(comparison.runs, &RunResult::cut_short))
-    return "Some runs were cut short; see the findings.";
-  const std::vector<ComparedMetric>& metrics = comparison.sections.front().metrics;
-  for (const Metric wanted : {Metric::kReal, Metric::kLatencyP99, Metric::kLongestWait}) {
-    const auto metric = std::ranges::find(metrics, wanted, &ComparedMetric::metric);
-    if (metric != metrics.end())
-      return (wanted == Metric::kReal ? Winner : Extremes)(comparison, *metric);
-  }
-  return "No task ran.";
+  if (!comparison.ranking) return RunVerdict(comparison.first_run());
+  return RankingVerdict(*comparison.ranking) + StarvationCaveat(comparison, *comparison.ranking);
 }
 
 std::vector<std::string> ComparisonFindings(const Comparison& comparison) {
   std::vector<std::string> texts;
-  std::vector<std::string> kinds;
-  for (size_t index = 0; index < comparison.runs.size(); ++index) {
-    const RunResult& run = comparison.runs[index];
-    if (index % comparison.seeds == 0) kinds.clear();
-    for (const Finding& finding : run.findings) {
-      if (std::ranges::count(kinds, finding.kind) > 0) continue;
-      kinds.push_back(finding.kind);
-      const std::string seed = comparison.seeds > 1 ? absl::StrCat(", seed ", run.seed) : "";
-      texts.push_back(absl::StrCat(run.scheduler, seed, ": ", FindingText(finding)));
+  for (const std::vector<RunResult>& runs : comparison.runs) {
+    std::set<std::string> kinds;
+    for (const RunResult& run : runs) {
+      for (const Finding& finding : run.findings) {
+        if (!kinds.insert(finding.kind).second) continue;
+        const std::string seed = runs.size() > 1 ? absl::StrCat(", seed ", run.seed) : "";
+        texts.push_back(absl::StrCat(run.Name(), seed, run.shake > 0 ? " with changed bursts" : "",
+                                     ": ", FindingText(finding)));
+      }
     }
   }
   return texts;
 }
 
+std::vector<RunResult> ReportedRuns(const Comparison& comparison) {
+  std::vector<RunResult> reported;
+  for (const std::vector<RunResult>& runs : comparison.runs)
+    reported.insert(reported.end(), runs.begin(), runs.begin() + comparison.seeds_asked_for);
+  if (!comparison.has_goal) return reported;
+  for (const std::vector<RunResult>& runs : comparison.runs)
+    reported.insert(reported.end(), runs.begin() + comparison.seeds_asked_for, runs.end());
+  return reported;
+}
+
 std::string ComparisonText(const Comparison& comparison, size_t width) {
   const PublishedCase& published = comparison.published;
   const std::string top =
-      ComparisonHeading(comparison) + FidelityText(comparison.runs.front().fidelity, width);
-  if (const std::optional<Ranking>& ranking = comparison.ranking) {
-    return absl::StrCat(top, "\n", Wrapped("", RankingVerdict(*ranking), width), "\n",
-                        Columns(RankingRows(*ranking, "scheduler"), "<<>"), "\n",
-                        RankingLegend(*ranking), Findings(comparison, width));
+      ComparisonHeading(comparison) + FidelityText(comparison.first_run().fidelity, width);
+  if (const std::optional<Ranking>& ranking = comparison.ranking; ranking && comparison.has_goal) {
+    return absl::StrCat(top, "\n", Wrapped("", ComparisonVerdict(comparison), width), "\n",
+                        Columns(RankingRows(*ranking, "scheduler"), kRankingAlignment), "\n",
+                        RankingNotes(*ranking), Findings(comparison, width));
   }
-  return absl::StrCat(top, Wrapped("", ComparisonVerdict(comparison), width), "\n",
+  return absl::StrCat(top, "\n", Wrapped("", ComparisonVerdict(comparison), width), "\n",
                       ColumnsWithin(width, ComparisonRows(comparison), "<>"), "\n",
                       ComparisonLegend(comparison), Findings(comparison, width),
                       published.figures.empty() ? "" : "\n" + PublishedCaseText(published, width));
@@ -217,11 +233,11 @@ std::string ComparisonMarkdown(const Comparison& comparison) {
   constexpr size_t kUnwrapped = std::string::npos;
   const PublishedCase& published = comparison.published;
   const std::string top =
-      ComparisonHeading(comparison) + FidelityText(comparison.runs.front().fidelity, kUnwrapped);
-  if (const std::optional<Ranking>& ranking = comparison.ranking) {
-    return absl::StrCat(paragraphs(top + RankingVerdict(*ranking)),
-                        MarkdownTable(RankingRows(*ranking, "scheduler"), "<<>"), "\n",
-                        paragraphs(RankingLegend(*ranking) + Findings(comparison, kUnwrapped)));
+      ComparisonHeading(comparison) + FidelityText(comparison.first_run().fidelity, kUnwrapped);
+  if (const std::optional<Ranking>& ranking = comparison.ranking; ranking && comparison.has_goal) {
+    return absl::StrCat(paragraphs(top + ComparisonVerdict(comparison)),
+                        MarkdownTable(RankingRows(*ranking, "scheduler"), kRankingAlignment), "\n",
+                        paragraphs(RankingNotes(*ranking) + Findings(comparison, kUnwrapped)));
   }
   return absl::StrCat(paragraphs(top + ComparisonVerdict(comparison)),
                       MarkdownTable(ComparisonRows(comparison), "<>"), "\n",
@@ -231,7 +247,8 @@ std::string ComparisonMarkdown(const Comparison& comparison) {
 
 std::string ComparisonJson(const Comparison& comparison) {
   return JsonWriter::Document([&](JsonWriter& json) {
-    json.Objects("runs", comparison.runs, [&](const RunResult& run) {
+    json.Field("verdict", ComparisonVerdict(comparison));
+    json.Objects("runs", ReportedRuns(comparison), [&](const RunResult& run) {
       json.Field("format_version", kFormatVersion);
       WriteRun(json, run);
     });

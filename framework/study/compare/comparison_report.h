@@ -18,6 +18,11 @@ std::string ComparisonHeading(const Comparison& comparison);
 std::string ComparisonVerdict(const Comparison& comparison);
 std::vector<Row> ComparisonRows(const Comparison& comparison);
 std::string ComparisonLegend(const Comparison& comparison);
+std::vector<Row> BestAndWorstRows(const Comparison& comparison);
+
+// Gives the runs that JSON and CSV list: those that the user asked for, by scheduler and then by
+// seed. With a goal, the runs that were added for its ranking follow them.
+std::vector<RunResult> ReportedRuns(const Comparison& comparison);
 
 // Gives, for each scheduler, its first finding of each kind.
 std::vector<std::string> ComparisonFindings(const Comparison& comparison);

@@ -27,6 +27,19 @@ std::string Provenance(const PublishedCase& published) {
                                           : "");
 }
 
+// A figure is often measured on a variant, so it need not agree with the table of the workload
+// itself. The label says so, unless the rows' own labels do.
+std::string LabelOf(const CaseFigure& figure) {
+  const auto variant_of = [](const CaseRow& judged) {
+    return judged.row.formula.terms.front().variant;
+  };
+  const std::string variant = variant_of(figure.rows.front());
+  const bool is_unsaid = std::ranges::all_of(figure.rows, [&](const CaseRow& judged) {
+    return variant_of(judged) == variant && judged.row.label.find(variant) == std::string::npos;
+  });
+  return is_unsaid ? absl::StrCat(figure.label, " (with the variant ", variant, ")") : figure.label;
+}
+
 // The rows of the table and its footnotes. Rows that share a reason share a footnote.
 struct Layout {
   explicit Layout(const PublishedCase& published) {
@@ -39,7 +52,7 @@ struct Layout {
                           ")");
         }
         const bool first = &row == &figure.rows.front().row;
-        rows.push_back({first ? figure.label : "", row.label,
+        rows.push_back({first ? LabelOf(figure) : "", row.label,
                         row.published.empty() ? "-" : row.published,
                         FormatValue(simulated, row.formula.unit()), remark});
       }
@@ -110,6 +123,7 @@ void WritePublishedCase(JsonWriter& json, const PublishedCase& published) {
         const FigureRow& row = judged.row;
         json.Field("label", row.label);
         json.Field("scheduler", row.formula.terms.front().scheduler);
+        json.Field("variant", row.formula.terms.front().variant);
         json.Field("unit", NameOf(row.formula.unit()));
         json.Field("published", row.value);
         json.Field("published_text", row.published);

@@ -1,17 +1,18 @@
 #include "framework/study/sweep/sweep.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "framework/input/value_list.h"
 #include "framework/model/status.h"
 #include "framework/sim/preflight.h"
 #include "framework/study/codec.h"
+#include "framework/study/seed_budget.h"
 
 namespace plugsched {
 namespace {
 
-constexpr int kFewestFreshSeeds = 10;
 constexpr size_t kMaxFinalists = 5;
 
 absl::StatusOr<PluginSettings> SettingsUnder(const SweepPlan& plan, const SweepSetting& setting) {
@@ -21,35 +22,80 @@ absl::StatusOr<PluginSettings> SettingsUnder(const SweepPlan& plan, const SweepS
                     job.workload->hz);
 }
 
+// A setting without tunables of its own still gets those of the workload.
+std::string NameOfUntuned(const SweepPlan& plan, const SweepSetting& setting) {
+  const Workload& workload = plan.workloads.at(setting.cpus);
+  const bool is_tuned = !TunablesOf(setting.plugin, workload.tunables).empty();
+  return setting.Name() + (is_tuned ? " (the workload's tunables)" : " (defaults)");
+}
+
+// The finalists of a sweep, with their runs on seeds that the sweep did not use.
+class FreshRuns {
+ public:
+  FreshRuns(const SweepPlan& plan, const Goal& goal, const JobRunner& runner)
+      : plan_(plan), goal_(goal), runner_(runner) {}
+
+  void Add(const SweepSetting& finalist, std::string name) {
+    finalists_.push_back(finalist);
+    placings_.push_back({std::move(name)});
+  }
+
+  absl::Status RunUpTo(int count) {
+    const size_t done = seeds_.size();
+    const uint64_t first_seed = std::ranges::max(plan_.sweep.seeds) + 1;
+    while (std::ssize(seeds_) < count) seeds_.push_back(first_seed + seeds_.size());
+    for (size_t i = 0; i < finalists_.size(); ++i) {
+      Contender contender{plan_.plugins.at(finalists_[i].scheduler)};
+      std::vector<Job> jobs;
+      for (const uint64_t seed : std::span(seeds_).subspan(done))
+        jobs.emplace_back(plan_.JobFor(finalists_[i], contender, seed)).shake = kDefaultShake;
+      PS_ASSIGN_OR_RETURN(const std::vector<RunResult> results, runner_.RunAll(jobs));
+      for (const RunResult& result : results) {
+        placings_[i].runs.push_back(goal_.In(result));
+        cost_ += CostOf(result);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  Duration CostOfSeed() const { return cost_ / std::ssize(seeds_); }
+  Ranking Rank(const RankingRules& rules) const {
+    return Ranking::Of(goal_, seeds_, placings_, rules);
+  }
+
+ private:
+  const SweepPlan& plan_;
+  const Goal& goal_;
+  const JobRunner& runner_;
+  std::vector<SweepSetting> finalists_;
+  std::vector<Placing> placings_;  // in step with finalists_
+  std::vector<uint64_t> seeds_;
+  Duration cost_{};
+};
+
 // The best of many settings may only have been lucky with its seeds, or with the phase of the tick.
 // The finalists therefore run again on fresh seeds, and those runs are shaken.
-absl::Status Confirm(const SweepPlan& plan, std::vector<SweepSetting> finalists,
+absl::Status Confirm(const SweepPlan& plan, const std::vector<SweepSetting>& finalists,
                      SweepVerdict& verdict, const JobRunner& runner) {
-  const SweepSetting defaults{verdict.winner.scheduler, {}, verdict.cpus};
-  if (!verdict.winner.tunables.empty()) finalists.push_back(defaults);
-  const int seeds = std::max(kFewestFreshSeeds, static_cast<int>(plan.sweep.seeds.size()));
-  const uint64_t first_seed = std::ranges::max(plan.sweep.seeds) + 1;
-  std::vector<Placing> placings;
-  for (const SweepSetting& finalist : finalists) {
-    Contender contender{plan.plugins.at(finalist.scheduler)};
-    std::vector<Job> jobs;
-    for (int offset = 0; offset < seeds; ++offset)
-      jobs.emplace_back(plan.JobFor(finalist, contender, first_seed + offset)).shake =
-          kDefaultShake;
-    PS_ASSIGN_OR_RETURN(const std::vector<RunResult> results, runner.RunAll(jobs));
-    std::vector<std::optional<double>> values(seeds);
-    std::ranges::transform(results, values.begin(), [&](const RunResult& result) {
-      return verdict.ranking.goal.In(result);
-    });
-    placings.push_back(
-        {finalist.Name() +
-             (finalist.tunables.empty() && !verdict.winner.tunables.empty() ? " (defaults)" : ""),
-         Spread::Of(values)});
+  FreshRuns runs(plan, verdict.ranking.goal, runner);
+  for (const SweepSetting& finalist : finalists) runs.Add(finalist, finalist.Name());
+  if (!verdict.winner.tunables.empty()) {
+    SweepSetting untuned = verdict.winner;
+    untuned.tunables.clear();
+    runs.Add(untuned, NameOfUntuned(plan, untuned));
   }
-  verdict.confirmation = Ranking::Of(verdict.ranking.goal, seeds, placings);
-  const Placing& winner =
-      *std::ranges::find(verdict.confirmation.placings, verdict.winner.Name(), &Placing::name);
-  verdict.confirmed = winner.rank == 1 && winner.value;
+  PS_RETURN_IF_ERROR(runs.RunUpTo(1));
+  const auto swept = static_cast<int>(plan.sweep.seeds.size());
+  const int budget =
+      plan.max_seeds.value_or(std::max(swept, AffordableSeeds(runs.CostOfSeed(), true)));
+  const std::vector<int> rounds = Rounds(std::max(swept, kFirstRoundSeeds), budget);
+  for (const int seeds : rounds) {
+    PS_RETURN_IF_ERROR(runs.RunUpTo(seeds));
+    verdict.confirmation = runs.Rank({plan.margin, static_cast<double>(rounds.size())});
+    if (verdict.confirmation.IsSettled()) break;
+  }
+  const Placing& winner = verdict.confirmation.PlacingOf(verdict.winner.Name());
+  verdict.confirmed = winner.rank == 1 && winner.is_sound() && verdict.confirmation.HasEnoughRuns();
   return absl::OkStatus();
 }
 
@@ -60,15 +106,23 @@ absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep
   for (size_t index = 0; index < sweep.settings.size(); ++index) {
     const SweepSetting& setting = sweep.settings[index];
     if (setting.cpus != cpus) continue;
-    std::vector<std::optional<double>> values(sweep.seeds.size());
-    for (size_t seed = 0; seed < values.size(); ++seed)
-      values[seed] = sweep.RunOf(index, seed).goal;
-    by_name[placings.emplace_back(Placing{setting.Name(), Spread::Of(values)}).name] = &setting;
+    Placing& placing = placings.emplace_back(Placing{setting.Name()});
+    for (size_t seed = 0; seed < sweep.seeds.size(); ++seed)
+      placing.runs.push_back(sweep.RunOf(index, seed).goal);
+    by_name[placing.name] = &setting;
   }
-  SweepVerdict verdict{cpus, Ranking::Of(goal, static_cast<int>(sweep.seeds.size()), placings)};
-  const std::vector<Placing>& order = verdict.ranking.placings;
-  verdict.winner = *by_name[order.front().name];
-  if (!order.front().value) return verdict;
+  SweepVerdict verdict{cpus, Ranking::Of(goal, {sweep.seeds.begin(), sweep.seeds.end()},
+                                         std::move(placings), {plan.margin})};
+  // The finalists are those with the best means, however noisy the others are.
+  std::vector<const Placing*> order;
+  for (const Placing& placing : verdict.ranking.placings) {
+    if (placing.is_sound()) order.push_back(&placing);
+  }
+  if (order.empty()) return verdict;
+  std::ranges::stable_sort(order, {}, [&](const Placing* placing) {
+    return placing->mean().value_or(0) * (goal.better == Better::kLower ? 1 : -1);
+  });
+  verdict.winner = *by_name[order.front()->name];
 
   PS_ASSIGN_OR_RETURN(const PluginSettings known, runner.InChild<PluginSettings>([&] {
     return SettingsUnder(plan, verdict.winner);
@@ -80,7 +134,7 @@ absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep
   }
   std::vector<SweepSetting> finalists(std::min(order.size(), kMaxFinalists));
   for (size_t place = 0; place < finalists.size(); ++place)
-    finalists[place] = *by_name[order[place].name];
+    finalists[place] = *by_name[order[place]->name];
   PS_RETURN_IF_ERROR(Confirm(plan, finalists, verdict, runner));
   return verdict;
 }
@@ -102,10 +156,27 @@ absl::StatusOr<std::vector<std::string>> TrySettings(const SweepPlan& plan) {
   return warnings;
 }
 
+SweepRun KeptFrom(const RunResult& result, const std::optional<Goal>& goal) {
+  SweepRun run{result.cut_short, goal ? goal->In(result) : Measurement()};
+  const Selection all = AllTasks(result);
+  for (const Metric metric : kSweptMetrics) {
+    Measurement measurement = MeasurementOf(result, metric, all);
+    // A run that was cut short has no finishing time, but its other figures say what happened.
+    if (result.cut_short && metric != Metric::kFinish && metric != Metric::kReal)
+      measurement.value = Measure(result, metric, all);
+    run.values.push_back(measurement.value);
+    if (measurement.at_least) run.at_least.emplace_back(InfoOf(metric).name);
+  }
+  for (const Finding& finding : result.findings) run.findings.push_back(finding.kind);
+  run.warnings = result.warnings;
+  return run;
+}
+
 }  // namespace
 
 Job SweepPlan::JobFor(const SweepSetting& setting, Contender& contender, uint64_t seed) const {
   contender.tunables = setting.tunables;
+  if (setting.scheduler != setting.plugin) contender.label = setting.scheduler;
   return {&workloads.at(setting.cpus), &contender, seed};
 }
 
@@ -117,10 +188,10 @@ absl::Status CheckSweepSize(size_t runs) {
 absl::StatusOr<std::vector<SweepSetting>> Combinations(const Contender& contender,
                                                        const Workload& workload,
                                                        const JobRunner& runner, Sweep& sweep) {
-  const std::string& scheduler = contender.plugin.name();
+  const std::string scheduler = contender.Name();
   PS_ASSIGN_OR_RETURN(const PluginSettings known,
                       runner.SettingsOf(contender.plugin, {}, workload));
-  std::vector<SweepSetting> settings{{scheduler}};
+  std::vector<SweepSetting> settings{{.scheduler = scheduler, .plugin = contender.plugin.name()}};
   for (const Setting& listed : contender.tunables) {
     const std::string name = scheduler + "." + listed.name;
     const auto kind = std::ranges::find(known.tunables, listed.name, &Tunable::name);
@@ -152,12 +223,7 @@ absl::Status RunSweep(const SweepPlan& plan, ShardRun& shard_run) {
     Contender contender{plan.plugins.at(setting.scheduler)};
     const Job job = plan.JobFor(setting, contender, sweep.seeds[index % sweep.seeds.size()]);
     PS_ASSIGN_OR_RETURN(const RunResult result, RunJob(job, ProgressReporter(*job.workload)));
-    SweepRun run{result.cut_short, sweep.goal ? sweep.goal->In(result) : std::nullopt};
-    const Selection all = AllTasks(result);
-    for (const Metric metric : kSweptMetrics) run.values.push_back(Measure(result, metric, all));
-    for (const Finding& finding : result.findings) run.findings.push_back(finding.kind);
-    run.warnings = result.warnings;
-    return Encode(run);
+    return Encode(KeptFrom(result, sweep.goal));
   };
   return RunShard(plan.runs(), work, shard_run);
 }

@@ -17,9 +17,11 @@ struct SweepPlan {
   Job JobFor(const SweepSetting& setting, Contender& contender, uint64_t seed) const;
   size_t runs() const { return sweep.settings.size() * sweep.seeds.size(); }
 
-  Sweep sweep;                        // as yet without runs or verdicts
-  std::map<int, Workload> workloads;  // by number of CPUs
-  std::map<std::string, Plugin> plugins;
+  Sweep sweep;                            // as yet without runs or verdicts
+  std::map<int, Workload> workloads;      // by number of CPUs
+  std::map<std::string, Plugin> plugins;  // by label, or else by name
+  std::optional<int> max_seeds;           // for confirming a winner
+  double margin = kDefaultMargin;
 };
 
 // Gives every combination of the values that the contender's tunables list; the last tunable varies

@@ -21,7 +21,7 @@ std::vector<std::vector<double>> SpreadsOf(const Sweep& sweep, size_t index) {
     std::vector<std::optional<double>> values(sweep.seeds.size());
     for (size_t seed = 0; seed < values.size(); ++seed) {
       const SweepRun& run = sweep.RunOf(index, seed);
-      values[seed] = figure < 0 ? run.goal : run.values[figure];
+      values[seed] = figure < 0 ? run.goal.value : run.values[figure];
     }
     const std::optional<Spread> spread = Spread::Of(values);
     spreads.push_back(spread ? std::vector{spread->mean, spread->deviation}
@@ -45,8 +45,7 @@ void WritePlot(JsonWriter& json, const Sweep& sweep) {
   json.Field("axis", along != sweep.tunables.end() ? *along : otherwise);
 
   std::vector<std::pair<std::string, Unit>> figures;
-  if (sweep.goal)
-    figures.emplace_back(Printable(sweep.goal->Label()), InfoOf(sweep.goal->metric).unit);
+  if (sweep.goal) figures.emplace_back(Printable(sweep.goal->Label()), sweep.goal->unit());
   for (const Metric metric : kSweptMetrics)
     figures.emplace_back(InfoOf(metric).label, InfoOf(metric).unit);
   json.Objects("figures", figures, [&](const auto& figure) {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "framework/report/html_frame.h"
 #include "framework/study/ranking_report.h"
+#include "framework/study/verdict.h"
 
 namespace plugsched {
 namespace {
@@ -42,13 +43,25 @@ std::vector<Row> RunRows(const Sweep& sweep) {
     Row& row =
         rows.emplace_back(Row{setting.Name(), absl::StrCat(setting.cpus), absl::StrCat(seed)});
     for (const Metric metric : kShown) {
-      row.push_back(
-          FormatValue(run.values[std::ranges::find(kSweptMetrics, metric) - kSweptMetrics.begin()],
-                      InfoOf(metric).unit));
+      const MetricInfo& info = InfoOf(metric);
+      const auto index = std::ranges::find(kSweptMetrics, metric) - kSweptMetrics.begin();
+      row.push_back(FormatMeasurement(
+          {run.values[index], std::ranges::count(run.at_least, info.name) > 0}, info.unit));
     }
     if (run.cut_short) row.emplace_back("cut short");
   });
   return rows;
+}
+
+// The names of a run's columns whose values are lower bounds.
+std::vector<std::string> LowerBoundsOf(const SweepRun& run) {
+  std::vector<std::string> columns;
+  if (run.goal.at_least) columns.emplace_back("goal");
+  for (const Metric metric : kSweptMetrics) {
+    if (std::ranges::count(run.at_least, InfoOf(metric).name) > 0)
+      columns.push_back(ColumnName(InfoOf(metric)));
+  }
+  return columns;
 }
 
 PageTable PlacingsTable(const SweepVerdict& verdict) {
@@ -59,26 +72,27 @@ PageTable PlacingsTable(const SweepVerdict& verdict) {
           (more > 0 ? absl::StrCat("And ", more, " more. ") : "") + RankingLegend(best)};
 }
 
+// Says whether the sweep's winner held up, and then gives the verdict of the fresh runs.
 std::string Conclusion(const SweepVerdict& verdict) {
   const std::string goal = Printable(verdict.ranking.goal.Label());
   const std::string where = "On " + Counted(verdict.cpus, "CPU");
-  const std::vector<Placing>& again = verdict.confirmation.placings;
-  if (again.empty())
-    return absl::StrCat(where, " no setting gives ", goal, " a value on every seed.");
+  const Ranking& again = verdict.confirmation;
+  if (again.placings.empty()) {
+    return absl::StrCat(where, " no setting can be ranked on ", goal, ".",
+                        FlawSentences(verdict.ranking));
+  }
   const std::string winner = verdict.winner.Name();
-  const std::string lead = absl::StrCat(where, " the best for ", goal, " is ", winner);
-  if (!verdict.confirmed) {
-    return absl::StrCat(lead, ", but it is not confirmed: on fresh seeds ", again.front().name,
-                        " does better.");
-  }
-  std::vector<std::string> level;
-  for (const Placing& placing : again) {
-    if (placing.rank == 1 && placing.name != winner) level.push_back(placing.name);
-  }
-  if (level.empty()) return lead + ", confirmed on fresh seeds.";
+  const std::string details = " " + RankingVerdict(again);
+  if (!verdict.confirmed)
+    return absl::StrCat(where, " ", winner, " comes first for ", goal,
+                        ", but it is not confirmed on fresh seeds.", details);
+  if (std::ranges::count(again.placings, 1, &Placing::rank) == 1)
+    return absl::StrCat(where, " the best for ", goal, " is ", winner,
+                        ", confirmed on fresh seeds.", details);
   return absl::StrCat(where, " no one setting is best for ", goal, ": ", winner,
-                      " comes first, but on fresh seeds there is no real difference from ",
-                      absl::StrJoin(level, " or "), ".");
+                      " comes first, but on fresh seeds it ",
+                      again.IsSettled() ? "ties with others." : "cannot be told from others.",
+                      details);
 }
 
 std::string Originals(const SweepVerdict& verdict) {
@@ -88,9 +102,9 @@ std::string Originals(const SweepVerdict& verdict) {
 }
 
 PageTable ConfirmationTable(const SweepVerdict& verdict) {
-  return {absl::StrCat("Again, on ", verdict.confirmation.runs_each,
+  return {absl::StrCat("Again, on ", verdict.confirmation.seeds.size(),
                        " fresh seeds, with each burst changed by up to 1%"),
-          RankingRows(verdict.confirmation, "setting"), ""};
+          RankingRows(verdict.confirmation, "setting"), RankingAdvice(verdict.confirmation)};
 }
 
 }  // namespace
@@ -102,8 +116,8 @@ std::string SweepSummary(const Sweep& sweep, size_t width) {
     if (verdict.confirmation.placings.empty()) continue;
     const PageTable placings = PlacingsTable(verdict);
     const PageTable again = ConfirmationTable(verdict);
-    absl::StrAppend(&text, "\n", Columns(placings.rows, "<<>"), placings.note, "\n", again.title,
-                    "\n", Columns(again.rows, "<<>"));
+    absl::StrAppend(&text, "\n", Columns(placings.rows, kRankingAlignment), placings.note, "\n",
+                    again.title, "\n", Columns(again.rows, kRankingAlignment), again.note);
   }
   return text;
 }
@@ -123,6 +137,7 @@ PageFrame SweepFrame(const Sweep& sweep) {
     if (verdict.confirmation.placings.empty()) continue;
     frame.tables.insert(frame.tables.end(), {PlacingsTable(verdict), ConfirmationTable(verdict)});
   }
+  if (!sweep.goal) frame.verdict = "These settings are not ranked, because no --goal was given.";
   if (sweep.runs.size() <= kMaxRunsListed) frame.tables.push_back({"Runs", RunRows(sweep), ""});
   return frame;
 }
@@ -134,8 +149,9 @@ std::string SweepMarkdown(const Sweep& sweep) {
                     MarkdownText(Trimmed(Conclusion(verdict) + " " + Originals(verdict))), "\n");
     if (verdict.confirmation.placings.empty()) continue;
     for (const PageTable& table : {PlacingsTable(verdict), ConfirmationTable(verdict)}) {
-      absl::StrAppend(&text, "\n## ", table.title, "\n\n", MarkdownTable(table.rows, "<<>"),
-                      table.note.empty() ? "" : "\n", table.note);
+      absl::StrAppend(&text, "\n## ", table.title, "\n\n",
+                      MarkdownTable(table.rows, kRankingAlignment), table.note.empty() ? "" : "\n",
+                      table.note);
     }
   }
   return text + "\n## Runs\n\n" + MarkdownTable(RunRows(sweep), "<>");
@@ -146,16 +162,17 @@ std::string SweepCsv(const Sweep& sweep) {
   heading.insert(heading.end(), sweep.tunables.begin(), sweep.tunables.end());
   heading.insert(heading.end(), {"cpus", "seed", "cut_short", "goal"});
   for (const Metric metric : kSweptMetrics) heading.push_back(ColumnName(InfoOf(metric)));
-  heading.emplace_back("findings");
+  heading.insert(heading.end(), {"findings", "at_least", "label"});
   std::vector<Row> rows{heading};
   ForEachRun(sweep, [&](const SweepSetting& setting, int64_t seed, const SweepRun& run) {
-    Row& row = rows.emplace_back(Row{setting.scheduler});
+    Row& row = rows.emplace_back(Row{setting.plugin});
     for (const std::string& name : sweep.tunables)
       row.push_back(setting.ValueOf(name).value_or(""));
     row.insert(row.end(), {absl::StrCat(setting.cpus), absl::StrCat(seed),
-                           run.cut_short ? "1" : "0", CsvNumber(run.goal)});
+                           run.cut_short ? "1" : "0", CsvNumber(run.goal.value)});
     for (const std::optional<double>& value : run.values) row.push_back(CsvNumber(value));
-    row.push_back(absl::StrJoin(run.findings, " "));
+    row.insert(row.end(), {absl::StrJoin(run.findings, " "), absl::StrJoin(LowerBoundsOf(run), " "),
+                           setting.scheduler});
   });
   return Csv(rows);
 }
@@ -167,7 +184,8 @@ std::string SweepJson(const Sweep& sweep) {
       whole ? json.Field(key, std::llround(*value)) : json.Field(key, value);
     };
     const auto write_setting = [&](const SweepSetting& setting) {
-      json.Field("scheduler", setting.scheduler);
+      json.Field("scheduler", setting.plugin);
+      json.Field("label", setting.scheduler);
       json.Key("tunables").Object([&] {
         for (const Setting& tunable : setting.tunables) {
           const std::optional<int64_t> whole = ParseInteger(tunable.value);
@@ -184,11 +202,12 @@ std::string SweepJson(const Sweep& sweep) {
           write_setting(setting);
           json.Field("seed", seed);
           json.Field("cut_short", run.cut_short);
-          json.Field("goal", run.goal);
+          json.Field("goal", run.goal.value);
           for (size_t i = 0; i < kSweptMetrics.size(); ++i)
             number(ColumnName(InfoOf(kSweptMetrics[i])), run.values[i],
                    InfoOf(kSweptMetrics[i]).unit);
           json.Field("findings", run.findings);
+          json.Field("at_least", LowerBoundsOf(run));
         });
       });
     });

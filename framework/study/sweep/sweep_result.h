@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "framework/study/codec.h"
-#include "framework/study/goal.h"
+#include "framework/study/ranking.h"
 
 namespace plugsched {
 
@@ -41,24 +41,28 @@ struct SweepSetting {
     return std::nullopt;
   }
 
-  std::string scheduler;
+  std::string scheduler;          // its label, if it has one
   std::vector<Setting> tunables;  // without the scheduler's name in front
   int cpus = 1;
+  std::string plugin;  // the name of the scheduler's plugin
 };
 
 // What is kept from the run of one setting on one seed.
 struct SweepRun {
   bool cut_short = false;
-  std::optional<double> goal;
+  Measurement goal;
   std::vector<std::optional<double>> values;  // of kSweptMetrics
   std::vector<std::string> findings;          // the kind of each finding
   std::vector<std::string> warnings;
+  std::vector<std::string> at_least;  // the names of the metrics whose values are lower bounds
 };
 
 // Shards store these fields in this order. A new field goes at the end, and is read only if the
-// codec is not at_end.
+// codec is not exhausted.
 inline void Walk(Codec& codec, SweepRun& run) {
-  codec(run.cut_short, run.goal, run.values, run.findings, run.warnings);
+  codec(run.cut_short, run.goal.value, run.values, run.findings, run.warnings);
+  if (codec.is_exhausted()) return;
+  codec(run.goal.at_least, run.goal.flaw, run.goal.reason, run.at_least);
 }
 
 // The ranking and the winner for one number of CPUs.

@@ -8,12 +8,12 @@
 #include "framework/study/compare/comparison_report.h"
 #include "framework/study/compare/published_case.h"
 #include "framework/study/compare/published_case_report.h"
-#include "framework/study/compare/ranking.h"
 #include "framework/study/ranking_report.h"
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/ranking_options.h"
 #include "tools/plugsched/runner.h"
 #include "tools/plugsched/views.h"
 
@@ -30,7 +30,8 @@ std::string Render(const Comparison& comparison, const Output& output) {
   switch (output.format()) {
     case Format::kJson: return ComparisonJson(comparison);
     case Format::kCsv:
-      return comparison.ranking ? RankingCsv(*comparison.ranking) : RunsCsv(comparison.runs);
+      return comparison.ranking && comparison.has_goal ? RankingCsv(*comparison.ranking)
+                                                       : RunsCsv(ReportedRuns(comparison));
     case Format::kMarkdown: return ComparisonMarkdown(comparison);
     default: return ComparisonText(comparison, output.width());
   }
@@ -75,13 +76,12 @@ absl::Status WriteViews(const Workload& workload, const std::vector<Contender>& 
                         Comparison& comparison) {
   if (!command_line.Has("html") && !command_line.Has("trace")) return absl::OkStatus();
   Question question;
-  if (comparison.ranking && !comparison.ranking->goal.task.empty())
-    question.task = comparison.ranking->goal.task;
+  if (comparison.ranking && !comparison.ranking->goal.Task().empty() && command_line.Has("html"))
+    question.task = comparison.ranking->goal.Task();
   std::vector<WatchedRun> runs;
   for (size_t i = 0; i < contenders.size(); ++i) {
-    absl::StatusOr<WatchedRun> run =
-        Watch({&workload, &contenders[i]}, comparison.runs[i * comparison.seeds],
-              schedulers_asked_for, command_line, question);
+    absl::StatusOr<WatchedRun> run = Watch({&workload, &contenders[i]}, comparison.runs[i].front(),
+                                           schedulers_asked_for, command_line, question);
     if (absl::IsAborted(run.status())) {
       comparison.failures.push_back(
           {comparison.schedulers[i], std::string(run.status().message())});
@@ -120,27 +120,39 @@ absl::Status WritePublishedOnly(const Workload& workload, const std::vector<Cont
   return output.Write(Render(published, output));
 }
 
+absl::StatusOr<CompareOptions> CompareOptionsFor(const CommandLine& command_line,
+                                                 const Workload& workload, Format format) {
+  CompareOptions options;
+  PS_ASSIGN_OR_RETURN(options.goal, GoalFor(command_line, workload));
+  PS_ASSIGN_OR_RETURN(options.seeds, SeedCount(command_line, "seeds"));
+  PS_ASSIGN_OR_RETURN(options.max_seeds, SeedCount(command_line, "max-seeds"));
+  PS_ASSIGN_OR_RETURN(options.margin, MarginOf(command_line));
+  if (options.max_seeds && options.seeds > options.max_seeds)
+    return BadInput("--max-seeds is less than --seeds");
+  // Without a goal, CSV has only the tasks of each run, so there is no verdict to add seeds for.
+  if (format == Format::kCsv && !options.goal && !command_line.Has("html"))
+    options.seeds = options.seeds.value_or(1);
+  return options;
+}
+
 // If a plugin fails, the other schedulers' results are still written, and then the failure is
 // returned.
 absl::Status WriteComparison(const Workload& workload, std::vector<Contender> contenders,
                              const std::vector<SchedulerFailure>& not_loaded, const Output& output,
                              const CommandLine& command_line) {
-  PS_ASSIGN_OR_RETURN(const int64_t seeds, command_line.Integer("seeds", 1, kMaxSeeds, 1));
-  PS_ASSIGN_OR_RETURN(const std::optional<Goal> goal, GoalFor(command_line, workload));
+  PS_ASSIGN_OR_RETURN(const CompareOptions options,
+                      CompareOptionsFor(command_line, workload, output.format()));
   ProgressLine progress;
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
-  PS_ASSIGN_OR_RETURN(Comparison comparison,
-                      Compare(workload, contenders, static_cast<int>(seeds), runner));
+  PS_ASSIGN_OR_RETURN(Comparison comparison, Compare(workload, contenders, options, runner));
   comparison.failures.insert(comparison.failures.begin(), not_loaded.begin(), not_loaded.end());
   if (comparison.runs.empty()) return comparison.FailureStatus();
   const size_t asked_for = contenders.size() + not_loaded.size();
   std::erase_if(contenders, [&](const Contender& contender) {
-    return std::ranges::count(comparison.schedulers, contender.plugin.name()) == 0;
+    return std::ranges::count(comparison.schedulers, contender.Name()) == 0;
   });
 
-  if (goal) {
-    PS_RETURN_IF_ERROR(RankOn(*goal, workload, contenders, runner, comparison));
-  } else if (output.format() != Format::kCsv) {
+  if (!options.goal && output.format() != Format::kCsv) {
     const absl::StatusOr<PublishedCase> published =
         PublishedFigures(workload, contenders, runner, command_line);
     if (absl::IsAborted(published.status())) {
@@ -151,7 +163,7 @@ absl::Status WriteComparison(const Workload& workload, std::vector<Contender> co
   }
   progress.Wipe();
   PS_RETURN_IF_ERROR(WriteViews(workload, contenders, asked_for, command_line, comparison));
-  WarnOf(comparison.runs, output.format());
+  WarnOf(ReportedRuns(comparison), output.format());
   PS_RETURN_IF_ERROR(output.Write(Render(comparison, output)));
   return comparison.FailureStatus();
 }
@@ -181,32 +193,33 @@ absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
 }  // namespace
 
 Verb CompareVerb() {
-  return {
-      .name = "compare",
-      .summary = "put schedulers side by side on one workload",
-      .arguments = "FILE [cpusched=NAME,...] [NAME.tunable=VALUE...] [options]",
-      .description =
-          "Simulates a workload under the named schedulers, or under all, and puts the results "
-          "side by side. With several seeds it shows the spread of each figure, and says when a "
-          "difference could be chance. For a published case it adds the published figures. With "
-          "--goal it ranks them on one figure.",
-      .examples = {"configs/cases/nine-on-eight.toml cpusched=4bsd,ule --seeds 20",
-                   "configs/traces/build.trace --goal finish",
-                   "configs/traces/build.trace --goal latency_p99:make --cpus 1",
-                   "configs/workloads/desktop.toml --machine configs/machines/one-cpu.toml"},
-      .options =
-          Joined({{SchedulersOption()},
-                  SimulationOptions(),
-                  {GoalOption(),
-                   SeedsOption(),
-                   VariantOption(),
-                   {"published", "", "show only a case's published figures, beside the simulated"},
-                   HtmlOption(),
-                   {"trace", "FILE",
-                    "also write the schedules, for Perfetto; each scheduler's name goes before the "
-                    "ending"}},
-                  Output::Options(TableFormats())}),
-      .run = CompareSchedulers};
+  return {.name = "compare",
+          .summary = "put schedulers side by side on one workload",
+          .arguments = "FILE [cpusched=NAME,...] [NAME.tunable=VALUE...] [options]",
+          .description =
+              "Simulates a workload under the named schedulers, or under all, and puts the results "
+              "side by side. It opens with a verdict on the --goal, or else on the workload's "
+              "headline, "
+              "or else on the figure that differs most. It adds seeds until that verdict is "
+              "settled, and "
+              "says so if it cannot tell. For a published case it adds the published figures.",
+          .examples = {"configs/cases/nine-on-eight.toml cpusched=4bsd,ule --seeds 20",
+                       "configs/traces/build.trace --goal finish",
+                       "configs/traces/build.trace --goal latency_p99:make --cpus 1",
+                       "configs/workloads/desktop.toml --machine configs/machines/one-cpu.toml"},
+          .options = Joined(
+              {{SchedulersOption()},
+               SimulationOptions(),
+               RankingOptions(),
+               {{"seeds", "N", "run exactly N seeds, counting up from --seed"},
+                VariantOption(),
+                {"published", "", "show only a case's published figures, beside the simulated"},
+                HtmlOption(),
+                {"trace", "FILE",
+                 "also write the schedules, for Perfetto; each scheduler's name goes before the "
+                 "ending"}},
+               Output::Options(TableFormats())}),
+          .run = CompareSchedulers};
 }
 
 }  // namespace plugsched

@@ -12,6 +12,7 @@
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
+#include "tools/plugsched/ranking_options.h"
 #include "tools/plugsched/runner.h"
 #include "tools/plugsched/sharding.h"
 #include "tools/plugsched/slurm.h"
@@ -52,12 +53,14 @@ absl::StatusOr<SweepPlan> SweepPlanFor(const CommandLine& command_line) {
                                   : workload.file + " with " + workload.variant,
                   .seeds = seeds}};
   PS_ASSIGN_OR_RETURN(plan.sweep.goal, GoalFor(command_line, workload));
+  PS_ASSIGN_OR_RETURN(plan.max_seeds, SeedCount(command_line, "max-seeds"));
+  PS_ASSIGN_OR_RETURN(plan.margin, MarginOf(command_line));
   PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
                       LoadContenders(SweptSchedulers(command_line, workload), command_line));
   PS_RETURN_IF_ERROR(CheckTunables(workload, contenders, plain));
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
   for (const Contender& contender : contenders) {
-    plan.plugins.emplace(contender.plugin.name(), contender.plugin);
+    plan.plugins.emplace(contender.Name(), contender.plugin);
     PS_ASSIGN_OR_RETURN(const std::vector<SweepSetting> settings,
                         Combinations(contender, workload, runner, plan.sweep));
     PS_RETURN_IF_ERROR(CheckSweepSize(plan.runs() + settings.size() * sizes.size() * seeds.size()));
@@ -67,7 +70,11 @@ absl::StatusOr<SweepPlan> SweepPlanFor(const CommandLine& command_line) {
     }
   }
   for (const Setting& tunable : command_line.tunables()) {
-    if (std::ranges::count(plan.sweep.tunables, tunable.name) == 0)
+    const auto owns = [&](const Contender& contender) {
+      return SchedulerOf(tunable) == contender.Name() ||
+             SchedulerOf(tunable) == contender.plugin.name();
+    };
+    if (std::ranges::none_of(contenders, owns))
       return BadInput(Printable(tunable.name),
                       " belongs to a scheduler that cpusched= does not name");
   }
@@ -98,7 +105,7 @@ absl::StatusOr<Exit> ReportSweep(const SweepPlan& plan, const Shard& shard, cons
   if (sweep.goal && (output.format() == Format::kCsv || command_line.Has("output")))
     std::cerr << SweepSummary(sweep, kDefaultWidth);
   if (!sweep.goal ||
-      std::ranges::any_of(sweep.runs, [](const SweepRun& run) { return run.goal.has_value(); }))
+      std::ranges::any_of(sweep.verdicts, &Ranking::HasMeasurements, &SweepVerdict::ranking))
     return Exit::kDone;
   std::cerr << "error: " << At({sweep.workload}, sweep.goal->NoValue()).message() << "\n";
   return Exit::kBadInput;
@@ -152,7 +159,8 @@ Verb SweepVerb() {
                    "configs/workloads/desktop.toml cpusched=cfs,ule --cpus 1..3 --format csv"},
       .options = Joined({{SchedulersOption()},
                          SimulationOptions(),
-                         {GoalOption(), SeedsOption(), VariantOption(), HtmlOption()},
+                         RankingOptions(),
+                         {SeedsOption(), VariantOption(), HtmlOption()},
                          ShardingOptions(),
                          Output::Options(TableFormats())}),
       .run = [](const CommandLine& command_line) { return PerformSweep(command_line, nullptr); }};

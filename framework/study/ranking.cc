@@ -1,0 +1,181 @@
+#include "framework/study/ranking.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <tuple>
+#include <utility>
+
+namespace plugsched {
+namespace {
+
+bool SaysSomething(const Measurement& run) { return run.value || run.flaw != Flaw::kNone; }
+
+// On some seeds the measured event may happen under no scheduler. Such a seed favours none.
+void DropEmptySeeds(Ranking& ranking) {
+  std::vector<bool> is_empty(ranking.seeds.size(), true);
+  for (const Placing& placing : ranking.placings) {
+    for (size_t run = 0; run < is_empty.size(); ++run) {
+      if (SaysSomething(placing.runs[run])) is_empty[run] = false;
+    }
+  }
+  if (std::ranges::count(is_empty, false) == 0 || std::ranges::count(is_empty, true) == 0) return;
+  const auto drop = [&](auto& items) {
+    size_t run = 0;
+    for (auto& item : std::exchange(items, {})) {
+      if (!is_empty[run++]) items.push_back(std::move(item));
+    }
+  };
+  drop(ranking.seeds);
+  for (Placing& placing : ranking.placings) drop(placing.runs);
+}
+
+void Summarise(Placing& placing) {
+  std::vector<std::optional<double>> values;
+  values.reserve(placing.runs.size());
+  for (const Measurement& run : placing.runs) {
+    values.push_back(run.value);
+    placing.at_least |= run.at_least;
+    placing.flaw = std::max(placing.flaw, run.flaw);
+  }
+  placing.value = Spread::Of(values);
+}
+
+template <class Reading>
+std::vector<double> EachRun(const Placing& placing, Reading reading) {
+  std::vector<double> values(placing.runs.size());
+  std::ranges::transform(placing.runs, values.begin(), reading);
+  return values;
+}
+
+// Makes the comparisons between the placings of one ranking.
+class Judge {
+ public:
+  // The best is chosen by looking at the results, so every pair counts as a comparison.
+  Judge(const Goal& goal, size_t placings, const RankingRules& rules)
+      : goal_(goal),
+        margin_(rules.margin),
+        comparisons_(rules.rankings *
+                     static_cast<double>(std::max<size_t>(1, placings * (placings - 1) / 2))) {}
+
+  double comparisons() const { return comparisons_; }
+
+  // Both placings must have a value.
+  Difference Between(const Placing& first, const Placing& second) const {
+    const auto value = [](const Measurement& run) { return run.value.value_or(0); };
+    const double size =
+        std::max(std::abs(first.mean().value_or(0)), std::abs(second.mean().value_or(0)));
+    return PairedDifference(EachRun(first, value), EachRun(second, value),
+                            MarginFor(goal_.unit(), std::isfinite(size) ? size : 0, margin_),
+                            comparisons_);
+  }
+
+  bool IsWorse(const Difference& difference) const {
+    using Outcome = Difference::Outcome;
+    return difference.outcome ==
+           (goal_.better == Better::kLower ? Outcome::kHigher : Outcome::kLower);
+  }
+
+  // Whether `other` has a rank of its own, behind `leader`.
+  bool IsBehind(const Placing& leader, const Placing& other) const {
+    const Difference difference = Between(leader, other);
+    if (std::ssize(leader.runs) >= FewestRuns(comparisons_)) return IsWorse(difference);
+    return std::abs(difference.mean) > difference.margin;
+  }
+
+  void SetStanding(const Placing& best, Placing& other) const {
+    if (other.value) other.difference = Between(best, other);
+    const bool is_worse = other.difference && IsWorse(*other.difference);
+    if (other.is_sound()) {
+      const bool is_same =
+          other.difference && other.difference->outcome == Difference::Outcome::kSame;
+      other.standing = is_same ? Standing::kSame : Standing::kUndecided;
+    } else if (!is_worse) {
+      // A flaw flatters the value, so the value can show only that the placing is worse.
+      other.difference.reset();
+    }
+    if (is_worse || (!other.is_sound() && FailsMoreOften(best, other)))
+      other.standing = Standing::kWorse;
+  }
+
+ private:
+  bool FailsMoreOften(const Placing& best, const Placing& other) const {
+    const auto fails = [](const Measurement& run) { return run.flaw != Flaw::kNone ? 1.0 : 0.0; };
+    return PairedDifference(EachRun(best, fails), EachRun(other, fails), 0, comparisons_).outcome ==
+           Difference::Outcome::kHigher;
+  }
+
+  const Goal& goal_;
+  double margin_;
+  double comparisons_;
+};
+
+// `sound` is in order of the means, and has its standings. A placing with a poor mean but too much
+// noise to be called worse moves up, to share the first rank.
+void SetRanks(std::span<Placing> sound, const Judge& judge, bool has_enough_runs) {
+  size_t leader = 0;
+  if (has_enough_runs) {
+    const auto worse = std::ranges::stable_partition(
+        sound, [](const Placing& placing) { return placing.standing != Standing::kWorse; });
+    leader = sound.size() - worse.size();
+  }
+  for (size_t i = leader; i < sound.size(); ++i) {
+    if (i > leader && judge.IsBehind(sound[leader], sound[i])) leader = i;
+    sound[i].rank = static_cast<int>(leader) + 1;
+  }
+}
+
+void MarkWorst(std::span<Placing> sound, std::span<Placing> flawed, const Judge& judge) {
+  for (Placing& placing : flawed) placing.is_worst = placing.standing == Standing::kWorse;
+  if (std::ranges::any_of(flawed, &Placing::is_worst)) return;
+  for (Placing& placing : sound) {
+    placing.is_worst =
+        placing.standing == Standing::kWorse && !judge.IsBehind(placing, sound.back());
+  }
+}
+
+}  // namespace
+
+Ranking Ranking::Of(const Goal& goal, std::vector<uint64_t> seeds, std::vector<Placing> placings,
+                    const RankingRules& rules) {
+  const Judge judge(goal, placings.size(), rules);
+  Ranking ranking{goal, std::move(seeds), std::move(placings), rules.margin,
+                  FewestRuns(judge.comparisons())};
+  DropEmptySeeds(ranking);
+  std::ranges::for_each(ranking.placings, Summarise);
+  std::ranges::stable_sort(ranking.placings, {}, [&](const Placing& placing) {
+    const double mean = placing.mean().value_or(0);
+    return std::tuple(!placing.is_sound(), placing.flaw,
+                      goal.better == Better::kLower ? mean : -mean);
+  });
+
+  const std::span<Placing> all = ranking.placings;
+  const auto sound_count = static_cast<int>(std::ranges::count_if(all, &Placing::is_sound));
+  if (sound_count == 0) return ranking;
+  all.front().standing = Standing::kBest;
+  for (Placing& placing : all.subspan(1)) judge.SetStanding(all.front(), placing);
+  SetRanks(all.first(sound_count), judge, ranking.HasEnoughRuns());
+  for (Placing& placing : all.subspan(sound_count)) placing.rank = sound_count + 1;
+  MarkWorst(all.first(sound_count), all.subspan(sound_count), judge);
+  return ranking;
+}
+
+bool Ranking::HasMeasurements() const {
+  return std::ranges::any_of(placings, [](const Placing& placing) {
+    return std::ranges::any_of(placing.runs, SaysSomething);
+  });
+}
+
+bool Ranking::HasRealDifference() const {
+  return std::ranges::count(placings, Standing::kWorse, &Placing::standing) > 0;
+}
+
+bool Ranking::IsSettled() const {
+  return std::ranges::count(placings, Standing::kUndecided, &Placing::standing) == 0;
+}
+
+const Placing& Ranking::PlacingOf(const std::string& name) const {
+  return *std::ranges::find(placings, name, &Placing::name);
+}
+
+}  // namespace plugsched
