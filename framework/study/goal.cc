@@ -31,6 +31,16 @@ std::string LabelOf(const Quantity& term) {
                       term.variant.empty() ? "" : " with ", term.variant);
 }
 
+// A run that did not get its work done had fewer chances to switch, migrate, wait or miss a period.
+Measurement MeasureForRanking(const RunResult& result, Metric metric, const Selection& selection) {
+  Measurement measurement = MeasurementOf(result, metric, selection);
+  const bool grows_with_work = metric == Metric::kSwitches || metric == Metric::kMigrations ||
+                               metric == Metric::kWait || metric == Metric::kMissed;
+  if (!grows_with_work || !result.unfinished || !measurement.value) return measurement;
+  return {measurement.value, false, Flaw::kUnfinished,
+          "did not finish in " + FormatRoughly(result.elapsed)};
+}
+
 // Whether the user has asked for the opposite of the usual direction.
 bool IsReversed(const Goal& goal) {
   return goal.formula.text.empty() && goal.better != Better::kNeither &&
@@ -121,11 +131,16 @@ Measurement Goal::In(const std::function<const RunResult&(const Quantity&)>& run
     const RunResult& result = run_of(term);
     // The whole of a replay means the program that was recorded, without its background load.
     const bool whole_replay = term.tasks.empty() && result.fidelity;
-    return MeasurementOf(result, term.metric,
-                         TasksNamed(result, whole_replay ? result.fidelity->tasks : term.tasks));
+    return MeasureForRanking(
+        result, term.metric,
+        TasksNamed(result, whole_replay ? result.fidelity->tasks : term.tasks));
   };
   const Measurement first = measure(formula.terms.front());
   return formula.terms.size() == 1 ? first : RatioOf(first, measure(formula.terms.back()));
+}
+
+Measurement Goal::In(const RunResult& result, const Selection& selection) const {
+  return MeasureForRanking(result, formula.terms.front().metric, selection);
 }
 
 Measurement Goal::In(const RunResult& result) const {

@@ -38,6 +38,9 @@ struct Goal {
   Measurement In(const std::function<const RunResult&(const Quantity&)>& run_of) const;
   Measurement In(const RunResult& result) const;
 
+  // Measures a goal of one term, when its tasks have already been selected.
+  Measurement In(const RunResult& result, const Selection& selection) const;
+
   // Gives the error for a study in which no run has a value for the goal.
   absl::Status NoValue() const;
 

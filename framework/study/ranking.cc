@@ -30,14 +30,36 @@ void DropEmptySeeds(Ranking& ranking) {
   for (Placing& placing : ranking.placings) drop(placing.runs);
 }
 
+// A count that is low because the work was not done is a flaw only beside a run that did the work.
+void ExcuseCommonShortfall(Ranking& ranking) {
+  const auto falls_short = [](const Measurement& run) {
+    return run.flaw == Flaw::kUnfinished && !run.at_least;
+  };
+  const auto always_falls_short = [&](const Placing& placing) {
+    return std::ranges::all_of(placing.runs, falls_short);
+  };
+  if (!std::ranges::all_of(ranking.placings, always_falls_short)) return;
+  for (Placing& placing : ranking.placings) {
+    for (Measurement& run : placing.runs) run = {run.value};
+  }
+}
+
+// Some wait is cut off by the end of almost any run, and is now and then the longest. A mean is
+// marked as a lower bound only if such runs make up a fair part of it.
 void Summarise(Placing& placing) {
+  constexpr double kFairPart = 0.25;
   std::vector<std::optional<double>> values;
   values.reserve(placing.runs.size());
+  double total = 0;
+  double total_of_bounds = 0;
   for (const Measurement& run : placing.runs) {
     values.push_back(run.value);
-    placing.at_least |= run.at_least;
+    total += run.value.value_or(0);
+    if (run.at_least) total_of_bounds += run.value.value_or(0);
+    placing.at_least |= run.at_least && run.flaw != Flaw::kNone;
     placing.flaw = std::max(placing.flaw, run.flaw);
   }
+  placing.at_least |= total_of_bounds > kFairPart * total;
   placing.value = Spread::Of(values);
 }
 
@@ -59,6 +81,9 @@ class Judge {
                      static_cast<double>(std::max<size_t>(1, placings * (placings - 1) / 2))) {}
 
   double comparisons() const { return comparisons_; }
+
+  // A judge that makes no allowance for other comparisons.
+  Judge Alone() const { return {goal_, 2, {margin_}}; }
 
   // Both placings must have a value.
   Difference Between(const Placing& first, const Placing& second) const {
@@ -90,8 +115,10 @@ class Judge {
       const bool is_same =
           other.difference && other.difference->outcome == Difference::Outcome::kSame;
       other.standing = is_same ? Standing::kSame : Standing::kUndecided;
-    } else if (!is_worse) {
-      // A flaw flatters the value, so the value can show only that the placing is worse.
+    } else if (is_worse && other.difference) {
+      // A flaw flatters the value, so the placing may be worse by any amount beyond the interval.
+      (other.difference->mean > 0 ? other.difference->high : other.difference->low) *= INFINITY;
+    } else {
       other.difference.reset();
     }
     if (is_worse || (!other.is_sound() && FailsMoreOften(best, other)))
@@ -111,13 +138,21 @@ class Judge {
 };
 
 // `sound` is in order of the means, and has its standings. A placing with a poor mean but too much
-// noise to be called worse moves up, to share the first rank.
-void SetRanks(std::span<Placing> sound, const Judge& judge, bool has_enough_runs) {
+// noise to be called worse moves up. It shares the first rank, unless it would count as worse in a
+// comparison on its own: in a ranking with real differences, that rank would look like a tie.
+void SetRanks(std::span<Placing> sound, const Judge& judge, const Ranking& ranking) {
   size_t leader = 0;
-  if (has_enough_runs) {
+  if (ranking.HasEnoughRuns()) {
+    const std::span<Placing> others = sound.subspan(1);
     const auto worse = std::ranges::stable_partition(
-        sound, [](const Placing& placing) { return placing.standing != Standing::kWorse; });
+        others, [](const Placing& placing) { return placing.standing != Standing::kWorse; });
+    const auto doubtful =
+        std::ranges::stable_partition(others.begin(), worse.begin(), [&](const Placing& placing) {
+          return placing.standing == Standing::kSame || !ranking.HasRealDifference() ||
+                 !judge.Alone().IsBehind(sound.front(), placing);
+        });
     leader = sound.size() - worse.size();
+    for (Placing& placing : doubtful) placing.rank = static_cast<int>(leader - doubtful.size()) + 1;
   }
   for (size_t i = leader; i < sound.size(); ++i) {
     if (i > leader && judge.IsBehind(sound[leader], sound[i])) leader = i;
@@ -142,6 +177,7 @@ Ranking Ranking::Of(const Goal& goal, std::vector<uint64_t> seeds, std::vector<P
   Ranking ranking{goal, std::move(seeds), std::move(placings), rules.margin,
                   FewestRuns(judge.comparisons())};
   DropEmptySeeds(ranking);
+  ExcuseCommonShortfall(ranking);
   std::ranges::for_each(ranking.placings, Summarise);
   std::ranges::stable_sort(ranking.placings, {}, [&](const Placing& placing) {
     const double mean = placing.mean().value_or(0);
@@ -154,7 +190,7 @@ Ranking Ranking::Of(const Goal& goal, std::vector<uint64_t> seeds, std::vector<P
   if (sound_count == 0) return ranking;
   all.front().standing = Standing::kBest;
   for (Placing& placing : all.subspan(1)) judge.SetStanding(all.front(), placing);
-  SetRanks(all.first(sound_count), judge, ranking.HasEnoughRuns());
+  SetRanks(all.first(sound_count), judge, ranking);
   for (Placing& placing : all.subspan(sound_count)) placing.rank = sound_count + 1;
   MarkWorst(all.first(sound_count), all.subspan(sound_count), judge);
   return ranking;

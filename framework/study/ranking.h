@@ -28,7 +28,7 @@ struct Placing {
   std::vector<Measurement> runs;  // one for each seed of the ranking
 
   std::optional<Spread> value;  // empty if some run has no value
-  bool at_least = false;        // some run's value is a lower bound
+  bool at_least = false;        // the mean is a lower bound
   Flaw flaw = Flaw::kNone;      // the most serious of any run
   int rank = 1;                 // shared when the difference could be chance
   Standing standing = Standing::kUnranked;

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "framework/model/text.h"
 #include "framework/model/workload.h"
 #include "framework/report/run_text.h"
 #include "framework/study/verdict.h"
@@ -30,13 +31,22 @@ std::string Signed(double amount, Unit unit) {
 }
 
 std::string IntervalOf(const Placing& placing, Unit unit) {
-  if (!placing.difference || !std::isfinite(placing.difference->low)) return "";
-  return absl::StrCat(Signed(placing.difference->low, unit), " to ",
-                      Signed(placing.difference->high, unit));
+  const Difference difference = placing.difference.value_or(Difference());
+  if (std::isinf(difference.low))
+    return std::isinf(difference.high) ? "" : Signed(difference.high, unit) + " or less";
+  if (std::isinf(difference.high)) return Signed(difference.low, unit) + " or more";
+  return absl::StrCat(Signed(difference.low, unit), " to ", Signed(difference.high, unit));
 }
 
 std::string AgainstBest(const Ranking& ranking, const Placing& placing) {
-  if (!placing.is_sound()) return FlawOf(ranking, placing);
+  if (!placing.is_sound()) {
+    const auto runs = std::ranges::count_if(placing.runs, [&](const Measurement& run) {
+      return placing.flaw != Flaw::kNone ? run.flaw == placing.flaw : !run.value;
+    });
+    constexpr std::array kWords{"no value", "unfinished", "starved a task", "cut short"};
+    return absl::StrCat(kWords[static_cast<size_t>(placing.flaw)], " in ", runs, " of ",
+                        Counted(std::ssize(placing.runs), "run"));
+  }
   if (placing.standing == Standing::kBest) return "";
   if (placing.standing == Standing::kSame) return "the same";
   if (placing.standing == Standing::kUndecided) return "cannot tell";
@@ -86,10 +96,12 @@ std::vector<Row> RankingRows(const Ranking& ranking, const std::string& what) {
   for (const Placing& placing : ranking.placings) ++sharers[placing.rank];
   std::vector<Row> rows{{"rank", what, "mean", "spread", "95% interval", "against the best"}};
   for (const Placing& placing : ranking.placings) {
+    const bool is_unsure =
+        !ranking.HasEnoughRuns() || (placing.standing == Standing::kUndecided && placing.rank > 1);
     const bool has_spread = placing.value && ranking.seeds.size() > 1;
     rows.push_back({placing.is_sound()
                         ? absl::StrCat(placing.rank, sharers[placing.rank] > 1 ? "=" : "",
-                                       ranking.HasEnoughRuns() ? "" : "?")
+                                       is_unsure ? "?" : "")
                         : "-",
                     placing.name, ShownMean(placing, unit),
                     has_spread ? "\u00b1 " + FormatValue(placing.value->deviation, unit) : "",

@@ -75,44 +75,33 @@ std::string ShownAmount(double amount, Unit unit) {
   return text;
 }
 
-std::string ByHowMuch(const Ranking& ranking, const Placing& placing,
-                      const Difference& difference) {
+std::string ByHowMuch(const Ranking& ranking, const Difference& difference) {
   const Unit unit = ranking.goal.unit();
-  const double best = ranking.placings.front().mean().value_or(0);
-  std::string text = absl::StrCat(
-      ranking.goal.better == Better::kNeither ? "lower" : "worse", " by ",
-      placing.at_least && !placing.is_sound() ? "at least " : "",
-      ShownAmount(std::abs(difference.mean), unit), unit == Unit::kPercent ? " points" : "");
-  if (unit != Unit::kPercent && std::abs(difference.mean) < best)
-    absl::StrAppendFormat(&text, ", or %.1f%%", 100 * std::abs(difference.mean) / best);
+  const char* points = unit == Unit::kPercent ? " points" : "";
+  const char* word = ranking.goal.better == Better::kNeither ? "lower" : "worse";
   const auto [low, high] = std::minmax({std::abs(difference.low), std::abs(difference.high)});
+  if (std::isinf(high))
+    return absl::StrCat(word, " by at least ", ShownAmount(low, unit), points,
+                        " (with 95% confidence)");
+  const double gap = std::abs(difference.mean);
+  std::string text = absl::StrCat(word, " by ", ShownAmount(gap, unit), points);
+  const double best = ranking.placings.front().mean().value_or(0);
+  if (unit != Unit::kPercent && gap < best)
+    absl::StrAppendFormat(&text, ", or %.1f%%", 100 * gap / best);
+  if (low == high) return text + " in every run";
   return absl::StrCat(text, " (95% interval: ", ShownAmount(low, unit), " to ",
                       ShownAmount(high, unit), ")");
 }
 
 std::string WithRealDifference(const Ranking& ranking, const std::string& goal) {
-  const Unit unit = ranking.goal.unit();
-  const bool has_best = ranking.goal.better != Better::kNeither;
-  std::string text = absl::StrCat(has_best ? "Best for " : "Highest ", goal, ": ", BestOf(ranking));
+  std::string text =
+      absl::StrCat(ranking.goal.better != Better::kNeither ? "Best for " : "Highest ", goal, ": ",
+                   BestOf(ranking));
   if (const Placings undecided = WithStanding(ranking, Standing::kUndecided); !undecided.empty()) {
     absl::StrAppend(&text, ", but ", NotEnoughRuns(ranking), " to tell that from ",
-                    EachWithMean(undecided, unit));
+                    EachWithMean(undecided, ranking.goal.unit()));
   }
-  text += ".";
-
-  const Placing& next = *WithStanding(ranking, Standing::kWorse).front();
-  const Placings worst = Those(ranking, [](const Placing& placing) { return placing.is_worst; });
-  const char* last_word = has_best ? " Worst: " : " Lowest: ";
-  const bool next_is_last = worst == Placings{&next};
-  if (next.difference) {
-    absl::StrAppend(&text, next_is_last ? last_word : " Next: ", next.name, ", with ",
-                    ShownMean(next, unit), ", which is ",
-                    ByHowMuch(ranking, next, *next.difference), ".");
-  }
-  // If the worst have flaws, the sentences about the flaws name them.
-  if (!next_is_last && worst.front()->is_sound())
-    absl::StrAppend(&text, last_word, WorstOf(ranking), ".");
-  return text;
+  return text + "." + GapSentences(ranking);
 }
 
 std::string WithoutRealDifference(const Ranking& ranking, const std::string& goal) {
@@ -165,18 +154,44 @@ std::string WorstOf(const Ranking& ranking) {
                       FlawOf(ranking, *worst.front()));
 }
 
+std::string GapSentences(const Ranking& ranking) {
+  if (!ranking.HasRealDifference()) return "";
+  const Placing& next = *WithStanding(ranking, Standing::kWorse).front();
+  const Placings worst = Those(ranking, [](const Placing& placing) { return placing.is_worst; });
+  const char* last_word = ranking.goal.better != Better::kNeither ? " Worst: " : " Lowest: ";
+  const bool next_is_last = worst == Placings{&next};
+  std::string text;
+  if (next.difference) {
+    text = absl::StrCat(next_is_last ? last_word : " Next: ", next.name, ", with ",
+                        ShownMean(next, ranking.goal.unit()), ", which is ",
+                        ByHowMuch(ranking, *next.difference), ".");
+  }
+  // If the worst have flaws, the sentences about the flaws name them.
+  if (!next_is_last && worst.front()->is_sound())
+    absl::StrAppend(&text, last_word, WorstOf(ranking), ".");
+  return text;
+}
+
 std::string FlawOf(const Ranking& ranking, const Placing& placing) {
-  std::string reason;
+  std::vector<std::string> reasons;
   std::vector<std::string> seeds;
   for (size_t i = 0; i < placing.runs.size(); ++i) {
     const Measurement& run = placing.runs[i];
     if (placing.flaw != Flaw::kNone ? run.flaw != placing.flaw : run.value.has_value()) continue;
-    if (seeds.empty()) reason = run.flaw != Flaw::kNone ? run.reason : "had nothing to measure";
+    reasons.push_back(run.flaw != Flaw::kNone ? run.reason : "had nothing to measure");
     seeds.push_back(absl::StrCat(ranking.seeds[i]));
   }
   if (seeds.empty()) return "";
-  if (seeds.size() > 1 && seeds.size() == placing.runs.size()) return reason + ", on every seed";
-  return absl::StrCat(reason, seeds.size() == 1 ? ", on seed " : ", on seeds ", Listed(seeds));
+  std::string text = reasons.front() + ", on ";
+  const char* all =
+      seeds.size() > 1 && seeds.size() == placing.runs.size() ? "every seed" : nullptr;
+  if (std::ranges::count(reasons, reasons.front()) < std::ssize(reasons)) {
+    absl::StrAppend(&text, "seed ", seeds.front(), ", and likewise on ");
+    seeds.erase(seeds.begin());
+    if (all != nullptr) all = "every other seed";
+  }
+  return all != nullptr ? text + all
+                        : absl::StrCat(text, seeds.size() == 1 ? "seed " : "seeds ", Listed(seeds));
 }
 
 std::string FlawSentences(const Ranking& ranking) {
@@ -199,7 +214,7 @@ std::string FlawSentences(const Ranking& ranking) {
     absl::StrAppend(&text, placings.size() > 1 ? " Each of " : " ", NamesOf(placings), " ", flaw,
                     ".");
   if (unlisted > 0)
-    absl::StrAppend(&text, " The ranking shows ", unlisted, " more with such runs.");
+    absl::StrAppend(&text, " --format json gives ", unlisted, " more with such runs.");
   return text;
 }
 

@@ -20,6 +20,9 @@ std::string ShownMean(const Placing& placing, Unit unit);
 std::string BestOf(const Ranking& ranking);
 std::string WorstOf(const Ranking& ranking);
 
+// Sentences on how far behind the next placing is, and on the worst, with a blank in front of each.
+std::string GapSentences(const Ranking& ranking);
+
 // Says why a placing is not sound, as in "did not finish in 2.00s, on seeds 3 and 7".
 std::string FlawOf(const Ranking& ranking, const Placing& placing);
 

@@ -14,12 +14,15 @@
 
 namespace plugsched {
 
+// How a cell stands in a row that has a real difference. kUnsure is behind the best, but there are
+// not enough runs to tell whether that is real.
+enum class Mark : uint8_t { kNone, kBest, kUnsure, kWorst };
+
 // One cell of the table.
 struct ComparedValue {
   std::optional<Spread> value;
   bool at_least = false;
-  bool is_best = false;   // some other scheduler is really worse than the best, and this one is not
-  bool is_worst = false;  // see Placing
+  Mark mark = Mark::kNone;
 };
 
 // One row of the table. The members that judge it stay empty if its metric has no better direction.

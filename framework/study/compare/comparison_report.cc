@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -16,15 +17,16 @@
 namespace plugsched {
 namespace {
 
+constexpr std::string_view kMarks = " *?!";  // in the order of Mark
+
 Row MetricRow(const std::string& label, const ComparedMetric& metric, bool with_spread) {
   const Unit unit = metric.goal.unit();
   Row row{label + (metric.could_be_chance ? " ~" : "")};
-  for (const auto& [value, at_least, is_best, is_worst] : metric.values) {
+  for (const auto& [value, at_least, mark] : metric.values) {
     std::string cell =
         FormatMeasurement({value ? std::optional(value->mean) : std::nullopt, at_least}, unit);
     if (value && with_spread) cell += " \u00b1 " + FormatValue(value->deviation, unit);
-    const char* mark = is_worst ? "!" : " ";
-    row.push_back(cell + (is_best ? "*" : mark));
+    row.push_back(cell + kMarks[static_cast<size_t>(mark)]);
   }
   return row;
 }
@@ -94,8 +96,8 @@ void WriteMetric(JsonWriter& json, const Comparison& comparison, const ComparedM
         json.Field("mean", spread.mean);
         json.Field("deviation", spread.deviation);
         json.Field("at_least", cell.at_least);
-        json.Field("best", cell.is_best);
-        json.Field("worst", cell.is_worst);
+        json.Field("best", cell.mark == Mark::kBest);
+        json.Field("worst", cell.mark == Mark::kWorst);
       });
     }
   });
@@ -162,7 +164,7 @@ std::string ComparisonLegend(const Comparison& comparison) {
     text += "Only the busiest tasks are shown; --format json has all.\n";
   if (comparison.schedulers.size() > 1 && comparison.seeds() > 1) {
     text +=
-        "* best in its row, or not really worse than the best      ! worst, and really worse\n"
+        "* best in its row, or tied   ? may be worse   ! worst\n"
         "~ the differences in this row could be chance, or are too small to matter\n";
   }
   const auto has_bound = [](const ComparedMetric& row) {

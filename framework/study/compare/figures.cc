@@ -108,8 +108,14 @@ Ranking RankRow(const SectionPlan& plan, Metric metric, const Comparison& compar
     // A figure that judges nothing can be shown even for a run that was cut short.
     if (run.cut_short && goal.better == Better::kNeither)
       return Measurement{Measure(run, metric, plan.selections[index])};
-    return MeasurementOf(run, metric, plan.selections[index]);
+    return goal.In(run, plan.selections[index]);
   });
+}
+
+Mark MarkFor(const Placing& placing) {
+  if (placing.rank == 1) return Mark::kBest;
+  if (placing.is_worst) return Mark::kWorst;
+  return placing.standing == Standing::kWorse || !placing.value ? Mark::kNone : Mark::kUnsure;
 }
 
 ComparedMetric RowOf(const Ranking& ranking, const std::vector<std::string>& schedulers) {
@@ -118,8 +124,8 @@ ComparedMetric RowOf(const Ranking& ranking, const std::vector<std::string>& sch
   ComparedMetric row{ranking.goal};
   for (const std::string& name : schedulers) {
     const Placing& placing = ranking.PlacingOf(name);
-    row.values.push_back({placing.value, placing.at_least, is_real && placing.rank == 1,
-                          is_real && placing.is_worst});
+    row.values.push_back(
+        {placing.value, placing.at_least, is_real ? MarkFor(placing) : Mark::kNone});
     row.could_be_chance |= placing.is_sound() && placing.mean() != ranking.placings.front().mean();
   }
   row.could_be_chance &= ranking.HasEnoughRuns() && !ranking.HasRealDifference();

@@ -88,7 +88,7 @@ std::string Conclusion(const SweepVerdict& verdict) {
                         ", but it is not confirmed on fresh seeds.", details);
   if (std::ranges::count(again.placings, 1, &Placing::rank) == 1)
     return absl::StrCat(where, " the best for ", goal, " is ", winner,
-                        ", confirmed on fresh seeds.", details);
+                        ", confirmed on fresh seeds.", GapSentences(again), FlawSentences(again));
   return absl::StrCat(where, " no one setting is best for ", goal, ": ", winner,
                       " comes first, but on fresh seeds it ",
                       again.IsSettled() ? "ties with others." : "cannot be told from others.",

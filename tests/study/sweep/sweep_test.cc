@@ -43,6 +43,17 @@ TEST_CASE_FIXTURE(Sweeps, "a sweep has a row for each run, and names its winner"
   CHECK(Output("ls cache/plugsched").empty());
 }
 
+TEST_CASE_FIXTURE(Sweeps, "the row of the defaults is called so only if it has the defaults") {
+  CHECK(Output(sweep) == Has{"round_robin (defaults)"});
+  Output("printf '\\ntunables.round_robin.slice = 3' >>two.toml");
+  CHECK(Output(sweep) == Has{"round_robin (the workload's tunables)"});
+}
+
+TEST_CASE_FIXTURE(Sweeps, "a second goal gets a warning") {
+  CHECK((*this)(sweep + "--goal longest_wait").err ==
+        Has{"only the last --goal, \"longest_wait\", is used"});
+}
+
 TEST_CASE_FIXTURE(Sweeps, "a sweep is refused before it starts") {
   CHECK(Refusal(sweep + "round_robin.slise=1") == Has{"did you mean"});
   CHECK(Refusal(sweep + "cpusched=cfs") == Has{"does not name"});
