@@ -71,9 +71,13 @@ absl::Status ReadCosts(const Node& table, Machine& machine) {
   return table.GetParsed("cache_lifetime", machine.cache_lifetime, ParseDuration);
 }
 
+}  // namespace
+
 absl::Status ReadDevices(const Node& devices, Machine& machine) {
   constexpr int kMaxQueueDepth = 1'000'000;
   PS_RETURN_IF_ERROR(devices.CheckIsTable());
+  std::erase_if(machine.devices,
+                [&](const Device& device) { return devices.Find(device.name) != nullptr; });
   for (const Node& table : devices.children) {
     PS_RETURN_IF_ERROR(table.CheckKeys({"depth", "speed"}));
     Device& device = machine.devices.emplace_back(Device{.name = table.key});
@@ -82,8 +86,6 @@ absl::Status ReadDevices(const Node& devices, Machine& machine) {
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::StatusOr<Machine> ReadMachine(const Node& table) {
   PS_RETURN_IF_ERROR(

@@ -12,6 +12,9 @@ namespace plugsched {
 // Reads a machine from the table that holds its keys.
 absl::StatusOr<Machine> ReadMachine(const Node& table);
 
+// Adds the devices of the table `device` to the machine, in place of any that have the same names.
+absl::Status ReadDevices(const Node& devices, Machine& machine);
+
 // Whether a parsed TOML file describes a machine rather than a workload.
 bool IsMachineFile(const Node& root);
 

@@ -4,8 +4,13 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <optional>
 #include <sstream>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "framework/input/document.h"
 #include "framework/input/document_size.h"
 #include "framework/input/values.h"
@@ -71,10 +76,27 @@ std::string AdviceForLine(const std::string& line) {
   return TypographyAdvice(line);
 }
 
-}  // namespace
+// Whether the error is that the line adds to a key `machine` that already holds a machine's name.
+bool AddsToNamedMachine(const toml::parse_error& error, const std::string& line) {
+  return error.description().find("existing string") != std::string_view::npos &&
+         line.find("machine.") != std::string::npos;
+}
 
-absl::StatusOr<Node> ParseToml(const std::string& text, const std::string& file) {
-  PS_RETURN_IF_ERROR(CheckDocumentSize(text, file));
+// TOML does not allow `machine = "NAME"` together with [machine.device.NAME], yet that is how users
+// expect to add a device. This rewrites the workload's own `machine` key as `machine.base`.
+std::optional<std::string> WithMachineAsBase(const std::string& text) {
+  constexpr absl::string_view kKey = "machine";
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    line = absl::StripLeadingAsciiWhitespace(line);
+    if (absl::StartsWith(line, "[")) break;
+    if (absl::ConsumePrefix(&line, kKey) &&
+        absl::StartsWith(absl::StripLeadingAsciiWhitespace(line), "="))
+      return std::string(text).insert(line.data() - text.data(), ".base");
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<Node> ParseTree(const std::string& text, const std::string& file, bool may_mend) {
   Node root{.file = std::make_shared<const std::string>(file)};
   try {
     PS_RETURN_IF_ERROR(Copy(toml::parse(text), root, 0));
@@ -83,11 +105,24 @@ absl::StatusOr<Node> ParseToml(const std::string& text, const std::string& file)
     std::istringstream lines(text);
     std::string offending;
     for (int number = 0; number < line; ++number) std::getline(lines, offending);
+    std::string advice = AdviceForLine(offending);
+    if (AddsToNamedMachine(error, offending)) {
+      const std::optional<std::string> mended = may_mend ? WithMachineAsBase(text) : std::nullopt;
+      if (mended) return ParseTree(*mended, file, false);
+      advice = "; to add a device to a named machine, name it with machine.base = \"NAME\"";
+    }
     return At({file, line}, BadInput("not valid TOML: ", Printable(error.description()), ", in ",
-                                     Quoted(Trimmed(offending)), AdviceForLine(offending)));
+                                     Quoted(Trimmed(offending)), advice));
   }
   root.line = 0;
   return root;
+}
+
+}  // namespace
+
+absl::StatusOr<Node> ParseToml(const std::string& text, const std::string& file) {
+  PS_RETURN_IF_ERROR(CheckDocumentSize(text, file));
+  return ParseTree(text, file, true);
 }
 
 }  // namespace plugsched

@@ -59,6 +59,24 @@ absl::Status Overlay(Node& base, const Node& change) {
   return absl::OkStatus();
 }
 
+// Prepares the inherited machine for the overlay. A variant that only adds devices keeps a machine
+// that was inherited by name, and a variant that names a machine keeps only the inherited devices.
+void PrepareMachine(const Node& variant, Node& root) {
+  const Node* change = variant.Find("machine");
+  const auto machine = std::ranges::find(root.children, "machine", &Node::key);
+  if (change == nullptr || !change->Is(Node::Type::kTable) || machine == root.children.end())
+    return;
+  const bool only_adds_devices = change->children.size() == 1 && change->Find("device") != nullptr;
+  if (machine->Is(Node::Type::kString) && only_adds_devices) {
+    Node base = *machine;
+    base.key = "base";
+    machine->type = Node::Type::kTable;
+    machine->children = {base};
+  } else if (change->Find("base") != nullptr) {
+    std::erase_if(machine->children, [](const Node& member) { return member.key != "device"; });
+  }
+}
+
 absl::Status DropTasks(const Node& variant, Node& root) {
   PS_ASSIGN_OR_RETURN(const std::vector<std::string> listed, variant.Strings("without"));
   if (listed.empty()) return absl::OkStatus();
@@ -114,6 +132,7 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
                     : workload_keys);
     MarkInherited(variant.root);
     PS_RETURN_IF_ERROR(DropTasks(table, variant.root));
+    PrepareMachine(table, variant.root);
     Node changes = table;
     keep_only(changes, workload_keys);
     PS_RETURN_IF_ERROR(Overlay(variant.root, changes));

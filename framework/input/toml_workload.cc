@@ -30,6 +30,32 @@ absl::StatusOr<Setting> ReadScheduler(const Node& node) {
   return Setting{node.key, is_file ? Beside(*node.file, name) : name, node.origin()};
 }
 
+absl::StatusOr<Machine> ReadNamedMachine(const Node& node) {
+  PS_ASSIGN_OR_RETURN(const std::string name, node.String());
+  const std::string beside = Beside(*node.file, name);
+  std::error_code ignored;
+  const bool shipped =
+      !std::filesystem::exists(beside, ignored) && name.find('/') == std::string::npos;
+  absl::StatusOr<Machine> machine = ReadMachineFileWithoutQuoting(shipped ? name : beside);
+  PS_RETURN_IF_ERROR(At(node.origin(), machine.status()));
+  return machine;
+}
+
+// A workload names its machine, describes it, or adds devices to the machine that `base` names.
+absl::StatusOr<Machine> ReadWorkloadsMachine(const Node& node) {
+  if (node.Is(Node::Type::kString)) return ReadNamedMachine(node);
+  const Node* base = node.Is(Node::Type::kTable) ? node.Find("base") : nullptr;
+  if (base == nullptr) return ReadMachine(node);
+  for (const Node& member : node.children) {
+    if (member.key == "base" || member.key == "device") continue;
+    return member.Error("only devices can be added to a named machine; to set ", Quoted(member.key),
+                        ", describe the whole machine in [machine]");
+  }
+  PS_ASSIGN_OR_RETURN(Machine machine, ReadNamedMachine(*base));
+  if (const Node* devices = node.Find("device")) PS_RETURN_IF_ERROR(ReadDevices(*devices, machine));
+  return machine;
+}
+
 absl::Status ReadRunSettings(const Node& root, Workload& workload) {
   PS_RETURN_IF_ERROR(root.GetParsed("duration", workload.duration, ParseDuration));
   if (workload.duration == Duration(0)) {
@@ -38,17 +64,7 @@ absl::Status ReadRunSettings(const Node& root, Workload& workload) {
   PS_RETURN_IF_ERROR(root.Get("hz", workload.hz, 1, kHighestTickRate));
   PS_RETURN_IF_ERROR(root.Get("seed", workload.seed, 0, kLargestSeed));
   PS_RETURN_IF_ERROR(root.GetWith("cpusched", workload.scheduler, ReadScheduler));
-  const Node* machine = root.Find("machine");
-  if (machine == nullptr) return absl::OkStatus();
-  if (!machine->Is(Node::Type::kString))
-    return root.GetWith("machine", workload.machine, ReadMachine);
-  return At(machine->origin(), root.GetWith("machine", workload.machine, [&](const Node& path) {
-    const std::string beside = Beside(workload.file, path.text);
-    std::error_code ignored;
-    const bool shipped =
-        !std::filesystem::exists(beside, ignored) && path.text.find('/') == std::string::npos;
-    return ReadMachineFileWithoutQuoting(shipped ? path.text : beside);
-  }));
+  return root.GetWith("machine", workload.machine, ReadWorkloadsMachine);
 }
 
 // Accepts both `ule.slice = 25` and `"ule.slice" = 25`.
@@ -60,7 +76,8 @@ absl::Status ReadTunables(const Node& table, const std::string& prefix,
     if (entry.Is(Node::Type::kTable)) {
       PS_RETURN_IF_ERROR(ReadTunables(entry, name + ".", tunables));
     } else if (entry.Is(Node::Type::kList)) {
-      return entry.Expected("a single value");
+      return BadInput(entry.Expected("a single value").message(),
+                      "; to try several values, give them on the command line of plugsched sweep");
     } else if (name.find('.') == std::string::npos) {
       return entry.Error("a tunable needs its scheduler's name in front, as in NAME.",
                          Printable(name));

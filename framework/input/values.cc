@@ -21,6 +21,16 @@ absl::StatusOr<Duration> ParseMargin(const std::string& text, Duration middle) {
   return Duration(std::llround(static_cast<double>(middle.count()) * percent / 100));
 }
 
+// A length that has a second number, such as "1ms-5ms" or "1 to 5ms", was probably meant as a
+// range.
+absl::StatusOr<Duration> ParseMiddle(const std::string& text) {
+  absl::StatusOr<Duration> length = ParseDuration(text);
+  const size_t first_end = text.find_first_not_of("0123456789._,", 1);
+  if (length.ok() || text.find_first_of("0123456789", first_end) == std::string::npos)
+    return length;
+  return BadInput(length.status().message(), "; a range is 1ms..5ms");
+}
+
 }  // namespace
 
 absl::Status CheckRange(const std::string& what, int64_t value, int64_t min, int64_t max) {
@@ -59,7 +69,7 @@ absl::StatusOr<Span> ParseSpan(const std::string& text) {
     return Span{low, high};
   }
   const size_t sign = tidy.find("+-");
-  PS_ASSIGN_OR_RETURN(const Duration middle, ParseDuration(Trimmed(tidy.substr(0, sign))));
+  PS_ASSIGN_OR_RETURN(const Duration middle, ParseMiddle(Trimmed(tidy.substr(0, sign))));
   if (sign == std::string::npos) return Span::Exactly(middle);
   PS_ASSIGN_OR_RETURN(const Duration margin, ParseMargin(Trimmed(tidy.substr(sign + 2)), middle));
   if (margin > middle) return BadInput(Quoted(text), " could be negative");

@@ -67,6 +67,8 @@ absl::StatusOr<Duration> ParseDuration(std::string_view text) {
   };
   const std::string tidy = Lowercase(Trimmed(PlainBlanks(text)));
   if (tidy.starts_with('-')) return refuse("is negative");
+  if (tidy.find("..") != std::string::npos)
+    return refuse("is a range, but only one length is allowed here");
 
   const size_t number_end = std::min(tidy.find_first_not_of("0123456789._"), tidy.size());
   const std::string number = tidy.substr(0, number_end);
@@ -80,7 +82,7 @@ absl::StatusOr<Duration> ParseDuration(std::string_view text) {
   if (unit.empty()) return refuse("has no unit; add one of ns, us, ms, s, min, h");
   const int64_t unit_ns = NanosecondsIn(unit);
   if (unit.find_first_of("0123456789") != std::string::npos) {
-    return refuse("is not one plain number and its unit, such as 1500us; a range is 1ms..5ms");
+    return refuse("is not one plain number and its unit, such as 1500us");
   }
   if (unit_ns == 0) return refuse("has an unknown unit; use one of ns, us, ms, s, min, h");
 

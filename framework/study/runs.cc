@@ -41,9 +41,20 @@ class ProgressTracker {
 
 }  // namespace
 
+std::vector<Setting> Contender::TunablesAmong(const std::vector<Setting>& settings) const {
+  std::vector<Setting> found = TunablesOf(plugin.name(), settings);
+  if (Name() == plugin.name()) return found;
+  const std::vector<Setting> labelled = TunablesOf(label, settings);
+  std::erase_if(found, [&](const Setting& setting) {
+    return std::ranges::count(labelled, setting.name, &Setting::name) > 0;
+  });
+  found.insert(found.end(), labelled.begin(), labelled.end());
+  return found;
+}
+
 SimOptions OptionsFor(const Job& job) {
-  const auto& [plugin, overrides, label] = *job.contender;
-  SimOptions options{TunablesOf(plugin.name(), job.workload->tunables), job.seed};
+  const std::vector<Setting>& overrides = job.contender->tunables;
+  SimOptions options{job.contender->TunablesAmong(job.workload->tunables), job.seed};
   options.shake = job.shake;
   options.tunables.insert(options.tunables.end(), overrides.begin(), overrides.end());
   options.tunables_are_complete = true;

@@ -22,6 +22,10 @@ struct Contender {
   std::string label;  // tells it from other contenders with the same plugin; may be empty
 
   std::string Name() const { return label.empty() ? plugin.name() : label; }
+
+  // Gives the settings that begin with the plugin's name or with the label, without that prefix.
+  // The label's settings come last, and replace the plugin's settings of the same tunables.
+  std::vector<Setting> TunablesAmong(const std::vector<Setting>& settings) const;
 };
 
 // One simulation to run. The workload and the contender must outlive it.

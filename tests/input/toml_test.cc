@@ -59,6 +59,26 @@ TEST_CASE("a misspelt object is caught, although objects need no declaration") {
   CHECK(RefusalOfTask("[[task]]\nname = 't'") == Has{"line 1 has a task called \"t\" already"});
 }
 
+TEST_CASE("a workload or a variant adds a device to a named machine") {
+  const std::string task = "task = [{ name = 't', do = ['run 1ms'] }]\n";
+  const std::string named = "machine = '" SOURCE_DIR "/configs/machines/desktop-smt.toml'\n";
+  const std::string base = "machine.base = '" SOURCE_DIR "/configs/machines/desktop-smt.toml'\n";
+  Machine expected = Ok(ParseWorkload(task + named, "test")).machine;
+  expected.devices.push_back({.name = "gpu", .depth = 2});
+  for (const std::string& machine :
+       {named + "[machine.device.gpu]\ndepth = 2", named + "machine.device.gpu.depth = 2",
+        base + "machine.device.gpu.depth = 2",
+        named + "[[variant]]\nname = 'v'\nmachine.device.gpu.depth = 2",
+        "machine = { cpus = 3, device.gpu.depth = 2 }\n[[variant]]\nname = 'v'\n" + base}) {
+    const Workload workload = Ok(ParseWorkload(task + machine, "test"));
+    const Workload& last = workload.variants.empty() ? workload : workload.variants.back();
+    CHECK_MESSAGE((last.machine == expected), machine);
+  }
+  CHECK(TomlRefusal(task + named + "machine.cpus = 2") == Has{"test:3: only devices can be added"});
+  CHECK(TomlRefusal(task + "[[variant]]\n" + named + "[variant.machine.device.gpu]") ==
+        Has{"machine.base = "});
+}
+
 TEST_CASE("deep nesting is refused, not recursed into") {
   std::string dotted;
   for (int i = 0; i < 100'000; ++i) dotted += "a.";

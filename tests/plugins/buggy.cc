@@ -29,6 +29,11 @@ enum class Bug : uint8_t {
   kCrashesInDump,
   kDumpCounts,
   kCrashesWhenExplained,
+  // These are weaknesses, and break no rule.
+  kWaitsForItsCpu,
+  kStrandsPreempted,
+  kFavoursNice,
+  kNicestFirst,
 };
 
 int picks_ever = 0;
@@ -43,6 +48,8 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
   void Enqueue(sdk::Task& task, const ps_enqueue_event& event) override {
     if (Has(Bug::kForgetsDisplaced) && event.reason == PS_ENQUEUE_DISPLACED) return;
     if (!sdk::Queue<sdk::Task>::IsQueued(task)) queue_.PushBack(task);
+    if (Has(Bug::kWaitsForItsCpu) && event.reason == PS_ENQUEUE_WOKEN && IsLastCpuBusy(task))
+      return;
     if (!Has(Bug::kWakesNoCpu) || event.reason != PS_ENQUEUE_WOKEN) WakeIdleCpu(task);
   }
   void Dequeue(sdk::Task& task, const ps_dequeue_event& event) override {
@@ -51,6 +58,10 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
     if (Has(Bug::kKeepsBlocked) && event.reason == PS_DEQUEUE_BLOCKED) queue_.PushBack(task);
   }
   void Tick(sdk::Cpu cpu, sdk::Task* current) override {
+    // A task with a positive nice value keeps its CPU at every twentieth chance to take it away.
+    if (Has(Bug::kFavoursNice) && current != nullptr && current->nice() > 0 && ticks() % 200 == 0)
+      return;
+    if (Has(Bug::kNicestFirst) && current != nullptr && current->nice() == 19) return;
     if (current != nullptr && ticks() % 10 == 0) Reschedule(Has(Bug::kNamesNoCpu) ? cpu + 1 : cpu);
   }
   void TaskChanged(sdk::Task& task, const ps_change_event& event) override {
@@ -70,7 +81,8 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
     if (current != nullptr && (!Has(Bug::kLosesPreempted) || queue_.empty()))
       queue_.PushBack(*current);
     sdk::Task* next = Has(Bug::kIgnoresAffinity) ? queue_.PopFront() : queue_.PopFirstAllowed(cpu);
-    if (current != nullptr && current != next) WakeIdleCpu(*current);
+    if (current != nullptr && current != next && !Has(Bug::kStrandsPreempted))
+      WakeIdleCpu(*current);
     return next;
   }
   std::string Dump() const override {
@@ -81,6 +93,10 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
 
  private:
   bool Has(Bug bug) const { return static_cast<Bug>(bug_.value()) == bug; }
+
+  bool IsLastCpuBusy(const sdk::Task& task) const {
+    return task.MayRunOn(task.cpu()) && raw().cpus[task.cpu()]->current != nullptr;
+  }
 
   // Legal in itself; the bug is what it depends on.
   bool Dithers() const {
@@ -100,7 +116,8 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
                                 "forgets_displaced,keeps_blocked,crashes_on_renice,throws_on_yield,"
                                 "spins_on_exec,reschedules_forever,names_no_cpu,reads_global,"
                                 "shares_state,minds_listeners,crashes_in_dump,dump_counts,"
-                                "crashes_when_explained"}};
+                                "crashes_when_explained,waits_for_its_cpu,strands_preempted,"
+                                "favours_nice,nicest_first"}};
 };
 
 }  // namespace

@@ -177,6 +177,13 @@ CommandLine CommandLine::WithoutTunables() const {
   return copy;
 }
 
+CommandLine CommandLine::WithoutTunablesOf(const std::string& scheduler) const {
+  CommandLine copy = *this;
+  std::erase_if(copy.tunables_,
+                [&](const Setting& tunable) { return SchedulerOf(tunable) == scheduler; });
+  return copy;
+}
+
 std::vector<std::string> CommandLine::WordsWithout(const std::vector<std::string>& options) const {
   std::vector<std::string> words{verb_};
   for (const std::string& file : files_) words.push_back(FileWord(file));

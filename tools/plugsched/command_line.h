@@ -60,6 +60,7 @@ class CommandLine {
   std::vector<Option> Given(Affects affects) const;
 
   CommandLine WithoutTunables() const;
+  CommandLine WithoutTunablesOf(const std::string& scheduler) const;
 
   // Gives the verb's input file, and fails unless there is exactly one.
   absl::StatusOr<std::string> OnlyFile() const;

@@ -62,6 +62,7 @@ GuardedOutcome RunAndReport(LiveTarget& target, const Workload& parameters,
   };
   options.report = [&](RunResult result) -> absl::Status {
     result.workload = parameters.file;
+    result.label = contender.label;
     findings.Finish(result);
     PS_ASSIGN_OR_RETURN(WatchedRun run, views.Finish(std::move(result)));
     // A command's tasks get their final names only at the end of the run.

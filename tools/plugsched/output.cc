@@ -129,8 +129,7 @@ void WarnOf(std::span<const RunResult> results, Format format) {
     }
     if (format != Format::kCsv) continue;
     for (const Finding& finding : result.findings) {
-      std::cerr << "finding: " << result.scheduler << ": " << Printable(FindingText(finding))
-                << "\n";
+      std::cerr << "finding: " << result.Name() << ": " << Printable(FindingText(finding)) << "\n";
     }
   }
 }

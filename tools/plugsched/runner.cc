@@ -4,41 +4,56 @@
 
 #include "framework/model/status.h"
 #include "framework/os/affinity.h"
+#include "tools/plugsched/contenders.h"
 
 namespace plugsched {
 namespace {
 
 constexpr int kMaxProcesses = 1024;
 
-// Whether the job's workload sets tunables of, or may switch to, another plugin file that the
-// command line names. `run` would not know that plugin, so only the whole command can repeat the
+// Whether the tunable begins with the label of an entry other than the job's own.
+bool IsForAnotherLabel(const Setting& tunable, const Job& job, const CommandLine& command_line) {
+  const std::string owner = SchedulerOf(tunable);
+  return owner != job.contender->Name() && owner != job.contender->plugin.name() &&
+         std::ranges::any_of(command_line.List("cpusched"), [&](const std::string& entry) {
+           return SplitLabel(entry).label == owner;
+         });
+}
+
+// Whether the job's workload sets tunables of another label, or may involve another plugin file
+// that the command line names. `run` would know neither, so only the whole command can repeat the
 // job.
-bool NeedsAnotherPluginFile(const Job& job, const CommandLine& command_line) {
-  const Plugin& plugin = job.contender->plugin;
-  const auto is_another_file = [&](const std::string& selector) {
-    return IsPluginFile(selector) && selector != plugin.selector();
-  };
-  const auto is_anothers = [&](const Setting& tunable) {
-    return SchedulerOf(tunable) != plugin.name();
+bool NeedsAnotherEntry(const Job& job, const CommandLine& command_line) {
+  const Contender& own = *job.contender;
+  const bool has_another_file =
+      std::ranges::any_of(command_line.List("cpusched"), [&](const std::string& entry) {
+        const std::string selector = SplitLabel(entry).plugin;
+        return IsPluginFile(selector) && selector != own.plugin.selector();
+      });
+  const auto may_be_anothers = [&](const Setting& tunable) {
+    const std::string owner = SchedulerOf(tunable);
+    if (owner == own.Name() || owner == own.plugin.name()) return false;
+    return has_another_file ||
+           (!tunable.origin.file.empty() && IsForAnotherLabel(tunable, job, command_line));
   };
   const auto involves_others = [&](const Workload& workload) {
-    return !workload.switches.empty() || std::ranges::any_of(workload.tunables, is_anothers);
+    return (has_another_file && !workload.switches.empty()) ||
+           std::ranges::any_of(workload.tunables, may_be_anothers);
   };
-  return std::ranges::any_of(command_line.List("cpusched"), is_another_file) &&
-         (involves_others(*job.workload) ||
-          std::ranges::any_of(job.workload->variants, involves_others));
+  return involves_others(*job.workload) ||
+         std::ranges::any_of(job.workload->variants, involves_others);
 }
 
 }  // namespace
 
 std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
                        std::optional<uint64_t> seed, const CommandLine& command_line) {
-  const Plugin& plugin = contender.plugin;
+  const std::string label = contender.label.empty() ? "" : contender.label + ":";
   std::string command =
       absl::StrCat("plugsched ", verb, file.empty() ? "" : " " + ShellWord(FileWord(file)), " ",
-                   ShellWord("cpusched=" + plugin.selector()));
+                   ShellWord("cpusched=" + label + contender.plugin.selector()));
   for (const Setting& tunable : contender.tunables) {
-    command += " " + ShellWord(plugin.name() + "." + tunable.name + "=" + tunable.value);
+    command += " " + ShellWord(contender.Name() + "." + tunable.name + "=" + tunable.value);
   }
   for (const Option& option : command_line.Given(Affects::kRun)) {
     const std::string value = command_line.All(option.LongName()).back();
@@ -57,7 +72,8 @@ std::string CommandFor(const std::string& verb, const Job& job, CommandLine comm
                                    command_line.With("variant", workload.variant));
   // A scheduler that takes over in mid-run needs its tunables too.
   for (const Setting& tunable : command_line.tunables()) {
-    if (!workload.switches.empty() && SchedulerOf(tunable) != job.contender->plugin.name())
+    if (!workload.switches.empty() && job.contender->TunablesAmong({tunable}).empty() &&
+        !IsForAnotherLabel(tunable, job, command_line))
       command += " " + ShellWord(tunable.name + "=" + tunable.value);
   }
   return command;
@@ -65,7 +81,7 @@ std::string CommandFor(const std::string& verb, const Job& job, CommandLine comm
 
 absl::StatusOr<JobRunner> RunnerFor(const CommandLine& command_line, ProgressLine* progress) {
   JobRunner runner{.command = command_line.typed(), .command_for = [command_line](const Job& job) {
-                     return NeedsAnotherPluginFile(job, command_line)
+                     return NeedsAnotherEntry(job, command_line)
                                 ? command_line.typed()
                                 : CommandFor("run", job, command_line);
                    }};

@@ -115,7 +115,7 @@ class Checker {
   const Contender& contender_;
   const ConformanceOptions& options_;
   IsolationOptions isolation_;
-  Conformance report_{contender_.plugin.name()};
+  Conformance report_{contender_.plugin.name(), contender_.Name()};
 };
 
 }  // namespace
@@ -128,7 +128,7 @@ absl::StatusOr<Conformance> CheckConformance(const Contender& contender,
 absl::StatusOr<Conformance> CheckOnWorkloads(const Contender& contender,
                                              const std::vector<Workload>& workloads,
                                              const IsolationOptions& options) {
-  Conformance report{contender.plugin.name()};
+  Conformance report{contender.plugin.name(), contender.Name()};
   for (const Workload& workload : workloads) {
     PS_ASSIGN_OR_RETURN(const std::vector<TrialResult> results,
                         RunTrials({{workload}}, contender, options));

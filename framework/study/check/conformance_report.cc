@@ -60,13 +60,14 @@ std::string ConformanceText(const Conformance& conformance, size_t width) {
   }
   if (conformance.violation) return text + ViolationText(*conformance.violation, width);
   return absl::StrCat(
-      text, "\n", conformance.scheduler, " broke no rule on ", Counted(runs, "workload"), ".",
+      text, "\n", conformance.label, " broke no rule on ", Counted(runs, "workload"), ".",
       weaknesses > 0 ? " A weakness is allowed: real schedulers have them.\n" : "\n");
 }
 
 std::string ConformanceJson(const Conformance& conformance) {
   return JsonWriter::Document([&](JsonWriter& json) {
     json.Field("scheduler", conformance.scheduler);
+    json.Field("label", conformance.label);
     json.Field("passed", !conformance.violation);
     json.Objects("scenarios", conformance.scenarios, [&](const ScenarioResult& scenario) {
       json.Field("name", scenario.name);
@@ -90,12 +91,13 @@ std::string ConformanceJson(const Conformance& conformance) {
 }
 
 std::string ConformanceCsv(const Conformance& conformance) {
-  std::vector<Row> rows{{"scheduler", "scenario", "outcome", "runs", "note"}};
+  std::vector<Row> rows{{"scheduler", "scenario", "outcome", "runs", "note", "label"}};
   for (const ScenarioResult& scenario : conformance.scenarios) {
     rows.push_back({conformance.scheduler, scenario.name, OutcomeOf(scenario),
                     std::to_string(scenario.runs),
                     scenario.broken ? conformance.violation.value_or(Violation()).message
-                                    : absl::StrJoin(scenario.weaknesses, "; ")});
+                                    : absl::StrJoin(scenario.weaknesses, "; "),
+                    conformance.label});
   }
   return Csv(rows);
 }

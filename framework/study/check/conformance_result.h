@@ -35,6 +35,7 @@ struct ScenarioResult {
 // The whole result of `check`.
 struct Conformance {
   std::string scheduler;
+  std::string label;  // the scheduler's name if the user gave no label
   std::vector<ScenarioResult> scenarios;
   std::optional<Violation> violation;  // checking stops at the first
 };

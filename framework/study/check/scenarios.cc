@@ -1,9 +1,16 @@
 #include "framework/study/check/scenarios.h"
 
+#include <algorithm>
+#include <array>
+#include <map>
+#include <numeric>
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "framework/input/workload_reader.h"
-#include "framework/model/metric.h"
+#include "framework/model/measurement.h"
+#include "framework/study/difference.h"
 
 namespace plugsched {
 namespace {
@@ -36,24 +43,108 @@ WeaknessFinder FindingOf(const std::string& kind) {
   };
 }
 
-double Measured(const RunResult& result, Metric metric, const std::string& task) {
-  return Measure(result, metric, TasksNamed(result, {task})).value_or(0);
+// The nice scenario runs in phases, each with two new hogs. Every second phase creates its hogs in
+// the opposite order, so a round of two phases favours neither hog.
+constexpr Duration kNicePhase = std::chrono::seconds(3);
+constexpr int kNiceRounds = 5;
+constexpr std::array<std::pair<int, int>, 3> kNicePairs{{{-10, 19}, {-20, 0}, {0, 10}}};
+
+// A killer ends the hogs, because a hog that timed itself would make up for a late start.
+Workload TwoHogsAtNice(std::pair<int, int> nice_values) {
+  std::vector<std::string> tasks;
+  std::vector<std::string> killer_steps;
+  for (int phase = 0; phase < 2 * kNiceRounds; ++phase) {
+    killer_steps.push_back(absl::StrCat("'sleep ", FormatDuration(kNicePhase), "'"));
+    for (const int nice : {nice_values.first, nice_values.second}) {
+      const std::string name = absl::StrCat("hog", tasks.size());
+      tasks.push_back(absl::StrCat("{ name = '", name, "', nice = ", nice, ", start = '",
+                                   FormatDuration(phase * kNicePhase),
+                                   "', do = ['run forever'] }"));
+      killer_steps.push_back("'kill " + name + "'");
+    }
+    std::swap(nice_values.first, nice_values.second);
+  }
+  tasks.push_back(absl::StrCat("{ name = 'killer', policy = 'fifo 1', do = [",
+                               absl::StrJoin(killer_steps, ", "), "] }"));
+  return OnCpus(1, tasks);
 }
 
-std::string IgnoresNice(const RunResult& result) {
-  const double strong = Measured(result, Metric::kCpuTime, "strong");
-  const double weak = Measured(result, Metric::kCpuTime, "weak");
-  if (strong > 1.1 * weak) return "";
-  return absl::StrCat("nice has little effect: nice -10 got ", FormatValue(strong, Unit::kTime),
-                      " and nice 19 got ", FormatValue(weak, Unit::kTime));
+std::vector<Workload> NiceWorkloads() {
+  std::vector<Workload> workloads(kNicePairs.size());
+  std::ranges::transform(kNicePairs, workloads.begin(), TwoHogsAtNice);
+  return workloads;
+}
+
+// Any pair of nice values may be inverted, but only the widest pair must have a clear effect.
+std::string MisusesNice(const RunResult& result) {
+  constexpr double kLeastEffect = 1.1;
+  std::map<int, std::vector<double>> cpu_times;  // of each nice value, in each round
+  for (const TaskResult& task : result.tasks) {
+    if (task.policy.realtime()) continue;
+    std::vector<double>& rounds = cpu_times.try_emplace(task.nice, kNiceRounds).first->second;
+    rounds[task.start / (2 * kNicePhase)] += static_cast<double>(task.run.count());
+  }
+  const auto& [low_nice, strong] = *cpu_times.begin();
+  const auto& [high_nice, weak] = *cpu_times.rbegin();
+  const double strong_total = std::accumulate(strong.begin(), strong.end(), 0.0);
+  const double weak_total = std::accumulate(weak.begin(), weak.end(), 0.0);
+  const std::string figures =
+      absl::StrCat("nice ", low_nice, " got ", FormatValue(strong_total, Unit::kTime), " and nice ",
+                   high_nice, " got ", FormatValue(weak_total, Unit::kTime));
+  const Difference gain = PairedDifference(
+      strong, weak, MarginFor(Unit::kTime, strong_total / kNiceRounds), kNicePairs.size());
+  if (gain.outcome == Difference::Outcome::kHigher) return "nice is inverted: " + figures;
+  const bool is_widest = std::pair(low_nice, high_nice) == kNicePairs.front();
+  if (!is_widest || strong_total > kLeastEffect * weak_total) return "";
+  return "nice has little effect: " + figures;
+}
+
+// The first two workloads need load balancing. In each of the others, a task again and again
+// becomes runnable on a busy CPU while another CPU is idle. The steps "cpus 0" and "cpus all" take
+// a task back to the busy CPU, so that one lucky migration does not end the test. Each run ends
+// with its work, because unused time is judged as a share of the whole run.
+std::vector<Workload> IdleCpuWorkloads() {
+  const auto until = [](const std::string& task) { return "until = '" + task + "'"; };
+  const auto evicted_by = [&](const std::string& name, const std::string& intruder_key) {
+    return OnCpus(
+        2,
+        {"{ name = '" + name + "', repeat = 20, do = ['cpus 0', 'cpus all', 'run 150ms +- 20%'] }",
+         "{ name = 'intruder', cpus = [0], repeat = 200, " + intruder_key +
+             ", do = ['sleep 40ms +- 20%', 'run 40ms +- 20%'] }"},
+        until(name));
+  };
+  return {OnCpus(4, {"{ name = 'crowded', count = 4, cpus = [0], do = ['cpus all', 'run 2s'] }"},
+                 until("crowded")),
+          OnCpus(4, {R"(
+              { name = 'worker', count = 8, repeat = 300, do = [
+                  'run 2ms +- 50%', 'sleep 2ms +- 50%'] })"},
+                 until("worker")),
+          OnCpus(2, {R"(
+              { name = 'hog', cpus = [0], do = ['spin 20s'] },
+              { name = 'woken', repeat = 15, do = [
+                  'cpus 0', 'cpus all', 'sleep 2ms +- 50%', 'run 1ms',
+                  'cpus 0', 'cpus all', 'disk 2ms +- 50%', 'run 1ms',
+                  'cpus 0', 'cpus all', 'net 2ms +- 50%', 'run 1ms'] })"},
+                 until("woken")),
+          OnCpus(2, {R"(
+              { name = 'writer', cpus = [0], repeat = 50, do = ['write pipe', 'run 20ms +- 50%'] },
+              { name = 'reader', repeat = 50, do = ['read pipe', 'run 5ms'] })"},
+                 until("reader")),
+          OnCpus(2, {R"(
+              { name = 'parent', repeat = 50, do = ['fork child', 'run 20ms +- 50%', 'join'] },
+              { name = 'child', count = 0, do = ['run 5ms'] })"},
+                 until("parent")),
+          evicted_by("preempted", "nice = -10"),
+          evicted_by("displaced", "policy = 'fifo 1'")};
 }
 
 std::string WakesLate(const RunResult& result) {
   constexpr double kNoticeableNs = 50e6;
-  const double latency = Measured(result, Metric::kLatencyP99, "typist");
-  if (latency < kNoticeableNs) return "";
+  const Measurement latency =
+      MeasurementOf(result, Metric::kLatencyP99, TasksNamed(result, {"typist"}));
+  if (latency.value.value_or(0) < kNoticeableNs) return "";
   return absl::StrCat("beside four hogs, a task that mostly sleeps waits ",
-                      FormatValue(latency, Unit::kTime), " (p99)");
+                      FormatMeasurement(latency, Unit::kTime), " (p99)");
 }
 
 }  // namespace
@@ -106,11 +197,7 @@ std::vector<Scenario> FixedScenarios() {
                       hogs},
                      "mutex = { inherit.inherit = true, kernel.kernel = true }")},
       {"taking over in mid-run", OnEachMachine({hogs, sleepers}, "switch = [{ at = '101ms' }]")},
-      {"nice",
-       {OnCpus(1, {R"(
-          { name = 'strong', nice = -10, do = ['spin 20s'] },
-          { name = 'weak', nice = 19, do = ['spin 20s'] })"})},
-       IgnoresNice},
+      {"nice", NiceWorkloads(), MisusesNice},
       {"wake latency",
        {OnCpus(1, {R"(
           { name = 'hog', count = 4, do = ['spin 20s'] },
@@ -121,12 +208,7 @@ std::vector<Scenario> FixedScenarios() {
           { name = 'hog', do = ['spin 20s'] },
           { name = 'busy', count = 10, repeat = 200, do = ['sleep 20ms +- 5%', 'run 8ms +- 5%'] })"})},
        FindingOf("starvation")},
-      {"idle CPUs",
-       {OnCpus(4, {"{ name = 'crowded', count = 4, cpus = [0], do = ['cpus all', 'run 2s'] }"}),
-        OnCpus(4, {R"(
-          { name = 'worker', count = 8, repeat = 300, do = [
-              'run 2ms +- 50%', 'sleep 2ms +- 50%'] })"})},
-       FindingOf("idle_cpu")},
+      {"idle CPUs", IdleCpuWorkloads(), FindingOf("idle_cpu")},
   };
 }
 

@@ -10,17 +10,19 @@ namespace {
 // share near 0 cannot give an unlimited score.
 constexpr double kShareFloor = 0.1;
 constexpr double kMinReferenceShare = 2;
-constexpr int64_t kMinWakeUps = 5;
 
 // How one group of tasks fared in one run.
 struct GroupFigures {
-  double least_share = 0;
-  double most_share = 0;
-  double latency = 0;  // the 99th percentile, or -1 if there were too few wake-ups
+  Measurement least_share;
+  Measurement most_share;
+  Measurement latency;  // the 99th percentile
+  Measurement longest_wait;
   int nice = 0;
   bool counts = false;  // whether the group may be scored
   bool waits = false;   // whether a task waits for a CPU, and not just for another task
 };
+
+double ValueOf(const Measurement& measurement) { return measurement.value.value_or(0); }
 
 // A group does not count if it has a task of the idle or a real-time policy, or a task whose life
 // is too short for its share to mean anything.
@@ -29,11 +31,11 @@ std::vector<GroupFigures> FiguresOf(const RunResult& run) {
   for (const Selection& group : EachGroup(run)) {
     if (group.tasks.empty()) continue;  // the run ended before the group started
     const TaskResult& first = *group.tasks.front();
-    const LatencySummary& latency = run.groups[first.group].wake_latency;
     figures[first.group] = {
-        Measure(run, Metric::kLeastShare, group).value_or(0),
-        Measure(run, Metric::kMostShare, group).value_or(0),
-        latency.count >= kMinWakeUps ? static_cast<double>(latency.p99.count()) : -1,
+        MeasurementOf(run, Metric::kLeastShare, group),
+        MeasurementOf(run, Metric::kMostShare, group),
+        MeasurementOf(run, Metric::kLatencyP99, group),
+        MeasurementOf(run, Metric::kLongestWait, group),
         first.nice,
         std::ranges::all_of(group.tasks,
                             [&](const TaskResult* task) {
@@ -58,51 +60,89 @@ double ShareByNice(const RunResult& run, int nice) {
   return 100 * run.cpus / others;
 }
 
+Measurement Utilisation(const RunResult& run) {
+  return MeasurementOf(run, Metric::kUtilisation, AllTasks(run));
+}
+
+// A workload that the reference cannot complete either says nothing about the tested scheduler.
+Harm CutShortHarm(const RunResult& tested, const RunResult& reference) {
+  return {.score = reference.cut_short ? 0 : kMinScore,
+          .metric = Metric::kUtilisation,
+          .tested = Utilisation(tested),
+          .reference = Utilisation(reference)};
+}
+
 Harm IdleHarm(const RunResult& tested, const RunResult& reference) {
   if (std::ranges::count(tested.findings, "idle_cpu", &Finding::kind) == 0) return {};
-  const double found = Measure(tested, Metric::kUtilisation, AllTasks(tested)).value_or(0);
-  const double expected = Measure(reference, Metric::kUtilisation, AllTasks(reference)).value_or(0);
-  return {.score = expected / (found + kShareFloor), .tested = found, .reference = expected};
+  const Measurement found = Utilisation(tested);
+  const Measurement expected = Utilisation(reference);
+  return {.score = ValueOf(expected) / (ValueOf(found) + kShareFloor),
+          .metric = Metric::kUtilisation,
+          .tested = found,
+          .reference = expected};
+}
+
+// A task that starves stops waking up, so its percentile is missing or flatters the scheduler. Its
+// longest wait is scored instead.
+Harm LatencyHarm(int group, const GroupFigures& got, const GroupFigures& fair) {
+  if (!fair.latency.value || fair.latency.flaw != Flaw::kNone) return {};
+  Harm harm{0, group, 0, Metric::kLatencyP99, got.latency, fair.latency};
+  if (!got.latency.value || got.latency.flaw == Flaw::kStarved)
+    harm = {0, group, 0, Metric::kLongestWait, got.longest_wait, fair.longest_wait};
+  harm.score = ValueOf(harm.tested) / (ValueOf(harm.reference) + kLatencyFloorNs);
+  return harm;
 }
 
 }  // namespace
 
 Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
             bool reference_is_ideal) {
-  if (tested.cut_short || reference.cut_short) return {};
+  if (tested.cut_short || reference.cut_short) return CutShortHarm(tested, reference);
   if (goal == HuntGoal::kIdleCpus) return IdleHarm(tested, reference);
   const std::vector<GroupFigures> found = FiguresOf(tested);
   const std::vector<GroupFigures> expected = FiguresOf(reference);
   Harm worst;
-  const auto consider = [&](const Harm& harm) { worst = harm.score > worst.score ? harm : worst; };
+  const auto consider = [&](const Harm& harm) {
+    if (harm.score > worst.score) worst = harm;
+  };
   for (int group = 0; group < std::ssize(found); ++group) {
     const GroupFigures& got = found[group];
     const GroupFigures& fair = expected[group];
     if (!got.counts || !fair.counts ||
         (reference_is_ideal && ShareByNice(tested, got.nice) < kMinReferenceShare))
       continue;
-    if (goal == HuntGoal::kLatency && got.latency >= 0 && fair.latency >= 0) {
-      consider(
-          {got.latency / (fair.latency + kLatencyFloorNs), group, 0, got.latency, fair.latency});
-    }
-    if (fair.least_share < kMinReferenceShare || !got.waits) continue;
+    if (goal == HuntGoal::kLatency) consider(LatencyHarm(group, got, fair));
+    const double fair_share = ValueOf(fair.least_share);
+    const double floored_share = ValueOf(got.least_share) + kShareFloor;
+    if (fair_share < kMinReferenceShare || !got.waits) continue;
     if (goal == HuntGoal::kStarvation) {
-      consider({fair.least_share / (got.least_share + kShareFloor), group, 0, got.least_share,
+      consider({fair_share / floored_share, group, 0, Metric::kLeastShare, got.least_share,
                 fair.least_share});
     }
     for (int other = 0; goal == HuntGoal::kNiceInversion && other < std::ssize(found); ++other) {
-      const double favoured = found[other].most_share;
+      const double favoured = ValueOf(found[other].most_share);
       if (!found[other].counts || found[other].nice <= got.nice || favoured <= 0 ||
-          expected[other].most_share > fair.least_share)
+          ValueOf(expected[other].most_share) > fair_share)
         continue;
-      consider({favoured / (got.least_share + kShareFloor), group, other,
-                got.least_share / favoured, 1});
+      consider({favoured / floored_share, group, other, Metric::kLeastShare,
+                RatioOf(got.least_share, found[other].most_share),
+                RatioOf(fair.least_share, expected[other].most_share)});
     }
   }
   worst.among_sleepers = std::ranges::all_of(reference.tasks, [&](const TaskResult& task) {
     return task.group == worst.victim || task.sleep > task.run;
   });
   return worst;
+}
+
+Measurement ConfirmingFigure(HuntGoal goal, const Harm& harm, const RunResult& run) {
+  if (harm.IsCutShort()) return {run.cut_short ? 100 : 0};
+  if (goal == HuntGoal::kIdleCpus) return Utilisation(run);
+  const std::vector<Selection> groups = EachGroup(run);
+  Measurement figure = MeasurementOf(run, harm.metric, groups[harm.victim]);
+  if (goal == HuntGoal::kNiceInversion && figure.value)
+    *figure.value -= ValueOf(MeasurementOf(run, Metric::kMostShare, groups[harm.favoured]));
+  return figure;
 }
 
 }  // namespace plugsched

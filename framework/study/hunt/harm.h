@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "framework/model/metric.h"
+#include "framework/model/measurement.h"
 
 namespace plugsched {
 
@@ -22,16 +22,24 @@ inline constexpr double kNiceStep = 1.25;
 // Added to the reference's latency, so that a latency near 0 cannot give a huge score.
 inline constexpr double kLatencyFloorNs = 1e6;
 
+// A lower score is not worth reporting.
+inline constexpr double kMinScore = 1.2;
+
 // The worst thing that the tested scheduler did on one workload.
 struct Harm {
+  // Whether a deadlock or a stall ended the tested scheduler's run, but not the reference's. Such a
+  // harm has no victim. It scores kMinScore, so that it cannot hide what the goal asks for.
+  bool IsCutShort() const { return score > 0 && tested.flaw == Flaw::kCutShort; }
+
   double score = 0;  // how many times worse than the reference; 0 if the workload does not count
   int victim = 0;    // the number of the group that suffers
   int favoured = 0;  // for an inversion, the group that gets more in spite of a higher nice value
 
-  // The goal's figure under each scheduler: the victim's least share, its p99 wake latency, the
-  // utilisation, or the victim's share divided by the favoured group's.
-  double tested = 0;
-  double reference = 0;
+  // What was scored, and its value under each scheduler. For an inversion, each value is the
+  // victim's share divided by the favoured group's.
+  Metric metric = Metric::kLeastShare;
+  Measurement tested;
+  Measurement reference;
 
   bool among_sleepers = false;  // under the reference, every other task sleeps more than it runs
 };
@@ -41,5 +49,10 @@ struct Harm {
 // a task whose nice value entitles it to almost no CPU time is ignored.
 Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
             bool reference_is_ideal = true);
+
+// Measures, in another run of the same workload, the figure on which a harm is confirmed. That is
+// the harm's metric, with two exceptions. For an inversion it is the victim's share minus the
+// favoured group's, and for a run that was cut short it is 100% if this run is cut short too.
+Measurement ConfirmingFigure(HuntGoal goal, const Harm& harm, const RunResult& run);
 
 }  // namespace plugsched

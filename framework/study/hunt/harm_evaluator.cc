@@ -14,8 +14,8 @@
 namespace plugsched {
 
 void Walk(Codec& codec, Harm& harm) {
-  codec.AllOf(harm, harm.score, harm.victim, harm.favoured, harm.tested, harm.reference,
-              harm.among_sleepers);
+  codec.AllOf(harm, harm.score, harm.victim, harm.favoured, harm.metric, harm.tested,
+              harm.reference, harm.among_sleepers);
 }
 
 namespace {
@@ -39,25 +39,53 @@ Workload Perturbed(const HarmEvaluator::Sample& sample) {
 }  // namespace
 
 absl::Status HarmEvaluator::CheckRunnable(const Workload& workload) const {
-  PS_ASSIGN_OR_RETURN(const auto harms, ScoreInChildren(1, [&](size_t) { return workload; }));
+  PS_ASSIGN_OR_RETURN(const auto harms,
+                      ScoreInChildren(1, [&](size_t) { return workload; }, GoalScorer()));
   return harms.front().status();
 }
 
 absl::StatusOr<std::vector<Harm>> HarmEvaluator::Measure(const std::vector<Sample>& samples) {
+  return MeasureWith(GoalScorer(), samples);
+}
+
+absl::StatusOr<std::vector<Harm>> HarmEvaluator::MeasureAgain(
+    const Workload& workload, const Harm& harm, const std::vector<uint64_t>& perturbations) {
+  std::vector<Sample> samples;
+  samples.reserve(perturbations.size());
+  for (const uint64_t perturbation : perturbations) samples.push_back({&workload, perturbation});
+  const auto figures = [&](const RunResult& tested, const RunResult& reference) {
+    return Harm{.tested = ConfirmingFigure(goal(), harm, tested),
+                .reference = ConfirmingFigure(goal(), harm, reference)};
+  };
+  return MeasureWith(figures, samples);
+}
+
+HarmEvaluator::Scorer HarmEvaluator::GoalScorer() const {
+  const bool is_ideal = options_.reference.plugin.table().create == IdealPlugin().table().create;
+  return [this, is_ideal](const RunResult& tested, const RunResult& reference) {
+    return HarmIn(goal(), tested, reference, is_ideal);
+  };
+}
+
+absl::StatusOr<std::vector<Harm>> HarmEvaluator::MeasureWith(const Scorer& scorer,
+                                                             const std::vector<Sample>& samples) {
   runs_ += 2 * std::ssize(samples);
   const auto workload_of = [&](size_t job) { return ReadBack(Perturbed(samples[job])); };
-  PS_ASSIGN_OR_RETURN(const auto outcomes, ScoreInChildren(samples.size(), workload_of));
+  PS_ASSIGN_OR_RETURN(const auto outcomes, ScoreInChildren(samples.size(), workload_of, scorer));
   std::vector<Harm> harms;
   harms.reserve(outcomes.size());
   for (const absl::StatusOr<Harm>& outcome : outcomes) {
     // An invalid candidate scores 0, but running out of memory must not pass for harmless.
     if (!absl::IsInvalidArgument(outcome.status())) PS_RETURN_IF_ERROR(outcome.status());
-    harms.push_back(outcome.value_or(Harm()));
+    const Harm& harm = harms.emplace_back(outcome.value_or(Harm()));
+    for (const Flaw flaw : {harm.tested.flaw, harm.reference.flaw})
+      runs_cut_short_ += flaw == Flaw::kCutShort ? 1 : 0;
   }
   return harms;
 }
 
-// The same group must suffer in every run, because the saved expectation names that group.
+// The same group must suffer in every run, because the saved expectation names that group. A run
+// that is cut short under the tested scheduler alone is no better, so it does not lower the score.
 absl::StatusOr<Harm> HarmEvaluator::LeastHarm(const Workload& workload,
                                               const std::vector<uint64_t>& perturbations) {
   std::vector<Sample> samples{{&workload}};
@@ -65,8 +93,10 @@ absl::StatusOr<Harm> HarmEvaluator::LeastHarm(const Workload& workload,
   PS_ASSIGN_OR_RETURN(const std::vector<Harm> harms, Measure(samples));
   Harm least = harms.front();
   for (const Harm& harm : harms) {
-    const bool same_groups = harm.victim == least.victim && harm.favoured == least.favoured;
-    least.score = std::min(least.score, same_groups ? harm.score : 0);
+    if (harm.IsCutShort()) continue;
+    const bool is_same =
+        !least.IsCutShort() && harm.victim == least.victim && harm.favoured == least.favoured;
+    least.score = std::min(least.score, is_same ? harm.score : 0);
   }
   return least;
 }
@@ -88,12 +118,11 @@ absl::StatusOr<std::vector<std::string>> HarmEvaluator::Explain(const Workload& 
 
 // Each outcome is a harm, or the reason why that job's workload is invalid.
 absl::StatusOr<std::vector<absl::StatusOr<Harm>>> HarmEvaluator::ScoreInChildren(
-    size_t jobs, const WorkloadMaker& workload_of) const {
+    size_t jobs, const WorkloadMaker& workload_of, const Scorer& scorer) const {
   std::vector<absl::StatusOr<Harm>> outcomes(jobs);
   if (jobs == 0) return outcomes;
   // A child that dies cannot reply, so it notes here which scheduler it has reached.
   const std::shared_ptr<bool> reached_reference = MapShared<bool>(jobs);
-  const bool is_ideal = options_.reference.plugin.table().create == IdealPlugin().table().create;
   const auto score = [&](size_t job) -> Reply {
     PS_ASSIGN_OR_RETURN(const Workload workload, workload_of(job));
     PS_ASSIGN_OR_RETURN(const RunResult tested,
@@ -101,7 +130,7 @@ absl::StatusOr<std::vector<absl::StatusOr<Harm>>> HarmEvaluator::ScoreInChildren
     reached_reference.get()[job] = true;
     PS_ASSIGN_OR_RETURN(const RunResult reference,
                         RunJob({&workload, &options_.reference}, ProgressReporter(workload)));
-    return Encode(HarmIn(options_.goal, tested, reference, is_ideal));
+    return Encode(scorer(tested, reference));
   };
 
   // Jobs start in order and none is abandoned, so the first failure does not depend on the number

@@ -56,23 +56,34 @@ class HarmEvaluator {
   absl::StatusOr<Harm> LeastHarm(const Workload& workload,
                                  const std::vector<uint64_t>& perturbations);
 
+  // Runs each perturbation of the workload on which `harm` was found. In each result, `tested` and
+  // `reference` hold the ConfirmingFigure, and nothing else is set.
+  absl::StatusOr<std::vector<Harm>> MeasureAgain(const Workload& workload, const Harm& harm,
+                                                 const std::vector<uint64_t>& perturbations);
+
   // Returns a few sentences on why `task` waits under the tested scheduler. An empty name selects
   // the task that waits most.
   absl::StatusOr<std::vector<std::string>> Explain(const Workload& workload,
                                                    const std::string& task) const;
 
   HuntGoal goal() const { return options_.goal; }
-  int64_t runs() const { return runs_; }  // the number of simulations that Measure has made
+  int64_t runs() const { return runs_; }  // the number of simulations made so far
+  int64_t runs_cut_short() const { return runs_cut_short_; }
 
  private:
   using WorkloadMaker = std::function<absl::StatusOr<Workload>(size_t job)>;
+  using Scorer = std::function<Harm(const RunResult& tested, const RunResult& reference)>;
 
+  Scorer GoalScorer() const;
+  absl::StatusOr<std::vector<Harm>> MeasureWith(const Scorer& scorer,
+                                                const std::vector<Sample>& samples);
   absl::StatusOr<std::vector<absl::StatusOr<Harm>>> ScoreInChildren(
-      size_t jobs, const WorkloadMaker& workload_of) const;
+      size_t jobs, const WorkloadMaker& workload_of, const Scorer& scorer) const;
   absl::Status Report(const FailedRun& run) const;
 
   Options options_;
   int64_t runs_ = 0;
+  int64_t runs_cut_short_ = 0;
 };
 
 }  // namespace plugsched

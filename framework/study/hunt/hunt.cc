@@ -4,6 +4,7 @@
 #include "framework/study/hunt/hunt.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -20,9 +21,14 @@ namespace plugsched {
 namespace {
 
 constexpr int kGenerationSize = 24;
-constexpr double kMinScore = 1.2;
 constexpr int kFinalists = 6;
 constexpr int kShrinkBudget = 150;
+
+// The numbers of fresh runs after which a result is tested, until a test decides.
+constexpr std::array<int, 3> kConfirmingRuns{12, 24, 48};
+
+// A hunt may test every finalist after each of those numbers, and the tests share the error rate.
+constexpr int kConfirmingTests = kFinalists * std::ssize(kConfirmingRuns);
 
 // The best workload that the search has found in one category.
 struct Elite {
@@ -74,6 +80,29 @@ Workload RoundNumbers(Workload workload, const std::function<bool(const Workload
   return workload;
 }
 
+// Gives nothing if the reference's figure is missing or flawed in some run, because the reference
+// may then be just as bad.
+std::optional<Confirmation> Compared(const std::vector<Harm>& runs, Unit unit) {
+  Confirmation confirmation{.runs = static_cast<int>(runs.size())};
+  std::vector<double> tested;
+  std::vector<double> reference;
+  double size = 0;
+  for (const Harm& run : runs) {
+    if (!run.reference.value || run.reference.flaw != Flaw::kNone) return std::nullopt;
+    if (!run.tested.value) {
+      ++confirmation.without_value;
+      continue;
+    }
+    tested.push_back(*run.tested.value);
+    reference.push_back(*run.reference.value);
+    size += reference.back() / confirmation.runs;
+    confirmation.at_least |= run.tested.at_least || run.tested.flaw == Flaw::kStarved;
+  }
+  confirmation.difference =
+      PairedDifference(reference, tested, MarginFor(unit, size), kConfirmingTests);
+  return confirmation;
+}
+
 // The state of one hunt: the best workloads so far, and the random streams.
 class Hunter {
  public:
@@ -102,15 +131,19 @@ class Hunter {
     std::vector<HuntResult> finalists;
     for (const Elite* elite : RankedElites(among_sleepers)) {
       if (std::ssize(finalists) == kFinalists || elite->score < kMinScore) break;
-      PS_ASSIGN_OR_RETURN(const Harm harm, Confirm(elite->workload));
+      PS_ASSIGN_OR_RETURN(const Harm harm, RobustHarm(elite->workload));
       if (harm.score >= kMinScore) finalists.push_back({elite->workload, harm});
     }
-    if (finalists.empty()) return std::nullopt;
-    HuntResult result = *std::ranges::max_element(
-        finalists, {}, [](const HuntResult& finalist) { return finalist.harm.score; });
-    PS_RETURN_IF_ERROR(Simplify(result, among_sleepers));
-    PS_RETURN_IF_ERROR(Describe(result));
-    return result;
+    std::ranges::stable_sort(finalists, std::greater(),
+                             [](const HuntResult& finalist) { return finalist.harm.score; });
+    for (HuntResult& result : finalists) {
+      PS_RETURN_IF_ERROR(Simplify(result, among_sleepers));
+      PS_ASSIGN_OR_RETURN(const bool is_real, Confirm(result));
+      if (!is_real) continue;
+      PS_RETURN_IF_ERROR(Describe(result));
+      return result;
+    }
+    return std::nullopt;
   }
 
  private:
@@ -179,7 +212,7 @@ class Hunter {
   }
 
   // Scores a workload under perturbations that the search never saw.
-  absl::StatusOr<Harm> Confirm(const Workload& workload) {
+  absl::StatusOr<Harm> RobustHarm(const Workload& workload) {
     constexpr int kRandomPerturbations = 9;
     std::vector<uint64_t> perturbations{1, 2};
     for (int count = 0; count < kRandomPerturbations; ++count)
@@ -187,10 +220,10 @@ class Hunter {
     return evaluator_.LeastHarm(workload, perturbations);
   }
 
-  // Most simplifications lose the effect at once, so a cheap test comes before the confirmation.
-  absl::StatusOr<Harm> ConfirmIfAtLeast(double score, const Workload& workload) {
+  // Most simplifications lose the effect at once, so a cheap test comes first.
+  absl::StatusOr<Harm> RobustHarmIfAtLeast(double score, const Workload& workload) {
     PS_ASSIGN_OR_RETURN(const Harm harm, evaluator_.LeastHarm(workload, {1}));
-    return harm.score >= score ? Confirm(workload) : harm;
+    return harm.score >= score ? RobustHarm(workload) : harm;
   }
 
   // Shrinks the workload and rounds its numbers, for as long as three quarters of the effect stay.
@@ -202,7 +235,7 @@ class Hunter {
       const bool keeps_settings =
           simpler.hz == original.hz && (options_.vary_cpus || simpler.machine == original.machine);
       if (!status.ok() || !keeps_settings) return false;
-      const absl::StatusOr<Harm> harm = ConfirmIfAtLeast(needed, simpler);
+      const absl::StatusOr<Harm> harm = RobustHarmIfAtLeast(needed, simpler);
       status = harm.status();
       if (!harm.ok() || harm->score < needed ||
           harm->among_sleepers != among_sleepers.value_or(harm->among_sleepers))
@@ -214,20 +247,42 @@ class Hunter {
     return status;
   }
 
+  // Returns whether the tested scheduler is really worse. The earlier runs cannot show that, since
+  // the workload was chosen for doing badly in them.
+  absl::StatusOr<bool> Confirm(HuntResult& result) {
+    using Outcome = Difference::Outcome;
+    const Harm& harm = result.harm;
+    const Unit unit = InfoOf(harm.metric).unit;
+    const Outcome worse =
+        harm.IsCutShort() || unit == Unit::kTime ? Outcome::kHigher : Outcome::kLower;
+    std::vector<Harm> runs;
+    for (const int count : kConfirmingRuns) {
+      std::vector<uint64_t> perturbations(count - runs.size());
+      std::ranges::generate(perturbations, [&] { return RandomPerturbation(); });
+      PS_ASSIGN_OR_RETURN(const std::vector<Harm> more,
+                          evaluator_.MeasureAgain(result.workload, harm, perturbations));
+      runs.insert(runs.end(), more.begin(), more.end());
+      const std::optional<Confirmation> confirmation = Compared(runs, unit);
+      if (!confirmation) return false;
+      result.confirmation = *confirmation;
+      if (confirmation->difference.outcome != Outcome::kUndecided) break;
+    }
+    return result.confirmation.difference.outcome == worse;
+  }
+
   // Names the result's tasks, and explains why its victim waits.
   absl::Status Describe(HuntResult& result) const {
-    const bool has_victim = evaluator_.goal() != HuntGoal::kIdleCpus;
+    const bool has_victim = evaluator_.goal() != HuntGoal::kIdleCpus && !result.harm.IsCutShort();
     NameTasksByRole(result.workload, options_.start,
                     has_victim ? std::optional(result.harm.victim) : std::nullopt);
     PS_ASSIGN_OR_RETURN(result.workload, ReadBack(result.workload));
     const std::vector<int> groups = result.workload.GroupNumbers();
-    for (size_t task = 0; task < groups.size(); ++task) {
+    for (size_t task = 0; has_victim && task < groups.size(); ++task) {
       const std::string& name = result.workload.tasks[task].GroupName();
       if (groups[task] == result.harm.victim) result.victim = name;
       if (groups[task] == result.harm.favoured) result.favoured = name;
     }
-    PS_ASSIGN_OR_RETURN(result.explanation,
-                        evaluator_.Explain(result.workload, has_victim ? result.victim : ""));
+    PS_ASSIGN_OR_RETURN(result.explanation, evaluator_.Explain(result.workload, result.victim));
     return absl::OkStatus();
   }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "framework/study/difference.h"
 #include "framework/study/hunt/harm_evaluator.h"
 
 namespace plugsched {
@@ -25,13 +26,22 @@ struct HuntOptions {
   std::function<void(double)> progress;  // gets the fraction that is done
 };
 
+// How the two schedulers compare on runs that had no part in choosing or simplifying a workload.
+struct Confirmation {
+  Difference difference;  // by how much the ConfirmingFigure is higher under the tested scheduler
+  int runs = 0;           // of each scheduler
+  int without_value = 0;  // the tested scheduler's runs that were cut short, or never got that far
+  bool at_least = false;  // some of the tested scheduler's figures are only lower bounds
+};
+
 // A workload on which the tested scheduler does much worse than the reference scheduler.
 struct HuntResult {
   Workload workload;
   Harm harm;           // its score is the lowest that any seed or small change of the workload gave
-  std::string victim;  // the names of the two groups of `harm`
+  std::string victim;  // the names of the two groups of `harm`; empty if it has no victim
   std::string favoured;
   std::vector<std::string> explanation;  // a few sentences on why the victim waits
+  Confirmation confirmation;
 };
 
 // Returns the worst result, and then the second if one was asked for and found. Returns no result

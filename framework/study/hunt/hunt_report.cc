@@ -1,5 +1,6 @@
 #include "framework/study/hunt/hunt_report.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_format.h"
@@ -17,16 +18,15 @@ namespace {
 std::string CheckFor(const HuntResult& result, HuntGoal goal) {
   const Harm& harm = result.harm;
   const double margin = std::sqrt(harm.score);
+  const double reference = harm.reference.value.value_or(0);
   switch (goal) {
     case HuntGoal::kStarvation:
-      return absl::StrFormat("least_share of %s >= %.3g%%", result.victim, harm.reference / margin);
+      return absl::StrFormat("least_share of %s >= %.3g%%", result.victim, reference / margin);
     case HuntGoal::kLatency:
-      return absl::StrCat(
-          "latency_p99 of ", result.victim, " <= ",
-          FormatDuration(
-              Rounded(Duration(std::llround((harm.reference + kLatencyFloorNs) * margin)), 2)));
-    case HuntGoal::kIdleCpus:
-      return absl::StrFormat("utilisation >= %.3g%%", harm.reference / margin);
+      return absl::StrCat(std::string(InfoOf(harm.metric).name), " of ", result.victim, " <= ",
+                          FormatDuration(Rounded(
+                              Duration(std::llround((reference + kLatencyFloorNs) * margin)), 2)));
+    case HuntGoal::kIdleCpus: return absl::StrFormat("utilisation >= %.3g%%", reference / margin);
     case HuntGoal::kNiceInversion:
       return absl::StrCat("least_share of ", result.victim, " / most_share of ", result.favoured,
                           " >= 0.9");
@@ -43,15 +43,31 @@ std::string Comment(const std::string& paragraph) {
   return absl::StrReplaceAll(text, {{"\n  ", "\n# "}});
 }
 
+// Names the ConfirmingFigure.
+std::string FigureName(const HuntResult& result, HuntGoal goal) {
+  if (result.harm.IsCutShort()) return "the share of runs that are cut short";
+  switch (goal) {
+    case HuntGoal::kStarvation: return "the CPU share of " + result.victim;
+    case HuntGoal::kLatency:
+      return absl::StrCat("the ", std::string(InfoOf(result.harm.metric).label), " of ",
+                          result.victim);
+    case HuntGoal::kIdleCpus: return "the utilisation";
+    case HuntGoal::kNiceInversion:
+      return absl::StrCat("the CPU share of ", result.victim, " minus that of ", result.favoured);
+  }
+  return "";
+}
+
 std::string OpeningComment(const HuntResult& result, const HuntDescription& hunt) {
-  std::string text = Comment(ResultSentence(result, hunt)) + "#\n";
+  std::string text =
+      Comment(ResultSentence(result, hunt)) + Comment(ConfirmationSentence(result, hunt)) + "#\n";
   for (const std::string& sentence : result.explanation) text += Comment(sentence);
-  return absl::StrCat(
-      text, result.explanation.empty() ? "" : "#\n",
-      Comment(absl::StrFormat(
-          "At least %s times worse on other seeds too, and with lengths changed by 1%%. Found by",
-          FormatScore(result.harm.score))),
-      "#   ", Printable(hunt.command), "\n");
+  const std::string score =
+      absl::StrFormat("At least %s times worse on 11 other seeds, with lengths changed by 1%%. ",
+                      FormatScore(result.harm.score));
+  return absl::StrCat(text, result.explanation.empty() ? "" : "#\n",
+                      Comment((result.harm.IsCutShort() ? "" : score) + "Found by"), "#   ",
+                      Printable(hunt.command), "\n");
 }
 
 }  // namespace
@@ -60,15 +76,21 @@ std::string ResultSentence(const HuntResult& result, const HuntDescription& hunt
   const Harm& harm = result.harm;
   const std::string lead =
       absl::StrCat("With ", Counted(TaskCount(result.workload), "task"), " on ",
-                   Counted(result.workload.machine.cpus, "CPU"), ", ", hunt.tested.plugin.name());
+                   Counted(result.workload.machine.cpus, "CPU"), ", ", hunt.tested.Name());
+  if (harm.IsCutShort())
+    return absl::StrCat(lead, " ", harm.tested.reason, ", but ", hunt.reference, " was not.");
   const auto both = [&](Unit unit, const char* what) {
-    return absl::StrCat(FormatValue(harm.tested, unit), what, ", against ",
-                        FormatValue(harm.reference, unit), " under ", hunt.reference, ".");
+    return absl::StrCat(FormatMeasurement(harm.tested, unit), what, ", against ",
+                        FormatMeasurement(harm.reference, unit), " under ", hunt.reference, ".");
   };
   switch (hunt.goal) {
     case HuntGoal::kStarvation:
       return absl::StrCat(lead, " gives ", result.victim, " ", both(Unit::kPercent, " of a CPU"));
     case HuntGoal::kLatency:
+      if (harm.metric == Metric::kLongestWait) {
+        return absl::StrCat(lead, " makes ", result.victim, " wait ",
+                            both(Unit::kTime, " for a CPU at a stretch"));
+      }
       return absl::StrCat(lead, " gives ", result.victim, " a wake latency of ",
                           both(Unit::kTime, " at the 99th percentile"));
     case HuntGoal::kIdleCpus:
@@ -76,11 +98,32 @@ std::string ResultSentence(const HuntResult& result, const HuntDescription& hunt
                           both(Unit::kPercent, " busy"));
     case HuntGoal::kNiceInversion:
       return absl::StrCat(lead, " gives ", result.victim, " ",
-                          FormatValue(100 * harm.tested, Unit::kPercent), " of what ",
-                          result.favoured, " gets at a weaker nice, though under ", hunt.reference,
-                          " it gets more.");
+                          FormatValue(100 * harm.tested.value.value_or(0), Unit::kPercent),
+                          " of what ", result.favoured, " gets at a weaker nice, though under ",
+                          hunt.reference, " it gets more.");
   }
   return "";
+}
+
+std::string ConfirmationSentence(const HuntResult& result, const HuntDescription& hunt) {
+  const auto& [difference, runs, without_value, at_least] = result.confirmation;
+  const Unit unit = InfoOf(result.harm.metric).unit;
+  const auto amount = [&](double value) {
+    return unit == Unit::kPercent ? absl::StrFormat("%.1f", value) : FormatValue(value, unit);
+  };
+  const auto [least, most] = std::minmax({std::abs(difference.low), std::abs(difference.high)});
+  const std::string bound = at_least ? "\u2265" : "";
+  std::string text = absl::StrCat(
+      "Over ", runs, " fresh seeds, ", FigureName(result, hunt.goal), " is ",
+      difference.mean > 0 ? "higher" : "lower", " by ", bound, amount(std::abs(difference.mean)),
+      unit == Unit::kPercent ? " percentage points" : "", " (95% interval ", amount(least), " to ",
+      bound, amount(most), ").");
+  if (without_value > 0) {
+    absl::StrAppend(&text, " That leaves out ", Counted(without_value, "seed"), " on which ",
+                    hunt.tested.Name(),
+                    " was cut short, or did not get far enough to have a value.");
+  }
+  return text;
 }
 
 std::string ResultToml(const HuntResult& result, const HuntDescription& hunt,
@@ -91,6 +134,8 @@ std::string ResultToml(const HuntResult& result, const HuntDescription& hunt,
   for (const Setting& tunable : hunt.tested.tunables)
     workload.tunables.push_back({scheduler + "." + tunable.name, tunable.value});
   const std::string text = OpeningComment(result, hunt) + WorkloadToml(workload, {.file = file});
+  if (result.harm.IsCutShort())
+    return text + "\n# There is no [[expect]], because a run that is cut short has no figures.\n";
   const std::string with_expectation = absl::StrCat(
       text, "\n[[expect]]\ncheck = ", TomlString(CheckFor(result, hunt.goal)), "\nschedulers = [",
       TomlString(scheduler), "]\nknown.", scheduler, " = \"a worst case that hunt found\"\n");

@@ -18,6 +18,9 @@ struct HuntDescription {
 // Says what the tested scheduler does wrong, with its figure and the reference's figure.
 std::string ResultSentence(const HuntResult& result, const HuntDescription& hunt);
 
+// Says by how much the tested scheduler was worse in the confirming runs, with the interval.
+std::string ConfirmationSentence(const HuntResult& result, const HuntDescription& hunt);
+
 // Returns the workload as TOML, with comments that explain it, the tested scheduler and its
 // tunables, and an expectation that is marked as a known weakness. `file` is where the text will be
 // saved; see TomlOptions.

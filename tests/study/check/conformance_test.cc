@@ -1,5 +1,8 @@
 #include "framework/study/check/conformance.h"
 
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
 #include "framework/report/workload_toml.h"
 #include "framework/study/generate/edit.h"
 #include "tests/support/driver.h"
@@ -34,6 +37,33 @@ TEST_CASE("a weakness is told from a broken rule") {
     if (!scenario.weaknesses.empty()) weak.push_back(scenario.name);
   }
   CHECK(weak == std::vector<std::string>{"nice", "wake latency"});
+}
+
+// Gives what one scenario says of the test plugin with this bug, which must break no rule.
+std::string WeaknessesOf(const std::string& bug, const std::string& name) {
+  const Conformance conformance = Ok(
+      CheckConformance({Ok(FindPlugin(BINARY_DIR "/tests/buggy.so")), SettingsOf({"bug=" + bug})},
+                       {.random_workloads = 0, .isolation = {.processes = 3}}));
+  REQUIRE(ViolationOf(conformance) == "");
+  return absl::StrJoin(
+      std::ranges::find(conformance.scenarios, name, &ScenarioResult::name)->weaknesses, "\n");
+}
+
+TEST_CASE("a CPU that stays idle after a wake-up or a preemption is a weakness") {
+  CHECK(WeaknessesOf("none", "idle CPUs") == "");
+  CHECK(WeaknessesOf("waits_for_its_cpu", "idle CPUs") == Has{"CPU 1 was idle while woken waited"});
+  CHECK(WeaknessesOf("strands_preempted", "idle CPUs") == Has{"was idle while preempted waited"});
+}
+
+TEST_CASE("an inverted nice is told from an ignored one, whether it is mild or strong") {
+  const std::string ignored = WeaknessesOf("none", "nice");
+  CHECK(ignored == Has{"nice has little effect"});
+  CHECK_FALSE(ignored == Has{"inverted"});
+  for (const std::string bug : {"favours_nice", "nicest_first"}) {
+    const std::string inverted = WeaknessesOf(bug, "nice");
+    CHECK_MESSAGE(inverted == Has{"nice is inverted"}, bug);
+    CHECK_FALSE(inverted == Has{"little effect"});
+  }
 }
 
 TEST_CASE("a crash in the dump is a crash like any other") {

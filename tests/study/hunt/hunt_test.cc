@@ -50,6 +50,62 @@ TEST_CASE("overload, a weak nice and a real-time hog are no harm") {
   }
 }
 
+TEST_CASE("a victim that starves is scored on its longest wait, which is a lower bound") {
+  // The hogs leave the editor nothing from 1 s until the run ends at 5 s.
+  const std::string editor =
+      "{ name = 'editor', repeat = 'forever', do = ['sleep 2ms', 'run 100us'] }";
+  const RunResult starved =
+      RunOf(editor + ", { name = 'hog', start = '1s', policy = 'fifo 1', do = ['run forever'] }",
+            IdealPlugin());
+  const RunResult served =
+      RunOf(editor + ", { name = 'hog', start = '1s', do = ['run forever'] }", IdealPlugin());
+  const Harm harm = HarmIn(HuntGoal::kLatency, starved, served);
+  CHECK(harm.metric == Metric::kLongestWait);
+  CHECK(harm.tested.at_least);
+  CHECK(harm.tested.value.value_or(0) == Near(4e9, 3e6));
+  CHECK(harm.score > 1000);
+  CHECK(HarmIn(HuntGoal::kLatency, starved, starved).score == 0);
+}
+
+TEST_CASE_FIXTURE(Shell, "a hunt shows a lower bound as such, and confirms it on fresh seeds") {
+  Write("mine.toml", R"(duration = "3s"
+    task = [{ name = "editor", repeat = "forever", do = ["sleep 2ms", "run 100us"] },
+            { name = "hog", start = "1s", nice = 19, do = ["run forever"] }])");
+  const std::string out = Output(
+      "plugsched hunt mine.toml cpusched=bad:build/tests/buggy.so bad.bug=nicest_first "
+      "--goal latency --runs 2 --cpus 1 -o found.toml");
+  CHECK(out == Has{"bad makes editor wait \u2265"});
+  CHECK(out == Has{"Over 12 fresh seeds, the longest wait of editor is higher by \u2265"});
+  CHECK(Read("found.toml") == Has{"longest_wait of editor <= "});
+  CHECK(Output("plugsched run found.toml") == Has{"bug=nicest_first"});
+}
+
+TEST_CASE_FIXTURE(Shell, "a run that only the tested scheduler cuts short is a result") {
+  // With a slice of 1 s, each task has released both locks before the other task starts.
+  Write("locks.toml", R"(duration = "1s"
+    task = [{ name = "a", do = ["lock x", "run 50ms", "lock y", "unlock y", "unlock x"] },
+            { name = "b", do = ["lock y", "run 50ms", "lock x", "unlock x", "unlock y"] }])");
+  const std::string hunt = "plugsched hunt locks.toml --runs 2 --cpus 1 cpusched=round_robin ";
+  CHECK(Output(hunt + "round_robin.slice=1 --against round_robin.slice=1000 -o found.toml") ==
+        Has{"round_robin was cut short by a deadlock, but round_robin slice=1000 was not"});
+  CHECK((*this)(hunt + "round_robin.slice=1").err == Has{"cut 2 of those runs short"});
+}
+
+TEST_CASE_FIXTURE(Shell, "both schedulers of a hunt may have labels") {
+  Write("mine.toml", R"(duration = "2s"
+    task = [{ name = "hog", do = ["run forever"] },
+            { name = "editor", repeat = "forever", do = ["sleep 30ms", "run 1ms"] }])");
+  const std::string hunt =
+      "plugsched hunt mine.toml --goal latency --runs 2 --cpus 1 -o found.toml "
+      "cpusched=long:round_robin long.slice=100 --against ";
+  for (const std::string against :
+       {"short:round_robin short.slice=1", "short:round_robin,short.slice=1"})
+    CHECK(Output(hunt + against) == Has{"under short (round_robin slice=1)."});
+  CHECK(Output(hunt + "long.slice=1") == Has{"long gives editor"});
+  CHECK(Refusal(hunt + "long:cfs") == Has{"given twice"});
+  CHECK(Refusal(hunt + "long.slice=1..5") == Has{"sweep"});
+}
+
 TEST_CASE("lengths are rounded to significant digits") {
   CHECK(Rounded(1449us, 2) == 1400us);
   CHECK(Rounded(96ms, 1) == 100ms);

@@ -36,8 +36,8 @@ void MakeRepeatable(Violation& violation, const Contender& contender,
                     const CommandLine& command_line) {
   std::optional<uint64_t> seed = ParseInteger(command_line.Last("seed").value_or(""));
   if (violation.shrunk) {
-    violation.file = SaveFailingWorkload(*violation.shrunk, contender.plugin.name(), violation.kind,
-                                         violation.message);
+    violation.file =
+        SaveFailingWorkload(*violation.shrunk, contender.Name(), violation.kind, violation.message);
     // --seed chose the random workloads. With a file, it would replace that file's seed.
     if (!violation.file.empty()) seed.reset();
   }

@@ -58,9 +58,10 @@ absl::StatusOr<std::vector<Contender>> LoadSurvivors(const CommandLine& command_
   }
   std::vector<std::string> survivors;
   for (const std::string& selector : selectors) {
-    const absl::Status loaded = FindPlugin(selector).status();
+    const std::string plugin = SplitLabel(selector).plugin;
+    const absl::Status loaded = FindPlugin(plugin).status();
     if (absl::IsAborted(loaded)) {
-      failures.push_back({selector, std::string(loaded.message())});
+      failures.push_back({plugin, std::string(loaded.message())});
     } else {
       survivors.push_back(selector);
     }

@@ -69,7 +69,7 @@ absl::StatusOr<std::optional<Contender>> ChooseFromArgumentsOrBootLine(
   const absl::StatusOr<Contender> named =
       ChooseOne(parameters, command_line.With("cpusched", *boot.scheduler));
   PS_RETURN_IF_ERROR(At({"/proc/cmdline"}, named.status()));
-  Contender contender{named->plugin, TunablesOf(named->plugin.name(), boot.dotted)};
+  Contender contender{named->plugin, named->TunablesAmong(boot.dotted)};
   contender.tunables.insert(contender.tunables.end(), named->tunables.begin(),
                             named->tunables.end());
   return contender;

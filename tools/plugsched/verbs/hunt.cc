@@ -1,5 +1,6 @@
 // plugsched hunt
 #include <iostream>
+#include <utility>
 
 #include "framework/input/values.h"
 #include "framework/model/status.h"
@@ -41,37 +42,80 @@ absl::StatusOr<HuntGoal> HuntGoalFor(const CommandLine& command_line) {
   return static_cast<HuntGoal>(found - kHuntGoalNames.begin());
 }
 
-// --against names a scheduler, tunables, or both. Tunables alone apply to the tested scheduler.
-absl::StatusOr<Contender> ReferenceFor(const CommandLine& command_line, const Contender& tested) {
-  if (!command_line.Has("against")) return Contender{IdealPlugin()};
-  Contender reference{tested.plugin};
+// The words of --against, which name a scheduler, tunables, or both.
+struct Against {
+  std::optional<std::string> entry;  // as in cpusched=
+  std::optional<std::string> label;
   std::vector<Setting> tunables;
-  int schedulers = 0;
+};
+
+absl::StatusOr<Against> ParseAgainst(const CommandLine& command_line) {
+  Against against;
   for (const std::string& listed : command_line.List("against")) {
     for (std::string word : Words(listed)) {
       if (word.starts_with("cpusched=")) word.erase(0, word.find('=') + 1);
       if (const size_t equals = word.find('='); equals != std::string::npos) {
-        tunables.push_back({word.substr(0, equals), word.substr(equals + 1)});
-      } else if (++schedulers > 1) {
+        against.tunables.push_back({word.substr(0, equals), word.substr(equals + 1)});
+      } else if (std::exchange(against.entry, word)) {
         return BadInput("--against takes one scheduler");
-      } else if (word != tested.plugin.name()) {
-        PS_ASSIGN_OR_RETURN(reference.plugin, FindPlugin(word));
       }
     }
   }
-  reference.tunables = TunablesOf(reference.plugin.name(), tunables);
-  if (reference.tunables.size() < tunables.size()) {
-    return BadInput("--against: write the reference scheduler's tunables as ",
-                    reference.plugin.name(), ".NAME=VALUE");
+  const Selector selector = SplitLabel(against.entry.value_or(""));
+  if (!selector.label.empty()) against.label = selector.label;
+  return against;
+}
+
+// Whether the reference uses the tested scheduler's own plugin, which may be a file. A label on
+// either side means that two builds are being compared, so a known plugin then keeps its name.
+bool NamesTestedPlugin(const Selector& reference, const Contender& tested) {
+  if (reference.plugin != tested.plugin.name()) return reference.plugin == tested.Name();
+  return (reference.label.empty() && tested.label.empty()) || !FindPlugin(reference.plugin).ok();
+}
+
+// Tunables alone apply to the tested scheduler. A tunable that begins with the reference's label
+// may also stand outside --against.
+absl::StatusOr<Contender> ReferenceFor(const Against& against, const Contender& tested,
+                                       const CommandLine& command_line) {
+  if (!command_line.Has("against")) return Contender{IdealPlugin()};
+  const Selector selector = SplitLabel(against.entry.value_or(""));
+  const bool is_tested = !against.entry || NamesTestedPlugin(selector, tested);
+  const std::string entry = is_tested
+                                ? absl::StrCat(selector.label, selector.label.empty() ? "" : ":",
+                                               tested.plugin.selector())
+                                : against.entry.value_or("");
+  PS_ASSIGN_OR_RETURN(const std::vector<Contender> loaded,
+                      ChooseContenders({entry}, command_line.WithoutTunables()));
+  Contender reference = loaded.front();
+  PS_RETURN_IF_ERROR(CheckDistinct({tested, reference}));
+
+  std::vector<Setting> tunables = against.tunables;
+  for (const Setting& tunable : command_line.tunables()) {
+    if (SchedulerOf(tunable) == against.label) tunables.push_back(tunable);
   }
+  // An unlabelled reference that is the tested plugin also answers to the tested scheduler's label.
+  const Contender owner = is_tested && reference.label.empty() ? tested : reference;
+  for (const Setting& tunable : tunables) {
+    if (owner.TunablesAmong({tunable}).empty()) {
+      return BadInput("--against: write the reference scheduler's tunables as ", owner.Name(),
+                      ".NAME=VALUE");
+    }
+    PS_RETURN_IF_ERROR(CheckIsOneValue(tunable));
+  }
+  reference.tunables = owner.TunablesAmong(tunables);
   return reference;
 }
 
-std::string TitleOf(const Contender& contender) {
-  std::string title = contender.plugin.selector();
+std::string SelectorWithTunables(const Contender& contender) {
+  std::string text = contender.plugin.selector();
   for (const Setting& tunable : contender.tunables)
-    absl::StrAppend(&title, " ", tunable.name, "=", tunable.value);
-  return title;
+    absl::StrAppend(&text, " ", tunable.name, "=", tunable.value);
+  return text;
+}
+
+std::string TitleOf(const Contender& contender) {
+  const std::string text = SelectorWithTunables(contender);
+  return contender.label.empty() ? text : absl::StrCat(contender.label, " (", text, ")");
 }
 
 std::string ReferenceTitle(const HarmEvaluator::Options& options, const CommandLine& command_line) {
@@ -89,7 +133,7 @@ std::string HowToRepeat(const FailedRun& run, const CommandLine& command_line) {
   const std::optional<ChildFailure> death = ChildFailureOf(run.status);
   const char* kind = "rule";
   if (death) kind = death->hung ? "hang" : "crash";
-  const std::string file = SaveFailingWorkload(run.workload, run.contender->plugin.name(), kind,
+  const std::string file = SaveFailingWorkload(run.workload, run.contender->Name(), kind,
                                                std::string(run.status.message()));
   const std::string command =
       CommandFor(run.explained_task ? "explain" : "run", file.empty() ? "FILE" : file,
@@ -104,10 +148,14 @@ absl::StatusOr<HarmEvaluator::Options> EvaluatorOptionsFor(const CommandLine& co
   PS_ASSIGN_OR_RETURN(const HuntGoal goal, HuntGoalFor(command_line));
   if (goal == HuntGoal::kIdleCpus && command_line.Has("cpus") && given.machine.cpus == 1)
     return BadInput("--goal idle needs two CPUs or more");
-  PS_ASSIGN_OR_RETURN(Contender tested, ChooseOne(given, command_line));
+  PS_ASSIGN_OR_RETURN(const Against against, ParseAgainst(command_line));
+  PS_ASSIGN_OR_RETURN(
+      Contender tested,
+      ChooseOne(given,
+                against.label ? command_line.WithoutTunablesOf(*against.label) : command_line));
   tested.tunables = OptionsFor({&given, &tested}).tunables;
-  PS_ASSIGN_OR_RETURN(const Contender reference, ReferenceFor(command_line, tested));
-  if (TitleOf(reference) == TitleOf(tested))
+  PS_ASSIGN_OR_RETURN(const Contender reference, ReferenceFor(against, tested, command_line));
+  if (SelectorWithTunables(reference) == SelectorWithTunables(tested))
     Warn("--against is the tested scheduler itself, so there is nothing to find");
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
   PS_RETURN_IF_ERROR(runner.SettingsOf(tested.plugin, tested.tunables, given).status());
@@ -144,8 +192,8 @@ absl::Status WriteResults(const std::vector<HuntResult>& results, const HuntDesc
   PS_RETURN_IF_ERROR(output.Write(ResultToml(worst, hunt, path == "-" ? "" : path)));
   if (path == "-") return absl::OkStatus();
   return Output().Write(absl::StrCat(
-      Printable(ResultSentence(worst, hunt)), "\nNext: plugsched explain ", ShellWord(path),
-      TaskWords(hunt.goal == HuntGoal::kIdleCpus ? "" : worst.victim), "\n"));
+      Printable(ResultSentence(worst, hunt)), "\n", Printable(ConfirmationSentence(worst, hunt)),
+      "\nNext: plugsched explain ", ShellWord(path), TaskWords(worst.victim), "\n"));
 }
 
 absl::StatusOr<Exit> HuntFor(const CommandLine& command_line) {
@@ -169,6 +217,10 @@ absl::StatusOr<Exit> HuntFor(const CommandLine& command_line) {
     std::cerr << "Nothing found in " << Counted(evaluator.runs(), "run") << " on which "
               << Printable(TitleOf(hunt.tested)) << " is reliably worse than "
               << Printable(hunt.reference) << ".\n";
+    if (evaluator.runs_cut_short() > 0) {
+      std::cerr << "A deadlock or a stall cut " << evaluator.runs_cut_short()
+                << " of those runs short.\n";
+    }
   } else {
     PS_RETURN_IF_ERROR(WriteResults(results, hunt, output, command_line));
   }

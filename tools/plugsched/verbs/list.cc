@@ -30,10 +30,11 @@ absl::StatusOr<Exit> List(const CommandLine& command_line) {
 
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
   std::vector<SchedulerInfo> schedulers;
-  for (const auto& [plugin, tunables, label] : contenders) {
+  for (const Contender& contender : contenders) {
+    const Plugin& plugin = contender.plugin;
     PS_ASSIGN_OR_RETURN(const PluginSettings settings,
-                        runner.SettingsOf(plugin, tunables, setting));
-    schedulers.push_back({plugin.name(), plugin.summary(), plugin.fidelity(),
+                        runner.SettingsOf(plugin, contender.tunables, setting));
+    schedulers.push_back({contender.Name(), plugin.summary(), plugin.fidelity(),
                           plugin.selector() == DefaultPluginName(), settings.tunables,
                           settings.attributes});
   }

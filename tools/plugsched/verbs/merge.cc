@@ -4,6 +4,7 @@
 #include "framework/core/plugin_loader.h"
 #include "framework/model/status.h"
 #include "framework/study/shard/shard_reader.h"
+#include "tools/plugsched/contenders.h"
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/sharding.h"
 #include "tools/plugsched/views.h"
@@ -37,7 +38,8 @@ absl::StatusOr<Exit> MergeShards(const CommandLine& command_line) {
       study.files(), [&](const std::string& file) { return !fs::exists(file, ignored); });
   if (elsewhere) fs::current_path(joined.folder, ignored);
   // It is the shard, and not the user, that names these plugin files.
-  for (const std::string& selector : study.List("cpusched")) {
+  for (const std::string& entry : study.List("cpusched")) {
+    const std::string selector = SplitLabel(entry).plugin;
     if (IsPluginFile(selector))
       PS_RETURN_IF_ERROR(FindPluginNamedAt(selector, {command_line.files().front()}).status());
   }

@@ -5,6 +5,7 @@
 
 #include "framework/model/status.h"
 #include "tools/plugsched/command_line.h"
+#include "tools/plugsched/contenders.h"
 #include "tools/plugsched/options.h"
 
 namespace plugsched {
@@ -14,6 +15,8 @@ absl::StatusOr<Exit> SetScheduler(const CommandLine& command_line) {
   const std::string selector = command_line.Last("cpusched").value_or("");
   if (!command_line.files().empty() || (selector.empty() && command_line.tunables().empty()))
     return BadInput("set takes cpusched=NAME, NAME.tunable=VALUE, or both");
+  if (!SplitLabel(selector).label.empty())
+    return BadInput("set takes no label, since the daemon runs one scheduler at a time");
   // The daemon has a different working directory, so it needs the plugin file's absolute path.
   const CommandLine request =
       IsPluginFile(selector) ? command_line.With("cpusched", std::filesystem::absolute(selector))

@@ -159,9 +159,10 @@ class Table {
   }
 };
 
-// What plugsched_entry returns.
+// What plugsched_entry returns. It is hidden, because GCC would otherwise give two builds of one
+// plugin the same table when both are loaded.
 template <class Plugin>
-const ps_plugin* TableOf() {
+[[gnu::visibility("hidden")]] const ps_plugin* TableOf() {
   static constexpr ps_plugin kTable = Table<Plugin>::Build();
   return &kTable;
 }
