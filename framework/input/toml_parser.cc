@@ -78,8 +78,10 @@ std::string AdviceForLine(const std::string& line) {
 
 // Whether the error is that the line adds to a key `machine` that already holds a machine's name.
 bool AddsToNamedMachine(const toml::parse_error& error, const std::string& line) {
-  return error.description().find("existing string") != std::string_view::npos &&
-         line.find("machine.") != std::string::npos;
+  // For a table's header, toml++ names the key, but may give the number of the following line.
+  const std::string description(error.description());
+  return absl::StrContains(description, "existing string") &&
+         (absl::StrContains(description, "machine.") || absl::StrContains(line, "machine."));
 }
 
 // TOML does not allow `machine = "NAME"` together with [machine.device.NAME], yet that is how users

@@ -58,8 +58,8 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
     if (Has(Bug::kKeepsBlocked) && event.reason == PS_DEQUEUE_BLOCKED) queue_.PushBack(task);
   }
   void Tick(sdk::Cpu cpu, sdk::Task* current) override {
-    // A task with a positive nice value keeps its CPU at every twentieth chance to take it away.
-    if (Has(Bug::kFavoursNice) && current != nullptr && current->nice() > 0 && ticks() % 200 == 0)
+    // A task with a positive nice value gets eleven turns for every ten of its rival.
+    if (Has(Bug::kFavoursNice) && current != nullptr && current->nice() > 0 && ticks() % 210 == 0)
       return;
     if (Has(Bug::kNicestFirst) && current != nullptr && current->nice() == 19) return;
     if (current != nullptr && ticks() % 10 == 0) Reschedule(Has(Bug::kNamesNoCpu) ? cpu + 1 : cpu);
@@ -81,7 +81,8 @@ class Buggy final : public sdk::Scheduler<sdk::Task> {
     if (current != nullptr && (!Has(Bug::kLosesPreempted) || queue_.empty()))
       queue_.PushBack(*current);
     sdk::Task* next = Has(Bug::kIgnoresAffinity) ? queue_.PopFront() : queue_.PopFirstAllowed(cpu);
-    if (current != nullptr && current != next && !Has(Bug::kStrandsPreempted))
+    if (current != nullptr && current != next &&
+        !(Has(Bug::kStrandsPreempted) && current->MayRunOn(cpu)))
       WakeIdleCpu(*current);
     return next;
   }

@@ -99,10 +99,11 @@ std::string MisusesNice(const RunResult& result) {
   return "nice has little effect: " + figures;
 }
 
-// The first two workloads need load balancing. In each of the others, a task again and again
-// becomes runnable on a busy CPU while another CPU is idle. The steps "cpus 0" and "cpus all" take
-// a task back to the busy CPU, so that one lucky migration does not end the test. Each run ends
-// with its work, because unused time is judged as a share of the whole run.
+// The first two workloads need load balancing, and leave a balancer time to react. In each of the
+// others, a task again and again becomes runnable on a busy CPU while another CPU is idle. The
+// steps "cpus 0" and "cpus all" take a task back to the busy CPU, so that one lucky migration does
+// not end the test. Each run ends with its work, because unused time is judged as a share of the
+// whole run.
 std::vector<Workload> IdleCpuWorkloads() {
   const auto until = [](const std::string& task) { return "until = '" + task + "'"; };
   const auto evicted_by = [&](const std::string& name, const std::string& intruder_key) {
@@ -116,8 +117,8 @@ std::vector<Workload> IdleCpuWorkloads() {
   return {OnCpus(4, {"{ name = 'crowded', count = 4, cpus = [0], do = ['cpus all', 'run 2s'] }"},
                  until("crowded")),
           OnCpus(4, {R"(
-              { name = 'worker', count = 8, repeat = 300, do = [
-                  'run 2ms +- 50%', 'sleep 2ms +- 50%'] })"},
+              { name = 'worker', count = 8, repeat = 30, do = [
+                  'run 40ms +- 50%', 'sleep 40ms +- 50%'] })"},
                  until("worker")),
           OnCpus(2, {R"(
               { name = 'hog', cpus = [0], do = ['spin 20s'] },

@@ -237,7 +237,7 @@ class Hunter {
       if (!status.ok() || !keeps_settings) return false;
       const absl::StatusOr<Harm> harm = RobustHarmIfAtLeast(needed, simpler);
       status = harm.status();
-      if (!harm.ok() || harm->score < needed ||
+      if (!harm.ok() || harm->score < needed || harm->metric != result.harm.metric ||
           harm->among_sleepers != among_sleepers.value_or(harm->among_sleepers))
         return false;
       result.harm = *harm;

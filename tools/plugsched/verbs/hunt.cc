@@ -62,7 +62,8 @@ absl::StatusOr<Against> ParseAgainst(const CommandLine& command_line) {
     }
   }
   const Selector selector = SplitLabel(against.entry.value_or(""));
-  if (!selector.label.empty()) against.label = selector.label;
+  // The tunables of a label that is its own plugin's name belong to the tested scheduler.
+  if (!selector.label.empty() && selector.label != selector.plugin) against.label = selector.label;
   return against;
 }
 
