@@ -1,7 +1,9 @@
 #include "framework/observe/explainer.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "absl/strings/str_join.h"
 #include "framework/model/metric.h"
 
 namespace plugsched {
@@ -17,23 +19,24 @@ constexpr size_t kMaxHolders = 4;
 
 // Of a large group, only the tasks with the longest single waits are followed, because no other
 // task can have one of the worst waits.
-Explainer::Explainer(const Topology& topology, const RunResult& result, const std::string& name,
-                     size_t max_waits)
+Explainer::Explainer(const Topology& topology, const RunResult& result,
+                     const std::vector<std::string>& names, size_t max_waits)
     : history_(topology),
       max_waits_(max_waits),
       run_logs_(topology.size()),
-      explanation_{.scheduler = result.handovers.empty() ? result.scheduler : "the scheduler",
-                   .task = name} {
+      explanation_{.scheduler = result.handovers.empty() ? result.Name() : "the scheduler",
+                   .task = absl::StrJoin(names, " + ")} {
   constexpr size_t kSmallGroup = 16;
-  std::vector<const TaskResult*> tasks =
-      (name.empty() ? AllTasks(result) : TasksNamed(result, {name})).tasks;
+  std::vector<const TaskResult*> tasks = TasksNamed(result, names).tasks;
   if (tasks.empty()) return;
   const TaskResult& worst = *std::ranges::max(tasks, {}, &TaskResult::wait);
   explanation_.task = worst.name;
   explanation_.life = worst.run + worst.wait + worst.sleep;
   explanation_.run = worst.run;
+  explanation_.longest_wait = worst.longest_wait;
+  explanation_.unfinished_wait = worst.unfinished_wait;
   names_ = {worst.name};
-  if (name.empty()) return;
+  if (names.empty()) return;
   std::ranges::stable_sort(tasks, std::greater(), &TaskResult::longest_wait);
   tasks.resize(std::min(tasks.size(), std::max(max_waits, kSmallGroup)));
   for (const TaskResult* task : tasks) names_.insert(task->name);
@@ -44,9 +47,9 @@ void Explainer::OnEvent(const Event& event, std::string_view text) {
     reasons_.emplace_back();
     if (names_.contains(event.view->name)) followed_.insert(event.task);
   }
+  CloseIfRunning(event.task, event.time);
   if (const auto open = open_.find(event.task); event.kind == EventKind::kAffinityChanged &&
-                                                open != open_.end() &&
-                                                !open->second.tally.wait.lock) {
+                                                open != open_.end() && open->second.is_queued()) {
     SettleRivals(event.task, open->second, event.time, event.cpu);
   }
   history_.Apply(event);
@@ -58,12 +61,18 @@ void Explainer::OnEvent(const Event& event, std::string_view text) {
       Close(event.task, event.time, event.cpu, true);
       Open(event, history_[event.task].has_run ? "wake-up" : "start");
       break;
-    case EventKind::kPreempted: Open(event, "preemption").preempted_on = event.cpu; break;
+    case EventKind::kPreempted: {
+      // If the switch to the task is cut short, the same wait goes on.
+      OpenWait& open = open_.contains(event.task) ? open_[event.task] : Open(event, "preemption");
+      EndSwitch(open, event.time);
+      open.preempted_on = event.cpu;
+      break;
+    }
     case EventKind::kLockAwaited:
       Open(event, "lock").tally.wait.lock = LockWait{std::string(text)};
       break;
     case EventKind::kDispatched:
-    case EventKind::kResumed: Close(event.task, event.time, event.cpu, true); break;
+    case EventKind::kResumed: BeginSwitch(event); break;
     case EventKind::kBlocked:
     case EventKind::kExited:
       Close(event.task, event.time, event.cpu, false);
@@ -88,6 +97,31 @@ Explainer::OpenWait& Explainer::Open(const Event& event, const char* after) {
              event.time};
 }
 
+// From here on the task has a CPU, so no rival and no reason of the plugin's keeps it waiting.
+void Explainer::BeginSwitch(const Event& event) {
+  const auto found = open_.find(event.task);
+  if (found == open_.end()) return;
+  OpenWait& open = found->second;
+  SettleReasons(open, event.time);
+  SettleRivals(event.task, open, event.time, event.cpu);
+  if (open.tally.wait.cpu == kNoCpu) open.tally.wait.cpu = event.cpu;
+  open.current_reasons.clear();
+  open.runs_from = event.time + Duration(event.value);
+  CloseIfRunning(event.task, event.time);
+}
+
+void Explainer::EndSwitch(OpenWait& open, Time now) {
+  if (std::exchange(open.runs_from, kNever) == kNever) return;
+  open.tally.wait.switching += now - std::exchange(open.rivals_since, now);
+}
+
+// No event marks the end of a switch, so the wait is closed when the task is next looked at.
+void Explainer::CloseIfRunning(TaskId task, Time now) {
+  const auto open = open_.find(task);
+  if (open != open_.end() && open->second.runs_from <= now)
+    Close(task, open->second.runs_from, history_[task].cpu, true);
+}
+
 void Explainer::FollowLocks(const Event& event) {
   if (event.kind == EventKind::kLockAwaited) {
     awaited_[event.task] = event.value;
@@ -99,11 +133,16 @@ void Explainer::FollowLocks(const Event& event) {
 }
 
 void Explainer::OnPause(Time from, Time until, Inspector& inspector) {
+  for (auto open = open_.begin(); open != open_.end();) CloseIfRunning((open++)->first, from);
   if (open_.empty()) return;
   LogRunners(from, until, inspector);
   for (auto& [task, open] : open_) {
     Wait& wait = open.tally.wait;
-    open.tally.own.Add(inspector.PriorityOf(task), "", until - from);
+    open.tally.own.Add(inspector.PriorityOf(task), "", std::min(until, open.runs_from) - from);
+    if (open.runs_from != kNever) {
+      open.new_reasons.clear();
+      continue;
+    }
     if (wait.lock) {
       CountLockWait(task, open.tally, until - from, inspector);
       continue;
@@ -132,7 +171,7 @@ void Explainer::LogRunners(Time from, Time until, Inspector& inspector) {
     }
     if (run_logs_[cpu].full()) {
       for (auto& [task, open] : open_) {
-        if (!open.tally.wait.lock && history_[task].MayRunOn(cpu)) CountRivalsOn(open, cpu);
+        if (open.is_queued() && history_[task].MayRunOn(cpu)) CountRivalsOn(open, cpu);
       }
       run_logs_[cpu].Clear();
     }
@@ -209,6 +248,7 @@ void Explainer::Close(TaskId task, Time now, Cpu cpu, bool ended) {
   wait.ended = ended;
   if (wait.lock) wait.cpu = cpu;
   if (!wait.lock) {
+    EndSwitch(closed.mapped(), now);
     SettleReasons(closed.mapped(), now);
     SettleRivals(task, closed.mapped(), now, cpu);
   }
@@ -243,7 +283,10 @@ Wait Explainer::Summary(const WaitTally& tally) const {
 }
 
 Explanation Explainer::Finish(Time end) {
-  for (const TaskId task : followed_) Close(task, end, history_[task].cpu, false);
+  for (const TaskId task : followed_) {
+    CloseIfRunning(task, end);
+    Close(task, end, history_[task].cpu, false);
+  }
   for_cpu_.wait.task = for_locks_.wait.task = explanation_.task;
   explanation_.for_cpu = Summary(for_cpu_);
   explanation_.for_locks = Summary(for_locks_);

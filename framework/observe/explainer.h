@@ -18,10 +18,16 @@ namespace plugsched {
 // gave. It needs the result of an earlier pass over the same run, to know which tasks to follow.
 class Explainer final : public Observer {
  public:
-  // `name` names a task or a group. If it is empty, the task that waited most for a CPU is chosen.
-  // The explanation lists the `max_waits` longest waits.
+  // Each of `names` names a task or a group. If there are none, the task that waited most for a CPU
+  // is chosen. The explanation lists the `max_waits` longest waits.
+  Explainer(const Topology& topology, const RunResult& result,
+            const std::vector<std::string>& names, size_t max_waits);
+
+  // Takes one name, or none if `name` is empty.
   Explainer(const Topology& topology, const RunResult& result, const std::string& name,
-            size_t max_waits);
+            size_t max_waits)
+      : Explainer(topology, result, name.empty() ? std::vector<std::string>() : std::vector{name},
+                  max_waits) {}
 
   void OnEvent(const Event& event, std::string_view text) override;
   bool WantsReasons() const override { return true; }
@@ -39,10 +45,16 @@ class Explainer final : public Observer {
     Time current_since{};
     Time rivals_since{};  // the rivals before this time have been assigned to a CPU
     Cpu preempted_on = kNoCpu;
+    Time runs_from = kNever;  // while a CPU is switching to the task, when the switch will end
+
+    bool is_queued() const { return !tally.wait.lock && runs_from == kNever; }
   };
 
   void FollowLocks(const Event& event);
   OpenWait& Open(const Event& event, const char* after);
+  void BeginSwitch(const Event& event);
+  static void EndSwitch(OpenWait& open, Time now);
+  void CloseIfRunning(TaskId task, Time now);
   void Close(TaskId task, Time now, Cpu cpu, bool ended);
   void LogRunners(Time from, Time until, Inspector& inspector);
   void CountRivalsOn(OpenWait& open, Cpu cpu) const;

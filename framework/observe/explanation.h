@@ -32,7 +32,8 @@ struct LockWait {
   Duration holder_slept{};
 };
 
-// One wait for a CPU or a mutex, or the sum of several waits.
+// One wait for a CPU or a mutex, or the sum of several waits. A wait for a CPU lasts until the task
+// runs, so it includes the cost of the switch.
 struct Wait {
   std::string task;
   Time start{};
@@ -51,6 +52,7 @@ struct Wait {
   Cpu idle_cpu = kNoCpu;    // the first such CPU
   std::optional<LockWait> lock;
   std::vector<std::string> reasons;  // the plugin's reasons for the waiting task
+  Duration switching{};  // the part of `length` in which a CPU was switching to the task
 };
 
 // The totals of the task that waited most, and the longest waits of all the chosen tasks.
@@ -62,6 +64,8 @@ struct Explanation {
   Wait for_cpu{.count = 0};    // the sum of its waits for a CPU
   Wait for_locks{.count = 0};  // the sum of its waits for mutexes
   std::vector<Wait> worst;     // longest first
+  Duration longest_wait{};     // for a CPU; this and the next are as in the task's TaskResult
+  Duration unfinished_wait{};
 };
 
 }  // namespace plugsched

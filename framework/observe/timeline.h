@@ -11,8 +11,8 @@
 
 namespace plugsched {
 
-// To bound its size, the whole run is summarised in slots of equal length, and only one stretch of
-// the run is also kept exactly.
+// To bound its size, the whole run is summarised in slots of equal length, and only a few
+// stretches of the run are also kept exactly. A task counts as waiting until the switch to it ends.
 struct Timeline {
   // What one CPU did in one slot. `task` is found by a majority vote that is weighted by time.
   struct CpuSlot {
@@ -24,12 +24,15 @@ struct Timeline {
   struct TaskSlot {
     Duration run{};
     Duration wait{};
-    int priority = 0;  // the last PR that it had in the slot
+    int priority = 0;  // the last PR at which it ran or waited in the slot
   };
   struct TaskLane {
     std::vector<TaskSlot> slots;
     std::map<int, int64_t> latencies;  // the number of wake-ups in each latency step
   };
+
+  // The value of a change of reason when there was no room for its text.
+  static constexpr int kUnknownReason = -1;
 
   // Wake latencies are counted in logarithmic steps. Step 0 counts latencies of 0. Any other step N
   // ends at 2^(N / kLatencyStepsPerDoubling) ns.
@@ -39,11 +42,21 @@ struct Timeline {
   static constexpr int kWaiting = -1;
   static constexpr int kAway = -2;
 
-  // At `time`, the place or the priority of `task` became `value`.
+  // At `time`, the place, the priority or the reason of `task` became `value`.
   struct Change {
     Time time{};
     TaskId task = TaskId::kNone;
     int value = 0;
+  };
+
+  // A part of the run that is kept exactly. Each list gives the values at `from`, and then every
+  // change.
+  struct Stretch {
+    Time from{};
+    Time until = kNever;
+    std::vector<Change> places;
+    std::vector<Change> priorities;  // only of the followed tasks
+    std::vector<Change> reasons;     // indexes in Timeline::reasons, for followed tasks that wait
   };
 
   std::vector<std::string> names;  // indexed by task id
@@ -53,10 +66,8 @@ struct Timeline {
   std::vector<Duration> waiting;     // for each slot, the waiting time of all tasks
   std::map<int, int64_t> latencies;  // as in TaskLane, but for all tasks
 
-  Time exact_from{};
-  Time exact_until{};
-  std::vector<Change> places;      // each task's place at exact_from, and then every change
-  std::vector<Change> priorities;  // likewise, but only for the followed tasks
+  std::vector<Stretch> stretches;    // in order of time
+  std::vector<std::string> reasons;  // what the plugin said about waiting tasks
 };
 
 }  // namespace plugsched

@@ -8,11 +8,14 @@ namespace plugsched {
 namespace {
 
 using State = TaskHistory::State;
+using Stretch = Timeline::Stretch;
 
 constexpr int64_t kMaxSlots = 1000;
 constexpr size_t kMaxFollowed = 400;
 constexpr size_t kMaxCpuLanes = 64;
 constexpr size_t kMaxChangesOnPage = 300'000;
+constexpr size_t kMaxStretches = 10;
+constexpr size_t kReasonBytesPerChange = 2;
 
 int PlaceOf(const TaskHistory& task) {
   if (task.state == State::kRunning) return task.cpu;
@@ -50,9 +53,10 @@ void Halve(std::vector<Slot>& slots, Merge merge) {
 
 }  // namespace
 
-TimelineOptions TimelineOptionsFor(const RunResult& result, size_t runs, Time of_interest) {
-  constexpr int64_t kChangesPerSwitch = 3;
-  TimelineOptions options{.max_changes = kMaxChangesOnPage / runs};
+TimelineOptions TimelineOptionsFor(const RunResult& result, size_t runs,
+                                   std::vector<Time> of_interest) {
+  constexpr int64_t kChangesPerSwitch = 4;
+  TimelineOptions options{.with_reasons = true};
   std::vector<const TaskResult*> tasks;
   tasks.reserve(result.tasks.size());
   for (const TaskResult& task : result.tasks) tasks.push_back(&task);
@@ -61,58 +65,121 @@ TimelineOptions TimelineOptionsFor(const RunResult& result, size_t runs, Time of
   tasks.resize(std::min(tasks.size(), kMaxFollowed));
   for (const TaskResult* task : tasks) options.followed.insert(task->name);
 
-  const double part = static_cast<double>(options.max_changes) /
-                      static_cast<double>(1 + kChangesPerSwitch * result.switches);
-  if (part >= 1) return options;
-  const auto stretch = std::chrono::duration_cast<Duration>(result.elapsed * part);
-  options.exact_from = std::clamp(of_interest - stretch / 4, Time(0), result.elapsed - stretch);
+  of_interest.resize(std::clamp<size_t>(of_interest.size(), 1, kMaxStretches));
+  const size_t max_changes = kMaxChangesOnPage / runs;
+  const size_t quarter_share = max_changes / of_interest.size() / 4;
+  const int64_t expected = 1 + kChangesPerSwitch * result.switches;
+  const bool fits = std::cmp_less_equal(expected, max_changes);
+  // The number of changes is only an estimate, so a part of each share is held back until the time
+  // of interest itself.
+  for (const Time time : of_interest) {
+    if (fits) {
+      options.allowances[Time(0)] += 3 * quarter_share;
+      options.allowances[time] += quarter_share;
+      continue;
+    }
+    const auto lead_in = std::chrono::duration_cast<Duration>(
+        result.elapsed * (static_cast<double>(quarter_share) / static_cast<double>(expected)));
+    options.allowances[std::max(Time(0), time - lead_in)] += quarter_share;
+    options.allowances[time] += 3 * quarter_share;
+  }
   return options;
 }
 
 TimelineRecorder::TimelineRecorder(const Topology& topology, TimelineOptions options)
     : options_(std::move(options)), history_(topology) {
-  if (options_.max_changes == 0) options_.max_changes = kMaxChangesOnPage;
+  if (options_.allowances.empty()) options_.allowances[Time(0)] = kMaxChangesOnPage;
   timeline_.slot = std::chrono::microseconds(1);
   timeline_.cpus.resize(std::min(topology.size(), kMaxCpuLanes));
-  timeline_.exact_from = options_.exact_from;
-  timeline_.exact_until = kNever;
-  exact_ = options_.exact_from == Time(0);
+  TakeAllowances(Time(0));
 }
 
-void TimelineRecorder::OnEvent(const Event& event, std::string_view /*text*/) {
-  const int index = IndexOf(event.task);
-  if (event.kind == EventKind::kExplained) return;
+void TimelineRecorder::OnEvent(const Event& event, std::string_view text) {
+  FinishSwitches(event.time);
   if (event.kind == EventKind::kCreated) {
     const std::string& name = timeline_.names.emplace_back(event.view->name);
-    counted_until_.push_back(event.time);
-    woken_.push_back(false);
+    tasks_.push_back({.counted_until = event.time});
     if (options_.followed.empty() ? timeline_.tasks.size() < kMaxFollowed
                                   : options_.followed.contains(name)) {
       timeline_.tasks[event.task] = {};
     }
-  } else {
-    AddToSlots(event.task, event.time);
-    const TaskHistory& task = history_[event.task];
-    if (event.kind == EventKind::kRunnable) woken_[index] = task.has_run;
-    if (event.kind == EventKind::kDispatched && woken_[index]) {
-      woken_[index] = false;
-      const int step = LatencyStep(event.time + Duration(event.value) - task.since);
-      ++timeline_.latencies[step];
-      if (const auto lane = timeline_.tasks.find(event.task); lane != timeline_.tasks.end())
-        ++lane->second.latencies[step];
-    }
   }
-  const int before =
-      event.kind == EventKind::kCreated ? Timeline::kAway : PlaceOf(history_[event.task]);
+  TaskState& task = tasks_[IndexOf(event.task)];
+  const bool followed = timeline_.tasks.contains(event.task);
+  if (followed) to_explain_.insert(event.task);
+  switch (event.kind) {
+    case EventKind::kExplained:
+      if (followed) task.reason = text;
+      return;
+    case EventKind::kDispatched:
+    case EventKind::kResumed: {
+      Event arrival = event;
+      arrival.time += Duration(event.value);
+      task.switching = true;
+      switches_.emplace(arrival.time, arrival);
+      FinishSwitches(event.time);
+      return;
+    }
+    case EventKind::kBlocked: task.reason.clear(); [[fallthrough]];
+    case EventKind::kPreempted:
+    case EventKind::kExited:
+      if (std::exchange(task.switching, false))
+        std::erase_if(switches_, [&](const auto& held) { return held.second.task == event.task; });
+      break;
+    default: break;
+  }
+  Apply(event);
+}
+
+void TimelineRecorder::Apply(const Event& event) {
+  int before = Timeline::kAway;
+  if (event.kind != EventKind::kCreated) {
+    AddToSlots(event.task, event.time);
+    before = PlaceOf(history_[event.task]);
+  }
+  if (event.kind == EventKind::kRunnable)
+    tasks_[IndexOf(event.task)].woken = history_[event.task].has_run;
+  if (event.kind == EventKind::kDispatched || event.kind == EventKind::kResumed ||
+      event.kind == EventKind::kExited) {
+    CountLatency(event.task, event.time);
+  }
   history_.Apply(event);
   priorities_.Note(event);
   if (const int place = PlaceOf(history_[event.task]); place != before)
-    AddChange(timeline_.places, {event.time, event.task, place});
+    AddChange(&Stretch::places, {event.time, event.task, place});
+}
+
+void TimelineRecorder::FinishSwitches(Time now) {
+  while (!switches_.empty() && switches_.begin()->first <= now) {
+    const Event arrival = switches_.extract(switches_.begin()).mapped();
+    tasks_[IndexOf(arrival.task)].switching = false;
+    Apply(arrival);
+  }
+}
+
+void TimelineRecorder::CountLatency(TaskId task, Time now) {
+  if (!std::exchange(tasks_[IndexOf(task)].woken, false)) return;
+  if (history_[task].state != State::kWaiting) return;
+  const int step = LatencyStep(now - history_[task].since);
+  ++timeline_.latencies[step];
+  if (const auto lane = timeline_.tasks.find(task); lane != timeline_.tasks.end())
+    ++lane->second.latencies[step];
 }
 
 void TimelineRecorder::OnPause(Time from, Time until, Inspector& inspector) {
+  FinishSwitches(from);
+  for (const TaskId task : std::exchange(to_explain_, {})) AddReason(task, from);
+  while (from < until) {
+    const Time next = switches_.empty() ? until : std::min(until, switches_.begin()->first);
+    Advance(from, next, inspector);
+    FinishSwitches(next);
+    from = next;
+  }
+}
+
+void TimelineRecorder::Advance(Time from, Time until, Inspector& inspector) {
   priorities_.Poll(history_, from, inspector, [&](TaskId task, int priority) {
-    if (timeline_.tasks.contains(task)) AddChange(timeline_.priorities, {from, task, priority});
+    if (timeline_.tasks.contains(task)) AddChange(&Stretch::priorities, {from, task, priority});
   });
   // Bring the lanes up to date at each slot boundary, so that a slot gets the priority that the
   // task had during that slot.
@@ -120,32 +187,60 @@ void TimelineRecorder::OnPause(Time from, Time until, Inspector& inspector) {
   if (from / timeline_.slot != until / timeline_.slot) {
     for (const auto& lane : timeline_.tasks) AddToSlots(lane.first, until);
   }
-  if (from < options_.exact_from && until >= options_.exact_from) BeginExact();
+  TakeAllowances(until);
 }
 
-void TimelineRecorder::BeginExact() {
-  exact_ = true;
-  for (int index = 0; index < std::ssize(counted_until_); ++index) {
-    const auto task = static_cast<TaskId>(index);
-    if (PlaceOf(history_[task]) != Timeline::kAway)
-      AddChange(timeline_.places, {options_.exact_from, task, PlaceOf(history_[task])});
-    if (timeline_.tasks.contains(task))
-      AddChange(timeline_.priorities, {options_.exact_from, task, priorities_.Of(task)});
+void TimelineRecorder::TakeAllowances(Time until) {
+  std::map<Time, size_t>& allowances = options_.allowances;
+  while (!allowances.empty() && allowances.begin()->first <= until) {
+    const auto [time, changes] = *allowances.begin();
+    allowances.erase(allowances.begin());
+    const bool was_exact = changes_left_ > 0;
+    changes_left_ += changes;
+    reason_bytes_left_ += kReasonBytesPerChange * changes;
+    if (!was_exact && changes > 0) BeginStretch(time);
   }
 }
 
-void TimelineRecorder::AddChange(std::vector<Timeline::Change>& changes, Timeline::Change change) {
-  if (!exact_) return;
-  changes.push_back(change);
-  if (timeline_.places.size() + timeline_.priorities.size() < options_.max_changes) return;
-  exact_ = false;
-  timeline_.exact_until = change.time;
+void TimelineRecorder::BeginStretch(Time from) {
+  timeline_.stretches.push_back({.from = from});
+  for (int index = 0; index < std::ssize(tasks_); ++index) {
+    const auto task = static_cast<TaskId>(index);
+    if (PlaceOf(history_[task]) != Timeline::kAway)
+      AddChange(&Stretch::places, {from, task, PlaceOf(history_[task])});
+    if (!timeline_.tasks.contains(task) || history_[task].state == State::kGone) continue;
+    AddChange(&Stretch::priorities, {from, task, priorities_.Of(task)});
+    AddReason(task, from);
+  }
+}
+
+// Notes what the plugin last said about the task, if the task is on a run queue.
+void TimelineRecorder::AddReason(TaskId id, Time now) {
+  const TaskState& task = tasks_[IndexOf(id)];
+  const bool is_queued = history_[id].state == State::kWaiting && !task.switching;
+  if (changes_left_ == 0 || !is_queued || task.reason.empty()) return;
+  if (!reason_indexes_.contains(task.reason) && task.reason.size() <= reason_bytes_left_) {
+    reason_bytes_left_ -= task.reason.size();
+    reason_indexes_[task.reason] = static_cast<int>(timeline_.reasons.size());
+    timeline_.reasons.push_back(task.reason);
+  }
+  const auto known = reason_indexes_.find(task.reason);
+  AddChange(&Stretch::reasons,
+            {now, id, known == reason_indexes_.end() ? Timeline::kUnknownReason : known->second});
+}
+
+void TimelineRecorder::AddChange(std::vector<Timeline::Change> Stretch::* list,
+                                 Timeline::Change change) {
+  if (changes_left_ == 0) return;
+  Stretch& stretch = timeline_.stretches.back();
+  (stretch.*list).push_back(change);
+  if (--changes_left_ == 0) stretch.until = change.time;
 }
 
 // Adds the time that the task has spent in its present state to the slots.
 void TimelineRecorder::AddToSlots(TaskId id, Time until) {
   const TaskHistory& task = history_[id];
-  Time from = std::exchange(counted_until_[IndexOf(id)], until);
+  Time from = std::exchange(tasks_[IndexOf(id)].counted_until, until);
   if (PlaceOf(task) == Timeline::kAway) return;
   WidenSlots(until);
   const auto lane = timeline_.tasks.find(id);
@@ -187,9 +282,15 @@ void TimelineRecorder::WidenSlots(Time until) {
 }
 
 Timeline TimelineRecorder::Finish(Time end) {
-  for (int index = 0; index < std::ssize(counted_until_); ++index)
-    AddToSlots(static_cast<TaskId>(index), end);
-  timeline_.exact_until = std::min(timeline_.exact_until, end);
+  FinishSwitches(end);
+  for (int index = 0; index < std::ssize(tasks_); ++index) {
+    const auto task = static_cast<TaskId>(index);
+    AddToSlots(task, end);
+    if (history_[task].since < end) CountLatency(task, end);
+  }
+  for (Stretch& stretch : timeline_.stretches) stretch.until = std::min(stretch.until, end);
+  std::erase_if(timeline_.stretches,
+                [](const Stretch& stretch) { return stretch.until <= stretch.from; });
   return std::move(timeline_);
 }
 

@@ -65,6 +65,7 @@ int TimeTally::UsualPriority() const {
 void WaitTally::Merge(const WaitTally& other) {
   wait.count += other.wait.count;
   wait.length += other.wait.length;
+  wait.switching += other.wait.switching;
   wait.beside_idle += other.wait.beside_idle;
   if (wait.idle_cpu == kNoCpu) wait.idle_cpu = other.wait.idle_cpu;
   own.Merge(other.own);

@@ -18,6 +18,23 @@ std::string PartOf(Duration part, Duration whole) {
   return FormatValue(100 * std::chrono::duration<double>(part) / whole, Unit::kPercent);
 }
 
+std::string LengthText(Duration length, bool ended) {
+  return (ended ? "" : "at least ") + FormatRoughly(length);
+}
+
+std::string LongestText(const Explanation& explanation) {
+  return LengthText(explanation.longest_wait,
+                    explanation.longest_wait != explanation.unfinished_wait);
+}
+
+// Whether the task always got a CPU at once, and waited only for the switch.
+bool IsAllSwitching(const Wait& wait) { return wait.switching == wait.length; }
+
+std::string SwitchingText(const Wait& wait) {
+  return absl::StrCat(IsAllSwitching(wait) ? "All" : FormatRoughly(wait.switching),
+                      " of the waiting time was the cost of switching to ", wait.task, ".");
+}
+
 std::string LockText(const LockWait& lock) {
   return absl::StrCat(
       "mutex ", Quoted(lock.mutex), ", held by ", absl::StrJoin(lock.holders, ", then "),
@@ -67,26 +84,40 @@ std::vector<std::string> Quotes(const Wait& wait, const std::string& scheduler) 
   return lines;
 }
 
+// Says what the explained task's waits for a CPU add up to, and what caused them.
+std::string CpuWaitsText(const Explanation& explanation) {
+  const Wait& cpu = explanation.for_cpu;
+  if (cpu.count == 0) return explanation.task + " never waited for a CPU.";
+  const bool ended = explanation.unfinished_wait == Duration(0);
+  std::string text = absl::StrCat(explanation.task, " waited ", FormatRoughly(cpu.length),
+                                  " for a CPU, ", PartOf(cpu.length, explanation.life),
+                                  " of its life, in ", Counted(cpu.count, "wait"), ".");
+  if (cpu.count > 1) absl::StrAppend(&text, " The longest was ", LongestText(explanation), ".");
+  if (!ended) {
+    absl::StrAppend(&text, " It was still waiting at the end, so its last wait was ",
+                    LengthText(explanation.unfinished_wait, false), ".");
+  }
+  if (!cpu.rivals.empty()) {
+    const Rival& first = cpu.rivals.front();
+    absl::StrAppend(&text, " It waited mostly at PR ", cpu.priority, ". For ",
+                    PartOf(first.time, cpu.length), " of that time it was behind ", first.name,
+                    ", which ran mostly at PR ", first.priority, ".");
+    if (2 * first.time < cpu.length && cpu.rival_count > 1)
+      absl::StrAppend(&text, " In all, ", cpu.rival_count, " tasks ran instead of ",
+                      explanation.task, ".");
+  }
+  if (cpu.switching > Duration(0)) absl::StrAppend(&text, " ", SwitchingText(cpu));
+  if (!IsAllSwitching(cpu)) absl::StrAppend(&text, " ", IdleText(cpu));
+  return text;
+}
+
 std::string WaitText(const Wait& wait, size_t number, const std::string& scheduler, size_t width) {
-  const std::string cause = wait.lock
-                                ? "for " + LockText(*wait.lock)
-                                : absl::StrCat("after its ", wait.after, ", at PR ", wait.priority);
-  const std::string lead = absl::StrCat(number, ". ");
-  std::string text = Wrapped(
-      lead,
-      Printable(absl::StrCat(
-          "From ", FormatDuration(std::chrono::round<std::chrono::microseconds>(wait.start)), ", ",
-          wait.task, " waited ", FormatRoughly(wait.length), " ", cause,
-          wait.ended ? "." : ". It did not run again.")),
-      width);
-  std::vector<std::string> lines;
-  if (!wait.lock)
-    lines = {absl::StrCat("CPU ", wait.cpu, " ran ", RivalsText(wait), "."), IdleText(wait)};
-  if (wait.lock && !wait.rivals.empty())
-    lines = {"While the holder waited, its CPU ran " + RivalsText(wait) + "."};
-  for (const std::string& quote : Quotes(wait, scheduler)) lines.push_back(quote);
-  for (const std::string& line : lines)
-    text += Wrapped(std::string(lead.size(), ' '), Printable(line), width);
+  std::string lead = absl::StrCat(number, ". ");
+  std::string text;
+  for (const std::string& sentence : WaitSentences(wait, scheduler)) {
+    text += Wrapped(lead, sentence, width);
+    lead.assign(lead.size(), ' ');
+  }
   return text;
 }
 
@@ -114,6 +145,7 @@ void WriteWait(JsonWriter& json, const Wait& wait) {
     json.Field("cpu", cpu(wait.cpu));
   }
   json.Field("length_ns", wait.length);
+  json.Field("switching_ns", wait.switching);
   json.Field("priority", wait.priority);
   json.Field("nice", wait.nice);
   json.Field("beside_idle_ns", wait.beside_idle);
@@ -141,33 +173,55 @@ void WriteWait(JsonWriter& json, const Wait& wait) {
 }  // namespace
 
 std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
-  const Wait& cpu = explanation.for_cpu;
   const Wait& locks = explanation.for_locks;
   if (explanation.life == Duration(0))
     return {Printable(explanation.task) + " did not start, or took no time."};
-  std::vector<std::string> lines{explanation.task + " never waited for a CPU."};
-  if (cpu.count > 0) {
-    std::string& line = lines.front() = absl::StrCat(
-        explanation.task, " waited ", FormatRoughly(cpu.length), " for a CPU, ",
-        PartOf(cpu.length, explanation.life), " of its life, in ", Counted(cpu.count, "wait"), ".");
-    if (!cpu.rivals.empty()) {
-      const Rival& first = cpu.rivals.front();
-      absl::StrAppend(&line, " It waited mostly at PR ", cpu.priority, ". For ",
-                      PartOf(first.time, cpu.length), " of that time it was behind ", first.name,
-                      ", which ran mostly at PR ", first.priority, ".");
-      if (2 * first.time < cpu.length && cpu.rival_count > 1)
-        absl::StrAppend(&line, " In all, ", cpu.rival_count, " tasks ran instead of ",
-                        explanation.task, ".");
-    }
-    absl::StrAppend(&line, " ", IdleText(cpu));
-    for (const std::string& quote : Quotes(cpu, explanation.scheduler)) lines.push_back(quote);
-  }
+  std::vector<std::string> lines = Quotes(explanation.for_cpu, explanation.scheduler);
+  lines.insert(lines.begin(), CpuWaitsText(explanation));
   if (locks.lock) {
     lines.push_back(absl::StrCat(explanation.task, " waited ", FormatRoughly(locks.length),
                                  " for mutexes, in ", Counted(locks.count, "wait"),
                                  ". The holders were kept off the CPU for ",
                                  FormatRoughly(locks.lock->holder_waited), " of that time."));
   }
+  for (std::string& line : lines) line = Printable(line);
+  return lines;
+}
+
+std::string ExplanationHeadline(const Explanation& explanation, const RunResult& result) {
+  const Wait& cpu = explanation.for_cpu;
+  std::string text = absl::StrCat("Under ", result.Name(), ", ", explanation.task);
+  if (explanation.life == Duration(0)) return Printable(text + " did not start, or took no time.");
+  if (cpu.count == 0) {
+    text += " never waited for a CPU";
+  } else if (cpu.count == 1) {
+    absl::StrAppend(&text, " waited ", LongestText(explanation), " for a CPU");
+  } else {
+    absl::StrAppend(&text, " waited ", FormatRoughly(cpu.length),
+                    " for a CPU in all, and its longest wait was ", LongestText(explanation));
+  }
+  if (explanation.for_locks.count > 0)
+    absl::StrAppend(&text, ". It waited ", FormatRoughly(explanation.for_locks.length),
+                    " for mutexes");
+  return Printable(text + ".");
+}
+
+std::vector<std::string> WaitSentences(const Wait& wait, const std::string& scheduler) {
+  const std::string cause = wait.lock
+                                ? "for " + LockText(*wait.lock)
+                                : absl::StrCat("after its ", wait.after, ", at PR ", wait.priority);
+  std::vector<std::string> lines{absl::StrCat(
+      "From ", FormatDuration(std::chrono::round<std::chrono::microseconds>(wait.start)), ", ",
+      wait.task, " waited ", LengthText(wait.length, wait.ended), " ", cause,
+      wait.ended ? "." : ". It did not run again.")};
+  if (wait.lock && !wait.rivals.empty())
+    lines.push_back("While the holder waited, its CPU ran " + RivalsText(wait) + ".");
+  if (!wait.lock && !IsAllSwitching(wait)) {
+    lines.push_back(absl::StrCat("CPU ", wait.cpu, " ran ", RivalsText(wait), "."));
+    lines.push_back(IdleText(wait));
+  }
+  if (wait.switching > Duration(0)) lines.push_back(SwitchingText(wait));
+  for (const std::string& quote : Quotes(wait, scheduler)) lines.push_back(quote);
   for (std::string& line : lines) line = Printable(line);
   return lines;
 }
@@ -189,9 +243,12 @@ std::string ExplanationJson(const Explanation& explanation, const RunResult& res
   return JsonWriter::Document([&](JsonWriter& json) {
     json.Field("workload", result.workload);
     json.Field("scheduler", result.scheduler);
+    json.Field("label", result.Name());
     json.Field("seed", result.seed);
     json.Field("task", explanation.task);
     json.Field("summary", ExplanationSummary(explanation));
+    json.Field("longest_wait_ns", explanation.longest_wait);
+    json.Field("unfinished_wait_ns", explanation.unfinished_wait);
     json.Key("for_cpu").Object([&] { WriteWait(json, explanation.for_cpu); });
     json.Key("for_locks").Object([&] { WriteWait(json, explanation.for_locks); });
     json.Objects("waits", explanation.worst, [&](const Wait& wait) { WriteWait(json, wait); });
@@ -202,8 +259,8 @@ std::string ExplanationJson(const Explanation& explanation, const RunResult& res
 
 std::string ExplanationCsv(const Explanation& explanation) {
   std::vector<Row> rows{{"task", "start_ns", "length_ns", "after", "cpu", "priority",
-                         "beside_idle_ns", "rival", "rival_priority", "mutex", "holders",
-                         "reasons"}};
+                         "beside_idle_ns", "rival", "rival_priority", "mutex", "holders", "reasons",
+                         "switching_ns", "ended"}};
   for (const Wait& wait : explanation.worst) {
     const bool has_rival = !wait.rivals.empty();
     const LockWait lock = wait.lock.value_or(LockWait());
@@ -212,7 +269,8 @@ std::string ExplanationCsv(const Explanation& explanation) {
                     absl::StrCat(wait.beside_idle.count()),
                     has_rival ? wait.rivals.front().name : "",
                     has_rival ? absl::StrCat(wait.rivals.front().priority) : "", lock.mutex,
-                    absl::StrJoin(lock.holders, "; "), absl::StrJoin(wait.reasons, "; ")});
+                    absl::StrJoin(lock.holders, "; "), absl::StrJoin(wait.reasons, "; "),
+                    absl::StrCat(wait.switching.count()), wait.ended ? "1" : "0"});
   }
   return Csv(rows);
 }

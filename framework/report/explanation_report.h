@@ -13,6 +13,12 @@ namespace plugsched {
 // Sums up all the waits of the explained task in a few sentences.
 std::vector<std::string> ExplanationSummary(const Explanation& explanation);
 
+// Says in one sentence how long the explained task waited under the run's scheduler.
+std::string ExplanationHeadline(const Explanation& explanation, const RunResult& result);
+
+// The first sentence says when the wait began and how long it was. The others say why.
+std::vector<std::string> WaitSentences(const Wait& wait, const std::string& scheduler);
+
 std::string ExplanationText(const Explanation& explanation, const RunResult& result, size_t width);
 std::string ExplanationJson(const Explanation& explanation, const RunResult& result);
 std::string ExplanationCsv(const Explanation& explanation);

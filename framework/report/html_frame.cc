@@ -4,14 +4,24 @@
 #include "framework/model/text.h"
 
 namespace plugsched {
+namespace {
+
+// Takes the folders off a title such as "configs/desktop.toml with two-cpus".
+std::string ShortTitle(const std::string& title) {
+  const size_t slash = title.rfind('/', title.rfind(" with "));
+  return slash == std::string::npos ? title : title.substr(slash + 1);
+}
+
+}  // namespace
 
 std::string HtmlPage(const PageFrame& frame, const std::function<void(JsonWriter&)>& more) {
+  const std::string title = Printable(frame.title);
   const std::string data = JsonWriter::Document(
       [&](JsonWriter& json) {
-        json.Field("title", Printable(frame.title));
+        json.Field("title", ShortTitle(title));
         json.Field("command", frame.command);
         json.Field("verdict", frame.verdict);
-        json.Field("details", frame.details);
+        json.Field("details", absl::StrReplaceAll(frame.details, {{title, ShortTitle(title)}}));
         json.Field("findings", frame.findings);
         json.Objects("tables", frame.tables, [&](const PageTable& table) {
           json.Field("title", table.title);
@@ -22,8 +32,8 @@ std::string HtmlPage(const PageFrame& frame, const std::function<void(JsonWriter
       },
       JsonWriter::Layout::kCompact);
   std::string scripts;
-  for (const char* name : {"elements.js", "lanes.js", "painter.js", "timeline.js", "charts.js",
-                           "matrix.js", "sweep.js", "main.js"}) {
+  for (const char* name : {"elements.js", "lanes.js", "painter.js", "cursor.js", "timeline.js",
+                           "waits.js", "charts.js", "matrix.js", "sweep.js", "main.js"}) {
     scripts += PageFile(name);
   }
   // Every '<' in the data is escaped, so that a task's name cannot close the script element.

@@ -14,18 +14,20 @@ namespace plugsched {
 
 struct PageTable {
   std::string title;
-  std::vector<Row> rows;  // the first row is the heading
+  // The first row is the heading. A cell that ends in '*' is styled as the best, and a cell that
+  // ends in '!' as the worst.
+  std::vector<Row> rows;
   std::string note;
 };
 
 // The parts that every report has.
 struct PageFrame {
-  std::string title;
+  std::string title;  // the page leaves out any folders
   std::string command;
   std::string verdict;
   std::string details;  // lines of plain text, under the verdict
   std::vector<std::string> findings;
-  std::vector<PageTable> tables;
+  std::vector<PageTable> tables;  // the first is the table that bears out the verdict
 };
 
 // `more` writes the JSON members that only this kind of report has.

@@ -1,6 +1,7 @@
 #include "framework/report/html_page.h"
 
 #include "absl/strings/str_cat.h"
+#include "framework/report/explanation_report.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/html_frame.h"
 #include "framework/report/run_text.h"
@@ -24,6 +25,11 @@ std::string RunHtml(const WatchedRun& run, const std::string& command) {
                   .verdict = RunVerdict(result),
                   .details = absl::StrCat(RunSummary(result), PageCaveats(result)),
                   .tables = {{"Tasks", table.rows, table.note}}};
+  if (run.explanation) {
+    frame.details = absl::StrCat(frame.verdict, "\n", frame.details);
+    frame.verdict = ExplanationHeadline(*run.explanation, result);
+    if (result.cut_short) frame.verdict += " The run was cut short.";
+  }
   for (const Finding& finding : result.findings) frame.findings.push_back(FindingText(finding));
   return HtmlPage(frame, [&](JsonWriter& json) { WriteTimelines(json, {&run, 1}); });
 }

@@ -17,6 +17,8 @@ namespace {
 constexpr size_t kMaxLanesOnPage = 300;  // for CPUs, and again for tasks
 constexpr size_t kMaxTaskLanes = 40;
 constexpr size_t kMaxNameBytesOnPage = 500'000;  // for each list of names
+constexpr size_t kMaxReasonBytesOnPage = 700'000;
+constexpr size_t kMaxWaitBytesOnPage = 500'000;
 constexpr size_t kMaxPointsOnPage = 4000;
 
 // The most bytes that the text can take in the page's data, where some characters are escaped.
@@ -34,7 +36,8 @@ std::string Label(const std::string& name) {
   return Printable(name.substr(0, name.size() - rest.size())) + (rest.empty() ? "" : "...");
 }
 
-// Every run shows the same tasks: first the explained tasks, and then the busiest.
+// Every run shows the same tasks: first the explained tasks, then the tasks with the worst waits,
+// and then the busiest.
 std::set<std::string> TasksToShow(std::span<const WatchedRun> runs, size_t most) {
   std::map<std::string, Duration> weights;
   for (const WatchedRun& run : runs) {
@@ -49,26 +52,44 @@ std::set<std::string> TasksToShow(std::span<const WatchedRun> runs, size_t most)
   for (const WatchedRun& run : runs) {
     if (run.explanation) shown.insert(run.explanation->task);
   }
+  for (const WatchedRun& run : runs) {
+    if (!run.explanation) continue;
+    for (const Wait& wait : run.explanation->worst) {
+      if (shown.size() < most) shown.insert(wait.task);
+    }
+  }
   for (size_t i = 0; i < order.size() && shown.size() < most; ++i) shown.insert(order[i].first);
   return shown;
 }
 
-// Describes a run above its timeline. The text gives the range of waits in the largest group,
-// because uneven waiting within a group is what leaves CPUs idle at the end of a run.
-std::string Outline(const RunResult& result) {
-  const Selection all = AllTasks(result);
-  std::string text =
-      absl::StrCat("The run takes ", FormatRoughly(result.elapsed), ", with the CPUs ",
-                   FormatValue(Measure(result, Metric::kUtilisation, all), Unit::kPercent),
-                   " busy and ", Counted(result.migrations, "migration"), ".");
-  const std::vector<Selection> groups = EachGroup(result);
-  const auto largest = std::ranges::max_element(
-      groups, {}, [](const Selection& group) { return group.tasks.size(); });
-  if (largest == groups.end() || largest->tasks.size() < 2) return text;
-  const auto [least, most] = std::ranges::minmax(largest->tasks, {}, &TaskResult::wait);
-  return absl::StrCat(text, " Of the ", largest->tasks.size(), " tasks in group ",
+// Returns the group of the explained task, or the largest group if no task is explained.
+Selection GroupToDescribe(const WatchedRun& run) {
+  Selection chosen;
+  for (const Selection& group : EachGroup(run.result)) {
+    const bool is_better = run.explanation ? std::ranges::count(group.tasks, run.explanation->task,
+                                                                &TaskResult::name) > 0
+                                           : group.tasks.size() > chosen.tasks.size();
+    if (is_better) chosen = group;
+  }
+  return chosen;
+}
+
+// Describes a run above its timeline. The text gives the range of waits in one group, because
+// uneven waiting within a group is what leaves CPUs idle at the end of a run.
+std::string Outline(const WatchedRun& run) {
+  const RunResult& result = run.result;
+  const char* ending = result.unfinished ? "does not finish in " : "takes ";
+  if (result.cut_short) ending = "is cut short after ";
+  std::string text = absl::StrCat(
+      "The run ", ending, FormatRoughly(result.elapsed), ", with the CPUs ",
+      FormatValue(Measure(result, Metric::kUtilisation, AllTasks(result)), Unit::kPercent),
+      " busy and ", Counted(result.migrations, "migration"), ".");
+  const Selection group = GroupToDescribe(run);
+  if (group.tasks.size() < 2) return text;
+  const auto [least, most] = std::ranges::minmax(group.tasks, {}, &TaskResult::wait);
+  return absl::StrCat(text, " Of the ", group.tasks.size(), " tasks in group ",
                       Label(result.groups[least->group].name), ", the least delayed waits ",
-                      FormatRoughly(least->wait), " for a CPU, and the most delayed ",
+                      FormatRoughly(least->wait), " in all for a CPU, and the most delayed ",
                       FormatRoughly(most->wait), ".");
 }
 
@@ -80,11 +101,12 @@ class RunWriter {
 
   void Write(const std::set<std::string>& shown) {
     const RunResult& result = run_.result;
+    json_.Field("name", Printable(result.Name()));
     json_.Field("scheduler", SchedulerWithSettings(result));
     json_.Field("elapsed", result.elapsed);
     json_.Field("cpuCount", result.cpus);
     json_.Field("taskCount", result.tasks.size());
-    json_.Field("outline", Outline(result));
+    json_.Field("outline", Outline(run_));
     json_.Field("why", run_.explanation ? ExplanationSummary(*run_.explanation)
                                         : std::vector<std::string>());
     json_.Field("subject", run_.explanation ? Label(run_.explanation->task) : "");
@@ -93,10 +115,15 @@ class RunWriter {
     WriteCpus();
     WriteColumn("waiting", timeline_.waiting, [&](Duration sum) { return Percent(sum); });
     WriteLatencies(timeline_.latencies);
-    json_.Field("exactFrom", timeline_.exact_from);
-    json_.Field("exactUntil", timeline_.exact_until);
-    WriteChanges("places", timeline_.places);
-    WriteChanges("priorities", timeline_.priorities);
+    json_.Objects("stretches", timeline_.stretches, [&](const Timeline::Stretch& stretch) {
+      json_.Field("from", stretch.from);
+      json_.Field("until", stretch.until);
+      WriteChanges("places", stretch.places, stretch.from);
+      WriteChanges("priorities", stretch.priorities, stretch.from);
+      WriteChanges("reasons", stretch.reasons, stretch.from);
+    });
+    WriteReasons();
+    WriteWorstWaits();
     json_.Field("names", names_);
     WriteShares();
   }
@@ -167,13 +194,43 @@ class RunWriter {
     });
   }
 
-  void WriteChanges(const char* key, const std::vector<Timeline::Change>& changes) {
-    Time last = timeline_.exact_from;
+  void WriteChanges(const char* key, const std::vector<Timeline::Change>& changes, Time from) {
+    Time last = from;
     json_.Key(key).Array([&] {
       for (const Timeline::Change& change : changes) {
         json_.Value(change.time - std::exchange(last, change.time));
         json_.Value(NumberOf(change.task));
         json_.Value(change.value);
+      }
+    });
+  }
+
+  // Once the reasons take too much room, the rest are blank.
+  void WriteReasons() {
+    size_t bytes = 0;
+    WriteColumn("reasons", timeline_.reasons, [&](const std::string& reason) {
+      const std::string text = Printable(reason);
+      bytes += BytesOnPage(text);
+      return bytes < kMaxReasonBytesOnPage / runs_ ? text : "";
+    });
+  }
+
+  // Writes as many of the worst waits as there is room for.
+  void WriteWorstWaits() {
+    json_.Key("waits").Array([&] {
+      if (!run_.explanation) return;
+      size_t bytes = 0;
+      for (const Wait& wait : run_.explanation->worst) {
+        const std::vector<std::string> sentences = WaitSentences(wait, run_.explanation->scheduler);
+        for (const std::string& sentence : sentences) bytes += BytesOnPage(sentence);
+        if (bytes > kMaxWaitBytesOnPage / runs_) return;
+        json_.Object([&] {
+          json_.Field("task", Label(wait.task));
+          json_.Field("start", wait.start);
+          json_.Field("length", wait.length);
+          json_.Field("ended", wait.ended);
+          json_.Field("sentences", sentences);
+        });
       }
     });
   }

@@ -90,12 +90,13 @@ static void Walk(Codec& codec, LockWait& lock) {
 static void Walk(Codec& codec, Wait& wait) {
   codec.AllOf(wait, wait.task, wait.start, wait.length, wait.count, wait.after, wait.ended,
               wait.cpu, wait.priority, wait.nice, wait.rivals, wait.rival_count, wait.beside_idle,
-              wait.idle_cpu, wait.lock, wait.reasons);
+              wait.idle_cpu, wait.lock, wait.reasons, wait.switching);
 }
 
 void Walk(Codec& codec, Explanation& explanation) {
   codec.AllOf(explanation, explanation.scheduler, explanation.task, explanation.life,
-              explanation.run, explanation.for_cpu, explanation.for_locks, explanation.worst);
+              explanation.run, explanation.for_cpu, explanation.for_locks, explanation.worst,
+              explanation.longest_wait, explanation.unfinished_wait);
 }
 
 static void Walk(Codec& codec, Timeline::CpuSlot& slot) {
@@ -114,10 +115,14 @@ static void Walk(Codec& codec, Timeline::Change& change) {
   codec.AllOf(change, change.time, change.task, change.value);
 }
 
+static void Walk(Codec& codec, Timeline::Stretch& stretch) {
+  codec.AllOf(stretch, stretch.from, stretch.until, stretch.places, stretch.priorities,
+              stretch.reasons);
+}
+
 static void Walk(Codec& codec, Timeline& timeline) {
   codec.AllOf(timeline, timeline.names, timeline.slot, timeline.cpus, timeline.tasks,
-              timeline.waiting, timeline.latencies, timeline.exact_from, timeline.exact_until,
-              timeline.places, timeline.priorities);
+              timeline.waiting, timeline.latencies, timeline.stretches, timeline.reasons);
 }
 
 void Walk(Codec& codec, WatchedRun& run) {

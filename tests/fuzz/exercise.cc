@@ -76,7 +76,7 @@ void RequireShowable(const std::string& text) {
 absl::Status WatchAndReport(const Job& job, const RunResult& plain) {
   const Topology topology = job.workload->machine.Layout();
   Explainer explainer(topology, plain, "", 2);
-  TimelineRecorder timeline(topology, TimelineOptionsFor(plain, 1, Time(0)));
+  TimelineRecorder timeline(topology, TimelineOptionsFor(plain, 1, {}));
   SnapshotRecorder top(topology, plain.elapsed / 3 + Duration(1), kMaxFuzzedTasks);
   FtraceWriter writer({plain.cpus, plain.hz}, [](std::string_view /*line*/) {});
   ScheduleTracer tracer(topology, {[&](const KernelEvent& event) { writer.Write(event); },

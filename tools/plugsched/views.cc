@@ -15,15 +15,37 @@ namespace {
 constexpr size_t kTopTasks = 20;
 
 // With several runs, "out.trace" becomes "out.ule.trace".
-std::string TracePath(const std::string& given, const std::string& scheduler, size_t runs) {
+std::string TracePath(const std::string& given, const std::string& name, size_t runs) {
   std::filesystem::path path = given;
-  return runs == 1 ? path : path.replace_extension(scheduler + path.extension().string());
+  return runs == 1 ? path : path.replace_extension(name + path.extension().string());
 }
 
-// If the run ends with one particular task, the workload is taken to be about that task.
-std::string SubjectOf(const Workload& workload) {
-  const bool one = std::ranges::count(workload.tasks, true, &TaskSpec::ends_run) == 1;
-  return one ? std::ranges::find(workload.tasks, true, &TaskSpec::ends_run)->name : "";
+// Returns the tasks and groups that a page explains: the one that was asked for, or else those of
+// the workload's headline, or else the one task with which the run ends, or else all.
+std::vector<std::string> SubjectsOf(const Question& question, const Workload& workload,
+                                    const RunResult& result) {
+  if (question.task && !question.task->empty()) return {*question.task};
+  std::vector<std::string> names;
+  if (workload.claims.headline) {
+    for (const Quantity& term : workload.claims.headline->terms)
+      names.insert(names.end(), term.tasks.begin(), term.tasks.end());
+  }
+  if (!names.empty()) return names;
+  if (std::ranges::count(workload.tasks, true, &TaskSpec::ends_run) == 1)
+    return {std::ranges::find(workload.tasks, true, &TaskSpec::ends_run)->name};
+  for (const GroupResult& group : result.groups) names.push_back(group.name);
+  return names;
+}
+
+// Keeps the timeline exact around the worst waits, and gives their tasks lanes.
+TimelineOptions TimelineAround(const Explanation& explanation, const RunResult& result,
+                               size_t runs) {
+  std::vector<Time> starts(explanation.worst.size());
+  std::ranges::transform(explanation.worst, starts.begin(), &Wait::start);
+  TimelineOptions options = TimelineOptionsFor(result, runs, starts);
+  options.followed.insert(explanation.task);
+  for (const Wait& wait : explanation.worst) options.followed.insert(wait.task);
+  return options;
 }
 
 }  // namespace
@@ -56,7 +78,7 @@ absl::Status CheckTracePaths(const CommandLine& command_line,
   for (const char* other : {"output", "html"})
     inputs.push_back(command_line.Last(other).value_or(""));
   for (const Contender& contender : contenders) {
-    PS_RETURN_IF_ERROR(CheckWritable(TracePath(*given, contender.plugin.name(), runs), inputs));
+    PS_RETURN_IF_ERROR(CheckWritable(TracePath(*given, contender.Name(), runs), inputs));
   }
   return absl::OkStatus();
 }
@@ -117,6 +139,18 @@ absl::StatusOr<WatchedRun> Views::Collect(RunResult result) {
   return run;
 }
 
+absl::StatusOr<Explanation> ExplainWaits(const Job& job, const RunResult& result,
+                                         const std::vector<std::string>& names, size_t waits,
+                                         const CommandLine& command_line) {
+  ProgressLine progress;
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
+  return runner.InChild<Explanation>([&]() -> absl::StatusOr<Explanation> {
+    Explainer explainer(job.workload->machine.Layout(), result, names, waits);
+    PS_RETURN_IF_ERROR(Observe(job, {&explainer}));
+    return explainer.Finish(result.elapsed);
+  });
+}
+
 absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t runs,
                                  const CommandLine& command_line, const Question& question) {
   const Topology topology = job.workload->machine.Layout();
@@ -128,26 +162,19 @@ absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t
   }
   if (wanted.top_interval > result.elapsed) Warn("the run ends before the first snapshot of --top");
   if (const auto path = command_line.Last("trace"))
-    wanted.trace_path = TracePath(*path, result.scheduler, runs);
+    wanted.trace_path = TracePath(*path, result.Name(), runs);
 
-  ProgressLine progress;
-  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
   // The explanation comes first, since it shows where the timeline should be exact.
   std::optional<Explanation> explanation;
-  if (question.task || command_line.Has("html")) {
-    const auto explain = [&]() -> absl::StatusOr<Explanation> {
-      Explainer explainer(topology, result, question.task.value_or(SubjectOf(*job.workload)),
-                          question.waits);
-      PS_RETURN_IF_ERROR(Observe(job, {&explainer}));
-      return explainer.Finish(result.elapsed);
-    };
-    PS_ASSIGN_OR_RETURN(explanation, runner.InChild<Explanation>(explain));
+  if (command_line.Has("html")) {
+    PS_ASSIGN_OR_RETURN(const Explanation found,
+                        ExplainWaits(job, result, SubjectsOf(question, *job.workload, result),
+                                     question.waits, command_line));
+    wanted.timeline = TimelineAround(found, result, runs);
+    explanation = found;
   }
-  if (explanation && command_line.Has("html")) {
-    wanted.timeline = TimelineOptionsFor(
-        result, runs, explanation->worst.empty() ? Time(0) : explanation->worst.front().start);
-    wanted.timeline->followed.insert(explanation->task);
-  }
+  ProgressLine progress;
+  PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
   PS_ASSIGN_OR_RETURN(Views views, Views::Open(wanted, topology, result.hz));
   PS_ASSIGN_OR_RETURN(WatchedRun run, views.WatchInChild(job, result, runner));
   run.explanation = explanation;

@@ -65,10 +65,16 @@ class Views {
   std::vector<Observer*> observers_;
 };
 
-// What the explanation of a run should be about.
+// Runs a job again to explain the `waits` longest waits of the tasks and groups in `names`; see
+// Explainer. `result` is what the job gave before.
+absl::StatusOr<Explanation> ExplainWaits(const Job& job, const RunResult& result,
+                                         const std::vector<std::string>& names, size_t waits,
+                                         const CommandLine& command_line);
+
+// What the explanation on a run's page should be about.
 struct Question {
-  std::optional<std::string> task;  // if this is set, the run is explained; see Explainer
-  size_t waits = 1;
+  std::optional<std::string> task;  // a task or a group; by default, what the workload is about
+  size_t waits = 5;
 };
 
 // Runs a job again with the observers that the options ask for, if any. `result` is what the job

@@ -24,6 +24,25 @@ function axisTitle(text) {
 }
 
 /**
+ * Returns the ticks of a linear axis. Each label has enough digits to differ from the next.
+ * @param {() => string} unitOf
+ */
+function valueTicks(unitOf) {
+  return {
+    /**
+     * @param {string | number} value
+     * @param {number} _
+     * @param {{value: number}[]} ticks
+     */
+    callback(value, _, ticks) {
+      const step = Math.abs(ticks[1]?.value - ticks[0].value) || 1;
+      if (unitOf() === "ns") return timeText(Number(value), step);
+      return fixedText(Number(value), step) + (unitOf() === "percent" ? "%" : "");
+    },
+  };
+}
+
+/**
  * @param {string} label
  * @param {Latencies} latencies
  * @param {number} order
@@ -49,7 +68,7 @@ function latencyPanel(runs) {
   }
   const names = [...new Set(runs.flatMap((run) => run.tasks.filter((lane) => lane.latencies.length > 0).map((lane) => run.names[lane.task])))];
   /** @param {string | undefined} name */
-  const linesFor = (name) => runs.map((run, order) => latencyLine(run.scheduler,
+  const linesFor = (name) => runs.map((run, order) => latencyLine(run.name,
     name === undefined ? run.latencies : run.tasks.find((lane) => run.names[lane.task] === name)?.latencies ?? [], order));
   const first = names.indexOf(runs[0].subject);
   const decades = (/** @type {(value: number) => string} */ text) => ({
@@ -57,12 +76,13 @@ function latencyPanel(runs) {
     autoSkip: false,
     callback: (/** @type {string | number} */ value) => Number(value).toExponential(3).startsWith("1.000") ? text(Number(value)) : null,
   });
-  const { panel, chart } = chartPanel("Wake latency", "The time from a task's wake-up until it runs. A line that is lower and further left is better. ", {
+  const remark = "The time from a task's wake-up until it runs, or until the run ends. A line that is lower and further left is better. ";
+  const { panel, chart } = chartPanel("Wake latency", remark, {
     type: "scatter",
     data: { datasets: linesFor(names[first]) },
     options: {
       scales: {
-        x: { type: "logarithmic", min: MIN_LATENCY, suggestedMax: 1e6, title: axisTitle("latency"), ticks: decades((value) => timeText(value)) },
+        x: { type: "logarithmic", min: MIN_LATENCY, suggestedMax: 1e6, title: axisTitle("latency"), ticks: decades((value) => timeText(value, value)) },
         y: { type: "logarithmic", max: 100, suggestedMin: 1, title: axisTitle("wake-ups that took this long or more"),
           ticks: decades((value) => `${roughly(value)}%`) },
       },
@@ -84,8 +104,9 @@ function latencyPanel(runs) {
 /** @param {Run[]} runs */
 function sharePanel(runs) {
   const nices = runs.flatMap((run) => run.shares.map(({ nice }) => nice));
+  if (nices.length === 0) return element("div", {}, element("h3", {}, "CPU share against nice"), note("Nice affects no task in this workload."));
   const datasets = runs.map((run, order) => ({
-    label: run.scheduler,
+    label: run.name,
     data: run.shares.map(({ nice, share }) => ({ x: nice + 0.7 * ((order + 0.5) / runs.length - 0.5), y: share })),
     backgroundColor: COLOURS[order % COLOURS.length],
     pointStyle: MARKS[order % MARKS.length],
@@ -105,7 +126,7 @@ function sharePanel(runs) {
         legend: { labels: { usePointStyle: true } },
         tooltip: { callbacks: { label: ({ datasetIndex, dataIndex }) => {
           const { name, nice, share } = runs[datasetIndex].shares[dataIndex];
-          return `${name} at nice ${nice} under ${runs[datasetIndex].scheduler}: ${roughly(share)}%`;
+          return `${name} at nice ${nice} under ${runs[datasetIndex].name}: ${roughly(share)}%`;
         } } },
       },
     },
@@ -124,7 +145,7 @@ function figurePanel({ label, rows }) {
     },
     options: {
       indexAxis: "y",
-      scales: { x: { ticks: { callback: (value) => valueText(Number(value), unit) } }, y: { ticks: { autoSkip: false } } },
+      scales: { x: { ticks: valueTicks(() => unit) }, y: { ticks: { autoSkip: false } } },
       plugins: { tooltip: { callbacks: { label: ({ dataset, parsed }) => `${dataset.label}: ${valueText(parsed.x, unit)}` } } },
     },
   });

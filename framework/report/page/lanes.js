@@ -1,5 +1,5 @@
 // Looks up what a CPU or a task did in a stretch of time. The answer is exact inside the run's exact
-// stretch, and comes from the summarised slots elsewhere.
+// stretches, and comes from the summarised slots elsewhere.
 
 const WAITING = -1;
 const AWAY = -2;
@@ -49,19 +49,24 @@ class Steps {
   }
 }
 
-/** The data behind the lanes of one run. A lane is the row of one CPU or one task in the timeline. */
-class Lanes {
-  /** @param {Run} run */
-  constructor(run) {
-    this.run = run;
-    this.places = new Map(run.tasks.map((lane) => [lane.task, new Steps(AWAY)]));
-    this.priorities = new Map(run.tasks.map((lane) => [lane.task, new Steps(NaN)]));
+/** A part of a run in which every change is known. */
+class Stretch {
+  /**
+   * @param {Run} run
+   * @param {StretchColumns} columns
+   */
+  constructor(run, columns) {
+    this.from = columns.from;
+    this.until = columns.until;
+    const forEachLane = (/** @type {number} */ initial) => new Map(run.tasks.map((lane) => [lane.task, new Steps(initial)]));
+    this.places = forEachLane(AWAY);
+    this.priorities = forEachLane(NaN);
     this.runners = run.cpus.map(() => new Steps(-1));
     this.waiters = new Steps(0);
 
     const where = run.names.map(() => AWAY);
     let waiting = 0;
-    this.replay(run.places, (time, task, place) => {
+    this.replay(columns.places, (time, task, place) => {
       this.runners[where[task]]?.add(time, -1);
       this.runners[place]?.add(time, task);
       waiting += Number(place === WAITING) - Number(where[task] === WAITING);
@@ -69,7 +74,10 @@ class Lanes {
       this.places.get(task)?.add(time, place);
       where[task] = place;
     });
-    this.replay(run.priorities, (time, task, priority) => this.priorities.get(task)?.add(time, priority));
+    this.replay(columns.priorities, (time, task, priority) => this.priorities.get(task)?.add(time, priority));
+    /** @type {{time: number, task: number, text: string}[]} */
+    this.reasons = [];
+    this.replay(columns.reasons, (time, task, index) => this.reasons.push({ time, task, text: run.reasons[index] ?? "" }));
   }
 
   /**
@@ -77,8 +85,68 @@ class Lanes {
    * @param {(time: number, task: number, value: number) => void} visit
    */
   replay(triples, visit) {
-    let time = this.run.exactFrom;
+    let time = this.from;
     for (let at = 0; at < triples.length; at += 3) visit(time += triples[at], triples[at + 1], triples[at + 2]);
+  }
+
+  /**
+   * Returns the interval around `time` for which the task stays in one place. It is not whole if it
+   * reaches an edge of the stretch, beyond which nothing is known.
+   * @param {number} task
+   * @param {number} time
+   */
+  intervalAt(task, time) {
+    const steps = this.places.get(task) ?? new Steps(AWAY);
+    const at = steps.indexAt(time);
+    const [from, until] = [steps.times[at], steps.times[at + 1]];
+    const isWhole = (from > this.from || from === 0) && until !== undefined;
+    return { from, until: until ?? this.until, isWhole, before: steps.values[at - 1] ?? AWAY, after: steps.values[at + 1] ?? AWAY };
+  }
+
+  /**
+   * Returns the tasks that run on the CPU in the view, with their times, the longest first.
+   * @param {number} cpu
+   * @param {View} view
+   */
+  runnersOn(cpu, view) {
+    /** @type {Map<number, number>} */
+    const times = new Map();
+    this.runners[cpu]?.over(view, (task, part) => {
+      if (task >= 0) times.set(task, (times.get(task) ?? 0) + part * (view.until - view.from));
+    });
+    return [...times].sort((one, other) => other[1] - one[1]);
+  }
+
+  /**
+   * Returns the last thing that the plugin said about the task in the view, or "".
+   * @param {number} task
+   * @param {View} view
+   */
+  reasonIn(task, { from, until }) {
+    return this.reasons.filter((reason) => reason.task === task && reason.time >= from && reason.time < until).at(-1)?.text ?? "";
+  }
+
+  /**
+   * Returns the last PR at which the task runs or waits in the view, which is also what a slot holds.
+   * @param {number} task
+   * @param {View} view
+   */
+  priorityIn(task, { from, until }) {
+    const [places, priorities] = [this.places.get(task), this.priorities.get(task)];
+    if (!places || !priorities) return NaN;
+    const halfNanosecond = 0.5;
+    const last = places.indexAt(until - halfNanosecond);
+    const end = places.values[last] === AWAY ? places.times[last] : until;
+    return end > from ? priorities.values[priorities.indexAt(end - halfNanosecond)] : NaN;
+  }
+}
+
+/** The data behind the lanes of one run. A lane is the row of one CPU or one task in the timeline. */
+class Lanes {
+  /** @param {Run} run */
+  constructor(run) {
+    this.run = run;
+    this.stretches = run.stretches.map((columns) => new Stretch(run, columns));
   }
 
   /** @param {number} task */
@@ -86,9 +154,12 @@ class Lanes {
     return this.run.names[task] || "another task";
   }
 
-  /** @param {View} view */
-  isExact({ from, until }) {
-    return from >= this.run.exactFrom && (until <= this.run.exactUntil || this.run.exactUntil === this.run.elapsed);
+  /**
+   * Returns the exact stretch that holds the whole view, if there is one.
+   * @param {View} view
+   */
+  stretchOf({ from, until }) {
+    return this.stretches.find((stretch) => from >= stretch.from && Math.min(until, this.run.elapsed) <= stretch.until);
   }
 
   /** @param {View} view */
@@ -103,12 +174,13 @@ class Lanes {
    */
   ofCpu(cpu, view) {
     const { busy, task } = this.run.cpus[cpu];
-    if (!this.isExact(view)) {
+    const stretch = this.stretchOf(view);
+    if (!stretch) {
       return { run: (busy[this.slotOf(view)] ?? 0) / 100, wait: 0, partner: task[this.slotOf(view)] ?? -1 };
     }
     const sample = { run: 0, wait: 0, partner: -1 };
     let lead = 0;
-    this.runners[cpu].over(view, (runner, part) => {
+    stretch.runners[cpu].over(view, (runner, part) => {
       if (runner < 0) return;
       sample.run += part;
       lead += runner === sample.partner ? part : -part;
@@ -123,12 +195,13 @@ class Lanes {
    * @returns {Sample}
    */
   ofTask(lane, view) {
-    if (!this.isExact(view)) {
+    const stretch = this.stretchOf(view);
+    if (!stretch) {
       const slot = this.slotOf(view);
       return { run: (lane.run[slot] ?? 0) / 100, wait: (lane.wait[slot] ?? 0) / 100, partner: -1 };
     }
     const sample = { run: 0, wait: 0, partner: -1 };
-    this.places.get(lane.task)?.over(view, (place, part) => {
+    stretch.places.get(lane.task)?.over(view, (place, part) => {
       if (place === WAITING) sample.wait += part;
       if (place >= 0) [sample.run, sample.partner] = [sample.run + part, place];
     });
@@ -136,15 +209,14 @@ class Lanes {
   }
 
   /**
-   * Returns the task's PR, or NaN where the PR is not known.
+   * Returns the last PR at which the task runs or waits in the view, or NaN if it does neither.
    * @param {TaskColumns} lane
    * @param {View} view
    */
   priorityOf(lane, view) {
+    const stretch = this.stretchOf(view);
+    if (stretch) return stretch.priorityIn(lane.task, view);
     const slot = this.slotOf(view);
-    if (!(slot < lane.run.length)) return NaN;
-    const steps = this.priorities.get(lane.task);
-    if (steps && this.isExact(view)) return steps.values[steps.indexAt((view.from + view.until) / 2)];
     return lane.run[slot] + lane.wait[slot] > 0 ? lane.priority[slot] : NaN;
   }
 
@@ -153,9 +225,10 @@ class Lanes {
    * @param {View} view
    */
   waitingIn(view) {
-    if (!this.isExact(view)) return (this.run.waiting[this.slotOf(view)] ?? 0) / 100;
+    const stretch = this.stretchOf(view);
+    if (!stretch) return (this.run.waiting[this.slotOf(view)] ?? 0) / 100;
     let mean = 0;
-    this.waiters.over(view, (count, part) => { mean += count * part; });
+    stretch.waiters.over(view, (count, part) => { mean += count * part; });
     return mean;
   }
 }

@@ -1,22 +1,81 @@
-// Puts the page together: the verdict and findings first, then the charts, then the tables.
+// Puts the page together: the verdict and its table, links to the rest, and then the rest.
 
-/** @param {Page} page */
-function sectionsOf(page) {
-  const sections = [];
-  if (page.schedulers && page.cells) sections.push(matrixSection(page.schedulers, page.cells));
-  if (page.sweep) sections.push(sweepSection(page.sweep));
-  if (page.runs) {
-    sections.push(element("section", {}, element("h2", {}, "Distributions"),
-      element("div", { className: "charts" }, latencyPanel(page.runs), sharePanel(page.runs))));
-  }
+// If the first table has more rows than this, it would hide the links and findings, so they go above it.
+const MAX_ROWS_ABOVE_LINKS = 30;
+const THEME_KEY = "plugsched-theme";
+
+/**
+ * @param {Page} page
+ * @param {Timeline | undefined} timeline
+ */
+function sectionsOf(page, timeline) {
+  const sections = page.tables.map(({ title, rows, note: remark }) => section(title, table(rows), note(remark)));
+  if (page.schedulers && page.cells) sections.unshift(matrixSection(page.schedulers, page.cells));
+  // A sweep without a goal has no ranking, so its chart comes first.
+  if (page.sweep) sections.splice(page.sweep.figures[0]?.isGoal ? 1 : 0, 0, sweepSection(page.sweep));
   if (page.case) {
-    sections.push(element("section", {}, element("h2", {}, "Published against simulated"),
-      note(`${page.case.title}. ${page.case.source}`), element("div", { className: "charts" }, ...page.case.figures.map(figurePanel))));
+    sections.push(section("Published against simulated", note(`${page.case.title}. ${page.case.source}`),
+      element("div", { className: "charts" }, ...page.case.figures.map(figurePanel))));
   }
-  for (const { title, rows, note: remark } of page.tables) {
-    sections.push(element("section", {}, element("h2", {}, title), table(rows), note(remark)));
+  if (page.runs && timeline) {
+    if (page.runs.some((run) => run.subject !== "")) sections.push(waitsSection(timeline));
+    sections.push(timeline.section,
+      section("Distributions", element("div", { className: "charts" }, latencyPanel(page.runs), sharePanel(page.runs))));
   }
   return sections;
+}
+
+/**
+ * Links to each section, and to each scheduler's timeline if there are several.
+ * @param {HTMLElement[]} sections
+ * @param {Timeline | undefined} timeline
+ */
+function contents(sections, timeline) {
+  let count = 0;
+  const link = (/** @type {Element} */ target, /** @type {string} */ text) => {
+    target.id ||= `part-${++count}`;
+    return element("a", { href: `#${target.id}` }, text);
+  };
+  const nav = element("nav", { ariaLabel: "Contents", hidden: sections.length === 0 },
+    element("p", {}, "Go to:", ...sections.map((target) => link(target, target.querySelector("h2")?.textContent ?? ""))));
+  if (timeline && timeline.painters.length > 1) {
+    const panels = timeline.section.querySelectorAll(".run-panel");
+    nav.append(element("p", { className: "note" }, "Timeline of:", ...timeline.painters.map(({ run }, order) => link(panels[order], run.name))));
+  }
+  return nav;
+}
+
+/** A tall table's scroll bar is out of sight, so a table that is too wide says so at its top. */
+function markWideTables() {
+  for (const frame of document.querySelectorAll(".scroll")) frame.classList.toggle("wide", frame.scrollWidth > frame.clientWidth + 1);
+}
+
+/** Lets a click on the backdrop close a dialog. A selection that is dragged out of the dialog does not close it. */
+function closeDialogsFromOutside() {
+  const isOutside = (/** @type {MouseEvent} */ { target, clientX, clientY }) => {
+    if (!(target instanceof HTMLDialogElement)) return false;
+    const { left, right, top, bottom } = target.getBoundingClientRect();
+    return clientX < left || clientX > right || clientY < top || clientY > bottom;
+  };
+  let pressedOutside = false;
+  addEventListener("pointerdown", (event) => { pressedOutside = isOutside(event); });
+  addEventListener("click", (event) => {
+    if (pressedOutside && isOutside(event)) /** @type {HTMLDialogElement} */ (event.target).close();
+  });
+}
+
+/**
+ * Returns the theme that the reader chose last, after storing `chosen` if it is given.
+ * @param {string} [chosen]
+ */
+function storedTheme(chosen) {
+  try {
+    if (chosen) localStorage.setItem(THEME_KEY, chosen);
+    return localStorage.getItem(THEME_KEY);
+  } catch {
+    // A browser may deny storage to a local file or a sandboxed frame.
+    return chosen;
+  }
 }
 
 function main() {
@@ -24,25 +83,32 @@ function main() {
   const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
   const timeline = page.runs ? new Timeline(page.runs) : undefined;
   const root = document.documentElement;
-  const toggle = element("button", { id: "theme", onclick: () => setTheme(root.dataset.theme !== "dark") });
+  const preference = matchMedia("(prefers-color-scheme: dark)");
+  const toggle = element("button", { id: "theme", onclick: () => setTheme(storedTheme(root.dataset.theme === "dark" ? "light" : "dark")) });
 
-  /** @param {boolean} dark */
-  function setTheme(dark) {
+  /** @param {string | null | undefined} chosen */
+  function setTheme(chosen) {
+    const dark = chosen ? chosen === "dark" : preference.matches;
     root.dataset.theme = dark ? "dark" : "light";
     toggle.textContent = dark ? "Light theme" : "Dark theme";
     themeCharts();
     timeline?.layOut();
   }
 
+  const sections = sectionsOf(page, timeline);
+  const opening = sections.splice(0, sections[0]?.querySelectorAll("tr").length > MAX_ROWS_ABOVE_LINKS ? 0 : 1);
   document.title = `${page.title} - plugsched`;
   document.getElementById("report")?.append(
     element("header", {}, element("h1", {}, page.title), toggle),
-    element("p", { id: "verdict" }, page.verdict), note(page.details),
+    element("p", { id: "verdict", hidden: page.verdict === "" }, page.verdict), note(page.details),
+    ...opening, contents(sections, timeline),
     element("section", { id: "findings", hidden: page.findings.length === 0 }, element("h3", {}, "Findings"), list(page.findings)),
-    element("code", {}, page.command), timeline?.section ?? "", ...sectionsOf(page));
-  const preference = matchMedia("(prefers-color-scheme: dark)");
-  preference.onchange = () => setTheme(preference.matches);
-  setTheme(preference.matches);
+    element("code", {}, page.command), ...sections);
+  preference.onchange = () => setTheme(storedTheme());
+  setTheme(storedTheme());
+  markWideTables();
+  addEventListener("resize", markWideTables);
+  closeDialogsFromOutside();
 }
 
 main();

@@ -5,16 +5,21 @@ const LANE_HEIGHT = 16;
 const GRAPH_HEIGHT = 64;
 const GAP = 8;
 const MAX_PRIORITY_LINES = 5;
+const MAX_RIVALS = 3;
 
 /** @type {Map<string, string>} */
 const taskColours = new Map();
 
 /**
- * A task has the same colour under every scheduler. The colours for running and waiting are not used.
+ * A task has a colour of its own, which is the same under every scheduler. The colours for running
+ * and waiting are not used. Once the palette is used up, hues are spaced by the golden angle.
  * @param {string} name
  */
 function colourOf(name) {
-  if (!taskColours.has(name)) taskColours.set(name, COLOURS[2 + taskColours.size % (COLOURS.length - 2)]);
+  if (!taskColours.has(name)) {
+    const order = taskColours.size;
+    taskColours.set(name, COLOURS[2 + order] ?? `hsl(${(order * 137.508) % 360} 75% ${[66, 82, 74][order % 3]}%)`);
+  }
   return taskColours.get(name) ?? "";
 }
 
@@ -37,6 +42,7 @@ function freshContext(canvas, height) {
  * One horizontal strip of the canvas: a lane, the priority graph or the run-queue graph.
  * @typedef {object} Band
  * @property {string} label
+ * @property {string} [task] the name of the task, if this is its lane
  * @property {number} top
  * @property {number} height
  * @property {(band: Band, columns: View[]) => void} paint
@@ -49,15 +55,21 @@ class Painter {
   constructor(run) {
     this.run = run;
     this.lanes = new Lanes(run);
-    this.canvas = element("canvas", { className: "lanes", role: "img", ariaLabel: `The timeline of ${run.scheduler}` });
+    this.canvas = element("canvas", { className: "lanes", tabIndex: 0, role: "application", ariaLabel: `The timeline of ${run.name}` });
     this.context = freshContext(this.canvas, 0);
     /** @type {Band[]} */
     this.bands = [];
     this.height = 0;
+    /** @type {Wait | undefined} the wait that is outlined */
+    this.marked = undefined;
     for (const lane of run.tasks) colourOf(run.names[lane.task]);
     const weight = (/** @type {TaskColumns} */ lane) =>
       run.names[lane.task] === run.subject ? Number.MAX_VALUE : lane.run.reduce((sum, part) => sum + part, 0);
     this.ranked = [...run.tasks].sort((one, other) => weight(other) - weight(one)).slice(0, MAX_PRIORITY_LINES);
+  }
+
+  isSummarised() {
+    return this.run.elapsed > 0 && !this.lanes.stretchOf({ from: 0, until: this.run.elapsed });
   }
 
   /** @param {Set<string>} shown the kinds of band */
@@ -72,6 +84,7 @@ class Painter {
       }
       this.height += GAP;
     };
+    if (this.isSummarised()) add([this.detailBand()]);
     if (shown.has("CPUs")) add(this.run.cpus.map((_, cpu) => this.cpuBand(cpu)));
     if (shown.has("Tasks")) add(this.run.tasks.map((lane) => this.taskBand(lane)));
     if (shown.has("Priority")) add([this.priorityBand()]);
@@ -88,6 +101,34 @@ class Painter {
       this.text(themeColour("ink"), band.label, -LABEL_WIDTH + 14, band.top + LANE_HEIGHT / 2, LABEL_WIDTH - 20);
       band.paint(band, lived);
     }
+    this.paintBoundaries(lived);
+    this.paintMark(lived);
+  }
+
+  /**
+   * Draws a dashed line through all the bands wherever an exact stretch begins or ends.
+   * @param {View[]} columns
+   */
+  paintBoundaries(columns) {
+    const colour = themeColour("ink");
+    const stretches = columns.map((column) => this.lanes.stretchOf(column));
+    for (let x = 1; x < stretches.length; ++x) {
+      if (stretches[x] === stretches[x - 1]) continue;
+      for (let y = 0; y < this.height - GAP; y += 6) this.box(colour, x, y, 1, 3);
+    }
+  }
+
+  /** @param {View[]} columns */
+  paintMark(columns) {
+    const wait = this.marked;
+    const band = this.bands.find(({ task }) => task === wait?.task);
+    if (!wait || !band) return;
+    const inside = columns.map(({ from, until }) => until > wait.start && from < wait.start + wait.length);
+    const [first, last] = [inside.indexOf(true), inside.lastIndexOf(true)];
+    if (first < 0) return;
+    this.context.strokeStyle = themeColour("ink");
+    this.context.lineWidth = 2;
+    this.context.strokeRect(LABEL_WIDTH + first, band.top, last - first + 1, band.height);
   }
 
   /**
@@ -97,9 +138,9 @@ class Painter {
   describe(column, y) {
     const band = this.bands.find(({ top, height }) => y >= top && y <= top + height);
     if (!band || column.from >= this.run.elapsed) return "";
-    const when = this.lanes.isExact(column) ? timeText(column.from, column.until - column.from)
+    const when = this.lanes.stretchOf(column) ? timeText(column.from, column.until - column.from)
       : `${timeText(column.from, this.run.slot)}, summarised over ${timeText(this.run.slot)}`;
-    return `${this.run.scheduler} at ${when}\n${band.describe(column)}`;
+    return `${this.run.name} at ${when}\n${band.describe(column)}`;
   }
 
   /**
@@ -140,6 +181,26 @@ class Painter {
     if (part > 0) this.box(colour, x, top + height - tall, 1, tall);
   }
 
+  /** @returns {Omit<Band, "top">} */
+  detailBand() {
+    return {
+      label: "detail",
+      height: LANE_HEIGHT,
+      paint: (band, columns) => {
+        const exact = columns.map((column) => this.lanes.stretchOf(column) !== undefined);
+        let start = 0;
+        exact.forEach((isExact, x) => {
+          if (exact[x + 1] === isExact) return;
+          if (isExact) this.box(themeColour("rule"), start, band.top, x + 1 - start, band.height);
+          const word = isExact ? "exact" : "summarised";
+          if (x - start > 8 * word.length) this.text(themeColour("ink"), word, start + 5, band.top + LANE_HEIGHT / 2, x - start);
+          start = x + 1;
+        });
+      },
+      describe: (column) => this.lanes.stretchOf(column) ? "Every change is shown here." : "Only averages are shown here.",
+    };
+  }
+
   /**
    * @param {number} cpu
    * @returns {Omit<Band, "top">}
@@ -165,7 +226,7 @@ class Painter {
       },
       describe: (column) => {
         const { run, partner } = lanes.ofCpu(cpu, column);
-        if (run === 0) return `CPU ${cpu} is idle`;
+        if (run === 0) return `CPU ${cpu} is idle, or is switching to a task`;
         return `CPU ${cpu} runs ${lanes.nameOf(partner)}${run < 0.995 ? `, and is ${roughly(100 * run)}% busy` : ""}`;
       },
     };
@@ -180,6 +241,7 @@ class Painter {
     const name = lanes.nameOf(lane.task);
     return {
       label: name,
+      task: name,
       height: LANE_HEIGHT,
       paint: (band, columns) => {
         const [runColour, waitColour] = [themeColour("run"), themeColour("wait")];
@@ -190,20 +252,52 @@ class Painter {
           this.bar(band, runColour, x, run);
         });
       },
-      describe: (column) => {
-        const { run, wait, partner } = lanes.ofTask(lane, column);
-        const priority = lanes.priorityOf(lane, column);
-        const who = Number.isNaN(priority) ? name : `${name} at PR ${priority}`;
-        const steps = lanes.places.get(lane.task);
-        if (!steps || !lanes.isExact(column) || (run + wait > 0 && Math.max(run, wait) < 0.999)) {
-          return `${who} runs ${roughly(100 * run)}% and waits ${roughly(100 * wait)}% of the time`;
-        }
-        if (run + wait === 0) return `${name} is asleep, is waiting for a lock, or does not exist at this time`;
-        const at = steps.indexAt(column.from);
-        const length = timeText((steps.times[at + 1] ?? this.run.exactUntil) - steps.times[at]);
-        return run > wait ? `${who} runs on CPU ${partner} for ${length}` : `${who} waits ${length} for a CPU`;
-      },
+      describe: (column) => this.describeTask(lane, column),
     };
+  }
+
+  /**
+   * @param {TaskColumns} lane
+   * @param {View} column
+   */
+  describeTask(lane, column) {
+    const { lanes } = this;
+    const name = lanes.nameOf(lane.task);
+    const middle = (column.from + column.until) / 2;
+    const listed = this.run.waits.find(({ task, start, length }) => task === name && middle >= start && middle < start + length);
+    if (listed) return listed.sentences.join("\n");
+    const { run, wait, partner } = lanes.ofTask(lane, column);
+    const priority = lanes.priorityOf(lane, column);
+    const who = Number.isNaN(priority) ? name : `${name} at PR ${priority}`;
+    const stretch = lanes.stretchOf(column);
+    if (!stretch || (run + wait > 0 && Math.max(run, wait) < 0.999)) {
+      return `${who} runs ${roughly(100 * run)}% and waits ${roughly(100 * wait)}% of the time`;
+    }
+    if (run + wait === 0) return `${name} is asleep, is waiting for a lock, or does not exist at this time`;
+    const interval = stretch.intervalAt(lane.task, middle);
+    const length = lengthText(interval.until - interval.from, interval.isWhole);
+    if (run > wait) return `${who} runs on CPU ${partner} for ${length}`;
+
+    // As in `explain`, the task is taken to wait where it was preempted, or else where it runs next.
+    const isPreempted = interval.before >= 0;
+    const cpu = this.run.cpuCount === 1 ? 0 : [interval.before, interval.after].find((place) => place >= 0);
+    const reason = stretch.reasonIn(lane.task, { from: interval.from, until: middle });
+    return [`${who} waits ${length} for a CPU${isPreempted ? " after its preemption" : ""}.`,
+      cpu === undefined || cpu >= this.run.cpus.length ? "" : this.describeRivals(stretch, cpu, interval),
+      reason && `What ${this.run.name} said about ${name}: "${reason}"`].filter(Boolean).join("\n");
+  }
+
+  /**
+   * @param {Stretch} stretch
+   * @param {number} cpu
+   * @param {View} wait
+   */
+  describeRivals(stretch, cpu, wait) {
+    const rivals = stretch.runnersOn(cpu, wait);
+    if (rivals.length === 0) return `CPU ${cpu} is idle or switching for all of that time.`;
+    const parts = rivals.slice(0, MAX_RIVALS).map(([task, time]) => `${this.lanes.nameOf(task)} for ${timeText(time)}`);
+    if (rivals.length > MAX_RIVALS) parts.push(`${rivals.length - MAX_RIVALS} more`);
+    return `CPU ${cpu} runs ${parts.join("; ")}.`;
   }
 
   /** @returns {Omit<Band, "top">} */

@@ -1,6 +1,7 @@
 // The timeline section of the page, which stacks the lanes of all runs on one time axis.
 
 const SHORTEST_VIEW = 2000;
+const MAX_SHORTCUTS = 5;
 
 /** Holds the visible stretch of time, zooms and pans it, and has each run's Painter redraw. */
 class Timeline {
@@ -15,12 +16,14 @@ class Timeline {
     this.pending = false;
     /** @type {Set<Painter>} */
     this.stale = new Set();
-    this.section = element("section", {}, element("h2", {}, "Timeline"),
-      element("p", { className: "note" }, "Scroll over a lane to zoom, drag to pan, and hover to see details. " +
-        "A CPU's lane has the colour of the task that it runs. A task's lane shows when the task is:",
-      element("span", { className: "key run" }), "running", element("span", { className: "key wait" }),
-      "waiting for a CPU", element("span", { className: "key away" }), "asleep or waiting for a lock"),
-      this.controls(), ...this.painters.flatMap((painter) => this.panel(painter)));
+    this.cursor = new Cursor(this);
+    this.section = section("Timeline",
+      note("Drag a lane to pan, hold Ctrl and turn the wheel to zoom, and hover to see details. " +
+        "On the keyboard, Tab to the lanes, move with the arrow keys, and zoom with + and -."),
+      element("p", { className: "note" }, "A CPU's lane has the colour of the task that it runs. A task's lane shows when the task is:",
+        element("span", { className: "key run" }), "running", element("span", { className: "key wait" }),
+        "waiting for a CPU", element("span", { className: "key away" }), "asleep or waiting for a lock"),
+      this.controls(), ...this.painters.map((painter) => this.panel(painter)));
     addEventListener("resize", () => this.show(this.view));
     addEventListener("scroll", () => this.paintSoon());
     addEventListener("beforeprint", () => this.paint(true));
@@ -28,11 +31,6 @@ class Timeline {
   }
 
   controls() {
-    /**
-     * @param {string} text
-     * @param {() => void} onclick
-     */
-    const button = (text, onclick) => element("button", { onclick }, text);
     const choices = [...this.shown].map((kind) => element("label", {}, element("input", {
       type: "checkbox",
       checked: true,
@@ -50,43 +48,38 @@ class Timeline {
   /** @param {Painter} painter */
   panel(painter) {
     const { run, canvas } = painter;
-    const tip = /** @type {HTMLElement} */ (document.getElementById("tip"));
-    const across = (/** @type {MouseEvent} */ event) => (event.offsetX - LABEL_WIDTH) / this.plotWidth();
-    canvas.addEventListener("wheel", (event) => {
-      if (across(event) < 0) return;
-      event.preventDefault();
-      if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan(event.deltaX / this.plotWidth());
-      else this.zoom(Math.exp(Math.max(-1, Math.min(1, event.deltaY / 300))), across(event));
-    }, { passive: false });
-    let grabbed = 0;
-    canvas.onpointerdown = (event) => {
-      canvas.setPointerCapture(event.pointerId);
-      grabbed = across(event);
-    };
-    canvas.onpointermove = (event) => {
-      if (canvas.hasPointerCapture(event.pointerId)) {
-        this.pan(grabbed - across(event));
-        grabbed = across(event);
-      }
-      tip.textContent = across(event) < 0 ? "" : painter.describe(this.column(event.offsetX - LABEL_WIDTH), event.offsetY);
-      tip.hidden = tip.textContent === "";
-      tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
-      tip.style.top = `${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight - 4)}px`;
-    };
-    canvas.onpointerleave = () => { tip.hidden = true; };
-
+    this.cursor.attach(painter);
     const [why, ...quotes] = run.why;
     const limits = element("p", { className: "note" });
     if (run.cpus.length < run.cpuCount) limits.append(`Only the first ${run.cpus.length} of ${run.cpuCount} CPUs are shown. `);
     if (run.tasks.length < run.taskCount) limits.append(`Only the busiest ${run.tasks.length} of ${run.taskCount} tasks are shown. `);
-    if (run.exactUntil - run.exactFrom < run.elapsed) {
-      limits.append(`This run is too long to show exactly, so it is summarised in steps of ${timeText(run.slot)}. `);
-      if (run.exactUntil > run.exactFrom) {
-        limits.append(element("button", { onclick: () => this.show({ from: run.exactFrom, until: run.exactUntil }) }, "Show the exact stretch"));
-      }
+    if (painter.isSummarised()) {
+      limits.append(`This run is too long to show exactly. Outside its exact stretches, it is summarised in steps of ${timeText(run.slot)}. `);
+      const exact = run.stretches.find(({ until }) => until > (run.waits[0]?.start ?? 0)) ?? run.stretches[0];
+      if (exact) limits.append(button("Show the exact stretch", () => this.show(exact)));
     }
-    return [element("h3", {}, run.scheduler), element("p", {}, run.outline), element("p", {}, why ?? ""),
-      note(quotes.join("\n")), canvas, limits];
+    const shortcuts = run.waits.slice(0, MAX_SHORTCUTS).map((wait) =>
+      button(`${wait.task}, ${lengthText(wait.length, wait.ended)}`, () => this.showWait(painter, wait)));
+    return element("div", { className: "run-panel" }, element("h3", {}, run.scheduler), element("p", {}, run.outline),
+      element("p", {}, why ?? ""), note(quotes.join("\n")),
+      element("p", { className: "note shortcuts", hidden: shortcuts.length === 0 }, "Zoom to a worst wait:", ...shortcuts),
+      element("div", { className: "plot" }, canvas), limits);
+  }
+
+  /**
+   * Puts the wait in the middle of the view, outlines it, and shows its tooltip.
+   * @param {Painter} painter
+   * @param {Wait} wait
+   */
+  showWait(painter, wait) {
+    const middle = wait.start + wait.length / 2;
+    const reach = Math.max(SHORTEST_VIEW / 2, wait.length);
+    for (const other of this.painters) other.marked = other === painter ? wait : undefined;
+    this.show({ from: middle - reach, until: middle + reach });
+    painter.canvas.closest(".run-panel")?.scrollIntoView();
+    painter.canvas.focus({ preventScroll: true });
+    const x = (middle - this.view.from) / (this.view.until - this.view.from) * this.plotWidth();
+    this.cursor.moveTo(painter, x, painter.bands.findIndex(({ task }) => task === wait.task));
   }
 
   plotWidth() {
@@ -128,6 +121,7 @@ class Timeline {
     this.view = { from, until: from + length };
     this.range.textContent = `${timeText(from, length / 100)} to ${timeText(from + length, length / 100)}`;
     this.stale = new Set(this.painters);
+    this.cursor.refresh();
     this.paintSoon();
   }
 

@@ -16,9 +16,10 @@ interface Page {
 
 interface Sweep {
   axis: string;
-  figures: { label: string; unit: string }[];
-  /** One point for each setting. For each figure, `spreads` has a mean and a deviation, or is empty. */
-  points: { place: string; line: string; spreads: number[][] }[];
+  seeds: number;
+  figures: { label: string; unit: string; isGoal: boolean }[];
+  /** One point for each setting. For each figure, `ranges` has the mean, the least and the most, or is empty. */
+  points: { place: string; line: string; ranges: number[][] }[];
 }
 
 /** Pairs of a step and a count. Step N ends at 2 ** (N / 4) ns; step 0 is no delay. */
@@ -29,6 +30,9 @@ type Latencies = [number, number][];
  * `waiting` have one entry for each slot, as a percentage of the slot's length.
  */
 interface Run {
+  /** The run's label, or else its scheduler. */
+  name: string;
+  /** The name, with the scheduler's settings. */
   scheduler: string;
   elapsed: number;
   cpuCount: number;
@@ -42,8 +46,17 @@ interface Run {
   tasks: TaskColumns[];
   waiting: number[];
   latencies: Latencies;
-  exactFrom: number;
-  exactUntil: number;
+  stretches: StretchColumns[];
+  reasons: string[];
+  /** The worst waits of the explained tasks, longest first. */
+  waits: Wait[];
+  shares: { name: string; nice: number; share: number }[];
+}
+
+/** A part of a run that is kept exactly. */
+interface StretchColumns {
+  from: number;
+  until: number;
   /**
    * Each change is three numbers: the time since the previous change, a task, and that task's place.
    * A place is a CPU, -1 for waiting, or -2 for blocked or exited.
@@ -51,7 +64,17 @@ interface Run {
   places: number[];
   /** Like `places`, but the third number is the task's PR. */
   priorities: number[];
-  shares: { name: string; nice: number; share: number }[];
+  /** Like `places`, but the third number is an index into the run's `reasons`, or -1. */
+  reasons: number[];
+}
+
+interface Wait {
+  task: string;
+  start: number;
+  length: number;
+  ended: boolean;
+  /** The first sentence says when the wait began and how long it was. The others say why. */
+  sentences: string[];
 }
 
 interface TaskColumns {

@@ -1,11 +1,14 @@
 #include "framework/study/sweep/sweep_page.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
 #include <set>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "framework/model/text.h"
-#include "framework/study/spread.h"
 #include "framework/study/sweep/sweep_report.h"
 
 namespace plugsched {
@@ -13,21 +16,35 @@ namespace {
 
 constexpr size_t kMaxSettingsPlotted = 2000;
 
-// Gives a mean and a deviation for the goal and for each metric. A pair is empty if there is no
-// value.
-std::vector<std::vector<double>> SpreadsOf(const Sweep& sweep, size_t index) {
-  std::vector<std::vector<double>> spreads;
-  for (int figure = sweep.goal ? -1 : 0; figure < std::ssize(kSweptMetrics); ++figure) {
-    std::vector<std::optional<double>> values(sweep.seeds.size());
-    for (size_t seed = 0; seed < values.size(); ++seed) {
-      const SweepRun& run = sweep.RunOf(index, seed);
-      values[seed] = figure < 0 ? run.goal : run.values[figure];
-    }
-    const std::optional<Spread> spread = Spread::Of(values);
-    spreads.push_back(spread ? std::vector{spread->mean, spread->deviation}
-                             : std::vector<double>());
+constexpr int kGoalFigure = -1;  // any other figure is an index in kSweptMetrics
+
+// Gives the mean, the least and the most of a figure over the seeds, or nothing if any seed has no
+// value. A run that was cut short has none, since it could look better by doing less.
+std::vector<double> RangeOverSeeds(const Sweep& sweep, size_t setting, int figure) {
+  std::vector<double> values;
+  for (size_t seed = 0; seed < sweep.seeds.size(); ++seed) {
+    const SweepRun& run = sweep.RunOf(setting, seed);
+    const std::optional<double> value = figure == kGoalFigure ? run.goal : run.values[figure];
+    if (run.cut_short || !value || !std::isfinite(*value)) return {};
+    values.push_back(*value);
   }
-  return spreads;
+  const auto [least, most] = std::ranges::minmax(values);
+  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+  return {sum / static_cast<double>(values.size()), least, most};
+}
+
+// Gives the goal and then the other metrics, leaving out any figure that has nothing to draw.
+std::vector<int> FiguresToPlot(const Sweep& sweep, size_t settings) {
+  std::vector<int> figures;
+  for (int figure = sweep.goal ? kGoalFigure : 0; figure < std::ssize(kSweptMetrics); ++figure) {
+    const bool repeats_goal = figure != kGoalFigure && sweep.goal &&
+                              InfoOf(kSweptMetrics[figure]).label == sweep.goal->Label();
+    bool has_value = false;
+    for (size_t setting = 0; setting < settings && !has_value; ++setting)
+      has_value = !RangeOverSeeds(sweep, setting, figure).empty();
+    if (has_value && !repeats_goal) figures.push_back(figure);
+  }
+  return figures;
 }
 
 // The first quantity that varies goes on the x axis. Each combination of the others gets a line.
@@ -43,18 +60,19 @@ void WritePlot(JsonWriter& json, const Sweep& sweep) {
   const bool several_sizes = distinct([](const SweepSetting& setting) { return setting.cpus; }) > 1;
   const char* otherwise = several_sizes ? "CPUs" : "scheduler";
   json.Field("axis", along != sweep.tunables.end() ? *along : otherwise);
+  json.Field("seeds", sweep.seeds.size());
 
-  std::vector<std::pair<std::string, Unit>> figures;
-  if (sweep.goal)
-    figures.emplace_back(Printable(sweep.goal->Label()), InfoOf(sweep.goal->metric).unit);
-  for (const Metric metric : kSweptMetrics)
-    figures.emplace_back(InfoOf(metric).label, InfoOf(metric).unit);
-  json.Objects("figures", figures, [&](const auto& figure) {
-    json.Field("label", figure.first);
-    json.Field("unit", NameOf(figure.second));
+  const size_t settings = std::min(sweep.settings.size(), kMaxSettingsPlotted);
+  const std::vector<int> figures = FiguresToPlot(sweep, settings);
+  json.Objects("figures", figures, [&](int figure) {
+    const bool is_goal = sweep.goal && figure == kGoalFigure;
+    const MetricInfo& info = InfoOf(is_goal ? sweep.goal->metric : kSweptMetrics[figure]);
+    json.Field("label", is_goal ? Printable(sweep.goal->Label()) : std::string(info.label));
+    json.Field("unit", NameOf(info.unit));
+    json.Field("isGoal", is_goal);
   });
   json.Key("points").Array([&] {
-    for (size_t index = 0; index < std::min(sweep.settings.size(), kMaxSettingsPlotted); ++index) {
+    for (size_t index = 0; index < settings; ++index) {
       SweepSetting line = sweep.settings[index];
       std::string place = several_sizes ? absl::StrCat(line.cpus) : line.Name();
       std::string suffix;
@@ -68,7 +86,9 @@ void WritePlot(JsonWriter& json, const Sweep& sweep) {
       json.Object([&] {
         json.Field("place", place);
         json.Field("line", line.Name() + suffix);
-        json.Field("spreads", SpreadsOf(sweep, index));
+        json.Key("ranges").Array([&] {
+          for (const int figure : figures) json.Value(RangeOverSeeds(sweep, index, figure));
+        });
       });
     }
   });

@@ -17,22 +17,26 @@ constexpr int kMaxWaits = 1000;
 absl::StatusOr<Exit> Explain(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
   PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(workload, command_line));
-  const std::string task = command_line.Last("task").value_or("");
-  if (command_line.Has("task"))
-    PS_RETURN_IF_ERROR(At({workload.file}, workload.CheckHasTask(task)));
+  Question question{.task = command_line.Last("task")};
+  std::vector<std::string> names;
+  if (question.task) {
+    PS_RETURN_IF_ERROR(At({workload.file}, workload.CheckHasTask(*question.task)));
+    names = {*question.task};
+  }
   PS_ASSIGN_OR_RETURN(const int64_t waits,
                       command_line.Integer("waits", 1, kMaxWaits, kDefaultWaits));
+  if (command_line.Has("waits")) question.waits = waits;
   PS_ASSIGN_OR_RETURN(const Output output,
                       Output::Open(command_line, PlainFormats(), InputsOf(workload, {contender})));
 
   const Job job{&workload, &contender, workload.seed};
   PS_ASSIGN_OR_RETURN(const RunResult result, RunAlone(job, command_line));
-  PS_ASSIGN_OR_RETURN(const WatchedRun run,
-                      Watch(job, result, 1, command_line, {task, static_cast<size_t>(waits)}));
+  PS_ASSIGN_OR_RETURN(const Explanation explanation,
+                      ExplainWaits(job, result, names, waits, command_line));
+  PS_ASSIGN_OR_RETURN(const WatchedRun run, Watch(job, result, 1, command_line, question));
   WarnOf({&result, 1}, output.format());
   PS_RETURN_IF_ERROR(
       WriteHtml(command_line, [&](const std::string& command) { return RunHtml(run, command); }));
-  const Explanation explanation = run.explanation.value_or(Explanation());
   std::string text;
   switch (output.format()) {
     case Format::kJson: text = ExplanationJson(explanation, result); break;
