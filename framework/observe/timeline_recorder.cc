@@ -13,7 +13,7 @@ using Stretch = Timeline::Stretch;
 constexpr int64_t kMaxSlots = 1000;
 constexpr size_t kMaxFollowed = 400;
 constexpr size_t kMaxCpuLanes = 64;
-constexpr size_t kMaxChangesOnPage = 300'000;
+constexpr size_t kMaxChangesOnPage = 250'000;
 constexpr size_t kMaxStretches = 10;
 constexpr size_t kReasonBytesPerChange = 2;
 

@@ -92,7 +92,8 @@ std::string CpuWaitsText(const Explanation& explanation) {
   std::string text = absl::StrCat(explanation.task, " waited ", FormatRoughly(cpu.length),
                                   " for a CPU, ", PartOf(cpu.length, explanation.life),
                                   " of its life, in ", Counted(cpu.count, "wait"), ".");
-  if (cpu.count > 1) absl::StrAppend(&text, " The longest was ", LongestText(explanation), ".");
+  if (cpu.count > 1)
+    absl::StrAppend(&text, " Its longest wait was ", LongestText(explanation), ".");
   if (!ended) {
     absl::StrAppend(&text, " It was still waiting at the end, so its last wait was ",
                     LengthText(explanation.unfinished_wait, false), ".");

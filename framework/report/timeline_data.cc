@@ -52,10 +52,10 @@ std::set<std::string> TasksToShow(std::span<const WatchedRun> runs, size_t most)
   for (const WatchedRun& run : runs) {
     if (run.explanation) shown.insert(run.explanation->task);
   }
-  for (const WatchedRun& run : runs) {
-    if (!run.explanation) continue;
-    for (const Wait& wait : run.explanation->worst) {
-      if (shown.size() < most) shown.insert(wait.task);
+  for (size_t rank = 0; rank < most; ++rank) {
+    for (const WatchedRun& run : runs) {
+      if (run.explanation && rank < run.explanation->worst.size() && shown.size() < most)
+        shown.insert(run.explanation->worst[rank].task);
     }
   }
   for (size_t i = 0; i < order.size() && shown.size() < most; ++i) shown.insert(order[i].first);

@@ -21,7 +21,7 @@ after(async () => {
 async function withReport(words, visit, colorScheme = "light") {
   execFileSync(`${build}plugsched`, [...words, "--html", "report.html"], { cwd: folder, stdio: "ignore" });
   assert.ok(statSync(`${folder}/report.html`).size < 10e6);
-  const page = await browser.newPage({ viewport: { width: 1280, height: 1000 }, colorScheme });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, colorScheme });
   const faults = [];
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.message));
@@ -48,27 +48,111 @@ test("the timeline can be read, zoomed and panned, and names stay text", () => w
   // They take turns of 10 ms.
   assert.ok((await pointAt(page, 0.125, 8)).endsWith(`CPU 0 runs ${NAMES[0]}`));
   assert.ok((await pointAt(page, 0.375, 8)).endsWith(`CPU 0 runs ${NAMES[1]}`));
-  assert.match(await pointAt(page, 0.375, 33), /waits 10 ms for a CPU/);
+  assert.match(await pointAt(page, 0.375, 33), /waited 10.0ms after its preemption/);
   assert.equal(await page.locator("img").count(), 0);
   assert.equal(await page.textContent("code"), "plugsched run two.toml cpusched=round_robin --html report.html");
 
   await page.getByText("Zoom in").click();
-  assert.equal(await page.textContent("#range"), "10.0 ms to 30.0 ms");
+  assert.equal(await page.textContent("#range"), "10.0ms to 30.0ms");
   await pointAt(page, 0.25, 8);
   await page.mouse.down();
   await pointAt(page, 0.95, 8);
   await page.mouse.up();
-  assert.equal(await page.textContent("#range"), "0 to 20.0 ms");
+  assert.equal(await page.textContent("#range"), "0 to 20.0ms");
+
+  // The tooltip follows a sideways scroll from the first task's turn into the second's.
+  assert.ok((await pointAt(page, 0.25, 8)).endsWith(NAMES[0]));
+  await page.mouse.wheel(500, 0);
+  await page.waitForFunction((name) => document.getElementById("tip").textContent.endsWith(name), NAMES[1]);
+
+  // The wheel scrolls the page, and zooms only with Ctrl.
+  const [range, top] = [await page.textContent("#range"), await page.evaluate(() => scrollY)];
+  await page.mouse.wheel(0, -100);
+  await page.waitForFunction((before) => scrollY <= before - 100, top);
+  assert.equal(await page.textContent("#range"), range);
+  await pointAt(page, 0.5, 8);
+  await page.keyboard.down("Control");
   await page.mouse.wheel(0, -300);
-  await page.waitForFunction(() => !document.getElementById("range").textContent.startsWith("0 "));
+  await page.waitForFunction((before) => document.getElementById("range").textContent !== before, range);
 }));
 
-test("both themes are drawn", () => withReport(["compare", "nine-on-eight", "cpusched=4bsd,ule"], async (page) => {
+test("the worst waits are listed, and the keyboard can read any wait", () => {
+  // The tasks take turns of 10 ms, and the list has room for only the first five of b's equal waits.
+  writeFileSync(`${folder}/turns.toml`, `duration = "195ms"
+    task = [{ name = "a", do = ["run forever"] }, { name = "b", do = ["run forever"] }]`);
+  return withReport(["explain", `${folder}/turns.toml`, "cpusched=round_robin", "--task", "b"], async (page) => {
+    assert.equal(await page.textContent("h1"), "turns.toml");
+    assert.equal(await page.textContent("#verdict"), "Under round_robin, b waited 100ms for a CPU in all, and its longest wait was 10.0ms.");
+    await page.getByRole("button", { name: "Zoom", exact: true }).nth(1).click();
+    assert.equal(await page.textContent("#range"), "15.0ms to 35.0ms");
+    assert.match(await page.textContent("#tip"), /From 20ms, b waited 10.0ms.*CPU 0 ran a at PR 20 for 10.0ms/s);
+
+    await page.keyboard.press("ArrowUp");
+    assert.match(await page.textContent("#tip"), /a at PR 20 runs on CPU 0 for 10.0ms/);
+    for (let step = 0; step < 30; ++step) await page.keyboard.press("ArrowRight");
+    assert.match(await page.textContent("#tip"), /waits 10.0ms for a CPU.*CPU 0 runs b for 10.0ms.*What round_robin said about a/s);
+    await page.keyboard.press("Escape");
+    assert.ok(await page.locator("#tip").isHidden());
+
+    await page.getByText("Whole run", { exact: true }).click();
+    assert.match(await pointAt(page, 0.99, 33), /a at PR 20 waits at least 5.00ms/);
+  });
+});
+
+test("a lane shows a switch as waiting", () => {
+  writeFileSync(`${folder}/switch.toml`, `machine.switch_cost = "1ms"\ntask = [{ name = "a", do = ["run 3ms"] }]`);
+  return withReport(["run", "switch.toml"], async (page) => {
+    assert.match(await pointAt(page, 0.125, 33), /waited 1.00ms.*cost of switching/s);
+    assert.match(await pointAt(page, 0.5, 33), /runs on CPU 0 for 3.00ms/);
+  });
+});
+
+test("a comparison opens with its table, and is the same on both sides of an exact stretch's edge", () =>
+  withReport(["compare", "desktop", "--seeds", "1"], async (page) => {
+    assert.ok((await page.locator("table").first().boundingBox()).y < 400);
+    await page.getByRole("link", { name: "Worst waits" }).click();
+    assert.ok((await page.locator("#waits").boundingBox()).y < 50);
+    assert.doesNotMatch((await page.locator("#waits td:first-child").allTextContents()).join(), /hog/);
+
+    const facts = await page.evaluate(() => {
+      const { runs } = JSON.parse(document.getElementById("data").textContent);
+      const faults = { inexactWaits: 0, wholeAtEdges: 0, otherPriorities: 0 };
+      let slots = 0;
+      for (const run of runs) {
+        const lanes = new Lanes(run);
+        faults.inexactWaits += run.waits.filter(({ start, length }) => !lanes.stretchOf({ from: start, until: start + length })).length;
+        for (const stretch of lanes.stretches) {
+          for (const lane of run.tasks) {
+            faults.wholeAtEdges += Number(stretch.intervalAt(lane.task, stretch.until).isWhole && stretch.until < run.elapsed);
+            for (let slot = Math.ceil(stretch.from / run.slot); (slot + 1) * run.slot < stretch.until; ++slot, ++slots) {
+              const exact = stretch.priorityIn(lane.task, { from: slot * run.slot, until: (slot + 1) * run.slot });
+              faults.otherPriorities += Number(!Object.is(exact, lane.run[slot] + lane.wait[slot] > 0 ? lane.priority[slot] : NaN));
+            }
+          }
+        }
+      }
+      return { faults, slots };
+    });
+    assert.ok(facts.slots > 1000);
+    assert.deepEqual(facts.faults, { inexactWaits: 0, wholeAtEdges: 0, otherPriorities: 0 });
+
+    await page.setViewportSize({ width: 600, height: 800 });
+    const figures = page.locator(".scroll", { hasText: "whole run" }).first();
+    await figures.evaluate((frame) => { frame.scrollLeft = 300; });
+    assert.equal(await figures.evaluate((frame) => frame.scrollLeft), 300);
+    assert.ok(Math.abs((await figures.locator("td").first().boundingBox()).x - (await figures.boundingBox()).x) < 2);
+    assert.equal(await page.evaluate(() => table([["", ""], ["row", "9ms!"]]).querySelector(".worst").textContent), "9ms!");
+    assert.equal(await page.evaluate(() => new Set(Array.from({ length: 40 }, (_, task) => colourOf(`task ${task}`))).size), 40);
+  }));
+
+test("both themes are drawn, and the choice is kept", () => withReport(["compare", "nine-on-eight", "cpusched=4bsd,ule"], async (page) => {
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   assert.match(await page.textContent("#verdict"), /4bsd finishes first/);
   assert.equal(await page.getByText("Published against simulated").count(), 1);
   assert.notEqual(await paper(), "rgb(255, 255, 255)");
   await page.click("#theme");
+  assert.equal(await paper(), "rgb(255, 255, 255)");
+  await page.reload();
   assert.equal(await paper(), "rgb(255, 255, 255)");
 }, "dark"));
 
@@ -88,10 +172,29 @@ test("a square of the matrix opens", () => withReport(["matrix", "nice-ladder", 
   assert.match(await page.locator("dialog[open]").textContent(), /under ule, seed 2.*plugsched matrix .*--seed 2/);
   await page.getByText("Close", { exact: true }).click();
   assert.equal(await page.locator("dialog[open]").count(), 0);
+  await page.getByTitle("nice-ladder under ule").click();
+  await page.locator("dialog[open]").click({ position: { x: 4, y: 4 } });
+  assert.equal(await page.locator("dialog[open]").count(), 1);
+  await page.mouse.click(5, 5);
+  assert.equal(await page.locator("dialog[open]").count(), 0);
 }));
 
 test("a sweep is plotted against its tunable", () => withReport(["sweep", "two.toml", "cpusched=round_robin", "round_robin.slice=5,10,20"], async (page) => {
   await page.getByLabel("Figure").selectOption("switches");
   const plotted = await page.evaluate(() => Object.values(globalThis.Chart.instances)[0].data.datasets[0].data);
   assert.deepEqual(plotted, [8, 4, 2]);
+  assert.doesNotMatch(await page.textContent("#sweep"), /band/);
 }));
+
+test("each figure of a sweep is offered once, has something to draw, and has a valid axis", () =>
+  withReport(["sweep", "desktop", "cpusched=ingosched,4bsd", "--cpus", "2,3", "--duration", "4s", "--seeds", "4", "--goal", "latency_p99"], async (page) => {
+    const labels = await page.getByLabel("Figure").locator("option").allTextContents();
+    assert.equal(new Set(labels).size, labels.length);
+    assert.ok(labels.includes("switches") && !labels.includes("finish"));
+    for (const label of labels) {
+      await page.getByLabel("Figure").selectOption(label);
+      const ticks = await page.evaluate(() => Object.values(globalThis.Chart.instances)[0].scales.y.ticks.map((tick) => tick.label));
+      assert.equal(new Set(ticks).size, ticks.length, label);
+      for (const tick of ticks) assert.match(tick, /^[\d.,]+(ns|us|ms|s|%)?$/, label);
+    }
+  }));

@@ -42,6 +42,56 @@ TEST_CASE_FIXTURE(Views, "explain names who ran instead, and gives the plugin's 
   CHECK(Refusal("plugsched explain turns.toml --task hgo") == Has{"did you mean \"hog\"?"});
 }
 
+TEST_CASE_FIXTURE(Views, "explain counts the cost of a switch as waiting") {
+  // A switch of 1 ms begins at 0, at 11 ms, and then every 12 ms until 995 ms.
+  Write("switch.toml", R"(duration = "1s"
+    machine.switch_cost = "1ms"
+    task = [{ name = "a", repeat = "forever", do = ["sleep 10ms", "run 1ms"] }])");
+  const std::string text = Output("plugsched explain switch.toml | tr '\n' ' '");
+  CHECK(text == Has{"a waited 84.0ms for a CPU, 8.4% of its life, in 84 waits."});
+  CHECK(text == Has{"Its longest wait was 1.00ms."});
+  CHECK(text == Has{"From 11ms, a waited 1.00ms after its wake-up"});
+  CHECK(text == Has{"All of the waiting time was the cost of switching to a."});
+}
+
+TEST_CASE_FIXTURE(Views, "a wait goes on if the switch to its task is cut short") {
+  // The switch to `a` is cut short at 1 ms. Then `boss` takes 2 ms to arrive and 5 ms to run, and
+  // the second switch to `a` takes 2 ms.
+  Write("cut.toml", R"(machine.switch_cost = "2ms"
+    task = [{ name = "a", do = ["run 1ms"] },
+            { name = "boss", start = "1ms", policy = "fifo 9", do = ["run 5ms"] }])");
+  const std::string text = Output("plugsched explain cut.toml --task a | tr '\n' ' '");
+  CHECK(text == Has{"From 0s, a waited 10.0ms after its start"});
+  CHECK(text == Has{"CPU 0 ran boss at PR -10 for 7.00ms."});
+  CHECK(text == Has{"3.00ms of the waiting time was the cost of switching to a."});
+}
+
+TEST_CASE_FIXTURE(Views, "a wait that the run's end cuts off is a lower bound") {
+  CHECK(Output("plugsched explain turns.toml cpusched=round_robin --task hog.0") ==
+        Has{"From 40ms, hog.0 waited at least 20.0ms"});
+}
+
+TEST_CASE_FIXTURE(Views, "a page is about the task asked for, or else the headline's task") {
+  Write("about.toml", R"(duration = "40ms"
+    headline = "share of calm"
+    task = [{ name = "hog", count = 2, do = ["run forever"] },
+            { name = "calm", policy = "fifo 1", start = "1ms", do = ["run 1ms"] },
+            { name = "late", start = "1s", do = ["run 1ms"] }])");
+  const auto page = [&](const std::string& words) {
+    Output("plugsched " + words + " cpusched=round_robin --html page.html");
+    return Read("page.html");
+  };
+  const std::string calm = R"("verdict":"Under round_robin, calm never waited for a CPU.")";
+  CHECK(page("run about.toml") == Has{calm});
+  CHECK(page("explain about.toml") == Has{calm});
+  CHECK(page("explain about.toml --task hog.1") ==
+        Has{R"("verdict":"Under round_robin, hog.1 waited)"});
+  CHECK(page("explain about.toml --task late") ==
+        Has{R"("verdict":"Under round_robin, late did not start)"});
+  CHECK(page("compare about.toml") == Has{R"("subject":"calm")"});
+  CHECK(page("compare about.toml --goal longest_wait:hog.0") == Has{R"("subject":"hog.0")"});
+}
+
 TEST_CASE_FIXTURE(Views, "explain names a lock's holder, and an idle CPU") {
   Write("lock.toml", R"(task = [{ name = "low", do = ["lock m", "run 3ms", "unlock m"] },
     { name = "high", start = "1ms", policy = "fifo 9", do = ["lock m"] },

@@ -1,7 +1,7 @@
 // Puts the page together: the verdict and its table, links to the rest, and then the rest.
 
-// If the first table has more rows than this, it would hide the links and findings, so they go above it.
-const MAX_ROWS_ABOVE_LINKS = 30;
+// If the first table has more rows than this, it would push the links off the screen, so they go above it.
+const MAX_ROWS_ABOVE_LINKS = 20;
 const THEME_KEY = "plugsched-theme";
 
 /**
@@ -13,6 +13,7 @@ function sectionsOf(page, timeline) {
   if (page.schedulers && page.cells) sections.unshift(matrixSection(page.schedulers, page.cells));
   // A sweep without a goal has no ranking, so its chart comes first.
   if (page.sweep) sections.splice(page.sweep.figures[0]?.isGoal ? 1 : 0, 0, sweepSection(page.sweep));
+  if (page.findings.length > 0) sections.splice(1, 0, Object.assign(section("Findings", list(page.findings)), { id: "findings" }));
   if (page.case) {
     sections.push(section("Published against simulated", note(`${page.case.title}. ${page.case.source}`),
       element("div", { className: "charts" }, ...page.case.figures.map(figurePanel))));
@@ -45,9 +46,15 @@ function contents(sections, timeline) {
   return nav;
 }
 
-/** A tall table's scroll bar is out of sight, so a table that is too wide says so at its top. */
-function markWideTables() {
-  for (const frame of document.querySelectorAll(".scroll")) frame.classList.toggle("wide", frame.scrollWidth > frame.clientWidth + 1);
+/**
+ * Sets a table that is too wide in smaller type. If it is still too wide, it says so at its top,
+ * because a tall table's scroll bar is out of sight.
+ */
+function fitTables() {
+  for (const frame of document.querySelectorAll(".scroll")) {
+    frame.classList.remove("tight", "wide");
+    for (const remedy of ["tight", "wide"]) frame.classList.toggle(remedy, frame.scrollWidth > frame.clientWidth + 1);
+  }
 }
 
 /** Lets a click on the backdrop close a dialog. A selection that is dragged out of the dialog does not close it. */
@@ -95,19 +102,18 @@ function main() {
     timeline?.layOut();
   }
 
-  const sections = sectionsOf(page, timeline);
-  const opening = sections.splice(0, sections[0]?.querySelectorAll("tr").length > MAX_ROWS_ABOVE_LINKS ? 0 : 1);
+  const [first, ...rest] = sectionsOf(page, timeline);
+  const links = contents(rest, timeline);
+  const opening = first?.querySelectorAll("tr").length > MAX_ROWS_ABOVE_LINKS ? [links, first] : [first ?? "", links];
   document.title = `${page.title} - plugsched`;
   document.getElementById("report")?.append(
     element("header", {}, element("h1", {}, page.title), toggle),
     element("p", { id: "verdict", hidden: page.verdict === "" }, page.verdict), note(page.details),
-    ...opening, contents(sections, timeline),
-    element("section", { id: "findings", hidden: page.findings.length === 0 }, element("h3", {}, "Findings"), list(page.findings)),
-    element("code", {}, page.command), ...sections);
+    ...opening, element("code", {}, page.command), ...rest);
   preference.onchange = () => setTheme(storedTheme());
   setTheme(storedTheme());
-  markWideTables();
-  addEventListener("resize", markWideTables);
+  fitTables();
+  addEventListener("resize", fitTables);
   closeDialogsFromOutside();
 }
 

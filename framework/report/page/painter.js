@@ -39,6 +39,15 @@ function freshContext(canvas, height) {
 }
 
 /**
+ * @param {View} column
+ * @param {Wait} wait
+ */
+function isDuring({ from, until }, { start, length }) {
+  const middle = (from + until) / 2;
+  return middle >= start && middle < start + length;
+}
+
+/**
  * One horizontal strip of the canvas: a lane, the priority graph or the run-queue graph.
  * @typedef {object} Band
  * @property {string} label
@@ -70,6 +79,11 @@ class Painter {
 
   isSummarised() {
     return this.run.elapsed > 0 && !this.lanes.stretchOf({ from: 0, until: this.run.elapsed });
+  }
+
+  /** @param {Wait} wait */
+  laneOf(wait) {
+    return this.bands.find(({ task }) => task === wait.task);
   }
 
   /** @param {Set<string>} shown the kinds of band */
@@ -118,11 +132,14 @@ class Painter {
     }
   }
 
-  /** @param {View[]} columns */
+  /**
+   * Outlines the marked wait on its task's lane, or across all the bands if that lane is not shown.
+   * @param {View[]} columns
+   */
   paintMark(columns) {
     const wait = this.marked;
-    const band = this.bands.find(({ task }) => task === wait?.task);
-    if (!wait || !band) return;
+    if (!wait) return;
+    const band = this.laneOf(wait) ?? { top: 1, height: this.height - GAP };
     const inside = columns.map(({ from, until }) => until > wait.start && from < wait.start + wait.length);
     const [first, last] = [inside.indexOf(true), inside.lastIndexOf(true)];
     if (first < 0) return;
@@ -140,7 +157,9 @@ class Painter {
     if (!band || column.from >= this.run.elapsed) return "";
     const when = this.lanes.stretchOf(column) ? timeText(column.from, column.until - column.from)
       : `${timeText(column.from, this.run.slot)}, summarised over ${timeText(this.run.slot)}`;
-    return `${this.run.name} at ${when}\n${band.describe(column)}`;
+    const { marked } = this;
+    const more = marked && !this.laneOf(marked) && isDuring(column, marked) ? marked.sentences : [];
+    return [`${this.run.name} at ${when}`, band.describe(column), ...more].join("\n");
   }
 
   /**
@@ -264,7 +283,7 @@ class Painter {
     const { lanes } = this;
     const name = lanes.nameOf(lane.task);
     const middle = (column.from + column.until) / 2;
-    const listed = this.run.waits.find(({ task, start, length }) => task === name && middle >= start && middle < start + length);
+    const listed = this.run.waits.find((wait) => wait.task === name && isDuring(column, wait));
     if (listed) return listed.sentences.join("\n");
     const { run, wait, partner } = lanes.ofTask(lane, column);
     const priority = lanes.priorityOf(lane, column);
@@ -304,7 +323,7 @@ class Painter {
   priorityBand() {
     const { lanes, ranked } = this;
     return {
-      label: "PR (lower runs first)",
+      label: "PR (low first)",
       height: Math.max(GRAPH_HEIGHT, 14 * ranked.length + 18),
       paint: (band, columns) => {
         const lines = ranked.map((lane) => columns.map((column) => lanes.priorityOf(lane, column)));
