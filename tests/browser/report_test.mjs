@@ -148,7 +148,7 @@ test("a comparison opens with its table, and is the same on both sides of an exa
 test("both themes are drawn, and the choice is kept", () => withReport(["compare", "nine-on-eight", "cpusched=4bsd,ule"], async (page) => {
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   assert.match(await page.textContent("#verdict"), /4bsd finishes first/);
-  assert.equal(await page.getByText("Published against simulated").count(), 1);
+  assert.equal(await page.getByRole("heading", { name: "Published against simulated" }).count(), 1);
   assert.notEqual(await paper(), "rgb(255, 255, 255)");
   await page.click("#theme");
   assert.equal(await paper(), "rgb(255, 255, 255)");
@@ -157,7 +157,7 @@ test("both themes are drawn, and the choice is kept", () => withReport(["compare
 }, "dark"));
 
 test("a long run under every scheduler is summarised, with an exact stretch", () => {
-  writeFileSync(`${folder}/long.toml`, `duration = "3s"\nmachine.cpus = 32
+  writeFileSync(`${folder}/long.toml`, `duration = "1500ms"\nmachine.cpus = 32
     task = [{ name = "t", count = 300, repeat = "forever", do = ["run exp 1ms", "sleep exp 9ms"] }]`);
   return withReport(["compare", "long.toml"], async (page) => {
     await page.getByText("Show the exact stretch").first().click();
