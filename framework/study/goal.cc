@@ -43,8 +43,8 @@ Measurement MeasureForRanking(const RunResult& result, Metric metric, const Sele
 
 // Whether the user has asked for the opposite of the usual direction.
 bool IsReversed(const Goal& goal) {
-  return goal.formula.text.empty() && goal.better != Better::kNeither &&
-         goal.better != DefaultDirection(InfoOf(goal.formula.terms.front().metric));
+  return !goal.is_headline() && goal.better != Better::kNeither &&
+         goal.better != DefaultDirection(InfoOf(goal.metric()));
 }
 
 }  // namespace
@@ -95,10 +95,9 @@ Goal Goal::Of(const Formula& formula, const Claims& claims) {
 }
 
 std::string Goal::Text() const {
-  if (!formula.text.empty()) return formula.text;
+  if (is_headline()) return formula.text;
   const char* direction = better == Better::kLower ? "min:" : "max:";
-  return absl::StrCat(IsReversed(*this) ? direction : "",
-                      std::string(InfoOf(formula.terms.front().metric).name),
+  return absl::StrCat(IsReversed(*this) ? direction : "", std::string(InfoOf(metric()).name),
                       Task().empty() ? "" : ":", Task());
 }
 
@@ -119,8 +118,7 @@ std::string Goal::Task() const {
 }
 
 absl::Status Goal::NoValue() const {
-  const Metric metric = formula.terms.front().metric;
-  const bool needs_end = metric == Metric::kFinish || metric == Metric::kFirstFinish;
+  const bool needs_end = metric() == Metric::kFinish || metric() == Metric::kFirstFinish;
   return BadInput("no run gives the goal ", Quoted(Text()), " a value: ",
                   needs_end ? "some task never ends; name one that does, as in finish:TASK"
                             : "the event that it measures never happens to those tasks");
@@ -140,7 +138,7 @@ Measurement Goal::In(const std::function<const RunResult&(const Quantity&)>& run
 }
 
 Measurement Goal::In(const RunResult& result, const Selection& selection) const {
-  return MeasureForRanking(result, formula.terms.front().metric, selection);
+  return MeasureForRanking(result, metric(), selection);
 }
 
 Measurement Goal::In(const RunResult& result) const {

@@ -29,7 +29,9 @@ struct Goal {
   std::string Text() const;
   std::string Label() const;
 
+  Metric metric() const { return formula.terms.front().metric; }  // of a ratio, the numerator's
   Unit unit() const { return formula.unit(); }
+  bool is_headline() const { return !formula.text.empty(); }
 
   // The first task or group that the goal is about. It is empty for the whole run.
   std::string Task() const;

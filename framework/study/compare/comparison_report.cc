@@ -32,7 +32,7 @@ Row MetricRow(const std::string& label, const ComparedMetric& metric, bool with_
 }
 
 std::string LabelOf(const ComparedMetric& metric) {
-  return std::string(InfoOf(metric.goal.formula.terms.front().metric).label);
+  return std::string(InfoOf(metric.goal.metric()).label);
 }
 
 std::string TitleOf(const ComparedTasks& section) {
@@ -85,7 +85,7 @@ std::string Findings(const Comparison& comparison, size_t width) {
 }
 
 void WriteMetric(JsonWriter& json, const Comparison& comparison, const ComparedMetric& metric) {
-  json.Field("metric", InfoOf(metric.goal.formula.terms.front().metric).name);
+  json.Field("metric", InfoOf(metric.goal.metric()).name);
   json.Field("within_spread", metric.could_be_chance);
   json.Key("schedulers").Object([&] {
     for (size_t i = 0; i < metric.values.size(); ++i) {

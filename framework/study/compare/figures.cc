@@ -169,7 +169,7 @@ std::optional<Noticeable> NoticeableIn(Metric metric) {
 // first, and among real differences the length of the whole run does. Then comes the size of the
 // gap.
 std::optional<std::tuple<bool, bool, double>> InterestOf(const Ranking& ranking) {
-  const Metric metric = ranking.goal.formula.terms.front().metric;
+  const Metric metric = ranking.goal.metric();
   const std::optional<Noticeable> noticeable = NoticeableIn(metric);
   if (!noticeable) return std::nullopt;
   const bool is_real = ranking.HasRealDifference();
@@ -194,8 +194,7 @@ class FigureChoice {
     const auto interest = InterestOf(ranking);
     // A group's figure replaces an equal figure of the whole run, since it says whom that is about.
     const bool is_narrower =
-        chosen_ && chosen_->goal.Task().empty() &&
-        chosen_->goal.formula.terms.front().metric == ranking.goal.formula.terms.front().metric;
+        chosen_ && chosen_->goal.Task().empty() && chosen_->goal.metric() == ranking.goal.metric();
     if (!interest || interest < interest_ || (interest == interest_ && !is_narrower)) return;
     interest_ = interest;
     chosen_ = std::move(ranking);

@@ -77,8 +77,10 @@ absl::Status WriteViews(const Workload& workload, const std::vector<Contender>& 
                         Comparison& comparison) {
   if (!command_line.Has("html") && !command_line.Has("trace")) return absl::OkStatus();
   Question question;
-  if (comparison.ranking && !comparison.ranking->goal.Task().empty() && command_line.Has("html"))
-    question.task = comparison.ranking->goal.Task();
+  // By default the page explains the headline's tasks.
+  if (const std::optional<Ranking>& ranking = comparison.ranking;
+      ranking && !ranking->goal.is_headline())
+    question.task = ranking->goal.Task();
   std::vector<WatchedRun> runs;
   for (size_t i = 0; i < contenders.size(); ++i) {
     absl::StatusOr<WatchedRun> run = Watch({&workload, &contenders[i]}, comparison.runs[i].front(),
