@@ -96,7 +96,8 @@ class ClaimsReader {
       for (const std::string& name : Words(absl::StrReplaceAll(entry.key, {{",", " "}}))) {
         const std::vector<std::string>& judged = expectation.schedulers;
         if (!judged.empty() && std::ranges::count(judged, name) == 0) {
-          return entry.Error("this check does not apply to the scheduler ", Quoted(name));
+          return entry.Error("this check does not apply to the scheduler ", Quoted(name),
+                             "; if it should, add that name to \"schedulers\"");
         }
         expectation.weaknesses[name] = entry.text;
       }

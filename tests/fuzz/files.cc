@@ -8,8 +8,10 @@
 #include "framework/report/workload_toml.h"
 #include "framework/study/codec.h"
 #include "framework/study/generate/edit.h"
+#include "framework/study/matrix/aim.h"
 #include "framework/study/matrix/baseline.h"
 #include "framework/study/matrix/baseline_reader.h"
+#include "framework/study/matrix/known_weaknesses.h"
 #include "framework/study/matrix/matrix.h"
 #include "framework/study/matrix/matrix_data.h"
 #include "framework/study/matrix/matrix_result.h"
@@ -24,7 +26,13 @@ namespace plugsched {
 namespace {
 
 void ReportCells(const std::vector<Cell>& cells, const std::vector<Cell>& baseline) {
-  const Matrix matrix{{"any"}, 1, cells, ChangesSince(baseline, cells)};
+  Matrix matrix{{"any"}, 1, cells};
+  for (Cell& cell : matrix.cells) SetAims({}, cell);
+  RequireSoundRefusal(CheckComparable(baseline, matrix));
+  const auto repeat = [&](const std::vector<FurtherRun>& runs) {
+    return std::vector<Cell>(runs.size(), cells.front());
+  };
+  matrix.changes = *ChangesSince(baseline, matrix, 0.1, repeat);
   const std::string text = MatrixText(matrix, true, 100) + MatrixMarkdown(matrix) +
                            MatrixJunit(matrix) + MatrixJson(matrix);
   Require(text.find('\x1b') == std::string::npos, "a matrix steers the terminal");
@@ -94,7 +102,25 @@ void FuzzResults(const std::string& bytes) {
   if (!cells.ok() || cells->empty()) return;
   Cell changed = cells->front();
   changed.readings = cells->back().readings;
+  changed.conditions = cells->back().conditions.value_or(Conditions());
+  changed.command = "plugsched matrix";
   ReportCells({changed}, *cells);
+}
+
+void FuzzKnownWeaknesses(const std::string& bytes) {
+  const absl::StatusOr<std::vector<KnownWeakness>> known =
+      ReadKnownWeaknesses(MemoryFile(bytes).path());
+  RequireSoundRefusal(known.status());
+  if (!known.ok() || known->empty()) return;
+  const KnownWeakness& first = known->front();
+  Cell cell{.workload = first.workload, .file = "desktop.toml", .label = first.scheduler};
+  cell.checks = {{{first.check}, Outcome::kFailed}};
+  const std::string advice = KnownWeaknessToml(cell, cell.checks.front());
+  Require(ParseToml(advice, "advice").ok(), "an advised table is not TOML");
+  ApplyKnownWeaknesses(KnownWeaknessesOf(cell.file, *known), cell);
+  Require(UnmatchedWeaknesses(*known, {{cell.label}, 1, {cell}}).size() <= known->size(),
+          "a known weakness has several warnings");
+  ReportCells({cell}, {});
 }
 
 void FuzzShard(const std::string& bytes) {

@@ -16,6 +16,7 @@ void FuzzWorkload(const std::string& bytes);  // TOML or rt-app
 void FuzzMachine(const std::string& bytes);
 void FuzzTrace(const std::string& bytes);
 void FuzzResults(const std::string& bytes);
+void FuzzKnownWeaknesses(const std::string& bytes);
 void FuzzShard(const std::string& bytes);
 void FuzzWords(const std::string& bytes);
 void FuzzCore(const std::string& bytes);

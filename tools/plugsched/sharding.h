@@ -21,6 +21,9 @@ absl::StatusOr<Shard> ShardFor(const CommandLine& command_line,
 
 absl::StatusOr<Exit> WriteShard(const Shard& shard, const CommandLine& command_line);
 
+// The options with which `matrix`, or the merge of its shards, compares it with a baseline.
+std::vector<Option> MatrixJudgingOptions();
+
 // These carry out `matrix` and `sweep`. merge passes them `joined`, which holds the results of all
 // the jobs.
 absl::StatusOr<Exit> PerformMatrix(const CommandLine& command_line, const Shard* joined);

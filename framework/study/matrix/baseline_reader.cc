@@ -28,9 +28,25 @@ absl::StatusOr<Reading> ReadReading(const Node& table) {
   PS_RETURN_IF_ERROR(GetNamed(table, "unit", reading.unit, kUnitNames));
   if (const Node* value = table.Find("value");
       value != nullptr && !value->Is(Node::Type::kNothing)) {
-    PS_ASSIGN_OR_RETURN(reading.value, value->Number(-kLargest, kLargest));
+    PS_ASSIGN_OR_RETURN(reading.measured.value, value->Number(-kLargest, kLargest));
   }
+  PS_RETURN_IF_ERROR(table.Get("at_least", reading.measured.at_least));
+  PS_RETURN_IF_ERROR(GetNamed(table, "flaw", reading.measured.flaw, kFlawKeys));
   return reading;
+}
+
+absl::StatusOr<Conditions> ReadConditions(const Node& table) {
+  PS_RETURN_IF_ERROR(table.CheckIsTable());
+  Conditions conditions;
+  if (const Node* duration = table.Find("duration_ns");
+      duration != nullptr && !duration->Is(Node::Type::kNothing)) {
+    PS_ASSIGN_OR_RETURN(const int64_t count, duration->Integer(0, kNever.count()));
+    conditions.duration = Duration(count);
+  }
+  PS_RETURN_IF_ERROR(table.Get("cpus", conditions.cpus, 1, kMaxCpus));
+  PS_RETURN_IF_ERROR(table.Get("hz", conditions.hz, 1, std::numeric_limits<int>::max()));
+  PS_RETURN_IF_ERROR(table.Get("machine", conditions.machine));
+  return conditions;
 }
 
 absl::StatusOr<Cell> ReadCell(const Node& table) {
@@ -42,6 +58,10 @@ absl::StatusOr<Cell> ReadCell(const Node& table) {
   PS_RETURN_IF_ERROR(table.Get("file", cell.file));
   PS_RETURN_IF_ERROR(table.Get("machine", cell.machine));
   PS_RETURN_IF_ERROR(table.Get("scheduler", cell.scheduler));
+  cell.label = cell.scheduler;
+  PS_RETURN_IF_ERROR(table.Get("label", cell.label));
+  PS_RETURN_IF_ERROR(table.Get("command", cell.command));
+  PS_RETURN_IF_ERROR(table.GetWith("conditions", cell.conditions, ReadConditions));
   PS_RETURN_IF_ERROR(table.Get("seed", cell.seed, 0, std::numeric_limits<int64_t>::max()));
   PS_RETURN_IF_ERROR(GetNamed(table, "outcome", cell.outcome, kOutcomeNames));
   PS_ASSIGN_OR_RETURN(const std::span<const Node> readings, table.Tables("readings"));
@@ -51,6 +71,7 @@ absl::StatusOr<Cell> ReadCell(const Node& table) {
   PS_ASSIGN_OR_RETURN(const std::span<const Node> checks, table.Tables("checks"));
   for (const Node& check : checks) {
     PS_ASSIGN_OR_RETURN(cell.checks.emplace_back().reading, ReadReading(check));
+    PS_RETURN_IF_ERROR(GetNamed(check, "outcome", cell.checks.back().outcome, kOutcomeNames));
   }
   PS_ASSIGN_OR_RETURN(const std::span<const Node> findings, table.Tables("findings"));
   for (const Node& finding : findings) {

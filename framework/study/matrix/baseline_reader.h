@@ -9,8 +9,8 @@
 
 namespace plugsched {
 
-// Fills in only what two matrices are compared on: each cell's identity, outcome, readings, the
-// readings of its checks, and the kinds of its findings.
+// Fills in only what two matrices are compared on: each cell's identity, command, conditions,
+// outcome, readings and checks, and the kinds of its findings.
 absl::StatusOr<std::vector<Cell>> ReadBaselineFile(const std::string& path);
 
 }  // namespace plugsched

@@ -15,7 +15,7 @@ std::string MatrixJson(const Matrix& matrix);
 std::string MatrixCsv(const Matrix& matrix);
 
 // Writes a suite for each workload and a test case for each cell. A known weakness counts as
-// skipped.
+// skipped. A regression fails the cases of all its seeds.
 std::string MatrixJunit(const Matrix& matrix);
 
 void WriteCell(JsonWriter& json, const Cell& cell);

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <span>
-#include <utility>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "framework/report/run_text.h"
 #include "framework/report/table.h"
+#include "framework/study/matrix/aim.h"
+#include "framework/study/matrix/baseline_text.h"
+#include "framework/study/matrix/known_weaknesses.h"
 
 namespace plugsched {
 namespace {
@@ -32,23 +34,28 @@ const OutcomeLabel& LabelOf(Outcome outcome) {
   return kOutcomeLabels[static_cast<size_t>(outcome)];
 }
 
-// The cells of one scheduler in one row, over the seeds.
-using Square = std::span<const Cell>;
+constexpr const char* kRegressionSymbol = "R";
 
-Outcome WorstOf(Square square) { return std::ranges::max(square, {}, &Cell::outcome).outcome; }
-
-std::string HeadlineOf(Square square) {
-  double total = 0;
-  for (const Cell& cell : square) {
-    const std::optional<double> value =
-        cell.readings.empty() ? std::nullopt : cell.readings.front().value;
-    if (!value) return "-";
-    total += *value;
-  }
-  return FormatValue(total / static_cast<double>(square.size()),
-                     square.front().readings.front().unit);
+// An unexpected outcome takes precedence over a regression.
+const char* SymbolOf(const Matrix& matrix, size_t first_cell) {
+  const Outcome worst = std::ranges::max(matrix.SquareAt(first_cell), {}, &Cell::outcome).outcome;
+  const bool regressed = !DescribeRegressions(matrix, ChangeOfCell(matrix, first_cell)).empty();
+  return regressed && !IsUnexpected(worst) ? kRegressionSymbol : LabelOf(worst).symbol;
 }
 
+std::string HeadlineText(Square square) {
+  const std::vector<Reading>& readings = square.front().readings;
+  if (readings.empty()) return "-";
+  return FormatMeasurement(MeanOverSeeds(HeadlinesOf(square)), readings.front().unit);
+}
+
+std::string FoundValue(const Reading& reading) {
+  const Measurement& measured = reading.measured;
+  const std::string value = measured.value ? FormatMeasurement(measured, reading.unit) : "no value";
+  return measured.flaw == Flaw::kNone ? value : absl::StrCat(value, " (", measured.reason, ")");
+}
+
+// `show` gets the index of a square's first cell.
 template <class Show>
 std::vector<Row> GridOf(const Matrix& matrix, bool name_headline, Show show) {
   std::vector<Row> rows;
@@ -59,8 +66,7 @@ std::vector<Row> GridOf(const Matrix& matrix, bool name_headline, Show show) {
     const auto read =
         std::ranges::find_if(cells, [](const Cell& cell) { return !cell.readings.empty(); });
     if (name_headline && read != cells.end()) row.front() += ": " + read->readings.front().name;
-    for (size_t at = 0; at < row_size; at += matrix.seeds)
-      row.push_back(show(cells.subspan(at, matrix.seeds)));
+    for (size_t at = 0; at < row_size; at += matrix.seeds) row.push_back(show(first + at));
   }
   return rows;
 }
@@ -79,7 +85,7 @@ std::string OutcomeGrid(const Matrix& matrix) {
     return text + std::string(width - WidthOf(text), ' ');
   };
   const std::vector<Row> rows =
-      GridOf(matrix, false, [](Square square) { return LabelOf(WorstOf(square)).symbol; });
+      GridOf(matrix, false, [&](size_t first) { return SymbolOf(matrix, first); });
   size_t label_width = 0;
   for (const Row& row : rows)
     label_width = std::max(label_width, WidthOf(Printable(row.front())) + 2);
@@ -87,7 +93,7 @@ std::string OutcomeGrid(const Matrix& matrix) {
   std::string text;
   std::string steps(label_width, ' ');
   for (const std::string& scheduler : matrix.schedulers) {
-    absl::StrAppend(&text, steps, scheduler, "\n");
+    absl::StrAppend(&text, steps, Printable(scheduler), "\n");
     steps += padded("|", kColumnWidth);
   }
   for (const Row& row : rows) {
@@ -115,32 +121,69 @@ std::string UnexpectedResults(const Matrix& matrix, size_t width) {
   return text;
 }
 
-// Each Row holds a line, followed by the lines that are indented under it.
-std::vector<Row> ChangeLines(const std::vector<CellChange>& changes, size_t cells) {
-  std::vector<Row> lines;
-  for (const CellChange& change : changes) {
-    if (change.kind != CellChange::Kind::kChanged) continue;
-    Row& row = lines.emplace_back(Row{change.cell});
-    row.insert(row.end(), change.differences.begin(), change.differences.end());
-    if (change.slight <= 1) continue;
-    row.resize(row.size() - change.slight);
-    row.push_back(absl::StrCat(change.slight, " figures moved by under 1%"));
+std::string GateResults(const Matrix& matrix, size_t width) {
+  std::string text;
+  if (!matrix.changes) return text;
+  for (const SquareChange& change : matrix.changes->squares) {
+    const std::vector<std::string> regressions = DescribeRegressions(matrix, &change);
+    const std::vector<std::string> doubts = DescribeDoubts(matrix, &change);
+    if (regressions.empty() && doubts.empty()) continue;
+    absl::StrAppend(&text, "\n", regressions.empty() ? "?" : kRegressionSymbol, "  ",
+                    Printable(change.name), "\n");
+    for (const std::string& line : regressions) text += Wrapped("    ", line, width);
+    for (const std::string& line : doubts) text += Wrapped("    ", line, width);
+    if (!regressions.empty())
+      absl::StrAppend(&text, "    To repeat it: ", RegressionCommand(matrix, change), "\n");
   }
-  if (std::cmp_equal(std::ranges::count(changes, CellChange::Kind::kNew, &CellChange::kind),
-                     cells)) {
-    lines.push_back({"No cell is in both, so nothing was compared."});
+  return text;
+}
+
+// A matrix of one cell is usually a repeat of that cell, so it shows what the cell found.
+std::string LoneCellDetails(const Cell& cell, size_t width) {
+  if (cell.readings.empty()) return "";
+  const Reading& headline = cell.readings.front();
+  std::string text = "\n" + Wrapped("", headline.name + ": " + FoundValue(headline), width);
+  for (const Check& check : cell.checks) {
+    if (IsUnexpected(check.outcome)) continue;
+    const bool is_weak = check.outcome == Outcome::kKnownWeakness;
+    text += Wrapped(is_weak ? "w   " : "ok  ",
+                    absl::StrCat(check.reading.name, ": found ", FoundValue(check.reading),
+                                 is_weak ? "; known weakness: " + check.weakness : ""),
+                    width);
   }
-  if (lines.empty()) lines.push_back({"No cell that is in both has changed."});
-  for (const auto& [kind, words] :
-       {std::pair{CellChange::Kind::kNew, "Not in the baseline: "},
-        std::pair{CellChange::Kind::kNotRun, "Only in the baseline: "}}) {
-    const auto first = std::ranges::find(changes, kind, &CellChange::kind);
-    if (first == changes.end()) continue;
-    const auto more = std::ranges::count(changes, kind, &CellChange::kind) - 1;
-    lines.push_back(
-        {absl::StrCat(words, first->cell, more > 0 ? ", and " + Counted(more, "other cell") : "")});
+  return text;
+}
+
+// A user cannot add a known weakness to a shipped workload, so this shows what --known would need.
+std::string KnownWeaknessAdvice(const Matrix& matrix) {
+  constexpr size_t kMaxShown = 10;
+  std::set<std::string> shown;
+  std::string tables;
+  for (const Cell& cell : matrix.cells) {
+    for (const Check& check : cell.checks) {
+      if (!cell.shipped || check.outcome != Outcome::kFailed || check.reading.name == kRunEndsCheck)
+        continue;
+      const std::string table = KnownWeaknessToml(cell, check);
+      if (shown.insert(table).second && shown.size() <= kMaxShown) tables += "\n" + table;
+    }
   }
-  return lines;
+  if (tables.empty()) return "";
+  return absl::StrCat(
+      "\nTo accept a failure as a known weakness, put its table in a file for --known",
+      shown.size() > kMaxShown ? absl::StrCat(" (the first ", kMaxShown, ")") : "", ":\n", tables);
+}
+
+std::string GateMarkdown(const Matrix& matrix) {
+  if (!matrix.changes || !matrix.changes->limit) return "";
+  std::vector<Row> rows{{"cell", "what happened", "to repeat it"}};
+  for (const SquareChange& change : matrix.changes->squares) {
+    for (const std::string& line : DescribeRegressions(matrix, &change))
+      rows.push_back({change.name, line, RegressionCommand(matrix, change)});
+    for (const std::string& line : DescribeDoubts(matrix, &change))
+      rows.push_back({change.name, line, ""});
+  }
+  return absl::StrCat("\n## Regressions\n\n", MarkdownText(GateSummary(matrix)), "\n",
+                      rows.size() > 1 ? "\n" + MarkdownTable(rows, "<") : "");
 }
 
 // Schedulers that fail a check for the same reason share a row.
@@ -155,9 +198,9 @@ std::vector<Row> WeaknessRows(const Matrix& matrix) {
           rows.begin() + static_cast<ptrdiff_t>(first_of_workload), rows.end(),
           [&](const Row& row) { return row[1] == check.reading.name && row[3] == check.weakness; });
       if (same == rows.end()) {
-        rows.push_back({cell.RowName(), check.reading.name, cell.scheduler, check.weakness});
-      } else if (!(", " + (*same)[2]).ends_with(", " + cell.scheduler)) {
-        (*same)[2] += ", " + cell.scheduler;
+        rows.push_back({cell.RowName(), check.reading.name, cell.label, check.weakness});
+      } else if (!(", " + (*same)[2]).ends_with(", " + cell.label)) {
+        (*same)[2] += ", " + cell.label;
       }
     }
   }
@@ -171,54 +214,61 @@ std::vector<std::string> DescribeUnexpected(const Cell& cell) {
   std::vector<std::string> lines;
   for (const Check& check : cell.checks) {
     const std::string where = Origin{cell.file, check.line}.Prefix();
-    const std::string found =
-        check.reading.value ? FormatValue(check.reading.value, check.reading.unit) : "no value";
-    if (check.line == 0 && !cell.findings.empty()) {
+    const std::string found = FoundValue(check.reading);
+    if (check.reading.name == kRunEndsCheck && !cell.findings.empty()) {
       lines.push_back("the run was cut short: " + FindingText(cell.findings.front()));
     } else if (check.outcome == Outcome::kFailed) {
       lines.push_back(absl::StrCat(where, "expected ", check.reading.name, ", but found ", found));
     } else if (check.outcome == Outcome::kUnexpectedPass) {
-      lines.push_back(absl::StrCat(where, check.reading.name, " now holds, at ", found,
+      lines.push_back(absl::StrCat(check.known_at.file.empty() ? where : check.known_at.Prefix(),
+                                   check.reading.name, " now holds, at ", found,
                                    "; remove the known weakness: ", check.weakness));
     }
   }
   return lines;
 }
 
-std::string MatrixSummary(const Matrix& matrix) {
+std::string MatrixSummary(const Matrix& matrix, bool with_symbols) {
   std::vector<std::string> parts;
   for (const auto& [outcome, count] : CountOutcomes(matrix)) {
+    const auto& [symbol, words] = LabelOf(outcome);
     parts.push_back(
-        absl::StrCat(count, " ", LabelOf(outcome).words, " (", LabelOf(outcome).symbol, ")"));
+        absl::StrCat(count, " ", words, with_symbols ? absl::StrCat(" (", symbol, ")") : ""));
   }
   return absl::StrCat(Counted(std::ssize(matrix.cells), "cell"), ": ", absl::StrJoin(parts, ", "));
 }
 
 std::string MatrixText(const Matrix& matrix, bool with_values, size_t width) {
   std::string text = OutcomeGrid(matrix);
-  if (with_values)
-    text += "\n" + ColumnsWithin(width, Headed(matrix, GridOf(matrix, true, HeadlineOf)), "<>");
-  text += UnexpectedResults(matrix, width);
+  if (with_values) {
+    const auto headline = [&](size_t first) { return HeadlineText(matrix.SquareAt(first)); };
+    text += "\n" + ColumnsWithin(width, Headed(matrix, GridOf(matrix, true, headline)), "<>");
+  }
+  if (matrix.cells.size() == 1) text += LoneCellDetails(matrix.cells.front(), width);
+  text += UnexpectedResults(matrix, width) + KnownWeaknessAdvice(matrix);
   if (matrix.changes) {
     text += "\nSince the baseline\n";
-    for (const Row& lines : ChangeLines(*matrix.changes, matrix.cells.size())) {
+    for (const Row& lines : ChangeOutline(matrix)) {
       for (size_t i = 0; i < lines.size(); ++i)
         text += Wrapped(i == 0 ? "- " : "    ", lines[i], width);
     }
   }
   constexpr size_t kNarrowTerminal = 80;
-  return text + "\n" + Wrapped("", MatrixSummary(matrix), std::min(width, kNarrowTerminal));
+  const size_t narrow = std::min(width, kNarrowTerminal);
+  text += GateResults(matrix, width) + "\n" + Wrapped("", MatrixSummary(matrix, true), narrow);
+  const std::string gate = GateSummary(matrix);
+  return gate.empty() ? text : text + Wrapped("", gate, narrow);
 }
 
 std::string MatrixMarkdown(const Matrix& matrix) {
-  const std::vector<Row> grid = GridOf(matrix, true, [](Square square) {
-    const Outcome worst = WorstOf(square);
-    return worst == Outcome::kPassed || worst == Outcome::kUnchecked
-               ? HeadlineOf(square)
-               : absl::StrCat(HeadlineOf(square), " (", LabelOf(worst).symbol, ")");
+  const std::vector<Row> grid = GridOf(matrix, true, [&](size_t first) {
+    const std::string symbol = SymbolOf(matrix, first);
+    const bool is_plain =
+        symbol == LabelOf(Outcome::kPassed).symbol || symbol == LabelOf(Outcome::kUnchecked).symbol;
+    return HeadlineText(matrix.SquareAt(first)) + (is_plain ? "" : " (" + symbol + ")");
   });
-  std::string text =
-      absl::StrCat(MarkdownTable(Headed(matrix, grid), "<>"), "\n", MatrixSummary(matrix), ".\n");
+  std::string text = absl::StrCat(MarkdownTable(Headed(matrix, grid), "<>"), "\n",
+                                  MatrixSummary(matrix, true), ".\n", GateMarkdown(matrix));
   std::vector<Row> unexpected{{"cell", "what happened", "to repeat it"}};
   for (const Cell& cell : matrix.cells) {
     for (const std::string& line : DescribeUnexpected(cell))
@@ -230,7 +280,7 @@ std::string MatrixMarkdown(const Matrix& matrix) {
   }
   if (matrix.changes) {
     text += "\n## Since the baseline\n\n";
-    for (const Row& lines : ChangeLines(*matrix.changes, matrix.cells.size())) {
+    for (const Row& lines : ChangeOutline(matrix)) {
       for (size_t i = 0; i < lines.size(); ++i)
         absl::StrAppend(&text, i == 0 ? "- " : "  - ", MarkdownText(lines[i]), "\n");
     }

@@ -17,6 +17,6 @@ std::string MatrixMarkdown(const Matrix& matrix);
 std::vector<std::string> DescribeUnexpected(const Cell& cell);
 
 // Counts the outcomes, as in "260 cells: 231 passed (ok), 29 with a known weakness (w)".
-std::string MatrixSummary(const Matrix& matrix);
+std::string MatrixSummary(const Matrix& matrix, bool with_symbols);
 
 }  // namespace plugsched

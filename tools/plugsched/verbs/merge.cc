@@ -24,11 +24,16 @@ absl::StatusOr<Exit> MergeShards(const CommandLine& command_line) {
                       CommandLine::Parse(verb, {joined.command.begin() + 1, joined.command.end()}));
   if (study.StudyWords() != joined.command) return BadInput("the shards' command is damaged");
 
+  for (const Option& option : MatrixJudgingOptions()) {
+    if (is_sweep && command_line.Has(option.LongName()))
+      return BadInput(option.LongForm(), " is for a matrix, and these are the shards of a sweep");
+  }
+
   std::error_code ignored;
   // The working folder may change below, so paths are made absolute.
   for (const Option& option : MergeVerb().options) {
     const std::string value = command_line.Last(option.LongName()).value_or("-");
-    // Merging a matrix runs nothing, and each cell must show the command with which it was run.
+    // Each cell of a matrix must show the command with which it was run.
     if (value == "-" || (!is_sweep && option.affects == Affects::kRun)) continue;
     study = study.With(option.LongName(),
                        option.value == "FILE" ? fs::absolute(value, ignored).string() : value);
@@ -61,6 +66,7 @@ Verb MergeVerb() {
       .examples = {"1.jsonl 2.jsonl -o sweep.csv"},
       .options = Joined({{JobsOption(), NoWorkloadPluginsOption()},
                          IsolationFlags(),
+                         MatrixJudgingOptions(),
                          {HtmlOption()},
                          Output::Options(AllFormats())}),
       .run = MergeShards};
