@@ -55,7 +55,7 @@ std::string HowConditionsDiffer(const Conditions& baseline, const Conditions& no
         absl::StrCat(what, " differ (", before, " in the baseline, ", after, " now)"));
   };
   compare("the durations", DurationOrNone(baseline.duration), DurationOrNone(now.duration));
-  compare("the tick rates, --hz,", baseline.hz, now.hz);
+  compare("the values of --hz", baseline.hz, now.hz);
   if (baseline.machine != now.machine) {
     phrases.emplace_back("the machines differ");
   } else {

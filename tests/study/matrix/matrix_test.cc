@@ -69,7 +69,8 @@ TEST_CASE_FIXTURE(Suite, "JUnit and Markdown carry a failure, with text kept as 
   CHECK(Matrix("suite cpusched=4bsd -o out.xml").status == 1);
   CHECK(Read("out.xml") ==
         Has{R"(<testsuites name="plugsched" tests="2" failures="1" errors="0")"});
-  CHECK(Read("out.xml") == Has{"expected longest_wait &lt;= 20ms"});
+  CHECK(Read("out.xml") == Has{R"(message="suite/turns.toml:4: expected longest_wait &lt;= 20ms)"});
+  CHECK(Read("out.xml") == Has{R"(">suite/turns.toml:4: expected longest_wait &lt;= 20ms)"});
   CHECK(Matrix("suite cpusched=4bsd --format markdown").out ==
         Has{"expected longest_wait \\<= 20ms"});
 }
@@ -84,12 +85,86 @@ TEST_CASE_FIXTURE(Suite, "a baseline shows what changed, and only that") {
       Matrix("suite cpusched=round_robin,cfs round_robin.slice=25 --baseline suite/saved.json").out;
   CHECK(changed ==
         Has{"turns under round_robin, seed 1\n    passed -> failed\n    longest_wait: 10.0ms -> "
-            "25.0ms (+150%)"});
+            "25.0ms (+150%), worse"});
   CHECK(changed == Has{"Not in the baseline: pinned under cfs, seed 1, and 1 other cell"});
   CHECK_FALSE(changed == Has{"pinned under round_robin"});
   CHECK(Refusal("plugsched matrix suite --baseline suite/turns.toml") == Has{"this is not"});
   CHECK(Refusal("plugsched matrix suite --baseline suite/saved.json -o suite/saved.json") ==
         Has{"overwrite"});
+}
+
+TEST_CASE_FIXTURE(Suite, "a flawed measurement passes no upper bound, and says why") {
+  // The editor wakes at 1 s behind a real-time hog, and so has waited 2 s when the run ends.
+  const auto outcome_of = [&](const std::string& check) {
+    Write("starved.toml", R"(
+      duration = "3s"
+      task = [{ name = "editor", do = ["sleep 1s", "run 1ms"] },
+              { name = "hog", start = "500ms", policy = "fifo 1", do = ["run forever"] }]
+      expect = [{ check = ")" +
+                              check + "\" }]");
+    return Matrix("starved.toml cpusched=round_robin");
+  };
+  const CommandResult starved = outcome_of("latency_max of editor <= 5s");
+  CHECK(starved.status == 1);
+  CHECK(starved.out == Has{"but found \u22652.00s (round_robin starved"});
+  CHECK(outcome_of("finish of editor <= 5s").out == Has{"\u22653.00s (round_robin did not"});
+  CHECK(outcome_of("latency_max of editor >= 1s").status == 0);
+  CHECK(outcome_of("finish of editor >= 4s").status == 1);
+  CHECK(outcome_of("finish of hog >= 4s").status == 0);
+  CHECK(outcome_of("cpu_time of hog / finish of editor <= 1").status == 0);
+  CHECK(outcome_of("cpu_time of hog / finish of editor >= 0.5").status == 1);
+}
+
+TEST_CASE_FIXTURE(Suite, "start latency is read if tasks are forked") {
+  Write("forks.toml", R"(task = [{ name = "parent", do = ["fork child", "run 3ms"] },
+                                 { name = "child", count = 0, do = ["run 1ms"] }])");
+  CHECK(Matrix("forks.toml cpusched=round_robin --format csv").out ==
+        Has{"start_latency_max,ns,3000000,"});
+  CHECK_FALSE(Matrix("suite cpusched=round_robin --format csv").out == Has{"start_latency"});
+}
+
+TEST_CASE_FIXTURE(Suite, "a folder's compressed workloads run, and none is skipped in silence") {
+  Output(
+      "mkdir packed && gzip <suite/turns.toml >packed/a.toml.gz && cp packed/a.toml.gz "
+      "packed/b.gz");
+  // The content says how a file is compressed, so one compressor serves for every name.
+  Output("for end in xz zst bz2 lz4 zip; do cp packed/b.gz packed/$end.toml.$end; done");
+  Output("cp suite/turns.toml packed/old.toml.bak && ln -s ../suite packed/link");
+  Output("cp " SOURCE_DIR "/tests/stored/v1/recording.trace packed && echo notes >packed/README");
+  const CommandResult result = Matrix("packed cpusched=round_robin round_robin.slice=50");
+  CHECK(result.status == 1);
+  CHECK(result.out == Has{"\na    F\nb    F\n"});
+  CHECK(result.out == Has{"7 cells: 7 failed"});
+  for (const char* name : {"old.toml.bak", "link", "recording.trace"})
+    CHECK(result.err == Has{std::string(name) + " is skipped"});
+  CHECK_FALSE(result.err == Has{"README"});
+}
+
+TEST_CASE_FIXTURE(Suite, "known weaknesses may be kept in a file of their own") {
+  const auto with_entry = [&](const std::string& workload, const std::string& check,
+                              const std::string& scheduler, const std::string& words) {
+    Write("suite/known.toml", "\n[[known]]\nworkload = '" + workload + "'\ncheck = '" + check +
+                                  "'\nscheduler = '" + scheduler + "'\nwhy = 'long turns'");
+    return Matrix("suite cpusched=round_robin --known suite/known.toml " + words);
+  };
+  const std::string check = "longest_wait<=20ms";
+  const CommandResult weak = with_entry("turns", check, "round_robin", "round_robin.slice=50");
+  CHECK(weak.status == 0);
+  CHECK(weak.out == Has{"1 with a known weakness"});
+  CHECK(weak.err.empty());
+  const CommandResult gone = with_entry("turns.toml", check, "round_robin", "");
+  CHECK(gone.status == 1);
+  CHECK(gone.out == Has{"suite/known.toml:2: longest_wait <= 20ms now holds"});
+  CHECK(gone.out == Has{"--known suite/known.toml"});
+
+  const std::string nothing = "known.toml:2: this known weakness matches nothing: ";
+  CHECK(with_entry("turn", check, "round_robin", "").err == Has{nothing + "no workload \"turn\""});
+  CHECK(with_entry("turns", check, "mine", "").err == Has{nothing + "no scheduler \"mine\""});
+  CHECK(with_entry("turns", "longest_wait <= 30ms", "round_robin", "").err ==
+        Has{"did you mean \"longest_wait <= 20ms\""});
+  CHECK(with_entry("turns", "", "round_robin", "").err ==
+        Has{"known.toml:4: a known weakness needs"});
+  CHECK(Refusal("plugsched matrix suite --known suite/turns.toml") == Has{"suite/turns.toml:2: "});
 }
 
 TEST_CASE_FIXTURE(Suite, "a broken workload is bad input, not a failed cell") {
