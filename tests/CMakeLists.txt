@@ -78,6 +78,8 @@ set_tests_properties(corpus ${live_tests} PROPERTIES SKIP_REGULAR_EXPRESSION "SK
 set_tests_properties(${live_tests} PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME matrix COMMAND plugsched matrix configs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# Every shipped workload checks every scheduler.
+set_tests_properties(matrix PROPERTIES FAIL_REGULAR_EXPRESSION "[0-9] with nothing to check")
 
 # The slowest tests start first, so that no CPU waits for them at the end.
 set_tests_properties(tools study/hunt study/check matrix PROPERTIES COST 100)
