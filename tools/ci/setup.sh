@@ -22,7 +22,7 @@ build_needs=(
 
 sched_ext_needs=('libbpf-dev <bpf/libbpf.h>' 'clang-19 clang-19')
 # shellcheck disable=SC2034  # for the scripts that source this
-sanitizer_needs=('clang-19 clang-19' 'libclang-rt-19-dev <stddef.h>' 'llvm-19 llvm-symbolizer-19')
+sanitizer_needs=('clang-19 clang-19' 'libclang-rt-19-dev <stddef.h>' 'llvm-19 llvm-symbolizer-19' 'lld-19 ld.lld-19')
 
 has_apt() { command -v apt-get >/dev/null; }
 
