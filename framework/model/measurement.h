@@ -5,9 +5,11 @@
 //   FormatMeasurement(latency, Unit::kTime)  // "≥4.00s"
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "framework/model/metric.h"
 
@@ -20,6 +22,9 @@ enum class Flaw : uint8_t {
   kStarved,     // a task had long been waiting at the end, and so gave no further latencies
   kCutShort,    // a deadlock or a stall ended the run, so there is no value
 };
+
+inline constexpr std::array<std::string_view, 4> kFlawNames{"none", "unfinished", "starved",
+                                                            "cut_short"};
 
 // One metric in one run.
 struct Measurement {

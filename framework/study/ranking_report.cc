@@ -16,10 +16,9 @@
 namespace plugsched {
 namespace {
 
-// These are in the order of Standing and of Flaw.
+// These are in the order of Standing.
 constexpr std::array<std::string_view, 5> kStandingNames{"best", "same", "undecided", "worse",
                                                          "unranked"};
-constexpr std::array<std::string_view, 4> kFlawNames{"none", "unfinished", "starved", "cut_short"};
 
 std::string NameOf(Standing standing) {
   return std::string(kStandingNames[static_cast<size_t>(standing)]);

@@ -27,8 +27,8 @@ bool NeedsAnotherEntry(const Job& job, const CommandLine& command_line) {
   const Contender& own = *job.contender;
   const bool has_another_file =
       std::ranges::any_of(command_line.List("cpusched"), [&](const std::string& entry) {
-        const std::string selector = SplitLabel(entry).plugin;
-        return IsPluginFile(selector) && selector != own.plugin.selector();
+        const Selector selector = SplitLabel(entry);
+        return IsPluginFile(selector.plugin) && selector.plugin != own.plugin.selector();
       });
   const auto may_be_anothers = [&](const Setting& tunable) {
     const std::string owner = SchedulerOf(tunable);

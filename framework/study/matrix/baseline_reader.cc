@@ -31,7 +31,7 @@ absl::StatusOr<Reading> ReadReading(const Node& table) {
     PS_ASSIGN_OR_RETURN(reading.measured.value, value->Number(-kLargest, kLargest));
   }
   PS_RETURN_IF_ERROR(table.Get("at_least", reading.measured.at_least));
-  PS_RETURN_IF_ERROR(GetNamed(table, "flaw", reading.measured.flaw, kFlawKeys));
+  PS_RETURN_IF_ERROR(GetNamed(table, "flaw", reading.measured.flaw, kFlawNames));
   return reading;
 }
 

@@ -8,6 +8,7 @@
 #include "framework/study/matrix/aim.h"
 #include "framework/study/matrix/workload_files.h"
 #include "framework/study/run_set.h"
+#include "framework/study/seed_budget.h"
 
 namespace plugsched {
 namespace {
@@ -16,17 +17,10 @@ constexpr size_t kMaxGroupsRead = 50;
 
 Formula FormulaFor(Metric metric) { return {std::string(InfoOf(metric).name), {{metric}}}; }
 
-template <class Test>
-bool HasStep(const Workload& workload, Test test) {
-  return std::ranges::any_of(
-      workload.tasks, [&](const TaskSpec& task) { return std::ranges::any_of(task.steps, test); });
-}
-
-bool HasRandomWork(const Workload& workload) {
-  const auto is_random = [](const Span& span) { return span.exponential || span.low != span.high; };
-  return HasStep(workload, [&](const Step& step) { return is_random(step.span); }) ||
-         std::ranges::any_of(workload.tasks, is_random, &TaskSpec::start) ||
-         std::ranges::any_of(workload.variants, HasRandomWork);
+bool HasForks(const Workload& workload) {
+  return std::ranges::any_of(workload.tasks, [](const TaskSpec& task) {
+    return std::ranges::count(task.steps, Action::kFork, &Step::action) > 0;
+  });
 }
 
 // Gives the workload's headline, and then the metrics that every run has.
@@ -38,7 +32,7 @@ std::vector<Formula> ReadingsFor(const Workload& workload) {
                               Metric::kLatencyP99, Metric::kSwitches, Metric::kMigrations}) {
     formulas.push_back(FormulaFor(metric));
   }
-  if (HasStep(workload, [](const Step& step) { return step.action == Action::kFork; })) {
+  if (HasForks(workload)) {
     formulas.push_back(FormulaFor(Metric::kStartLatencyP99));
     formulas.push_back(FormulaFor(Metric::kStartLatencyMax));
   }
@@ -186,7 +180,8 @@ absl::StatusOr<Matrix> PlanMatrix(const std::vector<MatrixRow>& rows,
               .machine = row.machine,
               .conditions = ConditionsOf(row.workload),
               .file_conditions = row.file_conditions,
-              .random = HasRandomWork(row.workload),
+              .random = HasRandomWork(row.workload) ||
+                        std::ranges::any_of(row.workload.variants, HasRandomWork),
               .shipped = ShippedPathOf(row.workload.file).has_value()};
     for (const Contender& contender : contenders) {
       cell.scheduler = contender.plugin.name();

@@ -21,7 +21,7 @@ void WriteReading(JsonWriter& json, const Reading& reading) {
   json.Field("value", reading.measured.value);
   if (reading.measured.at_least) json.Field("at_least", true);
   if (reading.measured.flaw == Flaw::kNone) return;
-  json.Field("flaw", kFlawKeys[static_cast<size_t>(reading.measured.flaw)]);
+  json.Field("flaw", kFlawNames[static_cast<size_t>(reading.measured.flaw)]);
   json.Field("reason", reading.measured.reason);
 }
 

@@ -39,10 +39,6 @@ inline std::string NameOf(Outcome outcome) {
 }
 inline bool IsUnexpected(Outcome outcome) { return outcome >= Outcome::kUnexpectedPass; }
 
-// How files name the flaws, in the order of the enum.
-inline constexpr std::array<std::string_view, 4> kFlawKeys{"none", "unfinished", "starved",
-                                                           "cut_short"};
-
 // One measured value of a cell.
 struct Reading {
   std::string name;
@@ -100,7 +96,7 @@ struct Cell {
 using Square = std::span<const Cell>;
 
 // A shard stores a cell's results, but not the members that say which cell it is. The order of the
-// fields is fixed: a new field goes at the end, and is read only if the codec is not at_end.
+// fields is fixed: a new field goes at the end, and is read only if the codec is not exhausted.
 inline void Walk(Codec& codec, Unit& unit) { codec.Below(unit, kUnitNames.size()); }
 inline void Walk(Codec& codec, Outcome& outcome) { codec.Below(outcome, kOutcomeNames.size()); }
 inline void Walk(Codec& codec, Reading& reading) {
@@ -110,9 +106,8 @@ inline void Walk(Codec& codec, Check& check) {
   codec(check.reading, check.outcome, check.line, check.weakness);
 }
 inline void Walk(Codec& codec, Cell& cell) {
-  const bool writing = codec.at_end();  // A codec that writes has nothing to read.
   codec(cell.outcome, cell.note, cell.readings, cell.checks, cell.findings, cell.warnings);
-  if (!writing && codec.at_end()) return;
+  if (codec.is_exhausted()) return;
   const auto walk_flaw = [&](Measurement& one) { codec(one.at_least, one.flaw, one.reason); };
   for (Reading& reading : cell.readings) walk_flaw(reading.measured);
   for (Check& check : cell.checks) walk_flaw(check.reading.measured);
