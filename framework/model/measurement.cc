@@ -81,10 +81,13 @@ Measurement MeasurementOf(const RunResult& result, Metric metric, const Selectio
       if (measurement.value || std::ranges::all_of(selection.tasks, is_endless)) break;
       return Unfinished(result, Time(0));
     case Metric::kLongestWait:
-      measurement.at_least = std::ranges::any_of(selection.tasks, [&](const TaskResult* task) {
-        const auto wait = static_cast<double>(task->unfinished_wait.count());
-        return wait > 0 && wait == measurement.value;
-      });
+      // If another task has finished a wait that is as long, the value was really seen.
+      measurement.at_least =
+          measurement.value > 0 &&
+          std::ranges::all_of(selection.tasks, [&](const TaskResult* task) {
+            return static_cast<double>(task->longest_wait.count()) != measurement.value ||
+                   task->unfinished_wait == task->longest_wait;
+          });
       break;
     case Metric::kLatencyMean:
       QualifyWakeLatency(selection, &LatencySummary::mean, &AtLeast::mean, measurement);

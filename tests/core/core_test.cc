@@ -72,7 +72,9 @@ TEST_CASE("a switch costs the incoming task's wait, and only as much of it as go
   CHECK(result.overhead == 230us);
   CHECK(result.tasks[0].wait == 230us);
   CHECK(result.tasks[0].run == 1800us);
-  CHECK(result.tasks[0].wake_latency.count == 1);
+  // The second wake-up is still waiting for its switch, and counts at its 30 us so far.
+  CHECK(result.tasks[0].wake_latency.count == 2);
+  CHECK(result.tasks[0].wake_latency.mean == 65us);
   CHECK(result.tasks[0].wake_latency.max == 100us);
 }
 

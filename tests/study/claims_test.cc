@@ -1,5 +1,6 @@
 // Expectations and published figures, from a file's text to their verdicts.
 #include "framework/input/workload_reader.h"
+#include "framework/model/status.h"
 #include "framework/study/compare/published_case.h"
 #include "framework/study/matrix/matrix.h"
 #include "tests/support/testing.h"
@@ -30,8 +31,12 @@ constexpr const char* kWorkload = R"(
 absl::StatusOr<Matrix> MatrixOf(const std::string& text, int seeds = 1) {
   const absl::StatusOr<Workload> workload = ParseWorkload(text, "test");
   if (!workload.ok()) return workload.status();
+  const std::vector<MatrixRow> rows{{"test", "", *workload}};
+  const std::vector<Contender> contenders{{Ok(FindPlugin("round_robin"))}};
+  PS_ASSIGN_OR_RETURN(Matrix matrix, PlanMatrix(rows, contenders, seeds));
   ShardRun shard_run;
-  return RunMatrix({{"test", "", *workload}}, {{Ok(FindPlugin("round_robin"))}}, seeds, shard_run);
+  PS_RETURN_IF_ERROR(RunMatrix(rows, contenders, shard_run, matrix));
+  return matrix;
 }
 
 absl::StatusOr<Matrix> Expect(const std::string& check, const std::string& more = "") {

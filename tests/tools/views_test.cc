@@ -83,7 +83,8 @@ TEST_CASE_FIXTURE(Views, "a page is about the task asked for, or else the headli
   };
   const std::string calm = R"("verdict":"Under round_robin, calm never waited for a CPU.")";
   CHECK(page("run about.toml") == Has{calm});
-  CHECK(page("explain about.toml") == Has{calm});
+  // explain is about the task that waited longest, and so is its page.
+  CHECK(page("explain about.toml") == Has{R"("verdict":"Under round_robin, hog.0 waited)"});
   CHECK(page("explain about.toml --task hog.1") ==
         Has{R"("verdict":"Under round_robin, hog.1 waited)"});
   CHECK(page("explain about.toml --task late") ==

@@ -174,8 +174,8 @@ TEST_CASE_FIXTURE(Suite, "a broken workload is bad input, not a failed cell") {
 
 TEST_CASE_FIXTURE(Suite, "compare puts a case's published figures beside the simulated ones") {
   const std::string text =
-      Output("plugsched compare configs/cases/nine-on-eight.toml cpusched=4bsd,ule");
-  CHECK(text == Has{"4bsd finishes first"});
+      Output("plugsched compare configs/cases/nine-on-eight.toml cpusched=4bsd,ule --seeds 10");
+  CHECK(text == Has{"Best for finish of worker: 4bsd, with"});
   CHECK(text == Has{"24.46s"});
   CHECK_FALSE(text == Has{"not reproduced"});
 }
