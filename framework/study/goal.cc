@@ -25,6 +25,13 @@ bool IsSameFigure(const Formula& one, const Formula& other) {
   });
 }
 
+// The CPU time that some tasks gain is lost to others, so the most of it need not be the best.
+bool IsZeroSum(const Quantity& term) {
+  return !term.tasks.empty() &&
+         (term.metric == Metric::kShare || term.metric == Metric::kLeastShare ||
+          term.metric == Metric::kMostShare || term.metric == Metric::kCpuTime);
+}
+
 std::string LabelOf(const Quantity& term) {
   return absl::StrCat(std::string(InfoOf(term.metric).label), " of ",
                       term.tasks.empty() ? "all tasks" : absl::StrJoin(term.tasks, " + "),
@@ -83,6 +90,7 @@ Goal Goal::Of(Metric metric, const std::string& task) {
 Goal Goal::Of(const Formula& formula, const Claims& claims) {
   if (formula.terms.size() == 1 && InfoOf(formula.terms.front().metric).better != Better::kNeither)
     return {formula, InfoOf(formula.terms.front().metric).better};
+  if (std::ranges::any_of(formula.terms, IsZeroSum)) return {formula, Better::kNeither};
   bool has_floor = false;
   bool has_ceiling = false;
   for (const Expectation& expectation : claims.expectations) {

@@ -21,8 +21,8 @@ struct Goal {
   // `task` is a task or a group, or is empty for the whole run.
   static Goal Of(Metric metric, const std::string& task = "");
 
-  // A share or a ratio has no better direction of its own, so it takes the direction of a check on
-  // the same figure, if `claims` has one.
+  // A figure that has no better direction of its own takes the direction of a check on the same
+  // figure, if `claims` has one. The CPU time of particular tasks never has a better direction.
   static Goal Of(const Formula& formula, const Claims& claims);
 
   // Text gives the goal as a user would write it, and Label gives it as a table shows it.

@@ -149,6 +149,8 @@ TEST_CASE("without a goal, the verdict is about the headline, or else what diffe
   CHECK(verdict("\nheadline = 'wait of request'").starts_with("Highest wait of request: long"));
   CHECK(verdict("\nheadline = 'wait of request'\nexpect = [{ check = 'wait of request < 1s' }]")
             .starts_with("Best for wait of request: short"));
+  CHECK(verdict("\nheadline = 'share of request'\nexpect = [{ check = 'share of request > 1%' }]")
+            .starts_with("Highest %CPU of request: "));
   CHECK(
       verdict(
           "\nheadline = 'longest_wait with two'\nvariant = [{ name = 'two', machine.cpus = 2 }]") ==
