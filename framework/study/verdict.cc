@@ -159,12 +159,14 @@ std::string GapSentences(const Ranking& ranking) {
   const Placing& next = *WithStanding(ranking, Standing::kWorse).front();
   const Placings worst = Those(ranking, [](const Placing& placing) { return placing.is_worst; });
   const char* last_word = ranking.goal.better != Better::kNeither ? " Worst: " : " Lowest: ";
+  const std::string gap = next.difference ? ByHowMuch(ranking, *next.difference) : "";
+  if (next.is_worst && next.is_sound() && worst.size() > 1)
+    return absl::StrCat(last_word, WorstOf(ranking), "; ", next.name, " is ", gap, ".");
   const bool next_is_last = worst == Placings{&next};
   std::string text;
   if (next.difference) {
     text = absl::StrCat(next_is_last ? last_word : " Next: ", next.name, ", with ",
-                        ShownMean(next, ranking.goal.unit()), ", which is ",
-                        ByHowMuch(ranking, *next.difference), ".");
+                        ShownMean(next, ranking.goal.unit()), ", which is ", gap, ".");
   }
   // If the worst have flaws, the sentences about the flaws name them.
   if (!next_is_last && worst.front()->is_sound())

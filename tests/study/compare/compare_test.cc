@@ -149,12 +149,22 @@ TEST_CASE("without a goal, the verdict is about the headline, or else what diffe
   CHECK(verdict("\nheadline = 'wait of request'").starts_with("Highest wait of request: long"));
   CHECK(verdict("\nheadline = 'wait of request'\nexpect = [{ check = 'wait of request < 1s' }]")
             .starts_with("Best for wait of request: short"));
-  CHECK(verdict("\nheadline = 'share of request'\nexpect = [{ check = 'share of request > 1%' }]")
-            .starts_with("Highest %CPU of request: "));
   CHECK(
       verdict(
           "\nheadline = 'longest_wait with two'\nvariant = [{ name = 'two', machine.cpus = 2 }]") ==
       Has{"longest wait of all tasks with two"});
+}
+
+TEST_CASE("the scheduler that gives one task the most CPU time is not called best") {
+  // The sleeper waits for a whole slice after each burst, so the hog gets 100 ms of every 101.
+  const Comparison comparison = Compared(R"(
+    duration = "2s"
+    headline = "share of hog"
+    expect = [{ check = "share of hog >= 25%" }]
+    task = [{ name = "hog", do = ["run forever"] },
+            { name = "sleeper", repeat = "forever", do = ["run 1ms", "sleep 1ms"] }])",
+                                         {Slice("short", "2"), Slice("long", "100")});
+  CHECK(ComparisonVerdict(comparison).starts_with("Highest %CPU of hog: long, with 99.0%"));
 }
 
 TEST_CASE("without a goal, the added seeds are not among the reported runs") {
