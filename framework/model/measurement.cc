@@ -9,41 +9,52 @@
 namespace plugsched {
 namespace {
 
-// The finding `starvation` has the same threshold.
-constexpr Duration kStarvedAfter = std::chrono::seconds(1);
+// One second is also the threshold of the finding `starvation`. A short run cannot show so long a
+// wait, so there it is enough that the task's longest wait took up the last fifth of the run.
+bool IsStarvedAtEnd(const TaskResult& task, Duration elapsed) {
+  constexpr Duration kLong = std::chrono::seconds(1);
+  constexpr Duration kLongInShortRun = std::chrono::milliseconds(100);
+  return task.unfinished_wait >= kLong ||
+         (task.unfinished_wait == task.longest_wait &&
+          task.unfinished_wait > std::max(kLongInShortRun, elapsed / 5));
+}
 
 using LatencyFlag = bool LatencySummary::AtLeast::*;
 
 // A task that waits without end adds at most one sample to a latency, and the earlier samples can
 // outnumber that one. Among other tasks, a task of the idle policy is meant to wait.
-void NoteStarvation(const Selection& selection, bool of_wake_ups, Measurement& measurement) {
+void NoteStarvation(const RunResult& result, const Selection& selection, bool of_wake_ups,
+                    Measurement& measurement) {
   const auto is_idle = [](const TaskResult* task) { return task->policy.kind == PS_POLICY_IDLE; };
   const bool all_idle = std::ranges::all_of(selection.tasks, is_idle);
   const TaskResult* worst = nullptr;
   for (const TaskResult* task : selection.tasks) {
     const bool has_samples = !task->start_latency || (of_wake_ups && task->wake_latency.count > 0);
-    if (!has_samples || (is_idle(task) && !all_idle)) continue;
+    if (!has_samples || (is_idle(task) && !all_idle) || !IsStarvedAtEnd(*task, result.elapsed))
+      continue;
     if (worst == nullptr || task->unfinished_wait > worst->unfinished_wait) worst = task;
   }
-  if (worst == nullptr || worst->unfinished_wait < kStarvedAfter) return;
+  if (worst == nullptr) return;
   measurement.flaw = Flaw::kStarved;
   measurement.reason = absl::StrCat("starved ", Printable(worst->name),
                                     ", which was still waiting at the end after ",
                                     FormatRoughly(worst->unfinished_wait));
 }
 
-void QualifyWakeLatency(const Selection& selection, Duration LatencySummary::* statistic,
-                        LatencyFlag flag, Measurement& measurement) {
+void QualifyWakeLatency(const RunResult& result, const Selection& selection,
+                        Duration LatencySummary::* statistic, LatencyFlag flag,
+                        Measurement& measurement) {
   measurement.at_least = std::ranges::any_of(selection.latencies, [&](const LatencySummary* one) {
     return one->at_least.*flag &&
            static_cast<double>((one->*statistic).count()) == measurement.value;
   });
-  NoteStarvation(selection, true, measurement);
+  NoteStarvation(result, selection, true, measurement);
 }
 
-void QualifyStartLatency(const Selection& selection, LatencyFlag flag, Measurement& measurement) {
+void QualifyStartLatency(const RunResult& result, const Selection& selection, LatencyFlag flag,
+                         Measurement& measurement) {
   measurement.at_least = StartLatency(selection).at_least.*flag;
-  NoteStarvation(selection, false, measurement);
+  NoteStarvation(result, selection, false, measurement);
 }
 
 // The tasks would have ended at some time after the run did. The result counts from `origin`.
@@ -90,25 +101,25 @@ Measurement MeasurementOf(const RunResult& result, Metric metric, const Selectio
           });
       break;
     case Metric::kLatencyMean:
-      QualifyWakeLatency(selection, &LatencySummary::mean, &AtLeast::mean, measurement);
+      QualifyWakeLatency(result, selection, &LatencySummary::mean, &AtLeast::mean, measurement);
       break;
     case Metric::kLatencyP50:
-      QualifyWakeLatency(selection, &LatencySummary::p50, &AtLeast::p50, measurement);
+      QualifyWakeLatency(result, selection, &LatencySummary::p50, &AtLeast::p50, measurement);
       break;
     case Metric::kLatencyP99:
-      QualifyWakeLatency(selection, &LatencySummary::p99, &AtLeast::p99, measurement);
+      QualifyWakeLatency(result, selection, &LatencySummary::p99, &AtLeast::p99, measurement);
       break;
     case Metric::kLatencyMax:
-      QualifyWakeLatency(selection, &LatencySummary::max, &AtLeast::max, measurement);
+      QualifyWakeLatency(result, selection, &LatencySummary::max, &AtLeast::max, measurement);
       break;
     case Metric::kStartLatencyMean:
-      QualifyStartLatency(selection, &AtLeast::mean, measurement);
+      QualifyStartLatency(result, selection, &AtLeast::mean, measurement);
       break;
     case Metric::kStartLatencyP99:
-      QualifyStartLatency(selection, &AtLeast::p99, measurement);
+      QualifyStartLatency(result, selection, &AtLeast::p99, measurement);
       break;
     case Metric::kStartLatencyMax:
-      QualifyStartLatency(selection, &AtLeast::max, measurement);
+      QualifyStartLatency(result, selection, &AtLeast::max, measurement);
       break;
     default: break;
   }

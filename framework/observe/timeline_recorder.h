@@ -56,7 +56,7 @@ class TimelineRecorder final : public Observer {
   void WidenSlots(Time until);
   void TakeAllowances(Time until);
   void BeginStretch(Time from);
-  void AddReason(TaskId task, Time now);
+  void AddReason(TaskId id, Time now);
   void AddChange(std::vector<Timeline::Change> Timeline::Stretch::* list, Timeline::Change change);
 
   TimelineOptions options_;

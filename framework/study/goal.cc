@@ -150,7 +150,7 @@ Measurement Goal::In(const RunResult& result, const Selection& selection) const 
 }
 
 Measurement Goal::In(const RunResult& result) const {
-  return In([&](const Quantity& /*term*/) -> const RunResult& { return result; });
+  return In([&](const Quantity& /*term*/) { return std::cref(result); });
 }
 
 }  // namespace plugsched

@@ -115,6 +115,8 @@ class Judge {
       const bool is_same =
           other.difference && other.difference->outcome == Difference::Outcome::kSame;
       other.standing = is_same ? Standing::kSame : Standing::kUndecided;
+      if (is_worse && other.at_least && other.difference && other.difference->mean > 0)
+        other.difference->high = INFINITY;
     } else if (is_worse && other.difference) {
       // A flaw flatters the value, so the placing may be worse by any amount beyond the interval.
       (other.difference->mean > 0 ? other.difference->high : other.difference->low) *= INFINITY;

@@ -45,6 +45,19 @@ TEST_CASE("a task that is preempted for good has starved, although no wake-up wa
   CHECK(Shown(result, Metric::kFinish, {"hog"}) == "-");
 }
 
+TEST_CASE("in a short run, a task has starved if it waited for the last fifth of the run") {
+  const auto flaw_if_hog_starts_at = [](const std::string& start) {
+    const RunResult result = Run("round_robin", R"(
+      duration = "1s"
+      task = [{ name = "editor", repeat = "forever", do = ["sleep 1ms", "run 1ms"] },
+              { name = "hog", policy = "fifo 1", do = ["run forever"], start = ")" +
+                                                    start + "\" }]");
+    return Of(result, Metric::kLatencyP99, {"editor"}).flaw;
+  };
+  CHECK(flaw_if_hog_starts_at("790ms") == Flaw::kStarved);
+  CHECK(flaw_if_hog_starts_at("810ms") == Flaw::kNone);
+}
+
 TEST_CASE("a wait includes the switch that ends it") {
   const RunResult result = Run("round_robin", R"(
     duration = "1s"

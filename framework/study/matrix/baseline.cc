@@ -106,7 +106,7 @@ void AddLoneChecks(const Cell& one, const Cell& other, const char* words,
                    std::vector<std::string>& events) {
   if (other.readings.empty()) return;
   for (const Check& check : one.checks) {
-    if (FindCheck(other, check.reading.name) == nullptr)
+    if (check.reading.name != kRunEndsCheck && FindCheck(other, check.reading.name) == nullptr)
       events.push_back(words + check.reading.name);
   }
 }
@@ -145,7 +145,10 @@ class SquareComparison {
     for (size_t seed = 0; seed < square.size(); ++seed) {
       if (counterparts[seed] != nullptr) pairs_.push_back({counterparts[seed], &square[seed]});
     }
-    obstacle_ = ObstacleBetween(*pairs_.front().before, *pairs_.front().after);
+    // A baseline whose plugin failed on some seeds can still be compared on the others.
+    const Pair& sample = *std::ranges::min_element(
+        pairs_, {}, [](const Pair& pair) { return pair.before->outcome; });
+    obstacle_ = ObstacleBetween(*sample.before, *sample.after);
     if (!obstacle_.empty()) return;
     for (Pair& pair : pairs_) AddPair(pair);
     for (size_t seed = 0; seed < square.size(); ++seed) {
@@ -216,8 +219,16 @@ class SquareComparison {
         report.cells.push_back({pair.after->Name(), CellChange::Kind::kChanged, std::move(lines)});
     }
     if (!failure_.empty()) change.events.push_back(failure_);
+    const bool has_changed = HasChanged();
     for (size_t i = 0; i < figures_.size(); ++i) {
-      if (!IsUnchanged(figures_[i])) change.figures.push_back(changes_[i]);
+      FigureChange figure = changes_[i];
+      const bool is_unknown = has_changed && report.limit && figures_[i].gated &&
+                              figure.IsFlawedInBoth() && !figure.IsRegression();
+      if (is_unknown) {
+        figure.verdict = FigureChange::Verdict::kUndecided;
+        figure.over_limit = true;
+      }
+      if (is_unknown || !IsUnchanged(figures_[i])) change.figures.push_back(figure);
     }
     if (!change.obstacle.empty() || !change.events.empty() || !change.figures.empty())
       report.squares.push_back(std::move(change));

@@ -145,6 +145,7 @@ std::vector<const Cell*> CounterpartsIn(const std::vector<Cell>& baseline, const
 }
 
 std::string ObstacleBetween(const Cell& before, const Cell& after) {
+  if (before.outcome == Outcome::kBroken) return "the plugin failed in the baseline";
   if (!after.conditions) return "";
   const Conditions& now = *after.conditions;
   return HowConditionsDiffer(

@@ -35,6 +35,21 @@ std::string LimitOf(const Matrix& matrix) {
   return absl::StrFormat("%g%%", 100 * (matrix.changes ? matrix.changes->limit.value_or(0) : 0));
 }
 
+std::string ReasonForDoubt(const FigureChange& figure, int seeds) {
+  if (figure.IsFlawedInBoth()) return "its true value is not known in either matrix";
+  if (figure.verdict != FigureChange::Verdict::kUndecided)
+    return "it has no better direction until a check gives it a bound";
+  return absl::StrCat("there are not enough runs to tell whether it is worse, with ",
+                      Counted(seeds, "seed"), " in both matrices");
+}
+
+// The further seeds show how much the current build varies, but not how much the baseline did.
+bool RestsOnFewSeeds(const Matrix& matrix, const SquareChange& square) {
+  constexpr int kFewSeeds = 5;
+  return matrix.cells[square.first_cell].random && square.seeds < kFewSeeds &&
+         square.obstacle.empty();
+}
+
 template <class Test>
 int64_t CountChangedFigures(const Matrix& matrix, Test test) {
   int64_t count = 0;
@@ -48,6 +63,8 @@ int64_t CountChangedFigures(const Matrix& matrix, Test test) {
 
 std::string DescribeChange(const FigureChange& change) {
   constexpr std::array<const char*, 4> kMarks{"", ", could be chance", ", better", ", worse"};
+  if (change.IsFlawedInBoth() && change.verdict == FigureChange::Verdict::kUndecided)
+    return BeforeAndAfter(change);
   return BeforeAndAfter(change) + kMarks[static_cast<size_t>(change.verdict)];
 }
 
@@ -115,11 +132,7 @@ std::vector<std::string> DescribeDoubts(const Matrix& matrix, const SquareChange
   for (const FigureChange& figure : change->figures) {
     if (!figure.over_limit || figure.IsRegression()) continue;
     lines.push_back(
-        BeforeAndAfter(figure) +
-        (figure.verdict == FigureChange::Verdict::kUndecided
-             ? absl::StrCat("; there are not enough runs to tell this from chance, with ",
-                            Counted(change->seeds, "seed"), " in both")
-             : "; it has no better direction until a check gives it a bound"));
+        absl::StrCat(BeforeAndAfter(figure), "; ", ReasonForDoubt(figure, change->seeds)));
   }
   return lines;
 }
@@ -151,9 +164,14 @@ std::string GateSummary(const Matrix& matrix) {
   const int64_t undecided = CountChangedFigures(matrix, [](const FigureChange& figure) {
     return figure.over_limit && figure.verdict == FigureChange::Verdict::kUndecided;
   });
-  if (undecided > 0) {
-    absl::StrAppend(&text, " For ", Counted(undecided, "figure"),
-                    " the gate cannot tell; give both matrices more seeds, with --seeds.");
+  if (undecided > 0)
+    absl::StrAppend(&text, " For ", Counted(undecided, "figure"), " the gate cannot tell.");
+  if (std::ranges::any_of(changes.squares, [&](const SquareChange& square) {
+        return RestsOnFewSeeds(matrix, square);
+      })) {
+    text +=
+        " So few seeds can misjudge a figure that has rare bad runs; to be sure, give both "
+        "matrices --seeds 20.";
   }
   int64_t left_out = std::ranges::count(changes.cells, CellChange::Kind::kNew, &CellChange::kind);
   for (const SquareChange& square : changes.squares)

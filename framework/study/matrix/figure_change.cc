@@ -123,6 +123,11 @@ void JudgeValues(const FigureHistory& history, const Bound& aim, const ChangeCri
       VerdictOfLoss(PairedDifference(losses.before, losses.after, 0, comparisons)) == apparent ||
       VerdictOfFurtherSeeds(losses, history.unit, comparisons) == apparent;
   change.verdict = is_real ? apparent : ChangeVerdict::kUndecided;
+  // The seeds that look better may just be the lucky ones of a build that is worse on average.
+  if (!is_real && history.gated && criteria.limit && !losses.further.empty()) {
+    change.over_limit |=
+        Exceeds(AverageOf(losses.further) - AverageOf(losses.before), margin(*criteria.limit));
+  }
   // A flawed value may be better only because less was done.
   if (apparent == ChangeVerdict::kBetter && change.after.flaw != Flaw::kNone)
     change.verdict = ChangeVerdict::kNeither;

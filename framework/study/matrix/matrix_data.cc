@@ -194,6 +194,9 @@ std::string MatrixCsv(const Matrix& matrix) {
       add("check", check.reading, NameOf(check.outcome), check.weakness);
     for (const Finding& finding : cell.findings)
       add("finding", {finding.kind}, "", FindingText(finding));
+    const SquareChange* change = ChangeOfCell(matrix, &cell - matrix.cells.data());
+    for (const std::string& line : DescribeRegressions(matrix, change))
+      add("regression", {}, NameOf(Outcome::kFailed), line);
   }
   return Csv(rows);
 }

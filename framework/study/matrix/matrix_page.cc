@@ -73,6 +73,7 @@ std::vector<PageSquare> PageSquaresOf(const Matrix& matrix, const std::vector<Ma
   std::vector<PageSquare> squares;
   for (const MatrixRow& row : rows) {
     std::vector<Square> columns;
+    columns.reserve(matrix.schedulers.size());
     for (size_t column = 0; column < matrix.schedulers.size(); ++column)
       columns.push_back(matrix.SquareAt((squares.size() + column) * matrix.seeds));
     for (const SquareStanding& standing : StandingsInRow(columns)) {

@@ -128,9 +128,12 @@ struct FigureChange {
   Measurement after;
   Verdict verdict = Verdict::kNeither;
 
-  // A gate watches this figure, and it moved by more than the limit, and not for the better.
+  // A gate watches this figure, and it may have moved by more than the limit, and not for the
+  // better.
   bool over_limit = false;
 
+  // Two lower bounds say nothing about which true value is the lower.
+  bool IsFlawedInBoth() const { return before.flaw != Flaw::kNone && after.flaw != Flaw::kNone; }
   bool IsRegression() const { return over_limit && verdict == Verdict::kWorse; }
 };
 

@@ -84,8 +84,8 @@ std::string Conclusion(const SweepVerdict& verdict) {
   const std::string winner = verdict.winner.Name();
   const std::string details = " " + RankingVerdict(again);
   if (!verdict.confirmed)
-    return absl::StrCat(where, " ", winner, " comes first for ", goal,
-                        ", but it is not confirmed on fresh seeds.", details);
+    return absl::StrCat(where, ", on fresh seeds:", details, " In the sweep itself ", winner,
+                        " came first, but that is not confirmed.");
   if (std::ranges::count(again.placings, 1, &Placing::rank) == 1)
     return absl::StrCat(where, " the best for ", goal, " is ", winner,
                         ", confirmed on fresh seeds.", GapSentences(again), FlawSentences(again));

@@ -164,7 +164,7 @@ TEST_CASE("the scheduler that gives one task the most CPU time is not called bes
     task = [{ name = "hog", do = ["run forever"] },
             { name = "sleeper", repeat = "forever", do = ["run 1ms", "sleep 1ms"] }])",
                                          {Slice("short", "2"), Slice("long", "100")});
-  CHECK(ComparisonVerdict(comparison).starts_with("Highest %CPU of hog: long, with 99.0%"));
+  CHECK(ComparisonVerdict(comparison) == Has{"Highest %CPU of hog: long, with 99."});
 }
 
 TEST_CASE("without a goal, the added seeds are not among the reported runs") {

@@ -57,12 +57,41 @@ TEST_CASE_FIXTURE(Gate, "without randomness, the gate fails just beyond its limi
   CHECK(Compare("turns.toml round_robin.slice=12").status == 0);
 }
 
+TEST_CASE_FIXTURE(Gate, "the gate cannot tell about a task that finishes in neither matrix") {
+  Write("long.toml", R"(
+    duration = "1s"
+    headline = "finish of job"
+    task = [{ name = "job", count = 2, do = ["run 5s"] }])");
+  Save("long.toml");
+  CHECK_FALSE(Judge("long.toml").out == Has{"cannot tell"});
+  const CommandResult changed = Judge("long.toml round_robin.slice=50");
+  CHECK(changed.status == 0);
+  CHECK(changed.out == Has{"?  long under round_robin"});
+}
+
+TEST_CASE_FIXTURE(Gate, "a baseline in which the plugin failed cannot pass the gate") {
+  Save("turns.toml");
+  Output(R"(sed -i 's/"outcome": "unchecked"/"outcome": "broken"/' before.json)");
+  const CommandResult judged = Judge("turns.toml");
+  CHECK(judged.status == 2);
+  CHECK(judged.err == Has{"the plugin failed in the baseline"});
+}
+
+TEST_CASE("a seed that looks better leaves a doubt if the further seeds are worse") {
+  FigureHistory history{"longest_wait", Unit::kTime, Bound{.high = 0}, true, {{30e6}}, {{0.0}}};
+  for (int seed = 0; seed < 24; ++seed) history.further.push_back({seed % 4 == 0 ? 900e6 : 0});
+  const FigureChange change = JudgeChange(history, {.limit = 0.1});
+  CHECK(change.over_limit);
+  CHECK(change.verdict == FigureChange::Verdict::kUndecided);
+}
+
 TEST_CASE_FIXTURE(Gate, "every format shows a regression, and shards give the same") {
   Save("turns.toml typing.toml");
   const std::string slower = "turns.toml typing.toml round_robin.slice=100 ";
   const std::string junit = Judge(slower + "--format junit").out;
   CHECK(junit == Has{R"(<testsuites name="plugsched" tests="2" failures="2")"});
   CHECK(junit == Has{R"(">regression: longest_wait: 10.0ms -&gt; 100ms (+900%), worse)"});
+  CHECK(Judge(slower + "--format csv").out == Has{"turns,,round_robin,1,regression,"});
   CHECK(Judge(slower + "--format markdown").out == Has{"100ms (R)"});
   const std::string json = Judge(slower + "--format json").out;
   CHECK(json == Has{R"("verdict": "worse")"});

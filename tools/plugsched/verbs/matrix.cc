@@ -212,8 +212,9 @@ absl::StatusOr<Exit> WriteMatrix(const Matrix& matrix, const CommandLine& comman
 absl::StatusOr<Exit> PerformMatrix(const CommandLine& command_line, const Shard* joined) {
   PS_ASSIGN_OR_RETURN(const std::optional<double> limit, RegressionLimit(command_line));
   std::vector<KnownWeakness> known;
-  if (const auto path = command_line.Last("known")) {
-    PS_ASSIGN_OR_RETURN(known, ReadKnownWeaknesses(*path));
+  for (const std::string& path : command_line.All("known")) {
+    PS_ASSIGN_OR_RETURN(const std::vector<KnownWeakness> more, ReadKnownWeaknesses(path));
+    known.insert(known.end(), more.begin(), more.end());
   }
   PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
                       ChooseContenders(command_line.List("cpusched"), command_line));
