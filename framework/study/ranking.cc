@@ -139,9 +139,17 @@ class Judge {
   double comparisons_;
 };
 
+// Whether a placing that cannot be called worse than the best is still too far behind to look like
+// a tie. It is if the means differ by a factor of two, or if it would be worse in a comparison on
+// its own.
+bool LooksWorse(const Placing& best, const Placing& other, const Judge& judge) {
+  const auto [least, most] = std::minmax({best.mean().value_or(0), other.mean().value_or(0)});
+  return other.standing == Standing::kUndecided &&
+         (most > 2 * least || judge.Alone().IsBehind(best, other));
+}
+
 // `sound` is in order of the means, and has its standings. A placing with a poor mean but too much
-// noise to be called worse moves up. It shares the first rank, unless it would count as worse in a
-// comparison on its own: in a ranking with real differences, that rank would look like a tie.
+// noise to be called worse moves up, and shares the first rank unless it looks worse.
 void SetRanks(std::span<Placing> sound, const Judge& judge, const Ranking& ranking) {
   size_t leader = 0;
   if (ranking.HasEnoughRuns()) {
@@ -150,8 +158,7 @@ void SetRanks(std::span<Placing> sound, const Judge& judge, const Ranking& ranki
         others, [](const Placing& placing) { return placing.standing != Standing::kWorse; });
     const auto doubtful =
         std::ranges::stable_partition(others.begin(), worse.begin(), [&](const Placing& placing) {
-          return placing.standing == Standing::kSame || !ranking.HasRealDifference() ||
-                 !judge.Alone().IsBehind(sound.front(), placing);
+          return !ranking.HasRealDifference() || !LooksWorse(sound.front(), placing, judge);
         });
     leader = sound.size() - worse.size();
     for (Placing& placing : doubtful) placing.rank = static_cast<int>(leader - doubtful.size()) + 1;

@@ -137,7 +137,7 @@ test("a comparison opens with its table, and is the same on both sides of an exa
     assert.deepEqual(facts.faults, { inexactWaits: 0, wholeAtEdges: 0, otherPriorities: 0 });
 
     await page.setViewportSize({ width: 600, height: 800 });
-    const figures = page.locator(".scroll", { hasText: "whole run" }).first();
+    const figures = page.locator(".scroll", { hasText: "utilisation" }).first();
     await figures.evaluate((frame) => { frame.scrollLeft = 300; });
     assert.equal(await figures.evaluate((frame) => frame.scrollLeft), 300);
     assert.ok(Math.abs((await figures.locator("td").first().boundingBox()).x - (await figures.boundingBox()).x) < 2);
@@ -147,7 +147,7 @@ test("a comparison opens with its table, and is the same on both sides of an exa
 
 test("both themes are drawn, and the choice is kept", () => withReport(["compare", "nine-on-eight", "cpusched=4bsd,ule"], async (page) => {
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-  assert.match(await page.textContent("#verdict"), /4bsd finishes first/);
+  assert.match(await page.textContent("#verdict"), /^Best for finish of worker: 4bsd/);
   assert.equal(await page.getByRole("heading", { name: "Published against simulated" }).count(), 1);
   assert.notEqual(await paper(), "rgb(255, 255, 255)");
   await page.click("#theme");

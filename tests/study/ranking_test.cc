@@ -175,5 +175,16 @@ TEST_CASE("seeds are added in rounds, within a budget") {
   CHECK(AffordableSeeds(1min, true) == 10);
 }
 
+TEST_CASE("a mean that one bad run has multiplied does not share the first rank") {
+  using Runs = std::vector<Measurement>;
+  std::vector<Placing> placings{
+      {"steady", Runs(20, {100.0})}, {"spiky", Runs(20, {100.0})}, {"slow", Runs(20, {200.0})}};
+  placings[1].runs[7].value = 10'000;
+  const Ranking ranking = Ranking::Of(Goal::Of(Metric::kSwitches), Seeds(20), placings, {});
+  CHECK(ranking.PlacingOf("spiky").standing == Standing::kUndecided);
+  CHECK(ranking.PlacingOf("spiky").rank == 2);
+  CHECK(ranking.PlacingOf("slow").standing == Standing::kWorse);
+}
+
 }  // namespace
 }  // namespace plugsched

@@ -82,8 +82,8 @@ function squareButton({ summary, cells: [worst] }, byValue, onclick) {
     title: `${rowName(worst)} under ${worst.label}`,
     onclick,
   }, worst.readings.length > 0 ? measuredText(summary, worst.readings[0].unit) : "");
-  if (summary.mark) made.append(" ", element("b", { className: "mark" }, summary.mark));
   made.append(element("br"), text);
+  if (summary.mark) made.append(element("br"), element("b", { className: "mark" }, summary.mark));
   if (summary.change) made.append(element("br"), element("i", {}, regressed ? "REGRESSION" : summary.change));
   const shade = summary.height === null ? OUTCOMES.skipped.colour : `hsl(204 70% ${95 - 38 * summary.height}%)`;
   Object.assign(made.style, { background: byValue ? shade : colour, height: "auto", minHeight: "40px" });

@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "framework/os/text_file.h"
 #include "framework/report/html_frame.h"
+#include "framework/study/goal.h"
 #include "framework/study/matrix/aim.h"
 #include "framework/study/matrix/baseline_text.h"
 #include "framework/study/matrix/matrix_data.h"
@@ -76,7 +77,12 @@ std::vector<PageSquare> PageSquaresOf(const Matrix& matrix, const std::vector<Ma
     columns.reserve(matrix.schedulers.size());
     for (size_t column = 0; column < matrix.schedulers.size(); ++column)
       columns.push_back(matrix.SquareAt((squares.size() + column) * matrix.seeds));
-    for (const SquareStanding& standing : StandingsInRow(columns)) {
+    // A check on a task's share says what is too little, but not that the most is the best.
+    const Claims& claims = row.workload.claims;
+    const bool has_best =
+        !claims.headline || Goal::Of(*claims.headline, claims).better != Better::kNeither;
+    for (SquareStanding standing : StandingsInRow(columns)) {
+      if (!has_best && standing.mark == SquareStanding::Mark::kBest) standing.mark = {};
       PageSquare square{squares.size() * matrix.seeds, standing};
       if (squares.size() % columns.size() == 0) square.about = AboutWorkload(row.workload);
       square.cells.resize(matrix.seeds);
