@@ -11,6 +11,22 @@ expect() {
 }
 uname -r
 
+# This watchdog fires only if the kernel still works, so it tells a hung test from a frozen guest.
+(sleep 200 && echo "FAILED  the tests hang" && ps && kill $$) &
+
+# Each run adds probes to these tracepoints, and the kernel then patches code that other CPUs are
+# running. Under QEMU, such a CPU sometimes loops for good at the patched instruction. The kernel has
+# nothing to patch if two probes are already in place, so they are added before the other CPUs start.
+tracing=/sys/kernel/tracing
+mount -t tracefs tracefs $tracing
+for instance in $tracing/instances/first $tracing/instances/second; do
+  mkdir "$instance"
+  echo 0 >"$instance/tracing_on"
+  echo raw_syscalls:sys_enter raw_syscalls:sys_exit sched_switch sched_waking sched_wakeup sched_wakeup_new \
+    sched_process_exec sched_process_exit task_newtask >"$instance/set_event"
+done
+for cpu in 1 2; do echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"; done
+
 plugsched exec -o out.json -- true
 expect "by default the first CPU is left alone" '.control.kernel_cpus == [1, 2]'
 
