@@ -23,7 +23,7 @@ for instance in $tracing/instances/first $tracing/instances/second; do
   mkdir "$instance"
   echo 0 >"$instance/tracing_on"
   echo raw_syscalls:sys_enter raw_syscalls:sys_exit sched_switch sched_waking sched_wakeup sched_wakeup_new \
-    sched_process_exec sched_process_exit task_newtask >"$instance/set_event"
+    sched_process_exec sched_process_exit sched_process_fork >"$instance/set_event"
 done
 for cpu in 1 2; do echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"; done
 
