@@ -33,7 +33,7 @@ struct Faults : Shell {
   const std::vector<std::string> quick{
       "list",
       "run w.toml",
-      "compare w.toml",
+      "compare w.toml --seeds 1",
       "explain w.toml",
       "matrix w.toml",
       "sweep w.toml",

@@ -1,4 +1,5 @@
 // The program as its users meet it.
+#include "absl/strings/str_replace.h"
 #include "framework/core/plugin.h"
 #include "tests/support/shell.h"
 
@@ -106,7 +107,10 @@ TEST_CASE_FIXTURE(Program, "every verb has help, whose examples work") {
     const std::string help = Output("plugsched " + verb + " --help");
     const size_t examples = help.find("  plugsched ", help.find("Examples:"));
     REQUIRE(examples != std::string::npos);
-    CHECK_FALSE(Output("set -e\n" + help.substr(examples)).empty());
+    // By default compare would spend seconds on adding seeds.
+    const std::string commands = absl::StrReplaceAll(
+        help.substr(examples), {{"plugsched compare ", "plugsched compare --seeds 1 "}});
+    CHECK_FALSE(Output("set -e\n" + commands).empty());
   }
 }
 

@@ -18,7 +18,7 @@ TEST_CASE_FIXTURE(Shell, "a plugin on PLUGSCHED_PATH goes by its name, which mus
   Output("mkdir lib && cp build/tests/mine.so lib/anything.so && cp build/plugins/ule.so lib");
   CHECK(Output("PLUGSCHED_PATH=absent:lib plugsched run chew cpusched=mine mine.slice=1ms") ==
         Has{"mine (slice=1ms)"});
-  CHECK(Output("PLUGSCHED_PATH=lib plugsched compare chew") == Has{"mine"});
+  CHECK(Output("PLUGSCHED_PATH=lib plugsched compare chew --seeds 1") == Has{"mine"});
   Write("lib/junk.so", "junk");
   CHECK(Output("PLUGSCHED_PATH=lib plugsched run chew cpusched=mine") == Has{"mine"});
   CHECK(Refusal("PLUGSCHED_PATH=lib plugsched run chew cpusched=junk") == Has{"not a plugin"});

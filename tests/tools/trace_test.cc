@@ -60,8 +60,8 @@ TEST_CASE_FIXTURE(Traces, "a binary trace may be compressed, or come through a p
 }
 
 TEST_CASE_FIXTURE(Traces, "every form of result comes with the fidelity line") {
-  for (const std::string verb :
-       {"run", "compare", "matrix", "run --format csv", "compare --format markdown", "import"}) {
+  for (const std::string verb : {"run", "compare --seeds 1", "matrix", "run --format csv",
+                                 "compare --seeds 1 --format markdown", "import"}) {
     CHECK_MESSAGE(Output("plugsched " + verb + " plain 2>&1") == Has{"under eevdf at HZ 250"},
                   verb);
   }
@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(Traces, "every form of result comes with the fidelity line") {
 }
 
 TEST_CASE_FIXTURE(Traces, "a goal ranks schedulers, or finds no real difference") {
-  CHECK(Output("plugsched compare plain --cpus 1 --goal finish") ==
+  CHECK(Output("plugsched compare plain cpusched=cfs,ule --cpus 1 --goal finish") ==
         Has{"no real difference in finish"});
   Write("nice.toml",
         "task = [{ name = 'a', do = ['run 1s'] }, { name = 'b', nice = 19, do = ['run 1s'] }]");
