@@ -29,8 +29,8 @@ foreach(line IN LISTS layers)
 endforeach()
 set(PLUGSCHED_LAYER_TARGETS ${PLUGSCHED_LAYER_TARGETS} PARENT_SCOPE)
 
-target_link_libraries(plugsched_model PUBLIC plugsched_sdk absl::flat_hash_map absl::inlined_vector
-  absl::int128 absl::status absl::statusor absl::str_format absl::strings)
+target_link_libraries(plugsched_model PUBLIC plugsched_sdk absl::flat_hash_map absl::flat_hash_set
+  absl::inlined_vector absl::int128 absl::status absl::statusor absl::str_format absl::strings)
 target_precompile_headers(plugsched_model PRIVATE ${PLUGSCHED_COMMON_HEADERS})
 target_link_libraries(plugsched_os PRIVATE absl::cord ZLIB::ZLIB)
 # For an installed copy, plugschedConfig.cmake finds libarchive and utf8proc again.

@@ -66,6 +66,12 @@ class TaskAccount {
     is_new_ = false;
   }
 
+  void ForgetWakeLatencies() {
+    wake_latency_ = {};
+    // A running task's wait is over, but is recorded only when the task stops.
+    if (state_ == RunState::kRunning) woken_at_ = kNever;
+  }
+
   // The cost of the switch counts as waiting.
   void Run(Cpu cpu, Time now, Duration switch_cost, bool resumed) {
     Enter(RunState::kRunning, now);

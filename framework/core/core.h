@@ -126,6 +126,9 @@ class Core final : public Inspector {
     Record(EventKind::kLockPassed, tasks_[waiter], lock);
   }
 
+  // Forgets every wake latency so far, at the end of a warm-up.
+  void ForgetWakeLatencies() { tasks_.ForgetWakeLatencies(); }
+
   // ---- Queries ----
 
   // The status is an error once the plugin has broken a rule. The host should then stop.
@@ -137,7 +140,8 @@ class Core final : public Inspector {
   const std::string& NameOf(TaskId id) const { return tasks_.NameOf(id); }
   int PriorityOf(TaskId id) override;
   std::optional<int> UsageEstimateOf(TaskId id) override;
-  std::string DumpPlugin();
+  std::string DumpPlugin() override;
+  uint64_t seed() const { return seed_; }
   const Instance& plugin() const { return *plugin_; }
 
   // Ends the accounting at the present time; the core must not be used afterwards. The result lists

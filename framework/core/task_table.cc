@@ -65,6 +65,12 @@ void TaskTable::Remove(Task& task) {
   free_slots_.push_back(&task);
 }
 
+void TaskTable::ForgetWakeLatencies() {
+  for (Task& task : slots_) task.account.ForgetWakeLatencies();
+  for (TaskResult& result : results_) result.wake_latency = {};
+  for (WakeLatencies& group : group_latencies_) group = {};
+}
+
 void TaskTable::Report(RunResult& result) const {
   WakeLatencies overall;
   for (const auto& [finished, unfinished] : group_latencies_) {

@@ -75,6 +75,7 @@ class TaskTable {
   // Ends the task's accounting and fills in its result. The name and the result outlast Remove.
   void Retire(Task& task, Time now);
   void Remove(Task& task);
+  void ForgetWakeLatencies();
 
   // Returns null if no task has had this id, or if the task has been removed.
   Task* Find(TaskId id) const {

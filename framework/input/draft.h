@@ -2,6 +2,8 @@
 // created when they are first used.
 #pragma once
 
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,6 +30,30 @@ class Names {
     return entry->second;
   }
 
+  // Consecutive objects, which are called "name[0]", "name[1]" and so on.
+  struct Array {
+    int first = 0;
+    int count = 0;
+  };
+
+  void AddArray(const std::string& name, int count) {
+    arrays_[name] = {static_cast<int>(objects_.size()), count};
+    for (int i = 0; i < count; ++i) objects_.emplace_back().name = absl::StrCat(name, "[", i, "]");
+  }
+
+  const Array* FindArray(const std::string& name) const {
+    const auto found = arrays_.find(name);
+    return found != arrays_.end() ? &found->second : nullptr;
+  }
+
+  // The one object or the whole array that has this name, or nothing.
+  std::span<Object> Named(const std::string& name) {
+    if (const Array* array = FindArray(name))
+      return std::span(objects_).subspan(array->first, array->count);
+    return Find(name) == kNoObject ? std::span<Object>()
+                                   : std::span(objects_).subspan(Find(name), 1);
+  }
+
   Object& operator[](const std::string& name) {
     const int index = FindOrAdd(name);
     return objects_[index];
@@ -43,6 +69,21 @@ class Names {
  private:
   std::vector<Object>& objects_;
   absl::flat_hash_map<std::string, int> indices_;
+  absl::flat_hash_map<std::string, Array> arrays_;
+};
+
+// What a file's variants have in common while they are read. It keeps them within the limits
+// together.
+struct SharedByVariants {
+  struct Samples {
+    std::shared_ptr<const std::vector<Duration>> all;
+    Duration least{};
+    Duration most{};
+  };
+
+  absl::flat_hash_map<std::string, Samples> samples;  // by file and unit
+  int64_t sample_count = 0;
+  int64_t objects_in_arrays = 0;
 };
 
 // A workload under construction, with an index for each kind of object.
@@ -69,6 +110,9 @@ struct WorkloadDraft {
   Names<Pipe> pipes{workload.pipes};
   Names<PeriodicTimer> timers{workload.timers};
   Names<DeviceUse> devices{workload.devices};
+  Names<RequestKind> requests{workload.requests};
+  absl::flat_hash_map<std::string, int> indexes;  // by their text, so that equal ones are shared
+  std::shared_ptr<SharedByVariants> shared = std::make_shared<SharedByVariants>();
 };
 
 // Appends a loop that runs `body` `passes` times. `body` must not be empty.

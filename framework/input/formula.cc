@@ -13,11 +13,10 @@
 namespace plugsched {
 namespace {
 
-absl::StatusOr<Metric> ParseMetric(const std::string& word) {
+absl::StatusOr<Quantity> ParseMetric(const std::string& word) {
+  if (const auto quantity = Quantity::OfMetricNamed(Lowercase(word))) return *quantity;
   std::vector<std::string> names;
-  for (const MetricInfo& info : AllMetrics()) {
-    if (names.emplace_back(info.name) == Lowercase(word)) return info.metric;
-  }
+  for (const MetricInfo& info : AllMetrics()) names.emplace_back(info.name);
   if (word.find('/') != std::string::npos)
     return BadInput("put blanks around the / in ", Quoted(word));
   return BadInput(Unknown("metric", word, names));
@@ -41,8 +40,7 @@ absl::StatusOr<Quantity> ParseQuantity(const std::string& text, const Origin& or
     return std::ranges::count(keywords, Lowercase(word)) > 0;
   };
   const std::vector<std::string> words = Words(text);
-  Quantity quantity;
-  PS_ASSIGN_OR_RETURN(quantity.metric, ParseMetric(words.empty() ? "" : words.front()));
+  PS_ASSIGN_OR_RETURN(Quantity quantity, ParseMetric(words.empty() ? "" : words.front()));
   for (auto word = words.begin() + 1; word != words.end();) {
     if (!is_keyword(*word)) return BadInput(Unknown("word", *word, keywords));
     const auto end = std::find_if(word + 1, words.end(), is_keyword);

@@ -7,6 +7,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "framework/input/index_parser.h"
+#include "framework/input/length_parser.h"
 #include "framework/input/values.h"
 #include "framework/model/status.h"
 
@@ -22,7 +24,7 @@ struct Verb {
   std::string_view example;
 };
 
-constexpr std::array<Verb, 25> kVerbs{{
+constexpr std::array<Verb, 27> kVerbs{{
     {"run", Action::kRun, "run 5ms"},
     {"spin", Action::kSpin, "spin 5ms"},
     {"sleep", Action::kSleep, "sleep 5ms"},
@@ -44,6 +46,8 @@ constexpr std::array<Verb, 25> kVerbs{{
     {"barrier", Action::kBarrier, "barrier frame"},
     {"write", Action::kWrite, "write frames, or write frames 4"},
     {"read", Action::kRead, "read frames, or read frames 4"},
+    {"begin", Action::kBeginRequest, "begin frame"},
+    {"end", Action::kEndRequest, "end frame"},
     {"nice", Action::kChange, "nice 10, or nice 10 for hog"},
     {"cpus", Action::kChange, "cpus 0-3, or cpus all for hog"},
     {"policy", Action::kChange, "policy fifo 10, or policy idle for hog"},
@@ -80,18 +84,21 @@ class StepParser {
       case Action::kJoin: return ReadJoin();
       case Action::kKill: return ReadTask();
       case Action::kLock:
-      case Action::kUnlock: return ReadName(draft_.mutexes);
+      case Action::kUnlock: return ReadMutex();
       case Action::kPost: return ReadName(draft_.semaphores);
       case Action::kTake: return ReadTake();
-      case Action::kWait:
-        if (arguments_.size() == 2) step_.second_object = draft_.mutexes.FindOrAdd(TakeLast());
-        return ReadName(draft_.conditions);
+      case Action::kWait: return ReadWait();
       case Action::kSignal:
       case Action::kBroadcast: return ReadName(draft_.conditions);
       case Action::kBarrier: return ReadName(draft_.barriers);
       case Action::kWrite:
       case Action::kRead: return ReadTransfer();
       case Action::kChange: return ReadChange();
+      case Action::kBeginRequest:
+      case Action::kEndRequest:
+        if (arguments_.empty()) return Malformed();
+        step_.object = draft_.requests.FindOrAdd(Rest());
+        return absl::OkStatus();
       default: return arguments_.empty() ? absl::OkStatus() : Malformed();
     }
   }
@@ -130,22 +137,61 @@ class StepParser {
 
   absl::Status ReadSpan() {
     if (arguments_.empty()) return Malformed();
-    PS_ASSIGN_OR_RETURN(step_.span, ParseSpan(Rest()));
+    PS_ASSIGN_OR_RETURN(step_.span, ParseLength(Rest(), draft_));
     return absl::OkStatus();
+  }
+
+  // Makes one word of an array's name and its index, which may have blanks in it.
+  template <class Object>
+  void JoinIndex(const Names<Object>& names) {
+    if (arguments_.empty()) return;
+    const std::string& first = arguments_.front();
+    const auto last = std::ranges::find_if(
+        arguments_, [](const std::string& word) { return word.ends_with(']'); });
+    if (last == arguments_.end() || names.FindArray(first.substr(0, first.find('['))) == nullptr)
+      return;
+    *last = absl::StrJoin(arguments_.begin(), last + 1, "");
+    arguments_.erase(arguments_.begin(), last);
   }
 
   template <class Object>
   absl::Status ReadName(Names<Object>& names) {
+    JoinIndex(names);
     if (arguments_.size() != 1) return Malformed();
-    step_.object = names.FindOrAdd(arguments_.front());
-    return absl::OkStatus();
+    return ReadObject(arguments_.front(), names, draft_, step_);
+  }
+
+  absl::Status ReadMutex() {
+    PS_RETURN_IF_ERROR(ReadName(draft_.mutexes));
+    if (step_.index == kNoObject || !draft_.workload.indexes[step_.index].IsRandom())
+      return absl::OkStatus();
+    return BadInput("a mutex cannot be chosen at random, because unlock would choose another");
+  }
+
+  absl::Status ReadWait() {
+    if (arguments_.size() == 2) {
+      const std::string mutex = TakeLast();
+      if (draft_.mutexes.FindArray(mutex.substr(0, mutex.find('['))) != nullptr)
+        return BadInput("wait cannot release a mutex of an array; use an array of semaphores");
+      step_.second_object = draft_.mutexes.FindOrAdd(mutex);
+    }
+    return ReadName(draft_.conditions);
+  }
+
+  bool NamesDevice() const {
+    if (arguments_.size() < 2) return false;
+    const std::string& word = arguments_.front();
+    // A machine may have a device that is called "samples" or "pareto".
+    if (Lowercase(word) != "exp" &&
+        ParseSpan(absl::StrJoin(arguments_.begin() + 1, arguments_.end(), " ")).ok() &&
+        IsDistributionName(word))
+      return true;
+    return !IsDistributionName(word) && !absl::ascii_isdigit(word.front()) &&
+           !absl::ascii_ispunct(word.front());
   }
 
   absl::Status ReadRequest() {
-    const bool names_device = arguments_.size() > 1 && Lowercase(arguments_.front()) != "exp" &&
-                              !absl::ascii_isdigit(arguments_.front().front()) &&
-                              !absl::ascii_ispunct(arguments_.front().front());
-    if (names_device) {
+    if (NamesDevice()) {
       step_.object = draft_.devices.FindOrAdd(TakeFirst());
       DeviceUse& use = draft_.workload.devices[step_.object];
       if (use.line == 0) use.line = step_.line;
@@ -203,9 +249,10 @@ class StepParser {
   }
 
   absl::Status ReadTake() {
+    JoinIndex(draft_.semaphores);
     if (arguments_.size() == 2 && TakeWord("uninterruptibly")) step_.number = 1;
     if (const auto interval = TakeClause("poll")) {
-      PS_ASSIGN_OR_RETURN(step_.span, ParseSpan(*interval));
+      PS_ASSIGN_OR_RETURN(step_.span, ParseLength(*interval, draft_));
       if (step_.span.high == Duration(0)) return BadInput("the time between polls must be above 0");
     }
     return ReadName(draft_.semaphores);
@@ -213,6 +260,7 @@ class StepParser {
 
   absl::Status ReadTransfer() {
     step_.number = 1;
+    JoinIndex(draft_.pipes);
     if (arguments_.size() == 2) {
       PS_ASSIGN_OR_RETURN(step_.number,
                           ParseIntegerIn("the number of items", TakeLast(), 1, kMaxItems));

@@ -53,7 +53,7 @@ class ClaimsReader {
       const absl::StatusOr<const Workload*> variant = workload_.Variant(term.variant);
       PS_RETURN_IF_ERROR(At(origin, variant.status()));
       for (const std::string& name : term.tasks) {
-        PS_RETURN_IF_ERROR(At(origin, (*variant)->CheckHasTask(name)));
+        PS_RETURN_IF_ERROR(At(origin, (*variant)->CheckHasSubject(term.metric, name)));
       }
     }
     return absl::OkStatus();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "framework/input/length_parser.h"
 #include "framework/input/step_parser.h"
 #include "framework/input/values.h"
 #include "framework/model/status.h"
@@ -82,7 +83,7 @@ absl::StatusOr<std::vector<Step>> ReadSteps(const Node& table, WorkloadDraft& dr
 
 bool TakesTime(const Step& step) {
   return step.action != Action::kLoop && step.action != Action::kEndLoop &&
-         step.action != Action::kChange;
+         step.action != Action::kChange && !MarksRequest(step);
 }
 
 // Whether steps[end] follows a period step, or the start of the steps, with nothing in between that
@@ -163,7 +164,8 @@ absl::Status ReadTask(const Node& table, TaskSpec& task, WorkloadDraft& draft) {
   if (forked) task.count = 0;
   PS_RETURN_IF_ERROR(table.Get("group", task.group));
   PS_RETURN_IF_ERROR(table.GetParsed("kind", task.kind, ParseKind));
-  PS_RETURN_IF_ERROR(table.GetParsed("start", task.start, ParseSpan));
+  PS_RETURN_IF_ERROR(table.GetParsed(
+      "start", task.start, [&](const std::string& text) { return ParseLength(text, draft); }));
   if (const Node* start = table.Find("start"); start != nullptr && task.count == 0) {
     return start->Error("a forked task starts when it is forked; begin its steps with a sleep");
   }

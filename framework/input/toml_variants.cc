@@ -127,9 +127,9 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
     }
     bool fresh = false;
     PS_RETURN_IF_ERROR(table.Get("fresh", fresh));
-    keep_only(variant.root,
-              fresh ? std::vector<std::string>{"machine", "tunables", "hz", "seed", "cpusched"}
-                    : workload_keys);
+    keep_only(variant.root, fresh ? std::vector<std::string>{"machine", "tunables", "hz", "seed",
+                                                             "cpusched", "params"}
+                                  : workload_keys);
     MarkInherited(variant.root);
     PS_RETURN_IF_ERROR(DropTasks(table, variant.root));
     PrepareMachine(table, variant.root);

@@ -7,16 +7,15 @@
 #include "framework/input/draft.h"
 #include "framework/input/machine_reader.h"
 #include "framework/input/toml_claims.h"
+#include "framework/input/toml_objects.h"
+#include "framework/input/toml_params.h"
 #include "framework/input/toml_task.h"
 #include "framework/input/toml_variants.h"
 #include "framework/input/workload_checks.h"
-#include "framework/model/barrier_size.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
 namespace {
-
-constexpr int64_t kLargestCount = 1'000'000'000;
 
 // A path that is written in a file is relative to that file's folder.
 std::string Beside(const std::string& file, const std::string& path) {
@@ -61,6 +60,7 @@ absl::Status ReadRunSettings(const Node& root, Workload& workload) {
   if (workload.duration == Duration(0)) {
     return root.Find("duration")->Error("the duration must be above 0");
   }
+  PS_RETURN_IF_ERROR(root.GetParsed("warmup", workload.warmup, ParseDuration));
   PS_RETURN_IF_ERROR(root.Get("hz", workload.hz, 1, kHighestTickRate));
   PS_RETURN_IF_ERROR(root.Get("seed", workload.seed, 0, kLargestSeed));
   PS_RETURN_IF_ERROR(root.GetWith("cpusched", workload.scheduler, ReadScheduler));
@@ -120,66 +120,12 @@ absl::Status ReadUntil(const Node& root, WorkloadDraft& draft) {
   return absl::OkStatus();
 }
 
-// Reads the tables [kind.NAME], each of which adjusts an object that the steps use.
-template <class Object, class Reader>
-absl::Status ReadObjects(const Node& root, const std::string& kind, Names<Object>& names,
-                         const std::vector<std::string>& keys, Reader read) {
-  const Node* tables = root.Find(kind);
-  if (tables == nullptr) return absl::OkStatus();
-  if (!tables->Is(Node::Type::kTable)) return tables->Expected("written as [" + kind + ".NAME]");
-  for (const Node& table : tables->children) {
-    PS_RETURN_IF_ERROR(table.CheckKeys(keys));
-    if (names.Find(table.key) == kNoObject) {
-      if (table.inherited) continue;
-      return table.Error("no step uses this: ", Unknown(kind, table.key, names.All()));
-    }
-    PS_RETURN_IF_ERROR(read(table, names[table.key]));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status ReadMutex(const Node& table, Mutex& mutex) {
-  PS_RETURN_IF_ERROR(table.Get("kernel", mutex.kernel));
-  mutex.inherit = mutex.kernel;
-  return table.Get("inherit", mutex.inherit);
-}
-
-absl::Status ReadSemaphore(const Node& table, Semaphore& semaphore) {
-  return table.Get("initial", semaphore.initial, 0, kLargestCount);
-}
-
-absl::Status ReadBarrier(const Node& table, Barrier& barrier) {
-  return table.Get("parties", barrier.parties, 1, kMaxLiveTasks);
-}
-
-absl::Status ReadPipe(const Node& table, Pipe& pipe) {
-  PS_RETURN_IF_ERROR(table.Get("capacity", pipe.capacity, 1, kLargestCount));
-  return table.Get("socket", pipe.socket);
-}
-
-// A barrier with no stated size waits for all the tasks that use it.
-absl::Status SizeBarriers(WorkloadDraft& draft) {
-  Workload& workload = draft.workload;
-  for (const TaskSpec& task : workload.tasks) {
-    for (const Step& step : task.steps) {
-      if (step.action != Action::kBarrier) continue;
-      const Barrier& barrier = workload.barriers[step.object];
-      if (task.count == 0 && barrier.parties == 0) {
-        return At(draft.OriginOf(step.line),
-                  BadInput("forked tasks use this barrier, so give its size: [barrier.",
-                           Printable(barrier.name), "] parties = N"));
-      }
-    }
-  }
-  const std::vector<int64_t> users = DefaultBarrierSizes(workload);
-  for (size_t i = 0; i < users.size(); ++i) {
-    if (workload.barriers[i].parties == 0) workload.barriers[i].parties = users[i];
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Workload> ReadWithoutVariants(const Node& root) {
+// This also substitutes the parameters in `root`.
+absl::StatusOr<Workload> ReadWithoutVariants(Node& root, const std::vector<Setting>& params,
+                                             const std::shared_ptr<SharedByVariants>& shared) {
   WorkloadDraft draft(*root.file);
+  draft.shared = shared;
+  PS_ASSIGN_OR_RETURN(draft.workload.params, SubstituteParams(root, params));
   PS_RETURN_IF_ERROR(ReadRunSettings(root, draft.workload));
   draft.workload.machine_files = {draft.workload.machine.file};
   if (const Node* tunables = root.Find("tunables")) {
@@ -188,37 +134,54 @@ absl::StatusOr<Workload> ReadWithoutVariants(const Node& root) {
   PS_RETURN_IF_ERROR(ReadSwitches(root, draft.workload.switches));
   const Node* tasks = root.Find("task");
   if (tasks == nullptr) return root.Error("there is no [[task]], so there is nothing to run");
+  PS_RETURN_IF_ERROR(DeclareArrays(root, draft));
   PS_RETURN_IF_ERROR(ReadTomlTasks(*tasks, draft));
   PS_RETURN_IF_ERROR(ReadUntil(root, draft));
-
-  PS_RETURN_IF_ERROR(ReadObjects(root, "mutex", draft.mutexes, {"inherit", "kernel"}, ReadMutex));
-  PS_RETURN_IF_ERROR(ReadObjects(root, "semaphore", draft.semaphores, {"initial"}, ReadSemaphore));
-  PS_RETURN_IF_ERROR(ReadObjects(root, "barrier", draft.barriers, {"parties"}, ReadBarrier));
-  PS_RETURN_IF_ERROR(ReadObjects(root, "pipe", draft.pipes, {"capacity", "socket"}, ReadPipe));
-  PS_RETURN_IF_ERROR(SizeBarriers(draft));
+  PS_RETURN_IF_ERROR(ReadObjectsAndArrivals(root, draft));
   PS_RETURN_IF_ERROR(CheckForMistakes(draft.workload));
   WarnOfLookAlikes(draft.workload);
   return std::move(draft.workload);
 }
 
+// Tasks' response times are measured only in the runs whose claims need them.
+void NoteResponseClaims(Workload& workload) {
+  const Claims& claims = workload.claims;
+  std::vector<const Formula*> formulas;
+  if (claims.headline) formulas.push_back(&*claims.headline);
+  for (const Expectation& expectation : claims.expectations)
+    formulas.push_back(&expectation.formula);
+  for (const Figure& figure : claims.figures) {
+    for (const FigureRow& row : figure.rows) formulas.push_back(&row.formula);
+  }
+  for (const Formula* formula : formulas) {
+    for (const Quantity& term : formula->terms) {
+      workload.measure_task_responses |= workload.NeedsTaskResponses(term);
+      for (Workload& variant : workload.variants)
+        variant.measure_task_responses |= variant.NeedsTaskResponses(term);
+    }
+  }
+}
+
 }  // namespace
 
-absl::StatusOr<Workload> ReadTomlWorkload(const Node& root) {
+absl::StatusOr<Workload> ReadTomlWorkload(Node root, const std::vector<Setting>& params) {
   if (IsMachineFile(root)) {
     return root.Error("this is a machine, not a workload; give it to --machine");
   }
   const std::vector<std::string> workload_keys{
-      "duration", "until", "cpusched",  "hz",      "seed", "tunables", "machine",
-      "task",     "mutex", "semaphore", "barrier", "pipe", "switch"};
+      "duration", "until",     "cpusched", "hz",   "seed",   "tunables", "machine",  "task",
+      "mutex",    "semaphore", "barrier",  "pipe", "switch", "params",   "arrivals", "warmup"};
   std::vector<std::string> keys = workload_keys;
   keys.insert(keys.end(), {"variant", "headline", "expect", "case", "figure"});
   PS_RETURN_IF_ERROR(root.CheckKeys(keys));
 
-  PS_ASSIGN_OR_RETURN(Workload workload, ReadWithoutVariants(root));
-  PS_ASSIGN_OR_RETURN(const std::vector<VariantDocument> variants,
-                      ExpandVariants(root, workload_keys));
-  for (const VariantDocument& variant : variants) {
-    absl::StatusOr<Workload> varied = ReadWithoutVariants(variant.root);
+  // A variant may give a parameter another value, so the variants are made before any substitution.
+  absl::StatusOr<std::vector<VariantDocument>> variants = ExpandVariants(root, workload_keys);
+  const auto shared = std::make_shared<SharedByVariants>();
+  PS_ASSIGN_OR_RETURN(Workload workload, ReadWithoutVariants(root, params, shared));
+  PS_RETURN_IF_ERROR(variants.status());
+  for (VariantDocument& variant : *variants) {
+    absl::StatusOr<Workload> varied = ReadWithoutVariants(variant.root, params, shared);
     if (!varied.ok()) {
       return BadInput(varied.status().message(), " (in the variant ", Quoted(variant.name), ")");
     }
@@ -226,6 +189,7 @@ absl::StatusOr<Workload> ReadTomlWorkload(const Node& root) {
     workload.variants.push_back(*std::move(varied));
   }
   PS_ASSIGN_OR_RETURN(workload.claims, ReadTomlClaims(root, workload));
+  NoteResponseClaims(workload);
   return workload;
 }
 

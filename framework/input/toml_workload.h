@@ -7,6 +7,7 @@
 
 namespace plugsched {
 
-absl::StatusOr<Workload> ReadTomlWorkload(const Node& root);
+// `params` override the values in the file's [params].
+absl::StatusOr<Workload> ReadTomlWorkload(Node root, const std::vector<Setting>& params);
 
 }  // namespace plugsched

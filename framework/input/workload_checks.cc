@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "framework/model/request_routes.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
@@ -72,15 +73,48 @@ absl::Status CheckNamesDiffer(const Workload& workload, const std::map<int, int>
   return absl::OkStatus();
 }
 
+// Checks that each kind of request begins somewhere, and that an `end` step can get hold of it.
+absl::Status CheckRequests(const Workload& workload) {
+  std::map<int, int> begun = UsedBy(workload, {Action::kBeginRequest});
+  for (const Arrivals& arrivals : workload.arrivals)
+    begun.try_emplace(arrivals.request, arrivals.line);
+  const std::map<int, int> ended = UsedBy(workload, {Action::kEndRequest});
+  PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.requests, ended, begun,
+                                       "no step or [[arrivals]] begins request"));
+  PS_RETURN_IF_ERROR(
+      CheckCounterparts(workload, workload.requests, begun, ended, "no step ends request"));
+  if (begun.empty()) return absl::OkStatus();
+
+  RequestRoutes routes(workload);
+  const auto check = [&](int place, int request, int line) {
+    if (routes.LeadsToEnd(RequestRoutes::kOutside, place, request)) return absl::OkStatus();
+    return At(
+        {workload.file, line},
+        BadInput("request ", Quoted(workload.requests[request].name),
+                 " cannot get from here to a task that ends it; a request travels only through "
+                 "pipes, semaphores that start at 0, and forks"));
+  };
+  for (const Arrivals& arrivals : workload.arrivals)
+    PS_RETURN_IF_ERROR(check(routes.PlaceOfPipe(arrivals.pipe), arrivals.request, arrivals.line));
+  for (int task = 0; task < std::ssize(workload.tasks); ++task) {
+    for (const Step& step : workload.tasks[task].steps) {
+      if (step.action == Action::kBeginRequest)
+        PS_RETURN_IF_ERROR(check(task, step.object, step.line));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 const Step* FirstUnheldMutex(const TaskSpec& task) {
-  std::set<int> held;
+  std::multiset<int> held;  // a task may hold several mutexes of one array
   for (const Step& step : task.steps) {
     const int given_up = MutexGivenUpBy(step);
     if (given_up != kNoObject && !held.contains(given_up)) return &step;
-    if (step.action == Action::kLock) held.insert(step.object);
-    if (step.action == Action::kUnlock) held.erase(step.object);
+    if (step.action == Action::kLock && (step.index != kNoObject || !held.contains(step.object)))
+      held.insert(step.object);
+    if (step.action == Action::kUnlock) held.erase(held.find(step.object));
   }
   return nullptr;
 }
@@ -99,6 +133,28 @@ void WarnOfLookAlikes(Workload& workload) {
   };
   warn(workload.mutexes, Action::kLock);
   warn(workload.barriers, Action::kBarrier);
+
+  // Without a count, "inbox[i]" is just the name of one object.
+  const auto warn_of_index = [&](const auto& objects, const char* kind, Action use) {
+    for (const TaskSpec& task : workload.tasks) {
+      for (const Step& step : task.steps) {
+        if (step.action != use || step.index != kNoObject) continue;
+        const std::string& name = objects[step.object].name;
+        const size_t open = name.find('[');
+        if (open == std::string::npos || name.find_first_of("ijr", open) == std::string::npos)
+          continue;
+        workload.warnings.push_back(absl::StrCat(Origin{workload.file, step.line}.Prefix(),
+                                                 Quoted(name), " is one ", kind,
+                                                 "; to make it an array, give [", kind, ".",
+                                                 Printable(name.substr(0, open)), "] a count"));
+        return;
+      }
+    }
+  };
+  warn_of_index(workload.mutexes, "mutex", Action::kLock);
+  warn_of_index(workload.semaphores, "semaphore", Action::kTake);
+  warn_of_index(workload.barriers, "barrier", Action::kBarrier);
+  warn_of_index(workload.pipes, "pipe", Action::kRead);
 }
 
 absl::Status CheckForMistakes(const Workload& workload) {
@@ -114,6 +170,9 @@ absl::Status CheckForMistakes(const Workload& workload) {
   for (int i = 0; i < std::ssize(workload.semaphores); ++i) {
     if (workload.semaphores[i].initial > 0) filled[i] = 0;
   }
+  std::map<int, int> written = used({Action::kWrite});
+  for (const Arrivals& arrivals : workload.arrivals)
+    written.try_emplace(arrivals.pipe, arrivals.line);
 
   PS_RETURN_IF_ERROR(
       CheckCounterparts(workload, workload.tasks, only_forked, forked,
@@ -125,11 +184,12 @@ absl::Status CheckForMistakes(const Workload& workload) {
   PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.conditions, used({Action::kWait}),
                                        used({Action::kSignal, Action::kBroadcast}),
                                        "no step signals condition"));
-  PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.pipes, used({Action::kRead}),
-                                       used({Action::kWrite}), "no step writes to pipe"));
-  PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.pipes, used({Action::kWrite}),
-                                       used({Action::kRead}), "no step reads from pipe"));
+  PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.pipes, used({Action::kRead}), written,
+                                       "no step writes to pipe"));
+  PS_RETURN_IF_ERROR(CheckCounterparts(workload, workload.pipes, written, used({Action::kRead}),
+                                       "no step reads from pipe"));
   for (const TaskSpec& task : workload.tasks) PS_RETURN_IF_ERROR(CheckLocking(workload, task));
+  PS_RETURN_IF_ERROR(CheckRequests(workload));
   return CheckNamesDiffer(workload, forked);
 }
 

@@ -1,5 +1,8 @@
 #include "framework/input/workload_reader.h"
 
+#include <set>
+#include <utility>
+
 #include "framework/input/document.h"
 #include "framework/input/document_size.h"
 #include "framework/input/machine_reader.h"
@@ -34,9 +37,8 @@ bool IsTrace(TextStream& stream, const std::string& path) {
          head.find(" = ") == std::string::npos;
 }
 
-}  // namespace
-
-absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::string& file) {
+absl::StatusOr<Workload> ParseText(const std::string& text, const std::string& file,
+                                   const std::vector<Setting>& params) {
   if (LooksLikeJson(text)) {
     PS_RETURN_IF_ERROR(CheckDocumentSize(text, file, Syntax::kJson));
     PS_ASSIGN_OR_RETURN(const Node root, ParseLooseJson(text, file));
@@ -44,19 +46,54 @@ absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::strin
       return root.Error("these are saved results, not a workload");
     return ReadRtAppWorkload(root);
   }
-  PS_ASSIGN_OR_RETURN(const Node root, ParseToml(text, file));
-  return ReadTomlWorkload(root);
+  PS_ASSIGN_OR_RETURN(Node root, ParseToml(text, file));
+  return ReadTomlWorkload(std::move(root), params);
+}
+
+absl::StatusOr<Workload> IfItHas(const std::vector<Setting>& params,
+                                 absl::StatusOr<Workload> workload) {
+  if (!workload.ok() || params.empty()) return workload;
+  std::set<std::string> names;
+  for (const Setting& param : workload->params) names.insert(param.name);
+  for (const Workload& variant : workload->variants) {
+    for (const Setting& param : variant.params) names.insert(param.name);
+  }
+  for (const Setting& param : params) {
+    if (names.contains(param.name)) continue;
+    return At({workload->file},
+              BadInput(names.empty()
+                           ? "it has no [params], so there is no parameter " + Quoted(param.name)
+                           : Unknown("parameter", param.name, {names.begin(), names.end()})));
+  }
+  return workload;
+}
+
+}  // namespace
+
+absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::string& file) {
+  return ParseWorkloadWith({}, text, file);
+}
+
+absl::StatusOr<Workload> ParseWorkloadWith(const std::vector<Setting>& params,
+                                           const std::string& text, const std::string& file) {
+  return IfItHas(params, ParseText(text, file, params));
 }
 
 absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name, const TraceOptions& options) {
+  return ReadWorkloadFileWith({}, name, options);
+}
+
+absl::StatusOr<Workload> ReadWorkloadFileWith(const std::vector<Setting>& params,
+                                              const std::string& name,
+                                              const TraceOptions& options) {
   PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
   PS_ASSIGN_OR_RETURN(TextStream stream, TextStream::Open(path));
-  if (IsTrace(stream, path)) return ReadTrace(stream, path, options);
+  if (IsTrace(stream, path)) return IfItHas(params, ReadTrace(stream, path, options));
   if (!options.tree.empty() || options.background) {
     return At({path}, BadInput("--tree and --background are for traces, and this is a workload"));
   }
   PS_ASSIGN_OR_RETURN(const std::string text, ReadWholeText(stream, path));
-  return ParseWorkload(text, path);
+  return ParseWorkloadWith(params, text, path);
 }
 
 bool HoldsNoWorkload(const std::string& path) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "framework/model/workload.h"
@@ -18,6 +19,13 @@ absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::strin
 // `name` is a path, or the name of a shipped workload. The file may be a kernel trace.
 absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name,
                                           const TraceOptions& options = {});
+
+// These two are like the two above, but `params` override the values in the workload's [params].
+absl::StatusOr<Workload> ParseWorkloadWith(const std::vector<Setting>& params,
+                                           const std::string& text, const std::string& file);
+absl::StatusOr<Workload> ReadWorkloadFileWith(const std::vector<Setting>& params,
+                                              const std::string& name,
+                                              const TraceOptions& options = {});
 
 // Whether the file is clearly a machine or saved results, rather than a workload.
 bool HoldsNoWorkload(const std::string& path);

@@ -8,7 +8,9 @@
 namespace plugsched {
 
 absl::Status Supervisor::Load(const Plugin& plugin, const CoreOptions& options) {
-  PS_ASSIGN_OR_RETURN(core_, Core::Create(plugin, options, *this));
+  CoreOptions observed = options;
+  target_.AddObservers(observed.observers);
+  PS_ASSIGN_OR_RETURN(core_, Core::Create(plugin, observed, *this));
   return target_.Prepare(*core_);
 }
 

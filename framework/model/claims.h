@@ -20,7 +20,15 @@ struct Quantity {
   std::vector<std::string> tasks;  // empty means all tasks
   std::string scheduler;           // empty means the scheduler that is being tested
   std::vector<Setting> tunables;
-  std::string variant;  // empty means the workload itself
+  std::string variant;               // empty means the workload itself
+  std::optional<double> percentile;  // only for Metric::kResponsePercentile
+
+  // Reads the name of a metric, in lower case. Returns nullopt if no metric has that name.
+  static std::optional<Quantity> OfMetricNamed(const std::string& name);
+
+  // These are like the name and the label in MetricInfo, but with any percentile filled in.
+  std::string MetricName() const;
+  std::string MetricLabel() const;
 };
 
 // One quantity, or the ratio of two quantities.

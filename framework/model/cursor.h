@@ -15,13 +15,18 @@ class Cursor {
  public:
   explicit Cursor(const TaskSpec& spec) : spec_(&spec) {}
 
+  const TaskSpec& spec() const { return *spec_; }
+
   // How many times the task has been through its whole program.
   int64_t passes() const { return passes_; }
+
+  // How many times it has been through its innermost loop, or else through its whole program.
+  int64_t innermost_passes() const { return loops_.empty() ? passes_ : loops_.back().done; }
 
   // The steps that the task may yet perform. Inside a loop, these are all the steps of the program.
   std::span<const Step> Remaining() const {
     const bool repeats = spec_->repeat == kForever || passes_ + 1 < spec_->repeat ||
-                         std::ranges::any_of(passes_left_, [](int64_t left) { return left != 1; });
+                         !std::ranges::all_of(loops_, &Loop::IsInLastPass);
     return {repeats ? spec_->steps.data() : next_, end_};
   }
 
@@ -35,24 +40,31 @@ class Cursor {
         next_ = spec_->steps.data();
       }
       const Step& step = *next_++;
-      if (step.action < Action::kLoop) return &step;
+      if (step.action != Action::kLoop && step.action != Action::kEndLoop) return &step;
       if (step.action == Action::kLoop) {
-        passes_left_.push_back(step.number);
-      } else if (passes_left_.back() != 1) {
-        if (passes_left_.back() != kForever) --passes_left_.back();
+        loops_.push_back({step.number});
+      } else if (!loops_.back().IsInLastPass()) {
+        ++loops_.back().done;
         next_ = &spec_->steps[step.object] + 1;
       } else {
-        passes_left_.pop_back();
+        loops_.pop_back();
       }
     }
   }
 
  private:
+  struct Loop {
+    bool IsInLastPass() const { return done + 1 == passes; }
+
+    int64_t passes = 0;  // or kForever
+    int64_t done = 0;
+  };
+
   const TaskSpec* spec_;
   const Step* end_ = spec_->steps.data() + spec_->steps.size();
   const Step* next_ = spec_->repeat != 0 ? spec_->steps.data() : end_;
   int64_t passes_ = 0;
-  absl::InlinedVector<int64_t, 2> passes_left_;  // for each enclosing loop, outermost first
+  absl::InlinedVector<Loop, 2> loops_;  // the enclosing loops, outermost first
 };
 
 }  // namespace plugsched

@@ -14,10 +14,14 @@ inline Random StreamsOf(const TaskSpec& spec, uint64_t seed) {
   return Random(seed).Branch("tasks").Branch(spec.name);
 }
 
-inline Duration Draw(const Span& span, Random& random) {
+Duration DrawFrom(const Distribution& distribution, const Workload& workload, Random& random);
+
+inline Duration Draw(const Span& span, const Workload& workload, Random& random) {
   if (span.exponential)
     return std::min(Duration(random.Exponential(span.low.count())), kLongestRun);
   if (span.low == span.high) return span.low;
+  if (span.distribution != kNoObject)
+    return DrawFrom(workload.distributions[span.distribution], workload, random);
   return Duration(random.Between(span.low.count(), span.high.count()));
 }
 

@@ -44,12 +44,43 @@ struct Event {
   const ps_task* view = nullptr;  // the task's name and properties; valid only during the call
 };
 
+// One thing that happened to one request. The comments name its members.
+struct RequestEvent {
+  enum class Kind : uint8_t {
+    kBegun,   // in `task`, or by arriving if that is kNone
+    kSent,    // `task` put a copy into `queue`
+    kTaken,   // `task` got the copy that `sender` sent at `since`, through `queue` or a fork
+    kEnded,   // `task` ended it at `since`, and no copy is waiting to be ended
+    kClosed,  // nothing more can happen to it
+  };
+
+  Kind kind = Kind::kBegun;
+  Time time{};
+  int64_t request = 0;  // requests are numbered from 0, in the order in which they begin
+  int request_kind = 0;
+  TaskId task = TaskId::kNone;
+  TaskId sender = TaskId::kNone;
+  Time since{};
+  const std::string* queue = nullptr;  // the name of a pipe or a semaphore, within the workload
+  bool was_blocked = false;            // `task` had blocked, and was woken to take the copy
+};
+
+// One response time, of a request or of a task.
+struct Response {
+  std::string_view name;           // of the task or the kind of request; valid only during the call
+  std::optional<int64_t> request;  // the request's number; a task's response has none
+  Time start{};
+  Duration length{};
+  bool finished = true;
+};
+
 // Answers an observer's questions about a task that has not exited. See Observer::OnPause.
 class Inspector {
  public:
   virtual ~Inspector() = default;
   virtual int PriorityOf(TaskId task) = 0;
   virtual std::optional<int> UsageEstimateOf(TaskId task) = 0;  // in millionths of a CPU
+  virtual std::string DumpPlugin() { return ""; }
 };
 
 // Receives the events of a run, in order of time.
@@ -67,6 +98,12 @@ class Observer {
   // Called when time is about to pass without any event, but only if WantsPauses returns true.
   virtual void OnPause(Time /*from*/, Time /*until*/, Inspector& /*inspector*/) {}
   virtual bool WantsPauses() const { return false; }
+
+  // Only the simulator reports the steps of a request's way.
+  virtual void OnRequest(const RequestEvent& /*event*/) {}
+
+  // Called for each response time that counts, once it is known, and so not in order of time.
+  virtual void OnResponse(const Response& /*response*/) {}
 };
 
 // Describes an event in one readable line. `task` and `other` are the names of the event's tasks.

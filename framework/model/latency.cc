@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <ranges>
 
 namespace plugsched {
@@ -48,8 +49,11 @@ void LatencyHistogram::Merge(const LatencyHistogram& other) {
   for (const Bucket& bucket : other.buckets_) AddToBucket(bucket.index, bucket.samples);
 }
 
-Duration LatencyHistogram::Percentile(int percent) const {
-  int64_t may_exceed = count_ * (100 - percent) / 100;
+Duration LatencyHistogram::Percentile(double percent) const {
+  // Whole numbers keep a rounding error from moving a percentile such as 99.9 by one sample.
+  constexpr int64_t kParts = 1'000'000'000;
+  const int64_t parts_above = std::llround((100 - percent) / 100 * kParts);
+  auto may_exceed = static_cast<int64_t>(absl::int128(count_) * parts_above / kParts);
   for (const Bucket& bucket : std::views::reverse(buckets_)) {
     may_exceed -= bucket.samples;
     if (may_exceed < 0) return std::clamp(MiddleOf(bucket.index), least_positive_, max_);

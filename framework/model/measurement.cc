@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "framework/model/text.h"
@@ -9,14 +10,17 @@
 namespace plugsched {
 namespace {
 
+bool FillsEndOfRun(Duration length, Duration elapsed) {
+  constexpr Duration kLongInShortRun = std::chrono::milliseconds(100);
+  return length > std::max(kLongInShortRun, elapsed / 5);
+}
+
 // One second is also the threshold of the finding `starvation`. A short run cannot show so long a
 // wait, so there it is enough that the task's longest wait took up the last fifth of the run.
 bool IsStarvedAtEnd(const TaskResult& task, Duration elapsed) {
   constexpr Duration kLong = std::chrono::seconds(1);
-  constexpr Duration kLongInShortRun = std::chrono::milliseconds(100);
-  return task.unfinished_wait >= kLong ||
-         (task.unfinished_wait == task.longest_wait &&
-          task.unfinished_wait > std::max(kLongInShortRun, elapsed / 5));
+  return task.unfinished_wait >= kLong || (task.unfinished_wait == task.longest_wait &&
+                                           FillsEndOfRun(task.unfinished_wait, elapsed));
 }
 
 using LatencyFlag = bool LatencySummary::AtLeast::*;
@@ -41,6 +45,19 @@ void NoteStarvation(const RunResult& result, const Selection& selection, bool of
                                     FormatRoughly(worst->unfinished_wait));
 }
 
+// A task that always has work waiting seldom sleeps, so its few wake-ups say nothing of that work.
+void NoteBacklog(const RunResult& result, const Selection& selection, Measurement& measurement) {
+  const auto backlog = std::ranges::find(result.findings, "backlog", &Finding::kind);
+  if (backlog == result.findings.end()) return;
+  const std::set<std::string_view> behind(backlog->tasks.begin(), backlog->tasks.end());
+  const auto task = std::ranges::find_if(
+      selection.tasks, [&](const TaskResult* one) { return behind.contains(one->name); });
+  if (task == selection.tasks.end()) return;
+  measurement.flaw = Flaw::kUnfinished;
+  measurement.reason = absl::StrCat("let the backlog of ",
+                                    Printable(result.groups[(*task)->group].name), " keep growing");
+}
+
 void QualifyWakeLatency(const RunResult& result, const Selection& selection,
                         Duration LatencySummary::* statistic, LatencyFlag flag,
                         Measurement& measurement) {
@@ -48,7 +65,48 @@ void QualifyWakeLatency(const RunResult& result, const Selection& selection,
     return one->at_least.*flag &&
            static_cast<double>((one->*statistic).count()) == measurement.value;
   });
+  NoteBacklog(result, selection, measurement);
   NoteStarvation(result, selection, true, measurement);
+}
+
+// A task that stays awake adds only one response time, and its earlier ones can outnumber that one.
+void QualifyTaskResponses(const RunResult& result, const Selection& selection,
+                          Measurement& measurement) {
+  for (const TaskResult* task : selection.tasks) {
+    const ResponseTimes times = ResponsesOf(result, OneTask(*task));
+    const Duration awake = times.unfinished.Summary().max;
+    if (task->end || !FillsEndOfRun(awake, result.elapsed) || awake < times.finished.Summary().max)
+      continue;
+    measurement.flaw = Flaw::kUnfinished;
+    measurement.reason = absl::StrCat("had not let ", Printable(task->name),
+                                      " finish its work after ", FormatRoughly(awake));
+  }
+  NoteBacklog(result, selection, measurement);
+  NoteStarvation(result, selection, true, measurement);
+}
+
+Measurement ResponseTime(const RunResult& result, const Quantity& quantity,
+                         const Selection& selection) {
+  const ResponseTimes times = ResponsesOf(result, selection);
+  Measurement measurement{StatisticOf(times.All(), quantity.metric, quantity.percentile)};
+  if (!measurement.value) return measurement;
+  // A rise of under 2% is within the accuracy of the percentiles.
+  const double accuracy = quantity.metric == Metric::kResponseMax ? 1 : 1.02;
+  measurement.at_least =
+      *measurement.value >
+      accuracy * StatisticOf(times.finished, quantity.metric, quantity.percentile).value_or(0);
+  if (selection.requests.empty()) QualifyTaskResponses(result, selection, measurement);
+  for (const RequestResult* request : selection.requests) {
+    // While a backlog grows, every response time depends on the length of the run.
+    const ResponseTimes& own = request->response;
+    const std::string name = Printable(request->name);
+    if (request->backlog_grows)
+      return {measurement.value, true, Flaw::kUnfinished,
+              absl::StrCat("let the backlog of ", name, " keep growing")};
+    if (own.finished.count() == 0 && own.unfinished.count() > 0)
+      return {measurement.value, true, Flaw::kUnfinished, "finished no request " + name};
+  }
+  return measurement;
 }
 
 void QualifyStartLatency(const RunResult& result, const Selection& selection, LatencyFlag flag,
@@ -74,6 +132,7 @@ Measurement CutShort(const RunResult& result) {
 Measurement MeasurementOf(const RunResult& result, Metric metric, const Selection& selection) {
   using AtLeast = LatencySummary::AtLeast;
   if (result.cut_short) return CutShort(result);
+  if (IsResponseTime(metric)) return ResponseTime(result, {metric}, selection);
   if (selection.tasks.empty()) {
     const bool is_end = metric == Metric::kFinish || metric == Metric::kFirstFinish;
     return is_end && selection.unfinished ? Unfinished(result, Time(0)) : Measurement();
@@ -124,6 +183,13 @@ Measurement MeasurementOf(const RunResult& result, Metric metric, const Selectio
     default: break;
   }
   return measurement;
+}
+
+Measurement MeasurementOf(const RunResult& result, const Quantity& quantity,
+                          const Selection& selection) {
+  return quantity.percentile && !result.cut_short
+             ? ResponseTime(result, quantity, selection)
+             : MeasurementOf(result, quantity.metric, selection);
 }
 
 Measurement RatioOf(const Measurement& numerator, const Measurement& denominator) {

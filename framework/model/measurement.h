@@ -11,14 +11,14 @@
 #include <string>
 #include <string_view>
 
-#include "framework/model/metric.h"
+#include "framework/model/claims.h"
 
 namespace plugsched {
 
 // Why a measurement must not be taken as a good result, from the least serious to the most.
 enum class Flaw : uint8_t {
   kNone,
-  kUnfinished,  // the tasks had not finished when the run ended, so the true time is longer
+  kUnfinished,  // work was left over when the run ended, so the true time is longer
   kStarved,     // a task had long been waiting at the end, and so gave no further latencies
   kCutShort,    // a deadlock or a stall ended the run, so there is no value
 };
@@ -35,6 +35,10 @@ struct Measurement {
 };
 
 Measurement MeasurementOf(const RunResult& result, Metric metric, const Selection& selection);
+
+// Measures the quantity's metric, at its percentile if it has one.
+Measurement MeasurementOf(const RunResult& result, const Quantity& quantity,
+                          const Selection& selection);
 
 // The ratio has the more serious of the two flaws.
 Measurement RatioOf(const Measurement& numerator, const Measurement& denominator);

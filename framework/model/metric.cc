@@ -6,12 +6,13 @@
 #include <set>
 
 #include "absl/strings/str_format.h"
+#include "framework/model/text.h"
 
 namespace plugsched {
 namespace {
 
 // In the order of the enum.
-constexpr std::array<MetricInfo, 25> kMetrics{{
+constexpr std::array<MetricInfo, 30> kMetrics{{
     {Metric::kFinish, "finish", "finish", Unit::kTime, Better::kLower},
     {Metric::kFirstFinish, "first_finish", "first finish", Unit::kTime, Better::kNeither},
     {Metric::kReal, "real", "real time", Unit::kTime, Better::kLower},
@@ -40,6 +41,11 @@ constexpr std::array<MetricInfo, 25> kMetrics{{
      Better::kLower},
     {Metric::kStartLatencyMax, "start_latency_max", "start latency max", Unit::kTime,
      Better::kLower},
+    {Metric::kResponseMean, "response_mean", "response time mean", Unit::kTime, Better::kLower},
+    {Metric::kResponseP50, "response_p50", "response time p50", Unit::kTime, Better::kLower},
+    {Metric::kResponseP99, "response_p99", "response time p99", Unit::kTime, Better::kLower},
+    {Metric::kResponseMax, "response_max", "response time max", Unit::kTime, Better::kLower},
+    {Metric::kResponsePercentile, "response_pN", "response time pN", Unit::kTime, Better::kLower},
 }};
 
 double Real(Duration duration) { return static_cast<double>(duration.count()); }
@@ -150,6 +156,31 @@ std::string WithCommas(int64_t number) {
   return digits;
 }
 
+// Replaces each shell pattern by the names that it matches. A task is left out if its group
+// matches.
+std::set<std::string_view> Expanded(const RunResult& result,
+                                    const std::vector<std::string>& names) {
+  std::set<std::string_view> wanted(names.begin(), names.end());
+  std::set<std::string_view> patterns;
+  std::ranges::copy_if(names, std::inserter(patterns, patterns.end()), IsPattern);
+  if (patterns.empty()) return wanted;
+  for (const RequestResult& request : result.requests) patterns.erase(request.name);
+  for (const GroupResult& group : result.groups) patterns.erase(group.name);
+  for (const TaskResult& task : result.tasks) patterns.erase(task.name);
+  for (const std::string_view text : patterns) {
+    const std::string pattern(text);
+    const auto add = [&](const std::string& name) {
+      if (Matches(pattern, name)) wanted.insert(name);
+    };
+    for (const RequestResult& request : result.requests) add(request.name);
+    for (const GroupResult& group : result.groups) add(group.name);
+    for (const TaskResult& task : result.tasks) {
+      if (!wanted.contains(result.groups[task.group].name)) add(task.name);
+    }
+  }
+  return wanted;
+}
+
 }  // namespace
 
 std::span<const MetricInfo> AllMetrics() { return kMetrics; }
@@ -159,6 +190,7 @@ const MetricInfo& InfoOf(Metric metric) { return kMetrics[static_cast<size_t>(me
 Selection AllTasks(const RunResult& result) {
   Selection all{.latencies = {&result.wake_latency}, .unfinished = result.unfinished};
   for (const TaskResult& task : result.tasks) all.tasks.push_back(&task);
+  for (const RequestResult& request : result.requests) all.requests.push_back(&request);
   return all;
 }
 
@@ -180,8 +212,11 @@ std::vector<Selection> EachGroup(const RunResult& result) {
 
 Selection TasksNamed(const RunResult& result, const std::vector<std::string>& names) {
   if (names.empty()) return AllTasks(result);
-  std::set<std::string_view> wanted(names.begin(), names.end());
+  std::set<std::string_view> wanted = Expanded(result, names);
   Selection selection;
+  for (const RequestResult& request : result.requests) {
+    if (wanted.contains(request.name)) selection.requests.push_back(&request);
+  }
   std::vector<bool> whole_groups;
   whole_groups.reserve(result.groups.size());
   for (const GroupResult& group : result.groups) {
@@ -213,7 +248,29 @@ LatencySummary StartLatency(const Selection& selection) {
   return finished.SummaryWith(unfinished);
 }
 
+ResponseTimes ResponsesOf(const RunResult& result, const Selection& selection) {
+  ResponseTimes times;
+  for (const RequestResult* request : selection.requests) times.Merge(request->response);
+  if (!selection.requests.empty() || result.task_responses.empty()) return times;
+  for (const TaskResult* task : selection.tasks)
+    times.Merge(result.task_responses[task - result.tasks.data()]);
+  return times;
+}
+
+std::optional<double> StatisticOf(const LatencyHistogram& times, Metric metric,
+                                  std::optional<double> percentile) {
+  if (times.count() == 0) return std::nullopt;
+  switch (metric) {
+    case Metric::kResponseMean: return Real(times.Summary().mean);
+    case Metric::kResponseP50: return Real(times.Summary().p50);
+    case Metric::kResponseP99: return Real(times.Summary().p99);
+    case Metric::kResponseMax: return Real(times.Summary().max);
+    default: return percentile ? std::optional(Real(times.Percentile(*percentile))) : std::nullopt;
+  }
+}
+
 std::optional<double> Measure(const RunResult& result, Metric metric, const Selection& selection) {
+  if (IsResponseTime(metric)) return StatisticOf(ResponsesOf(result, selection).All(), metric);
   if (selection.tasks.empty()) return std::nullopt;
   const TaskStatistics statistics(result, selection);
   switch (metric) {
@@ -249,8 +306,8 @@ std::optional<double> Measure(const RunResult& result, Metric metric, const Sele
     case Metric::kStartLatencyMean: return statistics.OfStartLatency(&LatencySummary::mean);
     case Metric::kStartLatencyP99: return statistics.OfStartLatency(&LatencySummary::p99);
     case Metric::kStartLatencyMax: return statistics.OfStartLatency(&LatencySummary::max);
+    default: return std::nullopt;
   }
-  return std::nullopt;
 }
 
 std::string FormatValue(std::optional<double> value, Unit unit) {

@@ -42,7 +42,16 @@ enum class Metric : uint8_t {
   kStartLatencyMean,
   kStartLatencyP99,
   kStartLatencyMax,
+  kResponseMean,
+  kResponseP50,
+  kResponseP99,
+  kResponseMax,
+  kResponsePercentile,  // any other percentile, which a Quantity gives; see claims.h
 };
+
+inline bool IsResponseTime(Metric metric) {
+  return metric >= Metric::kResponseMean && metric <= Metric::kResponsePercentile;
+}
 
 // Times are in ns, and a percentage is 100 for the whole.
 enum class Unit : uint8_t { kTime, kPercent, kCount, kRatio };
@@ -71,18 +80,29 @@ struct Selection {
   std::vector<const TaskResult*> tasks;
   std::vector<const LatencySummary*> latencies;  // together they cover `tasks`
   bool unfinished = false;                       // the run ended before their work did
+
+  // If there are any requests, response times are theirs and not the tasks'.
+  std::vector<const RequestResult*> requests;
 };
 
 Selection AllTasks(const RunResult& result);
 Selection OneTask(const TaskResult& task);
 std::vector<Selection> EachGroup(const RunResult& result);
 
-// Each name selects the group of that name or, if there is no such group, the task. An empty list
-// selects all tasks.
+// Each name selects the group of that name or, if there is no such group, the task. It also selects
+// the kind of request of that name. A name that nothing has is taken as a shell pattern. An empty
+// list selects all tasks and all requests.
 Selection TasksNamed(const RunResult& result, const std::vector<std::string>& names);
 
 // The times from the creation of each task to its first run.
 LatencySummary StartLatency(const Selection& selection);
+
+// The response times of the selected requests or, if there are none, of the selected tasks.
+ResponseTimes ResponsesOf(const RunResult& result, const Selection& selection);
+
+// Gives one of the response metrics of `times`. Only kResponsePercentile needs `percentile`.
+std::optional<double> StatisticOf(const LatencyHistogram& times, Metric metric,
+                                  std::optional<double> percentile = std::nullopt);
 
 // Returns nullopt if the metric has no value for the selection. For example, there is no latency
 // without a wake-up, and no finish time while a task has not ended. The value may be only a lower

@@ -20,6 +20,15 @@ class Random {
   // Exponentially distributed, with this mean.
   int64_t Exponential(int64_t mean);
 
+  // The next two functions work on fractions, in which this number stands for 1.
+  static constexpr int64_t kOne = int64_t{1} << 24;
+
+  // Normally distributed, with mean 0 and standard deviation 1.
+  int64_t Normal();
+
+  // Returns value * e^power, or `largest` if that is less.
+  static int64_t TimesExp(int64_t value, int64_t power, int64_t largest);
+
   // Returns an independent stream. The new stream depends on `key` and on this stream's seed, but
   // not on how many numbers have been drawn.
   Random Branch(uint64_t key) const { return Random(Mix(Mix(seed_ + kIncrement) ^ key)); }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "framework/model/control.h"
@@ -52,6 +53,19 @@ struct GroupResult {
   std::string name;
   LatencySummary wake_latency;
   bool unfinished = false;  // the run ended before some of its tasks were started
+};
+
+// The response times of one kind of request.
+struct RequestResult {
+  std::string name;
+  ResponseTimes response;
+  bool backlog_grows = false;  // its unfinished requests were still piling up when the run ended
+};
+
+// The plugin's own description of its state at one time.
+struct Dump {
+  Time time{};
+  std::string text;
 };
 
 // A problem that was detected in a run, such as starvation or a deadlock.
@@ -122,6 +136,13 @@ struct RunResult {
   std::string label;        // the user's name for this scheduler and its tunables; may be empty
   double shake = 0;         // each burst's length was changed at random by up to this fraction
   bool unfinished = false;  // the duration ended the run before the workload could end it
+
+  std::vector<RequestResult> requests;
+  std::vector<ResponseTimes> task_responses;  // for each of `tasks`; empty unless requested
+  Duration warmup{};
+  std::vector<std::pair<std::string, std::string>> params;  // the names and the values in force
+  std::vector<std::string> what_ifs;
+  std::vector<Dump> dumps;  // empty unless requested
 
   const std::string& Name() const { return label.empty() ? scheduler : label; }
   std::string WorkloadName() const {

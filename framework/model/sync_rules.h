@@ -8,8 +8,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "framework/model/request_flow.h"
 #include "framework/model/waits.h"
 #include "plugsched/sdk/queue.h"
 
@@ -29,17 +31,21 @@ struct SyncTask : sdk::Link<>, Pace {
   int64_t items_left = 0;      // still to be read or written by `step`
   int awaited_mutex = kNoObject;
   sdk::Queue<Task>* wait_queue = nullptr;  // the queue that the task joined last
+  Random random;
+  int ordinal = 0;  // among the tasks of its kind
+  Step resolved;    // `step` points to this copy once its index has chosen an object
 
  private:
   friend Task;
-  explicit SyncTask(const TaskSpec& spec) : Pace{Cursor(spec)} {}
+  SyncTask(const TaskSpec& spec, Random stream) : Pace{Cursor(spec)}, random(stream) {}
 };
 
 // The state of a workload's synchronisation objects. `Derived` derives from this class, and defines
-// two functions that must return without waiting:
+// three functions that must return without waiting:
 //
 //   void Block(Task& task, ps_sleep_kind kind, bool uninterruptible);
 //   void Wake(Task& sleeper, const Task& waker, bool waker_will_sleep);
+//   void WakeByInterrupt(Task& sleeper);
 //
 // The calls are bound at compile time because they are on the simulator's hot path.
 template <class Derived, class Task>
@@ -48,13 +54,13 @@ class SyncRules {
   // Executes `task.step`, which must be a step on one of these objects. Flattening saves 3% of a
   // simulation that does little else.
   [[gnu::flatten]] void Execute(Task& task) {
-    const Step& step = *task.step;
+    const Step& step = ResolvedStep(task);
     switch (step.action) {
       case Action::kLock: Lock(task, step.object); break;
       case Action::kUnlock: Unlock(task, step.object); break;
       case Action::kPost: Post(task, step.object); break;
       case Action::kTake:
-        if (!TryTake(step.object))
+        if (!TryTake(task))
           BlockIn(semaphores_[step.object].waiters, task, PS_SLEEP_LOCK, step.number == 1);
         break;
       case Action::kWait:
@@ -66,15 +72,47 @@ class SyncRules {
       case Action::kBarrier: Arrive(task, step.object); break;
       case Action::kWrite:
       case Action::kRead: Transfer(task, step.object, step.action == Action::kWrite); break;
+      case Action::kBeginRequest: requests_->Begin(HolderFor(task), step.object); break;
+      case Action::kEndRequest: requests_->End(HolderFor(task), step.object); break;
       default: break;
     }
   }
 
-  bool TryTake(int semaphore) {
-    if (semaphores_[semaphore].count == 0) return false;
-    --semaphores_[semaphore].count;
+  // Executes `task.step`, which must be a take, unless the task would have to wait.
+  bool TryTake(Task& task) {
+    const Step& step = ResolvedStep(task);
+    if (semaphores_[step.object].count == 0) return false;
+    --semaphores_[step.object].count;
+    if (requests_ != nullptr) requests_->Receive(HolderFor(task), step, 1, false);
     return true;
   }
+
+  // Puts a request from outside the machine into a pipe.
+  void Deliver(int request, int pipe, Time due) {
+    requests_->Arrive(request, pipe, due);
+    ++pipes_[pipe].items;
+    if (Task* reader = pipes_[pipe].readers.PopFront()) derived().WakeByInterrupt(*reader);
+  }
+
+  // Whether a task is blocked on a pipe in which requests arrive.
+  bool AwaitsArrival() const {
+    return std::ranges::any_of(workload_.arrivals, [&](const Arrivals& arrivals) {
+      const int count = arrivals.index == kNoObject ? 1 : workload_.indexes[arrivals.index].count;
+      return std::ranges::any_of(std::span(pipes_).subspan(arrivals.pipe, count),
+                                 [](const PipeState& pipe) { return !pipe.readers.empty(); });
+    });
+  }
+
+  // The host calls these two, so that requests can follow forks and exits.
+  void NoteFork(const Task& parent, const Task& child) {
+    if (requests_ != nullptr) requests_->Fork(HolderFor(parent), HolderFor(child));
+  }
+  void NoteExit(const Task& task) {
+    if (requests_ != nullptr) requests_->Exit(HolderFor(task));
+  }
+
+  int64_t ItemsIn(int pipe) const { return pipes_[pipe].items; }
+  int64_t CountOf(int semaphore) const { return semaphores_[semaphore].count; }
 
   TaskId HolderOf(int mutex) const { return mutexes_[mutex].holder; }
 
@@ -93,8 +131,11 @@ class SyncRules {
 
  private:
   friend Derived;
-  explicit SyncRules(const Workload& workload)
+
+  // `requests` must be given if the workload has any, and is otherwise null.
+  SyncRules(const Workload& workload, RequestFlow* requests)
       : workload_(workload),
+        requests_(requests),
         mutexes_(workload.mutexes.size()),
         conditions_(workload.conditions.size()),
         barriers_(workload.barriers.size()),
@@ -117,6 +158,21 @@ class SyncRules {
   };
 
   Derived& derived() { return static_cast<Derived&>(*this); }
+
+  RequestFlow::Holder HolderFor(const Task& task) const {
+    return {task.id, static_cast<int>(&task.cursor.spec() - workload_.tasks.data())};
+  }
+
+  // A step that is retried keeps the object that it chose.
+  const Step& ResolvedStep(Task& task) const {
+    if (task.step->index != kNoObject && task.step != &task.resolved) [[unlikely]] {
+      task.resolved = *task.step;
+      task.resolved.object = workload_.indexes[task.step->index].Choose(
+          task.ordinal, task.cursor.innermost_passes(), task.random);
+      task.step = &task.resolved;
+    }
+    return *task.step;
+  }
 
   void Enqueue(Waiters& waiters, Task& task) {
     task.wait_queue = &waiters;
@@ -178,7 +234,9 @@ class SyncRules {
   }
 
   void Post(const Task& task, int semaphore) {
+    if (requests_ != nullptr) requests_->Send(HolderFor(task), *task.step, 0, 1);
     if (Task* waiter = semaphores_[semaphore].waiters.PopFront()) {
+      if (requests_ != nullptr) requests_->Receive(HolderFor(*waiter), *waiter->step, 1, false);
       derived().Wake(*waiter, task, false);
     } else {
       ++semaphores_[semaphore].count;
@@ -214,6 +272,7 @@ class SyncRules {
     if (!task.retry) task.items_left = task.step->number;
     const int64_t available = writing ? spec.capacity - state.items : state.items;
     const int64_t moved = std::min(task.items_left, available);
+    if (requests_ != nullptr && moved > 0) MoveRequests(task, moved, writing);
     state.items += writing ? moved : -moved;
     task.items_left -= moved;
     task.retry = task.items_left > 0;
@@ -227,23 +286,41 @@ class SyncRules {
     if (task.retry) BlockIn(own_side, task, spec.socket ? PS_SLEEP_SOCKET : PS_SLEEP_PIPE);
   }
 
+  void MoveRequests(const Task& task, int64_t items, bool writing) {
+    const Step& step = *task.step;
+    writing ? requests_->Send(HolderFor(task), step, step.number - task.items_left, items)
+            : requests_->Receive(HolderFor(task), step, items, task.retry);
+  }
+
+  // Measuring requests must not change the schedule, so this looks past `begin` and `end`.
   bool WillBlockNext(const Task& task) const {
-    const Step* next = Cursor(task.cursor).Next();
+    constexpr int kMaxStepsAhead = 64;
+    Cursor ahead = task.cursor;
+    const Step* next = ahead.Next();
+    for (int steps = 0; next != nullptr && MarksRequest(*next) && steps < kMaxStepsAhead; ++steps)
+      next = ahead.Next();
     if (next == nullptr) return true;
+    int object = next->object;
+    if (next->index != kNoObject) {
+      Random random = task.random;
+      object =
+          workload_.indexes[next->index].Choose(task.ordinal, ahead.innermost_passes(), random);
+    }
     switch (next->action) {
       case Action::kSleep:
       case Action::kDisk:
       case Action::kNet:
       case Action::kWait: return true;
-      case Action::kTake: return semaphores_[next->object].count == 0;
-      case Action::kRead: return pipes_[next->object].items < next->number;
+      case Action::kTake: return semaphores_[object].count == 0;
+      case Action::kRead: return pipes_[object].items < next->number;
       case Action::kWrite:
-        return pipes_[next->object].items + next->number > workload_.pipes[next->object].capacity;
+        return pipes_[object].items + next->number > workload_.pipes[object].capacity;
       default: return false;
     }
   }
 
   const Workload& workload_;
+  RequestFlow* requests_;
   std::vector<MutexState> mutexes_;
   std::vector<SemaphoreState> semaphores_;
   std::vector<Waiters> conditions_;

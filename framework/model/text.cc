@@ -1,5 +1,6 @@
 #include "framework/model/text.h"
 
+#include <fnmatch.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -148,6 +149,14 @@ std::string TypographyAdvice(std::string_view text) {
       return absl::StrCat("; write ", plain, " in place of ", fancy);
   }
   return "";
+}
+
+bool IsPattern(std::string_view text) {
+  return text.find_first_of("*?[") != std::string_view::npos;
+}
+
+bool Matches(const std::string& pattern, const std::string& name) {
+  return pattern == name || (IsPattern(pattern) && fnmatch(pattern.c_str(), name.c_str(), 0) == 0);
 }
 
 std::string Counted(int64_t count, std::string_view noun) {

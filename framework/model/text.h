@@ -47,6 +47,12 @@ std::string Unknown(std::string_view what, std::string_view found,
 // to append to an error, such as `; write " in place of “`. Otherwise returns an empty string.
 std::string TypographyAdvice(std::string_view text);
 
+// Whether the text has any of the characters that are special in a shell pattern: *, ? and [.
+bool IsPattern(std::string_view text);
+
+// Whether `name` is `pattern` itself, or matches it as it would in a shell.
+bool Matches(const std::string& pattern, const std::string& name);
+
 // Returns a count with its noun, such as "1 task" or "3 tasks".
 std::string Counted(int64_t count, std::string_view noun);
 

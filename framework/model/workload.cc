@@ -2,14 +2,33 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace plugsched {
 
+namespace {
+
+bool HasRequest(const Workload& workload, const std::string& pattern) {
+  return std::ranges::any_of(workload.requests,
+                             [&](const RequestKind& kind) { return Matches(pattern, kind.name); });
+}
+
+}  // namespace
+
 bool TaskSpec::AnswersTo(const std::string& wanted) const {
-  if (wanted == name || wanted == GroupName()) return true;
-  if (!numbered || !wanted.starts_with(name + ".")) return false;
-  const int64_t ordinal = ParseInteger(wanted.substr(name.size() + 1)).value_or(-1);
-  return ordinal >= 0 && (ordinal < count || count == 0);
+  if (Matches(wanted, name) || Matches(wanted, GroupName())) return true;
+  if (!numbered) return false;
+  if (wanted.starts_with(name + ".")) {
+    const int64_t ordinal = ParseInteger(wanted.substr(name.size() + 1)).value_or(-1);
+    if (ordinal >= 0 && (ordinal < count || count == 0)) return true;
+  }
+  // How many tasks will be forked is not known beforehand.
+  constexpr int kForksTried = 1000;
+  for (int ordinal = 0; IsPattern(wanted) && ordinal < (count > 0 ? count : kForksTried);
+       ++ordinal) {
+    if (Matches(wanted, NameOf(ordinal))) return true;
+  }
+  return false;
 }
 
 std::vector<int> Workload::GroupNumbers() const {
@@ -33,6 +52,29 @@ absl::Status Workload::CheckHasTask(const std::string& name) const {
   return BadInput(Unknown("task", name, names));
 }
 
+absl::Status Workload::CheckHasSubject(Metric metric, const std::string& name) const {
+  const bool is_request = HasRequest(*this, name);
+  if (is_request && IsResponseTime(metric)) return absl::OkStatus();
+  absl::Status has_task = CheckHasTask(name);
+  if (has_task.ok() || requests.empty()) return has_task;
+  if (is_request) {
+    return BadInput(Quoted(name), " is a kind of request, which has only response times, such as ",
+                    "response_p99");
+  }
+  if (!IsResponseTime(metric)) return has_task;
+  std::set<std::string> names;
+  for (const RequestKind& kind : requests) names.insert(kind.name);
+  for (const TaskSpec& spec : tasks) names.insert(spec.GroupName());
+  return BadInput(Unknown("request or task", name, {names.begin(), names.end()}));
+}
+
+bool Workload::NeedsTaskResponses(const Quantity& quantity) const {
+  if (!IsResponseTime(quantity.metric)) return false;
+  return requests.empty() || std::ranges::any_of(quantity.tasks, [&](const std::string& name) {
+           return !HasRequest(*this, name);
+         });
+}
+
 absl::StatusOr<const Workload*> Workload::Variant(const std::string& name) const {
   if (name.empty()) return this;
   std::vector<std::string> names;
@@ -40,6 +82,20 @@ absl::StatusOr<const Workload*> Workload::Variant(const std::string& name) const
     if (names.emplace_back(other.variant) == name) return &other;
   }
   return BadInput(Unknown("variant", name, names));
+}
+
+void DescribeWorkload(const Workload& workload, RunResult& result) {
+  result.workload = workload.file;
+  result.variant = workload.variant;
+  result.warmup = workload.warmup;
+  for (const Setting& param : workload.params) result.params.emplace_back(param.name, param.value);
+  for (const WhatIf& what_if : workload.what_ifs) result.what_ifs.push_back(what_if.text);
+  result.warnings = workload.warnings;
+  if (workload.warmup > Time(0) && result.elapsed <= workload.warmup) {
+    result.warnings.push_back(Origin{workload.file}.Prefix() +
+                              "the run ended during its warm-up, so it has no response times, and "
+                              "its wake latencies are those of the warm-up");
+  }
 }
 
 }  // namespace plugsched

@@ -12,14 +12,15 @@
 #include "framework/model/claims.h"
 #include "framework/model/fidelity.h"
 #include "framework/model/machine.h"
+#include "framework/model/object_index.h"
 #include "framework/model/setting.h"
+#include "framework/model/span.h"
 #include "framework/model/task.h"
 #include "framework/model/time.h"
 
 namespace plugsched {
 
 inline constexpr int64_t kForever = -1;  // as a number of repeats
-inline constexpr int kNoObject = -1;
 inline constexpr int kMaxSeeds = 10'000;
 inline constexpr int64_t kLargestSeed = std::numeric_limits<int64_t>::max() - kMaxSeeds;
 inline constexpr int kMaxLiveTasks = 250'000;
@@ -34,16 +35,6 @@ inline constexpr int kMostLiveTasks = kMaxLiveTasks;
 inline constexpr int kMostSelfForkedTasks = kMaxSelfForkedTasks;
 inline constexpr int kMostLenders = kMaxLenders;
 inline constexpr int kMostTasks = kMaxTasks;
-
-// A length of time, which is either fixed or drawn at random at each use.
-struct Span {
-  Duration low{};
-  Duration high{};           // the length is uniform over low..high; kNever means no end
-  bool exponential = false;  // the length is exponential instead, with mean `low`
-
-  static Span Exactly(Duration length) { return {length, length}; }
-  bool operator==(const Span&) const = default;
-};
 
 // What a step does. The comments name members of Step.
 enum class Action : uint8_t {
@@ -70,9 +61,11 @@ enum class Action : uint8_t {
   kBarrier,
   kWrite,  // write `number` items to pipe `object`
   kRead,
-  kChange,  // apply change `object` to this task, or to every task of kind `second_object`
-  kLoop,    // repeat the steps up to kEndLoop (one or more) `number` times: 1 or more, or kForever
-  kEndLoop  // `object` is the index of its kLoop
+  kChange,   // apply change `object` to this task, or to every task of kind `second_object`
+  kLoop,     // repeat the steps up to kEndLoop (one or more) `number` times: 1 or more, or kForever
+  kEndLoop,  // `object` is the index of its kLoop
+  kBeginRequest,  // begin a request of kind `object`
+  kEndRequest,    // end the requests of kind `object` that the task holds
 };
 
 // One step of a task's program. Action says what each member means.
@@ -83,7 +76,14 @@ struct Step {
   int64_t number = 0;
   Span span;
   int line = 0;
+
+  // If `object` is the first of an array, this one of Workload::indexes chooses among the array.
+  int index = kNoObject;
 };
+
+inline bool MarksRequest(const Step& step) {
+  return step.action == Action::kBeginRequest || step.action == Action::kEndRequest;
+}
 
 // The scheduling properties of a task. An absent property keeps its value, or is inherited.
 struct Properties {
@@ -114,7 +114,8 @@ struct TaskSpec {
   bool IsForkedOnce() const { return count == 0 && !numbered; }
   const std::string& GroupName() const { return group.empty() ? name : group; }
 
-  // Whether `wanted` names this kind of task, its group, or one of its numbered tasks.
+  // Whether `wanted` names this kind of task, its group, or one of its numbered tasks. It may be
+  // a shell pattern.
   bool AnswersTo(const std::string& wanted) const;
 };
 
@@ -141,6 +142,8 @@ struct Barrier {
 };
 
 struct Pipe {
+  static constexpr int64_t kUnlimited = int64_t{1} << 62;  // the capacity if requests arrive in it
+
   std::string name;
   int64_t capacity = 16;
   bool socket = false;
@@ -151,6 +154,28 @@ struct PeriodicTimer {
   std::string name;
   bool shared = false;    // all tasks use one timer, rather than one each
   bool catch_up = false;  // after an overrun, keep to the old schedule rather than restart it
+};
+
+// A kind of request, whose response times are reported together.
+struct RequestKind {
+  std::string name;
+};
+
+// Requests that come from outside the machine: one [[arrivals]] table.
+struct Arrivals {
+  int request = 0;  // an index in Workload::requests
+  Span every;
+  int pipe = 0;
+  int index = kNoObject;  // as in a Step
+  int line = 0;
+};
+
+// A change that is made to some tasks from their start, whatever they later ask for.
+struct WhatIf {
+  std::string text;   // as the user wrote it
+  std::string tasks;  // a name, a group or a shell pattern
+  Properties forced;
+  bool remove = false;
 };
 
 // The name of a device that some step uses. The machine must have a device of that name.
@@ -197,6 +222,16 @@ struct Workload {
   std::string variant;  // the variant's name, if this workload is a variant of another
   std::vector<Workload> variants;
 
+  std::vector<Distribution> distributions;
+  std::vector<ObjectIndex> indexes;
+  std::vector<RequestKind> requests;
+  std::vector<Arrivals> arrivals;
+  std::vector<Setting> params;  // the values in force
+  std::vector<WhatIf> what_ifs;
+
+  Duration warmup{};  // response times and wake latencies from before this time do not count
+  bool measure_task_responses = false;  // this costs time, so it is done only on request
+
   // Returns the variant called `name`, or this workload if `name` is empty.
   absl::StatusOr<const Workload*> Variant(const std::string& name) const;
 
@@ -205,6 +240,20 @@ struct Workload {
 
   // Returns an error that suggests valid names, unless some kind of task answers to `name`.
   absl::Status CheckHasTask(const std::string& name) const;
+
+  // Like CheckHasTask, but a response time may also be that of a kind of request.
+  absl::Status CheckHasSubject(Metric metric, const std::string& name) const;
+
+  // Whether the quantity is a response time of tasks, rather than of requests.
+  bool NeedsTaskResponses(const Quantity& quantity) const;
+
+  // The step's object or, if that is one of an array, the array's first.
+  int FirstObjectOf(const Step& step) const {
+    return step.index == kNoObject ? step.object : indexes[step.index].first;
+  }
 };
+
+// Fills in what a result says about the workload that was run, and the workload's warnings.
+void DescribeWorkload(const Workload& workload, RunResult& result);
 
 }  // namespace plugsched

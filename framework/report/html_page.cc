@@ -25,6 +25,8 @@ std::string RunHtml(const WatchedRun& run, const std::string& command) {
                   .verdict = RunVerdict(result),
                   .details = absl::StrCat(RunSummary(result), PageCaveats(result)),
                   .tables = {{"Tasks", table.rows, table.note}}};
+  if (const RunTable responses = ResponseTableOf(result); !responses.rows.empty())
+    frame.tables.push_back({"Response times", responses.rows, responses.note});
   if (run.explanation) {
     frame.details = absl::StrCat(frame.verdict, "\n", frame.details);
     frame.verdict = ExplanationHeadline(*run.explanation, result);

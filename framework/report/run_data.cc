@@ -60,6 +60,21 @@ std::string CellText(const std::optional<Inner>& value) {
   return value ? CellText(*value) : "";
 }
 
+// Unlike the count of a wake latency, this count leaves the unfinished ones out.
+void WriteResponses(JsonWriter& json, const ResponseTimes& times) {
+  json.Field("count", times.finished.count());
+  json.Field("unfinished", times.unfinished.count());
+  const LatencyHistogram all = times.All();
+  const LatencySummary summary = all.Summary();
+  json.Key("response_ns").Object([&] {
+    json.Field("mean", IfSampled(summary, summary.mean));
+    json.Field("p50", IfSampled(summary, summary.p50));
+    json.Field("p99", IfSampled(summary, summary.p99));
+    json.Field("p999", IfSampled(summary, all.Percentile(99.9)));
+    json.Field("max", IfSampled(summary, summary.max));
+  });
+}
+
 }  // namespace
 
 void WriteLatency(JsonWriter& json, const LatencySummary& latency, const char* name) {
@@ -93,6 +108,11 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
   json.Field("host", result.host);
   json.Field("workload", result.workload);
   json.Field("variant", result.variant);
+  if (!result.params.empty()) {
+    json.Key("params").Object([&] {
+      for (const auto& [name, value] : result.params) json.Key(name).Value(value);
+    });
+  }
   json.Field("scheduler", result.scheduler);
   json.Field("label", result.Name());
   WriteTunables(json, result.tunables);
@@ -108,6 +128,7 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
   json.Field("cut_short", result.cut_short);
   json.Field("unfinished", result.unfinished);
   json.Field("elapsed_ns", result.elapsed);
+  if (result.warmup > Duration(0)) json.Field("warmup_ns", result.warmup);
   json.Field("idle_ns", result.idle);
   json.Field("overhead_ns", result.overhead);
   json.Field("switches", result.switches);
@@ -122,7 +143,20 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
     VisitTask(result, task, write);
     WriteLatency(json, task.wake_latency);
     VisitStartAndEnd(task, write);
+    if (result.task_responses.empty()) return;
+    json.Key("responses").Object([&] { WriteResponses(json, ResponsesOf(result, OneTask(task))); });
   });
+  json.Objects("requests", result.requests, [&](const RequestResult& request) {
+    json.Field("name", request.name);
+    WriteResponses(json, request.response);
+    json.Field("backlog_grows", request.backlog_grows);
+  });
+  if (!result.dumps.empty()) {
+    json.Objects("dumps", result.dumps, [&](const Dump& dump) {
+      json.Field("time_ns", dump.time);
+      json.Field("text", dump.text);
+    });
+  }
   WriteFindings(json, result.findings);
   if (!result.snapshots.empty()) WriteSnapshots(json, result);
   if (result.fidelity) WriteFidelity(json, *result.fidelity);

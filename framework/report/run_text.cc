@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "framework/model/measurement.h"
 #include "framework/report/control_report.h"
 #include "framework/report/fidelity_report.h"
@@ -26,6 +27,24 @@ std::string Shown(const RunResult& result, Metric metric, const Selection& selec
   Measurement measurement = MeasurementOf(result, metric, selection);
   if (result.cut_short) measurement.value = Measure(result, metric, selection);
   return FormatMeasurement(measurement, InfoOf(metric).unit);
+}
+
+bool HasLowerBound(const std::vector<Row>& rows) {
+  return std::ranges::any_of(rows, [](const Row& row) {
+    return std::ranges::any_of(row.begin() + 1, row.end(),
+                               [](const std::string& cell) { return cell.starts_with("\u2265"); });
+  });
+}
+
+std::string DumpsText(const RunResult& result) {
+  std::string text;
+  for (const Dump& dump : result.dumps) {
+    absl::StrAppend(&text, "The scheduler's dump at ", FormatDuration(dump.time), ":\n");
+    for (const absl::string_view line : absl::StrSplit(dump.text, '\n', absl::SkipEmpty()))
+      absl::StrAppend(&text, "  ", Printable(std::string(line)), "\n");
+    text += "\n";
+  }
+  return text;
 }
 
 std::string RangeOf(const Selection& selection, int TaskResult::* field) {
@@ -73,9 +92,18 @@ std::string FindingText(const Finding& finding) {
                       FormatRoughly(finding.time), ": ", finding.message);
 }
 
+std::string ConditionsText(const RunResult& result) {
+  std::string text;
+  for (const auto& [name, value] : result.params)
+    absl::StrAppend(&text, ", ", Printable(name), "=", Printable(value));
+  if (result.warmup > Duration(0))
+    absl::StrAppend(&text, ", warm-up ", FormatDuration(result.warmup));
+  return text;
+}
+
 std::string RunHeading(const RunResult& result) {
   return absl::StrCat(Printable(result.WorkloadName()), ": ", SchedulerWithSettings(result), " on ",
-                      Counted(result.cpus, "CPU"), ", seed ", result.seed);
+                      Counted(result.cpus, "CPU"), ", seed ", result.seed, ConditionsText(result));
 }
 
 std::string RunSummary(const RunResult& result) {
@@ -156,19 +184,49 @@ RunTable TableOf(const RunResult& result, bool every_task) {
   if (unlisted > 0)
     absl::StrAppend(&note, "--all-tasks lists ", Counted(unlisted, "more task"),
                     ", which used less CPU time than those shown.\n");
-  const auto has_bound = [](const Row& row) {
-    return std::ranges::any_of(row.begin() + 1, row.end(),
-                               [](const std::string& cell) { return cell.starts_with("\u2265"); });
-  };
-  if (std::ranges::any_of(rows, has_bound)) note += kAtLeastNote;
+  if (HasLowerBound(rows)) note += kAtLeastNote;
   return {rows, note};
 }
 
+RunTable ResponseTableOf(const RunResult& result) {
+  std::vector<Row> rows{
+      {"RESPONSE TIME OF", "FINISHED", "UNFINISHED", "mean", "p50", "p99", "p99.9", "max"}};
+  const auto add_row = [&](const std::string& name, const Selection& selection) {
+    const ResponseTimes times = ResponsesOf(result, selection);
+    if (selection.requests.empty() && times.All().count() == 0) return;
+    Row& row = rows.emplace_back(Row{name});
+    for (const int64_t count : {times.finished.count(), times.unfinished.count()})
+      row.push_back(FormatValue(static_cast<double>(count), Unit::kCount));
+    for (const Quantity& quantity :
+         {Quantity{Metric::kResponseMean}, Quantity{Metric::kResponseP50},
+          Quantity{Metric::kResponseP99},
+          Quantity{.metric = Metric::kResponsePercentile, .percentile = 99.9},
+          Quantity{Metric::kResponseMax}}) {
+      Measurement measurement = MeasurementOf(result, quantity, selection);
+      if (result.cut_short)
+        measurement = {StatisticOf(times.All(), quantity.metric, quantity.percentile),
+                       times.unfinished.count() > 0};
+      row.push_back(FormatMeasurement(measurement, Unit::kTime));
+    }
+  };
+  for (const RequestResult& request : result.requests)
+    add_row("request " + request.name, {.requests = {&request}});
+  if (!result.task_responses.empty()) {
+    const std::vector<Selection> groups = EachGroup(result);
+    for (size_t i = 0; i < groups.size(); ++i) add_row("task " + result.groups[i].name, groups[i]);
+  }
+  if (rows.size() == 1) return {};
+  return {rows, HasLowerBound(rows) ? kAtLeastNote : ""};
+}
+
 std::string RunText(const RunResult& result, bool every_task, size_t width) {
-  const auto [rows, note] = TableOf(result, every_task);
-  std::string text =
-      absl::StrCat(SnapshotsText(result), RunSummary(result), FidelityText(result.fidelity, width),
-                   "\n", Columns(rows, "<>"), note.empty() ? "" : "\n", note);
+  auto [rows, note] = TableOf(result, every_task);
+  std::string text = absl::StrCat(DumpsText(result), SnapshotsText(result), RunSummary(result),
+                                  FidelityText(result.fidelity, width), "\n", Columns(rows, "<>"));
+  const RunTable responses = ResponseTableOf(result);
+  if (!responses.rows.empty()) absl::StrAppend(&text, "\n", Columns(responses.rows, "<>"));
+  if (!note.ends_with(responses.note)) note += responses.note;
+  if (!note.empty()) absl::StrAppend(&text, "\n", note);
   if (!result.findings.empty()) text += "\nFindings\n";
   for (const Finding& finding : result.findings) text += Wrapped("- ", FindingText(finding), width);
   return text;

@@ -22,8 +22,12 @@ struct RunTable {
   std::string note;
 };
 RunTable TableOf(const RunResult& result, bool every_task);
+RunTable ResponseTableOf(const RunResult& result);  // has no rows if none were measured
 std::string RunHeading(const RunResult& result);
 std::string RunSummary(const RunResult& result);
+
+// Returns the parameters and the warm-up, as in ", gap=500us, warm-up 1s", or nothing.
+std::string ConditionsText(const RunResult& result);
 
 // Sums up the run in a sentence or two, for the top of an HTML report.
 std::string RunVerdict(const RunResult& result);

@@ -16,8 +16,8 @@ std::string NumberUnless(int64_t implied, const char* lead, int64_t number) {
   return number == implied ? "" : absl::StrCat(lead, number);
 }
 
-std::string TakeMode(const Step& step) {
-  if (step.span.high > Duration(0)) return " poll " + SpanText(step.span);
+std::string TakeMode(const Step& step, const Workload& workload) {
+  if (step.span.high > Duration(0)) return " poll " + SpanText(step.span, workload);
   return step.number == 1 ? " uninterruptibly" : "";
 }
 
@@ -36,7 +36,12 @@ std::vector<std::string> ChangeTexts(const Step& step, const Workload& workload)
 
 }  // namespace
 
-std::string SpanText(const Span& span) {
+std::string IndexText(const ObjectIndex& index) {
+  return absl::StrCat(index.array, "[", index.expression, "]");
+}
+
+std::string SpanText(const Span& span, const Workload& workload) {
+  if (span.distribution != kNoObject) return workload.distributions[span.distribution].text;
   if (span.low == kNever) return "forever";
   if (span.exponential) return "exp " + FormatDuration(span.low);
   if (span.low == span.high) return FormatDuration(span.low);
@@ -68,9 +73,12 @@ std::string ObjectWord(const std::string& name, int index) {
 
 std::vector<std::string> StepTexts(const Step& step, const Workload& workload) {
   const auto named = [&](const char* verb, const auto& objects) {
+    if (step.index != kNoObject) return verb + (" " + IndexText(workload.indexes[step.index]));
     return verb + NameArgument(objects, step.object);
   };
-  const auto timed = [&](const std::string& lead) { return lead + " " + SpanText(step.span); };
+  const auto timed = [&](const std::string& lead) {
+    return lead + " " + SpanText(step.span, workload);
+  };
   const auto catch_up = [&] { return workload.timers[step.object].catch_up ? " catch-up" : ""; };
   switch (step.action) {
     case Action::kRun: return {timed("run")};
@@ -89,7 +97,7 @@ std::vector<std::string> StepTexts(const Step& step, const Workload& workload) {
     case Action::kLock: return {named("lock", workload.mutexes)};
     case Action::kUnlock: return {named("unlock", workload.mutexes)};
     case Action::kPost: return {named("post", workload.semaphores)};
-    case Action::kTake: return {named("take", workload.semaphores) + TakeMode(step)};
+    case Action::kTake: return {named("take", workload.semaphores) + TakeMode(step, workload)};
     case Action::kWait:
       return {named("wait", workload.conditions) +
               NameArgument(workload.mutexes, step.second_object)};
@@ -99,6 +107,8 @@ std::vector<std::string> StepTexts(const Step& step, const Workload& workload) {
     case Action::kWrite:
       return {named("write", workload.pipes) + NumberUnless(1, " ", step.number)};
     case Action::kRead: return {named("read", workload.pipes) + NumberUnless(1, " ", step.number)};
+    case Action::kBeginRequest: return {"begin " + workload.requests[step.object].name};
+    case Action::kEndRequest: return {"end " + workload.requests[step.object].name};
     case Action::kChange: return ChangeTexts(step, workload);
     case Action::kLoop:
     case Action::kEndLoop: break;

@@ -8,8 +8,11 @@
 
 namespace plugsched {
 
-// "5ms", "1ms..5ms", "exp 5ms" or "forever".
-std::string SpanText(const Span& span);
+// "5ms", "1ms..5ms", "exp 5ms", "forever", or one of the workload's distributions.
+std::string SpanText(const Span& span, const Workload& workload);
+
+// An array and an index, such as "inbox[i+1]".
+std::string IndexText(const ObjectIndex& index);
 
 // "batch" or "fifo 10".
 std::string PolicyText(Policy policy);

@@ -99,6 +99,8 @@ TomlEntries RunEntries(const Workload& workload, const TomlOptions& options) {
   const Workload defaults;
   TomlEntries entries;
   if (workload.duration) entries.AddString("duration", FormatDuration(*workload.duration));
+  if (workload.warmup != defaults.warmup)
+    entries.AddString("warmup", FormatDuration(workload.warmup));
   if (workload.hz != defaults.hz || options.from_trace) entries.Add("hz", workload.hz);
   if (workload.seed != defaults.seed) entries.Add("seed", workload.seed);
   std::vector<std::string> awaited;
@@ -243,7 +245,8 @@ TomlEntries TaskEntries(const TaskSpec& task, const Workload& workload,
   } else if (task.numbered || task.count != 1) {
     entries.Add("count", task.count);
   }
-  if (task.count > 0 && task.start != Span()) entries.AddString("start", SpanText(task.start));
+  if (task.count > 0 && task.start != Span())
+    entries.AddString("start", SpanText(task.start, workload));
   if (task.kind != PS_KIND_PROCESS)
     entries.AddString("kind", task.kind == PS_KIND_THREAD ? "thread" : "kernel");
   if (properties.nice) entries.Add("nice", *properties.nice);
@@ -266,15 +269,21 @@ template <class Object, class Describe>
 std::string ObjectTables(const Workload& workload, const char* kind,
                          const std::vector<Object>& objects, std::initializer_list<Action> uses,
                          Describe describe) {
-  std::set<int> used;
+  std::map<int, int> used;  // for each object, the index of a step that uses it as an array
   for (const TaskSpec& task : workload.tasks) {
     for (const Step& step : task.steps) {
-      if (task.repeat != 0 && std::ranges::count(uses, step.action) > 0) used.insert(step.object);
+      if (task.repeat != 0 && std::ranges::count(uses, step.action) > 0)
+        used.emplace(step.object, step.index);
     }
   }
   std::map<std::string, TomlEntries> tables;
-  for (const int index : used)
-    describe(objects[index], index, tables[ObjectWord(objects[index].name, index)]);
+  for (const auto& [object, index] : used) {
+    const ObjectIndex* array = index != kNoObject ? &workload.indexes[index] : nullptr;
+    TomlEntries& entries =
+        tables[array != nullptr ? array->array : ObjectWord(objects[object].name, object)];
+    if (array != nullptr) entries.Add("count", array->count);
+    describe(objects[object], object, entries);
+  }
   std::string text;
   for (const auto& [name, entries] : tables) {
     if (!entries.empty())
@@ -299,14 +308,25 @@ std::string AllObjectTables(const Workload& workload) {
                    }),
       ObjectTables(workload, "barrier", workload.barriers, {Action::kBarrier},
                    [&](const Barrier& barrier, int index, TomlEntries& entries) {
-                     if (barrier.parties != implied_parties[index])
+                     if (barrier.parties != implied_parties[index] || !entries.empty())
                        entries.Add("parties", barrier.parties);
                    }),
       ObjectTables(workload, "pipe", workload.pipes, {Action::kWrite, Action::kRead},
                    [](const Pipe& pipe, int /*index*/, TomlEntries& entries) {
-                     if (pipe.capacity != Pipe().capacity) entries.Add("capacity", pipe.capacity);
+                     if (pipe.capacity != Pipe().capacity && pipe.capacity != Pipe::kUnlimited)
+                       entries.Add("capacity", pipe.capacity);
                      if (pipe.socket) entries.Add("socket", "true");
                    }));
+}
+
+TomlEntries ArrivalsEntries(const Arrivals& arrivals, const Workload& workload) {
+  TomlEntries entries;
+  entries.AddString("name", workload.requests[arrivals.request].name);
+  entries.AddString("every", SpanText(arrivals.every, workload));
+  entries.AddString("into", arrivals.index == kNoObject
+                                ? workload.pipes[arrivals.pipe].name
+                                : IndexText(workload.indexes[arrivals.index]));
+  return entries;
 }
 
 }  // namespace
@@ -314,6 +334,8 @@ std::string AllObjectTables(const Workload& workload) {
 std::string WorkloadToml(const Workload& workload, const TomlOptions& options) {
   std::string text = absl::StrCat(RunEntries(workload, options).Lines(), "\n[machine]\n",
                                   MachineEntries(workload.machine).Lines());
+  for (const Arrivals& arrivals : workload.arrivals)
+    absl::StrAppend(&text, "\n[[arrivals]]\n", ArrivalsEntries(arrivals, workload).Lines());
   for (const TaskSpec& task : workload.tasks)
     absl::StrAppend(&text, "\n[[task]]\n", TaskEntries(task, workload, options).Lines());
   return text + AllObjectTables(workload);

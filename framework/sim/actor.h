@@ -25,10 +25,9 @@ struct Footprint {
 
 // A simulated task.
 struct Actor : SyncTask<Actor> {
-  Actor(const TaskSpec& of, Random stream) : SyncTask(of), spec(&of), random(stream) {}
+  Actor(const TaskSpec& of, Random stream) : SyncTask(of, stream), spec(&of) {}
 
   const TaskSpec* spec;
-  Random random;
   Burst burst;
   Footprint footprint;
 

@@ -32,6 +32,11 @@ class Prospects {
  public:
   explicit Prospects(const Workload& workload) : workload_(workload) {}
 
+  void AddArrivals() {
+    for (const Arrivals& arrivals : workload_.arrivals)
+      actions_.emplace(Action::kWrite, arrivals.pipe);
+  }
+
   void Add(const TaskSpec& spec) {
     std::vector<const TaskSpec*> pending{&spec};
     while (!pending.empty()) {
@@ -48,7 +53,7 @@ class Prospects {
   // Whether one of these steps could end the wait of `actor`.
   bool Serve(const Actor& actor) const {
     const auto will = [&](Action action) {
-      return actions_.contains({action, actor.step->object});
+      return actions_.contains({action, workload_.FirstObjectOf(*actor.step)});
     };
     if (actions_.contains({Action::kKill, actor.spec - workload_.tasks.data()})) return true;
     if (actor.awaited_mutex != kNoObject) return false;
@@ -77,6 +82,7 @@ std::vector<const Actor*> StuckForGood(const Population& population, const Workl
   std::set<TaskId> free;
   std::set<TaskId> parents_of_free;
   Prospects prospects(workload);
+  prospects.AddArrivals();
   const auto can_run = [&](const Actor* actor) {
     const bool for_mutex = actor->awaited_mutex != kNoObject;
     const bool for_children = actor->stuck && (actor->step->action == Action::kJoin ||

@@ -37,7 +37,7 @@ void Interpreter::Continue(Cpu cpu) {
       ++actor.steps_begun;
     }
     if (actor.step == nullptr) {
-      population_.Exit(actor);
+      Exit(actor);
       return;
     }
     CountStep(actor);
@@ -47,7 +47,8 @@ void Interpreter::Continue(Cpu cpu) {
       processors_.BeginBurst(cpu);
       return;
     }
-    if (core_.IsAboutToPick(cpu)) {
+    // Measuring requests must not give the scheduler more chances to preempt.
+    if (core_.IsAboutToPick(cpu) && !MarksRequest(*actor.step)) {
       processors_.Hold(cpu);
       return;
     }
@@ -56,9 +57,9 @@ void Interpreter::Continue(Cpu cpu) {
 
 void Interpreter::Perform(Actor& actor, const Step& step) {
   if (step.action == Action::kRun) {
-    actor.burst.work = Shaken(Draw(step.span, actor.random), actor);
+    actor.burst.work = Shaken(Draw(step.span, workload_, actor.random), actor);
   } else if (step.action == Action::kSleep) {
-    Sleep(actor, core_.now() + Draw(step.span, actor.random), PS_SLEEP_TIMER);
+    Sleep(actor, core_.now() + Draw(step.span, workload_, actor.random), PS_SLEEP_TIMER);
   } else {
     PerformRarer(actor, step);
   }
@@ -66,7 +67,7 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
 
 [[gnu::noinline]] void Interpreter::PerformRarer(Actor& actor, const Step& step) {
   const Time now = core_.now();
-  const auto length = [&] { return Draw(step.span, actor.random); };
+  const auto length = [&] { return Draw(step.span, workload_, actor.random); };
   switch (step.action) {
     case Action::kSpin: actor.burst.busy_until = now + length(); break;
 
@@ -80,7 +81,7 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
     case Action::kFork:
       if (step.number > 0) AwaitChildren(actor, step.number);
       steps_in_instant_ += kStepsInFork - 1;
-      if (!actor.retry) status_.Update(population_.Fork(actor, step.object));
+      if (!actor.retry) Fork(actor, step.object);
       break;
     case Action::kExec: core_.Exec(actor.id); break;
     case Action::kKill: Kill(actor, step.object); break;
@@ -98,6 +99,8 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
     case Action::kSignal:
     case Action::kBroadcast:
     case Action::kBarrier:
+    case Action::kBeginRequest:
+    case Action::kEndRequest:
     case Action::kWrite:
     case Action::kRead: sync_.Execute(actor); break;
     case Action::kChange: Change(actor, step); break;
@@ -123,24 +126,36 @@ void Interpreter::Sleep(Actor& actor, Time due, ps_sleep_kind kind) {
 
 void Interpreter::Request(Actor& actor, const Step& step, ps_sleep_kind kind) {
   const Time now = core_.now();
-  const Duration service = Draw(step.span, actor.random);
+  const Duration service = Draw(step.span, workload_, actor.random);
   const bool queued = step.object != kNoObject;
   Sleep(actor, queued ? devices_.Submit(step.object, service, now) : now + service, kind);
 }
 
 // How often a task polls depends on the scheduler, so its naps use a separate random stream.
 void Interpreter::Poll(Actor& actor, const Step& step) {
-  actor.retry = !sync_.TryTake(step.object);
+  actor.retry = !sync_.TryTake(actor);
   if (!actor.retry) return;
   Random naps = actor.random.Branch("poll").Branch(core_.now().count());
-  Sleep(actor, core_.now() + Draw(step.span, naps), PS_SLEEP_TIMER);
+  Sleep(actor, core_.now() + Draw(step.span, workload_, naps), PS_SLEEP_TIMER);
+}
+
+void Interpreter::Fork(Actor& parent, int spec) {
+  const int child = population_.created();
+  status_.Update(population_.Fork(parent, spec));
+  if (population_.created() > child)
+    sync_.NoteFork(parent, *population_.Find(static_cast<TaskId>(child)));
+}
+
+void Interpreter::Exit(Actor& actor) {
+  sync_.NoteExit(actor);
+  population_.Exit(actor);
 }
 
 void Interpreter::Kill(const Actor& killer, int spec) {
   for (Actor* victim : population_.LivingOfKind(spec)) {
     if (victim == &killer) continue;
     victim->LeaveWaitQueue();
-    population_.Exit(*victim);
+    Exit(*victim);
   }
 }
 

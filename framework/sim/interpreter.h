@@ -35,6 +35,8 @@ class Interpreter {
   void Sleep(Actor& actor, Time due, ps_sleep_kind kind);
   void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
   void Poll(Actor& actor, const Step& step);
+  void Fork(Actor& parent, int spec);
+  void Exit(Actor& actor);
   void Kill(const Actor& killer, int spec);
   void Change(Actor& actor, const Step& step);
   void AwaitChildren(Actor& actor, int64_t fewer_than);

@@ -46,7 +46,7 @@ absl::Status Population::Begin(uint64_t seed) {
     const Random streams = StreamsOf(spec, seed);
     for (int ordinal = 0; ordinal < spec.count; ++ordinal) {
       Birth birth{index, ordinal, streams.Branch(ordinal)};
-      const Duration delay = Draw(spec.start, birth.random);
+      const Duration delay = Draw(spec.start, workload_, birth.random);
       if (delay == Duration(0)) {
         Create(birth, nullptr);
       } else {
@@ -87,6 +87,7 @@ void Population::OnTimer(uint64_t key) {
   Actor& actor = *actors_.emplace_back(std::make_unique<Actor>(spec, birth.random));
   actor.parent = parent != nullptr ? parent->id : TaskId::kNone;
   actor.started = core_.now();
+  actor.ordinal = birth.ordinal;
   if (parent != nullptr) actor.attributes = parent->attributes;
   Remember(spec.properties, actor);
   NewTask task{spec.NameOf(birth.ordinal), kinds_[birth.spec].group, spec.kind, actor.parent};
@@ -168,6 +169,12 @@ void Population::Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep)
   core_.Wake(sleeper.id, {waker.id, waker_will_sleep});
 }
 
+void Population::WakeByInterrupt(Actor& sleeper) {
+  sleeper.stuck = false;
+  --stuck_;
+  core_.Wake(sleeper.id);
+}
+
 [[gnu::noinline]] std::vector<const Actor*> Population::Living() const {
   std::vector<const Actor*> living;
   for (const auto& actor : actors_) {
@@ -213,11 +220,10 @@ void Population::MarkUnfinished(RunResult& result) const {
   result.unfinished = has_until ? !awaited_ended_ : !any_endless && !AllEnded();
 }
 
-void Population::Report(RunResult& result) {
+void Population::Report(RunResult& result, bool can_go_on) {
   for (const Actor* actor : Living()) UpdateTally(*actor);
   result.groups.resize(std::ranges::max(kinds_, {}, &Kind::group).group + 1);
-  // Tasks that are blocked for good would not have finished however long the run was.
-  if (!AllStuck()) MarkUnfinished(result);
+  if (can_go_on) MarkUnfinished(result);
   std::vector<int> order(result.tasks.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {},

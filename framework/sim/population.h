@@ -40,6 +40,7 @@ class Population {
   void SleepUntil(Actor& actor, Time due, ps_sleep_kind kind);
   void BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterruptible = false);
   void Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep = false);
+  void WakeByInterrupt(Actor& sleeper);
 
   int created() const { return static_cast<int>(actors_.size()); }
   int most_living() const { return most_living_; }
@@ -50,8 +51,8 @@ class Population {
   bool AwaitedTasksEnded() const { return awaited_ended_; }
 
   // Adds each task's loops and periods, the groups' names and any warnings to `result`, and sorts
-  // its tasks into the workload's order.
-  void Report(RunResult& result);
+  // its tasks into the workload's order. If `can_go_on`, a longer run would have done more.
+  void Report(RunResult& result, bool can_go_on);
 
  private:
   // The state of one of workload.tasks.

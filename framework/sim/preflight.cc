@@ -131,6 +131,11 @@ absl::Status Preflight(const Workload& workload) {
     return At({workload.file}, BadInput("no task starts, so there is nothing to run"));
   for (const Properties& change : workload.changes) PS_RETURN_IF_ERROR(CheckCpus(workload, change));
   PS_RETURN_IF_ERROR(CheckDevices(workload));
+  if (workload.duration && workload.warmup >= *workload.duration) {
+    return At({workload.file},
+              BadInput("the warm-up of ", FormatDuration(workload.warmup),
+                       " leaves nothing of the duration, ", FormatDuration(*workload.duration)));
+  }
   return CheckEnds(workload);
 }
 

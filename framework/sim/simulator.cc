@@ -6,11 +6,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "framework/core/core.h"
+#include "framework/core/task_responses.h"
 #include "framework/model/status.h"
 #include "framework/sim/blocked_tasks.h"
 #include "framework/sim/handovers.h"
 #include "framework/sim/interpreter.h"
 #include "framework/sim/preflight.h"
+#include "framework/sim/queue_backlogs.h"
+#include "framework/sim/requests.h"
 
 namespace plugsched {
 namespace {
@@ -19,15 +22,19 @@ namespace {
 constexpr Duration kStallTimeout = std::chrono::hours(1);
 constexpr int64_t kInstantsBetweenProgress = 1 << 10;
 
-constexpr uint64_t kHandoverKey = ~uint64_t{0};
+// The keys of the simulation's own timers. All lower keys are the population's.
+constexpr uint64_t kHandoverKey = uint64_t{1} << 62;
+constexpr uint64_t kWarmupKey = kHandoverKey + 1;
+constexpr uint64_t kFirstArrivalKey = kHandoverKey + 2;
 
 // The simulated machine and tasks, as the core sees them.
 class SimHost final : public Host {
  public:
   explicit SimHost(const Machine& machine) : processors_(machine) {}
 
-  void Attach(const Core& core, Population& population, std::function<void()> hand_over) {
-    hand_over_ = std::move(hand_over);
+  void Attach(const Core& core, Population& population,
+              std::function<void(uint64_t)> on_own_timer) {
+    on_own_timer_ = std::move(on_own_timer);
     core_ = &core;
     population_ = &population;
   }
@@ -40,29 +47,33 @@ class SimHost final : public Host {
     processors_.Stop(cpu, core_->now());
   }
   [[gnu::flatten]] void OnTimer(uint64_t key) override {
-    key == kHandoverKey ? hand_over_() : population_->OnTimer(key);
+    key >= kHandoverKey ? on_own_timer_(key) : population_->OnTimer(key);
   }
 
  private:
   Processors processors_;
   const Core* core_ = nullptr;
   Population* population_ = nullptr;
-  std::function<void()> hand_over_;
+  std::function<void(uint64_t)> on_own_timer_;
 };
 
 // One run: the event loop, the tests for its end, and its result.
 class Simulation {
  public:
   Simulation(const Workload& workload, std::vector<PlannedHandover> plan, Core& core, SimHost& host,
-             double shake)
+             const SimOptions& options)
       : workload_(workload),
         plan_(std::move(plan)),
         core_(core),
         processors_(host.processors()),
         population_(workload, core),
-        sync_(workload, core, population_),
-        interpreter_(workload, core, processors_, population_, sync_, shake) {
-    host.Attach(core, population_, [this] { HandOver(); });
+        requests_(
+            workload.requests.empty()
+                ? nullptr
+                : std::make_unique<Requests>(workload, core, options.observers, kFirstArrivalKey)),
+        sync_(workload, core, population_, requests_ ? &requests_->flow() : nullptr),
+        interpreter_(workload, core, processors_, population_, sync_, options.shake) {
+    host.Attach(core, population_, [this](uint64_t key) { OnTimer(key); });
   }
 
   absl::StatusOr<RunResult> Run(uint64_t seed, const SimOptions& options) {
@@ -70,7 +81,9 @@ class Simulation {
     first_ = InForce();
     ask_queries_ = options.ask_queries;
     for (const PlannedHandover& handover : plan_) core_.SetHostTimer(handover.time, kHandoverKey);
+    if (workload_.warmup > Time(0)) core_.SetHostTimer(workload_.warmup, kWarmupKey);
     PS_RETURN_IF_ERROR(population_.Begin(seed));
+    if (requests_) requests_->Start();
     if (workload_.duration) {
       RunUntil(*workload_.duration, progress);
     } else {
@@ -78,7 +91,7 @@ class Simulation {
     }
     PS_RETURN_IF_ERROR(core_.status());
     PS_RETURN_IF_ERROR(interpreter_.status());
-    PS_RETURN_IF_ERROR(handover_status_);
+    PS_RETURN_IF_ERROR(status_);
     if (options.final_dump != nullptr) *options.final_dump = core_.DumpPlugin();
     PS_ASSIGN_OR_RETURN(RunResult result, Report());
     result.shake = options.shake;
@@ -87,16 +100,35 @@ class Simulation {
 
  private:
   bool Failed() const {
-    return !core_.status().ok() || !interpreter_.status().ok() || !handover_status_.ok();
+    return !core_.status().ok() || !interpreter_.status().ok() || !status_.ok();
   }
 
   Handover InForce() const {
     return {core_.now(), core_.plugin().plugin().name(), core_.plugin().tunables()};
   }
 
+  void OnTimer(uint64_t key) {
+    if (key == kHandoverKey) {
+      HandOver();
+    } else if (key == kWarmupKey) {
+      core_.ForgetWakeLatencies();
+    } else {
+      requests_->OnTimer(key, sync_);
+      CheckOpenRequests();
+    }
+  }
+
+  void CheckOpenRequests() {
+    if (!requests_ || !requests_->IsOverLimit()) return;
+    status_.Update(At({workload_.file},
+                      BadInput("at ", FormatDuration(core_.now()), " more than the limit of ",
+                               kMaxOpenRequests, " requests are unfinished, so the tasks cannot ",
+                               "keep up; give a shorter duration")));
+  }
+
   void HandOver() {
     const PlannedHandover& next = plan_[handovers_.size()];
-    handover_status_.Update(population_.HandOver(next.plugin, next.tunables));
+    status_.Update(population_.HandOver(next.plugin, next.tunables));
     handovers_.push_back(InForce());
   }
 
@@ -116,11 +148,22 @@ class Simulation {
       processors_.ReleaseHeld();
       if (ask_queries_) AskQueries();
       if (Failed()) return true;
-      if (++instants_ % kInstantsBetweenProgress == 0 && progress) progress(next);
+      if (++instants_ == next_chores_) DoChores(progress);
     }
     core_.AdvanceTo(limit);
     return false;
   }
+
+  // Does what is needed only now and then, so that the event loop has one test for all of it.
+  [[gnu::noinline]] void DoChores(const std::function<void(Time)>& progress) {
+    if (instants_ == backlogs_.next_due()) backlogs_.Sample(core_.now());
+    if (instants_ % kInstantsBetweenProgress == 0 && progress) progress(core_.now());
+    CheckOpenRequests();
+    next_chores_ = std::min(backlogs_.next_due(),
+                            (instants_ / kInstantsBetweenProgress + 1) * kInstantsBetweenProgress);
+  }
+
+  bool AllStuckForGood() const { return population_.AllStuck() && !sync_.AwaitsArrival(); }
 
   // The queries are asked at every early instant and only occasionally later, because a dump is
   // slow.
@@ -140,7 +183,7 @@ class Simulation {
       Find("deadlock", "a ring of locks", sync_.lock_ring());
       return true;
     }
-    if (population_.AllStuck() && findings_.empty()) {
+    if (AllStuckForGood() && findings_.empty()) {
       // Servers that outlive their clients are common, so they do not cut a timed run short.
       left_over_ = population_.AnyEnded();
       Find("deadlock", left_over_ ? "every task that is left is blocked" : "every task is blocked",
@@ -165,6 +208,8 @@ class Simulation {
       const auto mark = ProgressMark(finite);
       const bool timed_wait =
           population_.AnyUnstarted() || std::ranges::any_of(finite, [&](const Actor* actor) {
+            if (actor->stuck && actor->step->action == Action::kRead)
+              return workload_.pipes[actor->step->object].capacity == Pipe::kUnlimited;
             return !actor->stuck && !actor->retry && !core_.task(actor->id).runnable();
           });
       if (std::exchange(last_mark, mark) == mark && !timed_wait) {
@@ -205,20 +250,20 @@ class Simulation {
         std::ranges::any_of(workload_.tasks, &TaskSpec::ends_run) && !workload_.duration;
     const bool cut_short = !findings_.empty() && (!left_over_ || awaited);
     if (findings_.empty()) FindStuckTasks();
+    if (const auto backlog = backlogs_.Finish(population_, core_)) findings_.push_back(*backlog);
     interpreter_.CountOverduePeriods();
     PS_ASSIGN_OR_RETURN(RunResult result, core_.Finish());
     result.host = "sim";
     result.scheduler = first_.scheduler;
     result.tunables = first_.tunables;
     result.handovers = handovers_;
-    result.workload = workload_.file;
-    result.variant = workload_.variant;
+    DescribeWorkload(workload_, result);
     result.findings = findings_;
     result.cut_short = cut_short;
     result.fidelity = workload_.fidelity;
-    result.warnings = workload_.warnings;
     result.warnings.insert(result.warnings.end(), sync_.warnings().begin(), sync_.warnings().end());
-    population_.Report(result);
+    population_.Report(result, !AllStuckForGood());
+    if (requests_) requests_->Report(result);
     return result;
   }
 
@@ -227,15 +272,18 @@ class Simulation {
   Core& core_;
   Processors& processors_;
   Population population_;
+  std::unique_ptr<Requests> requests_;  // null if the workload has none
   Sync sync_;
   Interpreter interpreter_;
+  QueueBacklogs backlogs_{workload_, sync_};
   Handover first_;
   std::vector<Handover> handovers_;
-  absl::Status handover_status_;
+  absl::Status status_;
   std::vector<Finding> findings_;
   bool left_over_ = false;
   bool ask_queries_ = false;
   int64_t instants_ = 0;
+  int64_t next_chores_ = 1;
 };
 
 // A handover cannot be undone, so every setting that the plugin could refuse is tried before the
@@ -268,15 +316,19 @@ absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugi
     PS_RETURN_IF_ERROR(CheckHandover(later, workload));
   }
   SimHost host(workload.machine);
-  const CoreOptions core_options{.topology = workload.machine.Layout(),
-                                 .tunables = tunables,
-                                 .hz = workload.hz,
-                                 .seed = options.seed.value_or(workload.seed),
-                                 .observers = options.observers,
-                                 .running_hook = options.running_hook};
+  TaskResponses responses(workload.warmup, options.observers);
+  CoreOptions core_options{.topology = workload.machine.Layout(),
+                           .tunables = tunables,
+                           .hz = workload.hz,
+                           .seed = options.seed.value_or(workload.seed),
+                           .observers = options.observers,
+                           .running_hook = options.running_hook};
+  if (workload.measure_task_responses) core_options.observers.push_back(&responses);
   PS_ASSIGN_OR_RETURN(const std::unique_ptr<Core> core, Core::Create(plugin, core_options, host));
-  return Simulation(workload, std::move(plan), *core, host, options.shake)
-      .Run(core_options.seed, options);
+  absl::StatusOr<RunResult> result =
+      Simulation(workload, std::move(plan), *core, host, options).Run(core_options.seed, options);
+  if (result.ok() && workload.measure_task_responses) responses.Finish(*result);
+  return result;
 }
 
 absl::StatusOr<PluginSettings> SettingsOf(const Plugin& plugin,

@@ -46,7 +46,7 @@ void Sync::OnMutexPassed(Actor& new_holder, int mutex) {
 }
 
 [[gnu::cold, gnu::noinline]] void Sync::OnUnlockWithoutHolding(const Actor& actor, int mutex) {
-  if (!misused_steps_.insert(actor.step).second) return;
+  if (!misuses_.emplace(actor.spec, actor.step->line, mutex).second) return;
   warnings_.push_back(absl::StrCat(Origin{workload().file, actor.step->line}.Prefix(), "task ",
                                    Quoted(actor.spec->name), " gives up mutex ",
                                    Quoted(workload().mutexes[mutex].name), " without holding it"));

@@ -3,6 +3,7 @@
 
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "framework/core/core.h"
@@ -15,8 +16,8 @@ namespace plugsched {
 // detects deadlocks between mutexes.
 class Sync : public SyncRules<Sync, Actor> {
  public:
-  Sync(const Workload& workload, Core& core, Population& population)
-      : SyncRules(workload), core_(core), population_(population) {}
+  Sync(const Workload& workload, Core& core, Population& population, RequestFlow* requests)
+      : SyncRules(workload, requests), core_(core), population_(population) {}
 
   // The first cycle of tasks in which each waits for a mutex that the next holds; empty if none.
   const std::vector<const Actor*>& lock_ring() const { return lock_ring_; }
@@ -34,6 +35,7 @@ class Sync : public SyncRules<Sync, Actor> {
   void Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep) {
     population_.Wake(sleeper, waker, waker_will_sleep);
   }
+  void WakeByInterrupt(Actor& sleeper) { population_.WakeByInterrupt(sleeper); }
   void OnMutexAwaited(Actor& actor, int mutex);
   void OnMutexPassed(Actor& new_holder, int mutex);
   void OnUnlockWithoutHolding(const Actor& actor, int mutex);
@@ -44,7 +46,7 @@ class Sync : public SyncRules<Sync, Actor> {
   Core& core_;
   Population& population_;
   std::vector<const Actor*> lock_ring_;
-  std::set<const Step*> misused_steps_;
+  std::set<std::tuple<const TaskSpec*, int, int>> misuses_;  // by task, line and mutex
   std::vector<std::string> warnings_;
   absl::Status status_;
 };

@@ -21,7 +21,7 @@ Better DefaultDirection(const MetricInfo& info) {
 
 bool IsSameFigure(const Formula& one, const Formula& other) {
   return std::ranges::equal(one.terms, other.terms, [](const Quantity& a, const Quantity& b) {
-    return a.metric == b.metric && a.tasks == b.tasks;
+    return a.metric == b.metric && a.percentile == b.percentile && a.tasks == b.tasks;
   });
 }
 
@@ -33,14 +33,18 @@ bool IsZeroSum(const Quantity& term) {
 }
 
 std::string LabelOf(const Quantity& term) {
-  return absl::StrCat(std::string(InfoOf(term.metric).label), " of ",
-                      term.tasks.empty() ? "all tasks" : absl::StrJoin(term.tasks, " + "),
+  // Without a name, a response time is that of the requests, or of the tasks if there are none.
+  const char* all = IsResponseTime(term.metric) ? "" : " of all tasks";
+  return absl::StrCat(term.MetricLabel(),
+                      term.tasks.empty() ? all : " of " + absl::StrJoin(term.tasks, " + "),
                       term.variant.empty() ? "" : " with ", term.variant);
 }
 
 // A run that did not get its work done had fewer chances to switch, migrate, wait or miss a period.
-Measurement MeasureForRanking(const RunResult& result, Metric metric, const Selection& selection) {
-  Measurement measurement = MeasurementOf(result, metric, selection);
+Measurement MeasureForRanking(const RunResult& result, const Quantity& term,
+                              const Selection& selection) {
+  Measurement measurement = MeasurementOf(result, term, selection);
+  const Metric metric = term.metric;
   const bool grows_with_work = metric == Metric::kSwitches || metric == Metric::kMigrations ||
                                metric == Metric::kWait || metric == Metric::kMissed;
   if (!grows_with_work || !result.unfinished || !measurement.value) return measurement;
@@ -71,13 +75,13 @@ absl::StatusOr<Goal> Goal::Parse(const std::string& text) {
   if (end != std::string::npos && rest[end] == '(' && task.ends_with(')')) task.pop_back();
   const std::string name =
       absl::StrReplaceAll(Lowercase(Trimmed(rest.substr(0, end))), {{"-", "_"}});
-  std::vector<std::string> names;
-  for (const MetricInfo& info : AllMetrics()) {
-    if (names.emplace_back(info.name) == name ||
-        ((name == "p50" || name == "p99") && info.name.ends_with(name))) {
-      return Goal{Of(info.metric, Trimmed(task)).formula, better.value_or(DefaultDirection(info))};
-    }
+  const bool is_short = name == "p50" || name == "p99";
+  if (std::optional<Quantity> term = Quantity::OfMetricNamed(is_short ? "latency_" + name : name)) {
+    if (!Trimmed(task).empty()) term->tasks = {Trimmed(task)};
+    return Goal{{.terms = {*term}}, better.value_or(DefaultDirection(InfoOf(term->metric)))};
   }
+  std::vector<std::string> names;
+  for (const MetricInfo& info : AllMetrics()) names.emplace_back(info.name);
   return BadInput(Unknown("goal", name, names), " (a goal is METRIC or METRIC:TASK)");
 }
 
@@ -105,7 +109,7 @@ Goal Goal::Of(const Formula& formula, const Claims& claims) {
 std::string Goal::Text() const {
   if (is_headline()) return formula.text;
   const char* direction = better == Better::kLower ? "min:" : "max:";
-  return absl::StrCat(IsReversed(*this) ? direction : "", std::string(InfoOf(metric()).name),
+  return absl::StrCat(IsReversed(*this) ? direction : "", formula.terms.front().MetricName(),
                       Task().empty() ? "" : ":", Task());
 }
 
@@ -138,15 +142,14 @@ Measurement Goal::In(const std::function<const RunResult&(const Quantity&)>& run
     // The whole of a replay means the program that was recorded, without its background load.
     const bool whole_replay = term.tasks.empty() && result.fidelity;
     return MeasureForRanking(
-        result, term.metric,
-        TasksNamed(result, whole_replay ? result.fidelity->tasks : term.tasks));
+        result, term, TasksNamed(result, whole_replay ? result.fidelity->tasks : term.tasks));
   };
   const Measurement first = measure(formula.terms.front());
   return formula.terms.size() == 1 ? first : RatioOf(first, measure(formula.terms.back()));
 }
 
 Measurement Goal::In(const RunResult& result, const Selection& selection) const {
-  return MeasureForRanking(result, metric(), selection);
+  return MeasureForRanking(result, formula.terms.front(), selection);
 }
 
 Measurement Goal::In(const RunResult& result) const {

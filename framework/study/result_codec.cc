@@ -38,6 +38,18 @@ static void Walk(Codec& codec, GroupResult& group) {
   codec.AllOf(group, group.name, group.wake_latency, group.unfinished);
 }
 
+static void Walk(Codec& codec, LatencyHistogram& histogram) { histogram.VisitFields(codec); }
+
+static void Walk(Codec& codec, ResponseTimes& times) {
+  codec.AllOf(times, times.finished, times.unfinished);
+}
+
+static void Walk(Codec& codec, RequestResult& request) {
+  codec.AllOf(request, request.name, request.response, request.backlog_grows);
+}
+
+static void Walk(Codec& codec, Dump& dump) { codec.AllOf(dump, dump.time, dump.text); }
+
 static void Walk(Codec& codec, Handover& handover) {
   codec.AllOf(handover, handover.time, handover.scheduler, handover.tunables);
 }
@@ -74,7 +86,8 @@ void Walk(Codec& codec, RunResult& result) {
               result.cut_short, result.elapsed, result.idle, result.overhead, result.switches,
               result.migrations, result.wake_latency, result.tasks, result.groups, result.findings,
               result.warnings, result.snapshots, result.fidelity, result.control, result.label,
-              result.shake, result.unfinished);
+              result.shake, result.unfinished, result.requests, result.task_responses,
+              result.warmup, result.params, result.what_ifs, result.dumps);
 }
 
 static void Walk(Codec& codec, Rival& rival) {

@@ -108,8 +108,7 @@ const RunResult& RunSet::ResultOf(const Quantity& term, const std::string& judge
 
 Measurement RunSet::MeasurementOfTerm(const Quantity& term, uint64_t seed) const {
   const RunResult& result = ResultOf(term, term.scheduler, seed);
-  Measurement measurement =
-      plugsched::MeasurementOf(result, term.metric, TasksNamed(result, term.tasks));
+  Measurement measurement = plugsched::MeasurementOf(result, term, TasksNamed(result, term.tasks));
   if (measurement.flaw != Flaw::kNone) {
     measurement.reason = term.scheduler + " " + measurement.reason;
   } else if (!measurement.value && IsFinishTime(term.metric)) {
@@ -141,8 +140,10 @@ std::optional<double> RunSet::ValueOf(const Formula& formula, const std::string&
   std::vector<double> values;
   for (const Quantity& term : TermsOf(formula, judged)) {
     const RunResult& result = ResultOf(term, judged, seed);
+    const Selection selection = TasksNamed(result, term.tasks);
     const std::optional<double> value =
-        Measure(result, term.metric, TasksNamed(result, term.tasks));
+        term.percentile ? plugsched::MeasurementOf(result, term, selection).value
+                        : Measure(result, term.metric, selection);
     if (!value && !IsFinishTime(term.metric)) return std::nullopt;
     values.push_back(value.value_or(std::numeric_limits<double>::infinity()));
   }

@@ -9,10 +9,14 @@ Duration CostOf(const RunResult& result) {
   constexpr Duration kProcess = std::chrono::milliseconds(3);
   constexpr Duration kTask = std::chrono::microseconds(15);
   constexpr Duration kSwitch = std::chrono::nanoseconds(500);
+  constexpr Duration kRequest = std::chrono::nanoseconds(400);
   constexpr Duration kTick = std::chrono::nanoseconds(30);
   const int64_t ticks =
       result.elapsed / (Duration(std::chrono::seconds(1)) / result.hz) * result.cpus;
-  return kProcess + kTask * std::ssize(result.tasks) + kSwitch * result.switches + kTick * ticks;
+  int64_t requests = 0;
+  for (const RequestResult& kind : result.requests) requests += kind.response.All().count();
+  return kProcess + kRequest * requests + kTask * std::ssize(result.tasks) +
+         kSwitch * result.switches + kTick * ticks;
 }
 
 int AffordableSeeds(Duration cost_of_seed, bool is_asked_for) {
@@ -33,10 +37,12 @@ std::vector<int> Rounds(int first, int budget) {
 }
 
 bool HasRandomWork(const Workload& workload) {
-  const auto is_random = [](const Span& span) { return span.exponential || span.low != span.high; };
-  return std::ranges::any_of(workload.tasks, [&](const TaskSpec& task) {
-    return is_random(task.start) || std::ranges::any_of(task.steps, is_random, &Step::span);
-  });
+  const auto has_random_lengths = [](const TaskSpec& task) {
+    return task.start.IsRandom() || std::ranges::any_of(task.steps, &Span::IsRandom, &Step::span);
+  };
+  return std::ranges::any_of(workload.tasks, has_random_lengths) ||
+         std::ranges::any_of(workload.arrivals, &Span::IsRandom, &Arrivals::every) ||
+         std::ranges::any_of(workload.indexes, &ObjectIndex::IsRandom);
 }
 
 }  // namespace plugsched

@@ -293,6 +293,8 @@ std::vector<std::string> InputsOf(const Workload& workload,
                                   const std::vector<Contender>& contenders) {
   std::vector<std::string> inputs = workload.machine_files;
   inputs.push_back(workload.file);
+  for (const Distribution& distribution : workload.distributions)
+    inputs.push_back(distribution.file);
   const auto add_plugin = [&](const std::string& selector) {
     if (IsPluginFile(selector)) inputs.push_back(selector);
   };

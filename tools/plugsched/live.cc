@@ -51,7 +51,7 @@ GuardedOutcome RunAndReport(LiveTarget& target, const Workload& parameters,
   Findings findings(options.cpus.topology);
   Views views;
   options.observers = [&]() -> absl::StatusOr<std::vector<Observer*>> {
-    PS_ASSIGN_OR_RETURN(Views::Wanted wanted, Views::SnapshotsFor(command_line));
+    PS_ASSIGN_OR_RETURN(Views::Wanted wanted, Views::WantedBy(command_line));
     wanted.live = true;
     wanted.trace_path = command_line.Last("trace");
     if (command_line.Has("html")) wanted.timeline.emplace();

@@ -6,6 +6,7 @@
 #include "framework/input/machine_reader.h"
 #include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
+#include "framework/study/goal.h"
 #include "framework/study/measure_fidelity.h"
 #include "tools/plugsched/output.h"
 #include "tools/plugsched/runner.h"
@@ -46,6 +47,25 @@ absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::vector<Setting>> ParamsFor(const CommandLine& command_line) {
+  std::vector<Setting> params;
+  for (const std::string& word : command_line.All("param")) {
+    const size_t equals = word.find('=');
+    if (equals == std::string::npos)
+      return BadInput("--param takes NAME=VALUE, such as gap=300us, not ", Quoted(word));
+    params.push_back({Trimmed(word.substr(0, equals)), Trimmed(word.substr(equals + 1))});
+  }
+  return params;
+}
+
+// A goal that cannot be read is reported by the verb that takes it.
+bool WantsTaskResponses(const CommandLine& command_line, const Workload& workload) {
+  const absl::StatusOr<Goal> goal = Goal::Parse(command_line.Last("goal").value_or(""));
+  return command_line.Has("responses") ||
+         (command_line.Has("samples") && workload.requests.empty()) ||
+         (goal.ok() && workload.NeedsTaskResponses(goal->formula.terms.front()));
+}
+
 }  // namespace
 
 absl::StatusOr<TraceOptions> TraceOptionsFor(const CommandLine& command_line) {
@@ -69,6 +89,12 @@ absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload)
   PS_RETURN_IF_ERROR(OverrideMachine(command_line, workload));
   PS_ASSIGN_OR_RETURN(const std::optional<Duration> duration, command_line.Length("duration"));
   if (duration) workload.duration = duration;
+  if (const std::optional<std::string> text = command_line.Last("warmup")) {
+    const absl::StatusOr<Duration> warmup = ParseDuration(*text);
+    if (!warmup.ok()) return BadInput("--warmup: ", warmup.status().message());
+    workload.warmup = *warmup;
+  }
+  workload.measure_task_responses |= WantsTaskResponses(command_line, workload);
   if (!workload.switches.empty()) {
     // The schedulers that take over later read their tunables from the workload.
     for (const Setting& tunable : command_line.tunables()) workload.tunables.push_back(tunable);
@@ -83,7 +109,8 @@ absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload)
 
 absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const TraceOptions options, TraceOptionsFor(command_line));
-  PS_ASSIGN_OR_RETURN(Workload workload, ReadWorkloadFile(path, options));
+  PS_ASSIGN_OR_RETURN(const std::vector<Setting> params, ParamsFor(command_line));
+  PS_ASSIGN_OR_RETURN(Workload workload, ReadWorkloadFileWith(params, path, options));
   // Warnings come first, because a misspelt key may explain an error that follows. A trace's
   // warnings are left to its fidelity line.
   if (!workload.fidelity) std::ranges::for_each(workload.warnings, Warn);

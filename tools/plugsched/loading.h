@@ -12,10 +12,12 @@ namespace plugsched {
 
 absl::StatusOr<TraceOptions> TraceOptionsFor(const CommandLine& command_line);
 
-// Applies --cpus, --machine, --duration, --hz and --seed to the workload and to its variants.
+// Applies --cpus, --machine, --duration, --warmup, --hz and --seed to the workload and to its
+// variants.
 absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload);
 
-// Reads a workload without any overrides. For a trace, it also measures the fidelity of the replay.
+// Reads a workload with no override but --param. For a trace, it also measures the fidelity of the
+// replay.
 absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& command_line);
 
 // Reads the verb's one file, selects the --variant if one is given, and applies every override.

@@ -28,6 +28,16 @@ Option VariantOption() {
   return {"variant", "NAME", "run this variant of the workload", Affects::kRun};
 }
 
+Option ParamOption() {
+  return {"param", "NAME=VALUE", "give one of the workload's [params] another value",
+          Affects::kRun};
+}
+
+Option WarmupOption() {
+  return {"warmup", "TIME", "leave response times and wake latencies before this time out",
+          Affects::kRun};
+}
+
 Option TimeoutOption() {
   return {"timeout", "TIME", "treat a plugin as hung if one of its hooks takes this long (10s)",
           Affects::kRun};
@@ -56,6 +66,7 @@ Option TraceOption() {
 std::vector<Option> RunViewOptions() {
   return {{"all-tasks", "", "list every task, even of a large group"},
           {"top", "TIME", "show snapshots this far apart, as top would"},
+          {"dump-at", "TIME,...", "show the plugin's dump of its state at these times"},
           HtmlOption(),
           TraceOption()};
 }
@@ -67,7 +78,7 @@ std::vector<Option> TraceReadingOptions() {
            "whether to replay the trace's other tasks as background load (drop)", Affects::kRun}};
 }
 
-std::vector<Option> SimulationOptions() {
+std::vector<Option> MachineAndRunOptions() {
   return Joined(
       {{{"cpus", "N", "the number of CPUs", Affects::kRun},
         {"machine", "FILE", "simulate this machine instead of the workload's", Affects::kRun},
@@ -78,6 +89,10 @@ std::vector<Option> SimulationOptions() {
         NoWorkloadPluginsOption()},
        IsolationFlags(),
        TraceReadingOptions()});
+}
+
+std::vector<Option> SimulationOptions() {
+  return Joined({MachineAndRunOptions(), {ParamOption(), WarmupOption()}});
 }
 
 std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists) {

@@ -13,6 +13,8 @@ Option HzOption();
 Option JobsOption();
 Option SeedsOption();
 Option VariantOption();
+Option ParamOption();
+Option WarmupOption();
 Option TimeoutOption();
 Option InProcessOption();
 Option NoWorkloadPluginsOption();
@@ -28,10 +30,13 @@ std::vector<Option> TraceReadingOptions();
 // --timeout and --in-process.
 std::vector<Option> IsolationFlags();
 
-// The options of every verb that simulates a workload file, such as --cpus, --duration and --seed.
+// The options that apply to any workload, such as --cpus, --duration and --seed.
+std::vector<Option> MachineAndRunOptions();
+
+// The options of every verb that simulates one workload file: those above, and others like --param.
 std::vector<Option> SimulationOptions();
 
-// --all-tasks, --top, --html and --trace.
+// --all-tasks, --top, --dump-at, --html and --trace.
 std::vector<Option> RunViewOptions();
 
 std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists);

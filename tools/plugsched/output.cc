@@ -40,7 +40,7 @@ void WarnOfEnding(const std::string& path, Format format) {
 
 absl::Status CheckViews(const CommandLine& command_line, const std::vector<std::string>& inputs) {
   std::vector<std::string> outputs = command_line.All("output");
-  for (const char* option : {"html", "trace", "second"}) {
+  for (const char* option : {"html", "trace", "second", "samples"}) {
     const std::optional<std::string> path = command_line.Last(option);
     if (!path) continue;
     if (path->empty() || *path == "-") return BadInput("--", option, " needs the name of a file");

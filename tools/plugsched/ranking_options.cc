@@ -16,7 +16,7 @@ absl::StatusOr<std::optional<Goal>> GoalFor(const CommandLine& command_line,
                       ", is used"));
   PS_ASSIGN_OR_RETURN(const Goal goal, Goal::Parse(*text));
   if (!goal.Task().empty())
-    PS_RETURN_IF_ERROR(At({workload.file}, workload.CheckHasTask(goal.Task())));
+    PS_RETURN_IF_ERROR(At({workload.file}, workload.CheckHasSubject(goal.metric(), goal.Task())));
   return goal;
 }
 

@@ -48,6 +48,14 @@ TimelineOptions TimelineAround(const Explanation& explanation, const RunResult& 
   return options;
 }
 
+void AddDumps(const DumpRecorder& recorder, RunResult& result) {
+  result.dumps = recorder.dumps();
+  for (const Time time : recorder.times_not_reached())
+    result.warnings.push_back("the run ends before the dump at " + FormatDuration(time));
+  if (std::ranges::count(result.dumps, "", &Dump::text) > 0)
+    result.warnings.emplace_back("a dump is empty; the plugin may have no dump hook");
+}
+
 }  // namespace
 
 absl::Status WriteRun(const WatchedRun& run, const Output& output,
@@ -59,6 +67,7 @@ absl::Status WriteRun(const WatchedRun& run, const Output& output,
   switch (output.format()) {
     case Format::kJson: return output.Write(RunJson(result));
     case Format::kCsv:
+      if (!result.dumps.empty()) Warn("CSV has no place for a dump; use --format table or json");
       return output.Write(command_line.Has("top") ? SnapshotsCsv(result) : RunsCsv({&result, 1}));
     default: return output.Write(RunText(result, command_line.Has("all-tasks"), output.width()));
   }
@@ -83,9 +92,15 @@ absl::Status CheckTracePaths(const CommandLine& command_line,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Views::Wanted> Views::SnapshotsFor(const CommandLine& command_line) {
+absl::StatusOr<Views::Wanted> Views::WantedBy(const CommandLine& command_line) {
   Wanted wanted{.top_tasks = command_line.Has("all-tasks") ? kMaxTasks : kTopTasks};
   PS_ASSIGN_OR_RETURN(wanted.top_interval, command_line.Length("top"));
+  wanted.samples_path = command_line.Last("samples");
+  for (const std::string& text : command_line.List("dump-at")) {
+    const absl::StatusOr<Time> time = ParseDuration(text);
+    if (!time.ok()) return BadInput("--dump-at: ", time.status().message());
+    wanted.dump_times.insert(*time);
+  }
   return wanted;
 }
 
@@ -105,21 +120,37 @@ absl::StatusOr<Views> Views::Open(const Wanted& wanted, const Topology& topology
         std::make_unique<SnapshotRecorder>(topology, *wanted.top_interval, wanted.top_tasks);
     views.observers_.push_back(views.top_.get());
   }
+  if (wanted.samples_path) {
+    PS_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(*wanted.samples_path));
+    views.samples_ = std::make_unique<SamplesFile>(std::move(file));
+    views.observers_.push_back(views.samples_.get());
+  }
+  if (!wanted.dump_times.empty()) {
+    views.dumps_ = std::make_unique<DumpRecorder>(wanted.dump_times);
+    views.observers_.push_back(views.dumps_.get());
+  }
   return views;
+}
+
+std::vector<OutputFile*> Views::Files() {
+  std::vector<OutputFile*> files;
+  if (trace_) files.push_back(&trace_->file());
+  if (samples_) files.push_back(&samples_->file());
+  return files;
 }
 
 absl::StatusOr<WatchedRun> Views::Finish(RunResult result) {
   PS_ASSIGN_OR_RETURN(WatchedRun run, Collect(std::move(result)));
-  if (trace_) PS_RETURN_IF_ERROR(trace_->file().Commit());
+  for (OutputFile* file : Files()) PS_RETURN_IF_ERROR(file->Commit());
   return run;
 }
 
 absl::StatusOr<WatchedRun> Views::WatchInChild(const Job& job, const RunResult& result,
                                                JobRunner runner) {
   if (observers_.empty()) return WatchedRun{result};
-  if (trace_) PS_RETURN_IF_ERROR(trace_->file().Flush());
+  for (OutputFile* file : Files()) PS_RETURN_IF_ERROR(file->Flush());
   // A write to a pipe may wait for its reader for any length of time.
-  if (trace_ && trace_->file().is_stream())
+  if (std::ranges::any_of(Files(), &OutputFile::is_stream))
     runner.isolation.timeout_outside_hooks =
         std::chrono::ceil<std::chrono::milliseconds>(kLongestRun);
   const auto watch = [&]() -> absl::StatusOr<WatchedRun> {
@@ -127,7 +158,7 @@ absl::StatusOr<WatchedRun> Views::WatchInChild(const Job& job, const RunResult& 
     return Collect(result);
   };
   PS_ASSIGN_OR_RETURN(WatchedRun run, runner.InChild<WatchedRun>(watch));
-  if (trace_) PS_RETURN_IF_ERROR(trace_->file().Commit());
+  for (OutputFile* file : Files()) PS_RETURN_IF_ERROR(file->Commit());
   return run;
 }
 
@@ -136,6 +167,8 @@ absl::StatusOr<WatchedRun> Views::Collect(RunResult result) {
   if (trace_) PS_RETURN_IF_ERROR(trace_->Finish(run.result.elapsed));
   if (timeline_) run.timeline = timeline_->Finish(run.result.elapsed);
   if (top_) run.result.snapshots = top_->snapshots();
+  if (samples_) PS_RETURN_IF_ERROR(samples_->file().Flush());
+  if (dumps_) AddDumps(*dumps_, run.result);
   return run;
 }
 
@@ -154,7 +187,7 @@ absl::StatusOr<Explanation> ExplainWaits(const Job& job, const RunResult& result
 absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t runs,
                                  const CommandLine& command_line, const Question& question) {
   const Topology topology = job.workload->machine.Layout();
-  PS_ASSIGN_OR_RETURN(Views::Wanted wanted, Views::SnapshotsFor(command_line));
+  PS_ASSIGN_OR_RETURN(Views::Wanted wanted, Views::WantedBy(command_line));
   if (wanted.top_interval &&
       result.elapsed / *wanted.top_interval > static_cast<int64_t>(kMaxSnapshots)) {
     return BadInput("--top would take more than the limit of ", kMaxSnapshots,

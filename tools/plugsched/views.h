@@ -1,18 +1,22 @@
-// Implements --html, --trace and --top: attaches observers to a run, and writes what they saw.
+// Implements --html, --trace, --top, --samples and --dump-at: attaches observers to a run, and
+// writes what they saw.
 #pragma once
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "framework/observe/dump_recorder.h"
 #include "framework/observe/explainer.h"
 #include "framework/observe/snapshot_recorder.h"
 #include "framework/observe/timeline_recorder.h"
 #include "framework/report/html_page.h"
 #include "framework/study/job_runner.h"
 #include "tools/plugsched/output.h"
+#include "tools/plugsched/samples_file.h"
 #include "tools/plugsched/trace_file.h"
 
 namespace plugsched {
@@ -39,16 +43,18 @@ class Views {
     std::optional<Duration> top_interval;
     size_t top_tasks = 0;
     bool live = false;
+    std::optional<std::string> samples_path;
+    std::set<Time> dump_times;
   };
 
-  // Reads --top and --all-tasks.
-  static absl::StatusOr<Wanted> SnapshotsFor(const CommandLine& command_line);
+  // Reads the options that only `run` and `exec` have: --top, --all-tasks, --dump-at and --samples.
+  static absl::StatusOr<Wanted> WantedBy(const CommandLine& command_line);
 
   static absl::StatusOr<Views> Open(const Wanted& wanted, const Topology& topology, int hz);
 
   const std::vector<Observer*>& observers() const { return observers_; }
 
-  // Gives what the observers have seen of a run in this process, and commits the trace.
+  // Gives what the observers have seen of a run in this process, and commits the files.
   absl::StatusOr<WatchedRun> Finish(RunResult result);
 
   // Simulates the job under the observers in a child process, and then does as Finish does.
@@ -58,10 +64,13 @@ class Views {
 
  private:
   absl::StatusOr<WatchedRun> Collect(RunResult result);
+  std::vector<OutputFile*> Files();
 
   std::unique_ptr<TraceFile> trace_;
   std::unique_ptr<TimelineRecorder> timeline_;
   std::unique_ptr<SnapshotRecorder> top_;
+  std::unique_ptr<SamplesFile> samples_;
+  std::unique_ptr<DumpRecorder> dumps_;
   std::vector<Observer*> observers_;
 };
 

@@ -26,47 +26,82 @@ Duration OwnCpuTime() {
 class Player {
  public:
   Player(const Workload& workload, const PlayerState& state)
-      : workload_(workload), state_(state), objects_(workload, state) {
+      : workload_(workload),
+        state_(state),
+        requests_(NewRequestFlow()),
+        objects_(workload, state, requests_.get()) {
     constexpr size_t kStackBytes = size_t{256} << 10;
     pthread_attr_init(&detached_);
     pthread_attr_setdetachstate(&detached_, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&detached_, kStackBytes);
   }
 
-  // Starts each task that is not forked, at its start time.
-  void StartInitialTasks() {
-    std::multimap<Time, PlayerThread*> by_start_time;
+  // Does what happens outside the tasks, each thing at its time: it starts the tasks that are not
+  // forked, ends the warm-up, and delivers the requests that arrive.
+  void RunMainThread() {
+    const TaskSpec no_program;
+    PlayerThread self(no_program, 0, Random(0));
+    std::multimap<Time, std::function<void()>> agenda;
     for (int index = 0; index < std::ssize(workload_.tasks); ++index) {
       const TaskSpec& spec = workload_.tasks[index];
       for (int ordinal = 0; ordinal < spec.count; ++ordinal) {
         PlayerThread& thread =
             AddTask(index, StreamsOf(spec, workload_.seed).Branch(ordinal), nullptr);
-        by_start_time.emplace(Draw(spec.start, thread.random), &thread);
+        agenda.emplace(Draw(spec.start, workload_, thread.random), [&] { StartThread(thread); });
       }
     }
-    for (const auto& [time, thread] : by_start_time) {
-      SleepUntil(*thread, time, PS_SLEEP_TIMER);
-      StartThread(*thread);
+    if (workload_.warmup > Time(0))
+      agenda.emplace(workload_.warmup, [&] { state_.Send({PlayerMessage::Kind::kWarmedUp}); });
+    std::vector<ArrivalStream> streams = ArrivalStream::AllOf(workload_, workload_.seed);
+    const std::function<void(ArrivalStream&)> await = [&](ArrivalStream& stream) {
+      agenda.emplace(stream.due(), [&] {
+        objects_.Deliver(self, stream);
+        stream.Advance();
+        await(stream);
+      });
+    };
+    std::ranges::for_each(streams, await);
+    while (!agenda.empty()) {
+      const auto next = agenda.extract(agenda.begin());
+      WaitUntil(self, next.key());
+      next.mapped()();
     }
   }
 
  private:
   Time Now() const { return MonotonicNow() - start_; }
 
-  [[noreturn]] void ReportTooManyThreads() const {
-    state_.Send({PlayerMessage::Kind::kTooManyThreads});
+  [[noreturn]] void GiveUp(PlayerMessage::Kind reason) const {
+    state_.Send({reason});
     while (true) pause();
+  }
+
+  std::unique_ptr<RequestFlow> NewRequestFlow() {
+    if (workload_.requests.empty()) return nullptr;
+    return std::make_unique<RequestFlow>(
+        workload_, [this] { return Now(); }, [this](const RequestEvent& event) { Publish(event); });
+  }
+
+  // The lock of SyncObjects is held, so the ring has one writer at a time.
+  void Publish(const RequestEvent& event) const {
+    RequestEventRing& ring = *state_.request_events;
+    if (requests_->IsOverLimit() || ring.written - ring.read == RequestEventRing::kSize)
+      GiveUp(PlayerMessage::Kind::kTooManyRequests);
+    ring.events[ring.written % RequestEventRing::kSize] = event;
+    if (++ring.written % RequestEventRing::kBatch == 0)
+      state_.Send({PlayerMessage::Kind::kRequestEvents});
   }
 
   PlayerThread& AddTask(int spec, Random random, PlayerThread* parent) {
     objects_.CountNewTask(workload_.tasks[spec], parent);
     const std::scoped_lock lock(tasks_lock_);
     const int slot = static_cast<int>(tasks_.size());
-    if (slot == kMaxTasks) ReportTooManyThreads();
+    if (slot == kMaxTasks) GiveUp(PlayerMessage::Kind::kTooManyThreads);
     state_[slot].spec = spec;
     state_[slot].ordinal = next_ordinals_[spec]++;
     PlayerThread& thread = tasks_.emplace_back(workload_.tasks[spec], slot, random);
     thread.parent = parent;
+    thread.ordinal = state_[slot].ordinal;
     return thread;
   }
 
@@ -82,7 +117,7 @@ class Player {
     pthread_t id{};
     if (++living_threads_ > kMaxLiveThreads ||
         pthread_create(&id, &detached_, run, new Body([&] { RunProgram(thread); })) != 0) {
-      ReportTooManyThreads();
+      GiveUp(PlayerMessage::Kind::kTooManyThreads);
     }
   }
 
@@ -100,7 +135,7 @@ class Player {
   }
 
   void Execute(PlayerThread& self, const Step& step) {
-    const auto length = [&] { return Draw(step.span, self.random); };
+    const auto length = [&] { return Draw(step.span, workload_, self.random); };
     switch (step.action) {
       case Action::kRun: UseCpu(self, length()); break;
       case Action::kSpin:
@@ -120,8 +155,7 @@ class Player {
       case Action::kChange: state_.Send({PlayerMessage::Kind::kStep, self.slot, &step}); break;
       case Action::kFork:
         if (step.number > 0) objects_.AwaitChildren(self, step.number);
-        if (!self.killed)
-          StartThread(AddTask(step.object, self.random.Branch(self.forks++), &self));
+        if (!self.killed) Fork(self, step.object);
         break;
       case Action::kKill: Kill(self, step.object); break;
       case Action::kJoin: objects_.AwaitChildren(self, step.number + 1); break;
@@ -132,10 +166,16 @@ class Player {
     }
   }
 
+  void Fork(PlayerThread& self, int spec) {
+    PlayerThread& child = AddTask(spec, self.random.Branch(self.forks++), &self);
+    objects_.NoteFork(self, child);
+    StartThread(child);
+  }
+
   void Poll(PlayerThread& self, const Step& step) {
     Random naps = self.random.Branch("poll");
-    while (!self.killed && !objects_.TryTake(step.object)) {
-      SleepUntil(self, Now() + Draw(step.span, naps), PS_SLEEP_TIMER);
+    while (!self.killed && !objects_.TryTake(self)) {
+      SleepUntil(self, Now() + Draw(step.span, workload_, naps), PS_SLEEP_TIMER);
     }
   }
 
@@ -158,9 +198,13 @@ class Player {
   }
 
   void SleepUntil(PlayerThread& self, Time due, ps_sleep_kind kind) const {
+    state_[self.slot].sleep_kind = kind;
+    WaitUntil(self, due);
+  }
+
+  void WaitUntil(PlayerThread& self, Time due) const {
     const int64_t end_ns = (start_ + due).count();
     const timespec end{end_ns / std::nano::den, end_ns % std::nano::den};
-    state_[self.slot].sleep_kind = kind;
     while (Now() < due && !self.killed) sem_clockwait(&self.wakeup, CLOCK_MONOTONIC, &end);
   }
 
@@ -179,6 +223,7 @@ class Player {
   const Workload& workload_;
   const PlayerState& state_;
   const Time start_ = MonotonicNow();
+  std::unique_ptr<RequestFlow> requests_;
   SyncObjects objects_;
   pthread_attr_t detached_{};
   std::atomic<int> living_threads_ = 0;
@@ -194,7 +239,7 @@ void Play(const Workload& workload, const PlayerState& state) {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   Player player(workload, state);
-  player.StartInitialTasks();
+  player.RunMainThread();
   while (true) pause();
 }
 

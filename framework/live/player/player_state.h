@@ -2,10 +2,12 @@
 // which is another process.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
 
+#include "framework/model/event.h"
 #include "framework/model/workload.h"
 #include "framework/os/descriptor.h"
 #include "framework/os/shared_memory.h"
@@ -27,13 +29,32 @@ struct TaskSlot {
 };
 
 // An event that the supervisor cannot learn from the kernel: a step that the core must carry out
-// (yield, exec or a change of properties), or the reason why the run is over.
+// (yield, exec or a change of properties), the reason why the run is over, or another notice.
 struct PlayerMessage {
-  enum class Kind : uint8_t { kStep, kEnd, kDeadlock, kTooManyThreads };
+  enum class Kind : uint8_t {
+    kStep,
+    kEnd,
+    kDeadlock,
+    kTooManyThreads,
+    kTooManyRequests,
+    kRequestEvents,
+    kWarmedUp
+  };
 
   Kind kind = Kind::kStep;
   int slot = 0;
   const Step* step = nullptr;  // both processes have the workload at the same address
+};
+
+// A ring of request events. A message for each event would wake the supervisor several times for
+// each request, so the player sends one message for each batch of events.
+struct RequestEventRing {
+  static constexpr int64_t kBatch = 256;
+  static constexpr int64_t kSize = 256 * kBatch;
+
+  std::atomic<int64_t> written;
+  std::atomic<int64_t> read;
+  std::array<RequestEvent, kSize> events;
 };
 
 // The slots and the message pipe. Create a PlayerState before the fork, so that both processes
@@ -45,6 +66,7 @@ struct PlayerState {
   }
 
   std::shared_ptr<TaskSlot> slots = MapShared<TaskSlot>(kMaxTasks);
+  std::shared_ptr<RequestEventRing> request_events = MapShared<RequestEventRing>(1);
   Channel messages = Channel::Open();
 };
 

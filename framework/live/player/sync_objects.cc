@@ -5,8 +5,8 @@
 
 namespace plugsched {
 
-SyncObjects::SyncObjects(const Workload& workload, const PlayerState& state)
-    : SyncRules(workload), state_(state), devices_(workload), timers_(workload) {
+SyncObjects::SyncObjects(const Workload& workload, const PlayerState& state, RequestFlow* requests)
+    : SyncRules(workload, requests), state_(state), devices_(workload), timers_(workload) {
   for (const TaskSpec& spec : workload.tasks)
     awaited_before_fork_.push_back(spec.ends_run && spec.IsForkedOnce());
   awaited_ = std::ranges::count(awaited_before_fork_, true);
@@ -46,9 +46,20 @@ void SyncObjects::Execute(PlayerThread& self) {
   } while (self.retry);
 }
 
-bool SyncObjects::TryTake(int semaphore) {
+bool SyncObjects::TryTake(PlayerThread& self) {
   const std::scoped_lock lock(lock_);
-  return SyncRules::TryTake(semaphore);
+  return SyncRules::TryTake(self);
+}
+
+void SyncObjects::Deliver(PlayerThread& self, const ArrivalStream& stream) {
+  std::unique_lock lock(lock_);
+  SyncRules::Deliver(stream.request(), stream.pipe(), stream.due());
+  UnlockAndWait(lock, self);
+}
+
+void SyncObjects::NoteFork(const PlayerThread& parent, const PlayerThread& child) {
+  const std::scoped_lock lock(lock_);
+  SyncRules::NoteFork(parent, child);
 }
 
 Time SyncObjects::SubmitRequest(int device, Duration service, Time now) {
@@ -98,6 +109,7 @@ void SyncObjects::Kill(PlayerThread& self, PlayerThread& victim) {
 
 void SyncObjects::Exit(PlayerThread& self) {
   std::unique_lock lock(lock_);
+  NoteExit(self);
   if (self.parent != nullptr) {
     --self.parent->living_children;
     if (self.parent->blocked_on == PS_SLEEP_CHILD) Wake(*self.parent, self);
@@ -112,7 +124,7 @@ void SyncObjects::Exit(PlayerThread& self) {
 
 // As in the simulator, servers that outlive their clients do not cut a timed run short.
 void SyncObjects::CheckForEnd() const {
-  if (blocked_ < living_ || (workload().duration && any_ended_)) return;
+  if (blocked_ < living_ || (workload().duration && any_ended_) || AwaitsArrival()) return;
   state_.Send(
       {living_ > 0 && !any_ended_ ? PlayerMessage::Kind::kDeadlock : PlayerMessage::Kind::kEnd});
 }

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "framework/live/player/player_state.h"
-#include "framework/model/random.h"
+#include "framework/model/arrival_stream.h"
 #include "framework/model/sync_rules.h"
 
 namespace plugsched {
@@ -18,13 +18,12 @@ namespace plugsched {
 // A task of the workload, as the real thread that plays it.
 struct PlayerThread : SyncTask<PlayerThread> {
   PlayerThread(const TaskSpec& spec, int slot_index, Random stream)
-      : SyncTask(spec), slot(slot_index), random(stream) {
+      : SyncTask(spec, stream), slot(slot_index) {
     id = static_cast<TaskId>(slot);  // only for SyncRules; the core has its own id for the task
     sem_init(&wakeup, 0, 0);
   }
 
   int slot;  // the index of its TaskSlot
-  Random random;
   PlayerThread* parent = nullptr;
   int64_t forks = 0;
   sem_t wakeup{};  // the thread sleeps on this semaphore, so that another thread can wake it
@@ -40,12 +39,16 @@ struct PlayerThread : SyncTask<PlayerThread> {
 // all.
 class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
  public:
-  SyncObjects(const Workload& workload, const PlayerState& state);
+  // `requests` is null if the workload has none.
+  SyncObjects(const Workload& workload, const PlayerState& state, RequestFlow* requests);
 
-  // Executes `self.step` on a mutex, semaphore, condition, barrier or pipe, and sleeps until the
-  // step is complete or the thread is killed.
+  // Executes `self.step` on a mutex, semaphore, condition, barrier, pipe or request, and sleeps
+  // until the step is complete or the thread is killed.
   void Execute(PlayerThread& self);
-  bool TryTake(int semaphore);
+  bool TryTake(PlayerThread& self);
+
+  // Puts an arriving request into its pipe. `self` is the main thread, which is not a task.
+  void Deliver(PlayerThread& self, const ArrivalStream& stream);
 
   // The next three methods do not sleep. See Devices and PeriodicTimers; times count from the start
   // of the run.
@@ -55,6 +58,7 @@ class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
 
   // Counts a task before its thread starts. `parent` is null unless the task is being forked.
   void CountNewTask(const TaskSpec& spec, PlayerThread* parent);
+  void NoteFork(const PlayerThread& parent, const PlayerThread& child);
   void AwaitChildren(PlayerThread& self, int64_t fewer_than);
   void Kill(PlayerThread& self, PlayerThread& victim);
   void Exit(PlayerThread& self);
@@ -65,6 +69,7 @@ class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
   // Block and Wake only record the change. UnlockAndWait then makes the threads sleep and wake.
   void Block(PlayerThread& self, ps_sleep_kind kind, bool uninterruptible = false);
   void Wake(PlayerThread& sleeper, const PlayerThread& waker, bool waker_will_sleep = false);
+  void WakeByInterrupt(PlayerThread& sleeper) { Wake(sleeper, sleeper); }
 
   void UnlockAndWait(std::unique_lock<std::mutex>& lock, PlayerThread& self);
   void CheckForEnd() const;

@@ -5,6 +5,13 @@
 
 namespace plugsched {
 
+void WorkloadTarget::AddObservers(std::vector<Observer*>& observers) {
+  requests_ = std::make_unique<RequestLedger>(workload_, observers);
+  if (!workload_.measure_task_responses) return;
+  task_responses_ = std::make_unique<TaskResponses>(workload_.warmup, observers);
+  observers.push_back(task_responses_.get());
+}
+
 TaskId WorkloadTarget::AddTask(Core& core, const ThreadEvent& creation, TaskId parent) {
   const int number = static_cast<int>(
       std::clamp<int64_t>(ParseInteger(creation.properties.name).value_or(0), 0, kMaxTasks - 1));
@@ -18,6 +25,14 @@ TaskId WorkloadTarget::AddTask(Core& core, const ThreadEvent& creation, TaskId p
 bool WorkloadTarget::HandleInput(Core& core) {
   PlayerMessage message;
   if (read(descriptor(), &message, sizeof(message)) != sizeof(message)) return true;
+  if (message.kind == PlayerMessage::Kind::kWarmedUp) {
+    core.ForgetWakeLatencies();
+    return true;
+  }
+  if (message.kind == PlayerMessage::Kind::kRequestEvents) {
+    ReadRequestEvents(duration());
+    return true;
+  }
   ending_ = message.kind;
   if (message.kind != PlayerMessage::Kind::kStep) return false;
   const auto sender = tasks_.find(message.slot);
@@ -40,10 +55,18 @@ void WorkloadTarget::Change(Core& core, TaskId changer, const Step& step) const 
   }
 }
 
+// The player goes on until it is killed, so it may have written events from after the end.
+void WorkloadTarget::ReadRequestEvents(Time end) {
+  RequestEventRing& ring = *state_.request_events;
+  for (const int64_t written = ring.written; ring.read < written; ++ring.read) {
+    const RequestEvent& event = ring.events[ring.read % RequestEventRing::kSize];
+    if (event.time >= end) break;
+    requests_->Apply(event);
+  }
+}
+
 void WorkloadTarget::Report(RunResult& result) {
-  result.workload = workload_.file;
-  result.variant = workload_.variant;
-  result.warnings = workload_.warnings;
+  DescribeWorkload(workload_, result);
   for (const std::string& warning : resolver_.warnings()) result.warnings.push_back(warning);
   result.groups.resize(std::ranges::max(groups_) + 1);
   for (size_t spec = 0; spec < groups_.size(); ++spec)
@@ -73,7 +96,13 @@ void WorkloadTarget::Report(RunResult& result) {
         "the run was cut short because it needs more threads than the system allows, or more than "
         "the limit of ",
         kMaxLiveThreads));
+  } else if (ending_ == PlayerMessage::Kind::kTooManyRequests) {
+    result.warnings.emplace_back(
+        "the run was cut short because it has too many requests to follow");
   }
+  ReadRequestEvents(result.elapsed);
+  requests_->Finish(result);
+  if (task_responses_) task_responses_->Finish(result);
 }
 
 }  // namespace plugsched

@@ -32,6 +32,11 @@ std::vector<Formula> ReadingsFor(const Workload& workload) {
                               Metric::kLatencyP99, Metric::kSwitches, Metric::kMigrations}) {
     formulas.push_back(FormulaFor(metric));
   }
+  for (const RequestKind& kind : workload.requests) {
+    const std::string text = "response_p99 of " + kind.name;
+    if (formulas.size() < kMaxGroupsRead && std::ranges::count(formulas, text, &Formula::text) == 0)
+      formulas.push_back({text, {{Metric::kResponseP99, {kind.name}}}});
+  }
   if (HasForks(workload)) {
     formulas.push_back(FormulaFor(Metric::kStartLatencyP99));
     formulas.push_back(FormulaFor(Metric::kStartLatencyMax));

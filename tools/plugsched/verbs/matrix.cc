@@ -289,7 +289,7 @@ Verb MatrixVerb() {
           {"configs/workloads/nice-ladder.toml --values",
            "configs/workloads/pipeline.toml cpusched=cfs,ule --cpus 1,4 --seeds 3 -o junit.xml"},
       .options = Joined({{SchedulersOption()},
-                         SimulationOptions(),
+                         MachineAndRunOptions(),
                          {SeedsOption()},
                          MatrixJudgingOptions(),
                          {{"known", "FILE", "also accept the known weaknesses that this file lists",

@@ -13,7 +13,7 @@ namespace {
 absl::StatusOr<Exit> Run(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
   PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(workload, command_line));
-  PS_RETURN_IF_ERROR(command_line.Length("top").status());
+  PS_RETURN_IF_ERROR(Views::WantedBy(command_line).status());
   PS_ASSIGN_OR_RETURN(const Output output,
                       Output::Open(command_line, PlainFormats(), InputsOf(workload, {contender})));
 
@@ -48,6 +48,8 @@ Verb RunVerb() {
                {VariantOption(),
                 {"live", "", "run the workload as real threads on this machine; this needs root"}},
                RunViewOptions(),
+               {{"responses", "", "also measure each task's response times", Affects::kRun},
+                {"samples", "FILE", "also write every response time, as CSV", Affects::kOutput}},
                Output::Options(PlainFormats())}),
           .run = Run};
 }
