@@ -257,6 +257,7 @@ void Explainer::Close(TaskId task, Time now, Cpu cpu, bool ended) {
     total.Merge(tally);
     total.wait.nice = wait.nice;
   }
+  if (is_wanted_ && !is_wanted_(wait)) return;
   std::vector<Wait>& worst = explanation_.worst;
   const auto place = std::ranges::upper_bound(worst, wait.length, std::greater(), &Wait::length);
   if (static_cast<size_t>(place - worst.begin()) >= max_waits_) return;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "framework/model/result.h"
@@ -28,6 +30,9 @@ class Explainer final : public Observer {
             size_t max_waits)
       : Explainer(topology, result, name.empty() ? std::vector<std::string>() : std::vector{name},
                   max_waits) {}
+
+  // Leaves all other waits out of the list of the longest.
+  void ListOnly(std::function<bool(const Wait&)> is_wanted) { is_wanted_ = std::move(is_wanted); }
 
   void OnEvent(const Event& event, std::string_view text) override;
   bool WantsReasons() const override { return true; }
@@ -65,6 +70,7 @@ class Explainer final : public Observer {
 
   History history_;
   size_t max_waits_;
+  std::function<bool(const Wait&)> is_wanted_;
   std::set<std::string> names_;
   std::set<TaskId> followed_;
   std::vector<std::string> reasons_;  // the plugin's latest reason for each task

@@ -132,6 +132,8 @@ std::vector<Finding> FindingsOn(const Explanation& explanation, const RunResult&
   return findings;
 }
 
+}  // namespace
+
 void WriteWait(JsonWriter& json, const Wait& wait) {
   const auto cpu = [](Cpu number) {
     return number == kNoCpu ? std::nullopt : std::optional(number);
@@ -170,8 +172,6 @@ void WriteWait(JsonWriter& json, const Wait& wait) {
     json.Field("further_holders", lock.further_holders);
   });
 }
-
-}  // namespace
 
 std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
   const Wait& locks = explanation.for_locks;

@@ -7,6 +7,7 @@
 
 #include "framework/model/result.h"
 #include "framework/observe/explanation.h"
+#include "framework/report/json.h"
 
 namespace plugsched {
 
@@ -18,6 +19,9 @@ std::string ExplanationHeadline(const Explanation& explanation, const RunResult&
 
 // The first sentence says when the wait began and how long it was. The others say why.
 std::vector<std::string> WaitSentences(const Wait& wait, const std::string& scheduler);
+
+// Writes the members of a wait's JSON object.
+void WriteWait(JsonWriter& json, const Wait& wait);
 
 std::string ExplanationText(const Explanation& explanation, const RunResult& result, size_t width);
 std::string ExplanationJson(const Explanation& explanation, const RunResult& result);

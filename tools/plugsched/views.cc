@@ -20,17 +20,34 @@ std::string TracePath(const std::string& given, const std::string& name, size_t 
   return runs == 1 ? path : path.replace_extension(name + path.extension().string());
 }
 
+// A page explains the waits of tasks, so a kind of request stands for the tasks that end it.
+std::vector<std::string> WithTasksForRequests(const std::vector<std::string>& names,
+                                              const Workload& workload) {
+  std::vector<std::string> tasks = names;
+  for (const TaskSpec& spec : workload.tasks) {
+    for (const Step& step : spec.steps) {
+      if (step.action != Action::kEndRequest) continue;
+      const std::string& request = workload.requests[step.object].name;
+      if (std::ranges::any_of(names,
+                              [&](const std::string& name) { return Matches(name, request); }))
+        tasks.push_back(spec.GroupName());
+    }
+  }
+  return tasks;
+}
+
 // Returns the tasks and groups that a page explains: the one that was asked for, or else those of
 // the workload's headline, or else the one task with which the run ends, or else all.
 std::vector<std::string> SubjectsOf(const Question& question, const Workload& workload,
                                     const RunResult& result) {
-  if (question.task && !question.task->empty()) return {*question.task};
+  if (question.task && !question.task->empty())
+    return WithTasksForRequests({*question.task}, workload);
   std::vector<std::string> names;
   if (workload.claims.headline) {
     for (const Quantity& term : workload.claims.headline->terms)
       names.insert(names.end(), term.tasks.begin(), term.tasks.end());
   }
-  if (!names.empty()) return names;
+  if (!names.empty()) return WithTasksForRequests(names, workload);
   if (std::ranges::count(workload.tasks, true, &TaskSpec::ends_run) == 1)
     return {std::ranges::find(workload.tasks, true, &TaskSpec::ends_run)->name};
   for (const GroupResult& group : result.groups) names.push_back(group.name);
