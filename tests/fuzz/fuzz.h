@@ -14,6 +14,7 @@ namespace plugsched {
 
 void FuzzWorkload(const std::string& bytes);  // TOML or rt-app
 void FuzzMachine(const std::string& bytes);
+void FuzzSamples(const std::string& bytes);
 void FuzzTrace(const std::string& bytes);
 void FuzzResults(const std::string& bytes);
 void FuzzKnownWeaknesses(const std::string& bytes);

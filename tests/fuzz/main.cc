@@ -40,10 +40,10 @@ std::string MemoryFile::path() const { return "/proc/self/fd/" + std::to_string(
 
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** words) {
   const std::map<std::string, void (*)(const std::string&)> targets{
-      {"toml", FuzzWorkload},        {"rt-app", FuzzWorkload}, {"machine", FuzzMachine},
-      {"trace", FuzzTrace},          {"results", FuzzResults}, {"shard", FuzzShard},
-      {"words", FuzzWords},          {"core", FuzzCore},       {"plugins", FuzzPlugins},
-      {"known", FuzzKnownWeaknesses}};
+      {"toml", FuzzWorkload},         {"rt-app", FuzzWorkload}, {"machine", FuzzMachine},
+      {"trace", FuzzTrace},           {"results", FuzzResults}, {"shard", FuzzShard},
+      {"words", FuzzWords},           {"core", FuzzCore},       {"plugins", FuzzPlugins},
+      {"known", FuzzKnownWeaknesses}, {"samples", FuzzSamples}};
   for (int index = 1; index < *count; ++index) {
     for (const auto& [name, target] : targets) {
       if ((*words)[index] == "--target=" + name) chosen_target = target;

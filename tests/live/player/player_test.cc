@@ -44,6 +44,20 @@ TEST_CASE_FIXTURE(LiveShell, "played threads finish a wait, a poll and a transfe
   CHECK_FALSE(json == Has{R"("end_ns":null)"});
 }
 
+TEST_CASE_FIXTURE(LiveShell, "played requests arrive, and travel through an array and a fork") {
+  if (!Allows("exec -- true")) return;
+  // The requests of 10 to 100 ms fall in the warm-up, and the run ends with the 30th.
+  Write("web.toml", R"(warmup = "105ms"
+    pipe.q.count = 2
+    arrivals = [{ name = "web", every = "10ms", into = "q[i]" }]
+    task = [
+    { name = "front", count = 2, repeat = 15, do = ["read q[i]", "fork handler", "join"] },
+    { name = "handler", count = 0, do = ["run 50% 1ms, 50% pareto min 1ms shape 9", "end web"] }])");
+  Output(program + "run --live web.toml cpusched=cfs --samples s.csv");
+  CHECK(Output("awk -F, '$2 == \"web\" && $4 >= 1000000 && $5 == 1' s.csv | wc -l") == "20\n");
+  CHECK(Read("s.csv") == Has{"request,web,110000000,"});
+}
+
 // Delays the supervisor while all the sleepers wake.
 struct SlowObserver : Observer {
   void OnEvent(const Event& event, std::string_view /*text*/) override {
