@@ -1,5 +1,10 @@
 #include "plugsched/sdk.h"
 
+#include <atomic>
+#include <limits>
+#include <locale>
+
+#include "absl/cleanup/cleanup.h"
 #include "tests/support/testing.h"
 
 namespace plugsched {
@@ -76,6 +81,49 @@ TEST_CASE("tick k falls at k * 10^9 / rate, rounded down, however long the run")
   CHECK(sdk::TicksUntil(kLongestRun.count(), 100'000) == 500LL * 3600 * 100'000);
   CHECK(sdk::MillisecondsToTicks(5, 100) == 1);
   CHECK(sdk::MillisecondsToTicks(100, 250) == 25);
+}
+
+TEST_CASE("Text prints strings, characters and truth values as words") {
+  CHECK(sdk::Text("score ", 0.75, ' ', "x") == "score 0.75 x");
+  CHECK(sdk::Text(std::string("a"), std::string_view("bc", 1), 'c', u8'd') == "abcd");
+  CHECK(sdk::Text(true, ' ', false) == "true false");
+  CHECK(sdk::Text(static_cast<const char*>(nullptr)) == "(null)");
+  CHECK(sdk::Text().empty());
+}
+
+TEST_CASE("Text prints every integer and enum as its number") {
+  enum Plain : char { kLetter = 65 };
+  enum class Scoped : uint64_t { kAll = UINT64_MAX };
+  __extension__ using Wide = __int128;
+  CHECK(sdk::Text(0, ' ', -10, ' ', int8_t{-128}, ' ', uint8_t{65}) == "0 -10 -128 65");
+  CHECK(sdk::Text(INT64_MIN) == "-9223372036854775808");
+  CHECK(sdk::Text(UINT64_MAX) == "18446744073709551615");
+  CHECK(sdk::Text(-(Wide{1} << 64)) == "-18446744073709551616");
+  CHECK(sdk::Text(kLetter, ' ', Scoped::kAll) == "65 18446744073709551615");
+}
+
+TEST_CASE("Text prints a fraction with the fewest digits that identify it") {
+  using Limits = std::numeric_limits<double>;
+  CHECK(sdk::Text(0.1F, ' ', 0.1, ' ', 0.1L, ' ', -2.5, ' ', 0.0) == "0.1 0.1 0.1 -2.5 0");
+  CHECK(sdk::Text(0.1 + 0.2) == "0.30000000000000004");
+  CHECK(sdk::Text(3e6, ' ', 1e16, ' ', 1e-4, ' ', 1e-9) == "3000000 1e+16 0.0001 1e-09");
+  CHECK(sdk::Text(Limits::lowest()) == "-1.7976931348623157e+308");
+  CHECK(sdk::Text(Limits::infinity(), ' ', -Limits::infinity()) == "inf -inf");
+  CHECK(sdk::Text(Limits::quiet_NaN(), ' ', -Limits::quiet_NaN()) == "nan nan");
+}
+
+TEST_CASE("Text prints a class as the number that it converts to") {
+  CHECK(sdk::Text(std::atomic<int>(-7), ' ', std::atomic<double>(0.5)) == "-7 0.5");
+}
+
+TEST_CASE("Text ignores the locale") {
+  struct DecimalComma : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  const std::locale before = std::locale::global({std::locale(), new DecimalComma});
+  const absl::Cleanup restore = [&] { std::locale::global(before); };
+  CHECK(sdk::Text(1234.5, ' ', 1234567) == "1234.5 1234567");
 }
 
 }  // namespace

@@ -24,5 +24,6 @@
 #include "plugsched/sdk/services.h"
 #include "plugsched/sdk/table.h"
 #include "plugsched/sdk/task.h"
+#include "plugsched/sdk/text.h"
 #include "plugsched/sdk/ticks.h"
 #include "plugsched/sdk/tunable.h"

@@ -2,31 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <string_view>
 #include <type_traits>
 
 #include "plugsched/abi.h"
 #include "plugsched/sdk/cpu_set.h"
 #include "plugsched/sdk/task.h"
+#include "plugsched/sdk/text.h"
 #include "plugsched/sdk/ticks.h"
 
 namespace plugsched::sdk {
-
-// Joins strings and integers: Text("score ", 43) is "score 43".
-template <class... Parts>
-std::string Text(const Parts&... parts) {
-  std::string text;
-  const auto append = [&text]<class Part>(const Part& part) {
-    if constexpr (std::is_convertible_v<Part, int64_t>) {
-      text += std::to_string(static_cast<int64_t>(part));
-    } else {
-      text += std::string_view(part);
-    }
-  };
-  (append(parts), ...);
-  return text;
-}
 
 // See ps_services and ps_clock for the meaning of each call.
 class Services {
