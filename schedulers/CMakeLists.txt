@@ -20,8 +20,17 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
+# Parsing the standard library would take half the time of these small files, so it is precompiled.
+if(PLUGSCHED_ALONE)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+file(GLOB c_sources */*.c)
+set_property(SOURCE ${c_sources} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+
 add_library(plugsched_families STATIC ${family_sources})
 target_link_libraries(plugsched_families PUBLIC plugsched_scheduler_headers)
+target_precompile_headers(plugsched_families PRIVATE
+  <algorithm> <array> <charconv> <functional> <map> <memory> <optional> <stdexcept> <string> <vector>)
 
 add_library(plugsched_schedulers INTERFACE)
 add_custom_target(plugsched_plugin_files)
@@ -39,6 +48,7 @@ foreach(plugin IN LISTS plugins)
   add_library(scheduler_${plugin} STATIC ${own_sources})
   target_compile_definitions(scheduler_${plugin} PRIVATE plugsched_entry=${entry})
   target_link_libraries(scheduler_${plugin} PUBLIC plugsched_families)
+  target_precompile_headers(scheduler_${plugin} REUSE_FROM plugsched_families)
   target_link_libraries(plugsched_schedulers INTERFACE scheduler_${plugin})
 
   configure_file(entry.c.in ${plugin}_entry.c @ONLY)
