@@ -76,9 +76,11 @@ if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(tools/package)
 endif()
 
-# This link lets the program in the build folder find the shipped configs as an installed program does.
+# These links let the program in the build folder find the shipped files as an installed program does.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/plugsched)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/plugsched/configs SYMBOLIC)
+foreach(folder configs schedulers)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/plugsched/${folder} SYMBOLIC)
+endforeach()
 if(PLUGSCHED_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -13,7 +13,7 @@ add_custom_command(TARGET plugsched POST_BUILD BYPRODUCTS plugsched.1 plugsched.
   COMMAND plugsched help --bash-completion > plugsched.bash)
 
 file(GLOB templates CONFIGURE_DEPENDS templates/*)
-plugsched_embed(plugsched TemplateFile ${templates})
+plugsched_embed(plugsched TemplateFile ${templates} ${PROJECT_SOURCE_DIR}/LICENSE)
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
 add_executable(plugsched-bench ${bench_sources})

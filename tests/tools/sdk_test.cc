@@ -1,6 +1,7 @@
 // Finding, checking and starting plugins. tools/ci/check-package tries the installed product.
 #include <algorithm>
 
+#include "framework/core/plugin.h"
 #include "tests/support/shell.h"
 
 namespace plugsched {
@@ -56,6 +57,33 @@ TEST_CASE_FIXTURE(Shell, "new writes a project under its name, and never over an
   CHECK(Refusal("plugsched new ule") == Has{"built-in"});
   CHECK(Refusal("plugsched new 'a b'") == Has{"cannot be a scheduler's name"});
   CHECK(Refusal("plugsched new other --lang rust") == Has{"unknown language"});
+}
+
+// tools/ci/check-docs builds such a project, as it follows docs/tutorial-variant.md.
+TEST_CASE_FIXTURE(Shell, "new --from copies any built-in scheduler, with all that it includes") {
+  for (const Plugin& plugin : BuiltInPlugins()) {
+    const std::string name = plugin.name();
+    CAPTURE(name);
+    Output(absl::StrCat("plugsched new my_", name, " --from ", name));
+    CHECK(Read(absl::StrCat("my_", name, "/CMakeLists.txt")) ==
+          Has{absl::StrCat("schedulers/", name, "/", name, ".c")});
+  }
+  CHECK(Output(R"(for project in my_*; do cd $project
+    grep -rhoP '^#include "\Kschedulers/[^"]+' . | sort -u | xargs ls >/dev/null || echo $project
+    cd ..; done)") == "");
+  CHECK(Output("ls my_zaphod/schedulers") == "LICENSE\nlinux26\nspa\nzaphod\n");
+  CHECK(Read("my_ule/schedulers/ule/ule.cc") ==
+        Ok(ReadTextFile(SOURCE_DIR "/schedulers/ule/ule.cc")));
+  CHECK(Read("my_ule/my_ule.cc") == Has{"name = \"my_ule\""});
+}
+
+TEST_CASE_FIXTURE(Shell, "new --from takes only a built-in scheduler, or else writes nothing") {
+  CHECK(Refusal("plugsched new bore --from eevfd") == Has{"did you mean \"eevdf\"?"});
+  CHECK(Refusal("plugsched new bore --from fair") == Has{"unknown built-in scheduler"});
+  CHECK(Refusal("plugsched new bore --from ./mine.so") == Has{"holds no source"});
+  CHECK(Refusal("plugsched new bore --from eevdf --lang c") == Has{"leave out --lang c"});
+  CHECK(Refusal("plugsched new cfs --from eevdf") == Has{"choose another"});
+  CHECK((*this)("test -e bore || test -e cfs").status == 1);
 }
 
 TEST_CASE_FIXTURE(Shell, "the tutorial's scheduler is under 100 lines, and shares by weight") {

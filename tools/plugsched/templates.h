@@ -1,4 +1,4 @@
-// Gives the files of tools/templates, which the build embeds in the program.
+// Gives the files of tools/templates and the LICENSE, which the build embeds in the program.
 #pragma once
 
 #include <string_view>
