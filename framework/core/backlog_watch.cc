@@ -13,11 +13,10 @@ namespace {
 constexpr size_t kMaxSamples = 64;
 constexpr size_t kMinSamples = 8;
 constexpr double kMinGain = 10;
-constexpr double kMinStandardErrors = 4;
 
 // The steps between the samples of a stable queue, or of a random walk, have a mean of 0. This is a
 // t-test of that mean. A queue that has levelled off, or has begun to drain, does not count.
-bool KeepsGrowing(std::span<const double> lengths) {
+bool KeepsGrowing(std::span<const double> lengths, double standard_errors) {
   const double gain = lengths.back() - lengths.front();
   if (gain < kMinGain || lengths.back() - lengths[lengths.size() / 2] < gain / 4 ||
       lengths.back() < 0.9 * std::ranges::max(lengths))
@@ -26,7 +25,16 @@ bool KeepsGrowing(std::span<const double> lengths) {
   double squares = 0;
   for (size_t i = 1; i < lengths.size(); ++i)
     squares += std::pow(lengths[i] - lengths[i - 1] - gain / steps, 2);
-  return gain / steps >= kMinStandardErrors * std::sqrt(squares / (steps - 1) / steps);
+  return gain / steps >= standard_errors * std::sqrt(squares / (steps - 1) / steps);
+}
+
+// A stable queue is often empty, so a queue that never is needs less proof of its growth.
+double StandardErrorsNeeded(std::span<const double> lengths, bool is_whole_run) {
+  if (!is_whole_run) return 6;
+  const bool stays_long =
+      std::ranges::min(lengths.subspan(lengths.size() / 4)) > 0 &&
+      std::ranges::min(lengths.subspan(lengths.size() / 2)) > lengths.back() / 5;
+  return stays_long ? 2.5 : 4;
 }
 
 }  // namespace
@@ -60,7 +68,7 @@ std::optional<BacklogWatch::Growth> BacklogWatch::GrowthOf(size_t queue, Time en
     const double earlier_peak = std::ranges::max(std::span(lengths).first(first + 1));
     const Sample& start = samples_[first];
     if (end <= start.time || lengths.back() < kOverEarlierPeak * earlier_peak ||
-        !KeepsGrowing(std::span(lengths).subspan(first)))
+        !KeepsGrowing(std::span(lengths).subspan(first), StandardErrorsNeeded(lengths, part == 1)))
       continue;
     const double seconds = std::chrono::duration<double>(end - start.time).count();
     return Growth{start.time, start.lengths[queue], length,

@@ -111,10 +111,9 @@ std::string SlowRequestsText(const std::vector<SlowRequest>& requests, const Run
     if (!request.rivals.empty()) text += Wrapped(indent, RivalsOf(request), width);
     // A wait that is a small part of the response time explains nothing.
     if (!request.longest_wait || request.longest_wait->length < request.length / 20) continue;
-    text += Wrapped(
-        indent,
-        "Its longest wait: " + absl::StrJoin(WaitSentences(*request.longest_wait, scheduler), " "),
-        width);
+    text += indent + "The longest single wait:\n";
+    for (const std::string& sentence : WaitSentences(*request.longest_wait, scheduler))
+      text += Wrapped(indent + "  ", sentence, width);
   }
   return text;
 }
