@@ -30,6 +30,12 @@ class Cursor {
     return {repeats ? spec_->steps.data() : next_, end_};
   }
 
+  // Returns the step that Next would, if that takes no work to find, and otherwise null.
+  const Step* Peek() const {
+    const Step* step = next_ == end_ && spec_->repeat == kForever ? spec_->steps.data() : next_;
+    return step != end_ && step->action < Action::kLoop ? step : nullptr;
+  }
+
   // Returns the next step other than a loop marker, and moves past that step. Returns null at the
   // end of the program.
   const Step* Next() {
@@ -40,7 +46,7 @@ class Cursor {
         next_ = spec_->steps.data();
       }
       const Step& step = *next_++;
-      if (step.action != Action::kLoop && step.action != Action::kEndLoop) return &step;
+      if (step.action < Action::kLoop) return &step;
       if (step.action == Action::kLoop) {
         loops_.push_back({step.number});
       } else if (!loops_.back().IsInLastPass()) {

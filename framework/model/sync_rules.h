@@ -286,35 +286,43 @@ class SyncRules {
     if (task.retry) BlockIn(own_side, task, spec.socket ? PS_SLEEP_SOCKET : PS_SLEEP_PIPE);
   }
 
-  void MoveRequests(const Task& task, int64_t items, bool writing) {
+  [[gnu::noinline]] void MoveRequests(const Task& task, int64_t items, bool writing) {
     const Step& step = *task.step;
     writing ? requests_->Send(HolderFor(task), step, step.number - task.items_left, items)
             : requests_->Receive(HolderFor(task), step, items, task.retry);
   }
 
-  // Measuring requests must not change the schedule, so this looks past `begin` and `end`.
   bool WillBlockNext(const Task& task) const {
+    const Step* next = task.cursor.Peek();
+    if (next == nullptr || MarksRequest(*next) || next->index != kNoObject)
+      return WillBlockFurtherOn(task);
+    return WouldBlock(*next, next->object);
+  }
+
+  // Measuring requests must not change the schedule, so this looks past `begin` and `end`.
+  [[gnu::noinline]] bool WillBlockFurtherOn(const Task& task) const {
     constexpr int kMaxStepsAhead = 64;
     Cursor ahead = task.cursor;
     const Step* next = ahead.Next();
     for (int steps = 0; next != nullptr && MarksRequest(*next) && steps < kMaxStepsAhead; ++steps)
       next = ahead.Next();
     if (next == nullptr) return true;
-    int object = next->object;
-    if (next->index != kNoObject) {
-      Random random = task.random;
-      object =
-          workload_.indexes[next->index].Choose(task.ordinal, ahead.innermost_passes(), random);
-    }
-    switch (next->action) {
+    if (next->index == kNoObject) return WouldBlock(*next, next->object);
+    Random random = task.random;
+    return WouldBlock(*next, workload_.indexes[next->index].Choose(
+                                 task.ordinal, ahead.innermost_passes(), random));
+  }
+
+  bool WouldBlock(const Step& step, int object) const {
+    switch (step.action) {
       case Action::kSleep:
       case Action::kDisk:
       case Action::kNet:
       case Action::kWait: return true;
       case Action::kTake: return semaphores_[object].count == 0;
-      case Action::kRead: return pipes_[object].items < next->number;
+      case Action::kRead: return pipes_[object].items < step.number;
       case Action::kWrite:
-        return pipes_[object].items + next->number > workload_.pipes[object].capacity;
+        return pipes_[object].items + step.number > workload_.pipes[object].capacity;
       default: return false;
     }
   }

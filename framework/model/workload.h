@@ -61,11 +61,11 @@ enum class Action : uint8_t {
   kBarrier,
   kWrite,  // write `number` items to pipe `object`
   kRead,
-  kChange,   // apply change `object` to this task, or to every task of kind `second_object`
-  kLoop,     // repeat the steps up to kEndLoop (one or more) `number` times: 1 or more, or kForever
-  kEndLoop,  // `object` is the index of its kLoop
+  kChange,        // apply change `object` to this task, or to every task of kind `second_object`
   kBeginRequest,  // begin a request of kind `object`
   kEndRequest,    // end the requests of kind `object` that the task holds
+  kLoop,     // repeat the steps up to kEndLoop (one or more) `number` times: 1 or more, or kForever
+  kEndLoop,  // `object` is the index of its kLoop
 };
 
 // One step of a task's program. Action says what each member means.

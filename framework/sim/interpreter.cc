@@ -115,7 +115,7 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
 
 // Shaking uses a separate random stream, so that the task's other draws do not change.
 Duration Interpreter::Shaken(Duration work, const Actor& actor) const {
-  if (shake_ == 0 || work == kNever) return work;
+  if (!is_shaken_ || work == kNever) return work;
   const auto reach = static_cast<int64_t>(shake_ * static_cast<double>(work.count()));
   return work + Duration(actor.random.Branch(~actor.steps_begun).Between(-reach, reach));
 }

@@ -44,7 +44,8 @@ class Interpreter {
   void JudgeSteps(const Actor& actor);
 
   const Workload& workload_;
-  double shake_;  // see SimOptions
+  double shake_;                  // see SimOptions
+  bool is_shaken_ = shake_ != 0;  // this is quicker to test
   Core& core_;
   Processors& processors_;
   Population& population_;

@@ -146,9 +146,8 @@ class Simulation {
       }
       core_.Settle();
       processors_.ReleaseHeld();
-      if (ask_queries_) AskQueries();
-      if (Failed()) return true;
       if (++instants_ == next_chores_) DoChores(progress);
+      if (Failed()) return true;
     }
     core_.AdvanceTo(limit);
     return false;
@@ -159,8 +158,11 @@ class Simulation {
     if (instants_ == backlogs_.next_due()) backlogs_.Sample(core_.now());
     if (instants_ % kInstantsBetweenProgress == 0 && progress) progress(core_.now());
     CheckOpenRequests();
-    next_chores_ = std::min(backlogs_.next_due(),
-                            (instants_ / kInstantsBetweenProgress + 1) * kInstantsBetweenProgress);
+    if (ask_queries_) AskQueries();
+    next_chores_ = ask_queries_
+                       ? instants_ + 1
+                       : std::min(backlogs_.next_due(), (instants_ / kInstantsBetweenProgress + 1) *
+                                                            kInstantsBetweenProgress);
   }
 
   bool AllStuckForGood() const { return population_.AllStuck() && !sync_.AwaitsArrival(); }
