@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "framework/model/status.h"
+#include "framework/model/what_if_scope.h"
 
 namespace plugsched {
 
@@ -29,7 +30,44 @@ absl::Status Resolver::ResolveAll(const Instance& plugin) {
   for (const Properties& change : workload_.changes) {
     PS_ASSIGN_OR_RETURN(changes_.emplace_back(), Resolve(change, plugin));
   }
+  what_ifs_.clear();
+  for (const WhatIf& what_if : workload_.what_ifs) {
+    PS_ASSIGN_OR_RETURN(what_ifs_.emplace_back(), Resolve(what_if.forced, plugin));
+  }
   return absl::OkStatus();
+}
+
+void Resolver::SetUp(TaskOrdinal which, NewTask& task) const {
+  if (what_ifs_.empty()) {
+    tasks_[which.spec].ApplyTo(task);
+  } else {
+    WithWhatIfs(tasks_[which.spec], which).ApplyTo(task);
+  }
+}
+
+// To set a property to the value that it already has does nothing.
+void Resolver::Change(int change, TaskOrdinal which, Core& core, TaskId task, TaskId by) const {
+  if (what_ifs_.empty()) {
+    changes_[change].ApplyTo(core, task, by);
+  } else {
+    WithWhatIfs(changes_[change], which).ApplyTo(core, task, by);
+  }
+}
+
+Resolved Resolver::WithWhatIfs(Resolved asked, TaskOrdinal which) const {
+  for (size_t i = 0; i < what_ifs_.size(); ++i) {
+    if (!Selects(workload_.what_ifs[i].tasks, workload_.tasks[which.spec], which.ordinal)) continue;
+    const Resolved& forced = what_ifs_[i];
+    if (forced.nice) asked.nice = forced.nice;
+    if (forced.policy) asked.policy = forced.policy;
+    if (forced.allowed) asked.allowed = forced.allowed;
+    for (const AttributeValue& value : forced.attributes) {
+      std::erase_if(asked.attributes,
+                    [&](const AttributeValue& old) { return old.index == value.index; });
+      asked.attributes.push_back(value);
+    }
+  }
+  return asked;
 }
 
 absl::StatusOr<Resolved> Resolver::Resolve(const Properties& properties, const Instance& plugin) {

@@ -22,24 +22,38 @@ struct Resolved {
   void ApplyTo(Core& core, TaskId task, TaskId by) const;
 };
 
-// Resolves a workload's properties for its machine and for one plugin. It warns once about each
-// attribute that the plugin lacks.
+// One task of a workload.
+struct TaskOrdinal {
+  int spec = 0;
+  int ordinal = 0;
+};
+
+// Resolves a workload's properties for its machine and for one plugin, and lets its what-ifs
+// override them. It warns once about each attribute that the plugin lacks.
 class Resolver {
  public:
   explicit Resolver(const Workload& workload) : workload_(workload) {}
 
-  // Resolves the properties of every task and every change. Call it again when the plugin changes.
+  // Resolves the properties of every task, change and what-if. Call it again when the plugin
+  // changes.
   absl::Status ResolveAll(const Instance& plugin);
   absl::StatusOr<Resolved> Resolve(const Properties& properties, const Instance& plugin);
 
-  const Resolved& OfTask(int spec) const { return tasks_[spec]; }
-  const Resolved& OfChange(int change) const { return changes_[change]; }
+  // Gives a task the properties with which it starts.
+  void SetUp(TaskOrdinal which, NewTask& task) const;
+
+  // Applies workload.changes[change] to a task, except for what a what-if has fixed.
+  void Change(int change, TaskOrdinal which, Core& core, TaskId task, TaskId by) const;
+
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  Resolved WithWhatIfs(Resolved asked, TaskOrdinal which) const;
+
   const Workload& workload_;
   std::vector<Resolved> tasks_;
   std::vector<Resolved> changes_;
+  std::vector<Resolved> what_ifs_;
   std::set<std::string> ignored_attributes_;
   std::vector<std::string> warnings_;
 };

@@ -146,7 +146,13 @@ struct RunResult {
 
   const std::string& Name() const { return label.empty() ? scheduler : label; }
   std::string WorkloadName() const {
-    return variant.empty() ? workload : workload + " with " + variant;
+    const std::string name = variant.empty() ? workload : workload + " with " + variant;
+    return what_ifs.empty() ? name : name + " [" + WhatIfsText() + "]";
+  }
+  std::string WhatIfsText() const {
+    std::string text;
+    for (const std::string& what_if : what_ifs) text += (text.empty() ? "" : ", ") + what_if;
+    return text;
   }
 };
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "framework/model/what_if_scope.h"
+
 namespace plugsched {
 
 namespace {
@@ -11,6 +13,23 @@ namespace {
 bool HasRequest(const Workload& workload, const std::string& pattern) {
   return std::ranges::any_of(workload.requests,
                              [&](const RequestKind& kind) { return Matches(pattern, kind.name); });
+}
+
+// A removed task still answers to its name, but has no figures.
+absl::Status CheckNotRemoved(const Workload& workload, const std::string& name) {
+  if (std::ranges::none_of(workload.what_ifs, &WhatIf::remove)) return absl::OkStatus();
+  const std::vector<Survivors> survivors = SurvivorsOf(workload);
+  const std::vector<int> ordinals = OrdinalsToTry(workload);
+  bool is_removed = false;
+  for (size_t kind = 0; kind < survivors.size(); ++kind) {
+    const TaskSpec& spec = workload.tasks[kind];
+    for (int ordinal = 0; ordinal < ordinals[kind]; ++ordinal) {
+      if (!Selects(name, spec, ordinal)) continue;
+      if (survivors[kind].any && !IsRemoved(workload, spec, ordinal)) return absl::OkStatus();
+      is_removed = true;
+    }
+  }
+  return is_removed ? BadInput("a what-if removes ", Quoted(name)) : absl::OkStatus();
 }
 
 }  // namespace
@@ -44,7 +63,7 @@ std::vector<int> Workload::GroupNumbers() const {
 absl::Status Workload::CheckHasTask(const std::string& name) const {
   std::vector<std::string> names;
   for (const TaskSpec& spec : tasks) {
-    if (spec.AnswersTo(name)) return absl::OkStatus();
+    if (spec.AnswersTo(name)) return CheckNotRemoved(*this, name);
     if (names.empty() || names.back() != spec.GroupName()) names.push_back(spec.GroupName());
   }
   std::ranges::sort(names);

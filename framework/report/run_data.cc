@@ -1,5 +1,7 @@
 #include "framework/report/run_data.h"
 
+#include <algorithm>
+
 #include "framework/model/metric.h"
 #include "framework/report/control_report.h"
 #include "framework/report/fidelity_report.h"
@@ -108,6 +110,7 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
   json.Field("host", result.host);
   json.Field("workload", result.workload);
   json.Field("variant", result.variant);
+  json.Field("what_if", result.what_ifs);
   if (!result.params.empty()) {
     json.Key("params").Object([&] {
       for (const auto& [name, value] : result.params) json.Key(name).Value(value);
@@ -169,7 +172,12 @@ std::string RunJson(const RunResult& result) {
 }
 
 std::string RunsCsv(std::span<const RunResult> results) {
-  const auto visit_row = [](const RunResult& result, const TaskResult& task, auto visit) {
+  // The last two columns are there only if they are needed to tell the runs apart, or to show that
+  // the workload was changed.
+  const bool names_workloads = std::ranges::any_of(results, [&](const RunResult& result) {
+    return !result.what_ifs.empty() || result.variant != results.front().variant;
+  });
+  const auto visit_row = [&](const RunResult& result, const TaskResult& task, auto visit) {
     visit("scheduler", result.scheduler);
     visit("seed", static_cast<int64_t>(result.seed));
     visit("cpus", result.cpus);
@@ -180,6 +188,9 @@ std::string RunsCsv(std::span<const RunResult> results) {
     });
     VisitStartAndEnd(task, visit);
     visit("label", result.Name());
+    if (!names_workloads) return;
+    visit("variant", result.variant);
+    visit("what_if", result.WhatIfsText());
   };
   Row heading;
   visit_row({.groups = {{}}}, {},

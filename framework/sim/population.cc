@@ -7,6 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "framework/model/draw.h"
 #include "framework/model/status.h"
+#include "framework/model/task_counts.h"
+#include "framework/model/what_if_scope.h"
 #include "framework/sim/fork_rings.h"
 #include "framework/sim/preflight.h"
 
@@ -16,15 +18,19 @@ namespace {
 // A timer's key is the id of a sleeper, or this plus an index in late_births_.
 constexpr uint64_t kFirstBirthKey = uint64_t{1} << 32;
 
-bool WaitsForChildren(const Step& step) {
-  return step.action == Action::kJoin || (step.action == Action::kFork && step.number > 0);
-}
-
-void Remember(const Properties& properties, Actor& actor) {
+void RememberAttributes(const Properties& properties, Actor& actor) {
   for (const Setting& attribute : properties.attributes) {
     std::erase_if(actor.attributes,
                   [&](const Setting* old) { return old->name == attribute.name; });
     actor.attributes.push_back(&attribute);
+  }
+}
+
+void Remember(const Properties& properties, const Workload& workload, Actor& actor) {
+  RememberAttributes(properties, actor);
+  for (const WhatIf& what_if : workload.what_ifs) {
+    if (Selects(what_if.tasks, *actor.spec, static_cast<int>(actor.ordinal)))
+      RememberAttributes(what_if.forced, actor);
   }
 }
 
@@ -45,6 +51,10 @@ absl::Status Population::Begin(uint64_t seed) {
     const TaskSpec& spec = workload_.tasks[index];
     const Random streams = StreamsOf(spec, seed);
     for (int ordinal = 0; ordinal < spec.count; ++ordinal) {
+      if (IsRemoved(workload_, spec, ordinal)) {
+        if (spec.ends_run) --awaited_;
+        continue;
+      }
       Birth birth{index, ordinal, streams.Branch(ordinal)};
       const Duration delay = Draw(spec.start, workload_, birth.random);
       if (delay == Duration(0)) {
@@ -89,9 +99,9 @@ void Population::OnTimer(uint64_t key) {
   actor.started = core_.now();
   actor.ordinal = birth.ordinal;
   if (parent != nullptr) actor.attributes = parent->attributes;
-  Remember(spec.properties, actor);
+  Remember(spec.properties, workload_, actor);
   NewTask task{spec.NameOf(birth.ordinal), kinds_[birth.spec].group, spec.kind, actor.parent};
-  resolver_.OfTask(birth.spec).ApplyTo(task);
+  resolver_.SetUp({birth.spec, birth.ordinal}, task);
   actor.id = core_.AddTask(std::move(task));
   tallies_.push_back({birth.spec, birth.ordinal});
   Kind& kind = kinds_[birth.spec];
@@ -101,6 +111,11 @@ void Population::OnTimer(uint64_t key) {
 }
 
 absl::Status Population::Fork(Actor& parent, int spec) {
+  if (IsRemoved(workload_, workload_.tasks[spec], kinds_[spec].next_ordinal)) {
+    ++kinds_[spec].next_ordinal;
+    ++parent.forks;
+    return absl::OkStatus();
+  }
   if (living_ + unstarted_ >= kMaxLiveTasks || created() + unstarted_ >= kMaxTasks) {
     return At({workload_.file, parent.step->line},
               BadInput("at ", FormatDuration(core_.now()), " this fork passes the limit of ",
@@ -148,8 +163,9 @@ void Population::ReapChildren(Actor& parent) {
 }
 
 void Population::Change(Actor& target, int change, const Actor& changer) {
-  Remember(workload_.changes[change], target);
-  resolver_.OfChange(change).ApplyTo(core_, target.id, changer.id);
+  Remember(workload_.changes[change], workload_, target);
+  const Tally& tally = tallies_[IndexOf(target.id)];
+  resolver_.Change(change, {tally.spec, tally.ordinal}, core_, target.id, changer.id);
 }
 
 void Population::SleepUntil(Actor& actor, Time due, ps_sleep_kind kind) {
@@ -206,7 +222,9 @@ void Population::MarkUnfinished(RunResult& result) const {
     }
     result.tasks[IndexOf(actor->id)].unfinished = true;
     const auto mark_if_fork = [&](const Step& step) {
-      if (step.action == Action::kFork) result.groups[kinds_[step.object].group].unfinished = true;
+      if (step.action == Action::kFork &&
+          !IsRemoved(workload_, workload_.tasks[step.object], kinds_[step.object].next_ordinal))
+        result.groups[kinds_[step.object].group].unfinished = true;
     };
     if (actor->retry) mark_if_fork(*actor->step);
     std::ranges::for_each(actor->cursor.Remaining(), mark_if_fork);

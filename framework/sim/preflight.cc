@@ -130,6 +130,10 @@ absl::Status Preflight(const Workload& workload) {
   if (tasks == 0)
     return At({workload.file}, BadInput("no task starts, so there is nothing to run"));
   for (const Properties& change : workload.changes) PS_RETURN_IF_ERROR(CheckCpus(workload, change));
+  for (const WhatIf& what_if : workload.what_ifs) {
+    if (const absl::Status fits = CheckCpus(workload, what_if.forced); !fits.ok())
+      return BadInput(fits.message(), " (in the what-if ", Quoted(what_if.text), ")");
+  }
   PS_RETURN_IF_ERROR(CheckDevices(workload));
   if (workload.duration && workload.warmup >= *workload.duration) {
     return At({workload.file},

@@ -1,10 +1,13 @@
-// The readers of single values, of the boot line and of the command line.
+// The readers of single values, of a what-if, of the boot line and of the command line.
 #include "absl/strings/str_split.h"
 #include "framework/input/document.h"
 #include "framework/input/formula.h"
 #include "framework/input/value_list.h"
 #include "framework/input/values.h"
+#include "framework/input/what_if.h"
+#include "framework/input/workload_reader.h"
 #include "framework/live/daemon/boot_line.h"
+#include "framework/sim/simulator.h"
 #include "framework/study/goal.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/plugsched/command_line.h"
@@ -40,6 +43,25 @@ void ReadAsValues(const std::string& text) {
   }
 }
 
+void ReadAsWhatIf(const std::string& text) {
+  const absl::Status parsed = ParseWhatIf(text).status();
+  RequireSoundRefusal(parsed);
+  if (!parsed.ok()) return;
+  absl::StatusOr<Workload> workload = ParseWorkload(R"(
+    until = "a"
+    task = [{ name = "a", do = ["fork b:1", "fork b:1 max 1", "join", "barrier x"] },
+            { name = "b:1", forked = true, do = ["run 1ms", "nice 5 for c"] },
+            { name = "c", count = 2, do = ["run 1ms", "barrier x"] }])",
+                                                    "words");
+  Require(workload.ok(), "the workload for what-ifs is refused");
+  const absl::Status applied = ApplyWhatIfs({text}, nullptr, *workload);
+  RequireSoundRefusal(applied);
+  if (!applied.ok()) return;
+  const absl::StatusOr<RunResult> result = Simulate(*workload, BuiltInPlugins().front());
+  RequireSoundRefusal(result.status());
+  Require(!result.ok() || !result->cut_short, "a what-if causes a deadlock");
+}
+
 void ReadAsCommandLine(const std::string& text) {
   const Verb verb{.name = "sweep",
                   .options = {{"cpusched", "NAME"}, {"output,o", "FILE"}, {"slurm"}},
@@ -55,6 +77,7 @@ void ReadAsCommandLine(const std::string& text) {
 void FuzzWords(const std::string& bytes) {
   ReadAsValues(bytes);
   ReadAsTunables(bytes);
+  ReadAsWhatIf(bytes);
   ReadAsCommandLine(bytes);
   for (const Setting& setting : ParseBootLine(bytes).dotted) {
     Require(setting.name.find('=') == std::string::npos, "a boot word is split late");

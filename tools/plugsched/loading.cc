@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
+#include "absl/strings/str_split.h"
 #include "framework/input/machine_reader.h"
+#include "framework/input/what_if.h"
 #include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
 #include "framework/study/goal.h"
@@ -66,6 +69,54 @@ bool WantsTaskResponses(const CommandLine& command_line, const Workload& workloa
          (goal.ok() && workload.NeedsTaskResponses(goal->formula.terms.front()));
 }
 
+// Gives a copy of `original` with the what-ifs, but with no override.
+absl::StatusOr<Workload> WithWhatIfs(const Workload& original,
+                                     const std::vector<std::string>& what_ifs,
+                                     const CommandLine& command_line) {
+  const auto replay = [&]() -> absl::StatusOr<RunResult> {
+    PS_ASSIGN_OR_RETURN(
+        const Plugin plugin,
+        FindPlugin(original.fidelity ? original.fidelity->scheduler : DefaultPluginName()));
+    const Contender contender{plugin};
+    PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
+    return runner.InChild<RunResult>(
+        [&] { return RunJob({&original, &contender}, ProgressReporter(original)); });
+  };
+  Workload workload = original;
+  if (const absl::Status applied = ApplyWhatIfs(what_ifs, replay, workload); !applied.ok()) {
+    if (original.variant.empty() || !absl::IsInvalidArgument(applied)) return applied;
+    return BadInput(applied.message(), " (in the variant ", Quoted(original.variant), ")");
+  }
+  // These warnings may explain an error that follows.
+  std::ranges::for_each(std::span(workload.warnings).subspan(original.warnings.size()), Warn);
+  return workload;
+}
+
+// A variant's own name may hold commas, so each item is the longest name that fits.
+absl::StatusOr<std::vector<const Workload*>> VariantsListed(const std::string& list,
+                                                            const Workload& workload) {
+  std::vector<std::string> pieces = absl::StrSplit(list, ',');
+  std::vector<const Workload*> variants;
+  for (size_t first = 0; first < pieces.size();) {
+    absl::StatusOr<const Workload*> found = workload.Variant(Trimmed(pieces[first]));
+    if (!found.ok() && Trimmed(pieces[first]) == "base") found = &workload;
+    size_t end = first + 1;
+    std::string name;
+    for (size_t last = first; last < pieces.size(); ++last) {
+      absl::StrAppend(&name, last > first ? "," : "", pieces[last]);
+      for (const Workload& variant : workload.variants) {
+        if (variant.variant != name && variant.variant != Trimmed(name)) continue;
+        found = &variant;
+        end = last + 1;
+      }
+    }
+    PS_RETURN_IF_ERROR(At({workload.file}, found.status()));
+    variants.push_back(*found);
+    first = end;
+  }
+  return variants;
+}
+
 }  // namespace
 
 absl::StatusOr<TraceOptions> TraceOptionsFor(const CommandLine& command_line) {
@@ -126,8 +177,33 @@ absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line) {
       workload.Variant(command_line.Last("variant").value_or(""));
   PS_RETURN_IF_ERROR(At({path}, variant.status()));
   if (*variant != &workload) workload = Workload(**variant);
+  if (command_line.Has("what-if")) {
+    PS_ASSIGN_OR_RETURN(workload, WithWhatIfs(workload, command_line.All("what-if"), command_line));
+  }
   PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workload));
   return workload;
+}
+
+absl::StatusOr<std::vector<Workload>> LoadAlternatives(const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const std::string path, command_line.OnlyFile());
+  PS_ASSIGN_OR_RETURN(Workload read, ReadInput(path, command_line));
+  PS_ASSIGN_OR_RETURN(const std::vector<const Workload*> variants,
+                      VariantsListed(command_line.Last("variant").value_or(""), read));
+  std::vector<Workload> workloads;
+  // A trace can be large, so it is not copied unless it has to be.
+  if (!command_line.Has("variant") && !command_line.Has("what-if")) {
+    workloads.push_back(std::move(read));
+  } else {
+    for (const Workload* variant : variants) {
+      workloads.push_back(*variant);
+      for (const std::string& what_if : command_line.All("what-if")) {
+        PS_ASSIGN_OR_RETURN(workloads.emplace_back(),
+                            WithWhatIfs(*variant, {what_if}, command_line));
+      }
+    }
+  }
+  for (Workload& workload : workloads) PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workload));
+  return workloads;
 }
 
 }  // namespace plugsched

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "framework/trace/trace_reader.h"
@@ -20,7 +21,12 @@ absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload)
 // replay.
 absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& command_line);
 
-// Reads the verb's one file, selects the --variant if one is given, and applies every override.
+// Reads the verb's one file, selects the --variant if one is given, and applies every override and
+// every --what-if.
 absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line);
+
+// Like LoadWorkload, but --variant may be a list. Gives each of those variants as it is, and then
+// with each --what-if on its own.
+absl::StatusOr<std::vector<Workload>> LoadAlternatives(const CommandLine& command_line);
 
 }  // namespace plugsched

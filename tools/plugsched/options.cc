@@ -33,6 +33,11 @@ Option ParamOption() {
           Affects::kRun};
 }
 
+Option WhatIfOption() {
+  return {"what-if", "'TASKS: CHANGE'",
+          "change or remove some tasks, as in 'xz*: nice 19'; may be repeated", Affects::kRun};
+}
+
 Option WarmupOption() {
   return {"warmup", "TIME", "leave response times and wake latencies before this time out",
           Affects::kRun};
@@ -92,7 +97,7 @@ std::vector<Option> MachineAndRunOptions() {
 }
 
 std::vector<Option> SimulationOptions() {
-  return Joined({MachineAndRunOptions(), {ParamOption(), WarmupOption()}});
+  return Joined({MachineAndRunOptions(), {ParamOption(), WhatIfOption(), WarmupOption()}});
 }
 
 std::vector<Option> Joined(const std::vector<std::vector<Option>>& lists) {

@@ -14,6 +14,7 @@ Option JobsOption();
 Option SeedsOption();
 Option VariantOption();
 Option ParamOption();
+Option WhatIfOption();
 Option WarmupOption();
 Option TimeoutOption();
 Option InProcessOption();

@@ -12,6 +12,7 @@
 #include "framework/live/live_driver.h"
 #include "framework/live/player/sync_objects.h"
 #include "framework/model/draw.h"
+#include "framework/model/what_if_scope.h"
 
 namespace plugsched {
 namespace {
@@ -29,7 +30,8 @@ class Player {
       : workload_(workload),
         state_(state),
         requests_(NewRequestFlow()),
-        objects_(workload, state, requests_.get()) {
+        objects_(workload, state, requests_.get()),
+        forks_(workload.tasks.size()) {
     constexpr size_t kStackBytes = size_t{256} << 10;
     pthread_attr_init(&detached_);
     pthread_attr_setdetachstate(&detached_, PTHREAD_CREATE_DETACHED);
@@ -45,8 +47,9 @@ class Player {
     for (int index = 0; index < std::ssize(workload_.tasks); ++index) {
       const TaskSpec& spec = workload_.tasks[index];
       for (int ordinal = 0; ordinal < spec.count; ++ordinal) {
+        if (IsRemoved(workload_, spec, ordinal)) continue;
         PlayerThread& thread =
-            AddTask(index, StreamsOf(spec, workload_.seed).Branch(ordinal), nullptr);
+            AddTask(index, ordinal, StreamsOf(spec, workload_.seed).Branch(ordinal), nullptr);
         agenda.emplace(Draw(spec.start, workload_, thread.random), [&] { StartThread(thread); });
       }
     }
@@ -92,16 +95,16 @@ class Player {
       state_.Send({PlayerMessage::Kind::kRequestEvents});
   }
 
-  PlayerThread& AddTask(int spec, Random random, PlayerThread* parent) {
+  PlayerThread& AddTask(int spec, int ordinal, Random random, PlayerThread* parent) {
     objects_.CountNewTask(workload_.tasks[spec], parent);
     const std::scoped_lock lock(tasks_lock_);
     const int slot = static_cast<int>(tasks_.size());
     if (slot == kMaxTasks) GiveUp(PlayerMessage::Kind::kTooManyThreads);
     state_[slot].spec = spec;
-    state_[slot].ordinal = next_ordinals_[spec]++;
+    state_[slot].ordinal = ordinal;
     PlayerThread& thread = tasks_.emplace_back(workload_.tasks[spec], slot, random);
     thread.parent = parent;
-    thread.ordinal = state_[slot].ordinal;
+    thread.ordinal = ordinal;
     return thread;
   }
 
@@ -167,7 +170,10 @@ class Player {
   }
 
   void Fork(PlayerThread& self, int spec) {
-    PlayerThread& child = AddTask(spec, self.random.Branch(self.forks++), &self);
+    const Random random = self.random.Branch(self.forks++);
+    const int ordinal = workload_.tasks[spec].count + forks_[spec]++;
+    if (IsRemoved(workload_, workload_.tasks[spec], ordinal)) return;
+    PlayerThread& child = AddTask(spec, ordinal, random, &self);
     objects_.NoteFork(self, child);
     StartThread(child);
   }
@@ -228,8 +234,8 @@ class Player {
   pthread_attr_t detached_{};
   std::atomic<int> living_threads_ = 0;
   std::mutex tasks_lock_;
-  std::deque<PlayerThread> tasks_;    // by slot
-  std::map<int, int> next_ordinals_;  // by spec
+  std::deque<PlayerThread> tasks_;       // by slot
+  std::vector<std::atomic<int>> forks_;  // by spec
 };
 
 }  // namespace

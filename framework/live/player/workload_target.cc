@@ -18,7 +18,7 @@ TaskId WorkloadTarget::AddTask(Core& core, const ThreadEvent& creation, TaskId p
   const TaskSlot& slot = state_[slots_.emplace_back(number)];
   const TaskSpec& spec = workload_.tasks[slot.spec];
   NewTask task{spec.NameOf(slot.ordinal), groups_[slot.spec], spec.kind, parent};
-  resolver_.OfTask(slot.spec).ApplyTo(task);
+  resolver_.SetUp({slot.spec, slot.ordinal}, task);
   return tasks_[number] = core.AddTask(std::move(task));
 }
 
@@ -46,12 +46,13 @@ bool WorkloadTarget::HandleInput(Core& core) {
 }
 
 void WorkloadTarget::Change(Core& core, TaskId changer, const Step& step) const {
-  const Resolved& change = resolver_.OfChange(step.object);
-  if (step.second_object == kNoObject) change.ApplyTo(core, changer, changer);
+  const auto change = [&](TaskId task) {
+    resolver_.Change(step.object, {SlotOf(task).spec, SlotOf(task).ordinal}, core, task, changer);
+  };
+  if (step.second_object == kNoObject) change(changer);
   for (int index = 0; step.second_object != kNoObject && index < std::ssize(slots_); ++index) {
     const auto task = static_cast<TaskId>(index);
-    if (core.IsLiving(task) && SlotOf(task).spec == step.second_object)
-      change.ApplyTo(core, task, changer);
+    if (core.IsLiving(task) && SlotOf(task).spec == step.second_object) change(task);
   }
 }
 
