@@ -15,6 +15,7 @@ bool SaysSomething(const Measurement& run) { return run.value || run.flaw != Fla
 void DropEmptySeeds(Ranking& ranking) {
   std::vector<bool> is_empty(ranking.seeds.size(), true);
   for (const Placing& placing : ranking.placings) {
+    if (placing.is_excluded()) continue;
     for (size_t run = 0; run < is_empty.size(); ++run) {
       if (SaysSomething(placing.runs[run])) is_empty[run] = false;
     }
@@ -32,14 +33,19 @@ void DropEmptySeeds(Ranking& ranking) {
 
 // A count that is low because the work was not done is a flaw only beside a run that did the work.
 void ExcuseCommonShortfall(Ranking& ranking) {
+  // A latency that was measured while work piled up means little, whoever else has that flaw.
+  const Metric metric = ranking.goal.metric();
+  if (IsResponseTime(metric) || (metric >= Metric::kLatencyMean && metric <= Metric::kLatencyMax))
+    return;
   const auto falls_short = [](const Measurement& run) {
     return run.flaw == Flaw::kUnfinished && !run.at_least;
   };
   const auto always_falls_short = [&](const Placing& placing) {
-    return std::ranges::all_of(placing.runs, falls_short);
+    return placing.is_excluded() || std::ranges::all_of(placing.runs, falls_short);
   };
   if (!std::ranges::all_of(ranking.placings, always_falls_short)) return;
   for (Placing& placing : ranking.placings) {
+    if (placing.is_excluded()) continue;
     for (Measurement& run : placing.runs) run = {run.value};
   }
 }
@@ -109,6 +115,7 @@ class Judge {
   }
 
   void SetStanding(const Placing& best, Placing& other) const {
+    if (other.is_excluded()) return;
     if (other.value) other.difference = Between(best, other);
     const bool is_worse = other.difference && IsWorse(*other.difference);
     if (other.is_sound()) {
@@ -182,7 +189,8 @@ void MarkWorst(std::span<Placing> sound, std::span<Placing> flawed, const Judge&
 
 Ranking Ranking::Of(const Goal& goal, std::vector<uint64_t> seeds, std::vector<Placing> placings,
                     const RankingRules& rules) {
-  const Judge judge(goal, placings.size(), rules);
+  const Judge judge(goal, placings.size() - std::ranges::count_if(placings, &Placing::is_excluded),
+                    rules);
   Ranking ranking{goal, std::move(seeds), std::move(placings), rules.margin,
                   FewestRuns(judge.comparisons())};
   DropEmptySeeds(ranking);
@@ -190,7 +198,7 @@ Ranking Ranking::Of(const Goal& goal, std::vector<uint64_t> seeds, std::vector<P
   std::ranges::for_each(ranking.placings, Summarise);
   std::ranges::stable_sort(ranking.placings, {}, [&](const Placing& placing) {
     const double mean = placing.mean().value_or(0);
-    return std::tuple(!placing.is_sound(), placing.flaw,
+    return std::tuple(!placing.is_sound(), placing.is_excluded(), placing.flaw,
                       goal.better == Better::kLower ? mean : -mean);
   });
 

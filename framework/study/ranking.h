@@ -19,10 +19,12 @@ enum class Standing : uint8_t {
   kSame,       // to within the margin
   kUndecided,  // there are not enough runs to tell
   kWorse,
-  kUnranked,  // some run has a flaw or no value, but that could be chance, or all have such runs
+  kUnranked,  // some run has a flaw or no value, but that could be chance, or all have such runs;
+              // or the placing is excluded
 };
 
-// One scheduler's or setting's place in a ranking. The caller gives the first two members.
+// One scheduler's or setting's place in a ranking. The caller gives the first two members, and may
+// give `exclusion`.
 struct Placing {
   std::string name;
   std::vector<Measurement> runs;  // one for each seed of the ranking
@@ -35,7 +37,11 @@ struct Placing {
   std::optional<Difference> difference;  // its mean less that of the best
   bool is_worst = false;                 // really worse than the best, and no other is really worse
 
-  bool is_sound() const { return value && flaw == Flaw::kNone; }
+  // If not empty, why its runs cannot be judged beside the others, as words that follow its name.
+  std::string exclusion;
+
+  bool is_excluded() const { return !exclusion.empty(); }
+  bool is_sound() const { return value && flaw == Flaw::kNone && !is_excluded(); }
   std::optional<double> mean() const { return value ? std::optional(value->mean) : std::nullopt; }
 };
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <string_view>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "framework/model/text.h"
@@ -38,13 +39,16 @@ std::string IntervalOf(const Placing& placing, Unit unit) {
 }
 
 std::string AgainstBest(const Ranking& ranking, const Placing& placing) {
+  if (placing.is_excluded()) return placing.value ? "not the same work" : "no value";
   if (!placing.is_sound()) {
     const auto runs = std::ranges::count_if(placing.runs, [&](const Measurement& run) {
       return placing.flaw != Flaw::kNone ? run.flaw == placing.flaw : !run.value;
     });
     constexpr std::array kWords{"no value", "unfinished", "starved a task", "cut short"};
-    return absl::StrCat(kWords[static_cast<size_t>(placing.flaw)], " in ", runs, " of ",
-                        Counted(std::ssize(placing.runs), "run"));
+    const bool has_backlog = absl::StrContains(FlawOf(ranking, placing), "backlog");
+    return absl::StrCat(
+        has_backlog ? "a growing backlog" : kWords[static_cast<size_t>(placing.flaw)], " in ", runs,
+        " of ", Counted(std::ssize(placing.runs), "run"));
   }
   if (placing.standing == Standing::kBest) return "";
   if (placing.standing == Standing::kSame) return "the same";
@@ -115,6 +119,8 @@ std::string RankingLegend(const Ranking& ranking) {
   const std::string runs = ranking.seeds.size() == 1
                                ? "One run each"
                                : absl::StrCat("Means of ", ranking.seeds.size(), " runs each");
+  if (std::ranges::none_of(ranking.placings, &Placing::is_sound))
+    return absl::StrCat(runs, ".\n", at_least);
   if (!ranking.HasEnoughRuns())
     return absl::StrCat(runs, ", so the order may be chance.\n", at_least);
   return absl::StrCat(runs, ". The interval is that of the difference from the best.\n",
@@ -132,7 +138,7 @@ std::string RankingAdvice(const Ranking& ranking) {
                       ", or a wider --margin.\n");
 }
 
-std::string RankingCsv(const Ranking& ranking) {
+std::vector<Row> RankingCsvRows(const Ranking& ranking) {
   std::vector<Row> rows{
       {"rank", "scheduler", "goal", "mean", "deviation", "unit", "runs", "at_least", "standing"}};
   VisitDifference(
@@ -154,7 +160,7 @@ std::string RankingCsv(const Ranking& ranking) {
     row.push_back(FlawOf(ranking, placing));
     rows.push_back(row);
   }
-  return Csv(rows);
+  return rows;
 }
 
 void WriteRanking(JsonWriter& json, const Ranking& ranking) {

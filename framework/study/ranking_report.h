@@ -20,7 +20,8 @@ std::string RankingLegend(const Ranking& ranking);
 // Says how to settle the ranking. It is empty if the ranking is settled.
 std::string RankingAdvice(const Ranking& ranking);
 
-std::string RankingCsv(const Ranking& ranking);
+// The first row is the heading, and the others follow the placings.
+std::vector<Row> RankingCsvRows(const Ranking& ranking);
 void WriteRanking(JsonWriter& json, const Ranking& ranking);
 
 }  // namespace plugsched

@@ -175,6 +175,7 @@ std::string GapSentences(const Ranking& ranking) {
 }
 
 std::string FlawOf(const Ranking& ranking, const Placing& placing) {
+  if (placing.is_excluded()) return placing.exclusion;
   std::vector<std::string> reasons;
   std::vector<std::string> seeds;
   for (size_t i = 0; i < placing.runs.size(); ++i) {

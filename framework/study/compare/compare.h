@@ -1,7 +1,9 @@
-// Runs one workload under several schedulers, with as many seeds as a verdict needs.
+// Runs a workload, or several forms of it, under several schedulers, with as many seeds as a
+// verdict needs.
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -18,10 +20,17 @@ struct CompareOptions {
   double margin = kDefaultMargin;
 };
 
-// The seeds count up from the workload's own. A scheduler that fails on any seed gets no column,
-// and is listed in `failures`. If every scheduler fails, the comparison has no runs and no
-// sections.
-absl::StatusOr<Comparison> Compare(const Workload& workload, std::vector<Contender> contenders,
+// The workloads must differ in their variants or what-ifs. The first gives the headline, and the
+// seed from which all the seeds count up. A column in which a plugin fails on any seed is left out,
+// and is listed in `failures`. If all fail, the comparison has no runs and no sections.
+absl::StatusOr<Comparison> Compare(std::span<const Workload> workloads,
+                                   const std::vector<Contender>& contenders,
                                    const CompareOptions& options, const JobRunner& runner);
+
+inline absl::StatusOr<Comparison> Compare(const Workload& workload,
+                                          const std::vector<Contender>& contenders,
+                                          const CompareOptions& options, const JobRunner& runner) {
+  return Compare(std::span(&workload, 1), contenders, options, runner);
+}
 
 }  // namespace plugsched

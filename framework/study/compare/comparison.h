@@ -1,4 +1,5 @@
-// The result of `compare`: several schedulers on one workload, each with the same seeds.
+// The result of `compare`: a column for each scheduler on each form of a workload, all with the
+// same seeds.
 #pragma once
 
 #include <optional>
@@ -15,8 +16,16 @@
 namespace plugsched {
 
 // How a cell stands in a row that has a real difference. kUnsure is behind the best, but there are
-// not enough runs to tell whether that is real.
-enum class Mark : uint8_t { kNone, kBest, kUnsure, kWorst };
+// not enough runs to tell whether that is real. kOtherWork may be in any row, and is not judged,
+// because its tasks were not given the same work as in the first column that has them.
+enum class Mark : uint8_t { kNone, kBest, kUnsure, kWorst, kOtherWork };
+
+// One scheduler on one workload.
+struct ComparedColumn {
+  std::string name;      // "ule", or "ule [hog: nice 19]" if there are several workloads
+  size_t contender = 0;  // these are indices in the lists that were given to Compare
+  size_t workload = 0;
+};
 
 // One cell of the table.
 struct ComparedValue {
@@ -28,18 +37,19 @@ struct ComparedValue {
 // One row of the table. The members that judge it stay empty if its metric has no better direction.
 struct ComparedMetric {
   Goal goal;
-  std::vector<ComparedValue> values;  // for each scheduler
+  std::vector<ComparedValue> values;  // for each column
   bool could_be_chance = false;       // the values differ, but no difference is real
   std::string best;                   // see BestOf and WorstOf
   std::string worst;
 };
 
-// One section of the table, about the whole run or about one group of tasks.
+// One section of the table, about the whole run, one kind of request or one group of tasks.
 struct ComparedTasks {
   std::optional<std::string> group;  // empty for the whole run
   size_t count = 0;                  // the number of tasks
   bool is_shown = true;              // of many groups, a table shows only the busiest
   std::vector<ComparedMetric> metrics;
+  bool is_request = false;  // `group` names a kind of request
 };
 
 // How a simulated figure compares with the published one.
@@ -76,6 +86,7 @@ struct PublishedCase {
 struct SchedulerFailure {
   std::optional<std::string> scheduler;  // empty if it failed in a run for a published figure
   std::string message;
+  std::string column;  // if it failed on one of several workloads, the name of that column
 };
 
 // Everything that `compare` reports.
@@ -91,15 +102,16 @@ struct Comparison {
   const RunResult& first_run() const { return runs.front().front(); }
   int seeds() const { return static_cast<int>(runs.front().size()); }
 
-  std::vector<std::string> schedulers;       // the names of those that have a column
-  std::vector<std::vector<RunResult>> runs;  // by scheduler, then by seed
+  std::vector<ComparedColumn> columns;       // by scheduler, then by workload
+  std::vector<std::vector<RunResult>> runs;  // by column, then by seed
   int seeds_asked_for = 1;                   // the further seeds were added to settle the verdict
-  std::vector<ComparedTasks> sections;       // the whole run, then each group
+  std::vector<ComparedTasks> sections;       // the whole run, the requests, and the groups
   std::optional<ComparedMetric> headline;    // the row of the ranking, if no section has that row
   PublishedCase published;                   // has no figures unless the workload is a case
-  std::optional<Ranking> ranking;            // empty for one scheduler without a goal
+  std::optional<Ranking> ranking;            // empty for one column without a goal
   bool has_goal = false;                     // the user chose the ranking's goal
   std::vector<SchedulerFailure> failures;
+  bool has_several_workloads = false;  // the columns show variants or what-ifs
 };
 
 }  // namespace plugsched

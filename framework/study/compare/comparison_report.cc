@@ -1,9 +1,11 @@
 #include "framework/study/compare/comparison_report.h"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <set>
-#include <string_view>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -17,7 +19,8 @@
 namespace plugsched {
 namespace {
 
-constexpr std::string_view kMarks = " *?!";  // in the order of Mark
+// These are in the order of Mark.
+constexpr std::array<const char*, 5> kMarks{" ", "*", "?", "!", "\u2260"};
 
 Row MetricRow(const std::string& label, const ComparedMetric& metric, bool with_spread) {
   const Unit unit = metric.goal.unit();
@@ -32,11 +35,12 @@ Row MetricRow(const std::string& label, const ComparedMetric& metric, bool with_
 }
 
 std::string LabelOf(const ComparedMetric& metric) {
-  return std::string(InfoOf(metric.goal.metric()).label);
+  return metric.goal.formula.terms.front().MetricLabel();
 }
 
 std::string TitleOf(const ComparedTasks& section) {
   if (!section.group) return "whole run";
+  if (section.is_request) return *section.group + " requests";
   return section.count > 1 ? absl::StrCat(*section.group, " x", section.count) : *section.group;
 }
 
@@ -48,29 +52,56 @@ std::string RunsUsed(const Comparison& comparison) {
   std::string text =
       absl::StrCat(has_spread ? "mean \u00b1 standard deviation" : "means", " over seeds ",
                    runs.front().seed, " to ", runs.back().seed, "\n");
+  const auto is_shaken = [](const std::vector<RunResult>& column) {
+    return column.back().shake > 0;
+  };
+  const auto column = std::ranges::find_if(comparison.runs, is_shaken);
+  if (column == comparison.runs.end()) return text;
   const auto shaken =
-      std::ranges::find_if(runs, [](const RunResult& run) { return run.shake > 0; });
-  if (shaken == runs.end()) return text;
-  return absl::StrCat(text, "The work is not random, so from seed ", shaken->seed,
-                      " each burst is changed by up to ", 100 * shaken->shake, "%.\n");
+      std::ranges::find_if(*column, [](const RunResult& run) { return run.shake > 0; });
+  return absl::StrCat(
+      text,
+      std::ranges::all_of(comparison.runs, is_shaken) ? "The work is not random, so"
+                                                      : "Where the work is not random,",
+      " from seed ", shaken->seed, " each burst is changed by up to ", 100 * shaken->shake, "%.\n");
+}
+
+bool HasFinding(const std::vector<RunResult>& runs, const char* kind) {
+  return std::ranges::any_of(runs, [&](const RunResult& run) {
+    return std::ranges::count(run.findings, kind, &Finding::kind) > 0;
+  });
 }
 
 // A scheduler can do well for some tasks by starving others, so the verdict mentions that.
 std::string StarvationCaveat(const Comparison& comparison, const Ranking& ranking) {
   if (!ranking.HasRealDifference() || ranking.goal.better == Better::kNeither) return "";
-  const auto starves = [](const RunResult& run) {
-    return std::ranges::count(run.findings, "starvation", &Finding::kind) > 0;
-  };
   std::vector<std::string> names;
-  for (size_t i = 0; i < comparison.schedulers.size(); ++i) {
-    const std::string& name = comparison.schedulers[i];
+  for (size_t i = 0; i < comparison.columns.size(); ++i) {
+    const std::string& name = comparison.columns[i].name;
     if (ranking.PlacingOf(name).standing <= Standing::kSame &&
-        std::ranges::any_of(comparison.runs[i], starves))
+        HasFinding(comparison.runs[i], "starvation"))
       names.push_back(name);
   }
   return names.empty() ? ""
                        : absl::StrCat(" Note that a task starves under ",
                                       absl::StrJoin(names, ", "), "; see the findings.");
+}
+
+// A backlog casts doubt on any verdict. If it is the ranking's own flaw, the verdict has said so.
+std::string BacklogCaveat(const Comparison& comparison) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < comparison.columns.size(); ++i) {
+    const std::string& name = comparison.columns[i].name;
+    const bool is_said =
+        comparison.ranking &&
+        absl::StrContains(FlawOf(*comparison.ranking, comparison.ranking->PlacingOf(name)),
+                          "backlog");
+    if (!is_said && HasFinding(comparison.runs[i], "backlog")) names.push_back(name);
+  }
+  if (names.empty()) return "";
+  const bool in_all = names.size() > 2 && names.size() == comparison.columns.size();
+  return absl::StrCat(" Note that work arrives faster than it is done under ",
+                      in_all ? "all of them" : absl::StrJoin(names, ", "), "; see the findings.");
 }
 
 std::string RankingNotes(const Ranking& ranking) {
@@ -85,41 +116,105 @@ std::string Findings(const Comparison& comparison, size_t width) {
 }
 
 void WriteMetric(JsonWriter& json, const Comparison& comparison, const ComparedMetric& metric) {
-  json.Field("metric", InfoOf(metric.goal.metric()).name);
+  json.Field("metric", metric.goal.formula.terms.front().MetricName());
   json.Field("within_spread", metric.could_be_chance);
   json.Key("schedulers").Object([&] {
     for (size_t i = 0; i < metric.values.size(); ++i) {
       const ComparedValue& cell = metric.values[i];
       if (!cell.value) continue;
       const Spread spread = *cell.value;
-      json.Key(comparison.schedulers[i]).Object([&] {
+      json.Key(comparison.columns[i].name).Object([&] {
         json.Field("mean", spread.mean);
         json.Field("deviation", spread.deviation);
         json.Field("at_least", cell.at_least);
         json.Field("best", cell.mark == Mark::kBest);
         json.Field("worst", cell.mark == Mark::kWorst);
+        if (cell.mark == Mark::kOtherWork) json.Field("other_work", true);
       });
     }
   });
 }
 
+void WriteColumns(JsonWriter& json, const Comparison& comparison) {
+  json.Objects("columns", comparison.columns, [&](const ComparedColumn& column) {
+    const RunResult& run = comparison.runs[&column - comparison.columns.data()].front();
+    json.Field("name", column.name);
+    json.Field("label", run.Name());
+    json.Field("variant", run.variant);
+    json.Field("what_if", run.what_ifs);
+  });
+}
+
+// Gives "2 CPUs", or "1 to 4 CPUs" if the columns' machines differ in size.
+std::string CpusUsed(const Comparison& comparison) {
+  std::set<int> sizes;
+  for (const std::vector<RunResult>& runs : comparison.runs) sizes.insert(runs.front().cpus);
+  return absl::StrCat(sizes.size() > 1 ? absl::StrCat(*sizes.begin(), " to ") : "",
+                      Counted(*sizes.rbegin(), "CPU"));
+}
+
+std::string TunablesUsed(const Comparison& comparison) {
+  std::string text;
+  for (size_t i = 0; i < comparison.columns.size(); ++i) {
+    const RunResult& run = comparison.runs[i].front();
+    const std::string tuned = SchedulerWithSettings(run);
+    if (tuned == run.scheduler) continue;
+    // A variant may have tunables of its own.
+    const bool is_shared = std::ranges::all_of(comparison.runs, [&](const auto& runs) {
+      return runs.front().Name() != run.Name() || SchedulerWithSettings(runs.front()) == tuned;
+    });
+    if (!is_shared) {
+      absl::StrAppend(&text, "with ", tuned, " in ", comparison.columns[i].name, "\n");
+    } else if (i == 0 || comparison.runs[i - 1].front().Name() != run.Name()) {
+      absl::StrAppend(&text, "with ", tuned, "\n");
+    }
+  }
+  return text;
+}
+
+bool AnyCellShown(const Comparison& comparison,
+                  const std::function<bool(const ComparedValue&)>& is_wanted) {
+  const auto has_one = [&](const ComparedMetric& row) {
+    return std::ranges::any_of(row.values, is_wanted);
+  };
+  return (comparison.headline && has_one(*comparison.headline)) ||
+         std::ranges::any_of(comparison.sections, [&](const ComparedTasks& section) {
+           return section.is_shown && std::ranges::any_of(section.metrics, has_one);
+         });
+}
+
 }  // namespace
 
-std::string ComparisonHeading(const Comparison& comparison) {
+std::string ComparisonTitle(const Comparison& comparison) {
   const RunResult& first = comparison.first_run();
-  std::string text = absl::StrCat(Printable(first.WorkloadName()), ": ", Counted(first.cpus, "CPU"),
-                                  ", ", RunsUsed(comparison));
-  for (const std::vector<RunResult>& runs : comparison.runs) {
-    const std::string tuned = SchedulerWithSettings(runs.front());
-    if (tuned != runs.front().scheduler) absl::StrAppend(&text, "with ", tuned, "\n");
-  }
+  if (!comparison.has_several_workloads) return first.WorkloadName();
+  const bool is_one_variant = std::ranges::all_of(
+      comparison.runs, [&](const auto& runs) { return runs.front().variant == first.variant; });
+  return RunResult{.workload = first.workload, .variant = is_one_variant ? first.variant : ""}
+      .WorkloadName();
+}
+
+std::string RankedThings(const Comparison& comparison) {
+  return comparison.has_several_workloads ? "scheduler [workload]" : "scheduler";
+}
+
+// The what-ifs come last, and only their runs have the caveat that a what-if is a prediction.
+const std::optional<Fidelity>& FidelityOf(const Comparison& comparison) {
+  return comparison.runs.back().front().fidelity;
+}
+
+std::string ComparisonHeading(const Comparison& comparison) {
+  std::string text =
+      absl::StrCat(Printable(ComparisonTitle(comparison)), ": ", CpusUsed(comparison), ", ",
+                   RunsUsed(comparison), TunablesUsed(comparison));
   for (const SchedulerFailure& failure : comparison.failures) {
     if (!failure.scheduler) {
       text += "A run for the published figures failed; see the error.\n";
       continue;
     }
-    const bool has_column = std::ranges::count(comparison.schedulers, *failure.scheduler) > 0;
-    absl::StrAppend(&text, Printable(*failure.scheduler),
+    const std::string& name = failure.column.empty() ? *failure.scheduler : failure.column;
+    const bool has_column = std::ranges::count(comparison.columns, name, &ComparedColumn::name) > 0;
+    absl::StrAppend(&text, Printable(name),
                     has_column ? " failed in a further run" : " failed, and is left out",
                     "; see the error.\n");
   }
@@ -128,7 +223,7 @@ std::string ComparisonHeading(const Comparison& comparison) {
 
 std::vector<Row> ComparisonRows(const Comparison& comparison) {
   std::vector<Row> rows{{""}};
-  for (const std::string& name : comparison.schedulers) rows.front().push_back(name + " ");
+  for (const ComparedColumn& column : comparison.columns) rows.front().push_back(column.name + " ");
   const bool with_spread = comparison.seeds_asked_for > 1 && !comparison.has_goal;
   if (const std::optional<ComparedMetric>& headline = comparison.headline)
     rows.push_back(MetricRow(headline->goal.Label(), *headline, with_spread));
@@ -162,37 +257,37 @@ std::string ComparisonLegend(const Comparison& comparison) {
   std::string text;
   if (!std::ranges::all_of(comparison.sections, &ComparedTasks::is_shown))
     text += "Only the busiest tasks are shown; --format json has all.\n";
-  if (comparison.schedulers.size() > 1 && comparison.seeds() > 1) {
+  if (comparison.columns.size() > 1 && comparison.seeds() > 1) {
     text +=
         "* best in its row, or tied   ? may be worse   ! worst\n"
         "~ the differences in this row could be chance, or are too small to matter\n";
   }
-  const auto has_bound = [](const ComparedMetric& row) {
-    return std::ranges::any_of(row.values, &ComparedValue::at_least);
-  };
-  if ((comparison.headline && has_bound(*comparison.headline)) ||
-      std::ranges::any_of(comparison.sections, [&](const ComparedTasks& section) {
-        return section.is_shown && std::ranges::any_of(section.metrics, has_bound);
-      }))
-    text += kAtLeastNote;
+  if (AnyCellShown(comparison,
+                   [](const ComparedValue& cell) { return cell.mark == Mark::kOtherWork; }))
+    text +=
+        "\u2260 not judged, because the work is not the same as in the first column that has it\n";
+  if (AnyCellShown(comparison, &ComparedValue::at_least)) text += kAtLeastNote;
   return comparison.ranking ? text + RankingAdvice(*comparison.ranking) : text;
 }
 
 std::string ComparisonVerdict(const Comparison& comparison) {
-  if (!comparison.ranking) return RunVerdict(comparison.first_run());
-  return RankingVerdict(*comparison.ranking) + StarvationCaveat(comparison, *comparison.ranking);
+  if (!comparison.ranking) return RunVerdict(comparison.first_run()) + BacklogCaveat(comparison);
+  return RankingVerdict(*comparison.ranking) + StarvationCaveat(comparison, *comparison.ranking) +
+         BacklogCaveat(comparison);
 }
 
 std::vector<std::string> ComparisonFindings(const Comparison& comparison) {
   std::vector<std::string> texts;
-  for (const std::vector<RunResult>& runs : comparison.runs) {
+  for (size_t i = 0; i < comparison.columns.size(); ++i) {
+    const std::vector<RunResult>& runs = comparison.runs[i];
     std::set<std::string> kinds;
     for (const RunResult& run : runs) {
       for (const Finding& finding : run.findings) {
         if (!kinds.insert(finding.kind).second) continue;
         const std::string seed = runs.size() > 1 ? absl::StrCat(", seed ", run.seed) : "";
-        texts.push_back(absl::StrCat(run.Name(), seed, run.shake > 0 ? " with changed bursts" : "",
-                                     ": ", FindingText(finding)));
+        texts.push_back(absl::StrCat(comparison.columns[i].name, seed,
+                                     run.shake > 0 ? " with changed bursts" : "", ": ",
+                                     FindingText(finding)));
       }
     }
   }
@@ -212,11 +307,11 @@ std::vector<RunResult> ReportedRuns(const Comparison& comparison) {
 std::string ComparisonText(const Comparison& comparison, size_t width) {
   const PublishedCase& published = comparison.published;
   const std::string top =
-      ComparisonHeading(comparison) + FidelityText(comparison.first_run().fidelity, width);
+      ComparisonHeading(comparison) + FidelityText(FidelityOf(comparison), width);
   if (const std::optional<Ranking>& ranking = comparison.ranking; ranking && comparison.has_goal) {
     return absl::StrCat(top, "\n", Wrapped("", ComparisonVerdict(comparison), width), "\n",
-                        Columns(RankingRows(*ranking, "scheduler"), kRankingAlignment), "\n",
-                        RankingNotes(*ranking), Findings(comparison, width));
+                        Columns(RankingRows(*ranking, RankedThings(comparison)), kRankingAlignment),
+                        "\n", RankingNotes(*ranking), Findings(comparison, width));
   }
   return absl::StrCat(top, "\n", Wrapped("", ComparisonVerdict(comparison), width), "\n",
                       ColumnsWithin(width, ComparisonRows(comparison), "<>"), "\n",
@@ -235,11 +330,12 @@ std::string ComparisonMarkdown(const Comparison& comparison) {
   constexpr size_t kUnwrapped = std::string::npos;
   const PublishedCase& published = comparison.published;
   const std::string top =
-      ComparisonHeading(comparison) + FidelityText(comparison.first_run().fidelity, kUnwrapped);
+      ComparisonHeading(comparison) + FidelityText(FidelityOf(comparison), kUnwrapped);
   if (const std::optional<Ranking>& ranking = comparison.ranking; ranking && comparison.has_goal) {
-    return absl::StrCat(paragraphs(top + ComparisonVerdict(comparison)),
-                        MarkdownTable(RankingRows(*ranking, "scheduler"), kRankingAlignment), "\n",
-                        paragraphs(RankingNotes(*ranking) + Findings(comparison, kUnwrapped)));
+    return absl::StrCat(
+        paragraphs(top + ComparisonVerdict(comparison)),
+        MarkdownTable(RankingRows(*ranking, RankedThings(comparison)), kRankingAlignment), "\n",
+        paragraphs(RankingNotes(*ranking) + Findings(comparison, kUnwrapped)));
   }
   return absl::StrCat(paragraphs(top + ComparisonVerdict(comparison)),
                       MarkdownTable(ComparisonRows(comparison), "<>"), "\n",
@@ -247,15 +343,34 @@ std::string ComparisonMarkdown(const Comparison& comparison) {
                       published.figures.empty() ? "" : PublishedCaseMarkdown(published));
 }
 
+std::string ComparisonCsv(const Comparison& comparison) {
+  const std::optional<Ranking>& ranking = comparison.ranking;
+  if (!ranking || !comparison.has_goal) return RunsCsv(ReportedRuns(comparison));
+  std::vector<Row> rows = RankingCsvRows(*ranking);
+  if (!comparison.has_several_workloads) return Csv(rows);
+  const auto scheduler = std::ranges::find(rows.front(), "scheduler") - rows.front().begin();
+  rows.front().insert(rows.front().end(), {"variant", "what_if"});
+  for (size_t i = 1; i < rows.size(); ++i) {
+    const auto column =
+        std::ranges::find(comparison.columns, ranking->placings[i - 1].name, &ComparedColumn::name);
+    const RunResult& run = comparison.runs[column - comparison.columns.begin()].front();
+    rows[i][scheduler] = run.Name();
+    rows[i].insert(rows[i].end(), {run.variant, run.WhatIfsText()});
+  }
+  return Csv(rows);
+}
+
 std::string ComparisonJson(const Comparison& comparison) {
   return JsonWriter::Document([&](JsonWriter& json) {
     json.Field("verdict", ComparisonVerdict(comparison));
+    if (comparison.has_several_workloads) WriteColumns(json, comparison);
     json.Objects("runs", ReportedRuns(comparison), [&](const RunResult& run) {
       json.Field("format_version", kFormatVersion);
       WriteRun(json, run);
     });
     json.Objects("summary", comparison.sections, [&](const ComparedTasks& section) {
       json.Field("group", section.group);
+      if (section.is_request) json.Field("request", true);
       json.Objects("metrics", section.metrics,
                    [&](const ComparedMetric& metric) { WriteMetric(json, comparison, metric); });
     });
@@ -263,6 +378,7 @@ std::string ComparisonJson(const Comparison& comparison) {
       json.Objects("failures", comparison.failures, [&](const SchedulerFailure& failure) {
         json.Field("scheduler", failure.scheduler);
         json.Field("message", failure.message);
+        if (!failure.column.empty()) json.Field("column", failure.column);
       });
     }
     if (comparison.ranking) WriteRanking(json, *comparison.ranking);

@@ -1,14 +1,15 @@
 // plugsched compare
 #include "framework/study/compare/compare.h"
 
+#include <algorithm>
+#include <filesystem>
+
 #include "framework/core/plugin_loader.h"
 #include "framework/model/status.h"
-#include "framework/report/run_data.h"
 #include "framework/study/compare/comparison_page.h"
 #include "framework/study/compare/comparison_report.h"
 #include "framework/study/compare/published_case.h"
 #include "framework/study/compare/published_case_report.h"
-#include "framework/study/ranking_report.h"
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
@@ -29,9 +30,7 @@ bool IsAltered(const CommandLine& command_line) {
 std::string Render(const Comparison& comparison, const Output& output) {
   switch (output.format()) {
     case Format::kJson: return ComparisonJson(comparison);
-    case Format::kCsv:
-      return comparison.ranking && comparison.has_goal ? RankingCsv(*comparison.ranking)
-                                                       : RunsCsv(ReportedRuns(comparison));
+    case Format::kCsv: return ComparisonCsv(comparison);
     case Format::kMarkdown: return ComparisonMarkdown(comparison);
     default: return ComparisonText(comparison, output.width());
   }
@@ -71,10 +70,19 @@ absl::StatusOr<std::vector<Contender>> LoadSurvivors(const CommandLine& command_
   return ChooseContenders(survivors, command_line);
 }
 
-// Writes the page and the traces, which show each scheduler's first seed.
-absl::Status WriteViews(const Workload& workload, const std::vector<Contender>& contenders,
-                        size_t schedulers_asked_for, const CommandLine& command_line,
-                        Comparison& comparison) {
+// With several workloads, the traces of the second go to "out.2.ule.trace", and so on.
+CommandLine WithTracesOf(size_t workload, size_t workloads, const CommandLine& command_line) {
+  const std::optional<std::string> given = command_line.Last("trace");
+  if (!given || workloads == 1) return command_line;
+  std::filesystem::path path = *given;
+  path.replace_extension(absl::StrCat(workload + 1, path.extension().string()));
+  return command_line.With("trace", path);
+}
+
+// Writes the page and the traces, which show each column's first seed.
+absl::Status WriteViews(const std::vector<Workload>& workloads,
+                        const std::vector<Contender>& contenders, size_t schedulers_asked_for,
+                        const CommandLine& command_line, Comparison& comparison) {
   if (!command_line.Has("html") && !command_line.Has("trace")) return absl::OkStatus();
   Question question;
   // By default the page explains the headline's tasks.
@@ -82,15 +90,20 @@ absl::Status WriteViews(const Workload& workload, const std::vector<Contender>& 
       ranking && !ranking->goal.is_headline())
     question.task = ranking->goal.Task();
   std::vector<WatchedRun> runs;
-  for (size_t i = 0; i < contenders.size(); ++i) {
-    absl::StatusOr<WatchedRun> run = Watch({&workload, &contenders[i]}, comparison.runs[i].front(),
-                                           schedulers_asked_for, command_line, question);
+  for (size_t i = 0; i < comparison.columns.size(); ++i) {
+    const ComparedColumn& column = comparison.columns[i];
+    const RunResult& result = comparison.runs[i].front();
+    absl::StatusOr<WatchedRun> run =
+        Watch({&workloads[column.workload], &contenders[column.contender], result.seed}, result,
+              schedulers_asked_for * workloads.size(),
+              WithTracesOf(column.workload, workloads.size(), command_line), question);
     if (absl::IsAborted(run.status())) {
-      comparison.failures.push_back(
-          {comparison.schedulers[i], std::string(run.status().message())});
-    } else {
-      PS_ASSIGN_OR_RETURN(runs.emplace_back(), std::move(run));
+      comparison.failures.push_back({result.Name(), std::string(run.status().message()),
+                                     comparison.has_several_workloads ? column.name : ""});
+      continue;
     }
+    PS_ASSIGN_OR_RETURN(runs.emplace_back(), std::move(run));
+    if (comparison.has_several_workloads) runs.back().result.label = column.name;
   }
   if (runs.empty()) return absl::OkStatus();
   return WriteHtml(command_line, [&](const std::string& command) {
@@ -123,10 +136,21 @@ absl::Status WritePublishedOnly(const Workload& workload, const std::vector<Cont
   return output.Write(Render(published, output));
 }
 
+// The goal's tasks need to be in only one of the workloads.
+absl::StatusOr<std::optional<Goal>> GoalForAny(const CommandLine& command_line,
+                                               const std::vector<Workload>& workloads) {
+  for (const Workload& workload : workloads) {
+    absl::StatusOr<std::optional<Goal>> goal = GoalFor(command_line, workload);
+    if (goal.ok()) return goal;
+  }
+  return GoalFor(command_line, workloads.front());
+}
+
 absl::StatusOr<CompareOptions> CompareOptionsFor(const CommandLine& command_line,
-                                                 const Workload& workload, Format format) {
+                                                 const std::vector<Workload>& workloads,
+                                                 Format format) {
   CompareOptions options;
-  PS_ASSIGN_OR_RETURN(options.goal, GoalFor(command_line, workload));
+  PS_ASSIGN_OR_RETURN(options.goal, GoalForAny(command_line, workloads));
   PS_ASSIGN_OR_RETURN(options.seeds, SeedCount(command_line, "seeds"));
   PS_ASSIGN_OR_RETURN(options.max_seeds, SeedCount(command_line, "max-seeds"));
   PS_ASSIGN_OR_RETURN(options.margin, MarginOf(command_line));
@@ -138,26 +162,37 @@ absl::StatusOr<CompareOptions> CompareOptionsFor(const CommandLine& command_line
   return options;
 }
 
+// A finding must say which workload it is about.
+void WarnOfRuns(const Comparison& comparison, Format format) {
+  std::vector<RunResult> runs = ReportedRuns(comparison);
+  if (comparison.has_several_workloads) {
+    runs.front().fidelity = FidelityOf(comparison);
+    for (RunResult& run : runs) run.label = run.Name() + " on " + run.WorkloadName();
+  }
+  WarnOf(runs, format);
+}
+
 // If a plugin fails, the other schedulers' results are still written, and then the failure is
 // returned.
-absl::Status WriteComparison(const Workload& workload, std::vector<Contender> contenders,
+absl::Status WriteComparison(const std::vector<Workload>& workloads,
+                             const std::vector<Contender>& contenders,
                              const std::vector<SchedulerFailure>& not_loaded, const Output& output,
                              const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const CompareOptions options,
-                      CompareOptionsFor(command_line, workload, output.format()));
+                      CompareOptionsFor(command_line, workloads, output.format()));
   ProgressLine progress;
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
-  PS_ASSIGN_OR_RETURN(Comparison comparison, Compare(workload, contenders, options, runner));
+  PS_ASSIGN_OR_RETURN(Comparison comparison, Compare(workloads, contenders, options, runner));
   comparison.failures.insert(comparison.failures.begin(), not_loaded.begin(), not_loaded.end());
   if (comparison.runs.empty()) return comparison.FailureStatus();
-  const size_t asked_for = contenders.size() + not_loaded.size();
-  std::erase_if(contenders, [&](const Contender& contender) {
-    return std::ranges::count(comparison.schedulers, contender.Name()) == 0;
-  });
 
-  if (!options.goal && output.format() != Format::kCsv) {
+  if (!options.goal && output.format() != Format::kCsv && workloads.size() == 1) {
+    std::vector<Contender> survivors;
+    survivors.reserve(comparison.columns.size());
+    for (const ComparedColumn& column : comparison.columns)
+      survivors.push_back(contenders[column.contender]);
     const absl::StatusOr<PublishedCase> published =
-        PublishedFigures(workload, contenders, runner, command_line);
+        PublishedFigures(workloads.front(), survivors, runner, command_line);
     if (absl::IsAborted(published.status())) {
       comparison.failures.push_back({std::nullopt, std::string(published.status().message())});
     } else {
@@ -165,30 +200,41 @@ absl::Status WriteComparison(const Workload& workload, std::vector<Contender> co
     }
   }
   progress.Wipe();
-  PS_RETURN_IF_ERROR(WriteViews(workload, contenders, asked_for, command_line, comparison));
-  WarnOf(ReportedRuns(comparison), output.format());
+  PS_RETURN_IF_ERROR(WriteViews(workloads, contenders, contenders.size() + not_loaded.size(),
+                                command_line, comparison));
+  WarnOfRuns(comparison, output.format());
   PS_RETURN_IF_ERROR(output.Write(Render(comparison, output)));
   return comparison.FailureStatus();
 }
 
 absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
-  PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
+  PS_ASSIGN_OR_RETURN(const std::vector<Workload> workloads, LoadAlternatives(command_line));
   std::vector<SchedulerFailure> not_loaded;
   PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
                       LoadSurvivors(command_line, not_loaded));
-  // A tunable may belong to a plugin that did not load, whose name is not known.
-  if (not_loaded.empty()) PS_RETURN_IF_ERROR(CheckTunables(workload, contenders, command_line));
-  std::vector<std::string> inputs = InputsOf(workload, contenders);
+  std::vector<std::string> inputs;
+  for (const Workload& workload : workloads) {
+    // A tunable may belong to a plugin that did not load, whose name is not known.
+    if (not_loaded.empty()) PS_RETURN_IF_ERROR(CheckTunables(workload, contenders, command_line));
+    std::ranges::move(InputsOf(workload, contenders), std::back_inserter(inputs));
+  }
   for (const SchedulerFailure& failure : not_loaded)
     inputs.push_back(failure.scheduler.value_or(""));
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, TableFormats(), inputs));
-  PS_RETURN_IF_ERROR(
-      CheckTracePaths(command_line, contenders, contenders.size() + not_loaded.size(), inputs));
+  const size_t columns = (contenders.size() + not_loaded.size()) * workloads.size();
+  for (size_t i = 0; i < workloads.size(); ++i) {
+    PS_RETURN_IF_ERROR(CheckTracePaths(WithTracesOf(i, workloads.size(), command_line), contenders,
+                                       columns, inputs));
+  }
   if (command_line.Has("published")) {
-    PS_RETURN_IF_ERROR(WritePublishedOnly(workload, contenders, output, command_line));
+    if (workloads.size() > 1)
+      return BadInput(
+          "published figures are of one workload as it is written, so --published takes "
+          "no what-if and no list of variants");
+    PS_RETURN_IF_ERROR(WritePublishedOnly(workloads.front(), contenders, output, command_line));
     PS_RETURN_IF_ERROR(Comparison{.failures = not_loaded}.FailureStatus());
   } else {
-    PS_RETURN_IF_ERROR(WriteComparison(workload, contenders, not_loaded, output, command_line));
+    PS_RETURN_IF_ERROR(WriteComparison(workloads, contenders, not_loaded, output, command_line));
   }
   return Exit::kDone;
 }
@@ -205,17 +251,20 @@ Verb CompareVerb() {
               "headline, "
               "or else on the figure that differs most. It adds seeds until that verdict is "
               "settled, and "
-              "says so if it cannot tell. For a published case it adds the published figures.",
+              "says so if it cannot tell. For a published case it adds the published figures. Each "
+              "--what-if, and each variant in a list, adds a column for each scheduler.",
           .examples = {"configs/cases/nine-on-eight.toml cpusched=4bsd,ule --seeds 20",
                        "configs/traces/build.trace --goal finish",
                        "configs/traces/build.trace --goal latency_p99:make --cpus 1",
+                       "configs/workloads/desktop.toml cpusched=eevdf --what-if 'hog: nice 19'",
                        "configs/workloads/desktop.toml --machine configs/machines/one-cpu.toml"},
           .options = Joined(
               {{SchedulersOption()},
                SimulationOptions(),
                RankingOptions(),
                {{"seeds", "N", "run exactly N seeds, counting up from --seed"},
-                VariantOption(),
+                {"variant", "NAMES", "compare these variants; base is the workload itself",
+                 Affects::kRun},
                 {"published", "", "show only a case's published figures, beside the simulated"},
                 HtmlOption(),
                 {"trace", "FILE",
