@@ -151,6 +151,7 @@ class Comparer {
   absl::StatusOr<Ranking> RankOnOtherRuns(const Goal& goal, const RankingRules& rules) const {
     const std::vector<uint64_t> seeds = SeedsOf(comparison_);
     std::vector<Contender> survivors;
+    survivors.reserve(comparison_.columns.size());
     for (const ComparedColumn& column : comparison_.columns)
       survivors.push_back(contenders_[column.contender]);
     RunSet runs(first(), survivors);
