@@ -53,7 +53,7 @@ void NoteBacklog(const RunResult& result, const Selection& selection, Measuremen
   const auto task = std::ranges::find_if(
       selection.tasks, [&](const TaskResult* one) { return behind.contains(one->name); });
   if (task == selection.tasks.end()) return;
-  measurement.flaw = Flaw::kUnfinished;
+  measurement.flaw = Flaw::kBacklog;
   measurement.reason = absl::StrCat("let the backlog of ",
                                     Printable(result.groups[(*task)->group].name), " keep growing");
 }
@@ -77,6 +77,7 @@ void QualifyTaskResponses(const RunResult& result, const Selection& selection,
     const Duration awake = times.unfinished.Summary().max;
     if (task->end || !FillsEndOfRun(awake, result.elapsed) || awake < times.finished.Summary().max)
       continue;
+    measurement.at_least = true;
     measurement.flaw = Flaw::kUnfinished;
     measurement.reason = absl::StrCat("had not let ", Printable(task->name),
                                       " finish its work after ", FormatRoughly(awake));
@@ -101,7 +102,7 @@ Measurement ResponseTime(const RunResult& result, const Quantity& quantity,
     const ResponseTimes& own = request->response;
     const std::string name = Printable(request->name);
     if (request->backlog_grows)
-      return {measurement.value, true, Flaw::kUnfinished,
+      return {measurement.value, true, Flaw::kBacklog,
               absl::StrCat("let the backlog of ", name, " keep growing")};
     if (own.finished.count() == 0 && own.unfinished.count() > 0)
       return {measurement.value, true, Flaw::kUnfinished, "finished no request " + name};

@@ -18,13 +18,14 @@ namespace plugsched {
 // Why a measurement must not be taken as a good result, from the least serious to the most.
 enum class Flaw : uint8_t {
   kNone,
-  kUnfinished,  // work was left over when the run ended, so the true time is longer
+  kUnfinished,  // the tasks had not finished when the run ended, so the true time is longer
+  kBacklog,     // work was piling up, so the value depends on the length of the run
   kStarved,     // a task had long been waiting at the end, and so gave no further latencies
   kCutShort,    // a deadlock or a stall ended the run, so there is no value
 };
 
-inline constexpr std::array<std::string_view, 4> kFlawNames{"none", "unfinished", "starved",
-                                                            "cut_short"};
+inline constexpr std::array<std::string_view, 5> kFlawNames{"none", "unfinished", "backlog",
+                                                            "starved", "cut_short"};
 
 // One metric in one run.
 struct Measurement {

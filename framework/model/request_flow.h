@@ -88,8 +88,8 @@ class RequestFlow {
   int PlaceOf(const Step& step, int object) const;
   const std::string& NameOf(const Step& step) const;
   void Enqueue(Queue& queue, QueuedCopies copies, const std::string& name);
-  void Hold(Hand& hand, const std::shared_ptr<Request>& request);
-  void MarkPassedOn(Hand& hand, HeldCopy& copy);
+  static void Hold(Hand& hand, const std::shared_ptr<Request>& request);
+  static void MarkPassedOn(Hand& hand, HeldCopy& copy);
 
   // Lets go of the task's copies for which `matches` holds.
   void Drop(Hand& hand, const std::function<bool(const HeldCopy&)>& matches);

@@ -33,10 +33,6 @@ void DropEmptySeeds(Ranking& ranking) {
 
 // A count that is low because the work was not done is a flaw only beside a run that did the work.
 void ExcuseCommonShortfall(Ranking& ranking) {
-  // A latency that was measured while work piled up means little, whoever else has that flaw.
-  const Metric metric = ranking.goal.metric();
-  if (IsResponseTime(metric) || (metric >= Metric::kLatencyMean && metric <= Metric::kLatencyMax))
-    return;
   const auto falls_short = [](const Measurement& run) {
     return run.flaw == Flaw::kUnfinished && !run.at_least;
   };

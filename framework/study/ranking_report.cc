@@ -6,7 +6,6 @@
 #include <map>
 #include <string_view>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "framework/model/text.h"
@@ -44,11 +43,10 @@ std::string AgainstBest(const Ranking& ranking, const Placing& placing) {
     const auto runs = std::ranges::count_if(placing.runs, [&](const Measurement& run) {
       return placing.flaw != Flaw::kNone ? run.flaw == placing.flaw : !run.value;
     });
-    constexpr std::array kWords{"no value", "unfinished", "starved a task", "cut short"};
-    const bool has_backlog = absl::StrContains(FlawOf(ranking, placing), "backlog");
-    return absl::StrCat(
-        has_backlog ? "a growing backlog" : kWords[static_cast<size_t>(placing.flaw)], " in ", runs,
-        " of ", Counted(std::ssize(placing.runs), "run"));
+    constexpr std::array kWords{"no value", "unfinished", "a growing backlog", "starved a task",
+                                "cut short"};
+    return absl::StrCat(kWords[static_cast<size_t>(placing.flaw)], " in ", runs, " of ",
+                        Counted(std::ssize(placing.runs), "run"));
   }
   if (placing.standing == Standing::kBest) return "";
   if (placing.standing == Standing::kSame) return "the same";

@@ -5,7 +5,6 @@
 #include <functional>
 #include <set>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -93,9 +92,7 @@ std::string BacklogCaveat(const Comparison& comparison) {
   for (size_t i = 0; i < comparison.columns.size(); ++i) {
     const std::string& name = comparison.columns[i].name;
     const bool is_said =
-        comparison.ranking &&
-        absl::StrContains(FlawOf(*comparison.ranking, comparison.ranking->PlacingOf(name)),
-                          "backlog");
+        comparison.ranking && comparison.ranking->PlacingOf(name).flaw == Flaw::kBacklog;
     if (!is_said && HasFinding(comparison.runs[i], "backlog")) names.push_back(name);
   }
   if (names.empty()) return "";

@@ -94,6 +94,7 @@ bool OnlyMeasuredAnew(const Cell& before, const Measurement& was, const Cell& af
   switch (is.flaw) {
     case Flaw::kNone: return is.at_least && HasSameSchedule(before, after);
     case Flaw::kUnfinished: return !was.value || was.value >= is.value;
+    case Flaw::kBacklog: return HasSameSchedule(before, after);
     case Flaw::kStarved:
       return HasSameSchedule(before, after) || KindsOfFinding(before).contains("starvation");
     case Flaw::kCutShort: return FindCheck(before, kRunEndsCheck) != nullptr;
