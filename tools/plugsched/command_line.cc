@@ -171,6 +171,18 @@ CommandLine CommandLine::With(const std::string& option, const std::string& valu
   return copy;
 }
 
+CommandLine CommandLine::WithAnother(const std::string& option, const std::string& value) const {
+  CommandLine copy = *this;
+  copy.options_[option].push_back(value);
+  return copy;
+}
+
+CommandLine CommandLine::Without(const std::string& option) const {
+  CommandLine copy = *this;
+  copy.options_.erase(option);
+  return copy;
+}
+
 CommandLine CommandLine::WithoutTunables() const {
   CommandLine copy = *this;
   copy.tunables_.clear();

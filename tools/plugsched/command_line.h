@@ -50,6 +50,10 @@ class CommandLine {
   // Gives a copy in which the option has just this value.
   CommandLine With(const std::string& option, const std::string& value) const;
 
+  // Gives a copy in which the option is given once more, or not at all.
+  CommandLine WithAnother(const std::string& option, const std::string& value) const;
+  CommandLine Without(const std::string& option) const;
+
   // Gives the verb and all its arguments, in a standard order, without the options named.
   std::vector<std::string> WordsWithout(const std::vector<std::string>& options) const;
 

@@ -44,6 +44,18 @@ bool NeedsAnotherEntry(const Job& job, const CommandLine& command_line) {
          std::ranges::any_of(job.workload->variants, involves_others);
 }
 
+// Gives the options that set the workload's own parameters and what-ifs.
+std::string RepeatedOptionsOf(const Workload& workload) {
+  std::string words;
+  for (const Setting& param : workload.params) {
+    if (param.origin.file.empty())
+      absl::StrAppend(&words, " --param ", ShellWord(param.name + "=" + param.value));
+  }
+  for (const WhatIf& what_if : workload.what_ifs)
+    absl::StrAppend(&words, " --what-if ", ShellWord(what_if.text));
+  return words;
+}
+
 }  // namespace
 
 std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
@@ -55,7 +67,8 @@ std::string CommandFor(const std::string& verb, const std::string& file, const C
   for (const Setting& tunable : contender.tunables) {
     command += " " + ShellWord(contender.Name() + "." + tunable.name + "=" + tunable.value);
   }
-  for (const Option& option : command_line.Given(Affects::kRun)) {
+  for (const Option& option :
+       command_line.Without("param").Without("what-if").Given(Affects::kRun)) {
     const std::string value = command_line.All(option.LongName()).back();
     if (option.value.empty()) absl::StrAppend(&command, " ", option.LongForm());
     if (!value.empty()) absl::StrAppend(&command, " ", option.LongForm(), " ", ShellWord(value));
@@ -65,11 +78,15 @@ std::string CommandFor(const std::string& verb, const std::string& file, const C
 
 std::string CommandFor(const std::string& verb, const Job& job, CommandLine command_line) {
   const Workload& workload = *job.workload;
-  // A sweep's --cpus is a list, and a published figure may come from any variant.
+  // A sweep's options are lists, and a published figure may come from any variant.
   if (command_line.Has("cpus"))
     command_line = command_line.With("cpus", absl::StrCat(workload.machine.cpus));
+  if (command_line.Has("hz")) command_line = command_line.With("hz", absl::StrCat(workload.hz));
+  if (command_line.List("machine").size() > 1)
+    command_line = command_line.With("machine", workload.machine.file);
   std::string command = CommandFor(verb, workload.file, *job.contender, job.seed,
                                    command_line.With("variant", workload.variant));
+  command += RepeatedOptionsOf(workload);
   // A scheduler that takes over in mid-run needs its tunables too.
   for (const Setting& tunable : command_line.tunables()) {
     if (!workload.switches.empty() && job.contender->TunablesAmong({tunable}).empty() &&

@@ -12,11 +12,13 @@
 
 namespace plugsched {
 
-// Gives the command by which `verb` runs this contender alone on `file`.
+// Gives the command by which `verb` runs this contender alone on `file`. It leaves out --param and
+// --what-if, because a workload that plugsched has saved has no use for them.
 std::string CommandFor(const std::string& verb, const std::string& file, const Contender& contender,
                        std::optional<uint64_t> seed, const CommandLine& command_line);
 
-// Gives the command by which `verb` repeats this job.
+// Gives the command by which `verb` repeats this job, with the job's own parameters, what-ifs,
+// variant, machine and tick rate.
 std::string CommandFor(const std::string& verb, const Job& job, CommandLine command_line);
 
 // The runner must not outlive `progress`.
