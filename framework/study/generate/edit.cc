@@ -1,10 +1,12 @@
 #include "framework/study/generate/edit.h"
 
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "framework/input/workload_reader.h"
 #include "framework/model/barrier_size.h"
+#include "framework/model/request_routes.h"
 #include "framework/report/workload_toml.h"
 
 namespace plugsched {
@@ -36,6 +38,7 @@ int FirstUnforkedTask(const Workload& workload) {
 }
 
 void ChangeSpan(Span& span, const std::function<Duration(Duration)>& change) {
+  if (span.distribution != kNoObject) return;
   const auto changed = [&](Duration length) {
     if (length == Duration(0) || length == kNever) return length;
     return std::clamp(change(length), Duration(1), kLongestRun);
@@ -131,6 +134,30 @@ void RemoveUnforkedTasks(Workload& workload) {
   }
 }
 
+void RemoveLooseRequests(Workload& workload) {
+  if (workload.requests.empty()) return;
+  RequestRoutes routes(workload);
+  std::set<int> begun;
+  const auto can_end = [&](int place, int request) {
+    const bool can = routes.LeadsToEnd(RequestRoutes::kOutside, place, request);
+    if (can) begun.insert(request);
+    return can;
+  };
+  std::erase_if(workload.arrivals, [&](const Arrivals& arrivals) {
+    return !can_end(routes.PlaceOfPipe(arrivals.pipe), arrivals.request);
+  });
+  for (int task = 0; task < std::ssize(workload.tasks); ++task) {
+    EraseStepsIf(workload.tasks[task], [&](const Step& step) {
+      return step.action == Action::kBeginRequest && !can_end(task, step.object);
+    });
+  }
+  for (TaskSpec& task : workload.tasks) {
+    EraseStepsIf(task, [&](const Step& step) {
+      return step.action == Action::kEndRequest && !begun.contains(step.object);
+    });
+  }
+}
+
 void ResizeBarriers(const Workload& original, Workload& edited) {
   const std::vector<int64_t> old_users = DefaultBarrierSizes(original);
   const std::vector<int64_t> new_users = DefaultBarrierSizes(edited);
@@ -144,6 +171,7 @@ void ChangeLengths(Workload& workload, const std::function<Duration(Duration)>& 
     ChangeSpan(task.start, change);
     for (Step& step : task.steps) ChangeSpan(step.span, change);
   }
+  for (Arrivals& arrivals : workload.arrivals) ChangeSpan(arrivals.every, change);
 }
 
 }  // namespace plugsched

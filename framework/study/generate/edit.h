@@ -66,12 +66,17 @@ void RemoveTask(Workload& workload, int index);
 // Removes each task that does not exist at the start and that no step forks.
 void RemoveUnforkedTasks(Workload& workload);
 
+// Removes the arrivals and `begin` steps whose requests can no longer reach an `end` step, and then
+// the `end` steps of requests that nothing begins.
+void RemoveLooseRequests(Workload& workload);
+
 // Call this after editing a copy of `original`. A barrier that waited for all of its users still
 // does so, however many users it has in `edited`.
 void ResizeBarriers(const Workload& original, Workload& edited);
 
-// Passes every length of time in the tasks through `change`, except 0 and "forever". A task's start
-// comes before its steps, and the two ends of a range are two lengths.
+// Passes every length of time in the tasks and the arrivals through `change`, except 0, "forever"
+// and those that come from a Distribution. A task's start comes before its steps, and the two ends
+// of a range are two lengths.
 void ChangeLengths(Workload& workload, const std::function<Duration(Duration)>& change);
 
 }  // namespace plugsched

@@ -65,11 +65,12 @@ void MoveToFewerCpus(Workload& workload, int cpus) {
   std::ranges::for_each(workload.changes, renumber);
 }
 
-// A pipe with only one end is invalid, so its reads and writes must go together.
+// A pipe with only one end is invalid, so its reads, writes and arrivals must go together.
 void RemovePipe(Workload& workload, int pipe) {
   for (TaskSpec& task : workload.tasks) {
     EraseStepsIf(task, [&](const Step& step) { return UsesPipe(step) && step.object == pipe; });
   }
+  std::erase_if(workload.arrivals, [&](const Arrivals& arrivals) { return arrivals.pipe == pipe; });
 }
 
 // A lock is removed with everything up to its unlock, and an unlock is never removed alone.
@@ -121,6 +122,8 @@ std::vector<Reduction> ReductionsOf(const Workload& original) {
         add([pipe = step.object](Workload& workload) { RemovePipe(workload, pipe); });
     }
   }
+  for (int index = 0; index < std::ssize(original.arrivals); ++index)
+    add([=](Workload& workload) { workload.arrivals.erase(workload.arrivals.begin() + index); });
   for (const int cpus : SmallerThan(original.machine.cpus)) {
     add([=](Workload& workload) { workload.machine.cpus = cpus; });
     add([=](Workload& workload) { MoveToFewerCpus(workload, cpus); });
@@ -143,6 +146,7 @@ Workload Shrink(Workload workload, const std::function<bool(const Workload&)>& s
       Workload edited = workload;
       reduce(edited);
       RemoveUnforkedTasks(edited);
+      RemoveLooseRequests(edited);
       ResizeBarriers(workload, edited);
       if (!tried.insert(WorkloadToml(edited)).second) continue;
       if (budget-- == 0) return workload;

@@ -20,6 +20,7 @@ struct GroupFigures {
   int nice = 0;
   bool counts = false;  // whether the group may be scored
   bool waits = false;   // whether a task waits for a CPU, and not just for another task
+  Selection selection;
 };
 
 double ValueOf(const Measurement& measurement) { return measurement.value.value_or(0); }
@@ -44,7 +45,8 @@ std::vector<GroupFigures> FiguresOf(const RunResult& run) {
                                      task->run + task->wait + task->sleep >= run.elapsed / 100;
                             }),
         std::ranges::any_of(group.tasks,
-                            [](const TaskResult* task) { return task->wait >= task->sleep / 2; })};
+                            [](const TaskResult* task) { return task->wait >= task->sleep / 2; }),
+        group};
   }
   return figures;
 }
@@ -93,12 +95,66 @@ Harm LatencyHarm(int group, const GroupFigures& got, const GroupFigures& fair) {
   return harm;
 }
 
+// Completes `harm`, which says what to score. `got` and `fair` select its victim in the two runs. A
+// task that never gets its work done adds only one response time, which a percentile or a mean can
+// hide. Its longest response time is scored instead.
+Harm ResponseHarm(Harm harm, const Selection& got, const RunResult& tested, const Selection& fair,
+                  const RunResult& reference) {
+  const auto measure = [&] {
+    harm.tested = MeasurementOf(tested, harm.quantity(), got);
+    harm.reference = MeasurementOf(reference, harm.quantity(), fair);
+  };
+  measure();
+  if (got.requests.empty() && harm.tested.flaw != Flaw::kNone) {
+    harm.metric = Metric::kResponseMax;
+    harm.percentile.reset();
+    measure();
+  }
+  if (!harm.reference.value || harm.reference.flaw != Flaw::kNone) return {};
+  harm.score = ValueOf(harm.tested) / (ValueOf(harm.reference) + kLatencyFloorNs);
+  return harm;
+}
+
+bool IsAmongSleepers(const RunResult& reference, const Selection& victims) {
+  return std::ranges::all_of(reference.tasks, [&](const TaskResult& task) {
+    return task.sleep > task.run || std::ranges::count(victims.tasks, &task) > 0;
+  });
+}
+
+// Scores the name that the goal gives, or else each kind of request.
+Harm WorstNamedResponse(const Quantity& quantity, const RunResult& tested,
+                        const RunResult& reference, bool reference_is_ideal) {
+  std::vector<std::string> names = quantity.tasks;
+  for (const RequestResult& request : tested.requests) {
+    if (quantity.tasks.empty()) names.push_back(request.name);
+  }
+  const auto is_too_nice = [&](const TaskResult* task) {
+    return reference_is_ideal && ShareByNice(tested, task->nice) < kMinReferenceShare;
+  };
+  Harm worst;
+  for (const std::string& name : names) {
+    const Selection got = TasksNamed(tested, {name});
+    const Selection fair = TasksNamed(reference, {name});
+    if (std::ranges::any_of(got.tasks, is_too_nice)) continue;
+    const Harm harm = ResponseHarm({.metric = quantity.metric,
+                                    .among_sleepers = IsAmongSleepers(reference, fair),
+                                    .percentile = quantity.percentile,
+                                    .subject = name},
+                                   got, tested, fair, reference);
+    if (harm.score > worst.score) worst = harm;
+  }
+  return worst;
+}
+
 }  // namespace
 
 Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
-            bool reference_is_ideal) {
+            bool reference_is_ideal, const ResponseGoal& response) {
   if (tested.cut_short || reference.cut_short) return CutShortHarm(tested, reference);
   if (goal == HuntGoal::kIdleCpus) return IdleHarm(tested, reference);
+  const Quantity& quantity = response.quantity;
+  if (goal == HuntGoal::kResponse && (!response.of_tasks || !quantity.tasks.empty()))
+    return WorstNamedResponse(quantity, tested, reference, reference_is_ideal);
   const std::vector<GroupFigures> found = FiguresOf(tested);
   const std::vector<GroupFigures> expected = FiguresOf(reference);
   Harm worst;
@@ -112,6 +168,11 @@ Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
         (reference_is_ideal && ShareByNice(tested, got.nice) < kMinReferenceShare))
       continue;
     if (goal == HuntGoal::kLatency) consider(LatencyHarm(group, got, fair));
+    if (goal == HuntGoal::kResponse) {
+      consider(ResponseHarm(
+          {.victim = group, .metric = quantity.metric, .percentile = quantity.percentile},
+          got.selection, tested, fair.selection, reference));
+    }
     const double fair_share = ValueOf(fair.least_share);
     const double floored_share = ValueOf(got.least_share) + kShareFloor;
     if (fair_share < kMinReferenceShare || !got.waits) continue;
@@ -138,8 +199,10 @@ Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
 Measurement ConfirmingFigure(HuntGoal goal, const Harm& harm, const RunResult& run) {
   if (harm.IsCutShort()) return {run.cut_short ? 100 : 0};
   if (goal == HuntGoal::kIdleCpus) return Utilisation(run);
+  if (!harm.subject.empty())
+    return MeasurementOf(run, harm.quantity(), TasksNamed(run, {harm.subject}));
   const std::vector<Selection> groups = EachGroup(run);
-  Measurement figure = MeasurementOf(run, harm.metric, groups[harm.victim]);
+  Measurement figure = MeasurementOf(run, harm.quantity(), groups[harm.victim]);
   if (goal == HuntGoal::kNiceInversion && figure.value)
     *figure.value -= ValueOf(MeasurementOf(run, Metric::kMostShare, groups[harm.favoured]));
   return figure;

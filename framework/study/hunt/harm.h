@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "framework/model/measurement.h"
@@ -11,15 +13,24 @@
 namespace plugsched {
 
 // The kind of weakness that a hunt looks for.
-enum class HuntGoal : uint8_t { kStarvation, kLatency, kIdleCpus, kNiceInversion };
+enum class HuntGoal : uint8_t { kStarvation, kLatency, kIdleCpus, kNiceInversion, kResponse };
 
-inline constexpr std::array<std::string_view, 4> kHuntGoalNames{"starvation", "latency", "idle",
-                                                                "inversion"};
+inline constexpr std::array<std::string_view, 5> kHuntGoalNames{"starvation", "latency", "idle",
+                                                                "inversion", "response"};
+
+// The response time that HuntGoal::kResponse scores.
+struct ResponseGoal {
+  // The metric, and perhaps the one name that is to be scored. Without a name, each kind of request
+  // is scored, or else each group of tasks.
+  Quantity quantity{Metric::kResponseP99};
+  bool of_tasks = true;  // and not of requests
+};
 
 // The ratio between the weights of neighbouring nice values, in Linux and in the ideal scheduler.
 inline constexpr double kNiceStep = 1.25;
 
-// Added to the reference's latency, so that a latency near 0 cannot give a huge score.
+// Added to the reference's latency or response time, so that a time near 0 cannot give a huge
+// score.
 inline constexpr double kLatencyFloorNs = 1e6;
 
 // A lower score is not worth reporting.
@@ -30,6 +41,8 @@ struct Harm {
   // Whether a deadlock or a stall ended the tested scheduler's run, but not the reference's. Such a
   // harm has no victim. It scores kMinScore, so that it cannot hide what the goal asks for.
   bool IsCutShort() const { return score > 0 && tested.flaw == Flaw::kCutShort; }
+
+  Quantity quantity() const { return {.metric = metric, .percentile = percentile}; }
 
   double score = 0;  // how many times worse than the reference; 0 if the workload does not count
   int victim = 0;    // the number of the group that suffers
@@ -42,13 +55,18 @@ struct Harm {
   Measurement reference;
 
   bool among_sleepers = false;  // under the reference, every other task sleeps more than it runs
+
+  std::optional<double> percentile;  // as in Quantity
+
+  // The kind of request that suffers, or the name that the goal gives. It replaces `victim`.
+  std::string subject;
 };
 
 // Compares two runs of one workload, and returns the harm with the highest score. Overload and
 // real-time tasks hurt both runs equally, so they do not raise the score. If `reference_is_ideal`,
 // a task whose nice value entitles it to almost no CPU time is ignored.
 Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
-            bool reference_is_ideal = true);
+            bool reference_is_ideal = true, const ResponseGoal& response = {});
 
 // Measures, in another run of the same workload, the figure on which a harm is confirmed. That is
 // the harm's metric, with two exceptions. For an inversion it is the victim's share minus the

@@ -15,7 +15,7 @@ namespace plugsched {
 
 void Walk(Codec& codec, Harm& harm) {
   codec.AllOf(harm, harm.score, harm.victim, harm.favoured, harm.metric, harm.tested,
-              harm.reference, harm.among_sleepers);
+              harm.reference, harm.among_sleepers, harm.percentile, harm.subject);
 }
 
 namespace {
@@ -63,7 +63,7 @@ absl::StatusOr<std::vector<Harm>> HarmEvaluator::MeasureAgain(
 HarmEvaluator::Scorer HarmEvaluator::GoalScorer() const {
   const bool is_ideal = options_.reference.plugin.table().create == IdealPlugin().table().create;
   return [this, is_ideal](const RunResult& tested, const RunResult& reference) {
-    return HarmIn(goal(), tested, reference, is_ideal);
+    return HarmIn(goal(), tested, reference, is_ideal, response());
   };
 }
 
@@ -94,8 +94,8 @@ absl::StatusOr<Harm> HarmEvaluator::LeastHarm(const Workload& workload,
   Harm least = harms.front();
   for (const Harm& harm : harms) {
     if (harm.IsCutShort()) continue;
-    const bool is_same =
-        !least.IsCutShort() && harm.victim == least.victim && harm.favoured == least.favoured;
+    const bool is_same = !least.IsCutShort() && harm.victim == least.victim &&
+                         harm.favoured == least.favoured && harm.subject == least.subject;
     least.score = std::min(least.score, is_same ? harm.score : 0);
   }
   return least;
@@ -124,7 +124,8 @@ absl::StatusOr<std::vector<absl::StatusOr<Harm>>> HarmEvaluator::ScoreInChildren
   // A child that dies cannot reply, so it notes here which scheduler it has reached.
   const std::shared_ptr<bool> reached_reference = MapShared<bool>(jobs);
   const auto score = [&](size_t job) -> Reply {
-    PS_ASSIGN_OR_RETURN(const Workload workload, workload_of(job));
+    PS_ASSIGN_OR_RETURN(Workload workload, workload_of(job));
+    workload.measure_task_responses = goal() == HuntGoal::kResponse && response().of_tasks;
     PS_ASSIGN_OR_RETURN(const RunResult tested,
                         RunJob({&workload, &options_.tested}, ProgressReporter(workload)));
     reached_reference.get()[job] = true;

@@ -34,6 +34,8 @@ class HarmEvaluator {
 
     // Returns the text that tells the user how to repeat a failure. It ends the error's message.
     std::function<std::string(const FailedRun&)> how_to_repeat;
+
+    ResponseGoal response;  // only for HuntGoal::kResponse
   };
 
   // A workload to score. Perturbation 0 leaves the workload as it is. Every other perturbation has
@@ -67,6 +69,7 @@ class HarmEvaluator {
                                                    const std::string& task) const;
 
   HuntGoal goal() const { return options_.goal; }
+  const ResponseGoal& response() const { return options_.response; }
   int64_t runs() const { return runs_; }  // the number of simulations made so far
   int64_t runs_cut_short() const { return runs_cut_short_; }
 

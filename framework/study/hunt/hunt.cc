@@ -95,12 +95,27 @@ std::optional<Confirmation> Compared(const std::vector<Harm>& runs, Unit unit) {
     }
     tested.push_back(*run.tested.value);
     reference.push_back(*run.reference.value);
+    confirmation.least_tested = std::min(confirmation.least_tested, tested.back());
+    confirmation.most_reference = std::max(confirmation.most_reference, reference.back());
     size += reference.back() / confirmation.runs;
     confirmation.at_least |= run.tested.at_least || run.tested.flaw == Flaw::kStarved;
   }
   confirmation.difference =
       PairedDifference(reference, tested, MarginFor(unit, size), kConfirmingTests);
   return confirmation;
+}
+
+// Gives the tasks whose waits explain the response times of `subject`. For a kind of request, those
+// are the tasks that end it.
+std::string TasksBehind(const std::string& subject, const Workload& workload) {
+  for (const TaskSpec& task : workload.tasks) {
+    for (const Step& step : task.steps) {
+      if (step.action == Action::kEndRequest &&
+          Matches(subject, workload.requests[step.object].name))
+        return task.GroupName();
+    }
+  }
+  return subject;
 }
 
 // The state of one hunt: the best workloads so far, and the random streams.
@@ -272,9 +287,14 @@ class Hunter {
 
   // Names the result's tasks, and explains why its victim waits.
   absl::Status Describe(HuntResult& result) const {
-    const bool has_victim = evaluator_.goal() != HuntGoal::kIdleCpus && !result.harm.IsCutShort();
-    NameTasksByRole(result.workload, options_.start,
-                    has_victim ? std::optional(result.harm.victim) : std::nullopt);
+    const std::string& subject = result.harm.subject;
+    const bool has_victim =
+        evaluator_.goal() != HuntGoal::kIdleCpus && !result.harm.IsCutShort() && subject.empty();
+    // New names could change which tasks a pattern matches.
+    if (!IsPattern(subject)) {
+      NameTasksByRole(result.workload, options_.start,
+                      has_victim ? std::optional(result.harm.victim) : std::nullopt);
+    }
     PS_ASSIGN_OR_RETURN(result.workload, ReadBack(result.workload));
     const std::vector<int> groups = result.workload.GroupNumbers();
     for (size_t task = 0; has_victim && task < groups.size(); ++task) {
@@ -282,7 +302,10 @@ class Hunter {
       if (groups[task] == result.harm.victim) result.victim = name;
       if (groups[task] == result.harm.favoured) result.favoured = name;
     }
-    PS_ASSIGN_OR_RETURN(result.explanation, evaluator_.Explain(result.workload, result.victim));
+    const std::string explained =
+        subject.empty() ? result.victim : TasksBehind(subject, result.workload);
+    if (!subject.empty()) result.victim = subject;
+    PS_ASSIGN_OR_RETURN(result.explanation, evaluator_.Explain(result.workload, explained));
     return absl::OkStatus();
   }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -32,13 +33,17 @@ struct Confirmation {
   int runs = 0;           // of each scheduler
   int without_value = 0;  // the tested scheduler's runs that were cut short, or never got that far
   bool at_least = false;  // some of the tested scheduler's figures are only lower bounds
+
+  // The tested scheduler's lowest figure in any of the runs, and the reference's highest.
+  double least_tested = std::numeric_limits<double>::infinity();
+  double most_reference = 0;
 };
 
 // A workload on which the tested scheduler does much worse than the reference scheduler.
 struct HuntResult {
   Workload workload;
   Harm harm;           // its score is the lowest that any seed or small change of the workload gave
-  std::string victim;  // the names of the two groups of `harm`; empty if it has no victim
+  std::string victim;  // the names of the victim and the favoured group of `harm`, if it has any
   std::string favoured;
   std::vector<std::string> explanation;  // a few sentences on why the victim waits
   Confirmation confirmation;

@@ -14,6 +14,19 @@
 namespace plugsched {
 namespace {
 
+// Response times vary widely from seed to seed, so the bound is set by the confirming runs. It is
+// below all the tested scheduler's figures and, if they leave room, above all the reference's.
+Duration ResponseBound(const HuntResult& result) {
+  constexpr double kClearance = 0.8;
+  const Harm& harm = result.harm;
+  const double tested = std::min(result.confirmation.least_tested, harm.tested.value.value_or(0));
+  const double reference =
+      std::max(result.confirmation.most_reference, harm.reference.value.value_or(0));
+  const double bound =
+      std::min(std::sqrt(tested * (reference + kLatencyFloorNs)), kClearance * tested);
+  return Rounded(Duration(std::llround(bound)), 2);
+}
+
 // The check's bound lies between the figures of the two schedulers, well clear of both.
 std::string CheckFor(const HuntResult& result, HuntGoal goal) {
   const Harm& harm = result.harm;
@@ -30,6 +43,9 @@ std::string CheckFor(const HuntResult& result, HuntGoal goal) {
     case HuntGoal::kNiceInversion:
       return absl::StrCat("least_share of ", result.victim, " / most_share of ", result.favoured,
                           " >= 0.9");
+    case HuntGoal::kResponse:
+      return absl::StrCat(harm.quantity().MetricName(), " of ", result.victim,
+                          " <= ", FormatDuration(ResponseBound(result)));
   }
   return "";
 }
@@ -43,14 +59,20 @@ std::string Comment(const std::string& paragraph) {
   return absl::StrReplaceAll(text, {{"\n  ", "\n# "}});
 }
 
+// Without a subject, the reason for a flaw may name a task that the hunt has since renamed.
+std::string FlawSentence(const Harm& harm, const HuntDescription& hunt) {
+  if (harm.tested.flaw == Flaw::kNone || harm.subject.empty()) return "";
+  return absl::StrCat(" ", hunt.tested.Name(), " ", harm.tested.reason, ".");
+}
+
 // Names the ConfirmingFigure.
 std::string FigureName(const HuntResult& result, HuntGoal goal) {
   if (result.harm.IsCutShort()) return "the share of runs that are cut short";
   switch (goal) {
     case HuntGoal::kStarvation: return "the CPU share of " + result.victim;
     case HuntGoal::kLatency:
-      return absl::StrCat("the ", std::string(InfoOf(result.harm.metric).label), " of ",
-                          result.victim);
+    case HuntGoal::kResponse:
+      return absl::StrCat("the ", result.harm.quantity().MetricLabel(), " of ", result.victim);
     case HuntGoal::kIdleCpus: return "the utilisation";
     case HuntGoal::kNiceInversion:
       return absl::StrCat("the CPU share of ", result.victim, " minus that of ", result.favoured);
@@ -101,26 +123,30 @@ std::string ResultSentence(const HuntResult& result, const HuntDescription& hunt
                           FormatValue(100 * harm.tested.value.value_or(0), Unit::kPercent),
                           " of what ", result.favoured, " gets at a weaker nice, though under ",
                           hunt.reference, " it gets more.");
+    case HuntGoal::kResponse:
+      return absl::StrCat(lead, " gives ", result.victim, " a ", harm.quantity().MetricLabel(),
+                          " of ", both(Unit::kTime, ""), FlawSentence(harm, hunt));
   }
   return "";
 }
 
 std::string ConfirmationSentence(const HuntResult& result, const HuntDescription& hunt) {
-  const auto& [difference, runs, without_value, at_least] = result.confirmation;
+  const Confirmation& confirmation = result.confirmation;
+  const Difference& difference = confirmation.difference;
   const Unit unit = InfoOf(result.harm.metric).unit;
   const auto amount = [&](double value) {
     return unit == Unit::kPercent ? absl::StrFormat("%.1f", value) : FormatValue(value, unit);
   };
   const auto [least, most] = std::minmax({std::abs(difference.low), std::abs(difference.high)});
-  const std::string bound = at_least ? "\u2265" : "";
+  const std::string bound = confirmation.at_least ? "\u2265" : "";
   std::string text = absl::StrCat(
-      "Over ", runs, " fresh seeds, ", FigureName(result, hunt.goal), " is ",
+      "Over ", confirmation.runs, " fresh seeds, ", FigureName(result, hunt.goal), " is ",
       difference.mean > 0 ? "higher" : "lower", " by ", bound, amount(std::abs(difference.mean)),
       unit == Unit::kPercent ? " percentage points" : "", " (95% interval ", amount(least), " to ",
       bound, amount(most), ").");
-  if (without_value > 0) {
-    absl::StrAppend(&text, " That leaves out ", Counted(without_value, "seed"), " on which ",
-                    hunt.tested.Name(),
+  if (confirmation.without_value > 0) {
+    absl::StrAppend(&text, " That leaves out ", Counted(confirmation.without_value, "seed"),
+                    " on which ", hunt.tested.Name(),
                     " was cut short, or did not get far enough to have a value.");
   }
   return text;

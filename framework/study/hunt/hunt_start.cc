@@ -33,7 +33,10 @@ absl::StatusOr<Workload> StartingWorkload(const Workload& given) {
   start.fidelity.reset();
   start.claims = {};
   start.variants.clear();
+  start.params.clear();  // their values are already in place
   for (TaskSpec& task : start.tasks) task.ends_run = false;
+  if (start.warmup >= start.duration)
+    return BadInput("the warm-up of ", FormatDuration(start.warmup), " leaves nothing of each run");
   if (start.tasks.empty()) return start;
 
   if (TaskCount(start) > kMaxStartingTasks) {

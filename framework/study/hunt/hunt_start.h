@@ -7,8 +7,9 @@
 namespace plugsched {
 
 // `given` is the user's workload, in any format, or has no tasks if the user gave only a machine.
-// Returns its tasks, objects, machine, tick rate and duration, which is 10 s by default. The hunt
-// chooses the schedulers, the seeds and the end of each run itself, so the rest is dropped.
+// Returns its tasks, arrivals, objects, machine, tick rate, warm-up and duration, which is 10 s by
+// default. The hunt chooses the schedulers, the seeds and the end of each run itself, so the rest
+// is dropped.
 //
 // Refuses a workload that is invalid, that has too many tasks, or that cannot be saved as TOML. The
 // result's `warnings` say what saving it will change.

@@ -16,7 +16,7 @@ constexpr int kMaxCpusTried = 4;
 constexpr size_t kMaxSteps = 6;  // a task with this many steps gets no more
 
 // Returns a copy of a task of `donor`, with its steps renumbered for `workload`. Descendants of one
-// starting workload can differ only in their tasks, pipes and timers.
+// starting workload can differ only in their tasks, arrivals, pipes and timers.
 TaskSpec CopyTask(TaskSpec task, const Workload& donor, Workload& workload) {
   const auto namesake_of = [&](int donor_task) {
     const auto found =
@@ -36,6 +36,9 @@ TaskSpec CopyTask(TaskSpec task, const Workload& donor, Workload& workload) {
   }
   return task;
 }
+
+// A pipe with only one end is invalid, and so is a request.
+bool HasCounterpart(const Step& step) { return UsesPipe(step) || MarksRequest(step); }
 
 // Does nothing if no task would be left.
 void TryRemoveTask(Workload& workload, int index) {
@@ -112,6 +115,7 @@ Workload Mutator::Mutate(Workload workload, const Workload& donor) {
   do {
     ChangeOnce(workload, donor);
     RemoveUnforkedTasks(workload);
+    RemoveLooseRequests(workload);
     ResizeBarriers(original, workload);
   } while (OneIn(2) || WorkloadToml(workload) == original_toml);
   return workload;
@@ -158,7 +162,6 @@ void Mutator::ChangeCpuCount(Workload& workload) {
   }
 }
 
-// Steps that use a pipe stay, because a pipe with only one end is invalid.
 void Mutator::ChangeSteps(Workload& workload, TaskSpec& task) {
   const std::vector<StepRange> ranges = TopLevelSteps(task);
   if (ranges.empty()) return;  // all of its steps referred to tasks that have been removed
@@ -168,7 +171,7 @@ void Mutator::ChangeSteps(Workload& workload, TaskSpec& task) {
   const bool has_room = ranges.size() < kMaxSteps;
   switch (random_.Between(0, 5)) {
     case 0:
-      if (std::ranges::none_of(task.steps, UsesPipe)) task.steps = RandomProgram(workload);
+      if (std::ranges::none_of(task.steps, HasCounterpart)) task.steps = RandomProgram(workload);
       break;
     case 1:
       if (has_room) ReplaceSteps(task, before_chosen, {RandomPause(workload)});
@@ -177,10 +180,10 @@ void Mutator::ChangeSteps(Workload& workload, TaskSpec& task) {
       if (has_room) ReplaceSteps(task, before_chosen, {RandomBurst()});
       break;
     case 3:
-      if (ranges.size() > 1 && !UsesPipe(step)) ReplaceSteps(task, chosen, {});
+      if (ranges.size() > 1 && !HasCounterpart(step)) ReplaceSteps(task, chosen, {});
       break;
     default:
-      if (UsesPipe(step)) break;
+      if (HasCounterpart(step)) break;
       ReplaceSteps(task, chosen,
                    {step.action == Action::kRun ? RandomBurst() : RandomPause(workload)});
   }

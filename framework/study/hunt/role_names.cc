@@ -10,7 +10,7 @@ namespace {
 bool UsesRandomNumbers(const TaskSpec& task) {
   const auto is_random = [](const Span& span) { return span != Span::Exactly(span.low); };
   return is_random(task.start) || std::ranges::any_of(task.steps, [&](const Step& step) {
-           return is_random(step.span) || step.action == Action::kFork;
+           return is_random(step.span) || step.action == Action::kFork || step.index != kNoObject;
          });
 }
 
@@ -28,9 +28,11 @@ std::string RoleOf(const TaskSpec& task) {
 }  // namespace
 
 bool IsNameTaken(const Workload& workload, const std::string& name) {
-  return std::ranges::any_of(workload.tasks, [&](const TaskSpec& task) {
-    return task.AnswersTo(name) || task.name.starts_with(name + ".");
-  });
+  return std::ranges::any_of(workload.tasks,
+                             [&](const TaskSpec& task) {
+                               return task.AnswersTo(name) || task.name.starts_with(name + ".");
+                             }) ||
+         std::ranges::count(workload.requests, name, &RequestKind::name) > 0;
 }
 
 void NameTasksByRole(Workload& workload, const Workload& start, std::optional<int> victim_group) {

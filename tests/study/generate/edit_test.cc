@@ -34,6 +34,26 @@ TEST_CASE("lengths are changed wherever they stand, and nothing else is") {
       'run 3ms..6ms', 'lock m5s', { repeat = 2, do = ['sleep exp 1.4ms'] }, 'run forever'] })"));
 }
 
+TEST_CASE("the gap between arrivals is a length, but a distribution stays as it is") {
+  const std::string tasks = "{ name = 't', do = ['read q', 'run 90% 1ms, 10% 5ms', 'end web'] }";
+  Workload workload = WithTasks(tasks, "arrivals = [{ name = 'web', every = '3ms', into = 'q' }]");
+  const Span drawn = workload.tasks[0].steps[1].span;
+  ChangeLengths(workload, [](Duration length) { return 2 * length; });
+  CHECK(workload.arrivals[0].every == Span::Exactly(6ms));
+  CHECK(workload.tasks[0].steps[1].span == drawn);
+}
+
+TEST_CASE("shrinking removes a kind of request together with its beginnings and its ends") {
+  const Workload workload = WithTasks(
+      R"({ name = 'worker', do = ['read q', 'run 1ms', 'end web'] },
+         { name = 'game', do = ['begin frame', 'sleep 1ms', 'fork draw'] },
+         { name = 'draw', count = 0, do = ['run 1ms', 'end frame'] })",
+      "duration = '1s'\narrivals = [{ name = 'web', every = '3ms', into = 'q' }]");
+  const auto sleeps = [](const Workload& smaller) { return HasStep(smaller, Action::kSleep); };
+  CHECK(WorkloadToml(Shrink(workload, sleeps, 100)) ==
+        TomlOf("{ name = 'game', do = ['sleep 1ms'] }", "duration = '1s'"));
+}
+
 TEST_CASE("a changed range is never backwards") {
   Workload workload = WithTasks("{ name = 't', do = ['run 1ms..2ms'] }");
   ChangeLengths(workload, [](Duration length) { return length == 1ms ? Duration(5ms) : length; });

@@ -17,7 +17,8 @@ std::string ResultsOf(const Workload& workload) {
   const Contender contender{
       Ok(FindPlugin(workload.scheduler ? workload.scheduler->value : "eevdf"))};
   RunResult result = Ok(RunJob({&workload, &contender, workload.seed, kDefaultShake}));
-  // These name the file, the variant and the lines.
+  // These name the file, the variant, the parameters and the lines.
+  result.params.clear();
   result.workload.clear();
   result.variant.clear();
   result.warnings.clear();
@@ -27,6 +28,7 @@ std::string ResultsOf(const Workload& workload) {
 
 void CheckRoundTrip(Workload workload, Duration longest) {
   workload.duration = std::min(workload.duration.value_or(longest), longest);
+  workload.warmup = std::min(workload.warmup, *workload.duration / 2);
   workload.fidelity.reset();
   const std::string text = WorkloadToml(workload);
   INFO(workload.file, " ", workload.variant, ":\n", text);

@@ -106,6 +106,80 @@ TEST_CASE_FIXTURE(Shell, "both schedulers of a hunt may have labels") {
   CHECK(Refusal(hunt + "long.slice=1..5") == Has{"sweep"});
 }
 
+// Under round_robin with a slice of 100 ms, a request or a wake-up waits for the hog's turn to end.
+struct ResponseHunts : Shell {
+  ResponseHunts() {
+    Write("server.toml", R"(duration = "1s"
+      params.gap = "1h"
+      pipe.queue.count = 2
+      arrivals = [{ name = "web", every = "exp ${gap}", into = "queue[random]" }]
+      [[task]]
+      name = "worker"
+      count = 2
+      repeat = "forever"
+      do = ["read queue[i]", "run 90% 100us, 10% 1ms", "end web"]
+      [[task]]
+      name = "hog"
+      do = ["run forever"])");
+  }
+
+  const std::string hunt =
+      "plugsched hunt cpusched=round_robin round_robin.slice=100 --cpus 1 -o found.toml --runs 2 ";
+};
+
+TEST_CASE_FIXTURE(ResponseHunts, "a hunt scores requests, and its expectation holds on any seed") {
+  CHECK(Output(hunt + "server.toml --param gap=20ms --warmup 100ms --goal response_p90") ==
+        Has{"round_robin gives web a response time p90 of "});
+  const std::string found = Read("found.toml");
+  for (const std::string kept : {"response_p90 of web <= ", "warmup = \"100ms\"", "[[arrivals]]"})
+    CHECK(found == Has{kept});
+  const std::string matrix = "plugsched matrix found.toml cpusched=round_robin --seeds 5 ";
+  CHECK(Output(matrix + "--format csv | grep -c ',cell,.*known_weakness'") == "5\n");
+  // A short slice cures the weakness.
+  CHECK((*this)(matrix + "round_robin.slice=1").out == Has{"XP"});
+}
+
+TEST_CASE_FIXTURE(ResponseHunts,
+                  "a hunt scores the tasks that it is told to, or has no requests for") {
+  CHECK(Output(hunt + "server.toml --param gap=20ms --goal 'response:work*'") ==
+        Has{"gives work* a response time p99 of "});
+  Write("desk.toml", R"(duration = "1s"
+    task = [{ name = "hog", do = ["run forever"] },
+            { name = "editor", repeat = "forever", do = ["sleep 30ms", "run 1ms"] }])");
+  // The editor wakes 30 ms into the hog's turn, and waits for the other 70 ms. Its own burst is
+  // simplified away.
+  CHECK(Output(hunt + "desk.toml --goal response_max") ==
+        Has{"gives editor a response time max of 70.0ms, against 0 "});
+  CHECK(Output("plugsched matrix found.toml cpusched=round_robin --format csv") ==
+        Has{"known_weakness"});
+  CHECK(Refusal(hunt + "server.toml --goal response:wbe") == Has{"did you mean \"web\""});
+  CHECK(Refusal(hunt + "--goal response:web") == Has{"needs a FILE"});
+  CHECK(Refusal(hunt + "--goal response_p101") == Has{"unknown goal"});
+  CHECK(Refusal(hunt + "--warmup 10s") == Has{"leaves nothing"});
+}
+
+TEST_CASE("mutations of a workload with requests, distributions and arrays stay valid") {
+  const Workload start = Ok(ParseWorkload(R"(duration = '20ms'
+    pipe.queue.count = 2
+    arrivals = [{ name = 'web', every = 'exp 5ms', into = 'queue[random]' }]
+    task = [
+      { name = 'worker', count = 2, repeat = 'forever', do = [
+        'read queue[i]', 'run 90% 100us, 10% 1ms', 'end web'] },
+      { name = 'game', repeat = 'forever', do = ['begin frame', 'run 1ms', 'fork draw', 'sleep 5ms'] },
+      { name = 'draw', count = 0, do = ['run 1ms', 'end frame'] }])",
+                                          "test"));
+  Mutator mutator(start, true, 1);
+  int with_arrivals = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    const Workload mutant = mutator.Generate();
+    INFO(WorkloadToml(mutant));
+    const absl::StatusOr<Workload> saved = ReadBack(mutant);
+    CHECK_FALSE(std::string(saved.status().message()) == Has{"request"});
+    with_arrivals += saved.ok() && !saved->arrivals.empty() ? 1 : 0;
+  }
+  CHECK(with_arrivals > 75);
+}
+
 TEST_CASE("lengths are rounded to significant digits") {
   CHECK(Rounded(1449us, 2) == 1400us);
   CHECK(Rounded(96ms, 1) == 100ms);

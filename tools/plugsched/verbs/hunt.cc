@@ -5,6 +5,7 @@
 #include "framework/input/values.h"
 #include "framework/model/status.h"
 #include "framework/report/workload_toml.h"
+#include "framework/study/goal.h"
 #include "framework/study/hunt/hunt_report.h"
 #include "framework/study/hunt/hunt_start.h"
 #include "framework/study/hunt/ideal.h"
@@ -29,17 +30,42 @@ absl::StatusOr<Workload> GivenWorkload(const CommandLine& command_line) {
     for (SchedulerSwitch& change : workload.switches) change.time = kNever;
     return workload;
   }
+  if (command_line.Has("param")) return BadInput("--param needs a FILE that has [params]");
   Workload workload;
   PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workload));
   return workload;
 }
 
-absl::StatusOr<HuntGoal> HuntGoalFor(const CommandLine& command_line) {
-  const std::string name = Lowercase(command_line.Last("goal").value_or("starvation"));
+// `text` is a goal as `compare` takes it, but plain "response" stands for response_p99.
+absl::StatusOr<ResponseGoal> ResponseGoalFor(std::string text, const Workload& given) {
+  const size_t end = std::min(text.find_first_of(":( "), text.size());
+  if (Lowercase(text.substr(0, end)) == "response") text.insert(end, "_p99");
+  const absl::StatusOr<Goal> goal = Goal::Parse(text);
+  if (!goal.ok()) {
+    return BadInput(Unknown("goal", text.substr(0, end),
+                            {"response", "response_mean", "response_p99", "response_max"}));
+  }
+  const Quantity& quantity = goal->formula.terms.front();
+  if (!goal->Task().empty() && given.tasks.empty())
+    return BadInput("--goal names ", Quoted(goal->Task()),
+                    ", so the hunt needs a FILE that has it");
+  if (!goal->Task().empty())
+    PS_RETURN_IF_ERROR(At({given.file}, given.CheckHasSubject(quantity.metric, goal->Task())));
+  return ResponseGoal{quantity, given.NeedsTaskResponses(quantity)};
+}
+
+absl::StatusOr<std::pair<HuntGoal, ResponseGoal>> HuntGoalFor(const CommandLine& command_line,
+                                                              const Workload& given) {
+  const std::string text = Trimmed(command_line.Last("goal").value_or("starvation"));
+  const std::string name = Lowercase(text);
+  if (name.starts_with("response")) {
+    PS_ASSIGN_OR_RETURN(const ResponseGoal response, ResponseGoalFor(text, given));
+    return std::pair{HuntGoal::kResponse, response};
+  }
   const auto* found = std::ranges::find(kHuntGoalNames, name);
   if (found == kHuntGoalNames.end())
     return BadInput(Unknown("goal", name, {kHuntGoalNames.begin(), kHuntGoalNames.end()}));
-  return static_cast<HuntGoal>(found - kHuntGoalNames.begin());
+  return std::pair{static_cast<HuntGoal>(found - kHuntGoalNames.begin()), ResponseGoal()};
 }
 
 // The words of --against, which name a scheduler, tunables, or both.
@@ -146,7 +172,8 @@ std::string HowToRepeat(const FailedRun& run, const CommandLine& command_line) {
 
 absl::StatusOr<HarmEvaluator::Options> EvaluatorOptionsFor(const CommandLine& command_line,
                                                            const Workload& given) {
-  PS_ASSIGN_OR_RETURN(const HuntGoal goal, HuntGoalFor(command_line));
+  PS_ASSIGN_OR_RETURN(const auto chosen, HuntGoalFor(command_line, given));
+  const auto& [goal, response] = chosen;
   if (goal == HuntGoal::kIdleCpus && command_line.Has("cpus") && given.machine.cpus == 1)
     return BadInput("--goal idle needs two CPUs or more");
   PS_ASSIGN_OR_RETURN(const Against against, ParseAgainst(command_line));
@@ -162,8 +189,12 @@ absl::StatusOr<HarmEvaluator::Options> EvaluatorOptionsFor(const CommandLine& co
   PS_RETURN_IF_ERROR(runner.SettingsOf(tested.plugin, tested.tunables, given).status());
   PS_RETURN_IF_ERROR(runner.SettingsOf(reference.plugin, reference.tunables, given).status());
   return HarmEvaluator::Options{
-      goal, tested, reference, runner.isolation,
-      [&command_line](const FailedRun& run) { return HowToRepeat(run, command_line); }};
+      goal,
+      tested,
+      reference,
+      runner.isolation,
+      [&command_line](const FailedRun& run) { return HowToRepeat(run, command_line); },
+      response};
 }
 
 absl::StatusOr<HuntOptions> HuntOptionsFor(const CommandLine& command_line, const Workload& given) {
@@ -246,8 +277,8 @@ Verb HuntVerb() {
       .options =
           {SchedulerOption(),
            {"goal", "NAME",
-            "what to score: starvation (the default), latency, idle (CPUs, while tasks wait) or "
-            "inversion (of nice)"},
+            "what to score: starvation (the default), latency, idle (CPUs, while tasks wait), "
+            "inversion (of nice), or a response time such as response_p99 or response_mean:web"},
            {"against", "WORDS",
             "the reference: another scheduler, other tunables or both (an ideal fair scheduler)"},
            {"second", "FILE",
@@ -259,6 +290,8 @@ Verb HuntVerb() {
            {"machine", "FILE", "use only this machine"},
            {"duration", "TIME", "the simulated length of each run (FILE's duration, or 10s)"},
            HzOption(),
+           ParamOption(),
+           WarmupOption(),
            {"seed", "N", "the seed of the search (1)"},
            JobsOption(),
            TimeoutOption(),
