@@ -1,5 +1,7 @@
 #include "framework/input/value_list.h"
 
+#include <algorithm>
+#include <optional>
 #include <set>
 
 #include "absl/strings/ascii.h"
@@ -65,7 +67,133 @@ absl::Status CheckCommas(const std::vector<std::string>& items, const Tunable& k
   return absl::OkStatus();
 }
 
+// A number such as -0.25, as its digits and the number of those that follow the point.
+struct DecimalNumber {
+  static std::optional<DecimalNumber> Parse(const std::string& written) {
+    constexpr size_t kMaxLength = 18;
+    std::string text = Trimmed(written);
+    const size_t point = text.find('.');
+    if (point != std::string::npos) text.erase(point, 1);
+    if (text.size() > kMaxLength || !ParseInteger(text)) return std::nullopt;
+    return DecimalNumber{text, point == std::string::npos ? 0 : text.size() - point};
+  }
+
+  std::string digits;
+  size_t decimals = 0;
+};
+
+std::string FractionText(int64_t scaled, size_t decimals) {
+  std::string text = absl::StrCat(scaled).substr(scaled < 0 ? 1 : 0);
+  if (text.size() <= decimals) text.insert(0, decimals + 1 - text.size(), '0');
+  text.insert(text.size() - decimals, ".");
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return (scaled < 0 ? "-" : "") + text;
+}
+
+// A range of fractions is counted in units of its last decimal place, so that no rounding can lose
+// its last value. `numbers` are its two ends and, unless it multiplies, its step.
+absl::StatusOr<std::vector<std::string>> FractionsInRange(const std::string& item,
+                                                          const std::vector<DecimalNumber>& numbers,
+                                                          size_t decimals) {
+  const size_t colon = item.find(':');
+  if (colon == std::string::npos)
+    return BadInput("give the range ", Quoted(item), " a step, as in 0.5..2:0.25");
+  const auto scaled = [&](size_t index) {
+    return numbers[index].digits + std::string(decimals - numbers[index].decimals, '0');
+  };
+  const std::string whole = absl::StrCat(scaled(0), "..", scaled(1), ":",
+                                         numbers.size() > 2 ? scaled(2) : item.substr(colon + 1));
+  const auto values = ValuesInRange(whole, {.min = INT64_MIN, .max = INT64_MAX});
+  if (!values.ok()) {
+    return BadInput("the range ", Quoted(item),
+                    " must rise from its first value to its last, as in 0.5..2:0.25 or 0.5..8:x2");
+  }
+  std::vector<std::string> texts;
+  for (const int64_t value : *values) texts.push_back(FractionText(value, decimals));
+  return texts;
+}
+
+absl::StatusOr<std::vector<std::string>> TextsInRange(const std::string& item) {
+  PS_ASSIGN_OR_RETURN(const size_t dots, FindRangeDots(item));
+  const size_t colon = item.find(':', dots);
+  std::vector<DecimalNumber> numbers;
+  size_t decimals = 0;
+  for (const std::string& part : {item.substr(0, dots), item.substr(dots + 2, colon - dots - 2),
+                                  colon == std::string::npos ? "" : item.substr(colon + 1)}) {
+    const std::optional<DecimalNumber> number = DecimalNumber::Parse(part);
+    if (!number) break;
+    decimals = std::max(decimals, numbers.emplace_back(*number).decimals);
+  }
+  const bool is_time = numbers.size() < 2;
+  if (!is_time && decimals > 0) return FractionsInRange(item, numbers, decimals);
+  const Tunable kind{.type = is_time ? PS_TUNABLE_DURATION : PS_TUNABLE_INTEGER,
+                     .min = INT64_MIN,
+                     .max = INT64_MAX};
+  const absl::StatusOr<std::vector<int64_t>> values = ValuesInRange(item, kind);
+  if (!values.ok()) {
+    return BadInput(values.status().message(),
+                    is_time ? ". If it is meant as one value, put it in double quotes" : "");
+  }
+  std::vector<std::string> texts;
+  for (const int64_t value : *values) texts.push_back(kind.Format(value));
+  return texts;
+}
+
+// A path such as "../times.txt" has two dots too, but no number in front of them.
+bool LooksLikeRange(const std::string& item) {
+  const size_t start = item.find_first_not_of("+-.");
+  const size_t dots = item.find("..");
+  return dots != std::string::npos && start < dots && absl::ascii_isdigit(item[start]);
+}
+
+absl::StatusOr<std::vector<std::string>> TextsInItem(const std::string& item) {
+  if (item.empty()) return BadInput("the list has an empty item");
+  if (!item.starts_with('"'))
+    return LooksLikeRange(item) ? TextsInRange(item) : std::vector<std::string>{item};
+  if (item.find('"', 1) != item.size() - 1)
+    return BadInput("the double quotes in ", Quoted(item), " must enclose one whole item");
+  return std::vector{item.substr(1, item.size() - 2)};
+}
+
+std::vector<std::string> SplitOutsideQuotes(const std::string& text) {
+  std::vector<std::string> items(1);
+  bool is_quoted = false;
+  for (const char character : text) {
+    if (character == '"') is_quoted = !is_quoted;
+    if (character == ',' && !is_quoted) {
+      items.emplace_back();
+    } else {
+      items.back() += character;
+    }
+  }
+  for (std::string& item : items) item = Trimmed(item);
+  return items;
+}
+
+absl::Status CheckListSize(size_t values) {
+  if (values <= kMaxListedValues) return absl::OkStatus();
+  return BadInput("that is more than the limit of ", kMaxListedValues, " runs");
+}
+
 }  // namespace
+
+absl::StatusOr<std::vector<std::string>> ParseTextList(const std::string& text) {
+  const std::vector<std::string> items = SplitOutsideQuotes(text);
+  PS_RETURN_IF_ERROR(CheckCommas(items, {}));
+  std::vector<std::string> values;
+  std::set<std::string> seen;
+  for (const std::string& item : items) {
+    PS_ASSIGN_OR_RETURN(const std::vector<std::string> texts, TextsInItem(item));
+    PS_RETURN_IF_ERROR(CheckListSize(texts.size()));
+    for (const std::string& value : texts) {
+      const absl::StatusOr<Duration> time = ParseDuration(value);
+      if (seen.insert(time.ok() ? FormatDuration(*time) : value).second) values.push_back(value);
+    }
+    PS_RETURN_IF_ERROR(CheckListSize(values.size()));
+  }
+  return values;
+}
 
 absl::StatusOr<std::vector<int64_t>> ParseValueList(const std::string& text, const Tunable& kind) {
   std::vector<int64_t> values;
@@ -77,8 +205,7 @@ absl::StatusOr<std::vector<int64_t>> ParseValueList(const std::string& text, con
     for (const int64_t value : range) {
       if (seen.insert(value).second) values.push_back(value);
     }
-    if (std::ssize(values) > kMaxListedValues)
-      return BadInput("that is more than the limit of ", kMaxListedValues, " runs");
+    PS_RETURN_IF_ERROR(CheckListSize(values.size()));
   }
   return values;
 }

@@ -32,8 +32,9 @@ std::string HtmlPage(const PageFrame& frame, const std::function<void(JsonWriter
       },
       JsonWriter::Layout::kCompact);
   std::string scripts;
-  for (const char* name : {"elements.js", "lanes.js", "painter.js", "cursor.js", "timeline.js",
-                           "waits.js", "charts.js", "matrix.js", "sweep.js", "main.js"}) {
+  for (const char* name :
+       {"elements.js", "lanes.js", "painter.js", "cursor.js", "timeline.js", "waits.js",
+        "charts.js", "matrix.js", "scales.js", "curves.js", "sweep.js", "main.js"}) {
     scripts += PageFile(name);
   }
   // Every '<' in the data is escaped, so that a task's name cannot close the script element.

@@ -179,12 +179,47 @@ test("a square of the matrix opens", () => withReport(["matrix", "nice-ladder", 
   assert.equal(await page.locator("dialog[open]").count(), 0);
 }));
 
-test("a sweep is plotted against its tunable", () => withReport(["sweep", "two.toml", "cpusched=round_robin", "round_robin.slice=5,10,20"], async (page) => {
-  await page.getByLabel("Figure").selectOption("switches");
-  const plotted = await page.evaluate(() => Object.values(globalThis.Chart.instances)[0].data.datasets[0].data);
-  assert.deepEqual(plotted, [8, 4, 2]);
-  assert.doesNotMatch(await page.textContent("#sweep"), /band/);
-}));
+// Returns what the sweep's chart shows.
+function sweepChart(page) {
+  return page.evaluate(() => {
+    const { data, scales } = Object.values(globalThis.Chart.instances)[0];
+    const curves = data.datasets.map(({ label, data: points, pointBackgroundColor }) => ({
+      label, points: points.map(({ x, y }) => [x, y]), hollow: pointBackgroundColor.map((colour) => colour === "transparent") }));
+    return { curves, x: scales.x.type, y: scales.y.type, places: scales.x.ticks.map((tick) => tick.label) };
+  });
+}
+
+test("a sweep is plotted against its tunable, and a scheduler without that tunable is a level line", () =>
+  withReport(["sweep", "two.toml", "cpusched=swept:round_robin,fixed:round_robin", "swept.slice=20,5,10", "fixed.slice=10"], async (page) => {
+    await page.getByLabel("Figure").selectOption("switches");
+    const { curves, y } = await sweepChart(page);
+    assert.deepEqual(curves.map(({ points }) => points), [[[5, 8], [10, 4], [20, 2]], [[5, 4], [10, 4], [20, 4]]]);
+    assert.equal(y, "linear");
+    assert.doesNotMatch(await page.textContent("#sweep"), /interval|hollow/);
+  }));
+
+// Unless the work outlasts the gap of 10 ms, a request's response time is its work.
+writeFileSync(`${folder}/server.toml`, `duration = "2s"
+params = { work = "1ms", note = "" }
+arrivals = [{ name = "web", every = "10ms", into = "queue" }]
+task = [{ name = "worker", repeat = "forever", do = ["read queue", "run \${work}", "end web"] }]`);
+
+test("a load curve has times along its axis, and marks an overloaded point", () =>
+  withReport(["sweep", "server.toml", "cpusched=ule", "--param", "work=1ms,4ms,20ms", "--param", "note=a,<img src=x>",
+    "--goal", "response_max:web", "--seeds", "3", "--max-seeds", "3"], async (page) => {
+    const { curves, x, y, places } = await sweepChart(page);
+    assert.deepEqual(curves.map(({ label }) => label), ["ule, note=a", "ule, note=<img src=x>"]);
+    assert.deepEqual(curves[0].points.slice(0, 2), [[1e6, 1e6], [4e6, 4e6]]);
+    assert.deepEqual(curves[0].hollow, [false, false, true]);
+    assert.deepEqual([x, y, places], ["logarithmic", "logarithmic", ["1ms", "4ms", "20ms"]]);
+    assert.match(await page.textContent("#sweep"), /95% interval.*overloaded.*lower bound/);
+
+    await page.getByLabel("log scale").uncheck();
+    assert.equal((await sweepChart(page)).y, "linear");
+    await page.getByLabel("Axis").selectOption("note");
+    assert.deepEqual((await sweepChart(page)).places, ["a", "<img src=x>"]);
+    assert.equal(await page.locator("img").count(), 0);
+  }));
 
 test("each figure of a sweep is offered once, has something to draw, and has a valid axis", () =>
   withReport(["sweep", "desktop", "cpusched=ingosched,4bsd", "--cpus", "2,3", "--duration", "4s", "--seeds", "4", "--goal", "latency_p99"], async (page) => {

@@ -11,8 +11,7 @@ const THEME_KEY = "plugsched-theme";
 function sectionsOf(page, timeline) {
   const sections = page.tables.map(({ title, rows, note: remark }) => section(title, table(rows), note(remark)));
   if (page.schedulers && page.cells) sections.unshift(matrixSection(page.schedulers, page.cells));
-  // A sweep without a goal has no ranking, so its chart comes first.
-  if (page.sweep) sections.splice(page.sweep.figures[0]?.isGoal ? 1 : 0, 0, sweepSection(page.sweep));
+  if (page.sweep) sections.splice(page.sweep.comesFirst ? 0 : 1, 0, sweepSection(page.sweep));
   if (page.findings.length > 0) sections.splice(1, 0, Object.assign(section("Findings", list(page.findings)), { id: "findings" }));
   if (page.case) {
     sections.push(section("Published against simulated", note(`${page.case.title}. ${page.case.source}`),

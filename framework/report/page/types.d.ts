@@ -15,11 +15,28 @@ interface Page {
 }
 
 interface Sweep {
-  axis: string;
   seeds: number;
+  /** Whether the intervals are 95% intervals of the mean. With too few seeds they run from the least value to the most. */
+  hasConfidence: boolean;
+  /** Whether the chart goes above the first table. */
+  comesFirst: boolean;
+  /** What the sweep varies. The unit is empty if the values are words. */
+  axes: { name: string; unit: string }[];
   figures: { label: string; unit: string; isGoal: boolean }[];
-  /** One point for each setting. For each figure, `ranges` has the mean, the least and the most, or is empty. */
-  points: { place: string; line: string; ranges: number[][] }[];
+  /**
+   * One point for each setting in each condition, with a place for each axis and a value for each figure.
+   * A place has no text if its axis is a tunable of another scheduler.
+   */
+  points: { scheduler: string; places: { text: string | null; number: number | null }[]; values: (SweptValue | null)[] }[];
+}
+
+/** One figure of one setting, over all the seeds. */
+interface SweptValue {
+  mean: number;
+  interval: [number, number];
+  atLeast: boolean;
+  /** A word such as "overloaded", or empty. */
+  flaw: string;
 }
 
 /** Pairs of a step and a count. Step N ends at 2 ** (N / 4) ns; step 0 is no delay. */

@@ -1,6 +1,7 @@
 #include "framework/study/sweep/sweep.h"
 
 #include <algorithm>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -24,7 +25,7 @@ absl::StatusOr<PluginSettings> SettingsUnder(const SweepPlan& plan, const SweepS
 
 // A setting without tunables of its own still gets those of the workload.
 std::string NameOfUntuned(const SweepPlan& plan, const SweepSetting& setting) {
-  const Workload& workload = plan.workloads.at(setting.cpus);
+  const Workload& workload = plan.workloads[setting.condition];
   const bool is_tuned = !TunablesOf(setting.plugin, workload.tunables).empty();
   return setting.Name() + (is_tuned ? " (the workload's tunables)" : " (defaults)");
 }
@@ -53,12 +54,14 @@ class FreshRuns {
       for (const RunResult& result : results) {
         placings_[i].runs.push_back(goal_.In(result));
         cost_ += CostOf(result);
+        has_backlog_ |= std::ranges::count(result.findings, "backlog", &Finding::kind) > 0;
       }
     }
     return absl::OkStatus();
   }
 
   Duration CostOfSeed() const { return cost_ / std::ssize(seeds_); }
+  bool has_backlog() const { return has_backlog_; }
   Ranking Rank(const RankingRules& rules) const {
     return Ranking::Of(goal_, seeds_, placings_, rules);
   }
@@ -71,6 +74,7 @@ class FreshRuns {
   std::vector<Placing> placings_;  // in step with finalists_
   std::vector<uint64_t> seeds_;
   Duration cost_{};
+  bool has_backlog_ = false;
 };
 
 // The best of many settings may only have been lucky with its seeds, or with the phase of the tick.
@@ -96,23 +100,30 @@ absl::Status Confirm(const SweepPlan& plan, const std::vector<SweepSetting>& fin
   }
   const Placing& winner = verdict.confirmation.PlacingOf(verdict.winner.Name());
   verdict.confirmed = winner.rank == 1 && winner.is_sound() && verdict.confirmation.HasEnoughRuns();
+  // Near a machine's capacity, chance decides in which runs a backlog is found. A setting does not
+  // win just because a rival had such a run.
+  const auto& placings = verdict.confirmation.placings;
+  if (runs.has_backlog() &&
+      std::ranges::count(placings, Standing::kUnranked, &Placing::standing) > 0)
+    verdict.confirmed = false;
   return absl::OkStatus();
 }
 
 absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep, const Goal& goal,
-                                       int cpus, const JobRunner& runner) {
+                                       size_t condition, const JobRunner& runner) {
   std::vector<Placing> placings;
   std::map<std::string, const SweepSetting*> by_name;
-  for (size_t index = 0; index < sweep.settings.size(); ++index) {
+  std::set<std::string> overloaded;
+  for (size_t index = condition; index < sweep.settings.size(); index += sweep.conditions.size()) {
     const SweepSetting& setting = sweep.settings[index];
-    if (setting.cpus != cpus) continue;
     Placing& placing = placings.emplace_back(Placing{setting.Name()});
     for (size_t seed = 0; seed < sweep.seeds.size(); ++seed)
-      placing.runs.push_back(sweep.RunOf(index, seed).goal);
+      placing.runs.push_back(sweep.RunOf(index, seed).figures.goal);
     by_name[placing.name] = &setting;
+    if (IsOverloaded(sweep.RunsOf(index))) overloaded.insert(placing.name);
   }
-  SweepVerdict verdict{cpus, Ranking::Of(goal, {sweep.seeds.begin(), sweep.seeds.end()},
-                                         std::move(placings), {plan.margin})};
+  SweepVerdict verdict{condition, Ranking::Of(goal, {sweep.seeds.begin(), sweep.seeds.end()},
+                                              std::move(placings), {plan.margin})};
   // The finalists are those with the best means, however noisy the others are.
   std::vector<const Placing*> order;
   for (const Placing& placing : verdict.ranking.placings) {
@@ -132,6 +143,11 @@ absl::StatusOr<SweepVerdict> VerdictOn(const SweepPlan& plan, const Sweep& sweep
     if (!tunable.original.empty())
       verdict.kernel_tunables.push_back(tunable.original + "=" + setting.value);
   }
+  // A setting whose overload could be chance gets a further try.
+  for (const Placing& placing : verdict.ranking.placings) {
+    if (placing.standing == Standing::kUnranked && overloaded.contains(placing.name))
+      order.push_back(&placing);
+  }
   std::vector<SweepSetting> finalists(std::min(order.size(), kMaxFinalists));
   for (size_t place = 0; place < finalists.size(); ++place)
     finalists[place] = *by_name[order[place]->name];
@@ -145,7 +161,7 @@ absl::StatusOr<std::vector<std::string>> TrySettings(const SweepPlan& plan) {
   std::map<std::string, const SweepSetting*> by_effect;
   for (const SweepSetting& setting : plan.sweep.settings) {
     PS_ASSIGN_OR_RETURN(const PluginSettings in_force, SettingsUnder(plan, setting));
-    std::string effect = absl::StrCat(setting.scheduler, " ", setting.cpus);
+    std::string effect = absl::StrCat(setting.scheduler, " ", setting.condition);
     for (const Tunable& tunable : in_force.tunables) absl::StrAppend(&effect, " ", tunable.value);
     const auto [first, differs] = by_effect.try_emplace(effect, &setting);
     if (differs || !warnings.empty()) continue;
@@ -156,28 +172,12 @@ absl::StatusOr<std::vector<std::string>> TrySettings(const SweepPlan& plan) {
   return warnings;
 }
 
-SweepRun KeptFrom(const RunResult& result, const std::optional<Goal>& goal) {
-  SweepRun run{result.cut_short, goal ? goal->In(result) : Measurement()};
-  const Selection all = AllTasks(result);
-  for (const Metric metric : kSweptMetrics) {
-    Measurement measurement = MeasurementOf(result, metric, all);
-    // A run that was cut short has no finishing time, but its other figures say what happened.
-    if (result.cut_short && metric != Metric::kFinish && metric != Metric::kReal)
-      measurement.value = Measure(result, metric, all);
-    run.values.push_back(measurement.value);
-    if (measurement.at_least) run.at_least.emplace_back(InfoOf(metric).name);
-  }
-  for (const Finding& finding : result.findings) run.findings.push_back(finding.kind);
-  run.warnings = result.warnings;
-  return run;
-}
-
 }  // namespace
 
 Job SweepPlan::JobFor(const SweepSetting& setting, Contender& contender, uint64_t seed) const {
   contender.tunables = setting.tunables;
   if (setting.scheduler != setting.plugin) contender.label = setting.scheduler;
-  return {&workloads.at(setting.cpus), &contender, seed};
+  return {&workloads[setting.condition], &contender, seed};
 }
 
 absl::Status CheckSweepSize(size_t runs) {
@@ -212,7 +212,12 @@ absl::StatusOr<std::vector<SweepSetting>> Combinations(const Contender& contende
 }
 
 absl::StatusOr<std::vector<std::string>> CheckPlan(const SweepPlan& plan, const JobRunner& runner) {
-  for (const auto& entry : plan.workloads) PS_RETURN_IF_ERROR(Preflight(entry.second));
+  for (size_t index = 0; index < plan.workloads.size(); ++index) {
+    const absl::Status fit = Preflight(plan.workloads[index]);
+    if (fit.ok()) continue;
+    if (plan.sweep.conditions[index].swept.empty()) return fit;
+    return BadInput(fit.message(), " (with ", plan.sweep.NameOf(index), ")");
+  }
   return runner.InChild<std::vector<std::string>>([&] { return TrySettings(plan); });
 }
 
@@ -223,7 +228,7 @@ absl::Status RunSweep(const SweepPlan& plan, ShardRun& shard_run) {
     Contender contender{plan.plugins.at(setting.scheduler)};
     const Job job = plan.JobFor(setting, contender, sweep.seeds[index % sweep.seeds.size()]);
     PS_ASSIGN_OR_RETURN(const RunResult result, RunJob(job, ProgressReporter(*job.workload)));
-    return Encode(KeptFrom(result, sweep.goal));
+    return Encode(SweepRun::Of(result, sweep.goal, sweep.per_group));
   };
   return RunShard(plan.runs(), work, shard_run);
 }
@@ -237,17 +242,22 @@ absl::StatusOr<Sweep> ConcludeSweep(const SweepPlan& plan, const Shard& shard,
       const SweepSetting& setting = sweep.settings[index / sweep.seeds.size()];
       Contender contender{plan.plugins.at(setting.scheduler)};
       const Job job = plan.JobFor(setting, contender, sweep.seeds[index % sweep.seeds.size()]);
-      const std::string where = absl::StrCat(setting.Name(), " on ", Counted(setting.cpus, "CPU"),
-                                             ", seed ", job.seed, ": ");
+      const std::string where =
+          absl::StrCat(setting.Name(), " ", sweep.conditions[setting.condition].Where(), ", seed ",
+                       job.seed, ": ");
       return runner.WithCommand(absl::AbortedError(absl::StrCat(where, decoded.message())), &job);
     }
     PS_RETURN_IF_ERROR(decoded);
-    sweep.runs.back().values.resize(kSweptMetrics.size());
   }
-  for (const auto& entry : plan.workloads) {
-    if (!plan.sweep.goal) break;
+  if (!plan.sweep.goal) return sweep;
+  for (size_t condition = 0; condition < sweep.conditions.size(); ++condition) {
     PS_ASSIGN_OR_RETURN(sweep.verdicts.emplace_back(),
-                        VerdictOn(plan, sweep, *plan.sweep.goal, entry.first, runner));
+                        VerdictOn(plan, sweep, *plan.sweep.goal, condition, runner));
+  }
+  if (sweep.varies_cpus) {
+    std::ranges::stable_sort(sweep.verdicts, {}, [&](const SweepVerdict& verdict) {
+      return sweep.conditions[verdict.condition].cpus;
+    });
   }
   return sweep;
 }

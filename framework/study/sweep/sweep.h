@@ -1,5 +1,5 @@
-// Runs one workload under many settings and ranks them. The best settings then run again on fresh
-// seeds, to confirm the winner.
+// Runs one workload under many settings, and ranks them within each condition. The best settings
+// then run again on fresh seeds, to confirm the winner.
 #pragma once
 
 #include <map>
@@ -18,7 +18,7 @@ struct SweepPlan {
   size_t runs() const { return sweep.settings.size() * sweep.seeds.size(); }
 
   Sweep sweep;                            // as yet without runs or verdicts
-  std::map<int, Workload> workloads;      // by number of CPUs
+  std::vector<Workload> workloads;        // one for each of the sweep's conditions
   std::map<std::string, Plugin> plugins;  // by label, or else by name
   std::optional<int> max_seeds;           // for confirming a winner
   double margin = kDefaultMargin;

@@ -1,11 +1,12 @@
 #include "framework/study/sweep/sweep_report.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "framework/report/html_frame.h"
 #include "framework/study/ranking_report.h"
+#include "framework/study/sweep/sweep_overview.h"
 #include "framework/study/verdict.h"
 
 namespace plugsched {
@@ -13,69 +14,87 @@ namespace {
 
 constexpr size_t kMaxPlacingsShown = 20;
 constexpr size_t kMaxRunsBesideRanking = 30;
+constexpr size_t kMaxRankingsBesideOverview = 3;
 
 std::string SweepHeading(const Sweep& sweep) {
+  const auto conditions = std::ssize(sweep.conditions);
   return absl::StrCat(Printable(sweep.workload), ": ",
-                      Counted(std::ssize(sweep.settings), "setting"), " x ",
+                      Counted(std::ssize(sweep.settings) / conditions, "setting"), " x ",
+                      conditions > 1 ? Counted(conditions, "condition") + " x " : "",
                       Counted(std::ssize(sweep.seeds), "seed"));
 }
 
-// A column's name ends in its unit, as the JSON keys of a run do.
-std::string ColumnName(const MetricInfo& info) {
-  const bool has_unit = info.unit == Unit::kTime || info.unit == Unit::kPercent;
-  return std::string(info.name) + (has_unit ? "_" + NameOf(info.unit) : "");
-}
-
-template <class Visitor>
-void ForEachRun(const Sweep& sweep, Visitor visit) {
-  for (size_t setting = 0; setting < sweep.settings.size(); ++setting) {
-    for (size_t seed = 0; seed < sweep.seeds.size(); ++seed)
-      visit(sweep.settings[setting], sweep.seeds[seed], sweep.RunOf(setting, seed));
-  }
+// Gives the metrics that the table of runs shows after the goal. Where there are response times,
+// they take the place of the real time and the fairness.
+std::vector<Metric> MetricsShown(const Sweep& sweep) {
+  const bool has_responses = std::ranges::any_of(sweep.runs, [](const SweepRun& run) {
+    return run.figures.Of(Metric::kResponseP99).value.has_value();
+  });
+  std::vector<Metric> shown =
+      has_responses ? std::vector{Metric::kResponseP99, Metric::kUtilisation}
+                    : std::vector{Metric::kReal, Metric::kUtilisation, Metric::kFairness};
+  shown.insert(shown.end(), {Metric::kLatencyP99, Metric::kSwitches, Metric::kMigrations});
+  std::erase_if(shown, [&](Metric metric) { return sweep.IsGoal(metric); });
+  return shown;
 }
 
 std::vector<Row> RunRows(const Sweep& sweep) {
-  constexpr std::array kShown{Metric::kReal,       Metric::kUtilisation, Metric::kFairness,
-                              Metric::kLatencyP99, Metric::kSwitches,    Metric::kMigrations};
-  std::vector<Row> rows{{"setting", "CPUs", "seed"}};
-  for (const Metric metric : kShown) rows[0].emplace_back(InfoOf(metric).label);
-  ForEachRun(sweep, [&](const SweepSetting& setting, int64_t seed, const SweepRun& run) {
-    Row& row =
-        rows.emplace_back(Row{setting.Name(), absl::StrCat(setting.cpus), absl::StrCat(seed)});
-    for (const Metric metric : kShown) {
-      const MetricInfo& info = InfoOf(metric);
-      const auto index = std::ranges::find(kSweptMetrics, metric) - kSweptMetrics.begin();
-      row.push_back(FormatMeasurement(
-          {run.values[index], std::ranges::count(run.at_least, info.name) > 0}, info.unit));
+  const std::vector<Metric> shown = MetricsShown(sweep);
+  Row heading{"setting"};
+  for (const Setting& axis : sweep.conditions.front().swept) heading.push_back(axis.name);
+  heading.insert(heading.end(), {"CPUs", "seed"});
+  if (sweep.goal) heading.push_back(sweep.goal->Text());
+  for (const Metric metric : shown) heading.emplace_back(InfoOf(metric).label);
+  std::vector<Row> rows{heading};
+  sweep.ForEachRun([&](const SweepSetting& setting, int64_t seed, const SweepRun& run) {
+    const SweepCondition& condition = sweep.conditions[setting.condition];
+    Row& row = rows.emplace_back(Row{setting.Name()});
+    for (const Setting& axis : condition.swept) row.push_back(axis.value);
+    row.insert(row.end(), {absl::StrCat(condition.cpus), absl::StrCat(seed)});
+    if (sweep.goal) row.push_back(FormatMeasurement(run.figures.goal, sweep.goal->unit()));
+    for (const Metric metric : shown)
+      row.push_back(FormatMeasurement(run.figures.Of(metric), InfoOf(metric).unit));
+    const std::string remark = FlawWords(run.figures.goal.flaw, {&run, 1});
+    if (!remark.empty()) {
+      row.push_back(remark);
+      rows.front().resize(row.size());  // Markdown drops a cell that has no heading
     }
-    if (run.cut_short) row.emplace_back("cut short");
   });
   return rows;
 }
 
-// The names of a run's columns whose values are lower bounds.
-std::vector<std::string> LowerBoundsOf(const SweepRun& run) {
-  std::vector<std::string> columns;
-  if (run.goal.at_least) columns.emplace_back("goal");
-  for (const Metric metric : kSweptMetrics) {
-    if (std::ranges::count(run.at_least, InfoOf(metric).name) > 0)
-      columns.push_back(ColumnName(InfoOf(metric)));
-  }
-  return columns;
-}
-
-PageTable PlacingsTable(const SweepVerdict& verdict) {
+PageTable PlacingsTable(const Sweep& sweep, const SweepVerdict& verdict) {
   Ranking best = verdict.ranking;
   const auto more = std::ssize(best.placings) - static_cast<int64_t>(kMaxPlacingsShown);
   if (more > 0) best.placings.resize(kMaxPlacingsShown);
-  return {"Ranking on " + Counted(verdict.cpus, "CPU"), RankingRows(best, "setting"),
+  return {"Ranking " + sweep.conditions[verdict.condition].Where(), RankingRows(best, "setting"),
           (more > 0 ? absl::StrCat("And ", more, " more. ") : "") + RankingLegend(best)};
 }
 
-// Says whether the sweep's winner held up, and then gives the verdict of the fresh runs.
-std::string Conclusion(const SweepVerdict& verdict) {
+std::string Originals(const SweepVerdict& verdict) {
+  return verdict.kernel_tunables.empty()
+             ? ""
+             : "In the original: " + Printable(absl::StrJoin(verdict.kernel_tunables, " ")) + "\n";
+}
+
+PageTable ConfirmationTable(const SweepVerdict& verdict) {
+  return {absl::StrCat("Again, on ", verdict.confirmation.seeds.size(),
+                       " fresh seeds, with each burst changed by up to 1%"),
+          RankingRows(verdict.confirmation, "setting"), RankingAdvice(verdict.confirmation)};
+}
+
+std::string MarkdownSection(const PageTable& table, std::string_view alignment) {
+  return absl::StrCat("\n## ", MarkdownText(table.title), "\n\n",
+                      MarkdownTable(table.rows, alignment), table.note.empty() ? "" : "\n",
+                      table.note);
+}
+
+}  // namespace
+
+std::string SweepConclusion(const Sweep& sweep, const SweepVerdict& verdict) {
   const std::string goal = Printable(verdict.ranking.goal.Label());
-  const std::string where = "On " + Counted(verdict.cpus, "CPU");
+  std::string where = sweep.conditions[verdict.condition].Where();
+  where.front() = absl::ascii_toupper(where.front());
   const Ranking& again = verdict.confirmation;
   if (again.placings.empty()) {
     return absl::StrCat(where, " no setting can be ranked on ", goal, ".",
@@ -95,31 +114,24 @@ std::string Conclusion(const SweepVerdict& verdict) {
                       details);
 }
 
-std::string Originals(const SweepVerdict& verdict) {
-  return verdict.kernel_tunables.empty()
-             ? ""
-             : "In the original: " + Printable(absl::StrJoin(verdict.kernel_tunables, " ")) + "\n";
-}
-
-PageTable ConfirmationTable(const SweepVerdict& verdict) {
-  return {absl::StrCat("Again, on ", verdict.confirmation.seeds.size(),
-                       " fresh seeds, with each burst changed by up to 1%"),
-          RankingRows(verdict.confirmation, "setting"), RankingAdvice(verdict.confirmation)};
-}
-
-}  // namespace
-
 std::string SweepSummary(const Sweep& sweep, size_t width) {
   std::string text = SweepHeading(sweep) + "\n";
+  const std::optional<PageTable> overview = OverviewTable(sweep);
+  if (overview) {
+    absl::StrAppend(&text, "\n", Wrapped("", OverviewSentences(sweep), width), "\n",
+                    ColumnsWithin(width, overview->rows, "<>"), overview->note);
+  }
+  const bool is_brief = overview && sweep.verdicts.size() > kMaxRankingsBesideOverview;
   for (const SweepVerdict& verdict : sweep.verdicts) {
-    absl::StrAppend(&text, "\n", Wrapped("", Conclusion(verdict), width), Originals(verdict));
-    if (verdict.confirmation.placings.empty()) continue;
-    const PageTable placings = PlacingsTable(verdict);
+    absl::StrAppend(&text, "\n", Wrapped("", SweepConclusion(sweep, verdict), width),
+                    Originals(verdict));
+    if (is_brief || verdict.confirmation.placings.empty()) continue;
+    const PageTable placings = PlacingsTable(sweep, verdict);
     const PageTable again = ConfirmationTable(verdict);
     absl::StrAppend(&text, "\n", Columns(placings.rows, kRankingAlignment), placings.note, "\n",
                     again.title, "\n", Columns(again.rows, kRankingAlignment), again.note);
   }
-  return text;
+  return is_brief ? text + "\n--format markdown and --html give each condition's ranking.\n" : text;
 }
 
 std::string SweepText(const Sweep& sweep, size_t width) {
@@ -131,12 +143,23 @@ std::string SweepText(const Sweep& sweep, size_t width) {
 PageFrame SweepFrame(const Sweep& sweep) {
   constexpr size_t kMaxRunsListed = 2000;
   PageFrame frame{.title = sweep.workload, .details = SweepHeading(sweep) + "\n"};
+  if (const std::optional<PageTable> overview = OverviewTable(sweep))
+    frame.tables.push_back(*overview);
   for (const SweepVerdict& verdict : sweep.verdicts) {
-    absl::StrAppend(&frame.verdict, Conclusion(verdict), " ");
-    frame.details += Originals(verdict);
-    if (verdict.confirmation.placings.empty()) continue;
-    frame.tables.insert(frame.tables.end(), {PlacingsTable(verdict), ConfirmationTable(verdict)});
+    PageTable placings = PlacingsTable(sweep, verdict);
+    PageTable again = ConfirmationTable(verdict);
+    if (sweep.verdicts.size() == 1) {
+      frame.verdict = SweepConclusion(sweep, verdict);
+      frame.details += Originals(verdict);
+    } else {
+      placings.note = SweepConclusion(sweep, verdict) + "\n" + Originals(verdict) + placings.note;
+      again.note = again.title + ".\n" + again.note;
+      again.title = "Again " + sweep.conditions[verdict.condition].Where();
+    }
+    frame.tables.push_back(placings);
+    if (!verdict.confirmation.placings.empty()) frame.tables.push_back(again);
   }
+  if (sweep.verdicts.size() > 1) frame.verdict = OverviewSentences(sweep);
   if (!sweep.goal) frame.verdict = "These settings are not ranked, because no --goal was given.";
   if (sweep.runs.size() <= kMaxRunsListed) frame.tables.push_back({"Runs", RunRows(sweep), ""});
   return frame;
@@ -144,84 +167,18 @@ PageFrame SweepFrame(const Sweep& sweep) {
 
 std::string SweepMarkdown(const Sweep& sweep) {
   std::string text = MarkdownText(SweepHeading(sweep)) + "\n";
-  for (const SweepVerdict& verdict : sweep.verdicts) {
-    absl::StrAppend(&text, "\n",
-                    MarkdownText(Trimmed(Conclusion(verdict) + " " + Originals(verdict))), "\n");
-    if (verdict.confirmation.placings.empty()) continue;
-    for (const PageTable& table : {PlacingsTable(verdict), ConfirmationTable(verdict)}) {
-      absl::StrAppend(&text, "\n## ", table.title, "\n\n",
-                      MarkdownTable(table.rows, kRankingAlignment), table.note.empty() ? "" : "\n",
-                      table.note);
-    }
+  if (const std::optional<PageTable> overview = OverviewTable(sweep)) {
+    absl::StrAppend(&text, "\n", MarkdownText(OverviewSentences(sweep)), "\n",
+                    MarkdownSection(*overview, "<>"));
   }
-  return text + "\n## Runs\n\n" + MarkdownTable(RunRows(sweep), "<>");
-}
-
-std::string SweepCsv(const Sweep& sweep) {
-  Row heading{"scheduler"};
-  heading.insert(heading.end(), sweep.tunables.begin(), sweep.tunables.end());
-  heading.insert(heading.end(), {"cpus", "seed", "cut_short", "goal"});
-  for (const Metric metric : kSweptMetrics) heading.push_back(ColumnName(InfoOf(metric)));
-  heading.insert(heading.end(), {"findings", "at_least", "label"});
-  std::vector<Row> rows{heading};
-  ForEachRun(sweep, [&](const SweepSetting& setting, int64_t seed, const SweepRun& run) {
-    Row& row = rows.emplace_back(Row{setting.plugin});
-    for (const std::string& name : sweep.tunables)
-      row.push_back(setting.ValueOf(name).value_or(""));
-    row.insert(row.end(), {absl::StrCat(setting.cpus), absl::StrCat(seed),
-                           run.cut_short ? "1" : "0", CsvNumber(run.goal.value)});
-    for (const std::optional<double>& value : run.values) row.push_back(CsvNumber(value));
-    row.insert(row.end(), {absl::StrJoin(run.findings, " "), absl::StrJoin(LowerBoundsOf(run), " "),
-                           setting.scheduler});
-  });
-  return Csv(rows);
-}
-
-std::string SweepJson(const Sweep& sweep) {
-  return JsonWriter::Document([&](JsonWriter& json) {
-    const auto number = [&](const std::string& key, std::optional<double> value, Unit unit) {
-      const bool whole = value && (unit == Unit::kTime || unit == Unit::kCount);
-      whole ? json.Field(key, std::llround(*value)) : json.Field(key, value);
-    };
-    const auto write_setting = [&](const SweepSetting& setting) {
-      json.Field("scheduler", setting.plugin);
-      json.Field("label", setting.scheduler);
-      json.Key("tunables").Object([&] {
-        for (const Setting& tunable : setting.tunables) {
-          const std::optional<int64_t> whole = ParseInteger(tunable.value);
-          whole ? json.Field(tunable.name, *whole) : json.Field(tunable.name, tunable.value);
-        }
-      });
-      json.Field("cpus", setting.cpus);
-    };
-    json.Field("workload", sweep.workload);
-    json.Field("goal", sweep.goal ? std::optional(sweep.goal->Text()) : std::nullopt);
-    json.Key("runs").Array([&] {
-      ForEachRun(sweep, [&](const SweepSetting& setting, int64_t seed, const SweepRun& run) {
-        json.Object([&] {
-          write_setting(setting);
-          json.Field("seed", seed);
-          json.Field("cut_short", run.cut_short);
-          json.Field("goal", run.goal.value);
-          for (size_t i = 0; i < kSweptMetrics.size(); ++i)
-            number(ColumnName(InfoOf(kSweptMetrics[i])), run.values[i],
-                   InfoOf(kSweptMetrics[i]).unit);
-          json.Field("findings", run.findings);
-          json.Field("at_least", LowerBoundsOf(run));
-        });
-      });
-    });
-    json.Objects("verdicts", sweep.verdicts, [&](const SweepVerdict& verdict) {
-      json.Field("cpus", verdict.cpus);
-      json.Field("verdict", Conclusion(verdict));
-      json.Field("confirmed", verdict.confirmed);
-      WriteRanking(json, verdict.ranking);
-      if (verdict.confirmation.placings.empty()) return;
-      json.Key("winner").Object([&] { write_setting(verdict.winner); });
-      json.Field("originals", verdict.kernel_tunables);
-      json.Key("confirmation").Object([&] { WriteRanking(json, verdict.confirmation); });
-    });
-  });
+  for (const SweepVerdict& verdict : sweep.verdicts) {
+    const std::string conclusion = SweepConclusion(sweep, verdict) + " " + Originals(verdict);
+    absl::StrAppend(&text, "\n", MarkdownText(Trimmed(conclusion)), "\n");
+    if (verdict.confirmation.placings.empty()) continue;
+    for (const PageTable& table : {PlacingsTable(sweep, verdict), ConfirmationTable(verdict)})
+      text += MarkdownSection(table, kRankingAlignment);
+  }
+  return text + MarkdownSection({"Runs", RunRows(sweep), ""}, "<>");
 }
 
 }  // namespace plugsched

@@ -1,4 +1,4 @@
-// Writes a sweep as text, Markdown, CSV or JSON.
+// Writes a sweep for people to read: as text, as Markdown, or as the tables of a page.
 #pragma once
 
 #include <string>
@@ -8,6 +8,9 @@
 
 namespace plugsched {
 
+// Says whether the winner in one condition held up, and then gives the verdict of the fresh runs.
+std::string SweepConclusion(const Sweep& sweep, const SweepVerdict& verdict);
+
 // Gives the heading, and the rankings if the sweep has a goal.
 std::string SweepSummary(const Sweep& sweep, size_t width);
 
@@ -15,8 +18,6 @@ std::string SweepSummary(const Sweep& sweep, size_t width);
 std::string SweepText(const Sweep& sweep, size_t width);
 
 std::string SweepMarkdown(const Sweep& sweep);
-std::string SweepCsv(const Sweep& sweep);
-std::string SweepJson(const Sweep& sweep);
 
 // Gives the verdict and the tables for the HTML page.
 PageFrame SweepFrame(const Sweep& sweep);

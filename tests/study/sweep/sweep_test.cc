@@ -8,8 +8,26 @@ struct Sweeps : Shell {
   Sweeps() {
     Write("two.toml",
           "duration = '120ms'\ntask = [{ name = 'hog', count = 2, do = ['run forever'] }]");
+    // Unless the work outlasts the gap, no request queues, and its response time is its work.
+    Write("server.toml", R"(duration = "2s"
+      params = { work = "1ms", gap = "10ms" }
+      arrivals = [{ name = "web", every = "${gap}", into = "queue" }]
+      task = [{ name = "worker", repeat = "forever", do = ["read queue", "run ${work}", "end web"] }]
+      variant = [{ name = "slow", machine.speed = 0.5 }, { name = "a,b", machine.speed = 0.25 }])");
+    Write("fast.toml", "cpus = 2\nspeed = 2");
+    Write("plain.toml", "cpus = 1");
   }
 
+  // Gives the named columns of a command's CSV, with a blank in place of each line end.
+  std::string CsvColumns(const std::string& command, const std::string& names) const {
+    return Output(command + " --format csv | awk -F, -v names='" + names + "' " + R"('
+      NR == 1 { count = split(names, wanted, " "); for (i = 1; i <= NF; ++i) column[$i] = i; next }
+      { for (i = 1; i <= count; ++i) printf "%s%s", $column[wanted[i]], i < count ? "," : " " }')");
+  }
+
+  const std::string server =
+      "XDG_CACHE_HOME=$PWD/cache plugsched sweep server.toml cpusched=round_robin "
+      "--goal response_max:web ";
   const std::string sweep =
       "XDG_CACHE_HOME=$PWD/cache plugsched sweep two.toml round_robin.slice=5..20:5 --seeds 2 "
       "--goal switches ";
@@ -26,6 +44,21 @@ TEST_CASE("lists and ranges") {
   for (const std::string bad :
        {"", "1,", "3..1", "1..4:0", "0..4:x2", "1..4:x1", "-6", "1..", "1..999999999"}) {
     CHECK_FALSE_MESSAGE(ParseValueList(bad, number).ok(), bad);
+  }
+}
+
+TEST_CASE("a parameter's list has times, numbers, fractions or words") {
+  using Texts = std::vector<std::string>;
+  CHECK(Ok(ParseTextList("900us..1.2ms:100us,1000us")) == Texts{"900us", "1ms", "1.1ms", "1.2ms"});
+  CHECK(Ok(ParseTextList("0..1ms:500us")) == Texts{"0s", "500us", "1ms"});
+  CHECK(Ok(ParseTextList("-1..1, 4..16:x2")) == Texts{"-1", "0", "1", "4", "8", "16"});
+  CHECK(Ok(ParseTextList("-0.1..0.3:0.1")) == Texts{"-0.1", "0", "0.1", "0.2", "0.3"});
+  CHECK(Ok(ParseTextList("0.25..1:x2,1..2:0.5")) == Texts{"0.25", "0.5", "1", "1.5", "2"});
+  CHECK(Ok(ParseTextList(R"(idle, fifo 1,0-3,../a.txt,"1ms..2ms","0,2")")) ==
+        Texts{"idle", "fifo 1", "0-3", "../a.txt", "1ms..2ms", "0,2"});
+  for (const std::string bad : {"", "a,", "1ms..2ms", "0.5..2", "2.5..1:1", "1..2:0.0", "1..5ms:1",
+                                "1,5ms", "1,024", "\"a", "1...5", "0..1:0.000001", "1%..5%"}) {
+    CHECK_FALSE_MESSAGE(ParseTextList(bad).ok(), bad);
   }
 }
 
@@ -49,6 +82,86 @@ TEST_CASE_FIXTURE(Sweeps, "the row of the defaults is called so only if it has t
   CHECK(Output(sweep) == Has{"round_robin (the workload's tunables)"});
 }
 
+TEST_CASE_FIXTURE(Sweeps, "parameters, variants, machines and tick rates are swept") {
+  const std::string once = server + "--max-seeds 1 ";
+  CHECK(CsvColumns(once + "--param work=1ms..2ms:1ms --param gap=20ms --variant base,slow",
+                   "param.work param.gap variant goal goal_name") ==
+        "1ms,20ms,,1000000,response_max:web 1ms,20ms,slow,2000000,response_max:web "
+        "2ms,20ms,,2000000,response_max:web 2ms,20ms,slow,4000000,response_max:web ");
+  CHECK(CsvColumns(once + "--machine plain.toml,fast.toml --hz 100,250", "machine cpus hz goal") ==
+        "plain.toml,1,100,1000000 plain.toml,1,250,1000000 fast.toml,2,100,500000 "
+        "fast.toml,2,250,500000 ");
+  CHECK(Output(once + "--variant a,b") == Has{"4.00ms"});
+  const std::string json = Output(once + "--param work=3ms,4ms --format json | tr -d ' \\n'");
+  CHECK(json == Has{R"("params":{"work":"3ms"},"variant":"","machine":"","hz":1000,"seed":1)"});
+  CHECK(json == Has{R"("params":{"work":"4ms"},"variant":"","machine":"","hz":1000,"verdict":)"});
+}
+
+TEST_CASE_FIXTURE(Sweeps, "settings are ranked within each condition, and never across them") {
+  Write("hogs.toml", R"(duration = "${length}"
+    params.length = "1s"
+    task = [{ name = "hog", count = 2, do = ["run forever"] }])");
+  // The longer slice switches 6 and 60 times, and the shorter slice 12 and 120 times.
+  const std::string text = Output(
+      "plugsched sweep hogs.toml round_robin.slice=10,20 --param length=120ms,1200ms "
+      "--goal switches --max-seeds 5 | tr -s ' \\n' ' '");
+  CHECK(text == Has{"In each of the 2 conditions, round_robin.slice=20 is best."});
+  CHECK(text == Has{"length=120ms 12 6* length=1200ms 120 60*"});
+  CHECK(text == Has{"With length=1200ms on 1 CPU the best for switches"});
+}
+
+TEST_CASE_FIXTURE(Sweeps, "an overloaded run is marked, and wins nothing") {
+  const std::string loads = server + "--param work=5ms,20ms --max-seeds 3";
+  CHECK(CsvColumns(loads, "goal_flaw") == "none backlog ");
+  const std::string text = Output(loads + " | tr -s ' \\n' ' '");
+  CHECK(text == Has{"With work=20ms, no setting can be ranked."});
+  CHECK(text == Has{"work=5ms 5.00ms work=20ms \u2265"});
+  CHECK(text == Has{"(overloaded)"});
+}
+
+// The two labels are one scheduler. A backlog is forged into one of the runs of `b`.
+TEST_CASE_FIXTURE(Sweeps, "a setting does not win because its rival was overloaded by chance") {
+  Output(
+      "plugsched sweep server.toml cpusched=a:cfs,b:cfs --goal response_max --seeds 3 "
+      "--max-seeds 3 --shard 1/1 -o whole");
+  Output(R"(sed '$s/"0","0","0","0",""/"1","backlog","0","1","1","fell behind"/' whole >forged)");
+  const std::string text = Output("plugsched merge forged");
+  CHECK(text == Has{"overloaded"});
+  CHECK(text == Has{"no one setting is best"});
+}
+
+// The requests come at 10 ms, 20 ms and so on, which makes 10 in 105 ms.
+TEST_CASE_FIXTURE(Sweeps, "a CSV can have a row for each group and each kind of request") {
+  CHECK(CsvColumns(server + "--per-group --max-seeds 1 --duration 105ms --param work=2ms",
+                   "kind name count goal_name goal response_mean_ns") ==
+        "group,worker,1,response_max:worker,2000000,2000000 "
+        "request,web,10,response_max:web,2000000,2000000 ");
+}
+
+TEST_CASE_FIXTURE(Sweeps, "a failed run's command has that run's own condition") {
+  const CommandResult failed = (*this)(
+      "plugsched sweep server.toml cpusched=build/tests/unruly.so unruly.vice=crashes -o out "
+      "--param work=3ms,4ms --param 'gap=exp 9ms' --variant slow,base --hz 250,100 "
+      "--machine fast.toml,plain.toml --what-if 'worker: nice 1' --what-if 'worker: cpus 0'");
+  const std::string command =
+      "plugsched run server.toml cpusched=build/tests/unruly.so unruly.vice=crashes --machine "
+      "fast.toml --hz 250 --variant slow --seed 1 --param work=3ms --param 'gap=exp 9ms' "
+      "--what-if 'worker: nice 1' --what-if 'worker: cpus 0'";
+  CHECK(failed.err == Has{command + "\n"});
+  CHECK((*this)(command).status == 3);
+}
+
+TEST_CASE_FIXTURE(Sweeps, "a bad list of conditions is refused") {
+  CHECK(Refusal(server + "--param work") == Has{"NAME=VALUES"});
+  CHECK(Refusal(server + "--param wrok=1ms,2ms") == Has{"did you mean \"work\""});
+  CHECK(Refusal(server + "--param work=1ms --param work=2ms") == Has{"given twice"});
+  CHECK(Refusal(server + "--param work=1ms,soon") == Has{"server.toml:4: "});
+  CHECK(Refusal(server + "--param work=1us..1ms:1us --param gap=1us..1ms:1us") == Has{"limit"});
+  CHECK(Refusal(server + "--variant slow,slew") == Has{"did you mean \"slow\""});
+  CHECK(Refusal(server + "--hz 100,0") == Has{"--hz"});
+  CHECK(Refusal("cat server.toml | plugsched sweep - --hz 100,250") == Has{"not in a pipe"});
+}
+
 TEST_CASE_FIXTURE(Sweeps, "a second goal gets a warning") {
   CHECK((*this)(sweep + "--goal longest_wait").err ==
         Has{"only the last --goal, \"longest_wait\", is used"});
@@ -69,6 +182,7 @@ TEST_CASE_FIXTURE(Sweeps, "a sweep is refused before it starts") {
 TEST_CASE_FIXTURE(Sweeps, "merged shards give exactly the whole") {
   for (const std::string& study :
        {sweep,
+        server + "--param work=1ms,20ms --hz 100,250 --per-group --max-seeds 1 --duration 50ms ",
         std::string("plugsched matrix two.toml nice-ladder cpusched=ule,ingosched --seeds 2 ")}) {
     Output("for i in 1 2 3; do " + study + "--shard $i/3 -o $i.jsonl; done");
     for (const std::string format : {"table", "json", "csv"}) {

@@ -1,21 +1,23 @@
 // plugsched sweep
 #include <iostream>
 #include <numeric>
+#include <set>
 
 #include "framework/model/status.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/table.h"
 #include "framework/study/sweep/sweep.h"
+#include "framework/study/sweep/sweep_data.h"
 #include "framework/study/sweep/sweep_page.h"
 #include "framework/study/sweep/sweep_report.h"
 #include "tools/plugsched/checkpoint.h"
 #include "tools/plugsched/contenders.h"
-#include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/ranking_options.h"
 #include "tools/plugsched/runner.h"
 #include "tools/plugsched/sharding.h"
 #include "tools/plugsched/slurm.h"
+#include "tools/plugsched/sweep_conditions.h"
 #include "tools/plugsched/views.h"
 
 namespace plugsched {
@@ -23,50 +25,69 @@ namespace {
 
 // A sweep takes the schedulers that cpusched= names; or else those whose tunables are given; or
 // else the one that `run` would take.
-std::vector<Setting> SweptSchedulers(const CommandLine& command_line, const Workload& workload) {
+absl::StatusOr<std::vector<Setting>> SweptSchedulers(const CommandLine& command_line,
+                                                     const std::vector<Workload>& workloads) {
   std::vector<std::string> names = command_line.List("cpusched");
   if (names.empty()) names = command_line.TunedSchedulers();
-  if (names.empty()) return {workload.scheduler.value_or(Setting{.value = DefaultPluginName()})};
-  return NamedByUser(names);
+  if (!names.empty()) return NamedByUser(names);
+  const Setting fallback{.value = DefaultPluginName()};
+  const Setting first = workloads.front().scheduler.value_or(fallback);
+  for (const Workload& workload : workloads) {
+    if (workload.scheduler.value_or(fallback).value == first.value) continue;
+    return At({workload.file}, BadInput("the swept variants or parameters choose different "
+                                        "schedulers; name those to run with cpusched="));
+  }
+  return std::vector{first};
+}
+
+// Gives a plan that has its conditions, its seeds and its goal, but no settings yet.
+absl::StatusOr<SweepPlan> PlanWithoutSettings(const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(std::vector<int64_t> seeds, command_line.Integers("seed", 0, kLargestSeed));
+  if (seeds.size() > 1 && command_line.Has("seeds"))
+    return BadInput("give --seeds, or a list for --seed, not both");
+  PS_ASSIGN_OR_RETURN(const int64_t count, command_line.Integer("seeds", 1, kMaxSeeds, 1));
+  CommandLine plain = command_line.WithoutTunables();
+  if (!seeds.empty()) plain = plain.With("seed", absl::StrCat(seeds.front()));
+  SweepPlan plan;
+  PS_RETURN_IF_ERROR(LoadConditions(plain, std::max<size_t>(seeds.size(), count), plan));
+  if (seeds.size() <= 1) {
+    seeds.resize(count);
+    std::iota(seeds.begin(), seeds.end(), plan.workloads.front().seed);
+  }
+  plan.sweep.seeds = seeds;
+  plan.sweep.per_group = command_line.Has("per-group");
+  for (Workload& workload : plan.workloads) {
+    workload.measure_task_responses |= plan.sweep.per_group;
+    if (!workload.switches.empty() && !command_line.tunables().empty())
+      return At({workload.file}, BadInput("tunables cannot be swept across a [[switch]]"));
+    PS_ASSIGN_OR_RETURN(plan.sweep.goal, GoalFor(command_line, workload));
+  }
+  PS_ASSIGN_OR_RETURN(plan.max_seeds, SeedCount(command_line, "max-seeds"));
+  PS_ASSIGN_OR_RETURN(plan.margin, MarginOf(command_line));
+  return plan;
 }
 
 absl::StatusOr<SweepPlan> SweepPlanFor(const CommandLine& command_line) {
-  PS_ASSIGN_OR_RETURN(std::vector<int64_t> sizes, command_line.Integers("cpus", 1, kMaxCpus));
-  PS_ASSIGN_OR_RETURN(std::vector<int64_t> seeds, command_line.Integers("seed", 0, kLargestSeed));
-  CommandLine plain = command_line.WithoutTunables();
-  if (!seeds.empty()) plain = plain.With("seed", absl::StrCat(seeds.front()));
-  if (!sizes.empty()) plain = plain.With("cpus", absl::StrCat(std::ranges::max(sizes)));
-  PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(plain));
-  if (!workload.switches.empty() && !command_line.tunables().empty())
-    return At({workload.file}, BadInput("tunables cannot be swept across a [[switch]]"));
-  if (sizes.empty()) sizes = {workload.machine.cpus};
-  if (seeds.size() > 1 && command_line.Has("seeds"))
-    return BadInput("give --seeds, or a list for --seed, not both");
-  if (seeds.size() <= 1) {
-    PS_ASSIGN_OR_RETURN(const int64_t count, command_line.Integer("seeds", 1, kMaxSeeds, 1));
-    seeds.resize(count);
-    std::iota(seeds.begin(), seeds.end(), workload.seed);
-  }
-
-  SweepPlan plan{{.workload = workload.variant.empty()
-                                  ? workload.file
-                                  : workload.file + " with " + workload.variant,
-                  .seeds = seeds}};
-  PS_ASSIGN_OR_RETURN(plan.sweep.goal, GoalFor(command_line, workload));
-  PS_ASSIGN_OR_RETURN(plan.max_seeds, SeedCount(command_line, "max-seeds"));
-  PS_ASSIGN_OR_RETURN(plan.margin, MarginOf(command_line));
+  PS_ASSIGN_OR_RETURN(SweepPlan plan, PlanWithoutSettings(command_line));
+  PS_ASSIGN_OR_RETURN(const std::vector<Setting> schedulers,
+                      SweptSchedulers(command_line, plan.workloads));
   PS_ASSIGN_OR_RETURN(const std::vector<Contender> contenders,
-                      LoadContenders(SweptSchedulers(command_line, workload), command_line));
-  PS_RETURN_IF_ERROR(CheckTunables(workload, contenders, plain));
+                      LoadContenders(schedulers, command_line));
+  // The range of a tunable may grow with the machine. CheckPlan tries the other workloads.
+  const Workload& largest = *std::ranges::max_element(
+      plan.workloads, {}, [](const Workload& workload) { return workload.machine.cpus; });
+  PS_RETURN_IF_ERROR(CheckTunables(largest, contenders, command_line.WithoutTunables()));
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
+  const size_t conditions = plan.workloads.size();
   for (const Contender& contender : contenders) {
     plan.plugins.emplace(contender.Name(), contender.plugin);
     PS_ASSIGN_OR_RETURN(const std::vector<SweepSetting> settings,
-                        Combinations(contender, workload, runner, plan.sweep));
-    PS_RETURN_IF_ERROR(CheckSweepSize(plan.runs() + settings.size() * sizes.size() * seeds.size()));
+                        Combinations(contender, largest, runner, plan.sweep));
+    PS_RETURN_IF_ERROR(
+        CheckSweepSize(plan.runs() + settings.size() * conditions * plan.sweep.seeds.size()));
     for (const SweepSetting& setting : settings) {
-      for (const int64_t cpus : sizes)
-        plan.sweep.settings.emplace_back(setting).cpus = static_cast<int>(cpus);
+      for (size_t condition = 0; condition < conditions; ++condition)
+        plan.sweep.settings.emplace_back(setting).condition = condition;
     }
   }
   for (const Setting& tunable : command_line.tunables()) {
@@ -78,11 +99,24 @@ absl::StatusOr<SweepPlan> SweepPlanFor(const CommandLine& command_line) {
       return BadInput(Printable(tunable.name),
                       " belongs to a scheduler that cpusched= does not name");
   }
-  for (const int64_t cpus : sizes)
-    (plan.workloads[static_cast<int>(cpus)] = workload).machine.cpus = static_cast<int>(cpus);
   PS_ASSIGN_OR_RETURN(const std::vector<std::string> warnings, CheckPlan(plan, runner));
   std::ranges::for_each(warnings, Warn);
   return plan;
+}
+
+// The digest of a shard depends on the order of these files.
+std::vector<std::string> InputsOfSweep(const SweepPlan& plan) {
+  std::vector<Contender> contenders;
+  contenders.reserve(plan.plugins.size());
+  for (const auto& entry : plan.plugins) contenders.push_back({entry.second});
+  std::vector<std::string> inputs;
+  std::set<std::string> seen;
+  for (const Workload& workload : plan.workloads) {
+    for (const std::string& input : InputsOf(workload, contenders)) {
+      if (seen.insert(input).second) inputs.push_back(input);
+    }
+  }
+  return inputs;
 }
 
 absl::StatusOr<Exit> ReportSweep(const SweepPlan& plan, const Shard& shard, const Output& output,
@@ -91,8 +125,10 @@ absl::StatusOr<Exit> ReportSweep(const SweepPlan& plan, const Shard& shard, cons
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
   PS_ASSIGN_OR_RETURN(const Sweep sweep, ConcludeSweep(plan, shard, runner));
   progress.Wipe();
-  std::cerr << FidelityText(plan.workloads.begin()->second.fidelity, kDefaultWidth);
+  std::cerr << FidelityText(plan.workloads.front().fidelity, kDefaultWidth);
   for (const SweepRun& run : sweep.runs) std::ranges::for_each(run.warnings, Warn);
+  if (sweep.per_group && output.format() != Format::kCsv && output.format() != Format::kJson)
+    Warn("--per-group changes only --format csv and --format json");
   PS_RETURN_IF_ERROR(WriteHtml(command_line, [&](const std::string& /*typed*/) {
     return SweepHtml(sweep, "plugsched " + ShellWords(shard.command));
   }));
@@ -115,10 +151,7 @@ absl::StatusOr<Exit> ReportSweep(const SweepPlan& plan, const Shard& shard, cons
 
 absl::StatusOr<Exit> PerformSweep(const CommandLine& command_line, const Shard* joined) {
   PS_ASSIGN_OR_RETURN(const SweepPlan plan, SweepPlanFor(command_line));
-  std::vector<Contender> contenders;
-  contenders.reserve(plan.plugins.size());
-  for (const auto& entry : plan.plugins) contenders.push_back({entry.second});
-  const std::vector<std::string> inputs = InputsOf(plan.workloads.begin()->second, contenders);
+  const std::vector<std::string> inputs = InputsOfSweep(plan);
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, TableFormats(), inputs));
   ProgressLine progress;
   ShardRun shard_run;
@@ -150,17 +183,28 @@ Verb SweepVerb() {
       .summary = "try many settings on one workload, and find the best",
       .arguments = "FILE [cpusched=NAME,...] [NAME.tunable=VALUES...] [options]",
       .description =
-          "Runs every combination of schedulers, tunables, numbers of CPUs and seeds. Tunables, "
-          "--cpus and --seed take lists and ranges: 4,12,25 or 1..8 or 10..100:10 or 1..64:x2. "
-          "With --goal it ranks the settings, and confirms the winner on fresh seeds. If a sweep "
-          "is killed, run the same command again to resume.",
+          "Runs every combination of schedulers, tunables, conditions and seeds. The conditions "
+          "are "
+          "--param NAME=VALUES, --variant, --machine, --hz and --cpus. All take lists, and numbers "
+          "and times take ranges too: 4,12,25 or 1..8 or 1ms..4ms:500us or 1..64:x2. With --goal "
+          "it "
+          "ranks the settings within each condition, and confirms the winner on fresh seeds. "
+          "--html "
+          "draws a curve for each scheduler. If a sweep is killed, run the same command again to "
+          "resume.",
       .examples = {"configs/cases/nine-on-eight.toml ule.balance_interval=4..256:x4 --seeds 3 "
                    "--goal finish",
-                   "configs/workloads/desktop.toml cpusched=cfs,ule --cpus 1..3 --format csv"},
+                   "configs/workloads/desktop.toml cpusched=cfs,ule --cpus 1..3 --format csv",
+                   "configs/workloads/open-loop-server.toml cpusched=ule,cfs --param "
+                   "gap=400us..600us:100us --duration 1s --html curve.html"},
       .options = Joined({{SchedulersOption()},
                          SimulationOptions(),
                          RankingOptions(),
-                         {SeedsOption(), VariantOption(), HtmlOption()},
+                         {SeedsOption(),
+                          VariantOption(),
+                          {"per-group", "",
+                           "give the CSV a row for each group of tasks and each kind of request"},
+                          HtmlOption()},
                          ShardingOptions(),
                          Output::Options(TableFormats())}),
       .run = [](const CommandLine& command_line) { return PerformSweep(command_line, nullptr); }};
