@@ -7,6 +7,7 @@
 //   if (!Decode(packed, reading)) return Damaged();
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <map>
@@ -155,7 +156,12 @@ template <class Value>
 
 // Shards store findings and measurements, so the order of their fields is fixed.
 inline void Walk(Codec& codec, Flaw& flaw) {
-  codec.Below(flaw, static_cast<size_t>(Flaw::kCutShort) + 1);
+  constexpr std::array kStored{Flaw::kNone, Flaw::kUnfinished, Flaw::kStarved, Flaw::kCutShort,
+                               Flaw::kBacklog};
+  static_assert(kStored.size() == kFlawNames.size());
+  size_t number = std::ranges::find(kStored, flaw) - kStored.begin();
+  codec.Below(number, kStored.size());
+  flaw = kStored[number];
 }
 inline void Walk(Codec& codec, Measurement& measurement) {
   codec.AllOf(measurement, measurement.value, measurement.at_least, measurement.flaw,
