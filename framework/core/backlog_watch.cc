@@ -19,6 +19,7 @@ constexpr double kMinGain = 10;
 bool KeepsGrowing(std::span<const double> lengths, double standard_errors) {
   const double gain = lengths.back() - lengths.front();
   if (gain < kMinGain || lengths.back() - lengths[lengths.size() / 2] < gain / 4 ||
+      lengths.back() - lengths[lengths.size() * 3 / 4] < gain / 16 ||
       lengths.back() < 0.9 * std::ranges::max(lengths))
     return false;
   const auto steps = static_cast<double>(lengths.size() - 1);

@@ -54,10 +54,11 @@ void RequestLedger::Finish(RunResult& result) {
   FindBacklogs(result);
   for (size_t kind = 0; kind < lost_.size(); ++kind) {
     if (lost_[kind] == 0) continue;
-    result.warnings.push_back(
-        absl::StrCat(Origin{workload_.file}.Prefix(), "tasks exited with ",
-                     Counted(lost_[kind], "request"), " ", Quoted(results_[kind].name),
-                     " that no step had ended; such a request counts as unfinished"));
+    result.warnings.push_back(absl::StrCat(
+        Origin{workload_.file}.Prefix(), "no step could end ", Counted(lost_[kind], "request"), " ",
+        Quoted(results_[kind].name),
+        ", which went to tasks that exited, or that neither end nor pass on that kind of request; "
+        "each counts as unfinished"));
   }
   result.requests = std::move(results_);
 }

@@ -86,20 +86,21 @@ absl::Status CheckRequests(const Workload& workload) {
   if (begun.empty()) return absl::OkStatus();
 
   RequestRoutes routes(workload);
-  const auto check = [&](int place, int request, int line) {
-    if (routes.LeadsToEnd(RequestRoutes::kOutside, place, request)) return absl::OkStatus();
+  const auto refuse = [&](int request, int line) {
     return At(
         {workload.file, line},
         BadInput("request ", Quoted(workload.requests[request].name),
                  " cannot get from here to a task that ends it; a request travels only through "
                  "pipes, semaphores that start at 0, and forks"));
   };
-  for (const Arrivals& arrivals : workload.arrivals)
-    PS_RETURN_IF_ERROR(check(routes.PlaceOfPipe(arrivals.pipe), arrivals.request, arrivals.line));
+  for (const Arrivals& arrivals : workload.arrivals) {
+    if (!routes.LeadsToEnd(arrivals)) return refuse(arrivals.request, arrivals.line);
+  }
   for (int task = 0; task < std::ssize(workload.tasks); ++task) {
     for (const Step& step : workload.tasks[task].steps) {
-      if (step.action == Action::kBeginRequest)
-        PS_RETURN_IF_ERROR(check(task, step.object, step.line));
+      if (step.action == Action::kBeginRequest &&
+          !routes.LeadsToEnd(RequestRoutes::Trail::kEmpty, task, step.object))
+        return refuse(step.object, step.line);
     }
   }
   return absl::OkStatus();

@@ -30,6 +30,9 @@ class Cursor {
     return {repeats ? spec_->steps.data() : next_, end_};
   }
 
+  // The steps that come later in the text of the program.
+  std::span<const Step> Following() const { return {next_, end_}; }
+
   // Returns the step that Next would, if that takes no work to find, and otherwise null.
   const Step* Peek() const {
     const Step* step = next_ == end_ && spec_->repeat == kForever ? spec_->steps.data() : next_;

@@ -45,7 +45,7 @@ void NoteStarvation(const RunResult& result, const Selection& selection, bool of
                                     FormatRoughly(worst->unfinished_wait));
 }
 
-// A task that always has work waiting seldom sleeps, so its few wake-ups say nothing of that work.
+// While work piles up, the latencies of its tasks leave out the time that the work waits for them.
 void NoteBacklog(const RunResult& result, const Selection& selection, Measurement& measurement) {
   const auto backlog = std::ranges::find(result.findings, "backlog", &Finding::kind);
   if (backlog == result.findings.end()) return;
@@ -91,11 +91,12 @@ Measurement ResponseTime(const RunResult& result, const Quantity& quantity,
   const ResponseTimes times = ResponsesOf(result, selection);
   Measurement measurement{StatisticOf(times.All(), quantity.metric, quantity.percentile)};
   if (!measurement.value) return measurement;
-  // A rise of under 2% is within the accuracy of the percentiles.
-  const double accuracy = quantity.metric == Metric::kResponseMax ? 1 : 1.02;
-  measurement.at_least =
-      *measurement.value >
-      accuracy * StatisticOf(times.finished, quantity.metric, quantity.percentile).value_or(0);
+  // Unfinished responses lower a figure if they are young. A change of under 2% is within the
+  // accuracy of the percentiles.
+  const double accuracy = quantity.metric == Metric::kResponseMax ? 0 : 0.02;
+  const double of_finished =
+      StatisticOf(times.finished, quantity.metric, quantity.percentile).value_or(0);
+  measurement.at_least = std::abs(*measurement.value - of_finished) > accuracy * of_finished;
   if (selection.requests.empty()) QualifyTaskResponses(result, selection, measurement);
   for (const RequestResult* request : selection.requests) {
     // While a backlog grows, every response time depends on the length of the run.
@@ -113,6 +114,7 @@ Measurement ResponseTime(const RunResult& result, const Quantity& quantity,
 void QualifyStartLatency(const RunResult& result, const Selection& selection, LatencyFlag flag,
                          Measurement& measurement) {
   measurement.at_least = StartLatency(selection).at_least.*flag;
+  NoteBacklog(result, selection, measurement);
   NoteStarvation(result, selection, false, measurement);
 }
 

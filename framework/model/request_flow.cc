@@ -18,10 +18,10 @@ RequestFlow::RequestFlow(const Workload& workload, std::function<Time()> clock,
       clock_(std::move(clock)),
       report_(std::move(report)),
       routes_(workload),
-      queues_(routes_.place_count()) {}
+      queues_(routes_.queue_count()) {}
 
 void RequestFlow::Arrive(int kind, int pipe, Time due) {
-  Queue& queue = queues_[routes_.PlaceOfPipe(pipe)];
+  Queue& queue = queues_[routes_.QueueOf({Action::kWrite, pipe})];
   Enqueue(queue, {NewRequest({}, kind, due), queue.sent, queue.sent + 1, due},
           workload_.pipes[pipe].name);
   ++queue.sent;
@@ -35,46 +35,48 @@ void RequestFlow::Begin(Holder task, int kind) {
       return copy.is_passed_on && (held == kind || !routes_.Ends(task.spec, held));
     });
   }
-  hand.copies.push_back({NewRequest(task, kind, clock_())});
-  ++hand.copies.back().request->pending;
+  Hold(task, NewRequest(task, kind, clock_()), RequestRoutes::Trail::kEmpty);
 }
 
 void RequestFlow::End(Holder task, int kind) {
   Hand& hand = HandOf(task);
   for (const HeldCopy& copy : hand.copies) {
-    Request& request = *copy.request;
-    if (request.kind != kind || request.is_closed) continue;
-    request.last_end = clock_();
-    request.last_ender = task.id;
-    // What a task passed on before it ended the request is a by-product, such as a credit.
-    if (!copy.is_passed_on) continue;
-    ReportEnd(request);
-    Close(request);
+    if (copy.request->kind != kind) continue;
+    copy.request->last_end = clock_();
+    copy.request->last_ender = task.id;
   }
   Drop(hand, [&](const HeldCopy& copy) { return copy.request->kind == kind; });
 }
 
 void RequestFlow::Send(Holder task, const Step& step, int64_t done, int64_t count) {
-  Queue& queue = queues_[PlaceOf(step, step.object)];
+  Queue& queue = queues_[routes_.QueueOf(step)];
   const int64_t first = std::exchange(queue.sent, queue.sent + count);
   Hand& hand = HandOf(task);
-  // A batch with one item for each request is dealt out. Otherwise every item has every request.
-  const bool is_dealt = step.number == std::ssize(hand.copies);
-  const int place = PlaceOf(step, workload_.FirstObjectOf(step));
-  const int64_t end = is_dealt ? done + count : std::ssize(hand.copies);
-  for (int64_t i = is_dealt ? done : 0; i < end; ++i) {
-    HeldCopy& copy = hand.copies[i];
-    if (!routes_.LeadsToEnd(task.spec, place, copy.request->kind)) continue;
+  absl::flat_hash_map<int, int64_t> of_kind;
+  absl::flat_hash_map<int, int64_t> dealt;
+  if (step.number > 1) {
+    for (const HeldCopy& copy : hand.copies) ++of_kind[copy.request->kind];
+  }
+  for (HeldCopy& copy : hand.copies) {
+    const int kind = copy.request->kind;
+    QueuedCopies copies{copy.request, first, first + count, clock_(), task.id, copy.trail};
+    // A batch with one item for each request of a kind is dealt out.
+    if (step.number > 1 && of_kind[kind] == step.number) {
+      const int64_t item = dealt[kind]++ - done;
+      if (item < 0 || item >= count) continue;
+      copies.first = first + item;
+      copies.end = copies.first + 1;
+    }
+    // A task that does not wait for an answer must not get the request back with a later one.
+    if (EndsWithoutWaiting(task, kind)) copies.trail = routes_.Visit(copy.trail, task.spec);
+    if (!routes_.LeadsToEnd(copies.trail, routes_.PlaceOf(step), kind)) continue;
+    Enqueue(queue, std::move(copies), NameOf(step));
     MarkPassedOn(hand, copy);
-    if (copy.request->is_closed) continue;
-    const int64_t item = is_dealt ? first + i - done : first;
-    Enqueue(queue, {copy.request, item, item + (is_dealt ? 1 : count), clock_(), task.id},
-            NameOf(step));
   }
 }
 
 void RequestFlow::Receive(Holder task, const Step& step, int64_t count, bool was_blocked) {
-  Queue& queue = queues_[PlaceOf(step, step.object)];
+  Queue& queue = queues_[routes_.QueueOf(step)];
   queue.received += count;
   if (queue.copies == nullptr) return;
   std::deque<QueuedCopies>& copies = *queue.copies;
@@ -86,37 +88,37 @@ void RequestFlow::Receive(Holder task, const Step& step, int64_t count, bool was
   if (hand.any_passed_on) {
     Drop(hand, [&](const HeldCopy& copy) {
       const int kind = copy.request->kind;
-      return copy.is_passed_on && (!routes_.Ends(task.spec, kind) ||
-                                   std::any_of(copies.begin(), end, [&](const QueuedCopies& some) {
-                                     return some.request->kind == kind && !some.request->is_closed;
-                                   }));
+      const auto is_of_kind = [&](const QueuedCopies& some) { return some.request->kind == kind; };
+      return copy.is_passed_on &&
+             (!routes_.Ends(task.spec, kind) || std::any_of(copies.begin(), end, is_of_kind));
     });
   }
   for (auto some = copies.begin(); some != end; ++some) {
     const int64_t first = std::exchange(some->first, std::min(some->end, queue.received));
-    if (some->request->is_closed) continue;
     some->request->pending -= some->first - first;
-    Hold(hand, some->request);
     Report(*some->request, {.kind = RequestEvent::Kind::kTaken,
                             .task = task.id,
                             .sender = some->sender,
                             .since = some->sent,
                             .queue = &NameOf(step),
                             .was_blocked = was_blocked});
+    // The copy was sent for another of the queue's readers if this task can take it nowhere.
+    if (routes_.LeadsToEnd(some->trail, task.spec, some->request->kind))
+      Hold(task, some->request, some->trail);
   }
-  for (; !copies.empty() && copies.front().first == copies.front().end; --queued_)
+  for (; !copies.empty() && copies.front().first == copies.front().end; --queued_) {
+    Release(copies.front().request);
     copies.pop_front();
+  }
 }
 
 void RequestFlow::Fork(Holder parent, Holder child) {
   HandOf(child);  // this may move the parent's hand
   Hand& hand = HandOf(parent);
   for (HeldCopy& copy : hand.copies) {
-    if (!routes_.LeadsToEnd(parent.spec, child.spec, copy.request->kind)) continue;
+    if (!routes_.LeadsToEnd(copy.trail, child.spec, copy.request->kind)) continue;
+    Hold(child, copy.request, copy.trail);
     MarkPassedOn(hand, copy);
-    if (copy.request->is_closed) continue;
-    HandOf(child).copies.push_back({copy.request});
-    ++copy.request->pending;
     Report(*copy.request, {.kind = RequestEvent::Kind::kTaken,
                            .task = child.id,
                            .sender = parent.id,
@@ -140,10 +142,6 @@ RequestFlow::Hand& RequestFlow::HandOf(Holder task) {
   return hands_[IndexOf(task.id)];
 }
 
-int RequestFlow::PlaceOf(const Step& step, int object) const {
-  return IsOnPipe(step) ? routes_.PlaceOfPipe(object) : routes_.PlaceOfSemaphore(object);
-}
-
 const std::string& RequestFlow::NameOf(const Step& step) const {
   return IsOnPipe(step) ? workload_.pipes[step.object].name
                         : workload_.semaphores[step.object].name;
@@ -158,11 +156,25 @@ void RequestFlow::Enqueue(Queue& queue, QueuedCopies copies, const std::string& 
   ++queued_;
 }
 
+bool RequestFlow::EndsWithoutWaiting(Holder task, int kind) const {
+  if (!routes_.Ends(task.spec, kind)) return false;
+  for (const Step& step : task.next_steps) {
+    if (step.action == Action::kEndRequest && step.object == kind) return true;
+    if (step.action == Action::kRead ||
+        (step.action == Action::kTake &&
+         RequestRoutes::CarriesRequests(workload_.semaphores[step.object])))
+      break;
+  }
+  return false;
+}
+
 // Copies of one request that meet in a task become one. That is a join.
-void RequestFlow::Hold(Hand& hand, const std::shared_ptr<Request>& request) {
+void RequestFlow::Hold(Holder task, const std::shared_ptr<Request>& request,
+                       RequestRoutes::Trail trail) {
+  Hand& hand = HandOf(task);
   if (request.use_count() > 1 && std::ranges::count(hand.copies, request, &HeldCopy::request) > 0)
     return;
-  hand.copies.push_back({request});
+  hand.copies.push_back({request, routes_.Visit(trail, task.spec)});
   ++request->pending;
 }
 
@@ -174,20 +186,24 @@ void RequestFlow::MarkPassedOn(Hand& hand, HeldCopy& copy) {
 void RequestFlow::Drop(Hand& hand, const std::function<bool(const HeldCopy&)>& matches) {
   for (HeldCopy& copy : hand.copies) {
     if (!matches(copy)) continue;
-    const std::shared_ptr<Request> request = std::move(copy.request);
-    if (request->is_closed) continue;
-    if (!copy.is_passed_on && --request->pending == 0 && request->last_end != kNever)
-      ReportEnd(*request);
-    if (request.use_count() == 1) Close(*request);
+    if (!copy.is_passed_on) --copy.request->pending;
+    Release(copy.request);
+    copy.request.reset();
   }
   std::erase_if(hand.copies, [](const HeldCopy& copy) { return copy.request == nullptr; });
   hand.any_passed_on = std::ranges::any_of(hand.copies, &HeldCopy::is_passed_on);
 }
 
-void RequestFlow::Close(Request& request) {
-  request.is_closed = true;
-  if (request.last_end != kNever) --open_;
-  Report(request, {RequestEvent::Kind::kClosed});
+void RequestFlow::Release(const std::shared_ptr<Request>& request) {
+  const bool has_ended = request->last_end != kNever;
+  if (has_ended && request->pending == 0) {
+    Report(*request, {.kind = RequestEvent::Kind::kEnded,
+                      .task = request->last_ender,
+                      .since = request->last_end});
+  }
+  if (request.use_count() > 1) return;
+  if (has_ended) --open_;
+  Report(*request, {RequestEvent::Kind::kClosed});
 }
 
 void RequestFlow::Report(const Request& request, RequestEvent event) const {
@@ -195,12 +211,6 @@ void RequestFlow::Report(const Request& request, RequestEvent event) const {
   event.request = request.number;
   event.request_kind = request.kind;
   report_(event);
-}
-
-void RequestFlow::ReportEnd(const Request& request) const {
-  Report(
-      request,
-      {.kind = RequestEvent::Kind::kEnded, .task = request.last_ender, .since = request.last_end});
 }
 
 }  // namespace plugsched

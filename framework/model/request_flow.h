@@ -11,6 +11,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "framework/model/event.h"
@@ -24,7 +25,8 @@ class RequestFlow {
  public:
   struct Holder {
     TaskId id = TaskId::kNone;
-    int spec = RequestRoutes::kOutside;  // an index in workload.tasks
+    int spec = 0;                      // an index in workload.tasks
+    std::span<const Step> next_steps;  // those after its current step in its program
   };
 
   RequestFlow(const Workload& workload, std::function<Time()> clock,
@@ -54,11 +56,11 @@ class RequestFlow {
     Time last_end = kNever;
     TaskId last_ender = TaskId::kNone;
     int kind = 0;
-    bool is_closed = false;
   };
 
   struct HeldCopy {
     std::shared_ptr<Request> request;
+    RequestRoutes::Trail trail{};
     bool is_passed_on = false;
   };
 
@@ -74,6 +76,7 @@ class RequestFlow {
     int64_t end = 0;
     Time sent{};
     TaskId sender = TaskId::kNone;
+    RequestRoutes::Trail trail{};
   };
 
   // A pipe or a semaphore. Its items are numbered in order, whether or not they carry a request.
@@ -85,23 +88,24 @@ class RequestFlow {
 
   std::shared_ptr<Request> NewRequest(Holder task, int kind, Time now);
   Hand& HandOf(Holder task);
-  int PlaceOf(const Step& step, int object) const;
   const std::string& NameOf(const Step& step) const;
+  bool EndsWithoutWaiting(Holder task, int kind) const;
   void Enqueue(Queue& queue, QueuedCopies copies, const std::string& name);
-  static void Hold(Hand& hand, const std::shared_ptr<Request>& request);
+  void Hold(Holder task, const std::shared_ptr<Request>& request, RequestRoutes::Trail trail);
   static void MarkPassedOn(Hand& hand, HeldCopy& copy);
 
   // Lets go of the task's copies for which `matches` holds.
   void Drop(Hand& hand, const std::function<bool(const HeldCopy&)>& matches);
-  void Close(Request& request);
+
+  // Call this just before a copy's pointer to its request is destroyed.
+  void Release(const std::shared_ptr<Request>& request);
   void Report(const Request& request, RequestEvent event) const;
-  void ReportEnd(const Request& request) const;
 
   const Workload& workload_;
   std::function<Time()> clock_;
   std::function<void(const RequestEvent&)> report_;
   RequestRoutes routes_;
-  std::vector<Queue> queues_;  // by place
+  std::vector<Queue> queues_;  // as RequestRoutes numbers them
   std::vector<Hand> hands_;    // by task
   int64_t begun_ = 0;
   int64_t open_ = 0;  // includes the requests that were lost without an end

@@ -160,7 +160,8 @@ class SyncRules {
   Derived& derived() { return static_cast<Derived&>(*this); }
 
   RequestFlow::Holder HolderFor(const Task& task) const {
-    return {task.id, static_cast<int>(&task.cursor.spec() - workload_.tasks.data())};
+    return {task.id, static_cast<int>(&task.cursor.spec() - workload_.tasks.data()),
+            task.cursor.Following()};
   }
 
   // A step that is retried keeps the object that it chose.

@@ -106,6 +106,7 @@ void Population::OnTimer(uint64_t key) {
   tallies_.push_back({birth.spec, birth.ordinal});
   Kind& kind = kinds_[birth.spec];
   kind.members.push_back(actor.id);
+  ++kind.living;
   if (kind.forks_itself) --room_for_self_forked_;
   most_living_ = std::max(most_living_, ++living_);
 }
@@ -156,7 +157,9 @@ void Population::ReapChildren(Actor& parent) {
     core_.Release(actor.id);
   }
   --living_;
-  if (kinds_[actor.spec - workload_.tasks.data()].forks_itself) ++room_for_self_forked_;
+  Kind& kind = kinds_[actor.spec - workload_.tasks.data()];
+  --kind.living;
+  if (kind.forks_itself) ++room_for_self_forked_;
   if (actor.stuck) --stuck_;
   if (actor.spec->ends_run && --awaited_ == 0) awaited_ended_ = true;
   actors_[IndexOf(actor.id)].reset();

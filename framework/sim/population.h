@@ -43,6 +43,7 @@ class Population {
   void WakeByInterrupt(Actor& sleeper);
 
   int created() const { return static_cast<int>(actors_.size()); }
+  int CountLiving(int spec) const { return kinds_[spec].living; }
   int most_living() const { return most_living_; }
   bool AllEnded() const { return living_ == 0 && unstarted_ == 0; }
   bool AllStuck() const { return living_ > 0 && stuck_ == living_ && unstarted_ == 0; }
@@ -61,6 +62,7 @@ class Population {
     int next_ordinal = 0;
     int group = 0;
     bool forks_itself = false;
+    int living = 0;
     std::vector<TaskId> members;  // some may have exited
   };
 

@@ -135,7 +135,7 @@ absl::Status Preflight(const Workload& workload) {
       return BadInput(fits.message(), " (in the what-if ", Quoted(what_if.text), ")");
   }
   PS_RETURN_IF_ERROR(CheckDevices(workload));
-  if (workload.duration && workload.warmup >= *workload.duration) {
+  if (workload.warmup > Time(0) && workload.warmup >= workload.duration.value_or(kNever)) {
     return At({workload.file},
               BadInput("the warm-up of ", FormatDuration(workload.warmup),
                        " leaves nothing of the duration, ", FormatDuration(*workload.duration)));

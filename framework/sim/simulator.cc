@@ -252,7 +252,7 @@ class Simulation {
         std::ranges::any_of(workload_.tasks, &TaskSpec::ends_run) && !workload_.duration;
     const bool cut_short = !findings_.empty() && (!left_over_ || awaited);
     if (findings_.empty()) FindStuckTasks();
-    if (const auto backlog = backlogs_.Finish(population_, core_)) findings_.push_back(*backlog);
+    if (const auto backlog = backlogs_.Finish(core_)) findings_.push_back(*backlog);
     interpreter_.CountOverduePeriods();
     PS_ASSIGN_OR_RETURN(RunResult result, core_.Finish());
     result.host = "sim";
@@ -277,7 +277,7 @@ class Simulation {
   std::unique_ptr<Requests> requests_;  // null if the workload has none
   Sync sync_;
   Interpreter interpreter_;
-  QueueBacklogs backlogs_{workload_, sync_};
+  QueueBacklogs backlogs_{workload_, sync_, population_};
   Handover first_;
   std::vector<Handover> handovers_;
   absl::Status status_;

@@ -11,7 +11,7 @@
 namespace plugsched {
 namespace {
 
-const std::string& SchedulerOf(const Quantity& term, const std::string& judged) {
+std::string SchedulerOf(const Quantity& term, const std::string& judged) {
   return term.scheduler.empty() ? judged : term.scheduler;
 }
 

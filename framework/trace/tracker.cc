@@ -102,7 +102,7 @@ void Tracker::Rename(int thread, const std::string& name) {
   ChooseIf(thread,
            options_.tree.empty()
                ? name != kOutsiderName
-               : name == options_.tree ||
+               : Matches(options_.tree, std::string(name)) ||
                      absl::StrCat(name, "-", history_.threads[thread].tid) == options_.tree);
 }
 

@@ -54,8 +54,8 @@ void Tracker::Wake(const KernelEvent& event) {
     // recorded.
     if (begins) {
       progress.early_wake = SleepEndedBy(event, thread);
-    } else if (progress.early_wake) {
-      if (progress.early_wake->other != kNobody) EndSleep(thread, *progress.early_wake);
+    } else if (const auto wake = progress.early_wake) {
+      if (wake->other != kNobody) EndSleep(thread, *wake);
       progress.early_wake.reset();
     } else if (progress.state == State::kRunnable) {
       Enter(thread, State::kRunnable, target);

@@ -91,12 +91,72 @@ TEST_CASE("logs, credits and pools of resources do not keep a request open") {
   CheckAllTake(closed_loop, 3ms, 10);
 }
 
+TEST_CASE("a post by a task that holds no request carries none") {
+  CheckAllTake(
+      Serve(Looping("server",
+                    "'read in', 'take pool', 'run 1ms', 'end web', 'post pool', 'post ack'") +
+                Looping("counter", "'take ack'"),
+            "semaphore.pool.initial = 1"),
+      1ms);
+}
+
+TEST_CASE("an acknowledgement changes no response time, and never brings a request back") {
+  SUBCASE("each branch of a fan-out answers before it ends the request") {
+    CheckAllTake(Serve(Looping("front", "'read in', 'write a', 'write b', 'read acks 2'") +
+                       Looping("a", "'read a', 'run 1ms', 'write acks', 'end web'") +
+                       Looping("b", "'read b', 'run 9ms', 'write acks', 'end web'")),
+                 9ms);
+  }
+  SUBCASE("a credit returns to a producer that has another output") {
+    CheckAllTake(Serve(Looping("producer", "'read in', 'write a', 'write b', 'take free'") +
+                       Looping("a", "'read a', 'run 3ms', 'post free', 'write out'") +
+                       Looping("b", "'read b', 'run 1ms', 'write out'") +
+                       Looping("sink", "'read out 2', 'run 2ms', 'end web'")),
+                 5ms);
+  }
+  SUBCASE("a server reads the answer to its log only after it has ended the request") {
+    CheckAllTake(
+        Serve(Looping("server", "'read in', 'run 1ms', 'write log', 'end web', 'read acks'") +
+              Looping("logger", "'read log', 'disk 4ms', 'write acks'")),
+        1ms);
+  }
+}
+
+TEST_CASE("a request makes round trips, and follows a chain through an array") {
+  CheckAllTake(
+      Serve(
+          Looping("front", "'read in', { repeat = 3, do = ['write db', 'read rows'] }, 'end web'") +
+          Looping("db", "'read db', 'run 2ms', 'write rows'")),
+      6ms);
+  CheckAllTake(Serve(Looping("front", "'read in', 'write q[0]', 'write q[4]'") +
+                         Looping("stage", "'read q[i]', 'run 1ms', 'write q[i+1]'", 3) +
+                         Looping("last", "'read q[3]', 'end web'") +
+                         Looping("logger", "'read q[4]', 'run 8ms'"),
+                     "pipe.q.count = 5"),
+               3ms);
+}
+
+TEST_CASE("a request that a reader cannot end is reported as that, and not as a backlog") {
+  const RunResult result =
+      Run("round_robin", R"(duration = "1s"
+    arrivals = [{ name = "a", every = "1ms", into = "q" }, { name = "b", every = "1ms", into = "q" }]
+    task = [)" + Looping("a", "'read q', 'run 10us', 'end a'") +
+                             Looping("b", "'read q', 'run 10us', 'end b'") + "]");
+  CHECK(result.findings.empty());
+  CHECK(result.warnings.at(0) == Has{"no step could end"});
+}
+
 TEST_CASE("a batch is dealt out, and each kind of request ends apart") {
   // The first of a pair waits 10 ms for the second, and then the one worker takes them in turn.
   const RunResult batch = Serve(Looping("batcher", "'read in 2', 'write p 2'") +
                                 Looping("worker", "'read p', 'run 1ms', 'end web'"));
   CHECK(batch.requests[0].response.finished.Summary().max == 11ms);
   CHECK(batch.requests[0].response.finished.Summary().mean == 6500us);
+
+  // Two items and two requests are still a fan-out if the requests are of different kinds.
+  const RunResult fan_out = Serve(Looping("front", "'read in', 'begin call', 'write p 2'") +
+                                  Looping("shard", "'read p', 'run 1ms', 'end call', 'end web'"));
+  for (const size_t kind : {0, 1}) CheckAllTake(fan_out, 2ms, 9, kind);
 
   const RunResult nested = Serve(Looping(
       "server",
@@ -111,7 +171,7 @@ TEST_CASE("a request that a task takes to its grave is unfinished, with a warnin
       Serve(Looping("server", "'read in', 'run 5ms', 'end web'") +
             "{ name = 'killer', start = '12ms', do = ['kill server', 'run forever'] }");
   CHECK(result.requests[0].response.unfinished.count() == 9);
-  CHECK(result.warnings.at(0) == Has{R"(tasks exited with 1 request "web")"});
+  CHECK(result.warnings.at(0) == Has{R"(no step could end 1 request "web")"});
   CHECK(MeasuredIn(result, "response_p50", "web").flaw == Flaw::kUnfinished);
 }
 
@@ -151,6 +211,14 @@ TEST_CASE("an overloaded server has a growing backlog, and its unfinished reques
   CHECK(MeasuredIn(result, "response_mean", "web").at_least);
 }
 
+TEST_CASE("young unfinished requests make a mean a lower bound") {
+  // Four requests take 55 ms. The other five are 50, 40, 30, 20 and 10 ms old at the end.
+  const Measurement mean = MeasuredIn(
+      Serve(Looping("server", "'read in', 'disk 55ms', 'end web'", 9)), "response_mean", "web");
+  CHECK(mean.value.value_or(0) == Near((4 * 55e6 + 150e6) / 9, 1));
+  CHECK(mean.at_least);
+}
+
 TEST_CASE("the warm-up leaves out earlier requests and wake-ups") {
   const RunResult result = Run("ule", Overloaded("warmup = '400ms'"));
   CHECK(result.requests[0].response.finished.count() == 100);
@@ -183,6 +251,17 @@ TEST_CASE("only a queue that is still growing is a backlog") {
   // The first queue drains after a burst, and the second is emptied every 1.7 s.
   CHECK_FALSE(HasBacklog("{ repeat = 9000, do = ['post q'] }", "'take q', 'run 1ms'"));
   CHECK_FALSE(HasBacklog(every("1ms"), "'sleep 1.7s', { repeat = 1699, do = ['take q'] }"));
+}
+
+TEST_CASE("forked jobs are a backlog if they pile up, but not if they only take long") {
+  const auto has_backlog = [](const std::string& job) {
+    const RunResult result =
+        Run("cfs", "duration = '2s'\ntask = [{ name = 'job', count = 0, do = ['" + job + "'] }," +
+                       Looping("forker", "'policy fifo 1', 'net 4ms', 'fork job'") + "]");
+    return std::ranges::count(result.findings, "backlog", &Finding::kind) > 0;
+  };
+  CHECK(has_backlog("run 5ms"));
+  CHECK_FALSE(has_backlog("sleep 1.4s"));
 }
 
 TEST_CASE("tasks that wait for arrivals are not deadlocked, and others still are") {

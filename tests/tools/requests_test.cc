@@ -54,7 +54,9 @@ TEST_CASE_FIXTURE(Shell, "explain follows a request through the child that finis
         "task,running_ns\nparent,1000000\nslow,5000000\nparent,2000000\n");
 }
 
-TEST_CASE_FIXTURE(Shell, "response times of tasks can be measured on a trace") {
+TEST_CASE_FIXTURE(Shell, "a trace takes patterns, and its tasks have response times") {
+  CHECK(Output("plugsched run configs/traces/build.trace --tree 'mak*'") ==
+        Output("plugsched run configs/traces/build.trace --tree make"));
   CHECK(Output("plugsched compare configs/traces/build.trace cpusched=cfs,ule --seeds 1 --goal "
                "'response_p95:ma*'") == Has{"response time p95 of ma*"});
 }

@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_split.h"
 #include "framework/core/plugin.h"
+#include "framework/model/text.h"
 #include "tests/support/shell.h"
 
 namespace plugsched {
@@ -26,7 +27,7 @@ struct Views : Shell {
     std::vector<int64_t> times;
     for (const absl::string_view line :
          absl::StrSplit(Output("plugsched run --format csv " + words + " | cut -d, -f12"), '\n')) {
-      if (const int64_t time = std::atoll(std::string(line).c_str()); time > 0)
+      if (const int64_t time = ParseInteger(std::string(line)).value_or(0); time > 0)
         times.push_back(time);
     }
     std::ranges::sort(times);

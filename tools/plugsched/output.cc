@@ -120,11 +120,10 @@ void WarnOf(std::span<const RunResult> results, Format format) {
   }
   for (const RunResult& result : results) {
     // A trace's warnings are left to its fidelity line.
+    const std::vector<Caveat> caveats = result.fidelity.value_or(Fidelity()).caveats;
     for (const std::string& warning : result.warnings) {
-      if (!result.fidelity ||
-          std::ranges::none_of(result.fidelity->caveats, [&](const Caveat& caveat) {
-            return warning.ends_with(caveat.message);
-          }))
+      if (std::ranges::none_of(
+              caveats, [&](const Caveat& caveat) { return warning.ends_with(caveat.message); }))
         Warn(warning);
     }
     if (format != Format::kCsv) continue;

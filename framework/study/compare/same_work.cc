@@ -8,6 +8,7 @@
 
 #include "framework/input/recorded_waits.h"
 #include "framework/model/draw.h"
+#include "framework/model/request_routes.h"
 #include "framework/model/task_counts.h"
 
 namespace plugsched {
@@ -129,17 +130,18 @@ std::optional<Work> WorkMeter::WorkOfRequests(const std::vector<std::string>& na
   if (std::ranges::none_of(std::views::iota(0, static_cast<int>(workload_.requests.size())),
                            is_wanted))
     return std::nullopt;
+  const RequestRoutes routes(workload_);
   std::vector<Part> parts;
-  for (int kind = 0; kind < std::ssize(counts_); ++kind) {
-    const auto has_step = [&](Action action) {
-      return std::ranges::any_of(workload_.tasks[kind].steps, [&](const Step& step) {
-        return step.action == action && is_wanted(step.object);
-      });
-    };
-    if (has_step(Action::kBeginRequest)) {
-      parts.push_back(Whole(kind));
-    } else if (has_step(Action::kEndRequest)) {
-      parts.push_back({kind, 1, false});
+  for (int request = 0; request < std::ssize(workload_.requests); ++request) {
+    if (!is_wanted(request)) continue;
+    const std::vector<bool> serving = routes.TasksServing(request);
+    for (int kind = 0; kind < std::ssize(counts_); ++kind) {
+      if (!serving[kind]) continue;
+      const bool is_client =
+          std::ranges::any_of(workload_.tasks[kind].steps, [&](const Step& step) {
+            return step.action == Action::kBeginRequest && step.object == request;
+          });
+      parts.push_back(is_client ? Whole(kind) : Part{kind, 1, !survivors_[kind].any});
     }
   }
   AddAwaitedTasks(parts);

@@ -137,18 +137,16 @@ void RemoveUnforkedTasks(Workload& workload) {
 void RemoveLooseRequests(Workload& workload) {
   if (workload.requests.empty()) return;
   RequestRoutes routes(workload);
+  std::erase_if(workload.arrivals,
+                [&](const Arrivals& arrivals) { return !routes.LeadsToEnd(arrivals); });
   std::set<int> begun;
-  const auto can_end = [&](int place, int request) {
-    const bool can = routes.LeadsToEnd(RequestRoutes::kOutside, place, request);
-    if (can) begun.insert(request);
-    return can;
-  };
-  std::erase_if(workload.arrivals, [&](const Arrivals& arrivals) {
-    return !can_end(routes.PlaceOfPipe(arrivals.pipe), arrivals.request);
-  });
+  for (const Arrivals& arrivals : workload.arrivals) begun.insert(arrivals.request);
   for (int task = 0; task < std::ssize(workload.tasks); ++task) {
     EraseStepsIf(workload.tasks[task], [&](const Step& step) {
-      return step.action == Action::kBeginRequest && !can_end(task, step.object);
+      if (step.action != Action::kBeginRequest) return false;
+      const bool can_end = routes.LeadsToEnd(RequestRoutes::Trail::kEmpty, task, step.object);
+      if (can_end) begun.insert(step.object);
+      return !can_end;
     });
   }
   for (TaskSpec& task : workload.tasks) {

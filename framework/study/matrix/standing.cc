@@ -81,9 +81,9 @@ std::vector<SquareStanding> StandingsInRow(const std::vector<Square>& row) {
     if (headline == nullptr) headline = &square.front().readings.front();
     const std::vector<Measurement> seeds = HeadlinesOf(square);
     RowEntrant entrant{column, MeanOverSeeds(seeds)};
-    if (headline->aim && IsSound(entrant.mean)) {
+    if (const std::optional<Bound> aim = headline->aim; aim && IsSound(entrant.mean)) {
       for (const Measurement& seed : seeds) {
-        entrant.losses.push_back(LossOf(seed.value.value_or(0), *headline->aim));
+        entrant.losses.push_back(LossOf(seed.value.value_or(0), *aim));
         entrant.loss += entrant.losses.back() / static_cast<double>(seeds.size());
       }
     }

@@ -82,6 +82,17 @@ TEST_CASE("a task does not win by starting sooner, if its parent waited for a re
   CHECK(comparison.runs[1].front().elapsed == 60ms);
 }
 
+TEST_CASE("a request does not win by losing a stage in the middle of its way") {
+  const Comparison comparison = ColumnsOf(R"(duration = "100ms"
+    arrivals = [{ name = "web", every = "20ms", into = "in" }]
+    task = [{ name = "front", repeat = "forever", do = ["read in", "write a"] },
+            { name = "middle", repeat = "forever", do = ["read a", "run 5ms", "write b"] },
+            { name = "back", repeat = "forever", do = ["read b", "end web"] }]
+    variant = [{ name = "light", task = [{ name = "middle", do = ["read a", "run 1ms", "write b"] }] }])",
+                                          {}, "response_mean:web");
+  CHECK(ComparisonVerdict(comparison) == Has{"[light] does different work"});
+}
+
 TEST_CASE("an overloaded server is not ranked on its wake latency") {
   const Comparison comparison = ColumnsOf(R"(
     duration = "2s"
