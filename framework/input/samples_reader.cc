@@ -12,6 +12,14 @@
 namespace plugsched {
 namespace {
 
+// A comment has a blank after its #, unlike a spreadsheet's "#N/A", which must not pass unnoticed.
+std::string CellIn(const std::string& line) {
+  std::string cell = line.substr(0, (line + " ").find("# "));
+  cell = Trimmed(cell.substr(0, cell.find_last_not_of(",; ") + 1));
+  const bool is_quoted = cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"');
+  return is_quoted ? Trimmed(cell.substr(1, cell.size() - 2)) : cell;
+}
+
 // Programs write measurements with exponents and with more digits than a nanosecond needs, so this
 // rounds where ParseDuration would refuse.
 std::optional<Duration> LengthIn(const std::string& cell, const std::string& unit) {
@@ -36,9 +44,7 @@ absl::StatusOr<std::vector<Duration>> ParseSampleLines(const std::string& text,
   bool may_be_heading = true;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     ++origin.line;
-    std::string cell = Trimmed(PlainBlanks(std::string(line.substr(0, line.find('#')))));
-    if (cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"'))
-      cell = Trimmed(cell.substr(1, cell.size() - 2));
+    const std::string cell = CellIn(PlainBlanks(std::string(line)));
     if (cell.empty()) continue;
     if (std::exchange(may_be_heading, false) && absl::ascii_isalpha(cell.front())) continue;
     const std::optional<Duration> length = LengthIn(cell, unit);

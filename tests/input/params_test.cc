@@ -79,7 +79,7 @@ TEST_CASE("a mistake in a parameter, a length or an index is refused at its line
 }
 
 TEST_CASE("an error in a file of samples gives the line, but not the text") {
-  const ScratchFile file("1ms\n2\nsecret");
+  const ScratchFile file("1ms\n2\n#secret");
   const std::string step = "'run samples " + file.path();
   CHECK(RefusalOf(step + "'") == Has{file.path() + ":2: each line must hold one length"});
   const std::string error = RefusalOf(step + " in ms'");

@@ -111,7 +111,7 @@ TEST_CASE("each distribution has the percentiles of its formula") {
 
 TEST_CASE("samples come from a file, as people save one") {
   const ScratchFile file(
-      "\xef\xbb\xbfservice_us\r\n1000\r\n\r\n\"2e3\"\r\n3 ms  # a miss\r\n4000.0004");
+      "\xef\xbb\xbfservice_us\r\n1000,\r\n\r\n\"2e3\"\r\n3 ms  # a miss\r\n4000.0004");
   const Draws draws("samples " + file.path() + " in us");
   for (const int quarter : {1, 2, 3, 4}) {
     CHECK(draws.At(25 * quarter - 24) == Near(quarter, 1e-9));

@@ -256,8 +256,9 @@ TEST_CASE("only a queue that is still growing is a backlog") {
 TEST_CASE("forked jobs are a backlog if they pile up, but not if they only take long") {
   const auto has_backlog = [](const std::string& job) {
     const RunResult result =
-        Run("cfs", "duration = '2s'\ntask = [{ name = 'job', count = 0, do = ['" + job + "'] }," +
-                       Looping("forker", "'policy fifo 1', 'net 4ms', 'fork job'") + "]");
+        Run("cfs",
+            "duration = '2s'\ntask = [{ name = 'job', count = 0, policy = 'normal', do = ['" + job +
+                "'] }," + Looping("forker", "'policy fifo 1', 'net 4ms', 'fork job'") + "]");
     return std::ranges::count(result.findings, "backlog", &Finding::kind) > 0;
   };
   CHECK(has_backlog("run 5ms"));
