@@ -34,6 +34,14 @@ TEST_CASE_FIXTURE(Requests, "run reports response times, and writes each as CSV"
   CHECK(Output("plugsched matrix s.toml cpusched=cfs") == Has{"1 passed"});
 }
 
+TEST_CASE_FIXTURE(Shell,
+                  "a short --duration drops the file's warm-up, but not one that is asked for") {
+  const CommandResult run = (*this)("plugsched run game --duration 200ms");
+  CHECK(run.out == Has{"request frame"});
+  CHECK(run.err == Has{"so the run has none"});
+  CHECK(Refusal("plugsched run game --duration 200ms --warmup 1s") == Has{"leaves nothing"});
+}
+
 TEST_CASE_FIXTURE(Requests, "explain takes a request apart") {
   const std::string text = Output("plugsched explain s.toml | tr -s '\n ' ' '");
   CHECK(text == Has{"from 10ms took 15.0ms: 0 queued, 2.00ms waiting for a CPU, 1.00ms running and "

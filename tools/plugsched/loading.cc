@@ -144,6 +144,11 @@ absl::Status ApplyOverrides(const CommandLine& command_line, Workload& workload)
     const absl::StatusOr<Duration> warmup = ParseDuration(*text);
     if (!warmup.ok()) return BadInput("--warmup: ", warmup.status().message());
     workload.warmup = *warmup;
+  } else if (duration && workload.warmup >= *duration) {
+    // One --duration may apply to a whole folder of workloads, so this is not an error.
+    workload.warmup = {};
+    workload.warnings.push_back(Origin{workload.file}.Prefix() +
+                                "its warm-up would fill the whole --duration, so the run has none");
   }
   workload.measure_task_responses |= WantsTaskResponses(command_line, workload);
   if (!workload.switches.empty()) {

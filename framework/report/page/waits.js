@@ -25,6 +25,6 @@ function waitsSection(timeline) {
 
   fill();
   const remark = element("p", { className: "note" }, "These are the longest waits of the tasks that this page explains. ");
-  if (several) remark.append("They come from each scheduler's first seed. Show ", choice);
+  if (several) remark.append("They come from the first seed. Show ", choice);
   return Object.assign(section("Worst waits", remark, holder), { id: "waits" });
 }

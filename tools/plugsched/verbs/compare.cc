@@ -24,7 +24,7 @@ namespace {
 // Published figures hold only for the workload as it is written.
 bool IsAltered(const CommandLine& command_line) {
   return command_line.Has("cpus") || command_line.Has("machine") || command_line.Has("duration") ||
-         command_line.Has("hz");
+         command_line.Has("hz") || command_line.Has("param") || command_line.Has("warmup");
 }
 
 std::string Render(const Comparison& comparison, const Output& output) {
