@@ -54,8 +54,8 @@ void Tracker::Wake(const KernelEvent& event) {
     // recorded.
     if (begins) {
       progress.early_wake = SleepEndedBy(event, thread);
-    } else if (const auto wake = progress.early_wake) {
-      if (wake->other != kNobody) EndSleep(thread, *wake);
+    } else if (progress.early_wake) {
+      if (progress.early_wake->other != kNobody) EndSleep(thread, *progress.early_wake);
       progress.early_wake.reset();
     } else if (progress.state == State::kRunnable) {
       Enter(thread, State::kRunnable, target);
@@ -65,8 +65,8 @@ void Tracker::Wake(const KernelEvent& event) {
   }
   if (progress.state == State::kUnseen && event.kind != Kind::kNew) {
     // The thread was asleep before the trace began.
-    progress.since = *beginning_;
-    history_.threads[thread].start = *beginning_;
+    progress.since = beginning_.value_or(now_);
+    history_.threads[thread].start = beginning_.value_or(now_);
   }
   if (event.kind != Kind::kNew && progress.state != State::kLost) {
     EndSleep(thread,
