@@ -64,8 +64,6 @@ set(CMAKE_UNITY_BUILD ${PLUGSCHED_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE ${PLUGSCHED_BATCH_SIZE})
 if(PLUGSCHED_ALONE)
   set(CMAKE_UNITY_BUILD OFF)
-  # Nearly every source file includes these two anyway, so precompiling them hides almost nothing.
-  set(PLUGSCHED_COMMON_HEADERS <chrono> <absl/status/statusor.h>)
 endif()
 add_subdirectory(framework)
 if(PLUGSCHED_SCHED_EXT)

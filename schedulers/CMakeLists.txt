@@ -21,9 +21,6 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # Parsing the standard library would take half the time of these small files, so it is precompiled.
-if(PLUGSCHED_ALONE)
-  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
-endif()
 file(GLOB c_sources */*.c)
 set_property(SOURCE ${c_sources} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 
