@@ -137,8 +137,7 @@ static __always_inline void Report(struct task_struct* task, __u32 kind, __u64 w
  * once for the current task, and that does not count. */
 static __always_inline bool BypassesDaemon(struct task_struct* task) {
   const int own_pins = task->pid == (__s32)bpf_get_current_pid_tgid();
-  return (task->flags & (kFlagKernelThread | kFlagExiting)) != 0 ||
-         task->migration_disabled > own_pins;
+  return (task->flags & (kFlagKernelThread | kFlagExiting)) || task->migration_disabled > own_pins;
 }
 
 /* Without this hook, the kernel would start the thread on any idle CPU. */
