@@ -5,6 +5,7 @@
 #include <string>
 
 #include "framework/model/status.h"
+#include "framework/model/task_counts.h"
 #include "framework/sim/fork_rings.h"
 
 namespace plugsched {
@@ -20,16 +21,12 @@ bool IsEndless(const TaskSpec& spec) {
 // Estimates the least time that a finite program spends in the steps that `counts` accepts.
 template <class Predicate>
 double LeastNanoseconds(const TaskSpec& spec, Predicate counts) {
-  std::vector<double> passes{static_cast<double>(spec.repeat)};
+  const std::vector<double> times = TimesTaken(spec);
   double total = 0;
-  for (const Step& step : spec.steps) {
-    if (step.action == Action::kLoop) {
-      passes.push_back(passes.back() * static_cast<double>(step.number));
-    } else if (step.action == Action::kEndLoop) {
-      passes.pop_back();
-    } else if (counts(step.action) && step.span.low > Duration(0)) {
-      total += passes.back() * static_cast<double>(step.span.low.count());
-    }
+  for (size_t i = 0; i < times.size(); ++i) {
+    const Step& step = spec.steps[i];
+    if (counts(step.action) && step.span.low > Duration(0))
+      total += times[i] * static_cast<double>(step.span.low.count());
   }
   return total;
 }

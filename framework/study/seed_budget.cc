@@ -14,7 +14,8 @@ Duration CostOf(const RunResult& result) {
   const int64_t ticks =
       result.elapsed / (Duration(std::chrono::seconds(1)) / result.hz) * result.cpus;
   int64_t requests = 0;
-  for (const RequestResult& kind : result.requests) requests += kind.response.All().count();
+  for (const RequestResult& kind : result.requests)
+    requests += kind.response.finished.count() + kind.response.unfinished.count();
   return kProcess + kRequest * requests + kTask * std::ssize(result.tasks) +
          kSwitch * result.switches + kTick * ticks;
 }

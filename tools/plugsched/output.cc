@@ -120,7 +120,8 @@ void WarnOf(std::span<const RunResult> results, Format format) {
   }
   for (const RunResult& result : results) {
     // A trace's warnings are left to its fidelity line.
-    const std::vector<Caveat> caveats = result.fidelity.value_or(Fidelity()).caveats;
+    std::span<const Caveat> caveats;
+    if (const std::optional<Fidelity>& fidelity = result.fidelity) caveats = fidelity->caveats;
     for (const std::string& warning : result.warnings) {
       if (std::ranges::none_of(
               caveats, [&](const Caveat& caveat) { return warning.ends_with(caveat.message); }))

@@ -184,14 +184,11 @@ Verb SweepVerb() {
       .arguments = "FILE [cpusched=NAME,...] [NAME.tunable=VALUES...] [options]",
       .description =
           "Runs every combination of schedulers, tunables, conditions and seeds. The conditions "
-          "are "
-          "--param NAME=VALUES, --variant, --machine, --hz and --cpus. All take lists, and numbers "
-          "and times take ranges too: 4,12,25 or 1..8 or 1ms..4ms:500us or 1..64:x2. With --goal "
-          "it "
-          "ranks the settings within each condition, and confirms the winner on fresh seeds. "
-          "--html "
-          "draws a curve for each scheduler. If a sweep is killed, run the same command again to "
-          "resume.",
+          "are --param NAME=VALUES, --variant, --machine, --hz and --cpus. All take lists, and "
+          "numbers and times take ranges too: 4,12,25 or 1..8 or 1ms..4ms:500us or 1..64:x2. With "
+          "--goal it ranks the settings within each condition, and confirms the winner on fresh "
+          "seeds. --html draws a curve for each scheduler. If a sweep is killed, run the same "
+          "command again to resume.",
       .examples = {"configs/cases/nine-on-eight.toml ule.balance_interval=4..256:x4 --seeds 3 "
                    "--goal finish",
                    "configs/workloads/desktop.toml cpusched=cfs,ule --cpus 1..3 --format csv",
