@@ -116,6 +116,12 @@ void Core::Exec(TaskId id) {
   Notify("task_exec", plugin_->hooks().task_exec, tasks_[id], TaskId::kNone);
 }
 
+bool Core::WakeBeforeExit(TaskId waiter, TaskId exiting) {
+  if ((plugin_->hooks().flags & PS_PLUGIN_WAKES_BEFORE_EXIT) == 0) return false;
+  Wake(waiter, {.task = exiting, .next = PS_WAKER_EXITS});
+  return true;
+}
+
 void Core::Exit(TaskId id) {
   Task& task = tasks_[id];
   End(task, PS_DEQUEUE_EXITED);
@@ -190,7 +196,8 @@ void Core::Enqueue(Task& task, ps_enqueue_reason reason, Waker waker) {
                                .task = &task.view,
                                .waker = by != nullptr ? &by->view : nullptr,
                                .cpu = (by != nullptr ? by : &task)->view.cpu,
-                               .waker_will_sleep = waker.will_sleep ? 1U : 0U};
+                               .waker_will_sleep = waker.will_sleep ? 1U : 0U,
+                               .waker_next = waker.next};
   plugin_->Call("enqueue", plugin_->hooks().enqueue, &event);
 }
 

@@ -62,6 +62,7 @@ struct NewTask {
 struct Waker {
   TaskId task = TaskId::kNone;
   bool will_sleep = false;
+  ps_waker_next next = will_sleep ? PS_WAKER_BLOCKS_NOW : PS_WAKER_CONTINUES;
 };
 
 // Schedules one machine's tasks under one plugin at a time, and accounts for their time.
@@ -101,6 +102,9 @@ class Core final : public Inspector {
   void Wake(TaskId id, Waker waker = {});                           // the task must be blocked
   void Yield(TaskId id);
   void Exec(TaskId id);
+  // A host calls this just before Exit, if the exit wakes the blocked task `waiter`. If the plugin
+  // expects that wake-up only after the exit, it does nothing and returns false.
+  bool WakeBeforeExit(TaskId waiter, TaskId exiting);
   void Exit(TaskId id);  // the task may be in any state
   void Reap(TaskId id, TaskId parent);
   void Release(TaskId id);  // the last call for a task, whether or not it has exited

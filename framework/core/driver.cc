@@ -72,6 +72,15 @@ void Driver::Exit(TaskId task, TaskId parent) {
   core_->Release(task);
 }
 
+void Driver::ExitAndWake(TaskId task, TaskId parent) {
+  if (core_->task(parent).runnable()) Require(BadInput(core_->NameOf(parent), " is not blocked"));
+  const bool has_woken = core_->WakeBeforeExit(parent, task);
+  core_->Exit(task);
+  if (!has_woken) core_->Wake(parent, {.task = task, .next = PS_WAKER_EXITS});
+  core_->Reap(task, parent);
+  core_->Release(task);
+}
+
 void Driver::Pin(TaskId task, const std::vector<Cpu>& cpus) {
   core_->SetAffinity(task, SetOf(cpus));
 }

@@ -67,6 +67,8 @@ class Driver : private Host, private Observer {
   void Sleep(TaskId task, Duration length, ps_sleep_kind kind = PS_SLEEP_TIMER);
   // The task exits, is reaped by `parent` if one is given, and is released.
   void Exit(TaskId task, TaskId parent = TaskId::kNone);
+  // The task exits and wakes `parent`, which must be blocked. The parent then reaps it.
+  void ExitAndWake(TaskId task, TaskId parent);
   void Pin(TaskId task, const std::vector<Cpu>& cpus);
   void SetAttribute(TaskId task, const std::string& assignment);
 

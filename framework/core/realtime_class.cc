@@ -9,6 +9,8 @@
 namespace plugsched {
 namespace {
 
+constexpr int kRankOfPlugin = 1;
+
 int LevelOf(const Task& task) { return kTopRealtimePriority - task.realtime_priority; }
 
 }  // namespace
@@ -59,12 +61,33 @@ void RealtimeClass::Place() {
 int RealtimeClass::RankOf(const Task* task) const {
   if (task == nullptr || task->behind_plugin()) return 0;
   if (task->task_class < position()) return std::numeric_limits<int>::max();
-  return 1 + task->realtime_priority;
+  return kRankOfPlugin + task->realtime_priority;
+}
+
+// Linux leaves a real-time task where its cache is warm, however many CPUs are idle. It looks
+// further only if that CPU has another real-time task, or if a larger CPU is to be had.
+Cpu RealtimeClass::PreferredCpu(const Task& task) const {
+  const auto suits = [&](Cpu cpu) {
+    return cpus()[cpu].view.capacity == PS_FULL_CAPACITY &&
+           RankOf(cpus()[cpu].current) <= kRankOfPlugin;
+  };
+  const Cpu last = task.view.cpu;
+  if (task.MayRunOn(last) && suits(last)) return last;
+  Cpu busy = kNoCpu;
+  for (const Cpu cpu : CpuSpan(task.view.allowed)) {
+    if (!suits(cpu)) continue;
+    if (RankOf(cpus()[cpu].current) == 0) return cpu;
+    if (busy == kNoCpu) busy = cpu;
+  }
+  return busy;
 }
 
 // Returns the allowed CPU whose work has the lowest rank, or kNoCpu if the task can preempt none. A
 // tie goes to the task's last CPU, and then to the lowest-numbered CPU.
 Cpu RealtimeClass::CpuFor(const Task& task) const {
+  if ((plugin().hooks().flags & PS_PLUGIN_REALTIME_STAYS) != 0) {
+    if (const Cpu cpu = PreferredCpu(task); cpu != kNoCpu) return cpu;
+  }
   Cpu best = kNoCpu;
   int lowest_rank = RankOf(&task);
   const auto consider = [&](Cpu cpu) {

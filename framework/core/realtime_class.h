@@ -22,6 +22,7 @@ class RealtimeClass final : public TimeSlicedClass {
 
  private:
   int RankOf(const Task* task) const;
+  Cpu PreferredCpu(const Task& task) const;
   Cpu CpuFor(const Task& task) const;
   void Dispatch(Task& task, Cpu cpu);
 

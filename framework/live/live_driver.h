@@ -40,11 +40,12 @@ struct ThreadEvent {
   Kind kind = Kind::kCreated;
   Time time{};
   Tid thread = kUnknownTid;
-  Tid other = kUnknownTid;  // the thread's parent or waker
+  Tid other = kUnknownTid;  // the thread's parent, its waker, or the thread that its exit wakes
   bool is_process = false;
   bool uninterruptible = false;
   ThreadProperties properties;  // for kCreated and kChanged
   Duration cpu_time{};          // for kExited
+  bool waker_exits = false;     // for kWoken, if the waker's exit is reported afterwards
 };
 
 // Reports what the controlled threads do, and makes each CPU run the thread that the supervisor

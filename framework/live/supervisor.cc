@@ -72,6 +72,7 @@ void Supervisor::CatchUp(Time time) {
 void Supervisor::Apply(const ThreadEvent& event) {
   using Kind = ThreadEvent::Kind;
   const TaskId task = TaskOf(event.thread);
+  if (event.kind == Kind::kWoken && core_->task(task).runnable()) return;  // an exit has woken it
   if (event.kind == Kind::kCreated || event.kind == Kind::kWoken) ++waiting_;
   if ((event.kind == Kind::kBlocked || event.kind == Kind::kExited) && core_->task(task).runnable())
     --waiting_;
@@ -82,7 +83,10 @@ void Supervisor::Apply(const ThreadEvent& event) {
                                             : TaskId::kNone});
       tasks_[event.thread] = target_.AddTask(*core_, event, TaskOf(event.other));
       break;
-    case Kind::kWoken: core_->Wake(task, {TaskOf(event.other)}); break;
+    case Kind::kWoken:
+      core_->Wake(task, {.task = TaskOf(event.other),
+                         .next = event.waker_exits ? PS_WAKER_EXITS : PS_WAKER_CONTINUES});
+      break;
     case Kind::kBlocked: {
       const ps_sleep_kind kind = target_.SleepKindOf(task, event.uninterruptible);
       core_->Block(task, kind, event.uninterruptible || kind == PS_SLEEP_DISK);
@@ -93,6 +97,8 @@ void Supervisor::Apply(const ThreadEvent& event) {
     case Kind::kExited: {
       TaskRecord& record = records_[IndexOf(task)];
       record.cpu_time = event.cpu_time;
+      const TaskId waiter = TaskOf(event.other);
+      if (waiter != TaskId::kNone && core_->WakeBeforeExit(waiter, task)) ++waiting_;
       core_->Exit(task);
       if (core_->IsLiving(record.parent)) core_->Reap(task, record.parent);
       core_->Release(task);

@@ -44,7 +44,7 @@ struct SyncTask : sdk::Link<>, Pace {
 // three functions that must return without waiting:
 //
 //   void Block(Task& task, ps_sleep_kind kind, bool uninterruptible);
-//   void Wake(Task& sleeper, const Task& waker, bool waker_will_sleep);
+//   void Wake(Task& sleeper, const Task& waker, ps_waker_next next);
 //   void WakeByInterrupt(Task& sleeper);
 //
 // The calls are bound at compile time because they are on the simulator's hot path.
@@ -231,14 +231,14 @@ class SyncRules {
     derived().OnMutexPassed(*next, mutex);
     state.waiters.Unlink(*next);
     next->awaited_mutex = kNoObject;
-    derived().Wake(*next, task, false);
+    derived().Wake(*next, task, PS_WAKER_CONTINUES);
   }
 
   void Post(const Task& task, int semaphore) {
     if (requests_ != nullptr) requests_->Send(HolderFor(task), *task.step, 0, 1);
     if (Task* waiter = semaphores_[semaphore].waiters.PopFront()) {
       if (requests_ != nullptr) requests_->Receive(HolderFor(*waiter), *waiter->step, 1, false);
-      derived().Wake(*waiter, task, false);
+      derived().Wake(*waiter, task, PS_WAKER_CONTINUES);
     } else {
       ++semaphores_[semaphore].count;
     }
@@ -249,7 +249,7 @@ class SyncRules {
     while (Task* waiter = conditions_[condition].PopFront()) {
       const int mutex = waiter->step->second_object;
       if (mutex == kNoObject || TryLock(*waiter, mutex)) {
-        derived().Wake(*waiter, task, false);
+        derived().Wake(*waiter, task, PS_WAKER_CONTINUES);
       } else {
         AwaitMutex(*waiter, mutex);
       }
@@ -263,7 +263,7 @@ class SyncRules {
       BlockIn(waiters, task, PS_SLEEP_LOCK);
       return;
     }
-    while (Task* waiter = waiters.PopFront()) derived().Wake(*waiter, task, false);
+    while (Task* waiter = waiters.PopFront()) derived().Wake(*waiter, task, PS_WAKER_CONTINUES);
   }
 
   // Moves as many items as the pipe allows. If any are left, the task blocks and must retry.
@@ -281,9 +281,10 @@ class SyncRules {
     Waiters& own_side = writing ? state.writers : state.readers;
     Waiters& other_side = writing ? state.readers : state.writers;
     if (moved > 0 && !other_side.empty()) {
-      derived().Wake(*other_side.PopFront(), task, task.retry || WillBlockNext(task));
+      derived().Wake(*other_side.PopFront(), task, WhatFollowsTransfer(task));
     }
-    if (moved < available && !own_side.empty()) derived().Wake(*own_side.PopFront(), task, false);
+    if (moved < available && !own_side.empty())
+      derived().Wake(*own_side.PopFront(), task, PS_WAKER_CONTINUES);
     if (task.retry) BlockIn(own_side, task, spec.socket ? PS_SLEEP_SOCKET : PS_SLEEP_PIPE);
   }
 
@@ -291,6 +292,11 @@ class SyncRules {
     const Step& step = *task.step;
     writing ? requests_->Send(HolderFor(task), step, step.number - task.items_left, items)
             : requests_->Receive(HolderFor(task), step, items, task.retry);
+  }
+
+  ps_waker_next WhatFollowsTransfer(const Task& task) const {
+    if (task.retry) return PS_WAKER_BLOCKS_NOW;
+    return WillBlockNext(task) ? PS_WAKER_BLOCKS_SOON : PS_WAKER_CONTINUES;
   }
 
   bool WillBlockNext(const Task& task) const {

@@ -146,12 +146,16 @@ void Population::ReapChildren(Actor& parent) {
 
 [[gnu::noinline]] void Population::Exit(Actor& actor) {
   UpdateTally(actor);
+  Actor* parent = Find(actor.parent);
+  const bool wakes_parent = parent != nullptr && parent->stuck && WaitsForChildren(*parent->step);
+  const bool has_woken = wakes_parent && core_.WakeBeforeExit(parent->id, actor.id);
   core_.Exit(actor.id);
   for (const TaskId orphan : actor.dead_children) core_.Release(orphan);
-  if (Actor* parent = Find(actor.parent)) {
+  if (parent != nullptr) {
     --parent->living_children;
     parent->dead_children.push_back(actor.id);
-    if (parent->stuck && WaitsForChildren(*parent->step)) Wake(*parent, actor);
+    if (wakes_parent) Unstick(*parent);
+    if (wakes_parent && !has_woken) core_.Wake(parent->id, {actor.id, false, PS_WAKER_EXITS});
     if (!kinds_[parent->spec - workload_.tasks.data()].reaps) ReapChildren(*parent);
   } else {
     core_.Release(actor.id);
@@ -182,15 +186,18 @@ void Population::BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterr
   core_.Block(actor.id, kind, uninterruptible);
 }
 
-void Population::Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep) {
+void Population::Unstick(Actor& sleeper) {
   sleeper.stuck = false;
   --stuck_;
-  core_.Wake(sleeper.id, {waker.id, waker_will_sleep});
+}
+
+void Population::Wake(Actor& sleeper, const Actor& waker, ps_waker_next next) {
+  Unstick(sleeper);
+  core_.Wake(sleeper.id, {waker.id, next != PS_WAKER_CONTINUES, next});
 }
 
 void Population::WakeByInterrupt(Actor& sleeper) {
-  sleeper.stuck = false;
-  --stuck_;
+  Unstick(sleeper);
   core_.Wake(sleeper.id);
 }
 

@@ -39,7 +39,7 @@ class Population {
 
   void SleepUntil(Actor& actor, Time due, ps_sleep_kind kind);
   void BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterruptible = false);
-  void Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep = false);
+  void Wake(Actor& sleeper, const Actor& waker, ps_waker_next next);
   void WakeByInterrupt(Actor& sleeper);
 
   int created() const { return static_cast<int>(actors_.size()); }
@@ -84,6 +84,7 @@ class Population {
   };
 
   void Create(const Birth& birth, Actor* parent);
+  void Unstick(Actor& sleeper);
   void UpdateTally(const Actor& actor);
 
   // Marks the tasks, the groups and the run that had work left. The tasks must be in order of id.

@@ -32,8 +32,8 @@ class Sync : public SyncRules<Sync, Actor> {
   void Block(Actor& actor, ps_sleep_kind kind, bool uninterruptible) {
     population_.BlockUntilWoken(actor, kind, uninterruptible);
   }
-  void Wake(Actor& sleeper, const Actor& waker, bool waker_will_sleep) {
-    population_.Wake(sleeper, waker, waker_will_sleep);
+  void Wake(Actor& sleeper, const Actor& waker, ps_waker_next next) {
+    population_.Wake(sleeper, waker, next);
   }
   void WakeByInterrupt(Actor& sleeper) { population_.WakeByInterrupt(sleeper); }
   void OnMutexAwaited(Actor& actor, int mutex);

@@ -150,7 +150,7 @@ CpuAccounting::Occupant LadderDriver::OccupantOf(const PerfRecord& record, const
 void LadderDriver::OnWakeup(const KernelEvent& event, Tid waker) {
   if (const auto earlier = wakers_.extract(event.task.tid)) waker = earlier.mapped();
   const Tid id = IdOf(event.task.tid);
-  if (id != kUnknownTid) ExemptIfExiting(waker);
+  if (id != kUnknownTid) ExemptIfExiting(waker, id);
   Wake(id, waker);
   if (id != kUnknownTid || lost_events_ == 0) return;
   // This may be a controlled thread whose traced id we never learnt, because events were lost.

@@ -58,8 +58,8 @@ class LadderDriver final : public LiveDriver {
   void AddThread(Tid id, Tid parent, Cpu cpu);
   void Block(Tid id, bool uninterruptible);
   void Wake(Tid id, Tid waker = kUnknownTid);
-  void Exit(Tid id);
-  void ExemptIfExiting(Tid id);
+  void Exit(Tid id, Tid waiter = kUnknownTid);
+  void ExemptIfExiting(Tid id, Tid woken);
   void Refresh(Tid id);
   void ScanAllThreads();
 

@@ -44,24 +44,25 @@ void LadderDriver::Wake(Tid id, Tid waker) {
   Emit(Kind::kWoken, id, waker);
 }
 
-void LadderDriver::Exit(Tid id) {
+void LadderDriver::Exit(Tid id, Tid waiter) {
   const Ladder::Thread* thread = ladder_.Find(id);
   if (thread == nullptr) return;
   if (ladder_.ChosenOn(thread->cpu) == id)
     accounting_.RecordChoice(thread->cpu, kUnknownTid, now_, now_);
-  Emit(Kind::kExited, id).cpu_time = CpuTimeOf(id);
+  Emit(Kind::kExited, id, waiter).cpu_time = CpuTimeOf(id);
   accounting_.Forget(id);
   ladder_.Remove(id);
 }
 
 // A plugin must learn of a child's exit before the parent runs again, which may be immediately. So
 // an exiting thread that wakes another is reported as ended, and finishes on the exempt rung.
-void LadderDriver::ExemptIfExiting(Tid id) {
+void LadderDriver::ExemptIfExiting(Tid id, Tid woken) {
   const Ladder::Thread* thread = ladder_.Find(id);
   if (thread == nullptr || !(thread->exiting || options_.is_about_to_exit(id))) return;
   SetFifoPriority(id, kExemptRung);
   exempt_.insert(id);
-  Exit(id);
+  const Ladder::Thread* waiter = ladder_.Find(woken);
+  Exit(id, waiter != nullptr && !waiter->runnable ? woken : kUnknownTid);
 }
 
 void LadderDriver::Refresh(Tid id) {

@@ -19,7 +19,7 @@ void SyncObjects::Block(PlayerThread& self, ps_sleep_kind kind, bool /*uninterru
 }
 
 void SyncObjects::Wake(PlayerThread& sleeper, const PlayerThread& /*waker*/,
-                       bool /*waker_will_sleep*/) {
+                       ps_waker_next /*next*/) {
   sleeper.blocked_on.reset();
   --blocked_;
   to_wake_.push_back(&sleeper);

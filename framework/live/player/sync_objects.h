@@ -68,7 +68,8 @@ class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
 
   // Block and Wake only record the change. UnlockAndWait then makes the threads sleep and wake.
   void Block(PlayerThread& self, ps_sleep_kind kind, bool uninterruptible = false);
-  void Wake(PlayerThread& sleeper, const PlayerThread& waker, bool waker_will_sleep = false);
+  void Wake(PlayerThread& sleeper, const PlayerThread& waker,
+            ps_waker_next next = PS_WAKER_CONTINUES);
   void WakeByInterrupt(PlayerThread& sleeper) { Wake(sleeper, sleeper); }
 
   void UnlockAndWait(std::unique_lock<std::mutex>& lock, PlayerThread& self);

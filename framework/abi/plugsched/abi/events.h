@@ -32,6 +32,14 @@ enum ps_enqueue_reason {
   PS_ENQUEUE_JOINED = 4 /* it was AWAY; it may have gone there while NEW or BLOCKED */
 };
 
+/* What a waker does after the wake-up, as far as the host knows. */
+enum ps_waker_next {
+  PS_WAKER_CONTINUES = 0,   /* it goes on running, or the host cannot tell */
+  PS_WAKER_BLOCKS_NOW = 1,  /* it blocks in this same read or write, which is unfinished */
+  PS_WAKER_BLOCKS_SOON = 2, /* this read or write is complete, but its next call blocks */
+  PS_WAKER_EXITS = 3        /* it is exiting; see PS_PLUGIN_WAKES_BEFORE_EXIT */
+};
+
 typedef struct ps_enqueue_event {
   uint32_t size;
   uint32_t reason; /* ps_enqueue_reason */
@@ -39,6 +47,7 @@ typedef struct ps_enqueue_event {
   const ps_task* waker; /* who woke or forked it, in any state; NULL for an interrupt or nobody */
   ps_cpu_id cpu;        /* where this is happening: the waker's CPU, or the interrupt's */
   uint32_t waker_will_sleep; /* 1 if the waker has declared that it is about to block */
+  uint32_t waker_next;       /* ps_waker_next */
 } ps_enqueue_event;
 
 enum ps_dequeue_reason {

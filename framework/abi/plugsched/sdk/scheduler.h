@@ -18,7 +18,10 @@ struct About {
   const char* name = nullptr;
   const char* summary = nullptr;
   const char* fidelity = nullptr;
+  // Each of these sets the ps_plugin_flag of the same name.
   bool has_idle_class = false;
+  bool wakes_before_exit = false;
+  bool realtime_stays = false;
 };
 
 // T is the per-task state, derived from sdk::Task.

@@ -22,7 +22,9 @@ class Table {
     table.summary = Plugin::kAbout.summary;
     table.fidelity = Plugin::kAbout.fidelity;
     table.task_size = sizeof(T);
-    table.flags = Plugin::kAbout.has_idle_class ? PS_PLUGIN_HAS_IDLE_CLASS : 0;
+    if (Plugin::kAbout.has_idle_class) table.flags |= PS_PLUGIN_HAS_IDLE_CLASS;
+    if (Plugin::kAbout.wakes_before_exit) table.flags |= PS_PLUGIN_WAKES_BEFORE_EXIT;
+    if (Plugin::kAbout.realtime_stays) table.flags |= PS_PLUGIN_REALTIME_STAYS;
     table.create = Create;
     table.destroy = Destroy;
     table.tunable_changed = TunableChanged;

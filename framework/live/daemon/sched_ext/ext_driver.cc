@@ -138,6 +138,7 @@ class ExtDriver final : public SystemDriver {
     } else if (known && runnable != thread.runnable) {
       events_.push_back({runnable ? Kind::kWoken : Kind::kBlocked, time, id, event.other, false,
                          event.kind == kRelayUninterruptible});
+      events_.back().waker_exits = runnable && event.other_exits != 0;
     }
     thread.properties = properties;
     thread.runnable = runnable;

@@ -124,6 +124,7 @@ static __always_inline void Report(struct task_struct* task, __u32 kind, __u64 w
   event->thread = task->pid;
   event->process = task->tgid;
   event->other = (__s32)bpf_get_current_pid_tgid();
+  event->other_exits = bpf_get_current_task_btf()->flags & kFlagExiting;
   event->is_new = task->se.sum_exec_runtime == 0;
   event->nice = task->static_prio - kPriorityAtNiceZero;
   event->policy = task->policy;

@@ -14,6 +14,7 @@ struct RelayEvent {
   __s32 thread;
   __s32 process;
   __s32 other; /* the thread's waker, or its parent if it has never run */
+  __u32 other_exits;
   __u32 is_new;
   __s32 nice;
   __u32 policy;
