@@ -5,8 +5,7 @@
 // bounded credit, which usually lets it preempt a hog.
 //
 // On one CPU, this plugin follows the kernel's integer arithmetic and matches the kernel's measured
-// results. The rules for several CPUs are in schedulers/fair and have not been compared with a
-// running kernel.
+// results. The rules for several CPUs are in schedulers/fair, and come close to a running kernel.
 //
 // CFS does badly in three cases. A task cannot get low latency without a large share, since weight
 // is the only control. A low-weight task that wakes may have too little credit to preempt. With

@@ -72,8 +72,10 @@ struct Cfs final : fair::Scheduler<Queue> {
   static constexpr sdk::About kAbout{
       .name = "cfs",
       .summary = "Linux's Completely Fair Scheduler: the least virtual runtime runs",
-      .fidelity = "Linux 6.1.195 without cgroups; exact on one CPU, SMP unverified",
-      .has_idle_class = true};
+      .fidelity = "Linux 6.1.195 without cgroups; exact on one CPU, close to it on several",
+      .has_idle_class = true,
+      .wakes_before_exit = true,
+      .realtime_stays = true};
   using Scheduler::Scheduler;
 };
 

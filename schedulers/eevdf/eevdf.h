@@ -82,8 +82,10 @@ struct Eevdf final : fair::Scheduler<Queue> {
   static constexpr sdk::About kAbout{
       .name = "eevdf",
       .summary = "Linux's EEVDF: of the tasks owed time, the earliest deadline runs",
-      .fidelity = "Linux 6.12.122 without cgroups; exact on one CPU, SMP unverified",
-      .has_idle_class = true};
+      .fidelity = "Linux 6.12.122 without cgroups; exact on one CPU, close to it on several",
+      .has_idle_class = true,
+      .wakes_before_exit = true,
+      .realtime_stays = true};
   using Scheduler::Scheduler;
 };
 

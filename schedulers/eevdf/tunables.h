@@ -5,17 +5,14 @@
 
 #include "plugsched/sdk.h"
 #include "schedulers/fair/scaling.h"
+#include "schedulers/fair/system.h"
 
 namespace plugsched::eevdf {
 
+using fair::Feature;
+
 struct Tunables {
   static constexpr int64_t kLongestSliceRequestNs = int64_t{500} * 3600 * sdk::kSecond;
-
-  // One of the switches in /sys/kernel/debug/sched/features, all of which start on.
-  static constexpr sdk::Setting Feature(const char* name, const char* original, const char* help) {
-    return {
-        .name = name, .help = help, .type = PS_TUNABLE_FLAG, .initial = 1, .original = original};
-  }
 
   explicit Tunables(const sdk::Services& core) : services(core) {}
 

@@ -7,6 +7,7 @@ constexpr int64_t kIntervalMsPerCpu = 1;
 constexpr int64_t kLongestWaitMsPerCpu = 100;
 constexpr int64_t kBarredIntervalLimitMs = 512;
 constexpr int64_t kBusyFactor = 16;
+constexpr int64_t kLongestRaceNs = sdk::kMicrosecond;
 constexpr int64_t kMsPerSecond = sdk::kSecond / sdk::kMillisecond;
 
 int64_t ShortestIntervalMs(const Domain& domain) { return domain.size() * kIntervalMsPerCpu; }
@@ -30,17 +31,46 @@ Balancer::Balancer(const System& system, Mover& mover)
   }
 }
 
+void Balancer::Race(RunQueue& queue) {
+  if (TossCoin()) {
+    Balance(queue);
+    return;
+  }
+  // Any later instant comes after this tick's picks. Its distance orders the CPUs that are late.
+  const auto delay_ns = static_cast<int64_t>(1 + system_.Random() % kLongestRaceNs);
+  system_.SetTimer(queue.cpu(), system_.now_ns() + delay_ns);
+}
+
+void Balancer::Balance(RunQueue& queue) {
+  const int64_t tick_seen = system_.ticks() - (TossCoin() ? 1 : 0);
+  if (HasDuePass(queue, tick_seen)) MakeDuePasses(queue, tick_seen);
+  if (MustKickIdleCpus(queue, tick_seen)) BalanceIdleCpus();
+}
+
 bool Balancer::PullBeforeIdling(RunQueue& queue) {
   Schedule& schedule = schedules_[queue.cpu()];
-  for (Level& level : schedule.levels) {
-    if (level.local->parent->crowded_cpus == 0) continue;
-    const int64_t interval_ms = level.interval_ms;
-    MakePass(queue, level, /*newly_idle=*/true);
-    if (level.interval_ms != interval_ms) Plan(schedule);
-    if (!queue.idle()) return true;
+  if (system_.domains().root().overload) {
+    for (Level& level : schedule.levels) {
+      if (!system_.skips_new_idle_passes() || level.odds.Allows(system_.Random()))
+        MakeNewIdlePass(queue, level);
+      level.odds.Record(/*pulled=*/!queue.idle());
+      if (!queue.idle()) return true;
+    }
   }
   idle_due_tick_ = std::min(idle_due_tick_, schedule.due.when_free);
   return false;
+}
+
+void Balancer::MakeNewIdlePass(RunQueue& queue, Level& level) {
+  Domain& domain = *level.local->parent;
+  // A survey would find nothing to pull, and is slow on a large machine.
+  if (domain.crowded_cpus == 0) {
+    domain.overload = false;
+    return;
+  }
+  const int64_t interval_ms = level.interval_ms;
+  MakePass(queue, level, /*newly_idle=*/true);
+  if (level.interval_ms != interval_ms) Plan(schedules_[queue.cpu()]);
 }
 
 void Balancer::BalanceIdleCpus() {
@@ -48,17 +78,17 @@ void Balancer::BalanceIdleCpus() {
   for (const Cpu cpu : system_.idle_cpus()) {
     RunQueue& queue = system_.queue(cpu);
     const Due& due = schedules_[cpu].due;
-    if (queue.idle() && system_.ticks() >= due.when_free) MakeDuePasses(queue);
+    if (queue.idle() && system_.ticks() >= due.when_free) MakeDuePasses(queue, system_.ticks());
     earliest_tick = std::min(earliest_tick, due.when_free);
   }
   idle_due_tick_ = std::max(earliest_tick, system_.ticks() + 1);
 }
 
-void Balancer::MakeDuePasses(RunQueue& queue) {
+void Balancer::MakeDuePasses(RunQueue& queue, int64_t tick) {
   Schedule& schedule = schedules_[queue.cpu()];
   for (Level& level : schedule.levels) {
-    if (system_.ticks() < level.due.For(queue)) continue;
-    level.last_pass_tick = system_.ticks();
+    if (tick < level.due.For(queue)) continue;
+    level.last_pass_tick = tick;
     if (BalancingCpuOf(*level.local) != queue.cpu()) {
       Record(level, Pass::Outcome::kBalanced, /*may_back_off=*/true);
       break;

@@ -1,5 +1,10 @@
 // Decides when each CPU makes a load-balancing pass: at its own ticks, and just before it goes
 // idle. Idle CPUs have no tick, so busy CPUs make the passes for them.
+//
+// Real CPUs handle a tick at the same time, and race in two ways. A CPU may balance before or after
+// the others have switched tasks, and it may read the tick count before or after the one CPU that
+// keeps time has raised it. Both races are decided here by a coin. In a fixed order, passes would
+// stay in step with slices, and the same task would be left behind at every pass.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +12,7 @@
 #include <vector>
 
 #include "plugsched/sdk.h"
+#include "schedulers/fair/new_idle_odds.h"
 #include "schedulers/fair/pass.h"
 #include "schedulers/fair/run_queue.h"
 
@@ -18,10 +24,11 @@ class Balancer {
 
   // The tick of a CPU that is busy or taken.
   void Tick(RunQueue& queue) {
-    const int64_t tick = system_.ticks();
-    if (tick >= schedules_[queue.cpu()].due.For(queue)) MakeDuePasses(queue);
-    if (tick >= idle_due_tick_ && WantsHelp(queue)) BalanceIdleCpus();
+    if (HasDuePass(queue, system_.ticks()) || MustKickIdleCpus(queue, system_.ticks())) Race(queue);
   }
+
+  // Makes the passes that are due. Tick calls this itself, or sets a timer whose key is the CPU.
+  void Balance(RunQueue& queue);
 
   // For a CPU that has run out of tasks. Returns whether it has got one.
   bool PullBeforeIdling(RunQueue& queue);
@@ -42,6 +49,7 @@ class Balancer {
     int64_t failures = 0;
     int64_t last_pass_tick = 0;
     Due due;
+    NewIdleOdds odds;
   };
 
   struct Schedule {
@@ -49,12 +57,19 @@ class Balancer {
     Due due;                    // the earliest of theirs
   };
 
-  static bool WantsHelp(const RunQueue& queue) {
-    return queue.tasks() > 1 || queue.misfit_load() != 0 || queue.place().cache->busy_cpus > 1;
+  bool HasDuePass(const RunQueue& queue, int64_t tick) const {
+    return tick >= schedules_[queue.cpu()].due.For(queue);
+  }
+  bool MustKickIdleCpus(const RunQueue& queue, int64_t tick) const {
+    return tick >= idle_due_tick_ &&
+           (queue.tasks() > 1 || queue.misfit_load() != 0 || queue.place().cache->busy_cpus > 1);
   }
 
+  bool TossCoin() const { return system_.Random() % 2 == 0; }
+  void Race(RunQueue& queue);
+  void MakeNewIdlePass(RunQueue& queue, Level& level);
   void BalanceIdleCpus();
-  void MakeDuePasses(RunQueue& queue);
+  void MakeDuePasses(RunQueue& queue, int64_t tick);
   Cpu BalancingCpuOf(const Domain& group) const;
   void MakePass(RunQueue& queue, Level& level, bool newly_idle);
   static void Record(Level& level, Pass::Outcome outcome, bool may_back_off);

@@ -40,6 +40,9 @@ struct Domain {
   int crowded_cpus = 0;  // those with a task that another CPU could take
   bool pinned = false;   // affinity kept its groups from being evened out
 
+  // Kept only for the root: some CPU has had two tasks since a pass here last found none that has.
+  bool overload = false;
+
   // Kept only for the domain that spans a last-level cache.
   int busy_cpus = 0;
   int scan_budget = 0;  // how many CPUs a wake-up may examine
@@ -59,7 +62,7 @@ class Domains {
   explicit Domains(const sdk::Services& services);
 
   const Place& Of(sdk::Cpu cpu) const { return places_[cpu]; }
-  const Domain& root() const { return *root_; }
+  Domain& root() const { return *root_; }
   bool has_smt() const { return has_smt_; }
 
   // The group of `domain` that holds one of its CPUs.
@@ -73,7 +76,7 @@ class Domains {
 
   std::deque<Domain> domains_;
   std::vector<Place> places_;
-  const Domain* root_ = nullptr;
+  Domain* root_ = nullptr;
   bool has_smt_ = false;
 };
 

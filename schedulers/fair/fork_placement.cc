@@ -9,12 +9,16 @@ namespace {
 
 // The CPUs of a group that the task may use, as they would be without it.
 [[gnu::always_inline]] inline GroupLoad Survey(const System& system, const Domain& group,
-                                               const Task& task) {
+                                               const Task& task, Cpu unseen_parents_cpu) {
   GroupLoad sum{.group = &group};
   for (const Cpu cpu : group.cpus) {
     if (!task.MayRunOn(cpu)) continue;
     RunQueue& queue = system.queue(cpu);
     sum.Add(queue);
+    if (cpu == unseen_parents_cpu) {
+      ++sum.tasks;
+      if (queue.idle()) --sum.idle_cpus;
+    }
     if (task.home != &queue) continue;
     --sum.tasks;
     --sum.members;
@@ -57,14 +61,16 @@ bool IsWorthLeaving(const GroupLoad& local, const GroupLoad& other) {
 }
 
 // Another group to move to, or nullptr to stay.
-const Domain* BetterGroup(const System& system, const Task& task, const Domain& local) {
+const Domain* BetterGroup(const System& system, const Task& task, const Domain& local,
+                          Cpu unseen_parents_cpu) {
   GroupLoad idlest;
   local.ForEachSibling([&](const Domain& sibling) {
-    const GroupLoad group = Survey(system, sibling, task);
+    const GroupLoad group = Survey(system, sibling, task, unseen_parents_cpu);
     if (group.cpus > 0 && (idlest.cpus == 0 || IsIdler(group, idlest))) idlest = group;
   });
   if (idlest.group == nullptr) return nullptr;
-  return IsWorthLeaving(Survey(system, local, task), idlest) ? idlest.group : nullptr;
+  const GroupLoad own = Survey(system, local, task, unseen_parents_cpu);
+  return IsWorthLeaving(own, idlest) ? idlest.group : nullptr;
 }
 
 // The group has a CPU that the task may use.
@@ -86,12 +92,12 @@ Cpu ChooseCpu(const System& system, const Task& task, const Domain& group) {
 
 }  // namespace
 
-Cpu CpuForForkOrExec(const System& system, const Task& task, Cpu here) {
+Cpu CpuForForkOrExec(const System& system, const Task& task, Cpu here, bool has_unseen_parent) {
   if (task.pinned) return task.allowed().First();
   Cpu cpu = here;
   for (const Domain* domain = &system.domains().root(); domain->size() > 1;) {
     const Domain& local = system.domains().GroupOf(cpu, *domain);
-    const Domain* better = BetterGroup(system, task, local);
+    const Domain* better = BetterGroup(system, task, local, has_unseen_parent ? here : kNoCpu);
     if (better != nullptr) cpu = ChooseCpu(system, task, *better);
     domain = better != nullptr ? better : &local;
   }

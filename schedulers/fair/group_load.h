@@ -22,16 +22,22 @@ enum class GroupClass : uint8_t {
 
 struct GroupLoad {
   void Add(RunQueue& queue) {
-    queue.Refresh();
-    ++cpus;
+    AddCapacityOf(queue);
+    overload |= queue.tasks() > 1 || queue.misfit_load() != 0;
     idle_cpus += queue.idle() ? 1 : 0;
     tasks += queue.tasks();
     members += queue.members();
-    capacity += queue.capacity();
     load += queue.load();
     util += queue.util();
     runnable += queue.averages().runnable();
     misfit_load = std::max(misfit_load, queue.misfit_load());
+  }
+
+  // A CPU whose tasks are left out of a pass still counts towards the size of its group.
+  void AddCapacityOf(RunQueue& queue) {
+    queue.Refresh();
+    ++cpus;
+    capacity += queue.capacity();
   }
 
   // Sets `rank`, once the CPUs have been added.
@@ -58,6 +64,7 @@ struct GroupLoad {
 
   const Domain* group = nullptr;
   GroupClass rank = GroupClass::kSpare;
+  bool overload = false;  // some CPU has two tasks, or a misfit
   int cpus = 0;
   int idle_cpus = 0;
   int tasks = 0;  // members and real-time tasks

@@ -14,7 +14,11 @@ constexpr int kLeastUsefulExcessTasks = 2;
                                             const sdk::CpuSet* candidates) {
   GroupLoad sum{.group = &group};
   for (const Cpu cpu : group.cpus) {
-    if (candidates == nullptr || candidates->Contains(cpu)) sum.Add(system.queue(cpu));
+    if (candidates == nullptr || candidates->Contains(cpu)) {
+      sum.Add(system.queue(cpu));
+    } else {
+      sum.AddCapacityOf(system.queue(cpu));
+    }
   }
   return sum;
 }
@@ -113,6 +117,7 @@ Survey SurveyDomain(const System& system, const RunQueue& puller, const Domain& 
                     const sdk::CpuSet* candidates) {
   Survey survey{.from_idle_cpu = puller.idle(), .local = Sum(system, local, candidates)};
   const auto add_to_totals = [&](const GroupLoad& group) {
+    survey.overload |= group.overload;
     survey.total_load += group.load;
     survey.total_util += group.util;
     survey.total_capacity += group.capacity;

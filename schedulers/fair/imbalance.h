@@ -25,7 +25,8 @@ struct Imbalance {
 struct Survey {
   bool from_idle_cpu = false;
   GroupLoad local;
-  GroupLoad source;  // has no CPUs if there is no group to take from
+  GroupLoad source;       // has no CPUs if there is no group to take from
+  bool overload = false;  // some CPU has two tasks, or a misfit
   int64_t total_load = 0;
   int64_t total_util = 0;
   int64_t total_capacity = 0;

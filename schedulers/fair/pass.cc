@@ -37,6 +37,7 @@ Pass::Outcome Pass::TrySources() {
       domain_.scan_budget =
           ScanBudget(domain_.size(), survey.total_util / domain_.size(), domain_.margin_percent);
     }
+    if (domain_.parent == nullptr) domain_.overload = survey.overload;
     from_idle_cpu_ = survey.from_idle_cpu;
     imbalance_ = ImbalanceOf(survey, system_.dialect());
     RunQueue* source = imbalance_.amount > 0 ? ChooseSource(*survey.source.group) : nullptr;
@@ -143,9 +144,6 @@ size_t Pass::Examine(RunQueue& source, size_t standby) {
 
 bool Pass::TryToMove(Task& task, const RunQueue& destination) {
   if (&task == task.home->current()) return false;
-  // Real CPUs tick at once, so only one of them gets a task. Here they take turns, and each would
-  // take it from the one before, leaving all but the last as they were.
-  if (!from_idle_cpu_ && task.pulled_at_tick == system_.ticks()) return false;
   if (was_for_misfit() && Fits(task.util(), task.home->capacity())) return false;
   if (request_.failures <= domain_.patience && IsCacheHot(task, destination)) {
     system_.Explain(task, "not pulled by CPU ", destination.cpu(), ": cache-hot");
@@ -153,7 +151,8 @@ bool Pass::TryToMove(Task& task, const RunQueue& destination) {
   }
 
   int64_t size = 1;
-  if (imbalance_.unit == Unit::kLoad) size = std::max<int64_t>(1, task.load());
+  if (imbalance_.unit == Unit::kLoad)
+    size = std::max<int64_t>(1, task.home->HierarchicalLoad(task));
   if (imbalance_.unit == Unit::kUtil) size = task.util();
   // Each failure makes tasks look half as big, so that one hog too many moves on in the end.
   if (size >> std::min(request_.failures, kMaxHalvings) > imbalance_.amount) {
@@ -163,7 +162,6 @@ bool Pass::TryToMove(Task& task, const RunQueue& destination) {
     return false;
   }
   imbalance_.amount -= size;
-  task.pulled_at_tick = system_.ticks();
   mover_.Move(task, destination.cpu());
   return true;
 }

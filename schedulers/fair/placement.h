@@ -18,7 +18,9 @@ struct WakeUp {
 Cpu CpuForWakeUp(const System& system, Task& task, const WakeUp& wake_up);
 
 // A thorough choice, for a task with nothing in any cache: the least busy group at each level.
-Cpu CpuForForkOrExec(const System& system, const Task& task, Cpu here);
+// An unseen parent is one that the host does not schedule. It counts as one more task on `here`.
+Cpu CpuForForkOrExec(const System& system, const Task& task, Cpu here,
+                     bool has_unseen_parent = false);
 
 // `cpu` if the task may use it, or else an allowed CPU, on the same node if there is one.
 Cpu NearestAllowedCpu(const System& system, const Task& task, Cpu cpu);

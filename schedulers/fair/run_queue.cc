@@ -86,6 +86,7 @@ void RunQueue::SetTaken(bool taken) {
   // These are not advanced while there is nothing in them to fade.
   realtime_averages_.Advance(TrackingClock(), {});
   taken_ = taken;
+  if (taken && tasks() == 2) system_.domains().root().overload = true;
   SetBusy(true);  // the pick that follows a return may find it idle
   ReviewMisfit();
   ReviewCrowding();

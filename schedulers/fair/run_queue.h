@@ -41,6 +41,8 @@ class RunQueue {
   const Averages& averages() const { return averages_; }
   int64_t load() const { return averages_.load(); }
   int64_t util() const { return std::min(std::max(averages_.util(), estimates_), full_capacity_); }
+  // A task's part of the CPU's load, as kernels with group scheduling round it: a hog counts 1023.
+  int64_t HierarchicalLoad(const Task& task) const { return task.load() * load() / (load() + 1); }
   int64_t UtilWithout(const Task& member) const;
   // What the real-time class leaves.
   int64_t capacity() const { return capacity_; }

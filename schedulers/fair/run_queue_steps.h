@@ -59,6 +59,7 @@ inline void RunQueue::Add(Task& task) {
   task.standing = Standing::kMember;
   members_.PushBack(task);
   Count(task, 1);
+  if (tasks() == 2) system_.domains().root().overload = true;
   ReviewCrowding();
 }
 

@@ -51,6 +51,7 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
   void TaskCreated(T& task, T* parent) override {
     UpdateWeight(task);
     ReadAffinity(task);
+    if (parent != nullptr) task.wakees = parent->wakees;
     queue(task.cpu()).Create(task, parent);
   }
 
@@ -64,6 +65,8 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
     Queue& chosen = queue(ChooseCpu(task, event));
     const auto* previous = static_cast<const Queue*>(task.home);
     chosen.Adopt(task);
+    if (T* waker = this->TaskOf(event.waker); waker != nullptr && waker == chosen.running())
+      waker->woke_neighbour_ns = system_.now_ns();
     if (task.standing == Standing::kNew) {
       chosen.Start(task);
     } else if (task.standing == Standing::kInTransit) {
@@ -82,6 +85,8 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
     }
     balancer_.Tick(here);
   }
+
+  void Timer(uint64_t key) override { balancer_.Balance(queue(static_cast<Cpu>(key))); }
 
   T* Pick(Cpu cpu, T* current, uint32_t reason) override {
     Queue& here = queue(cpu);
@@ -177,13 +182,17 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
 
   Cpu ChooseCpu(T& task, const ps_enqueue_event& event) const {
     if (task.delayed) return task.home->cpu();
-    if (event.reason == PS_ENQUEUE_NEW) return CpuForForkOrExec(system_, task, event.cpu);
+    if (event.reason == PS_ENQUEUE_NEW) {
+      // The tasks of time 0 were there before, but any later one has been forked by something.
+      const bool has_unseen_parent = event.waker == nullptr && system_.now_ns() > 0;
+      return CpuForForkOrExec(system_, task, event.cpu, has_unseen_parent);
+    }
     if (event.reason != PS_ENQUEUE_WOKEN) return NearestAllowedCpu(system_, task, task.cpu());
 
     // Linux assumes that whoever writes to a pipe or a socket is about to wait for the answer.
     T* waker = this->TaskOf(event.waker);
     const bool by_message =
-        waker != nullptr && waker->state() != PS_TASK_EXITED &&
+        waker != nullptr && event.waker_next != PS_WAKER_EXITS &&
         (task.sleep_kind() == PS_SLEEP_PIPE || task.sleep_kind() == PS_SLEEP_SOCKET);
     // A timer has woken it where it last ran, and that CPU is free: the search would end there.
     const RunQueue& home = *task.home;

@@ -26,6 +26,11 @@ struct Dialect {
   bool has_refined_misfits = false;
 };
 
+// One of the switches in /sys/kernel/debug/sched/features, all of which start on.
+constexpr sdk::Setting Feature(const char* name, const char* original, const char* help) {
+  return {.name = name, .help = help, .type = PS_TUNABLE_FLAG, .initial = 1, .original = original};
+}
+
 // What the balancer needs of the policy that orders each queue.
 class Mover {
  public:
@@ -50,6 +55,7 @@ class System : public sdk::Services {
   const Domains& domains() const { return domains_; }
   int64_t migration_cost_ns() const { return migration_cost_.value(); }
   int64_t tasks_per_pass() const { return tasks_per_pass_.value(); }
+  bool skips_new_idle_passes() const { return random_new_idle_.enabled(); }
 
  private:
   Dialect dialect_;
@@ -68,6 +74,9 @@ class System : public sdk::Services {
                                 .initial = 32,
                                 .min = 1,
                                 .original = "/sys/kernel/debug/sched/nr_migrate"}};
+  sdk::Tunable random_new_idle_{
+      *this, Feature("ni_random", "NI_RANDOM",
+                     "a CPU that goes idle balances only as often as that has lately paid off")};
 };
 
 }  // namespace plugsched::fair

@@ -23,8 +23,15 @@ enum class Standing : uint8_t {
   kInTransit  // left it while runnable, for another CPU or for the real-time class
 };
 
+// How often a task wakes a different task from the last, which tells a dispatcher from a partner.
+struct Wakees {
+  ps_task_id last = PS_NO_TASK;
+  int64_t flips = 0;
+  int64_t halved_ns = 0;
+};
+
 struct Task : sdk::Task, TimelineNode {
-  static constexpr int64_t kNeverRan = INT64_MIN;
+  static constexpr int64_t kNever = INT64_MIN;
 
   bool member() const { return standing == Standing::kMember; }
   int64_t load() const { return averages.load(); }
@@ -41,16 +48,13 @@ struct Task : sdk::Task, TimelineNode {
   Averages averages;
   int64_t util_estimate = 0;  // its demand, remembered across sleeps
 
-  int64_t last_ran_ns = kNeverRan;
-  int64_t pulled_at_tick = -1;
+  int64_t last_ran_ns = kNever;
+  int64_t woke_neighbour_ns = kNever;  // when it last woke or forked a task onto its own CPU
   int largest_allowed_capacity = 0;
   Cpu destination = kNoCpu;  // where it is to go as soon as it is off its CPU
   Cpu recent_cpu = kNoCpu;   // a second guess for the idle search
 
-  // How often it wakes a different task from the last, which tells a dispatcher from a partner.
-  ps_task_id last_wakee = PS_NO_TASK;
-  int64_t wakee_flips = 0;
-  int64_t flips_halved_ns = 0;
+  Wakees wakees;
 };
 
 }  // namespace plugsched::fair

@@ -11,16 +11,16 @@ namespace {
 constexpr int64_t kFlipHalfLifeNs = sdk::kSecond;
 
 void CountFlip(Task& waker, const Task& wakee, int64_t now_ns) {
-  if (now_ns - waker.flips_halved_ns > kFlipHalfLifeNs) {
-    waker.wakee_flips /= 2;
-    waker.flips_halved_ns = now_ns;
+  if (now_ns - waker.wakees.halved_ns > kFlipHalfLifeNs) {
+    waker.wakees.flips /= 2;
+    waker.wakees.halved_ns = now_ns;
   }
-  if (std::exchange(waker.last_wakee, wakee.id()) != wakee.id()) ++waker.wakee_flips;
+  if (std::exchange(waker.wakees.last, wakee.id()) != wakee.id()) ++waker.wakees.flips;
 }
 
 // Whether one of the two serves more partners than would fit under one cache.
 bool IsWide(const Task& waker, const Task& wakee, int cache_cpus) {
-  const auto [fewer, more] = std::minmax(waker.wakee_flips, wakee.wakee_flips);
+  const auto [fewer, more] = std::minmax(waker.wakees.flips, wakee.wakees.flips);
   return fewer >= cache_cpus && more >= fewer * cache_cpus;
 }
 
@@ -45,11 +45,13 @@ Cpu ChooseTarget(const System& system, Task& task, const WakeUp& wake_up) {
   int64_t leaving = 0;
   if (wake_up.sync && waker != nullptr && waker->home == &here) {
     here.Track(*waker);
-    leaving = waker->load();
+    leaving = here.HierarchicalLoad(*waker);
+    if (leaving > here.load()) return here.cpu();
   }
+  const int64_t load = previous.HierarchicalLoad(task);
   const bool lighter = IsLighterHere(
-      {here.load() + task.load() - leaving, here.capacity()},
-      {previous.load() - task.load(), previous.capacity()},
+      {here.load() + load - leaving, here.capacity()},
+      {previous.load() - load, previous.capacity()},
       system.domains().NarrowestWith(here.cpu(), previous.cpu()).margin_percent, wake_up.sync);
   return lighter ? here.cpu() : previous.cpu();
 }
