@@ -194,6 +194,40 @@ TEST_CASE("a real-time task whose dispatch fails is tried again, with nothing el
   CHECK(test.Running() == "urgent");
 }
 
+TEST_CASE("an exit wakes the parent afterwards, or first if the plugin asks for that") {
+  for (const bool first : {false, true}) {
+    Probed test({}, first ? PS_PLUGIN_WAKES_BEFORE_EXIT : 0);
+    const TaskId parent = test.Create("parent");
+    const TaskId child = test.Fork(parent, "child");
+    test.Block(parent, PS_SLEEP_CHILD);
+    test.Log();
+    test.ExitAndWake(child, parent);
+    CHECK(test.Log() ==
+          (first ? "parent woken, child exited, child leaves to parent, pick 0 exited"
+                 : "child exited, child leaves to parent, parent woken, pick 0 exited"));
+    CHECK(test.probe().waker_state == (first ? PS_TASK_RUNNING : PS_TASK_EXITED));
+    CHECK(test.probe().waker_next == PS_WAKER_EXITS);
+  }
+}
+
+TEST_CASE("a real-time task prefers an idle CPU, unless the plugin asks that it stay") {
+  for (const bool stays : {false, true}) {
+    Probed test({.cpus = 3}, stays ? PS_PLUGIN_REALTIME_STAYS : 0);
+    test.Create("hog", {.cpus = {0}});
+    test.Settle();
+    CHECK(test.CpuOf(test.Create("urgent", {.policy = Fifo(1)})) == (stays ? 0 : 1));
+    CHECK(test.CpuOf(test.Create("more urgent", {.policy = Fifo(2)})) == (stays ? 1 : 2));
+  }
+}
+
+TEST_CASE("a real-time task that would stay leaves a small CPU for a large one") {
+  Probed test({.cpus = 2, .speeds = {kUnitSpeed / 2, kUnitSpeed}}, PS_PLUGIN_REALTIME_STAYS);
+  test.Create("hog", {.cpus = {1}});
+  test.Settle();
+  CHECK(test.CpuOf(test.Create("urgent", {.policy = Fifo(1)})) == 1);
+  CHECK(test.CpuOf(test.Create("second", {.policy = Fifo(1)})) == 0);
+}
+
 TEST_CASE("children inherit, and an exit is left to the first thread of the right process") {
   Probed test({.cpus = 2});
   const TaskId main = test.Create("main", {.nice = 7, .cpus = {1}});

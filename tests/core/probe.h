@@ -29,6 +29,8 @@ struct Probe final : sdk::Scheduler<sdk::Task> {
   }
   void Enqueue(sdk::Task& task, const ps_enqueue_event& event) override {
     Note(task.name(), std::vector{"", " new", " woken", " displaced", " joined"}[event.reason]);
+    waker_next = event.waker_next;
+    waker_state = event.waker != nullptr ? event.waker->state : 0;
     queue.PushBack(task);
     WakeIdleCpu(task);
   }
@@ -74,6 +76,8 @@ struct Probe final : sdk::Scheduler<sdk::Task> {
 
   sdk::Queue<sdk::Task> queue;
   std::string log;
+  uint32_t waker_next = 0;  // this and the next are of the latest enqueue
+  uint32_t waker_state = 0;
   bool log_ticks = false;
   bool meddles = false;  // the priority query calls a service, which is forbidden
   int64_t quantum_ns = 0;
@@ -84,8 +88,14 @@ struct Probe final : sdk::Scheduler<sdk::Task> {
 
 // A driver that runs the Probe plugin.
 struct Probed : Driver {
-  explicit Probed(const Machine& machine = {})
-      : Driver(Ok(Plugin::FromTable(sdk::TableOf<Probe>())), {.machine = machine}) {}
+  explicit Probed(const Machine& machine = {}, uint32_t flags = 0)
+      : Driver(ProbeWith(flags), {.machine = machine}) {}
+
+  static Plugin ProbeWith(uint32_t flags) {
+    ps_plugin table = *sdk::TableOf<Probe>();
+    table.flags = flags;
+    return Ok(Plugin::FromTable(&table));
+  }
 
   Probe& probe() { return Instance<Probe>(); }
 

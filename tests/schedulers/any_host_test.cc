@@ -69,7 +69,14 @@ class Chaos {
 
   void Remove(TaskId task) {
     std::erase(tasks_, task);
-    Number(0, 2) == 0 ? core_.Release(task) : driver_.Exit(task, AnyTaskOrNone());
+    const TaskId parent = AnyTaskOrNone();
+    if (Number(0, 2) == 0) {
+      core_.Release(task);
+    } else if (parent != TaskId::kNone && !core_.task(parent).runnable()) {
+      driver_.ExitAndWake(task, parent);
+    } else {
+      driver_.Exit(task, parent);
+    }
   }
 
   void ChangePolicy(TaskId task) {

@@ -1,6 +1,7 @@
 // Placement and balancing. Each story is told under both plugins, unless it names one.
 #include <set>
 
+#include "schedulers/fair/new_idle_odds.h"
 #include "schedulers/fair/run_queue.h"
 #include "tests/support/driver.h"
 #include "tests/support/simulate.h"
@@ -77,6 +78,13 @@ TEST_CASE("a node of 16 CPUs keeps a pair together, but not a third") {
   const TaskId parent = HogOn(driver, 0);
   CHECK(driver.CpuOf(driver.Fork(parent, "second")) == 1);
   CHECK(driver.CpuOf(driver.Fork(parent, "third")) == 16);
+}
+
+TEST_CASE("a task that starts later with no parent avoids the CPU of whatever started it") {
+  Driver driver(EachPlugin(), {.machine = {.cpus = 2}});
+  driver.RunFor(1ms);
+  CHECK(driver.CpuOf(driver.Create("first")) == 1);
+  CHECK(driver.CpuOf(driver.Create("second")) == 0);
 }
 
 TEST_CASE("exec moves a task off a shared CPU, and leaves a lone one where it is") {
@@ -162,16 +170,81 @@ TEST_CASE("a dispatcher does not draw its many partners to itself") {
   const TaskId dispatcher = HogOn(driver, 0);
   const TaskId worker = SleeperOn(driver, 2, PS_SLEEP_PIPE);
   // With 2 CPUs to a cache it takes 2 flips on one side and 4 on the other. This wake-up is one.
-  driver.StateOf<fair::Task>(worker).wakee_flips = 2;
-  driver.StateOf<fair::Task>(dispatcher).wakee_flips = 3;
+  driver.StateOf<fair::Task>(worker).wakees.flips = 2;
+  driver.StateOf<fair::Task>(dispatcher).wakees.flips = 3;
   driver.Wake(worker, {dispatcher});
   CHECK(driver.CpuOf(worker) == 2);
 }
 
+TEST_CASE("a child inherits its parent's count of wakees") {
+  Driver driver(EachPlugin(), {.machine = kTwoCaches});
+  const TaskId parent = HogOn(driver, 0);
+  driver.Wake(SleeperOn(driver, 1), {parent});
+  CHECK(driver.StateOf<fair::Task>(driver.Fork(parent, "child")).wakees.flips == 1);
+}
+
+TEST_CASE("an exiting child's CPU is not yet idle when its parent is placed") {
+  Driver driver(EachPlugin(), {.machine = {.cpus = 3}});
+  const TaskId parent = SleeperOn(driver, 0, PS_SLEEP_CHILD);
+  HogOn(driver, 0);
+  driver.ExitAndWake(HogOn(driver, 1, "child"), parent);
+  CHECK(driver.CpuOf(parent) == 2);
+}
+
+TEST_CASE("under eevdf, a task that wakes a partner on its own CPU and then blocks is in debt") {
+  Driver driver("eevdf");
+  const TaskId waker = driver.Create("waker");
+  const TaskId partner = driver.Create("partner", {.blocked = true});
+  driver.RunFor(100us);
+  driver.Wake(partner, {waker, true});
+  driver.Block(waker, PS_SLEEP_PIPE);
+  CHECK(driver.StateOf<fair::Task>(waker).delayed);
+}
+
+TEST_CASE("a woken real-time task preempts a hog on its last CPU, though another is idle") {
+  Driver driver(EachPlugin(), {.machine = {.cpus = 2}});
+  const TaskId realtime = driver.Create("realtime", {.policy = kRealtime});
+  driver.Settle();
+  driver.Block(realtime);
+  HogOn(driver, 0);
+  driver.Wake(realtime);
+  CHECK(driver.CpuOf(realtime) == 0);
+}
+
 // ---- Balancing ----
 
-TEST_CASE("a CPU that runs dry pulls one waiting task at once") {
-  Driver driver(EachPlugin(), {.machine = {.cpus = 2}, .tunables = {"migration_cost_ns=0"}});
+TEST_CASE("the odds of a new-idle pass start at a half, and follow how often passes succeed") {
+  fair::NewIdleOdds odds;
+  const auto highest_draw_allowed = [&](int passes, int successes) {
+    for (int pass = 0; pass < passes; ++pass) odds.Record(pass < successes);
+    int draw = 1023;
+    while (!odds.Allows(draw)) --draw;
+    return draw;
+  };
+  CHECK(highest_draw_allowed(511, 0) == 1 + 512);
+  CHECK(highest_draw_allowed(1, 0) == 1 + 256);
+  // At odds of 257 in 1024, a success counts as 4.
+  CHECK(highest_draw_allowed(512, 100) == 1 + 256 / 2 + 4 * 100);
+}
+
+TEST_CASE("a CPU that runs dry for the first time pulls a task about every other time") {
+  const std::string plugin = EachPlugin();
+  int pulls = 0;
+  for (uint64_t seed = 1; seed <= 100; ++seed) {
+    Driver driver(plugin,
+                  {.machine = {.cpus = 2}, .tunables = {"migration_cost_ns=0"}, .seed = seed});
+    const TaskId leaver = HogOn(driver, 1);
+    HogOn(driver, 0);
+    HogOn(driver, 0);
+    driver.Exit(leaver);
+    pulls += driver.Running(1) == "hog" ? 1 : 0;
+  }
+  CHECK(pulls == Near(50, 15));  // three standard deviations
+}
+
+TEST_CASE("without ni_random, a CPU that runs dry pulls one waiting task at once") {
+  Driver driver(EachPlugin(),
+                {.machine = {.cpus = 2}, .tunables = {"migration_cost_ns=0", "ni_random=0"}});
   const TaskId leaver = HogOn(driver, 1);
   HogOn(driver, 0, "one");
   HogOn(driver, 0, "two");
@@ -180,7 +253,8 @@ TEST_CASE("a CPU that runs dry pulls one waiting task at once") {
 }
 
 TEST_CASE("it leaves a task that ran within the migration cost") {
-  Driver driver(EachPlugin(), {.machine = {.cpus = 2}, .tunables = {"migration_cost_ns=1s"}});
+  Driver driver(EachPlugin(),
+                {.machine = {.cpus = 2}, .tunables = {"migration_cost_ns=1s", "ni_random=0"}});
   const TaskId leaver = HogOn(driver, 1);
   HogOn(driver, 0);
   HogOn(driver, 0);
@@ -188,8 +262,8 @@ TEST_CASE("it leaves a task that ran within the migration cost") {
   driver.Exit(leaver);
   CHECK(driver.Running(1) == "idle");
   CHECK(driver.Reasons().back() == "hog: not pulled by CPU 1: cache-hot");
-  // Two failed passes, 2 ms apart, use up its patience.
-  driver.RunFor(5ms);
+  // Two failed passes, 2 ms apart, use up its patience. Each pass can be a tick late.
+  driver.RunFor(5ms + 3 * 1ms);
   CHECK(driver.Running(1) == "hog");
 }
 
@@ -201,8 +275,17 @@ TEST_CASE("of nine hogs on eight CPUs, one moves at the fourth pass, and passes 
   for (Cpu cpu = 1; cpu < 8; ++cpu) HogOn(driver, cpu);
   driver.RunUntil(4 * 127ms - 1ms);
   CHECK_FALSE(moved());
-  driver.RunUntil(4 * 127ms);
+  driver.RunUntil(4 * 128ms + 1ms);  // each pass can be a tick late
   CHECK(moved());
+}
+
+TEST_CASE("passes do not stay in step with slices, so each of three hogs gets a CPU to itself") {
+  const RunResult result = Run(EachPlugin(), R"(
+    duration = "60s"
+    hz = 250
+    machine.cpus = 2
+    task = [{ name = "hog", count = 3, do = ["run forever"] }])");
+  for (const TaskResult& hog : result.tasks) CHECK(CpuPercent(result, hog.name) == Near(66.7, 3));
 }
 
 TEST_CASE("one hog too many is shared out over time") {
@@ -282,7 +365,7 @@ TEST_CASE("a CPU that the real-time class takes loses its task and its capacity"
   const TaskId hog = HogOn(driver, 0);
   fair::RunQueue& queue = *driver.StateOf<fair::Task>(hog).home;
   driver.Create("realtime", {.policy = kRealtime, .cpus = {0}});
-  driver.RunFor(2ms);
+  driver.RunFor(4ms);  // a pass is due after 2 ms, and can be a tick late
   CHECK(driver.CpuOf(hog) == 1);
   driver.RunUntil(Time(32 << 20));  // one half-life
   queue.Refresh();
@@ -308,8 +391,8 @@ TEST_CASE("CPUs hardly idle while a build or a crowd of sleepers has work for th
             { name = "cc", count = 0, do = ["exec", "run 5ms..80ms", "disk 1ms", "run 3ms"] }])")) <
         2);
   CHECK(IdlePercent(Run(plugin, machine + R"(
-    task = [{ name = "worker", count = 24, repeat = "forever", do = ["run exp 3ms", "sleep exp 3ms"] }])")) <
-        2);
+    task = [{ name = "worker", count = 24, repeat = "forever", do = ["run exp 3ms", "sleep exp 3ms"] }])",
+                        {"ni_random=0"})) < 2);
 }
 
 // ---- Where the two differ ----

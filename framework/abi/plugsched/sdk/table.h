@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <exception>
 #include <new>
 #include <type_traits>
@@ -104,6 +105,13 @@ class Table {
     return next != nullptr ? next->id() : PS_NO_TASK;
   }
   [[gnu::flatten]] static void Enqueue(void* self, const ps_enqueue_event* event) {
+    ps_enqueue_event widened;
+    if (event->size < sizeof(widened)) [[unlikely]] {
+      // The host is older than these headers, so the members that it lacks read as zero.
+      widened = {};
+      std::memcpy(&widened, event, event->size);
+      event = &widened;
+    }
     Call(self, [&](Plugin& plugin) { plugin.Enqueue(Own(event->task), *event); });
   }
   [[gnu::flatten]] static void Dequeue(void* self, const ps_dequeue_event* event) {

@@ -1,16 +1,11 @@
-// Each plugin against its original. one-cpu.csv holds what the originals' own functions do on one
-// ideal CPU, at 1000 Hz with default tunables, in 300 s: FreeBSD 13.0 (4bsd, ule), Linux 2.6.14
-// (ingosched), nicksched 32, staircase 13, SPA-Zaphod 5.0.1 (zaphod, spa_no_frills), Linux 6.1.195
-// (cfs) and 6.12.122 (eevdf). The rows of spa_svr and spa_ws come from a separate model of the same
-// reconstruction. The ranges span times scaled by 0.99 to 1.01, in both orders of creation.
+// Each plugin against its original on one CPU. one-cpu.csv holds what the originals' own functions
+// do in 300 s, and docs/fidelity.md says how that was measured.
 #include <algorithm>
 #include <cstdlib>
 #include <map>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "framework/os/text_file.h"
+#include "tests/reference/rows.h"
 #include "tests/schedulers/every_plugin.h"
 #include "tests/support/simulate.h"
 
@@ -20,20 +15,6 @@ namespace {
 constexpr double kShareMargin = 0.3;    // points of CPU
 constexpr double kLatencyMargin = 0.5;  // ms
 constexpr double kSwitchMargin = 0.1;   // of the rate
-
-using Row = std::map<std::string, std::string>;
-
-std::vector<Row> ReadRows() {
-  const std::vector<std::string> lines = absl::StrSplit(
-      Ok(ReadTextFile(SOURCE_DIR "/tests/schedulers/one-cpu.csv")), '\n', absl::SkipEmpty());
-  const std::vector<std::string> columns = absl::StrSplit(lines.front(), ',');
-  std::vector<Row> rows(lines.size() - 1);
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const std::vector<std::string> cells = absl::StrSplit(lines[i + 1], ',');
-    for (size_t j = 0; j < cells.size(); ++j) rows[i][columns[j]] = cells[j];
-  }
-  return rows;
-}
 
 std::string WorkloadOf(const std::vector<Row>& tasks) {
   const std::map<std::string, std::string> app_steps{{"light", "'run 2.3ms', 'sleep 17.9ms'"},
@@ -72,8 +53,7 @@ void CheckRow(const RunResult& result, const Row& row) {
 }
 
 TEST_CASE("each plugin matches its original on one CPU") {
-  const std::vector<Row> rows = ReadRows();
-  REQUIRE_FALSE(rows.empty());
+  const std::vector<Row> rows = ReadRows("one-cpu.csv");
   std::ptrdiff_t rows_checked = 0;
   for (const Plugin& plugin : PluginsUnderTest()) {
     std::map<std::string, std::vector<Row>> scenarios;
