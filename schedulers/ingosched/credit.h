@@ -26,6 +26,7 @@ struct Task : linux26::Task {
   int64_t slice_left_ticks = 0;
   bool in_first_slice = true;
   Cause cause = Cause::kNone;
+  ps_task_id process_parent_id = PS_NO_TASK;  // the task that forked this task's process
 };
 
 constexpr int BonusOf(int64_t credit_ns) { return static_cast<int>(credit_ns / kCreditPerBonusNs); }

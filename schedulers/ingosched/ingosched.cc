@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -29,7 +30,7 @@ constexpr int64_t kStarvationMsPerTask = 1000;
 // The part of a wait for the CPU that counts as sleep when the waker was a task: about 30%.
 constexpr int64_t kWaitCreditPer128 = 38;
 
-// A child that slept less than its parent has this share in the parent's credit when it is reaped.
+// A child that slept less than its parent has this share in the parent's credit when it has ended.
 constexpr int64_t kExitShareDivisor = 4;
 
 // One CPU's pass through its active set.
@@ -43,27 +44,43 @@ class Ingosched final : public linux26::Scheduler<Task> {
   static constexpr sdk::About kAbout{
       .name = "ingosched",
       .summary = "Linux 2.6 O(1): sleep earns priority, and interactive tasks never expire",
-      .fidelity = "The rules and integer arithmetic of Linux 2.6.15"};
+      .fidelity = "Matches Linux 2.6.15's code on one and several CPUs; real time is unchecked",
+      .wakes_before_exit = true};
   using Scheduler::Scheduler;
 
-  void TaskReaped(Task& child, Task* parent) override {
-    if (parent == nullptr) return;
-    if (child.in_first_slice && child.home == parent->home) {
-      parent->slice_left_ticks =
-          std::min(parent->slice_left_ticks + child.slice_left_ticks, SliceTicks(child));
-    }
-    if (child.credit_ns < parent->credit_ns) {
-      parent->credit_ns = parent->credit_ns / kExitShareDivisor * (kExitShareDivisor - 1) +
-                          child.credit_ns / kExitShareDivisor;
+  // A thread's parent is the parent of its process, and not the thread that created it.
+  void TaskCreated(Task& task, Task* creator) override {
+    Scheduler::TaskCreated(task, creator);
+    if (creator == nullptr) return;
+    if (task.kind() == PS_KIND_THREAD) {
+      task.process_parent_id = creator->process_parent_id;
+    } else {
+      task.process_parent_id = creator->id();
+      process_parents_[creator->id()] = creator;
     }
   }
+
+  // Nobody reaps a thread, so a thread hands back as it exits.
+  void TaskExited(Task& task, Task* /*first_thread*/) override {
+    process_parents_.erase(task.id());
+    if (task.kind() != PS_KIND_THREAD) return;
+    const auto parent = process_parents_.find(task.process_parent_id);
+    if (parent != process_parents_.end()) HandBack(task, *parent->second);
+  }
+
+  void TaskReaped(Task& child, Task* parent) override {
+    if (parent != nullptr && child.kind() != PS_KIND_THREAD) HandBack(child, *parent);
+  }
+
+  // A task can leave the plugin without exiting.
+  void TaskReleased(Task& task) override { process_parents_.erase(task.id()); }
 
   int64_t RoundRobinQuantum(const Task& task) const override {
     return NanosecondsIn(SliceTicks(task));
   }
 
  private:
-  // ---- Fork ----
+  // ---- Fork and exit ----
 
   // The parent's slice is split, so that forking gains no CPU time.
   void OnFork(Task& child, Task* parent) override {
@@ -78,6 +95,17 @@ class Ingosched final : public linux26::Scheduler<Task> {
       child.credit_ns = bonus * kChildBonusPercent / 100 * kCreditPerBonusNs;
     }
     child.priority = PriorityOf(child.nice(), child.credit_ns);
+  }
+
+  void HandBack(const Task& child, Task& parent) const {
+    if (child.in_first_slice && child.home == parent.home) {
+      parent.slice_left_ticks =
+          std::min(parent.slice_left_ticks + child.slice_left_ticks, SliceTicks(child));
+    }
+    if (child.credit_ns < parent.credit_ns) {
+      parent.credit_ns = parent.credit_ns / kExitShareDivisor * (kExitShareDivisor - 1) +
+                         child.credit_ns / kExitShareDivisor;
+    }
   }
 
   // ---- Becoming runnable ----
@@ -187,6 +215,8 @@ class Ingosched final : public linux26::Scheduler<Task> {
   }
 
   void OnStop(Task& task) override {
+    // A thread hands back its credit while it is still on its CPU, before its last run is charged.
+    if (task.kind() == PS_KIND_THREAD && task.state() == PS_TASK_EXITED) return;
     task.credit_ns = CreditAfterRun(task.credit_ns, now_ns() - task.stamp_ns);
     task.stamp_ns = now_ns();
   }
@@ -223,6 +253,9 @@ class Ingosched final : public linux26::Scheduler<Task> {
   }
 
   std::vector<Round> rounds_ = std::vector<Round>(cpu_count());
+
+  // The living tasks that have forked a process, by id.
+  std::map<ps_task_id, Task*> process_parents_;
 };
 
 }  // namespace

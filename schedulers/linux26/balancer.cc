@@ -49,7 +49,7 @@ bool Balancer::IsCoreIdle(Cpu cpu) const {
 
 [[gnu::flatten]] void Balancer::VisitDomains(Cpu cpu) {
   loads_.UpdateAverages(cpu);
-  Mode mode = loads_.IsIdle(cpu) ? Mode::kIdle : Mode::kBusy;
+  Mode mode = loads_.IsIdle(cpu) && loads_.TasksOn(cpu) == 0 ? Mode::kIdle : Mode::kBusy;
   const int64_t tick = services_.ticks() + cpus_[cpu].stagger_ticks;
   for (const Domain& domain : domains_.Of(cpu)) {
     Pace& pace = PaceOf(cpu, domain);
@@ -89,7 +89,8 @@ bool Balancer::IsCoreIdle(Cpu cpu) const {
 void Balancer::Escalate(Cpu cpu, const Domain& domain, Cpu source) {
   Pace& pace = PaceOf(cpu, domain);
   const Task* running = owner_.RunningOn(source);
-  if (running != nullptr && !running->MayRunOn(cpu)) {
+  // An idle CPU runs its idle thread, which is barred from every other CPU.
+  if (running != nullptr ? !running->MayRunOn(cpu) : loads_.IsIdle(source)) {
     pace.SlowDown(kLongestBarredIntervalMs);
     return;
   }
@@ -147,11 +148,13 @@ Balancer::Haul Balancer::MoveTasks(const Request& request) {
   const bool any_cold = queues_[source].earliest_run_ns() <= request.warm_after_ns;
   // The affinity of a real-time task is not known here, so it is taken to be free.
   Haul haul{.all_barred = !services_.IsTaken(source)};
+  // A task that has just been pushed here still has the state of a running task, but can be moved.
+  const Task* running = request.takes_running_task ? nullptr : owner_.RunningOn(source);
   const Task* warm = nullptr;
   queues_[source].VisitInMigrationOrder([&](Task& task) {
     if (!task.MayRunOn(request.destination)) return true;
     haul.all_barred = false;
-    if (task.running() && !request.takes_running_task) return true;
+    if (&task == running) return true;
     if (task.last_ran_ns > request.warm_after_ns) {
       warm = &task;
       return any_cold;

@@ -56,10 +56,13 @@ class Loads {
   int TasksOnCoreOf(Cpu cpu) const { return core_tasks_[domains_.CoreOf(cpu)]; }
   bool AnyCoreShared() const { return shared_cores_ > 0; }
 
-  // A CPU that is only between two tasks is not idle.
+  // An idle CPU stays idle until it has switched to a task, even if tasks are queued there. A CPU
+  // that is only between two tasks is not idle.
   bool IsIdle(Cpu cpu) const {
-    return services_.cpu_info(cpu).current == nullptr && !services_.IsTaken(cpu) &&
-           (TasksOn(cpu) == 0 || !services_.IsPickPending(cpu));
+    const ps_cpu& info = services_.cpu_info(cpu);
+    const bool has_just_lost_its_task = info.pending_pick >= PS_PICK_VACATED;
+    return info.current == nullptr && info.taken == 0 &&
+           (TasksOn(cpu) == 0 || !has_just_lost_its_task);
   }
 
   // Whether every average has reached the present load.

@@ -5,9 +5,9 @@
 
 namespace plugsched::linux26 {
 
-Cpu Placement::AtWakeUp(const Task& task, Cpu waking_cpu, bool waker_will_sleep) const {
+Cpu Placement::AtWakeUp(const Task& task, Cpu waking_cpu, bool synchronous) const {
   const bool follows = waking_cpu != task.home && task.MayRunOn(waking_cpu) &&
-                       FollowsWaker(task.home, waking_cpu, waker_will_sleep);
+                       FollowsWaker(task.home, waking_cpu, synchronous);
   const Cpu candidate = follows ? waking_cpu : task.home;
 
   const std::span<const Cpu> siblings = domains_.SiblingsOf(candidate);
@@ -18,7 +18,7 @@ Cpu Placement::AtWakeUp(const Task& task, Cpu waking_cpu, bool waker_will_sleep)
   return candidate;
 }
 
-bool Placement::FollowsWaker(Cpu home, Cpu waking_cpu, bool waker_will_sleep) const {
+bool Placement::FollowsWaker(Cpu home, Cpu waking_cpu, bool synchronous) const {
   const Rules& rules = *domains_.Joining(waking_cpu, home).rules;
   const Gauge gauge{rules.wake_index};
   const int64_t home_load = loads_.Low(home, gauge);
@@ -26,7 +26,7 @@ bool Placement::FollowsWaker(Cpu home, Cpu waking_cpu, bool waker_will_sleep) co
   const int margin_percent = rules.half_threshold_percent();
 
   if (rules.wakes_affine) {
-    const int64_t staying_load = waking_load - (waker_will_sleep ? kTaskLoad : 0);
+    const int64_t staying_load = waking_load - (synchronous ? kTaskLoad : 0);
     const bool both_nearly_idle =
         staying_load <= home_load && staying_load + loads_.High(home, gauge) <= kTaskLoad;
     const bool stays_balanced = 100 * (staying_load + kTaskLoad) <= margin_percent * home_load;

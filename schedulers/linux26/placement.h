@@ -11,14 +11,14 @@ class Placement {
   Placement(const Domains& domains, const Loads& loads) : domains_(domains), loads_(loads) {}
 
   // There is no general search for an idle CPU: the task stays, follows its waker, or takes an idle
-  // sibling of one of those two.
-  Cpu AtWakeUp(const Task& task, Cpu waking_cpu, bool waker_will_sleep) const;
+  // sibling of one of those two. A synchronous wake-up leaves the waker out of its CPU's load.
+  Cpu AtWakeUp(const Task& task, Cpu waking_cpu, bool synchronous) const;
 
   Cpu AtFork(const Task& task) const { return Descend(task, /*forking=*/true); }
   Cpu AtExec(const Task& task) const { return Descend(task, /*forking=*/false); }
 
  private:
-  bool FollowsWaker(Cpu home, Cpu waking_cpu, bool waker_will_sleep) const;
+  bool FollowsWaker(Cpu home, Cpu waking_cpu, bool synchronous) const;
   Cpu Descend(const Task& task, bool forking) const;
   const Group* IdlerGroup(const Task& task, const Domain& domain) const;
   Cpu IdlestCpu(const Task& task, const Group& group) const;

@@ -69,6 +69,11 @@ class RunQueue {
     }
   }
 
+  // The task that would run next, even if that takes a swap of the sets. Null if there is none.
+  const Task* Upcoming() const {
+    return lists(arrays_[active_].empty() ? Set::kExpired : Set::kActive).First();
+  }
+
   // Makes the expired set the active one if that is empty, and says whether it did.
   bool SwapIfDrained() {
     if (!arrays_[active_].empty()) return false;

@@ -74,12 +74,13 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
     }
     balancer_.PushIfAsked(cpu);
 
+    // This test precedes ChooseNext, so a CPU that holds back does not swap its sets, and a task
+    // that ChooseNext pulls is never held back.
+    if (smt_.enabled() && smt_.HoldsBack(cpu)) return nullptr;
     T* next = ChooseNext(cpu);
-    if (next == nullptr) {
-      if (smt_.enabled()) smt_.RetrySiblings(cpu);
-      return nullptr;
-    }
-    if (smt_.enabled() && smt_.HoldsBack(*next)) return nullptr;
+    // Siblings that are holding back also try again when this CPU stops a task or goes idle.
+    if (smt_.enabled() && (current != nullptr || next == nullptr)) smt_.RetrySiblings(cpu);
+    if (next == nullptr) return nullptr;
     OnDispatch(*next, /*switched=*/next != current);
     return next;
   }
@@ -255,12 +256,21 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
     this->Explain(child, "new at PR ", child.priority, " on CPU ", child.home);
   }
 
+  // In a synchronous wake-up, the kernel knows that the waker is about to leave its CPU. It knows
+  // that of an unfinished read or write and of a process's exit, but cannot foresee the next call.
+  static bool IsSynchronous(const ps_enqueue_event& event) {
+    if (event.waker_next == PS_WAKER_BLOCKS_NOW) return true;
+    return event.waker_next == PS_WAKER_EXITS && event.waker != nullptr &&
+           event.waker->kind != PS_KIND_THREAD;
+  }
+
   void Wake(T& task, const ps_enqueue_event& event) {
-    const bool waker_will_sleep = event.waker_will_sleep != 0;
-    Rehome(task, placement_.AtWakeUp(task, event.cpu, waker_will_sleep));
+    const bool synchronous = IsSynchronous(event);
+    Rehome(task, placement_.AtWakeUp(task, event.cpu, synchronous));
     Add(task, OnWake(task, event));
-    if (waker_will_sleep && task.home == event.cpu) {
-      this->Explain(task, "does not preempt on CPU ", task.home, ": its waker is about to sleep");
+    if (synchronous && task.home == event.cpu) {
+      this->Explain(task, "does not preempt on CPU ", task.home, ": its waker is about to ",
+                    event.waker_next == PS_WAKER_EXITS ? "exit" : "sleep");
     } else {
       TestPreemption(task);
     }

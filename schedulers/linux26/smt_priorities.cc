@@ -11,23 +11,45 @@ constexpr int64_t kCycleMs = 100;
 
 }  // namespace
 
-bool SmtPriorities::HoldsBack(const Task& task) const {
-  if (task.kernel_thread()) return false;
-  Cpu favoured = kNoCpu;
-  for (const Cpu sibling : domains_.SiblingsOf(task.home)) {
-    if (sibling == task.home) continue;
-    if (services_.IsTaken(sibling) && IsRealtimeTurn()) favoured = sibling;
-    const Task* other = UserTaskOn(sibling);
-    if (other == nullptr) continue;
-    if (task.priority < other->priority) {
-      if (Outlasts(task, *other)) services_.Reschedule(sibling);
-    } else if (other->nice() < task.nice() && Outlasts(*other, task)) {
-      favoured = sibling;
-    }
+bool SmtPriorities::HoldsBack(Cpu cpu) {
+  const bool was_holding_back = holding_back_[cpu];
+  const Task* task = queues_[cpu].Upcoming();
+  const Cpu favoured = task != nullptr ? FavouredSibling(*task) : kNoCpu;
+  holding_back_[cpu] = favoured != kNoCpu;
+  // A CPU that goes on holding back has changed nothing, so it leaves its siblings alone. Otherwise
+  // the CPUs of a core with three or more threads could reschedule each other without end.
+  if (task != nullptr && !(was_holding_back && holding_back_[cpu])) {
+    RescheduleOutrankedSiblings(*task);
+    RetrySiblings(cpu);
   }
   if (favoured == kNoCpu) return false;
-  services_.Explain(task, "held back to leave the core to a more important task on CPU ", favoured);
+  services_.Explain(*task, "held back to leave the core to a more important task on CPU ", favoured);
   return true;
+}
+
+// Returns the sibling to which the task must leave the core, or kNoCpu.
+Cpu SmtPriorities::FavouredSibling(const Task& task) const {
+  if (task.kernel_thread()) return kNoCpu;
+  for (const Cpu sibling : domains_.SiblingsOf(task.home)) {
+    if (sibling == task.home) continue;
+    if (services_.IsTaken(sibling) && IsRealtimeTurn()) return sibling;
+    const Task* other = UserTaskOn(sibling);
+    if (other != nullptr && other->priority <= task.priority && other->nice() < task.nice() &&
+        Outlasts(*other, task)) {
+      return sibling;
+    }
+  }
+  return kNoCpu;
+}
+
+void SmtPriorities::RescheduleOutrankedSiblings(const Task& task) const {
+  if (task.kernel_thread()) return;
+  for (const Cpu sibling : domains_.SiblingsOf(task.home)) {
+    const Task* other = sibling != task.home ? UserTaskOn(sibling) : nullptr;
+    if (other != nullptr && task.priority < other->priority && Outlasts(task, *other)) {
+      services_.Reschedule(sibling);
+    }
+  }
 }
 
 void SmtPriorities::RealtimeTaskStarted(Cpu cpu) const {
@@ -42,7 +64,9 @@ void SmtPriorities::Retry(Cpu cpu) const {
 }
 
 void SmtPriorities::RetrySiblings(Cpu cpu) const {
-  for (const Cpu sibling : domains_.SiblingsOf(cpu)) Retry(sibling);
+  for (const Cpu sibling : domains_.SiblingsOf(cpu)) {
+    if (sibling != cpu) Retry(sibling);
+  }
 }
 
 bool SmtPriorities::IsRealtimeTurn() const {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "schedulers/linux26/domains.h"
 #include "schedulers/linux26/owner.h"
@@ -19,17 +20,19 @@ class SmtPriorities {
 
   bool enabled() const { return enabled_.enabled(); }
 
-  // Whether the task's CPU should idle in place of running it. Also reschedules the siblings whose
-  // tasks it outranks.
-  bool HoldsBack(const Task& task) const;
+  // Whether the CPU should idle in place of running its next task. Call it once in each pick. It
+  // also reschedules the siblings whose tasks that task outranks, and those that are holding back.
+  bool HoldsBack(Cpu cpu);
 
   void RealtimeTaskStarted(Cpu cpu) const;
 
-  // A CPU that is holding back tries again at each tick, and when a sibling runs out of work.
+  // A CPU that is holding back tries again at each tick, and when a sibling picks.
   void Retry(Cpu cpu) const;
   void RetrySiblings(Cpu cpu) const;
 
  private:
+  Cpu FavouredSibling(const Task& task) const;
+  void RescheduleOutrankedSiblings(const Task& task) const;
   bool IsRealtimeTurn() const;
   bool Outlasts(const Task& task, const Task& other) const;
   const Task* UserTaskOn(Cpu cpu) const;
@@ -38,6 +41,7 @@ class SmtPriorities {
   const Domains& domains_;
   std::span<const RunQueue> queues_;
   const Owner& owner_;
+  std::vector<bool> holding_back_ = std::vector<bool>(services_.cpu_count());
 
   sdk::Tunable enabled_{services_,
                         {.name = "smt_priorities",

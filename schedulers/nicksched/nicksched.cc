@@ -42,7 +42,8 @@ class Nicksched final : public linux26::Scheduler<Task> {
   static constexpr sdk::About kAbout{
       .name = "nicksched",
       .summary = "Nick Piggin's: priority follows the share of sleep, and every task expires",
-      .fidelity = "Exact for version 32 (2007), not the older one that PlugSched shipped"};
+      .fidelity = "Matches version 32's code (2007) on one CPU; PlugSched shipped an older one",
+      .wakes_before_exit = true};
   using Scheduler::Scheduler;
 
   int64_t RoundRobinQuantum(const Task& /*task*/) const override {

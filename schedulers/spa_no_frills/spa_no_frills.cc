@@ -17,7 +17,8 @@ class NoFrills final : public spa::Scheduler {
   static constexpr sdk::About kAbout{
       .name = "spa_no_frills",
       .summary = "Single priority array: round robin by nice, with promotion and no bonuses",
-      .fidelity = "The mechanisms of SPA 5.0.1 (2004); the defaults of 2005 are estimates"};
+      .fidelity = "Matches SPA 5.0.1's code (2004) on one CPU; the defaults are estimates",
+      .wakes_before_exit = true};
 
   explicit NoFrills(const ps_services& services) : Scheduler(services, /*bonus_levels=*/0) {}
 };

@@ -22,7 +22,8 @@ class Server final : public spa::Scheduler {
   static constexpr sdk::About kAbout{
       .name = "spa_svr",
       .summary = "Single priority array for servers: a bonus for waiting more than is due",
-      .fidelity = "A reconstruction from its author's later formula; the source is lost"};
+      .fidelity = "A reconstruction with a fitted default; not checked against original code",
+      .wakes_before_exit = true};
   using Scheduler::Scheduler;
 
  private:

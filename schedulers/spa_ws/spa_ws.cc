@@ -38,7 +38,8 @@ class Workstation final : public spa::Scheduler {
   static constexpr sdk::About kAbout{
       .name = "spa_ws",
       .summary = "Single priority array for desktops: a bonus for interactive sleep",
-      .fidelity = "A reconstruction: the logic is known, the rates and thresholds are fitted"};
+      .fidelity = "A reconstruction with fitted defaults; not checked against original code",
+      .wakes_before_exit = true};
   using Scheduler::Scheduler;
 
   const char* Start() override {

@@ -39,7 +39,8 @@ class Staircase final : public linux26::Scheduler<Task> {
   static constexpr sdk::About kAbout{
       .name = "staircase",
       .summary = "Con Kolivas': tasks step down in priority as they run; sleep lifts them",
-      .fidelity = "The rules and integer arithmetic of version 13 (November 2005)"};
+      .fidelity = "Matches version 13's code on one and several CPUs; tunables are unchecked",
+      .wakes_before_exit = true};
   using Scheduler::Scheduler;
 
   int64_t RoundRobinQuantum(const Task& /*task*/) const override {

@@ -39,7 +39,8 @@ class Zaphod final : public spa::Scheduler {
   static constexpr sdk::About kAbout{
       .name = "zaphod",
       .summary = "Single priority array with two bonuses, ranking by nice or by entitlement",
-      .fidelity = "The mechanisms of Zaphod 5.0.1 (2004); the defaults of 2005 are estimates"};
+      .fidelity = "Matches Zaphod 5.0.1's code (2004) on one CPU in mode pb; fitted defaults",
+      .wakes_before_exit = true};
   using Scheduler::Scheduler;
 
  private:
