@@ -23,7 +23,8 @@ bool SmtPriorities::HoldsBack(Cpu cpu) {
     RetrySiblings(cpu);
   }
   if (favoured == kNoCpu) return false;
-  services_.Explain(*task, "held back to leave the core to a more important task on CPU ", favoured);
+  services_.Explain(*task, "held back to leave the core to a more important task on CPU ",
+                    favoured);
   return true;
 }
 

@@ -4,7 +4,7 @@
 // hog gradually loses its whole bonus, and any other task settles at the initial bonus.
 //
 // This is a reconstruction: the order of the tests is known from later patches, but the rates and
-// thresholds are fitted to published output or borrowed from zaphod.
+// thresholds are borrowed, and the sizes of the bonuses are fitted to published output.
 //
 // It does badly for a task that waits for a disk. That task gets the same priority as a task that
 // uses most of the CPU, and so has to wait for that task's slices to end.

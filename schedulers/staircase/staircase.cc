@@ -7,9 +7,9 @@
 //
 // The rules and integer arithmetic are those of the author's patch for Linux 2.6.14.
 //
-// staircase does badly in two cases. It treats a task that waits for a disk or a pipe as a hog. A
+// staircase does badly in three cases. It treats a task that waits for a disk or a pipe as a hog. A
 // task's priority does not improve while it waits for the CPU, so a few tasks that run and sleep
-// often can starve a hog completely.
+// often can starve a hog completely. On an SMT machine it can leave CPUs idle while tasks wait.
 #include <algorithm>
 #include <cstdint>
 #include <utility>

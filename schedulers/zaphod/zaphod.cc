@@ -5,7 +5,8 @@
 // than would be expected from the load gets a second bonus, until its next wake-up or the end of
 // its slice.
 //
-// The mechanisms are those of SPA-Zaphod 5.0.1; the defaults are estimates for late 2005.
+// The mechanisms are those of SPA-Zaphod 5.0.1. The defaults are estimates for late 2005, and the
+// sizes of the bonuses are fitted to published output.
 //
 // zaphod does badly in three ways. The interactive bonus takes hundreds of wake-ups to build up. A
 // hog that often waits for the CPU never loses that bonus. In mode eb, CPU time is divided much

@@ -116,7 +116,7 @@ TEST_CASE("two hogs take turns by the length of their slices") {
                               "x from 225 ms at PR 25", "y from 325 ms at PR 35"});
 }
 
-TEST_CASE("a thread takes half of its parent's slice, and hands back what is left when reaped") {
+TEST_CASE("a thread takes half of its creator's slice, and hands nothing back to it") {
   Story story;
   const TaskId parent = story.CreateWithCredit("parent", 1s);
   RunThrough(story, 13ms);
@@ -132,8 +132,46 @@ TEST_CASE("a thread takes half of its parent's slice, and hands back what is lef
   story[child].slice_left_ticks = 12;
   story[child].credit_ns = Duration(200ms).count();
   story.Exit(child, parent);
-  CHECK(story[parent].slice_left_ticks == 30);
+  CHECK(story[parent].slice_left_ticks == 18);
+  CHECK(story.CreditOf(parent) == 1s);
+}
+
+TEST_CASE("a reaped process hands back the rest of its first slice, and pulls down the credit") {
+  Story story;
+  const TaskId parent = story.CreateWithCredit("parent", 1s);
+  RunThrough(story, 13ms);
+  const TaskId child = story.Fork(parent, "child");
+  story[child].slice_left_ticks = 12;
+  story[child].credit_ns = Duration(200ms).count();
+  story.Exit(child, parent);
+  CHECK(story[parent].slice_left_ticks == 18 + 12);
   CHECK(story.CreditOf(parent) == 800ms);
+}
+
+TEST_CASE("an exiting thread hands back to the parent of its process, before it is charged") {
+  Story story;
+  const TaskId shell = story.CreateWithCredit("shell", 1s);
+  const TaskId server = story.Fork(shell, "server");
+  const TaskId pool = story.Fork(server, "pool", {.kind = PS_KIND_THREAD});
+  const TaskId worker = story.Fork(pool, "worker", {.kind = PS_KIND_THREAD});
+  for (const TaskId task : {shell, server, pool}) story.Block(task);
+  // The three forks split 50 ticks into 25, 13 and 7, and the worker then uses 2.
+  story.RunFor(2500us);
+  story[worker].credit_ns = Duration(200ms).count();
+  story.Exit(worker);
+  CHECK(story[shell].slice_left_ticks == 25 + 5);
+  CHECK(story.CreditOf(shell) == 800ms);
+}
+
+TEST_CASE("a thread whose process has lost its parent hands back to nobody") {
+  Story story;
+  const TaskId shell = story.CreateWithCredit("shell", 1s);
+  const TaskId server = story.Fork(shell, "server");
+  const TaskId worker = story.Fork(server, "worker", {.kind = PS_KIND_THREAD});
+  story.Exit(shell);
+  story.Exit(worker, server);
+  CHECK(story[server].slice_left_ticks == 12);
+  CHECK(story.CreditOf(server) == 900ms);
 }
 
 TEST_CASE("a child hands back no slice from another CPU, or after its first has run out") {

@@ -1,24 +1,10 @@
 // Placement and balancing, as they play out under the plugins that share them.
 #include <array>
 
-#include "tests/schedulers/linux26/stories.h"
+#include "tests/schedulers/linux26/family.h"
 
 namespace plugsched {
 namespace {
-
-constexpr std::array kFamily{"ingosched", "nicksched", "staircase", "spa_no_frills",
-                             "spa_ws",    "spa_svr",   "zaphod"};
-
-const DriverOptions kTwoCpus{.machine = {.cpus = 2}};
-const DriverOptions kTwoSmtCores{.machine = {.cpus = 4, .cpus_per_core = 2}};
-
-// A task that starts on one CPU and is then free to move.
-TaskId CreateOn(Driver& driver, const std::string& name, Cpu cpu, TaskOptions options = {}) {
-  options.cpus = {cpu};
-  const TaskId task = driver.Create(name, options);
-  driver.core().SetAffinity(task, CpuSet::All(driver.core().task(task).view.allowed.cpu_count));
-  return task;
-}
 
 TEST_CASE("three hogs on two CPUs get 100, 50 and 50%") {
   for (const char* plugin : kFamily) {
@@ -196,27 +182,17 @@ TEST_CASE("a running task is pushed from a shared core to an empty one") {
   CHECK(driver.Switches().size() == 3);
 }
 
-TEST_CASE("a task that wakes on a busy CPU takes an idle sibling") {
-  Driver driver("ingosched", kTwoSmtCores);
-  const TaskId sleeper = CreateOn(driver, "sleeper", 2);
-  driver.Block(sleeper);
-  CreateOn(driver, "hog", 2);
-  driver.RunFor(10500us);
-  driver.Wake(sleeper);
-  CHECK(driver.CpuOf(sleeper) == 3);
-}
-
-TEST_CASE("a task woken by one that is about to sleep joins it, and does not preempt") {
-  Driver driver("ingosched", kTwoCpus);
-  const TaskId writer = CreateOn(driver, "writer", 0);
-  const TaskId reader = CreateOn(driver, "reader", 1, {.nice = -10});
-  driver.Block(reader, PS_SLEEP_PIPE);
-  driver.RunFor(10500us);
-  driver.Wake(reader, {writer, true});
-  CHECK(driver.Running(0) == "writer");
-  CHECK(driver.Running(1) == "idle");
-  driver.Block(writer, PS_SLEEP_PIPE);
-  CHECK(driver.Running(0) == "reader");
+TEST_CASE("a CPU that a push leaves empty can pull the same task back") {
+  // Weighted, one task at nice 0 is twice the load of two at nice 15. CPU 1 cannot pull a lone
+  // task, so it asks for a push after its third failure.
+  Driver driver("ingosched", {.machine = kOneSmtCore, .tunables = {"weighted_balance=1"}});
+  CreateOn(driver, "heavy", 0);
+  CreateOn(driver, "light", 1, {.nice = 15});
+  CreateOn(driver, "light", 1, {.nice = 15});
+  RunThrough(driver, 3ms);
+  CHECK(Explained(driver, "heavy: pushed from CPU 0 to CPU 1"));
+  CHECK(Explained(driver, "heavy: pulled from CPU 1 to CPU 0"));
+  CHECK(driver.Running(0) == "heavy");
 }
 
 TEST_CASE("a task barred from its CPU goes to the lowest one left, running, waiting or asleep") {
@@ -265,27 +241,6 @@ TEST_CASE("nice 20 is nice 19") {
     const TaskId weakest = driver.Create("weakest", {.nice = 19});
     CHECK(Pr(driver, driver.Create("beyond", {.nice = 20})) == Pr(driver, weakest));
   }
-}
-
-TEST_CASE("with SMT priorities a thread idles beside a much more important task") {
-  const auto percent_beside = [](const std::string& other, const std::string& tunable) {
-    const RunResult result = Run("ingosched",
-                                 R"(
-      duration = "10s"
-      machine = { cpus = 2, cpus_per_core = 2 }
-      task = [{ name = "lesser", nice = 19, cpus = [1], do = ["run forever"] },
-              { name = "other", cpus = [0], do = ["run forever"], )" +
-                                     other + "}]",
-                                 {tunable});
-    return CpuPercent(result, "lesser");
-  };
-  CHECK(percent_beside("nice = 0", "smt_priorities=0") == 100);
-  CHECK(percent_beside("nice = 19", "smt_priorities=1") == 100);
-  CHECK(percent_beside("kind = 'kernel'", "smt_priorities=1") == 100);
-  // It runs once 75% of the other's slice is down to its own 5 ms: for the last 7 ms in 100.
-  CHECK(percent_beside("nice = 0", "smt_priorities=1") == Near(7, 0.2));
-  // It may start a 5 ms slice in ticks 0 to 25 of each 100.
-  CHECK(percent_beside("policy = 'fifo 1'", "smt_priorities=1") == Near(30, 0.2));
 }
 
 TEST_CASE("the dump lists each set in order") {

@@ -204,5 +204,14 @@ TEST_CASE("dd is treated as a hog") {
 
 TEST_CASE("busy sleepers starve a hog") { CHECK(HogPercentBesideBusySleepers("staircase") < 0.1); }
 
+TEST_CASE("sixteen hogs on eight cores of two threads leave five CPUs idle, as in the original") {
+  Driver driver("staircase", {.machine = {.cpus = 16, .cpus_per_core = 2}});
+  for (int hog = 0; hog < 16; ++hog) driver.Create("hog");
+  driver.RunFor(2s);
+  int idle_cpus = 0;
+  for (Cpu cpu = 0; cpu < 16; ++cpu) idle_cpus += driver.Running(cpu) == "idle" ? 1 : 0;
+  CHECK(idle_cpus == 5);
+}
+
 }  // namespace
 }  // namespace plugsched::staircase
