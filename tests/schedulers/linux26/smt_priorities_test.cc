@@ -31,14 +31,15 @@ TEST_CASE("with SMT priorities a thread idles beside a much more important task"
 
 TEST_CASE("a task that a newly idle CPU pulls is not held back") {
   Driver driver("ingosched", WithSmtPriorities(kOneSmtCore));
-  driver.Create("important", {.cpus = {0}});
-  const TaskId leaver = driver.Create("leaver", {.cpus = {1}});
-  CreateOn(driver, "lesser", 0, {.nice = 19});
-  CreateOn(driver, "lesser", 0, {.nice = 19});
+  const TaskId leaver = driver.Create("leaver", {.cpus = {0}});
+  driver.Create("important", {.cpus = {1}});
+  CreateOn(driver, "lesser", 1, {.nice = 19});
+  CreateOn(driver, "lesser", 1, {.nice = 19});
+  // While CPU 0 is busy, it first balances at 8 ms.
   driver.RunFor(1500us);
   REQUIRE_FALSE(Explained(driver, "pulled"));
   driver.Exit(leaver);
-  CHECK(driver.Running(1) == "lesser");
+  CHECK(driver.Running(0) == "lesser");
 }
 
 TEST_CASE("a CPU that is holding back tries again as soon as its sibling picks") {
