@@ -125,14 +125,15 @@ class ClaimsReader {
     for (const Node& row : rows) {
       PS_ASSIGN_OR_RETURN(figure.rows.emplace_back(), ReadRow(row, formula));
       PS_RETURN_IF_ERROR(ReadPublished(row, within, figure.rows.back()));
+      PS_RETURN_IF_ERROR(ReadFitted(row, figure.rows.back()));
     }
     return figure;
   }
 
   // A row supplies the scheduler, variant and task that the figure's formula leaves out.
   absl::StatusOr<FigureRow> ReadRow(const Node& table, const Formula& formula) const {
-    PS_RETURN_IF_ERROR(
-        table.CheckKeys({"under", "with", "of", "label", "published", "said", "sized", "why"}));
+    PS_RETURN_IF_ERROR(table.CheckKeys(
+        {"under", "with", "of", "label", "published", "said", "fitted", "sized", "why"}));
     std::string under;
     std::string variant;
     std::string task;
@@ -180,6 +181,18 @@ class ClaimsReader {
       row.reproduced = Bound{value - margin, value + margin};
     }
     return table.Get("said", row.published);
+  }
+
+  static absl::Status ReadFitted(const Node& table, FigureRow& row) {
+    const Node* fitted = table.Find("fitted");
+    if (fitted == nullptr) return absl::OkStatus();
+    if (!fitted->Is(Node::Type::kString) || Trimmed(fitted->text).empty())
+      return fitted->Expected("a sentence that says what was fitted to the published value");
+    if (!row.reproduced)
+      return fitted->Error("this row has no published value that anything could be fitted to");
+    if (row.sized) return fitted->Error("give a row \"fitted\" or \"sized\", not both");
+    row.fitted = fitted->text;
+    return absl::OkStatus();
   }
 
   const Workload& workload_;

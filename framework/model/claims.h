@@ -67,6 +67,7 @@ struct FigureRow {
   std::optional<Bound> reproduced;  // the simulated values that count as reproducing it
   bool sized = false;               // the workload was fitted to this value
   std::string why;                  // why the value is not reproduced, or a remark
+  std::string fitted;               // what was chosen to make this value come out, if anything
 };
 
 // A figure or table of the publication.

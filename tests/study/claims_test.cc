@@ -2,6 +2,7 @@
 #include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
 #include "framework/study/compare/published_case.h"
+#include "framework/study/compare/published_case_report.h"
 #include "framework/study/matrix/matrix.h"
 #include "tests/support/testing.h"
 
@@ -135,6 +136,47 @@ TEST_CASE("a published figure is reproduced, right in direction only, or missed"
   CHECK(published.figures[0].rows[0].simulated == 30e9);
   CHECK(verdicts == std::vector{Verdict::kReproduced, Verdict::kDirectionOnly, Verdict::kPrediction,
                                 Verdict::kSized, Verdict::kNotReproduced});
+}
+
+// The rows start on line 21. The job ends at 3 s, or at 1 s with the variant "roomy".
+absl::StatusOr<PublishedCase> CaseOf(const std::string& rows) {
+  const std::string figure = "[[figure]]\nmeasure = 'finish of job'\nrows = [\n" + rows + "]";
+  PS_ASSIGN_OR_RETURN(const Workload workload, ParseWorkload(kWorkload + figure, "test"));
+  return SimulatePublishedCase(workload, {{Ok(FindPlugin("round_robin"))}}, 1, {});
+}
+
+TEST_CASE("a fitted row is never called reproduced, and every format says what was fitted") {
+  const PublishedCase published =
+      Ok(CaseOf("{ under = 'round_robin', published = '3s', fitted = 'The burst was.' }"));
+  const std::string text = PublishedCaseText(published, 100);
+  CHECK(text == Has{"3.00s  fitted (1)\n\n(1) The burst was."});
+  CHECK_FALSE(text == Has{"reproduced"});
+  CHECK(PublishedCaseMarkdown(published) == Has{"| fitted (1) |\n\n1. The burst was."});
+  CHECK(PublishedCaseCsv(published) == Has{",verdict,why,fitted\n"});
+  CHECK(PublishedCaseCsv(published) == Has{",fitted,,The burst was.\n"});
+  const std::string json =
+      JsonWriter::Document([&](JsonWriter& writer) { WritePublishedCase(writer, published); });
+  CHECK(json == Has{R"("verdict": "fitted")"});
+  CHECK(json == Has{R"("fitted": "The burst was.")"});
+}
+
+TEST_CASE("a fitted row that misses is not reproduced, even in the published order") {
+  const PublishedCase published = Ok(CaseOf(R"(
+    { under = "round_robin", published = "9s", fitted = "The burst was.", why = "Unknown." },
+    { under = "round_robin", with = "roomy", published = "2s", why = "Unknown." })"));
+  const std::string text = PublishedCaseText(published, 100);
+  CHECK(text == Has{"3.00s  not reproduced (1, 2)\n"});
+  CHECK(text == Has{"1.00s  direction only (2)\n\n(1) The burst was.\n(2) Unknown.\n"});
+}
+
+TEST_CASE("a fitted row needs a reason and a published value") {
+  const auto error = [](const std::string& keys) {
+    return ErrorOf(CaseOf("{ under = 'round_robin', " + keys + " }"));
+  };
+  CHECK(error("published = '3s', fitted = true") == Has{"test:21: fitted"});
+  CHECK(error("published = '3s', fitted = ' '") == Has{"says what was fitted"});
+  CHECK(error("fitted = 'The burst was.'") == Has{"test:21: this row has no published value"});
+  CHECK(error("published = '3s', fitted = 'It was.', sized = true") == Has{"not both"});
 }
 
 }  // namespace

@@ -150,9 +150,15 @@ function figurePanel({ label, rows }) {
     },
   });
   /** @type {HTMLElement} */ (panel.lastChild).style.height = `${80 + 30 * rows.length}px`;
+  const notes = [...new Set(rows.flatMap((row) => [row.fitted, row.why]).filter(Boolean))];
+  /** @param {CaseRow} row */
+  const verdictText = ({ verdict, fitted, why }) => {
+    const numbers = notes.flatMap((text, index) => (text === fitted || text === why ? [index + 1] : []));
+    return numbers.length ? `${verdict} (${numbers.join(", ")})` : verdict;
+  };
   panel.append(table([["run", "published", "simulated", "verdict"],
-    ...rows.map((row) => [row.label, row.published_text || "–", valueText(row.simulated, row.unit), row.verdict])]),
-  note([...new Set(rows.filter((row) => row.why).map((row) => row.why))].join("\n")));
+    ...rows.map((row) => [row.label, row.published_text || "–", valueText(row.simulated, row.unit), verdictText(row)])]),
+  note(notes.map((text, index) => `(${index + 1}) ${text}`).join("\n")));
   return panel;
 }
 

@@ -116,6 +116,7 @@ interface CaseRow {
   simulated: number | null;
   verdict: string;
   why: string;
+  fitted: string;
 }
 
 interface Reading {

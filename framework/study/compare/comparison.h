@@ -59,6 +59,7 @@ enum class Verdict : uint8_t {
   kReproduced,
   kDirectionOnly,  // it misses, but the rows come in the published order
   kNotReproduced,
+  kFitted,  // it matches, but the row says what in the plugin or the workload was fitted to it
 };
 
 // One published value, with the simulated value beside it.

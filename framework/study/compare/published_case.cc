@@ -33,8 +33,10 @@ int PublishedOrder(const FigureRow& row, const FigureRow& other) {
 Verdict VerdictOn(const CaseRow& judged, const std::vector<CaseRow>& rows) {
   const FigureRow& row = judged.row;
   if (!row.reproduced) return Verdict::kPrediction;
-  if (row.reproduced->Holds(judged.simulated))
-    return row.sized ? Verdict::kSized : Verdict::kReproduced;
+  const bool matches = row.reproduced->Holds(judged.simulated);
+  // A fit also tends to give the published order, so a fitted row gets no credit for its direction.
+  if (!row.fitted.empty()) return matches ? Verdict::kFitted : Verdict::kNotReproduced;
+  if (matches) return row.sized ? Verdict::kSized : Verdict::kReproduced;
   int agreements = 0;
   for (const CaseRow& other : rows) {
     const int order = PublishedOrder(row, other.row);

@@ -1,8 +1,10 @@
 #include "framework/study/compare/published_case_report.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "framework/report/table.h"
 
@@ -16,6 +18,7 @@ std::string NameOf(Verdict verdict) {
     case Verdict::kReproduced: return "reproduced";
     case Verdict::kDirectionOnly: return "direction only";
     case Verdict::kNotReproduced: return "not reproduced";
+    case Verdict::kFitted: return "fitted";
   }
   return "";
 }
@@ -45,18 +48,24 @@ struct Layout {
   explicit Layout(const PublishedCase& published) {
     for (const CaseFigure& figure : published.figures) {
       for (const auto& [row, simulated, verdict] : figure.rows) {
-        std::string remark = NameOf(verdict);
-        if (!row.why.empty()) {
-          if (std::ranges::count(notes, row.why) == 0) notes.push_back(row.why);
-          absl::StrAppend(&remark, " (", std::ranges::find(notes, row.why) - notes.begin() + 1,
-                          ")");
-        }
+        const std::string remark = NameOf(verdict) + AddNotes(row);
         const bool first = &row == &figure.rows.front().row;
         rows.push_back({first ? LabelOf(figure) : "", row.label,
                         row.published.empty() ? "-" : row.published,
                         FormatValue(simulated, row.formula.unit()), remark});
       }
     }
+  }
+
+  // Adds the footnotes that the row needs, and returns the reference to them, such as " (1, 3)".
+  std::string AddNotes(const FigureRow& row) {
+    std::set<ptrdiff_t> numbers;
+    for (const std::string& note : {row.fitted, row.why}) {
+      if (note.empty()) continue;
+      if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+      numbers.insert(std::ranges::find(notes, note) - notes.begin() + 1);
+    }
+    return numbers.empty() ? "" : absl::StrCat(" (", absl::StrJoin(numbers, ", "), ")");
   }
 
   std::vector<Row> rows{{"figure", "run", "published", "simulated", "verdict"}};
@@ -101,12 +110,13 @@ std::string PublishedCaseMarkdown(const PublishedCase& published) {
 }
 
 std::string PublishedCaseCsv(const PublishedCase& published) {
-  std::vector<Row> rows{{"figure", "run", "unit", "published", "simulated", "verdict", "why"}};
+  std::vector<Row> rows{
+      {"figure", "run", "unit", "published", "simulated", "verdict", "why", "fitted"}};
   for (const CaseFigure& figure : published.figures) {
     for (const auto& [row, simulated, verdict] : figure.rows) {
       rows.push_back({figure.label, row.label, NameOf(row.formula.unit()),
                       row.value ? CsvNumber(row.value) : row.published, CsvNumber(simulated),
-                      NameOf(verdict), row.why});
+                      NameOf(verdict), row.why, row.fitted});
     }
   }
   return Csv(rows);
@@ -130,6 +140,7 @@ void WritePublishedCase(JsonWriter& json, const PublishedCase& published) {
         json.Field("simulated", judged.simulated);
         json.Field("verdict", NameOf(judged.verdict));
         json.Field("why", row.why);
+        json.Field("fitted", row.fitted);
       });
     });
   });
