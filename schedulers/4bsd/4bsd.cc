@@ -12,6 +12,7 @@
 
 #include "plugsched/sdk.h"
 #include "schedulers/4bsd/run_queues.h"
+#include "schedulers/4bsd/sweep_order.h"
 #include "schedulers/4bsd/thread.h"
 #include "schedulers/4bsd/tunables.h"
 #include "schedulers/4bsd/usage.h"
@@ -33,8 +34,9 @@ class Bsd final : public freebsd::Kernel<Thread> {
   static constexpr sdk::About kAbout{
       .name = "4bsd",
       .summary = "FreeBSD's traditional scheduler: one queue, decaying CPU usage",
-      .fidelity = "FreeBSD 13 and 14; matches 13.0's own code on one CPU",
-      .has_idle_class = true};
+      .fidelity = "Matches FreeBSD 13.0's code on one and several CPUs; 14 moves only the bands",
+      .has_idle_class = true,
+      .wakes_before_exit = true};
   using Kernel::Kernel;
 
   const char* TunableChanged(const int64_t* changed) override {
@@ -53,11 +55,7 @@ class Bsd final : public freebsd::Kernel<Thread> {
   void TaskCreated(Thread& thread, Thread* parent) override {
     if (parent != nullptr) thread.usage = parent->usage;
     InheritPriority(thread, parent);
-    if (parent != nullptr && thread.kind() == PS_KIND_THREAD) {
-      sweep_order_.InsertBefore(*parent, thread);
-    } else {
-      sweep_order_.PushFront(thread);
-    }
+    sweep_order_.Add(thread);
   }
 
   void Enqueue(Thread& thread, const ps_enqueue_event& event) override {
@@ -67,8 +65,14 @@ class Bsd final : public freebsd::Kernel<Thread> {
       return;
     }
     if (event.reason == PS_ENQUEUE_WOKEN && !thread.waits_on_kernel_lock()) Wake(thread, event.cpu);
-    Add(thread, event.cpu);
-    EndSystemCall(TaskOf(event.waker));
+    if (event.waker_next == PS_WAKER_EXITS && !thread.restricted() && !IsTaken(event.cpu)) {
+      // The exiting thread's CPU picks before an idle CPU can answer an interrupt.
+      queues_.Insert(thread, End::kTail);
+      Reschedule(event.cpu);
+    } else {
+      Add(thread, event.cpu);
+    }
+    EndWakersCall(event);
   }
 
   void Tick(Cpu /*cpu*/, Thread* running) override {
@@ -124,6 +128,7 @@ class Bsd final : public freebsd::Kernel<Thread> {
     AssignSleepPriority(thread);
   }
 
+  // A waiting parent has been woken by now, so the decays that it missed spare the child's usage.
   void TaskExited(Thread& thread, Thread* parent) override {
     if (parent != nullptr) parent->usage = scale_.Add(parent->usage, thread.usage);
   }
@@ -316,7 +321,7 @@ class Bsd final : public freebsd::Kernel<Thread> {
   RunQueues queues_{cpu_count()};
   int64_t idle_cpus_looked_ns_ = -1;  // the last tick, if nobody wakes them
 
-  sdk::Queue<Thread, SweepOrder> sweep_order_;  // newest process first
+  SweepOrder sweep_order_;
   Cpu sweeper_cpu_ = 0;
   bool sweep_due_ = false;
   bool sweeping_ = false;

@@ -9,7 +9,7 @@
 
 namespace plugsched::bsd {
 
-struct SweepOrder;
+class SweepOrder;
 
 struct Thread : freebsd::Thread, sdk::Link<SweepOrder> {
   int64_t usage = 0;         // stat ticks, decayed

@@ -39,6 +39,14 @@ class BucketQueue {
     return found != nullptr ? found : FindBetween(0, start, test);
   }
 
+  template <class Visit>
+  void ForEach(Visit visit) const {
+    Find([&](const T& thread) {
+      visit(thread);
+      return false;
+    });
+  }
+
   T* FirstAllowedOn(sdk::Cpu cpu) const {
     return Find([cpu](const T& thread) { return thread.MayRunOn(cpu); });
   }

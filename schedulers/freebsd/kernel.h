@@ -148,6 +148,11 @@ class Kernel : public sdk::Scheduler<T> {
     }
   }
 
+  // A waker that is exiting never returns to user mode.
+  void EndWakersCall(const ps_enqueue_event& event) {
+    if (event.waker_next != PS_WAKER_EXITS) EndSystemCall(this->TaskOf(event.waker));
+  }
+
  private:
   void SetPriority(T& thread, int priority, sdk::Cpu here) {
     if (priority != thread.priority) ChangePriority(thread, priority, here);

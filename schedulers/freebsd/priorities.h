@@ -37,9 +37,9 @@ inline constexpr int kVirtualMemoryStep = 4;
 inline constexpr int kBufferStep = 12;
 inline constexpr int kSocketStep = 24;
 inline constexpr int kWaitStep = 28;
-inline constexpr int kLockStep = 32;
 
-// What the blocking call behind a ps_sleep_kind names, if anything.
+// What the blocking call behind a ps_sleep_kind names, if anything. A wait on a user-space mutex,
+// condition variable, semaphore or barrier names no priority.
 inline std::optional<int> SleepPriority(const Bands& bands, uint32_t sleep_kind) {
   switch (sleep_kind) {
     case PS_SLEEP_DISK:
@@ -47,7 +47,6 @@ inline std::optional<int> SleepPriority(const Bands& bands, uint32_t sleep_kind)
     case PS_SLEEP_SOCKET: return bands.kernel + kSocketStep;
     case PS_SLEEP_TIMER:
     case PS_SLEEP_CHILD: return bands.kernel + kWaitStep;
-    case PS_SLEEP_LOCK: return bands.kernel + kLockStep;
     default: return std::nullopt;
   }
 }

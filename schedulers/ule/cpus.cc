@@ -7,7 +7,8 @@ Cpus::Cpus(const sdk::Services& services, const Tunables& tunables)
       tunables_(tunables),
       topology_(services),
       figures_(cpu_count()),
-      queues_(cpu_count()) {
+      queues_(cpu_count()),
+      reaches_(cpu_count(), Reach(cpu_count())) {
   for (Cpu cpu = 0; cpu < cpu_count(); ++cpu) {
     figures_[cpu] = {.info = &cpu_info(cpu), .dice = Dice(static_cast<uint32_t>(Random()))};
   }
@@ -38,6 +39,12 @@ bool Cpus::IsWorthAnInterrupt(int priority, int rival) const {
   const int batch = tunables_.scale.best_batch();
   return tunables_.PreemptsHard(priority, rival) ||
          (tunables_.preempt_thresh.enabled() && priority < batch && rival >= batch);
+}
+
+void Cpus::RecomputeReach(Cpu cpu) {
+  Reach& reach = reaches_[cpu];
+  reach.Clear();
+  queues_[cpu].ForEach([&](const Thread& thread) { reach.Include(thread); });
 }
 
 std::string Cpus::Describe() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plugsched/sdk.h"
+#include "schedulers/ule/reach.h"
 #include "schedulers/ule/run_queue.h"
 #include "schedulers/ule/thread.h"
 #include "schedulers/ule/topology.h"
@@ -73,6 +74,7 @@ class Cpus : public sdk::Services {
   void Insert(Thread& thread, Arrival arrival) {
     Turned(thread.home).Insert(thread, arrival, tunables_.scale);
     ++queued_;
+    ExtendReach(thread);
   }
 
   // Takes a thread out of its home's load, and out of the queue if it is there.
@@ -95,6 +97,12 @@ class Cpus : public sdk::Services {
   // Applies the preemption test for a thread that `here` has just added, given what Add returned.
   // Says whether the thread's home will now pick.
   bool Announce(const Thread& thread, int old_best, Cpu here);
+
+  // A CPU's reach holds every CPU that one of its queued threads may use. A thread that leaves
+  // the queue stays in the reach until the reach is recomputed.
+  sdk::CpuSpan ReachOf(Cpu cpu) const { return reaches_[cpu].span(); }
+  void ExtendReach(const Thread& thread) { reaches_[thread.home].Include(thread); }
+  void RecomputeReach(Cpu cpu);
 
   // Rings turn when they are next touched, and none has yet had the tick in which the balancer
   // runs.
@@ -127,6 +135,7 @@ class Cpus : public sdk::Services {
   Topology topology_;
   std::vector<Figures> figures_;
   std::vector<RunQueue> queues_;
+  std::vector<Reach> reaches_;
   int queued_ = 0;
   int unturned_ticks_ = 0;
 };

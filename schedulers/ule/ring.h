@@ -62,6 +62,11 @@ class Ring {
     return first != nullptr && first->MayRunOn(cpu) ? first : nullptr;
   }
 
+  template <class Visit>
+  void ForEach(Visit visit) const {
+    slots_.ForEach(visit);
+  }
+
   std::string Describe() const { return slots_.Describe("ring", remove_); }
 
  private:

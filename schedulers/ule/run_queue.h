@@ -54,6 +54,13 @@ class RunQueue {
     return idle_.FirstAllowedOn(cpu);
   }
 
+  template <class Visit>
+  void ForEach(Visit visit) const {
+    fast_.ForEach(visit);
+    ring_.ForEach(visit);
+    idle_.ForEach(visit);
+  }
+
   std::string Describe() const {
     return fast_.Describe("fast") + ring_.Describe() + idle_.Describe("idle");
   }

@@ -1,39 +1,54 @@
 #include "schedulers/ule/stealer.h"
 
-#include <utility>
-
 #include "schedulers/ule/search.h"
 
 namespace plugsched::ule {
-
-void Stealer::Start() {
-  const Tunables& tunables = cpus_.tunables();
-  if (cpus_.cpu_count() == 1 || !tunables.steal_idle.enabled()) return;
-  for (Cpu cpu = 0; cpu < cpus_.cpu_count(); ++cpu) {
-    SetIdleTicks(cpu, tunables.always_steal.enabled());
-  }
-}
 
 void Stealer::BeforePick(Cpu cpu, uint32_t reason) {
   if (cpus_.cpu_count() == 1) return;
   const Tunables& tunables = cpus_.tunables();
   const bool enabled = tunables.steal_idle.enabled();
-  if (reason != PS_PICK_SOFT || cpus_.Load(cpu) > 0) ++activity_[cpu].switches;
+  const bool was_idle = reason == PS_PICK_SOFT && cpus_.IsIdle(cpu);
+  IdleThread& idle_thread = idle_threads_[cpu];
+  idle_thread.IdleUntil(cpus_.ticks());
+  // Neither an exit nor a switch away from the idle thread is counted.
+  if (!was_idle && reason != PS_PICK_EXITED) idle_thread.CountSwitch();
   if (cpus_.Load(cpu) > 0) return;
   if (reason == PS_PICK_BLOCKED && (enabled || tunables.is_13())) StealWhileSwitching(cpu);
-  if (!enabled) return;
-  if (cpus_.Load(cpu) == 0) StealWhenIdle(cpu);
-  SetIdleTicks(cpu, true);
+  if (!enabled || cpus_.Load(cpu) > 0) return;
+  // An idle CPU that has no work is asked to pick when WakeThieves has found that it tries.
+  if (was_idle || idle_thread.Resume() || tunables.always_steal.enabled()) StealWhenIdle(cpu);
+  if (cpus_.Load(cpu) > 0) idle_thread.NoteSteal();
 }
 
-void Stealer::Tick(Cpu cpu) {
-  Activity& activity = activity_[cpu];
-  const bool changed = activity.earlier_switches > 0;
-  activity.earlier_switches = std::exchange(activity.switches, cpus_.Load(cpu));
-  if (!cpus_.IsIdle(cpu)) return;
-  const bool persists = cpus_.tunables().always_steal.enabled();
-  if ((changed || persists) && cpus_.AnyQueued()) cpus_.Reschedule(cpu);
-  if (activity.earlier_switches == 0 && !persists) SetIdleTicks(cpu, false);
+void Stealer::Tick(Cpu cpu, const Thread* running) {
+  if (cpus_.cpu_count() == 1) return;
+  idle_threads_[cpu].BusyTick(cpus_.ticks(), cpus_.Load(cpu));
+  if (cpus_.queue(cpu).size() > 0) WakeThieves(cpu, running);
+}
+
+void Stealer::AfterInterrupt(Cpu cpu) {
+  if (!cpus_.IsIdle(cpu) || cpus_.IsPickPending(cpu)) return;
+  idle_threads_[cpu].IdleUntil(cpus_.ticks());
+  idle_threads_[cpu].Resume();
+}
+
+// A try that is bound to fail is not played out. Otherwise two threads that are pinned to one CPU
+// would make every idle CPU of a large machine search the whole machine, tick after tick.
+void Stealer::WakeThieves(Cpu victim, const Thread* running) {
+  const Tunables& tunables = cpus_.tunables();
+  if (!tunables.steal_idle.enabled() || cpus_.Load(victim) < tunables.steal_thresh.value()) return;
+  const auto next_thief = [&](Cpu from) {
+    return cpus_.idle_cpus().FirstShared(cpus_.ReachOf(victim), from);
+  };
+  if (next_thief(0) != kNoCpu) cpus_.RecomputeReach(victim);
+  // A thread whose slice has just ended may be in the queue by the time that a thief looks.
+  if (running != nullptr && running->slice_ended) cpus_.ExtendReach(*running);
+  for (Cpu thief = next_thief(0); thief != kNoCpu; thief = next_thief(thief + 1)) {
+    if (idle_threads_[thief].IdleUntil(cpus_.ticks()) || tunables.always_steal.enabled()) {
+      cpus_.Reschedule(thief);
+    }
+  }
 }
 
 // One attempt, close by: the first victim is the only one, even if it has nothing to give.
@@ -77,12 +92,6 @@ void Stealer::Steal(Cpu thief, Cpu victim) {
   cpus_.Add(*thread, thief);
   cpus_.Explain(*thread, "stolen from CPU ", victim, " by CPU ", thief,
                 ", which had nothing to run");
-}
-
-void Stealer::SetIdleTicks(Cpu cpu, bool enabled) {
-  if (std::exchange(activity_[cpu].ticks_when_idle, enabled) != enabled) {
-    cpus_.TickWhenIdle(cpu, enabled);
-  }
 }
 
 }  // namespace plugsched::ule

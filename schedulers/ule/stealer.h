@@ -1,40 +1,35 @@
 // Work stealing: a CPU that has run out of work takes one thread from another CPU.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "schedulers/ule/cpus.h"
+#include "schedulers/ule/idle_thread.h"
 
 namespace plugsched::ule {
 
 class Stealer {
  public:
-  explicit Stealer(Cpus& cpus) : cpus_(cpus), activity_(cpus.cpu_count()) {}
-
-  void Start();
+  explicit Stealer(Cpus& cpus) : cpus_(cpus), idle_threads_(cpus.cpu_count()) {}
 
   // For every pick, before its choice, with the ps_pick_reason.
   void BeforePick(Cpu cpu, uint32_t reason);
 
-  void Tick(Cpu cpu);
+  // For the stat tick of a busy CPU, after its running thread has been charged. Idle CPUs get no
+  // tick events, so a CPU that has a thread to spare wakes the idle CPUs that try at this tick.
+  void Tick(Cpu cpu, const Thread* running);
+
+  // For a timer or a device that has woken a thread from this CPU.
+  void AfterInterrupt(Cpu cpu);
 
  private:
-  // The idle thread tries again whenever the sum of these two counts has changed, which it does
-  // for two stat ticks after the last switch. After that the CPU needs no ticks.
-  struct Activity {
-    int64_t switches = 0;  // in this stat tick
-    int64_t earlier_switches = 0;
-    bool ticks_when_idle = false;
-  };
-
+  void WakeThieves(Cpu victim, const Thread* running);
   void StealWhileSwitching(Cpu thief);
   void StealWhenIdle(Cpu thief);
   void Steal(Cpu thief, Cpu victim);
-  void SetIdleTicks(Cpu cpu, bool enabled);
 
   Cpus& cpus_;
-  std::vector<Activity> activity_;
+  std::vector<IdleThread> idle_threads_;
 };
 
 }  // namespace plugsched::ule

@@ -32,8 +32,9 @@ class Ule final : public freebsd::Kernel<Thread> {
   static constexpr sdk::About kAbout{
       .name = "ule",
       .summary = "FreeBSD's default: per-CPU queues, interactive threads first",
-      .fidelity = "FreeBSD 13 and 14; matches 13.0's own code on one CPU",
-      .has_idle_class = true};
+      .fidelity = "Matches FreeBSD 13.0's code on one and several CPUs; 14 is from snapshots",
+      .has_idle_class = true,
+      .wakes_before_exit = true};
   using Kernel::Kernel;
 
   const char* TunableChanged(const int64_t* changed) override {
@@ -44,7 +45,6 @@ class Ule final : public freebsd::Kernel<Thread> {
   const char* Start() override {
     SetTickRate(freebsd::kClocks.stat_hz);
     balancer_.Start();
-    stealer_.Start();
     return nullptr;
   }
 
@@ -77,28 +77,27 @@ class Ule final : public freebsd::Kernel<Thread> {
     }
     const bool woken = event.reason == PS_ENQUEUE_WOKEN;
     if (woken && !thread.waits_on_kernel_lock()) Wake(thread, event.cpu);
-    Add(thread, event.cpu,
-        woken && event.waker == nullptr ? Occasion::kWokenByInterrupt : Occasion::kAdded);
-    EndSystemCall(TaskOf(event.waker));
+    const bool by_interrupt = woken && event.waker == nullptr;
+    Add(thread, event.cpu, by_interrupt ? Occasion::kWokenByInterrupt : Occasion::kAdded);
+    if (by_interrupt) stealer_.AfterInterrupt(event.cpu);
+    EndWakersCall(event);
   }
 
   void Tick(Cpu cpu, Thread* running) override {
     balancer_.Tick();
-    stealer_.Tick(cpu);
-    if (running == nullptr) return;
-    running->window.Advance(HzTicks(), true);
-    if (running->timeshare()) Charge(*running, kHistoryPerStatTick);
-    if (++running->slice_used < SliceLengthOn(cpu)) return;
-    running->slice_used = 0;
-    EndSlice(*running);
+    if (running != nullptr) ChargeTick(*running);
+    stealer_.Tick(cpu, running);
   }
 
   Thread* Pick(Cpu cpu, Thread* current, uint32_t reason) override {
     if (current != nullptr) Requeue(*current, reason);
+    const bool follows_exit = reason == PS_PICK_EXITED && cpus_.queue(cpu).size() > 0;
     stealer_.BeforePick(cpu, reason);
     Thread* next = cpus_.TakeNext(cpu);
     if (next == nullptr) return nullptr;
-    next->window.Advance(HzTicks(), false);
+    // An exit bypasses the ordinary switch, so the next thread's wait will count as CPU use. A
+    // stolen thread is spared, because it arrives by a switch from the idle thread.
+    if (!follows_exit) next->window.Advance(HzTicks(), false);
     SwitchIn(*next, cpu);
     if (current != nullptr && current != next && current->home == cpu) ExplainWait(*current);
     return next;
@@ -111,7 +110,8 @@ class Ule final : public freebsd::Kernel<Thread> {
     if (event.reason == PS_DEQUEUE_BLOCKED && !thread.waits_on_kernel_lock()) Sleep(thread);
   }
 
-  // Sleep is not handed back, which is how make and its later children come to be batch.
+  // A waiting parent has been placed by now, while the child still counted on its CPU. Sleep is not
+  // handed back, which is how make and its later children come to be batch.
   void TaskExited(Thread& thread, Thread* parent) override {
     if (parent != nullptr) Charge(*parent, thread.history.run);
   }
@@ -147,6 +147,14 @@ class Ule final : public freebsd::Kernel<Thread> {
   void Charge(Thread& thread, int64_t run) const {
     Extend(thread.history, {.run = run});
     ComputeUserPriority(thread);
+  }
+
+  void ChargeTick(Thread& running) {
+    running.window.Advance(HzTicks(), true);
+    if (running.timeshare()) Charge(running, kHistoryPerStatTick);
+    if (++running.slice_used < SliceLengthOn(running.cpu())) return;
+    running.slice_used = 0;
+    EndSlice(running);
   }
 
   // As in the original, a boost of 1 is taken for a priority when the call names none.
@@ -230,9 +238,11 @@ class Ule final : public freebsd::Kernel<Thread> {
     if (std::exchange(thread.chooses_again, false)) thread.left_at.reset();
   }
 
-  // Widening a CPU set moves nobody.
+  // Widening a CPU set moves nobody, though an idle CPU may then steal the thread.
   void AffinityChanged(Thread& thread, Cpu here) override {
-    if (!thread.queued() || thread.MayRunOn(thread.home)) return;
+    if (!thread.queued()) return;
+    cpus_.ExtendReach(thread);
+    if (thread.MayRunOn(thread.home)) return;
     cpus_.Remove(thread);
     Add(thread, here, Occasion::kAdded);
   }

@@ -98,6 +98,43 @@ TEST_CASE("a disk wait ranks above a timer") {
   CHECK(driver.Running() == "reader");
 }
 
+TEST_CASE("a waiter on a user lock keeps its priority, and displaces only a worse thread") {
+  for (const int hog_nice : {9, 11}) {
+    Driver driver("4bsd", Release13());
+    const TaskId waiter = driver.Create("waiter", {.nice = 10});
+    driver.Block(waiter, PS_SLEEP_LOCK);
+    CHECK(driver.StateOf<Thread>(waiter).priority == 150);
+    const TaskId hog = driver.Create("hog", {.nice = hog_nice});
+    driver.RunFor(1ms);
+    driver.Wake(waiter, {hog});
+    CHECK(driver.Running() == (hog_nice > 10 ? "waiter" : "hog"));
+  }
+}
+
+TEST_CASE("the sweep refreshes the priority of a waiter on a user lock") {
+  Driver driver("4bsd", Release13());
+  const TaskId waiter = driver.Create("waiter");
+  driver.RunUntil(AfterTick(80));
+  driver.Block(waiter, PS_SLEEP_LOCK);
+  CHECK(driver.StateOf<Thread>(waiter).priority == 140 + 80 / 8);
+  driver.RunUntil(1001ms);
+  CHECK(driver.StateOf<Thread>(waiter).priority == 140);
+}
+
+TEST_CASE("the sweep visits the newest process first, and its threads oldest first") {
+  Driver driver("4bsd", {.tunables = {"profile=13", "slice=1000"}});
+  // The sweep wipes the usage that all of these start with, and so moves each to another list.
+  const TaskId first = driver.Create("first");
+  driver.RunUntil(AfterTick(126));
+  driver.Fork(first, "second", {.kind = PS_KIND_THREAD});
+  driver.Fork(first, "process");
+  driver.Exit(driver.Fork(first, "brief", {.kind = PS_KIND_THREAD}));
+  driver.Fork(first, "third", {.kind = PS_KIND_THREAD});
+  driver.RunUntil(1001ms);
+  CHECK(driver.Running() == "process");
+  CHECK(driver.core().DumpPlugin() == Has("first(140) second(140) third(140)"));
+}
+
 TEST_CASE("a displaced hog loses its place, unless preemption is full") {
   for (const bool full : {false, true}) {
     Driver driver("4bsd", {.tunables = {sdk::Text("full_preemption=", full)}});
@@ -126,6 +163,17 @@ TEST_CASE("a child inherits usage and one tick of slice, and hands its usage bac
   driver.Exit(child, parent);
   CHECK(driver.StateOf<Thread>(parent).usage == 295);
   CHECK(driver.StateOf<Thread>(parent).priority == 152);
+}
+
+TEST_CASE("a parent makes up its missed decays before it gets its child's usage") {
+  Driver driver("4bsd");
+  const TaskId parent = driver.Create("parent");
+  const TaskId child = driver.Fork(parent, "child");
+  driver.Block(parent, PS_SLEEP_CHILD);
+  // The load average is still 0, so making up the decays wipes whatever usage the parent has.
+  driver.RunUntil(AfterTick(4 * 127 + 100));
+  driver.ExitAndWake(child, parent);
+  CHECK(driver.StateOf<Thread>(parent).usage == 100);
 }
 
 TEST_CASE("a yield gives way to an equal thread but not to a worse one") {

@@ -45,6 +45,16 @@ TEST_CASE("a wake-up displaces the thread on the waking CPU, not the worst one")
   CHECK(driver.Running(1) == "weak");
 }
 
+TEST_CASE("the CPU of an exiting child takes the parent before an idle CPU can") {
+  Driver driver("4bsd", {.machine = {.cpus = 2}});
+  const TaskId parent = driver.Create("parent");
+  const TaskId child = driver.Fork(parent, "child", {.cpus = {1}});
+  driver.Block(parent, PS_SLEEP_CHILD);
+  driver.RunFor(1ms);
+  driver.ExitAndWake(child, parent);
+  CHECK(driver.CpuOf(parent) == 1);
+}
+
 TEST_CASE("a restricted thread joins the shortest private queue, even beside an idle CPU") {
   Driver driver("4bsd", {.machine = {.cpus = 3}});
   driver.Create("first", {.cpus = {0, 1}});

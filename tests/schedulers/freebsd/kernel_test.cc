@@ -72,7 +72,7 @@ TEST_CASE("a kernel lock lends priority along a chain, until it is released") {
   CHECK(PriorityOf(driver, low) == 224);
 }
 
-TEST_CASE("a user mutex lends the waiter's user priority, not its sleep priority") {
+TEST_CASE("a user mutex lends the waiter's user priority") {
   Driver driver(EachModernPlugin());
   const TaskId holder = driver.Create("holder", {.policy = kIdleClass});
   const TaskId waiter = driver.Create("waiter");

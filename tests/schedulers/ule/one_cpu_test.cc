@@ -188,6 +188,26 @@ TEST_CASE("a child gets a light copy of the history, and its run time is handed 
   CHECK(history == History{1008062 + 111111, 4000000});
 }
 
+TEST_CASE("the thread that follows an exit has its wait counted as CPU use") {
+  for (const bool exits : {true, false}) {
+    Driver driver("ule");
+    const TaskId leaver = driver.Create("leaver");
+    const TaskId waiter = driver.Create("waiter");
+    driver.RunFor(10500us);
+    exits ? driver.Exit(leaver) : driver.Block(leaver);
+    driver.RunFor(5ms);
+    driver.Block(waiter);
+    CHECK(driver.StateOf<Thread>(waiter).window.used_hz_ticks() == (exits ? 10 + 5 : 5));
+  }
+}
+
+TEST_CASE("a wait on a user lock names no priority, so a boost of 1 is itself the priority") {
+  Driver driver("ule", {.tunables = {"static_boost=1"}});
+  const TaskId waiter = driver.Create("waiter");
+  driver.Block(waiter, PS_SLEEP_LOCK);
+  CHECK(driver.StateOf<Thread>(waiter).priority == 1);
+}
+
 TEST_CASE("a new thread gets the whole history, and costs its creator nothing") {
   Driver driver("ule");
   const TaskId creator = driver.Create("creator");

@@ -44,7 +44,8 @@ TEST_CASE("only the random push takes the ninth worker out of its cache") {
 }
 
 TEST_CASE("the random push waits until every CPU is busy") {
-  Driver driver("ule", {.machine = {.cpus = 2}, .tunables = {"balance=off", "random_push=on"}});
+  Driver driver("ule", {.machine = {.cpus = 2},
+                        .tunables = {"balance=off", "steal_idle=off", "random_push=on"}});
   const std::vector<TaskId> pile = Pile(driver, 0, 3, {0, 1});
   driver.RunFor(5s);
   CHECK(CountOn(driver, 0, pile) == 3);
@@ -114,16 +115,69 @@ TEST_CASE("the tunables can forbid a steal, though in 13.0 not one made while sw
   CHECK_FALSE(steals({"steal_idle=off", "profile=13", "trysteal_limit=0"}));
 }
 
-TEST_CASE("a CPU that has long been idle waits for the balancer, unless it always steals") {
-  for (const bool always : {false, true}) {
-    Driver driver("ule",
-                  {.machine = {.cpus = 2}, .tunables = {sdk::Text("always_steal=", always)}});
+// An undisturbed CPU's count of switches, at ticks 1 to 4, is 0, 1, 1 and 0. At the first two it is
+// the count last seen, and gains 1. So the CPU tries at ticks 3 and 4, 7 and 8, and so on.
+TEST_CASE("a CPU that has long been idle tries to steal at two ticks in four") {
+  const auto tick_of_steal = [](int64_t freed_after_tick, const std::string& setting) {
+    Driver driver("ule", {.machine = {.cpus = 2}, .tunables = {"balance=off", setting}});
+    driver.RunUntil(AfterTick(freed_after_tick));
     Pile(driver, 0, 2, {0, 1});
-    driver.RunUntil(AfterTick(126));
-    CHECK(driver.Running(1) == (always ? "hog" : "idle"));
-    driver.RunUntil(AfterTick(127));
+    while (driver.Running(1) == "idle" && driver.now() < 10s) driver.RunFor(1ms);
+    return sdk::TicksUntil(driver.now().count(), freebsd::kClocks.stat_hz);
+  };
+  CHECK(tick_of_steal(1000, "always_steal=off") == 1003);
+  CHECK(tick_of_steal(1001, "always_steal=off") == 1003);
+  CHECK(tick_of_steal(1002, "always_steal=off") == 1003);
+  CHECK(tick_of_steal(1003, "always_steal=off") == 1004);
+  CHECK(tick_of_steal(1004, "always_steal=off") == 1007);
+  CHECK(tick_of_steal(1000, "always_steal=on") == 1001);
+}
+
+TEST_CASE("an idle CPU steals a thread that is freed long after it was queued") {
+  Driver driver("ule", {.machine = {.cpus = 130}, .tunables = {"balance=off", "slice=2000"}});
+  const std::vector<TaskId> pile = Pile(driver, 0, 2, {0});
+  driver.RunUntil(AfterTick(1000));
+  const TaskId queued = driver.CpuOf(pile[0]) == 0 ? pile[1] : pile[0];
+  driver.Pin(queued, {0, 129});
+  driver.RunUntil(AfterTick(1003));
+  CHECK(driver.CpuOf(queued) == 129);
+}
+
+TEST_CASE("a CPU that runs out of work skips its first try if its count of switches is unchanged") {
+  Driver driver("ule", {.machine = {.cpus = 2}, .tunables = {"trysteal_limit=0"}});
+  const TaskId leaver = driver.Create("leaver", {.cpus = {1}});
+  Pile(driver, 0, 2, {0, 1});
+  SUBCASE("a sleep is a switch") {
+    driver.Block(leaver);
     CHECK(driver.Running(1) == "hog");
   }
+  SUBCASE("an exit is not") {
+    driver.Exit(leaver);
+    CHECK(driver.Running(1) == "idle");
+  }
+}
+
+TEST_CASE("an exiting child still counts on its CPU when its parent is placed") {
+  Driver driver("ule", {.machine = {.cpus = 2}});
+  const TaskId parent = Pile(driver, 0, 1, {0, 1}).front();
+  const TaskId child = driver.Fork(parent, "child", {.cpus = {0}});
+  driver.Block(parent, PS_SLEEP_CHILD);
+  driver.RunFor(1ms);
+  // The parent is still warm, so it would go back to CPU 0 if that CPU looked idle.
+  driver.ExitAndWake(child, parent);
+  CHECK(driver.CpuOf(parent) == 1);
+}
+
+TEST_CASE("a thread that is stolen after an exit does not have its wait counted as CPU use") {
+  Driver driver("ule", {.machine = {.cpus = 2}});
+  const TaskId leaver = driver.Create("leaver", {.cpus = {1}});
+  const TaskId waiter = Pile(driver, 0, 2, {0, 1}).back();
+  driver.RunFor(10ms);
+  driver.Exit(leaver);
+  driver.RunFor(5ms);
+  CHECK(driver.CpuOf(waiter) == 1);
+  driver.Block(waiter);
+  CHECK(driver.StateOf<Thread>(waiter).window.used_hz_ticks() == 5);
 }
 
 TEST_CASE("one pass of the balancer takes one thread from a pile") {
@@ -137,7 +191,7 @@ TEST_CASE("one pass of the balancer takes one thread from a pile") {
 }
 
 TEST_CASE("the balancer finds the one receiver that a thread may use, with the boot CPU idle") {
-  Driver driver("ule", {.machine = {.cpus = 8}});
+  Driver driver("ule", {.machine = {.cpus = 8}, .tunables = {"steal_idle=off"}});
   const std::vector<TaskId> pile = Pile(driver, 3, 2, {3, 5});
   driver.RunUntil(AfterTick(127));
   CHECK(CountOn(driver, 5, pile) == 1);

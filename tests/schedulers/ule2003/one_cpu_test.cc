@@ -174,6 +174,16 @@ TEST_CASE("a loan lifts a lock's holder out of the next queue in November, but n
   }
 }
 
+TEST_CASE("a timer names a sleep priority, but a user lock does not") {
+  Driver driver("ule2003");
+  const TaskId napper = driver.Create("napper");
+  const TaskId waiter = driver.Create("waiter", {.nice = 10});
+  driver.Block(napper, PS_SLEEP_TIMER);
+  driver.Block(waiter, PS_SLEEP_LOCK);
+  CHECK(driver.StateOf<Thread>(napper).priority == 64 + 28);
+  CHECK(driver.StateOf<Thread>(waiter).priority == 160 + 10);
+}
+
 TEST_CASE("lending ends an inversion behind a hog") {
   const auto waiter_ends = [](const std::string& inherit) {
     const RunResult result = Run("ule2003", R"(
