@@ -65,7 +65,7 @@ class Bsd final : public freebsd::Kernel<Thread> {
       return;
     }
     if (event.reason == PS_ENQUEUE_WOKEN && !thread.waits_on_kernel_lock()) Wake(thread, event.cpu);
-    if (WakerExits(event) && !thread.restricted() && !IsTaken(event.cpu)) {
+    if (event.waker_next == PS_WAKER_EXITS && !thread.restricted() && !IsTaken(event.cpu)) {
       // The exiting thread's CPU picks before an idle CPU can answer an interrupt.
       queues_.Insert(thread, End::kTail);
       Reschedule(event.cpu);

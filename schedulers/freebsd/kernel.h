@@ -6,7 +6,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <utility>
 
@@ -149,15 +148,9 @@ class Kernel : public sdk::Scheduler<T> {
     }
   }
 
-  // The event of an older host ends before `waker_next`.
-  static bool WakerExits(const ps_enqueue_event& event) {
-    return event.size > offsetof(ps_enqueue_event, waker_next) &&
-           event.waker_next == PS_WAKER_EXITS;
-  }
-
   // A waker that is exiting never returns to user mode.
   void EndWakersCall(const ps_enqueue_event& event) {
-    if (!WakerExits(event)) EndSystemCall(this->TaskOf(event.waker));
+    if (event.waker_next != PS_WAKER_EXITS) EndSystemCall(this->TaskOf(event.waker));
   }
 
  private:
