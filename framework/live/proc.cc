@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include <array>
 
@@ -13,6 +14,28 @@
 
 namespace plugsched {
 namespace {
+
+// The first version of Linux's sched_attr, which older C libraries do not declare.
+struct SchedulingAttributes {
+  uint32_t size = sizeof(SchedulingAttributes);
+  uint32_t policy = SCHED_OTHER;
+  uint64_t flags = 0;
+  int32_t nice = 0;
+  uint32_t priority = 0;
+  uint64_t runtime_ns = 0;
+  uint64_t deadline_ns = 0;
+  uint64_t period_ns = 0;
+};
+
+uint32_t LinuxPolicy(ps_policy policy) {
+  switch (policy) {
+    case PS_POLICY_FIFO: return SCHED_FIFO;
+    case PS_POLICY_ROUND_ROBIN: return SCHED_RR;
+    case PS_POLICY_BATCH: return SCHED_BATCH;
+    case PS_POLICY_IDLE: return SCHED_IDLE;
+    default: return SCHED_OTHER;
+  }
+}
 
 std::vector<Tid> NumbersIn(const std::string& folder) {
   std::vector<Tid> numbers;
@@ -87,6 +110,30 @@ bool SetAffinity(Tid thread, const std::vector<Cpu>& cpus) {
 bool SetFifoPriority(Tid thread, int priority) {
   const sched_param parameters{priority};
   return sched_setscheduler(thread, priority > 0 ? SCHED_FIFO : SCHED_OTHER, &parameters) == 0;
+}
+
+bool TakeHighestFifoPriority(int least) {
+  for (int priority = kTopRealtimePriority; priority >= least; --priority) {
+    if (SetFifoPriority(0, priority)) return true;
+  }
+  return false;
+}
+
+bool SetPolicy(Tid thread, Policy policy, int nice, Duration slice) {
+  SchedulingAttributes attributes{.policy = LinuxPolicy(policy.kind),
+                                  .nice = nice,
+                                  .priority = static_cast<uint32_t>(policy.realtime_priority),
+                                  .runtime_ns = static_cast<uint64_t>(slice.count())};
+  return syscall(SYS_sched_setattr, thread, &attributes, 0) == 0;
+}
+
+std::optional<Duration> OwnSlice() {
+  SchedulingAttributes attributes;
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) != 0 ||
+      attributes.runtime_ns == 0 || attributes.policy == SCHED_DEADLINE) {
+    return std::nullopt;
+  }
+  return Duration(attributes.runtime_ns);
 }
 
 absl::Status RealTimeRefused(int error) {

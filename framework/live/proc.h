@@ -35,6 +35,16 @@ bool SetAffinity(Tid thread, const std::vector<Cpu>& cpus);
 // Makes the thread SCHED_FIFO at this priority. Priority 0 restores the ordinary policy.
 bool SetFifoPriority(Tid thread, int priority);
 
+// Gives the calling thread the highest SCHED_FIFO priority that it may take, if that is at least
+// `least`.
+bool TakeHighestFifoPriority(int least);
+
+// Calls sched_setattr. A slice of 0 means the kernel's own.
+bool SetPolicy(Tid thread, Policy policy, int nice, Duration slice);
+
+// Returns the slice of the calling thread, if the kernel reports it.
+std::optional<Duration> OwnSlice();
+
 // The error for a SetFifoPriority that failed with this errno.
 absl::Status RealTimeRefused(int error);
 

@@ -1,7 +1,8 @@
-// How closely the real CPUs followed the plugin's decisions in a live run.
+// How well a live run had its CPUs under control.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "framework/model/latency.h"
@@ -18,6 +19,15 @@ struct Control {
   LatencySummary decision_latency;  // from a decision's cause until the chosen thread runs
   int64_t lost_events = 0;          // tracepoint events that the kernel dropped
   int64_t resynchronisations = 0;   // how often such a loss forced a reread of all threads
+};
+
+// What, other than the kernel's scheduler, affected a run under that scheduler.
+struct Disturbance {
+  // The CPU time of other processes and of a hypervisor, summed over the run's CPUs. It is absent
+  // if it could not be measured.
+  std::optional<Duration> outsiders;
+  Duration stalled{};  // for milliseconds at a time no task ran, although some were runnable
+  std::optional<Duration> arrival_delay;  // how late requests were delivered, on average
 };
 
 }  // namespace plugsched

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "framework/core/plugin_loader.h"
+#include "framework/live/player/native_run.h"
 #include "framework/model/status.h"
 #include "framework/sim/handovers.h"
 #include "framework/study/run_set.h"
@@ -36,35 +37,12 @@ bool IsLabel(const std::string& name, const std::vector<Contender>& contenders) 
   });
 }
 
-absl::Status CheckSyntax(const std::string& entry, const Selector& selector) {
-  const auto& [label, plugin] = selector;
-  const bool is_unsplit =
-      label.empty() && plugin.find(':') != std::string::npos && !IsPluginFile(plugin);
-  if (is_unsplit && access(entry.c_str(), F_OK) == 0) {
-    return BadInput(
-        Quoted(entry),
-        " is the name of a file, so it has no label; a plugin file needs a slash, as in ",
-        Quoted("./" + entry));
-  }
-  if (plugin.starts_with(':') && access(entry.c_str(), F_OK) != 0)
-    return BadInput(Quoted(entry), " has an empty label; write LABEL:SCHEDULER, as in short:ule");
-  if (label.empty()) return absl::OkStatus();
-  if (!IsValidPluginName(label) || label.starts_with('-')) {
-    return BadInput("the label ", Quoted(label),
-                    " may hold only letters, digits, _ and -, and must not begin with -");
-  }
-  if (plugin.empty()) {
-    return BadInput("the label ", Quoted(label), " has no scheduler; write LABEL:SCHEDULER, as in ",
-                    label, ":ule");
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<Contender> LoadEntry(const Setting& entry) {
   const bool is_from_user = entry.origin.file.empty();
   const Selector selector =
       is_from_user ? SplitLabel(entry.value) : Selector{.plugin = entry.value};
   if (is_from_user) PS_RETURN_IF_ERROR(CheckSyntax(entry.value, selector));
+  PS_RETURN_IF_ERROR(At(entry.origin, CheckNotKernelScheduler(selector.plugin)));
   const absl::StatusOr<Plugin> plugin = FindPluginNamedAt(selector.plugin, entry.origin);
   if (plugin.ok()) return Contender{.plugin = *plugin, .label = selector.label};
   if (!absl::IsInvalidArgument(plugin.status())) return plugin.status();
@@ -148,7 +126,7 @@ absl::StatusOr<bool> NamesUnloadedFile(const Workload& workload,
                                        const std::vector<Contender>& running) {
   bool unloaded = false;
   for (const Setting& named : SchedulersNamedIn(workload)) {
-    if (Includes(running, named.value)) continue;
+    if (Includes(running, named.value) || NamesKernelScheduler(named.value)) continue;
     if (IsPluginFile(named.value)) {
       unloaded = true;
     } else {
@@ -212,6 +190,42 @@ Selector SplitLabel(const std::string& entry) {
     return {.plugin = entry};
   const std::string label = Trimmed(entry.substr(0, colon));
   return {label, label.empty() ? entry : Trimmed(entry.substr(colon + 1))};
+}
+
+absl::Status CheckSyntax(const std::string& entry, const Selector& selector) {
+  const auto& [label, plugin] = selector;
+  const bool is_unsplit =
+      label.empty() && plugin.find(':') != std::string::npos && !IsPluginFile(plugin);
+  if (is_unsplit && access(entry.c_str(), F_OK) == 0) {
+    return BadInput(
+        Quoted(entry),
+        " is the name of a file, so it has no label; a plugin file needs a slash, as in ",
+        Quoted("./" + entry));
+  }
+  if (plugin.starts_with(':') && access(entry.c_str(), F_OK) != 0)
+    return BadInput(Quoted(entry), " has an empty label; write LABEL:SCHEDULER, as in short:ule");
+  if (label.empty()) return absl::OkStatus();
+  if (!IsValidPluginName(label) || label.starts_with('-')) {
+    return BadInput("the label ", Quoted(label),
+                    " may hold only letters, digits, _ and -, and must not begin with -");
+  }
+  if (plugin.empty()) {
+    return BadInput("the label ", Quoted(label), " has no scheduler; write LABEL:SCHEDULER, as in ",
+                    label, ":ule");
+  }
+  return absl::OkStatus();
+}
+
+bool NamesKernelScheduler(const std::string& name) {
+  return name == kNativeScheduler &&
+         std::ranges::count(SearchForPlugins().found, name, &Plugin::name) == 0;
+}
+
+absl::Status CheckNotKernelScheduler(const std::string& name) {
+  if (!NamesKernelScheduler(name)) return absl::OkStatus();
+  return BadInput(
+      "native is the running kernel's own scheduler, not a plugin, so it works only in \"plugsched "
+      "run --live FILE cpusched=native\". Its models are eevdf and, before Linux 6.6, cfs");
 }
 
 std::vector<Setting> NamedByUser(const std::vector<std::string>& selectors) {

@@ -20,6 +20,16 @@ struct Selector {
 // This checks nothing; LoadContenders does.
 Selector SplitLabel(const std::string& entry);
 
+// Whether `name` is "native", and no plugin has that name. It then means the kernel's own
+// scheduler.
+bool NamesKernelScheduler(const std::string& name);
+
+// Fails if `name` means the kernel's own scheduler, for a command that needs a plugin.
+absl::Status CheckNotKernelScheduler(const std::string& name);
+
+// Fails if the entry's label is malformed.
+absl::Status CheckSyntax(const std::string& entry, const Selector& selector);
+
 // Marks selectors as coming from the user, and not from a file.
 std::vector<Setting> NamedByUser(const std::vector<std::string>& selectors);
 

@@ -9,10 +9,8 @@
 #include "framework/os/affinity.h"
 #include "framework/os/exit_status.h"
 #include "framework/sim/preflight.h"
-#include "tools/plugsched/views.h"
 
 namespace plugsched {
-namespace {
 
 absl::Status CheckPlayable(const Workload& workload) {
   PS_RETURN_IF_ERROR(Preflight(workload));
@@ -34,28 +32,36 @@ absl::Status CheckPlayable(const Workload& workload) {
   return absl::OkStatus();
 }
 
-}  // namespace
+absl::StatusOr<RealCpus> HighestCpus(int count) {
+  const std::vector<Cpu> allowed = AllowedCpus();
+  if (count > std::ssize(allowed)) {
+    return BadInput("the run needs ", Counted(count, "CPU"), ", but this process may use only ",
+                    allowed.size(), "; ask for fewer with --cpus");
+  }
+  return DescribeCpus({allowed.end() - count, allowed.end()});
+}
+
+absl::StatusOr<Views> OpenLiveViews(const CommandLine& command_line, const Topology& topology,
+                                    int hz, bool in_supervisor) {
+  PS_ASSIGN_OR_RETURN(Views::Wanted wanted, Views::WantedBy(command_line));
+  wanted.live = in_supervisor;
+  wanted.trace_path = command_line.Last("trace");
+  if (command_line.Has("html")) wanted.timeline.emplace();
+  return Views::Open(wanted, topology, hz);
+}
 
 GuardedOutcome RunAndReport(LiveTarget& target, const Workload& parameters,
                             const Contender& contender, const Output& output,
                             const CommandLine& command_line) {
-  const std::vector<Cpu> allowed = AllowedCpus();
-  const int count = parameters.machine.cpus;
-  if (count > std::ssize(allowed)) {
-    return {BadInput("the run needs ", Counted(count, "CPU"), ", but this process may use only ",
-                     allowed.size(), "; ask for fewer with --cpus")};
-  }
-  LiveOptions options{DescribeCpus({allowed.end() - count, allowed.end()}),
-                      OptionsFor({&parameters, &contender}).tunables, parameters.hz,
+  const absl::StatusOr<RealCpus> cpus = HighestCpus(parameters.machine.cpus);
+  if (!cpus.ok()) return {cpus.status()};
+  LiveOptions options{*cpus, OptionsFor({&parameters, &contender}).tunables, parameters.hz,
                       parameters.seed};
   Findings findings(options.cpus.topology);
   Views views;
   options.observers = [&]() -> absl::StatusOr<std::vector<Observer*>> {
-    PS_ASSIGN_OR_RETURN(Views::Wanted wanted, Views::WantedBy(command_line));
-    wanted.live = true;
-    wanted.trace_path = command_line.Last("trace");
-    if (command_line.Has("html")) wanted.timeline.emplace();
-    PS_ASSIGN_OR_RETURN(views, Views::Open(wanted, options.cpus.topology, parameters.hz));
+    PS_ASSIGN_OR_RETURN(views,
+                        OpenLiveViews(command_line, options.cpus.topology, parameters.hz, true));
     std::vector<Observer*> observers = views.observers();
     observers.push_back(&findings);
     return observers;

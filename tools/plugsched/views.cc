@@ -75,6 +75,11 @@ void AddDumps(const DumpRecorder& recorder, RunResult& result) {
 
 }  // namespace
 
+std::string RunCsv(const RunResult& result, const CommandLine& command_line) {
+  if (!result.dumps.empty()) Warn("CSV has no place for a dump; use --format table or json");
+  return command_line.Has("top") ? SnapshotsCsv(result) : RunsCsv({&result, 1});
+}
+
 absl::Status WriteRun(const WatchedRun& run, const Output& output,
                       const CommandLine& command_line) {
   const RunResult& result = run.result;
@@ -83,9 +88,7 @@ absl::Status WriteRun(const WatchedRun& run, const Output& output,
       WriteHtml(command_line, [&](const std::string& command) { return RunHtml(run, command); }));
   switch (output.format()) {
     case Format::kJson: return output.Write(RunJson(result));
-    case Format::kCsv:
-      if (!result.dumps.empty()) Warn("CSV has no place for a dump; use --format table or json");
-      return output.Write(command_line.Has("top") ? SnapshotsCsv(result) : RunsCsv({&result, 1}));
+    case Format::kCsv: return output.Write(RunCsv(result, command_line));
     default: return output.Write(RunText(result, command_line.Has("all-tasks"), output.width()));
   }
 }

@@ -21,6 +21,9 @@
 
 namespace plugsched {
 
+// Returns the rows of the run's tasks or, with --top, of its snapshots.
+std::string RunCsv(const RunResult& result, const CommandLine& command_line);
+
 // Writes one run's warnings, its HTML page if one is asked for, and its result.
 absl::Status WriteRun(const WatchedRun& run, const Output& output, const CommandLine& command_line);
 

@@ -14,6 +14,7 @@ _plugsched() {
     [[ $word != *,* ]] || lead=${word%,*},
     word=${word##*,}
     words=$("$1" list --format csv 2>/dev/null | sed '1d; s/,.*//')
+    [[ $verb != run ]] || words+=' native'
     [[ $word != */* ]] || mapfile -t files < <(compgen -f -- "$word")
   else
     words="cpusched= $shipped"

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <deque>
 #include <functional>
+#include <latch>
 #include <map>
 
 #include "framework/live/live_driver.h"
@@ -17,25 +18,19 @@
 namespace plugsched {
 namespace {
 
-Duration OwnCpuTime() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-}
-
 // Starts a thread for each task, and executes the task's steps in that thread.
 class Player {
  public:
-  Player(const Workload& workload, const PlayerState& state)
+  Player(const Workload& workload, const PlayerState& state, const NativeThreads* native)
       : workload_(workload),
         state_(state),
+        native_(native),
         requests_(NewRequestFlow()),
         objects_(workload, state, requests_.get()),
         forks_(workload.tasks.size()) {
     constexpr size_t kStackBytes = size_t{256} << 10;
-    pthread_attr_init(&detached_);
-    pthread_attr_setdetachstate(&detached_, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&detached_, kStackBytes);
+    pthread_attr_init(&small_stack_);
+    pthread_attr_setstacksize(&small_stack_, kStackBytes);
   }
 
   // Does what happens outside the tasks, each thing at its time: it starts the tasks that are not
@@ -50,14 +45,21 @@ class Player {
         if (IsRemoved(workload_, spec, ordinal)) continue;
         PlayerThread& thread =
             AddTask(index, ordinal, StreamsOf(spec, workload_.seed).Branch(ordinal), nullptr);
-        agenda.emplace(Draw(spec.start, workload_, thread.random), [&] { StartThread(thread); });
+        thread.started = Draw(spec.start, workload_, thread.random);
+        if (native_ == nullptr) agenda.emplace(thread.started, [&] { StartNow(thread); });
       }
     }
-    if (workload_.warmup > Time(0))
+    if (native_ != nullptr) {
+      StartInAdvance();
+      agenda.emplace(workload_.duration.value_or(kLongestRun),
+                     [&] { GiveUp(PlayerMessage::Kind::kEnd); });
+    }
+    if (workload_.warmup > Time(0) && native_ == nullptr)
       agenda.emplace(workload_.warmup, [&] { state_.Send({PlayerMessage::Kind::kWarmedUp}); });
     std::vector<ArrivalStream> streams = ArrivalStream::AllOf(workload_, workload_.seed);
     const std::function<void(ArrivalStream&)> await = [&](ArrivalStream& stream) {
       agenda.emplace(stream.due(), [&] {
+        if (native_ != nullptr) native_->NoteArrival(Now() - stream.due());
         objects_.Deliver(self, stream);
         stream.Advance();
         await(stream);
@@ -75,7 +77,7 @@ class Player {
   Time Now() const { return MonotonicNow() - start_; }
 
   [[noreturn]] void GiveUp(PlayerMessage::Kind reason) const {
-    state_.Send({reason});
+    state_.End(reason);
     while (true) pause();
   }
 
@@ -102,48 +104,86 @@ class Player {
     if (slot == kMaxTasks) GiveUp(PlayerMessage::Kind::kTooManyThreads);
     state_[slot].spec = spec;
     state_[slot].ordinal = ordinal;
-    PlayerThread& thread = tasks_.emplace_back(workload_.tasks[spec], slot, random);
+    PlayerThread& thread = tasks_.emplace_back(workload_.tasks[spec], slot, random,
+                                               native_ != nullptr ? &native_->log() : nullptr);
     thread.parent = parent;
     thread.ordinal = ordinal;
+    if (native_ != nullptr) native_->Inherit(thread);
     return thread;
   }
 
-  void StartThread(PlayerThread& thread) {
+  void StartNow(PlayerThread& thread) {
+    thread.exists_from = thread.started = Now();
+    if (native_ != nullptr) native_->NoteCreation(thread, start_ + thread.started);
+    StartThread(thread, [] {});
+  }
+
+  // In a native run the main thread would have to compete with the tasks in order to start one. So
+  // it makes their threads beforehand, and each thread sleeps until its task starts.
+  void StartInAdvance() {
+    std::latch& ready = ready_.emplace(std::ssize(tasks_));
+    for (PlayerThread& thread : tasks_) {
+      StartThread(thread, [&] {
+        ready.count_down();
+        has_start_.wait();
+        WaitUntil(thread, thread.started);
+      });
+    }
+    ready.wait();
+    start_ = native_->Start(std::ssize(tasks_));
+    for (PlayerThread& thread : tasks_) {
+      thread.exists_from = thread.started;
+      native_->NoteCreation(thread, start_ + thread.started);
+    }
+    has_start_.count_down();
+  }
+
+  void StartThread(PlayerThread& thread, const std::function<void()>& await_start) {
     using Body = std::function<void()>;
     const auto run = [](void* body) -> void* {
       (*std::unique_ptr<Body>(static_cast<Body*>(body)))();
       return nullptr;
     };
-    thread.started = Now();
+    const auto body = [this, &thread, await_start] {
+      if (native_ != nullptr) native_->SetUp(thread, pthread_self());
+      await_start();
+      RunProgram(thread);
+    };
     // The new thread inherits this name, which tells the supervisor its slot.
     prctl(PR_SET_NAME, std::to_string(thread.slot).c_str());
     pthread_t id{};
     if (++living_threads_ > kMaxLiveThreads ||
-        pthread_create(&id, &detached_, run, new Body([&] { RunProgram(thread); })) != 0) {
+        pthread_create(&id, &small_stack_, run, new Body(body)) != 0) {
       GiveUp(PlayerMessage::Kind::kTooManyThreads);
     }
+    if (native_ != nullptr) native_->SetUp(thread, id);
+    pthread_detach(id);
   }
 
   void RunProgram(PlayerThread& self) {
     TaskSlot& slot = state_[self.slot];
+    self.watch.Begin();
     while (!self.killed) {
+      self.watch.Look();
       self.step = self.cursor.Next();
       slot.loops = self.cursor.passes();
       if (self.step == nullptr) break;
       Execute(self, *self.step);
     }
+    self.watch.Exit();
     --living_threads_;
     slot.exiting = true;
     objects_.Exit(self);
   }
 
   void Execute(PlayerThread& self, const Step& step) {
-    const auto length = [&] { return Draw(step.span, workload_, self.random); };
+    const auto length = [&] {
+      return std::min(Draw(step.span, workload_, self.random), kLongestRun);
+    };
     switch (step.action) {
       case Action::kRun: UseCpu(self, length()); break;
       case Action::kSpin:
-        for (const Time end = Now() + length(); Now() < end && !self.killed;) {
-        }
+        for (const Time end = Now() + length(); Now() < end && !self.killed;) self.watch.Look();
         break;
       case Action::kSleep: SleepUntil(self, Now() + length(), PS_SLEEP_TIMER); break;
       case Action::kDisk:
@@ -155,7 +195,7 @@ class Player {
       case Action::kStartTimer: objects_.RestartTimer(self, step.object, Now()); break;
       case Action::kYield:
       case Action::kExec:
-      case Action::kChange: state_.Send({PlayerMessage::Kind::kStep, self.slot, &step}); break;
+      case Action::kChange: TellScheduler(self, step); break;
       case Action::kFork:
         if (step.number > 0) objects_.AwaitChildren(self, step.number);
         if (!self.killed) Fork(self, step.object);
@@ -169,13 +209,27 @@ class Player {
     }
   }
 
+  // A thread cannot exec, so under the kernel's own scheduler that step does nothing.
+  void TellScheduler(PlayerThread& self, const Step& step) {
+    if (native_ == nullptr) {
+      state_.Send({PlayerMessage::Kind::kStep, self.slot, &step});
+    } else if (step.action == Action::kYield) {
+      sched_yield();
+    } else if (step.action == Action::kChange && step.second_object == kNoObject) {
+      native_->Change(self, step.object);
+    } else if (step.action == Action::kChange) {
+      for (PlayerThread* thread : LivingThreadsOf(step.second_object))
+        native_->Change(*thread, step.object);
+    }
+  }
+
   void Fork(PlayerThread& self, int spec) {
     const Random random = self.random.Branch(self.forks++);
     const int ordinal = workload_.tasks[spec].count + forks_[spec]++;
     if (IsRemoved(workload_, workload_.tasks[spec], ordinal)) return;
     PlayerThread& child = AddTask(spec, ordinal, random, &self);
     objects_.NoteFork(self, child);
-    StartThread(child);
+    StartNow(child);
   }
 
   void Poll(PlayerThread& self, const Step& step) {
@@ -187,11 +241,17 @@ class Player {
 
   // The thread's CPU clock is slow to read, but never runs faster than the monotonic clock. So the
   // thread spins on the monotonic clock, and then reads its CPU clock to see how much work is left.
-  void UseCpu(const PlayerThread& self, Duration work) const {
+  // In a native run it must not read its CPU clock at all; see thread_log.h.
+  void UseCpu(PlayerThread& self, Duration work) const {
+    if (native_ != nullptr) {
+      const Duration before = self.watch.ran();
+      while (self.watch.ran() - before < work && !self.killed) self.watch.Look();
+      return;
+    }
     const Duration start = OwnCpuTime();
-    for (Duration left = std::min(work, kLongestRun); left > Duration(0) && !self.killed;
+    for (Duration left = work; left > Duration(0) && !self.killed;
          left = work - (OwnCpuTime() - start)) {
-      for (const Time end = Now() + std::min(left, kLongestRun); Now() < end && !self.killed;) {
+      for (const Time end = Now() + left; Now() < end && !self.killed;) {
       }
     }
   }
@@ -205,33 +265,45 @@ class Player {
 
   void SleepUntil(PlayerThread& self, Time due, ps_sleep_kind kind) const {
     state_[self.slot].sleep_kind = kind;
+    if (Now() >= due) return;
+    self.watch.Block(kind, start_ + due);
     WaitUntil(self, due);
+    self.watch.Resume();
   }
 
   void WaitUntil(PlayerThread& self, Time due) const {
-    const int64_t end_ns = (start_ + due).count();
+    const int64_t end_ns = (start_ + std::min(due, kLongestRun)).count();
     const timespec end{end_ns / std::nano::den, end_ns % std::nano::den};
     while (Now() < due && !self.killed) sem_clockwait(&self.wakeup, CLOCK_MONOTONIC, &end);
   }
 
-  void Kill(PlayerThread& killer, int spec) {
-    std::vector<PlayerThread*> victims;
-    {
-      const std::scoped_lock lock(tasks_lock_);
-      for (PlayerThread& other : tasks_) {
-        if (&other != &killer && state_[other.slot].spec == spec && other.started > Time(0))
-          victims.push_back(&other);
-      }
+  std::vector<PlayerThread*> LivingThreadsOf(int spec) {
+    const std::scoped_lock lock(tasks_lock_);
+    const Time now = Now();
+    std::vector<PlayerThread*> threads;
+    for (PlayerThread& thread : tasks_) {
+      const TaskSlot& slot = state_[thread.slot];
+      if (slot.spec == spec && thread.exists_from.load() <= now && !slot.exiting)
+        threads.push_back(&thread);
     }
-    for (PlayerThread* victim : victims) objects_.Kill(killer, *victim);
+    return threads;
+  }
+
+  void Kill(PlayerThread& killer, int spec) {
+    for (PlayerThread* victim : LivingThreadsOf(spec)) {
+      if (victim != &killer) objects_.Kill(killer, *victim);
+    }
   }
 
   const Workload& workload_;
   const PlayerState& state_;
-  const Time start_ = MonotonicNow();
+  const NativeThreads* native_;
+  Time start_ = MonotonicNow();
+  std::optional<std::latch> ready_;  // these two are for StartInAdvance
+  std::latch has_start_{1};
   std::unique_ptr<RequestFlow> requests_;
   SyncObjects objects_;
-  pthread_attr_t detached_{};
+  pthread_attr_t small_stack_{};
   std::atomic<int> living_threads_ = 0;
   std::mutex tasks_lock_;
   std::deque<PlayerThread> tasks_;       // by slot
@@ -240,11 +312,11 @@ class Player {
 
 }  // namespace
 
-void Play(const Workload& workload, const PlayerState& state) {
+void Play(const Workload& workload, const PlayerState& state, const NativeThreads* native) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  Player player(workload, state);
+  Player player(workload, state, native);
   player.RunMainThread();
   while (true) pause();
 }

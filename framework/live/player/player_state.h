@@ -1,12 +1,14 @@
-// The memory and the pipe through which the threads of a played workload inform the supervisor,
-// which is another process.
+// The memory and the pipe through which the threads of a played workload inform the process that
+// runs it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
 
+#include "framework/live/live_driver.h"
 #include "framework/model/event.h"
 #include "framework/model/workload.h"
 #include "framework/os/descriptor.h"
@@ -38,7 +40,9 @@ struct PlayerMessage {
     kTooManyThreads,
     kTooManyRequests,
     kRequestEvents,
-    kWarmedUp
+    kWarmedUp,
+    kTooManySwitches,
+    kRefused,  // the kernel refused a thread's setting
   };
 
   Kind kind = Kind::kStep;
@@ -60,11 +64,19 @@ struct RequestEventRing {
 // The slots and the message pipe. Create a PlayerState before the fork, so that both processes
 // share it.
 struct PlayerState {
+  PlayerState() { *end = kNever; }
+
   TaskSlot& operator[](int slot) const { return slots.get()[slot]; }
   void Send(const PlayerMessage& message) const {
     WriteAll(*messages.writer, {reinterpret_cast<const char*>(&message), sizeof(message)});
   }
+  void End(PlayerMessage::Kind reason) const {
+    *end = std::min(end->load(), MonotonicNow());
+    Send({reason});
+  }
 
+  // The threads of a native run stop by themselves at this time, which comes from MonotonicNow.
+  std::shared_ptr<std::atomic<Time>> end = MapShared<std::atomic<Time>>();
   std::shared_ptr<TaskSlot> slots = MapShared<TaskSlot>(kMaxTasks);
   std::shared_ptr<RequestEventRing> request_events = MapShared<RequestEventRing>(1);
   Channel messages = Channel::Open();

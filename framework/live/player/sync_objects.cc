@@ -13,13 +13,14 @@ SyncObjects::SyncObjects(const Workload& workload, const PlayerState& state, Req
 }
 
 void SyncObjects::Block(PlayerThread& self, ps_sleep_kind kind, bool /*uninterruptible*/) {
+  self.watch.Block(kind);
   self.blocked_on = kind;
   ++blocked_;
   CheckForEnd();
 }
 
-void SyncObjects::Wake(PlayerThread& sleeper, const PlayerThread& /*waker*/,
-                       ps_waker_next /*next*/) {
+void SyncObjects::Wake(PlayerThread& sleeper, const PlayerThread& waker, ps_waker_next /*next*/) {
+  sleeper.watch.NoteWake(&waker != &sleeper ? waker.slot : kNoSlot);
   sleeper.blocked_on.reset();
   --blocked_;
   to_wake_.push_back(&sleeper);
@@ -35,6 +36,7 @@ void SyncObjects::UnlockAndWait(std::unique_lock<std::mutex>& lock, PlayerThread
   state_[self.slot].sleep_kind = *blocked_on;
   while (sem_wait(&self.wakeup) != 0) {
   }
+  self.watch.Resume();
 }
 
 void SyncObjects::Execute(PlayerThread& self) {
@@ -102,6 +104,7 @@ void SyncObjects::Kill(PlayerThread& self, PlayerThread& victim) {
   if (victim.blocked_on) {
     Wake(victim, self);
   } else {
+    victim.watch.NoteWake(self.slot);
     to_wake_.push_back(&victim);  // it may be in a timed sleep
   }
   UnlockAndWait(lock, self);
@@ -117,7 +120,7 @@ void SyncObjects::Exit(PlayerThread& self) {
   --living_;
   any_ended_ = true;
   if (workload().tasks[state_[self.slot].spec].ends_run && --awaited_ == 0)
-    state_.Send({PlayerMessage::Kind::kEnd});
+    state_.End(PlayerMessage::Kind::kEnd);
   CheckForEnd();
   UnlockAndWait(lock, self);
 }
@@ -125,8 +128,8 @@ void SyncObjects::Exit(PlayerThread& self) {
 // As in the simulator, servers that outlive their clients do not cut a timed run short.
 void SyncObjects::CheckForEnd() const {
   if (blocked_ < living_ || (workload().duration && any_ended_) || AwaitsArrival()) return;
-  state_.Send(
-      {living_ > 0 && !any_ended_ ? PlayerMessage::Kind::kDeadlock : PlayerMessage::Kind::kEnd});
+  state_.End(living_ > 0 && !any_ended_ ? PlayerMessage::Kind::kDeadlock
+                                        : PlayerMessage::Kind::kEnd);
 }
 
 }  // namespace plugsched

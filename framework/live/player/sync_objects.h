@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "framework/live/player/player_state.h"
+#include "framework/live/player/thread_log.h"
+#include "framework/live/player/thread_settings.h"
 #include "framework/model/arrival_stream.h"
 #include "framework/model/sync_rules.h"
 
@@ -17,8 +19,8 @@ namespace plugsched {
 
 // A task of the workload, as the real thread that plays it.
 struct PlayerThread : SyncTask<PlayerThread> {
-  PlayerThread(const TaskSpec& spec, int slot_index, Random stream)
-      : SyncTask(spec, stream), slot(slot_index) {
+  PlayerThread(const TaskSpec& spec, int slot_index, Random stream, const ThreadLog* log = nullptr)
+      : SyncTask(spec, stream), slot(slot_index), watch(log, slot_index) {
     id = static_cast<TaskId>(slot);  // only for SyncRules; the core has its own id for the task
     sem_init(&wakeup, 0, 0);
   }
@@ -28,10 +30,20 @@ struct PlayerThread : SyncTask<PlayerThread> {
   int64_t forks = 0;
   sem_t wakeup{};  // the thread sleeps on this semaphore, so that another thread can wake it
   std::atomic<bool> killed = false;
+  std::atomic<Time> exists_from =
+      kNever;  // a native run makes some threads before their tasks start
 
   // The lock of SyncObjects guards `living_children` and `blocked_on`.
   int64_t living_children = 0;
   std::optional<ps_sleep_kind> blocked_on;  // set while only another thread can wake this thread
+
+  // Only a native run uses the remaining members.
+  ThreadWatch watch;
+  std::atomic<Tid> tid = 0;
+  std::atomic<bool> is_set_up = false;
+  std::optional<ThreadSettings> inherited;  // from its parent, if it has one
+  std::mutex settings_lock;
+  ThreadSettings settings;
 };
 
 // Applies SyncRules to real threads, and tells the supervisor when the run ends or deadlocks. Every

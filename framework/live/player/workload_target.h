@@ -1,15 +1,13 @@
 // Connects a played workload to a live run.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "framework/core/request_ledger.h"
 #include "framework/core/resolver.h"
-#include "framework/core/task_responses.h"
 #include "framework/live/live_target.h"
 #include "framework/live/player/player.h"
+#include "framework/live/player/player_report.h"
 
 namespace plugsched {
 
@@ -22,7 +20,7 @@ class WorkloadTarget final : public LiveTarget {
 
   void Exec() override { Play(workload_, state_); }
   bool OnlyStartsThreads() const override { return true; }
-  void AddObservers(std::vector<Observer*>& observers) override;
+  void AddObservers(std::vector<Observer*>& observers) override { report_.AddObservers(observers); }
   absl::Status Prepare(const Core& core) override { return resolver_.ResolveAll(core.plugin()); }
   TaskId AddTask(Core& core, const ThreadEvent& creation, TaskId parent) override;
   ps_sleep_kind SleepKindOf(TaskId task, bool /*uninterruptible*/) const override {
@@ -35,19 +33,14 @@ class WorkloadTarget final : public LiveTarget {
   void Report(RunResult& result) override;
 
  private:
-  const TaskSlot& SlotOf(TaskId task) const { return state_[slots_[IndexOf(task)]]; }
+  const TaskSlot& SlotOf(TaskId task) const { return report_.SlotOf(task); }
   void Change(Core& core, TaskId changer, const Step& step) const;
-  void ReadRequestEvents(Time end);
 
   const Workload& workload_;
-  const std::vector<int> groups_ = workload_.GroupNumbers();
   Resolver resolver_{workload_};
   PlayerState state_;
-  std::unique_ptr<RequestLedger> requests_;
-  std::unique_ptr<TaskResponses> task_responses_;
-  std::vector<int> slots_;                  // by task
+  PlayerReport report_{workload_, state_};
   absl::flat_hash_map<int, TaskId> tasks_;  // by slot
-  PlayerMessage::Kind ending_ = PlayerMessage::Kind::kStep;
 };
 
 }  // namespace plugsched

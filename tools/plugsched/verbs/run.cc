@@ -3,6 +3,7 @@
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/live.h"
 #include "tools/plugsched/loading.h"
+#include "tools/plugsched/native.h"
 #include "tools/plugsched/options.h"
 #include "tools/plugsched/runner.h"
 #include "tools/plugsched/views.h"
@@ -12,6 +13,7 @@ namespace {
 
 absl::StatusOr<Exit> Run(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
+  if (ChoosesNative(workload, command_line)) return PlayNative(workload, command_line);
   PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(workload, command_line));
   PS_RETURN_IF_ERROR(Views::WantedBy(command_line).status());
   PS_ASSIGN_OR_RETURN(const Output output,
@@ -29,29 +31,33 @@ absl::StatusOr<Exit> Run(const CommandLine& command_line) {
 }  // namespace
 
 Verb RunVerb() {
-  return {.name = "run",
-          .summary = "simulate a workload under one scheduler",
-          .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [options]",
-          .description =
-              "Simulates a TOML workload, an rt-app file or a kernel trace under one scheduler, "
-              "and shows what each "
-              "task got. NAME is a built-in scheduler or, with a slash, a plugin file. The default "
-              "is the workload's own, or else " +
-              DefaultPluginName() + ".",
-          .examples =
-              {"configs/cases/nine-on-eight.toml cpusched=ule ule.balance_interval=16",
-               "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json",
-               "configs/workloads/desktop.toml --top 5s --html desktop.html --trace desktop.trace"},
-          .options = Joined(
-              {{SchedulerOption()},
-               SimulationOptions(),
-               {VariantOption(),
-                {"live", "", "run the workload as real threads on this machine; this needs root"}},
-               RunViewOptions(),
-               {{"responses", "", "also measure each task's response times", Affects::kRun},
-                {"samples", "FILE", "also write every response time, as CSV", Affects::kOutput}},
-               Output::Options(PlainFormats())}),
-          .run = Run};
+  return {
+      .name = "run",
+      .summary = "simulate a workload under one scheduler",
+      .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [options]",
+      .description =
+          "Simulates a TOML workload, an rt-app file or a kernel trace under one scheduler, "
+          "and shows what each "
+          "task got. NAME is a built-in scheduler or, with a slash, a plugin file. The default "
+          "is the workload's own, or else " +
+          DefaultPluginName() +
+          ". With --live, cpusched=native leaves the threads to the running kernel's own "
+          "scheduler, and says how close that is to its model, eevdf or cfs.",
+      .examples =
+          {"configs/cases/nine-on-eight.toml cpusched=ule ule.balance_interval=16",
+           "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json",
+           "configs/workloads/desktop.toml --top 5s --html desktop.html --trace desktop.trace"},
+      .options = Joined(
+          {{SchedulerOption()},
+           SimulationOptions(),
+           {VariantOption(),
+            {"live", "",
+             "run the workload as real threads on this machine; under a plugin, this needs root"}},
+           RunViewOptions(),
+           {{"responses", "", "also measure each task's response times", Affects::kRun},
+            {"samples", "FILE", "also write every response time, as CSV", Affects::kOutput}},
+           Output::Options(PlainFormats())}),
+      .run = Run};
 }
 
 }  // namespace plugsched

@@ -21,8 +21,11 @@ absl::StatusOr<Exit> SetScheduler(const CommandLine& command_line) {
   const CommandLine request =
       IsPluginFile(selector) ? command_line.With("cpusched", std::filesystem::absolute(selector))
                              : command_line;
-  PS_RETURN_IF_ERROR(AskDaemon(request.WordsWithout({})).status());
-  return Exit::kDone;
+  const absl::Status answer = AskDaemon(request.WordsWithout({})).status();
+  if (answer.ok()) return Exit::kDone;
+  // This comes last, since the daemon may know a plugin called native that this process does not.
+  PS_RETURN_IF_ERROR(CheckNotKernelScheduler(selector));
+  return answer;
 }
 
 }  // namespace

@@ -1,0 +1,58 @@
+// Turns the records of a native run into the tasks' results, and into events for observers.
+#pragma once
+
+#include <vector>
+
+#include "framework/core/journal.h"
+#include "framework/core/task_table.h"
+#include "framework/live/player/player_report.h"
+#include "framework/live/player/thread_log.h"
+#include "framework/live/player/thread_settings.h"
+
+namespace plugsched {
+
+// Goes through a ThreadLog in order of time, with the core's own accounting. The player must have
+// been stopped.
+class LogReplay final : private Inspector {
+ public:
+  // `kernel_cpus` gives Linux's number for each of the run's CPUs.
+  LogReplay(const Workload& workload, const PlayerState& state, const std::vector<Cpu>& kernel_cpus,
+            PlayerReport& report, std::vector<Observer*> observers);
+
+  // Replays the run that began at `start`, and fills in the result's elapsed time and tasks.
+  void Run(const ThreadLog& log, Time start, RunResult& result);
+
+  // The total of the long stretches in which no task ran, although some were runnable.
+  Duration stalled() const { return stalled_; }
+
+ private:
+  int PriorityOf(TaskId task) override;
+  std::optional<int> UsageEstimateOf(TaskId /*task*/) override { return std::nullopt; }
+
+  void AdvanceTo(Time time);
+  void Apply(const ThreadRecord& record);
+  void Create(int slot, TaskId parent);
+  void SetSettings(Task& task, const ThreadSettings& settings);
+  void Change(Task& task, int change);
+  void Dispatch(Task& task, Cpu cpu, bool resumed);
+  void Leave(Task& task, EventKind kind, RunState state, int64_t value = 0);
+  void Retire(Task& task);
+  void Announce(EventKind kind, const Task& task, int64_t value = 0, TaskId other = TaskId::kNone);
+  TaskId TaskOf(int slot) const;
+
+  const Workload& workload_;
+  const PlayerState& state_;
+  const std::vector<Cpu>& kernel_cpus_;
+  PlayerReport& report_;
+  Journal journal_;
+  TaskTable tasks_;
+  std::vector<TaskId> by_slot_;
+  std::vector<ThreadSettings> settings_;  // by task
+  std::vector<Task*> running_;            // by CPU
+  int runnable_ = 0;                      // includes the running tasks
+  Time now_{};
+  Duration stall_{};  // the length of the present stall
+  Duration stalled_{};
+};
+
+}  // namespace plugsched

@@ -1,0 +1,101 @@
+#include "framework/live/running_kernel.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "framework/live/proc.h"
+#include "framework/live/this_machine.h"
+
+namespace plugsched {
+namespace {
+
+using Version = std::pair<int64_t, int64_t>;
+
+constexpr Version kModelledByCfs{6, 1};
+constexpr Version kFirstWithEevdf{6, 6};
+constexpr Version kModelledByEevdf{6, 12};
+constexpr int kCommonHz = 250;
+
+// A length that Linux scales with the number of CPUs. The plugin's tunable and the file in debugfs
+// have the same name.
+struct ScaledLength {
+  const char* scheduler;
+  const char* name;
+  int64_t one_cpu_ns;
+};
+
+// The slice is that of the kernels that do not report theirs, which are those before Linux 6.12.
+constexpr std::array<ScaledLength, 4> kScaledLengths{{{"eevdf", "base_slice_ns", 750'000},
+                                                      {"cfs", "latency_ns", 6'000'000},
+                                                      {"cfs", "min_granularity_ns", 750'000},
+                                                      {"cfs", "wakeup_granularity_ns", 1'000'000}}};
+
+Version VersionOf(const std::string& release) {
+  std::vector<std::string> parts = absl::StrSplit(release, absl::ByAnyChar(".-+"));
+  parts.resize(2);
+  return {ParseInteger(parts[0]).value_or(0), ParseInteger(parts[1]).value_or(0)};
+}
+
+void AddLength(const ScaledLength& length, const RunningKernel& kernel, KernelModel& model) {
+  constexpr int kMaxCountedCpus = 8;
+  const auto counted = static_cast<unsigned>(std::clamp(kernel.online_cpus, 1, kMaxCountedCpus));
+  std::string value = absl::StrCat(length.one_cpu_ns * std::bit_width(counted));
+  const auto file = std::ranges::find(kernel.debugfs, length.name, &Setting::name);
+  if (file != kernel.debugfs.end()) {
+    value = file->value;
+  } else if (kernel.slice && model.scheduler == "eevdf") {
+    value = absl::StrCat(kernel.slice->count());
+  } else {
+    model.assumptions.push_back(absl::StrCat(length.name,
+                                             " could not be read, so it is Linux's default for ",
+                                             Counted(kernel.online_cpus, "CPU"), "."));
+  }
+  model.tunables.push_back({length.name, value});
+}
+
+}  // namespace
+
+RunningKernel DescribeRunningKernel() {
+  const TracedMachine machine = ThisMachine();
+  RunningKernel kernel{machine.kernel, machine.hz, machine.cpus, OwnSlice()};
+  for (const ScaledLength& length : kScaledLengths) {
+    // Before Linux 5.13 these were sysctls.
+    for (const char* prefix : {"/sys/kernel/debug/sched/", "/proc/sys/kernel/sched_"}) {
+      const std::string value = Trimmed(ReadSmallFile(absl::StrCat(prefix, length.name)));
+      if (ParseInteger(value)) kernel.debugfs.push_back({length.name, value});
+    }
+  }
+  if (ReadSmallFile("/sys/kernel/sched_ext/state").starts_with("enabled")) {
+    kernel.sched_ext = Trimmed(ReadSmallFile("/sys/kernel/sched_ext/root/ops"));
+    if (kernel.sched_ext.empty()) kernel.sched_ext = "unknown";
+  }
+  return kernel;
+}
+
+KernelModel ModelOf(const RunningKernel& kernel) {
+  const Version version = VersionOf(kernel.release);
+  const bool is_old = version < kFirstWithEevdf;
+  KernelModel model{is_old ? "cfs" : "eevdf", kernel.hz.value_or(kCommonHz)};
+  const Version modelled = is_old ? kModelledByCfs : kModelledByEevdf;
+  if (version != modelled) {
+    model.assumptions.push_back(absl::StrCat(
+        model.scheduler, " models Linux ", modelled.first, ".", modelled.second,
+        ", and this kernel is ", version.first, ".", version.second, ", whose rules may differ."));
+  }
+  if (!kernel.sched_ext.empty()) {
+    model.assumptions.push_back(absl::StrCat("The sched_ext scheduler ", Quoted(kernel.sched_ext),
+                                             " is active, and ", model.scheduler,
+                                             " does not model it."));
+  }
+  if (!kernel.hz)
+    model.assumptions.emplace_back("The tick rate could not be read, so it is a guess.");
+  for (const ScaledLength& length : kScaledLengths) {
+    if (length.scheduler == model.scheduler) AddLength(length, kernel, model);
+  }
+  return model;
+}
+
+}  // namespace plugsched
