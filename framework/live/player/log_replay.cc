@@ -131,6 +131,7 @@ void LogReplay::Create(int slot, TaskId parent) {
       SettingsAfter(creator != nullptr ? settings_[IndexOf(parent)] : ThreadSettings(),
                     spec.properties, workload_, which);
   settings_.emplace_back();
+  preempted_at_.push_back(kNever);
   SetSettings(task, settings);
   const bool joins_creator = creator != nullptr && spec.kind == PS_KIND_THREAD;
   task.view.process = joins_creator ? creator->view.process : task.view.id;
@@ -170,6 +171,7 @@ void LogReplay::Change(Task& task, int change) {
 void LogReplay::Dispatch(Task& task, Cpu cpu, bool resumed) {
   if (task.state() != RunState::kRunnable) return;
   if (running_[cpu] != nullptr) Leave(*running_[cpu], EventKind::kPreempted, RunState::kRunnable);
+  if (resumed) stolen_ += now_ - std::min(now_, preempted_at_[task.view.id]);
   running_[cpu] = &task;
   task.view.cpu = cpu;
   task.account.Run(cpu, now_, Duration(0), resumed);
@@ -178,6 +180,7 @@ void LogReplay::Dispatch(Task& task, Cpu cpu, bool resumed) {
 
 void LogReplay::Leave(Task& task, EventKind kind, RunState state, int64_t value) {
   Announce(kind, task, value);
+  preempted_at_[task.view.id] = state == RunState::kRunnable ? now_ : kNever;
   if (task.running()) running_[task.view.cpu] = nullptr;
   if (task.runnable() && state != RunState::kRunnable) --runnable_;
   task.account.Enter(state, now_);

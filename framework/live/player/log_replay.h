@@ -25,6 +25,9 @@ class LogReplay final : private Inspector {
   // The total of the long stretches in which no task ran, although some were runnable.
   Duration stalled() const { return stalled_; }
 
+  // The total time for which running threads stood still without a context switch.
+  Duration stolen() const { return stolen_; }
+
  private:
   int PriorityOf(TaskId task) override;
   std::optional<int> UsageEstimateOf(TaskId /*task*/) override { return std::nullopt; }
@@ -53,6 +56,8 @@ class LogReplay final : private Inspector {
   Time now_{};
   Duration stall_{};  // the length of the present stall
   Duration stalled_{};
+  std::vector<Time> preempted_at_;  // by task; kNever if the task has slept since
+  Duration stolen_{};
 };
 
 }  // namespace plugsched

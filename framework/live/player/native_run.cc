@@ -65,19 +65,22 @@ absl::StatusOr<CpuUsage> PlayToEnd(const Workload& workload, const std::vector<C
 }
 
 // Whatever time the CPUs spent neither idle nor on the tasks' threads went to outsiders. The
-// threads also use CPU time that they cannot see, as they are switched in and out.
-void AccountForCpus(const CpuUsage& before, const CpuUsage& after, NativeRun& run) {
+// threads also use CPU time that they cannot see, as they are switched in and out. Some kernels
+// charge the threads for the time that a hypervisor has `stolen`, but it is an outsider's too.
+void AccountForCpus(const CpuUsage& before, const CpuUsage& after, Duration stolen,
+                    NativeRun& run) {
   RunResult& result = run.result;
   Duration ran{};
   for (const TaskResult& task : result.tasks) ran += task.run;
   const Duration rest = result.elapsed * result.cpus - ran;
   const Duration used = after.process - before.process;
+  Duration busy = used;
   if (before.idle && after.idle) {
-    const Duration busy = (after.time - before.time) * result.cpus - (*after.idle - *before.idle);
-    run.disturbance.outsiders = std::clamp(busy - used, Duration(0), rest);
+    const Duration idle = *after.idle - *before.idle;
+    busy = std::max(used, (after.time - before.time) * result.cpus - idle);
+    run.disturbance.outsiders = std::min(std::max(busy - used, stolen), rest);
   }
-  result.overhead =
-      std::clamp(used - ran + run.disturbance.outsiders.value_or(Duration(0)), Duration(0), rest);
+  result.overhead = std::clamp(busy - ran, Duration(0), rest);
   result.idle = rest - result.overhead;
 }
 
@@ -103,7 +106,7 @@ absl::StatusOr<NativeRun> RunNative(const Workload& workload, const std::vector<
   LogReplay replay(workload, state, kernel_cpus, report, std::move(observers));
   replay.Run(native.log(), outcome.start, run.result);
   report.Finish(run.result);
-  AccountForCpus(outcome.usage, usage, run);
+  AccountForCpus(outcome.usage, usage, replay.stolen(), run);
   run.disturbance.stalled = replay.stalled();
   if (outcome.arrivals > 0)
     run.disturbance.arrival_delay = outcome.arrival_delay.load() / outcome.arrivals.load();

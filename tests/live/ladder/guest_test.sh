@@ -50,6 +50,10 @@ expect "each of their processes is accounted for" '[.tasks[] | select(.group == 
 plugsched run --live pipeline --cpus 2 --duration 2s cpusched=4bsd -o out.json 2>/dev/null
 expect "a played pipeline moves" '.tasks | all(.run_ns > 0)'
 
+echo 'task = [{ name = "mover", cpus = [0], do = ["run 1ms", "cpus 1", "run 1ms"] }]' >mover.toml
+plugsched run --live mover.toml --cpus 2 cpusched=native -o out.json
+expect "under the kernel's own scheduler, a thread follows its affinity" '.migrations == 1 and .kernel.cpus == [1, 2]'
+
 for signal in KILL STOP; do
   plugsched exec -- sh -c 'worker 3000 0 0 0 >/dev/null & sleep 0.5
     kill -$0 $(grep -l ps-supervisor /proc/[0-9]*/comm | cut -d/ -f3); sleep 1

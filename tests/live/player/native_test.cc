@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "absl/strings/str_join.h"
 #include "framework/input/workload_reader.h"
 #include "framework/live/player/log_replay.h"
@@ -64,7 +66,9 @@ TEST_CASE("the threads' records add up to their times, and a wait counts until t
                                                               {24ms, kSleeper, kCpu, kDispatched},
                                                               {30ms, kSleeper, 0, kBlocked},
                                                               {24ms, kHog, 0, kPreempted},
-                                                              {30ms, kHog, kCpu, kDispatched}}) {
+                                                              {30ms, kHog, kCpu, kDispatched},
+                                                              {50ms, kHog, 0, kPreempted},
+                                                              {51ms, kHog, kCpu, kResumed}}) {
     log.Add(record);
   }
   // Another process took the CPU at 90 ms, so neither thread recorded what came after.
@@ -77,8 +81,8 @@ TEST_CASE("the threads' records add up to their times, and a wait counts until t
   RunResult result;
   replay.Run(log, 0ms, result);
   const TaskResult& hog = result.tasks[kHog];
-  CHECK(hog.run == 19ms + 60ms);
-  CHECK(hog.wait == 5ms + 6ms + 10ms);
+  CHECK(hog.run == 19ms + 20ms + 39ms);
+  CHECK(hog.wait == 5ms + 6ms + 1ms + 10ms);
   CHECK(hog.start_latency == 5ms);
   const TaskResult& sleeper = result.tasks[kSleeper];
   CHECK(sleeper.run == 5ms + 6ms);
@@ -87,6 +91,7 @@ TEST_CASE("the threads' records add up to their times, and a wait counts until t
   CHECK(sleeper.wake_latency.unfinished == 1);
   CHECK(result.switches == 4);
   CHECK(replay.stalled() == 10ms);
+  CHECK(replay.stolen() == 1ms);
 }
 
 TEST_CASE("a native run does each task's work, and accounts for all the time") {
@@ -110,6 +115,21 @@ TEST_CASE("a native run does each task's work, and accounts for all the time") {
     ran += task.run;
   }
   CHECK(ran + result.overhead + result.idle == result.elapsed);
+}
+
+TEST_CASE("a thread gets its own slice, or the workload is refused") {
+  const Workload workload = Ok(ParseWorkload(
+      R"(task = [{ name = "a", nice = 19, attributes.slice = "7ms", do = ["run 1ms"] }])",
+      "s.toml"));
+  CHECK(CheckAttributes(workload, false).status().ToString() ==
+        Has{"s.toml:1: this kernel cannot"});
+  if (!OwnSlice()) return;
+  const ThreadSettings settings = SettingsAfter({}, workload.tasks[0].properties, workload, {});
+  std::thread([&] {
+    CHECK(ApplySettings(gettid(), std::nullopt, settings, {AllowedCpus().back()}).ok());
+    CHECK(OwnSlice() == 7ms);
+    CHECK(AllowedCpus().size() == 1);
+  }).join();
 }
 
 TEST_CASE_FIXTURE(NativeShell, "a native run is reported beside its model") {
@@ -181,6 +201,14 @@ TEST_CASE_FIXTURE(NativeShell, "what cannot work with the kernel's own scheduler
   CHECK(Refusal(native + "one.toml native.slice=3") == Has{"only its model takes tunables"});
   CHECK(Refusal(native + "one.toml --hz 100") == Has{"tick rate"});
   CHECK(Refusal(native + "one.toml --dump-at 1ms") == Has{"runs no plugin"});
+}
+
+TEST_CASE_FIXTURE(NativeShell, "a plugin called native keeps its name") {
+  Write("one.toml", R"(task = [{ name = "a", do = ["run 1ms"] }])");
+  Output("LC_ALL=C sed s/grudge/native/g build/tests/grudge.so >native.so");
+  const std::string with_plugin = "PLUGSCHED_PATH=. ";
+  CHECK(Output(with_plugin + "plugsched run one.toml cpusched=native") == Has{"native on 1 CPU"});
+  CHECK((*this)(with_plugin + native + "one.toml").err == Has{"running the plugin called native"});
 }
 
 }  // namespace
