@@ -116,8 +116,8 @@ std::string ObstacleTo(const RunResult& kernel, const RunResult& model,
   }
   if (PercentOfCpus(disturbance.stalled * kernel.cpus, kernel) > kMaterialPercent) {
     return "for " + FormatRoughly(disturbance.stalled) +
-           " no task ran although some were runnable, as under a CPU quota or Linux's limit on "
-           "real-time tasks";
+           " no task ran although some were runnable, as under a CPU quota, a busy hypervisor or "
+           "Linux's limit on real-time tasks";
   }
   if (disturbance.arrival_delay > kWakeUpCost) {
     return "requests were delivered " + FormatRoughly(disturbance.arrival_delay.value_or(0ns)) +

@@ -25,7 +25,8 @@ std::string Shown(const FigurePair& figure, const Measurement& measurement) {
 // Of a long list, the table keeps the first figures and the first of those that are far.
 std::string FiguresTable(const KernelCheck& check, bool every_task) {
   std::vector<Row> rows{{"TASKS", "FIGURE", "KERNEL", "MODEL"}};
-  if (check.closeness.verdict != Closeness::Verdict::kUnknown) rows.front().push_back("TOLERANCE");
+  if (check.closeness.verdict != Closeness::Verdict::kUnknown)
+    rows.front().emplace_back("TOLERANCE");
   int64_t unlisted = 0;
   for (const FigurePair& figure : check.closeness.figures) {
     if (!every_task && rows.size() > (figure.IsFar() ? 2 : 1) * kMaxFigures) {
