@@ -3,20 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <utility>
 
-#include "absl/strings/str_split.h"
 #include "framework/live/proc.h"
 #include "framework/live/this_machine.h"
+#include "framework/model/linux_version.h"
 
 namespace plugsched {
 namespace {
 
-using Version = std::pair<int64_t, int64_t>;
-
-constexpr Version kModelledByCfs{6, 1};
-constexpr Version kFirstWithEevdf{6, 6};
-constexpr Version kModelledByEevdf{6, 12};
+constexpr LinuxVersion kModelledByCfs{6, 1};
+constexpr LinuxVersion kModelledByEevdf{6, 12};
 constexpr int kCommonHz = 250;
 
 // A length that Linux scales with the number of CPUs. The plugin's tunable and the file in debugfs
@@ -32,12 +28,6 @@ constexpr std::array<ScaledLength, 4> kScaledLengths{{{"eevdf", "base_slice_ns",
                                                       {"cfs", "latency_ns", 6'000'000},
                                                       {"cfs", "min_granularity_ns", 750'000},
                                                       {"cfs", "wakeup_granularity_ns", 1'000'000}}};
-
-Version VersionOf(const std::string& release) {
-  std::vector<std::string> parts = absl::StrSplit(release, absl::ByAnyChar(".-+"));
-  parts.resize(2);
-  return {ParseInteger(parts[0]).value_or(0), ParseInteger(parts[1]).value_or(0)};
-}
 
 void AddLength(const ScaledLength& length, const RunningKernel& kernel, KernelModel& model) {
   constexpr int kMaxCountedCpus = 8;
@@ -76,10 +66,10 @@ RunningKernel DescribeRunningKernel() {
 }
 
 KernelModel ModelOf(const RunningKernel& kernel) {
-  const Version version = VersionOf(kernel.release);
-  const bool is_old = version < kFirstWithEevdf;
+  const LinuxVersion version = LinuxVersionOf(kernel.release).value_or(LinuxVersion());
+  const bool is_old = version < kFirstLinuxWithEevdf;
   KernelModel model{is_old ? "cfs" : "eevdf", kernel.hz.value_or(kCommonHz)};
-  const Version modelled = is_old ? kModelledByCfs : kModelledByEevdf;
+  const LinuxVersion modelled = is_old ? kModelledByCfs : kModelledByEevdf;
   if (version != modelled) {
     model.assumptions.push_back(absl::StrCat(
         model.scheduler, " models Linux ", modelled.first, ".", modelled.second,

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
+#include "framework/model/linux_version.h"
 #include "framework/model/status.h"
 #include "framework/trace/caveats.h"
 #include "framework/trace/programs.h"
-#include "framework/trace/scanner.h"
 #include "framework/trace/tracker.h"
 
 namespace plugsched {
@@ -47,12 +47,8 @@ absl::Status CheckUsable(const TraceNotes& notes, const RecordedHistory& history
 // Linux 6.6 replaced CFS with EEVDF.
 void SetKernel(const TraceNotes& notes, const RecordedHistory& history, Workload& workload,
                Fidelity& fidelity) {
-  constexpr std::pair kFirstWithEevdf{6, 6};
-  std::pair<int, int> version;
-  Scanner release(notes.machine.kernel);
-  const bool stated =
-      release.TakeNumber(version.first) && release.Take(".") && release.TakeNumber(version.second);
-  const bool old = stated ? version < kFirstWithEevdf : notes.old_kernel;
+  const std::optional<LinuxVersion> stated = LinuxVersionOf(notes.machine.kernel);
+  const bool old = stated ? *stated < kFirstLinuxWithEevdf : notes.old_kernel;
   fidelity.scheduler = old ? "cfs" : "eevdf";
   fidelity.hz = workload.hz = notes.machine.hz.value_or(history.hz.value_or(workload.hz));
 

@@ -51,8 +51,11 @@ bool Balancer::PullBeforeIdling(RunQueue& queue) {
   Schedule& schedule = schedules_[queue.cpu()];
   if (system_.domains().root().overload) {
     for (Level& level : schedule.levels) {
-      if (!system_.skips_new_idle_passes() || level.odds.Allows(system_.Random()))
+      if (!system_.skips_new_idle_passes() || level.odds.Allows(system_.Random())) {
         MakeNewIdlePass(queue, level);
+      } else if (system_.raw().listening != 0) {
+        ExplainSkippedPass(queue.cpu(), *level.local);
+      }
       level.odds.Record(/*pulled=*/!queue.idle());
       if (!queue.idle()) return true;
     }
@@ -71,6 +74,22 @@ void Balancer::MakeNewIdlePass(RunQueue& queue, Level& level) {
   const int64_t interval_ms = level.interval_ms;
   MakePass(queue, level, /*newly_idle=*/true);
   if (level.interval_ms != interval_ms) Plan(schedules_[queue.cpu()]);
+}
+
+// Gives the reason to the task of each other CPU that the pass would have examined first.
+void Balancer::ExplainSkippedPass(Cpu puller, const Domain& local) const {
+  if (local.parent->crowded_cpus == 0) return;
+  local.ForEachSibling([&](const Domain& group) {
+    for (const Cpu cpu : group.cpus) {
+      const RunQueue& source = system_.queue(cpu);
+      const Task* oldest = source.by_age().front();
+      if (source.tasks() > 1 && oldest != nullptr && oldest != source.current() &&
+          !oldest->delayed && oldest->MayRunOn(puller)) {
+        system_.Explain(*oldest, "not pulled by CPU ", puller,
+                        ", which skipped its new-idle balancing at random");
+      }
+    }
+  });
 }
 
 void Balancer::BalanceIdleCpus() {

@@ -68,6 +68,7 @@ class Balancer {
   bool TossCoin() const { return system_.Random() % 2 == 0; }
   void Race(RunQueue& queue);
   void MakeNewIdlePass(RunQueue& queue, Level& level);
+  void ExplainSkippedPass(Cpu puller, const Domain& local) const;
   void BalanceIdleCpus();
   void MakeDuePasses(RunQueue& queue, int64_t tick);
   Cpu BalancingCpuOf(const Domain& group) const;

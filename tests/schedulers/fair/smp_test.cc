@@ -237,7 +237,13 @@ TEST_CASE("a CPU that runs dry for the first time pulls a task about every other
     HogOn(driver, 0);
     HogOn(driver, 0);
     driver.Exit(leaver);
-    pulls += driver.Running(1) == "hog" ? 1 : 0;
+    if (driver.Running(1) == "hog") {
+      ++pulls;
+    } else {
+      CHECK(std::ranges::count(
+                driver.Reasons(),
+                "hog: not pulled by CPU 1, which skipped its new-idle balancing at random") == 1);
+    }
   }
   CHECK(pulls == Near(50, 15));  // three standard deviations
 }
