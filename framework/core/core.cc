@@ -118,6 +118,8 @@ void Core::Exec(TaskId id) {
 
 bool Core::WakeBeforeExit(TaskId waiter, TaskId exiting) {
   if ((plugin_->hooks().flags & PS_PLUGIN_WAKES_BEFORE_EXIT) == 0) return false;
+  // A task that is killed while it sleeps or waits holds no CPU, and is about to free none.
+  if (!tasks_[exiting].running()) return false;
   Wake(waiter, {.task = exiting, .next = PS_WAKER_EXITS});
   return true;
 }

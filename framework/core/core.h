@@ -102,8 +102,8 @@ class Core final : public Inspector {
   void Wake(TaskId id, Waker waker = {});                           // the task must be blocked
   void Yield(TaskId id);
   void Exec(TaskId id);
-  // A host calls this just before Exit, if the exit wakes the blocked task `waiter`. If the plugin
-  // expects that wake-up only after the exit, it does nothing and returns false.
+  // A host calls this just before Exit, if the exit wakes the blocked task `waiter`. If the wake-up
+  // must instead follow the exit, this does nothing and returns false.
   bool WakeBeforeExit(TaskId waiter, TaskId exiting);
   void Exit(TaskId id);  // the task may be in any state
   void Reap(TaskId id, TaskId parent);

@@ -76,7 +76,7 @@ void Driver::ExitAndWake(TaskId task, TaskId parent) {
   if (core_->task(parent).runnable()) Require(BadInput(core_->NameOf(parent), " is not blocked"));
   const bool has_woken = core_->WakeBeforeExit(parent, task);
   core_->Exit(task);
-  if (!has_woken) core_->Wake(parent, {.task = task, .next = PS_WAKER_EXITS});
+  if (!has_woken) core_->Wake(parent, {task});
   core_->Reap(task, parent);
   core_->Release(task);
 }

@@ -83,10 +83,12 @@ void Supervisor::Apply(const ThreadEvent& event) {
                                             : TaskId::kNone});
       tasks_[event.thread] = target_.AddTask(*core_, event, TaskOf(event.other));
       break;
-    case Kind::kWoken:
-      core_->Wake(task, {.task = TaskOf(event.other),
-                         .next = event.waker_exits ? PS_WAKER_EXITS : PS_WAKER_CONTINUES});
+    case Kind::kWoken: {
+      const TaskId waker = TaskOf(event.other);
+      const bool exits = event.waker_exits && waker != TaskId::kNone;
+      if (!exits || !core_->WakeBeforeExit(task, waker)) core_->Wake(task, {waker});
       break;
+    }
     case Kind::kBlocked: {
       const ps_sleep_kind kind = target_.SleepKindOf(task, event.uninterruptible);
       core_->Block(task, kind, event.uninterruptible || kind == PS_SLEEP_DISK);

@@ -155,7 +155,7 @@ void Population::ReapChildren(Actor& parent) {
     --parent->living_children;
     parent->dead_children.push_back(actor.id);
     if (wakes_parent) Unstick(*parent);
-    if (wakes_parent && !has_woken) core_.Wake(parent->id, {actor.id, false, PS_WAKER_EXITS});
+    if (wakes_parent && !has_woken) core_.Wake(parent->id, {actor.id});
     if (!kinds_[parent->spec - workload_.tasks.data()].reaps) ReapChildren(*parent);
   } else {
     core_.Release(actor.id);

@@ -4,8 +4,10 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "absl/strings/str_format.h"
+#include "framework/report/step_text.h"
 
 namespace plugsched {
 namespace {
@@ -69,7 +71,7 @@ std::optional<double> ToleranceFor(Metric metric, const Subject& kernel, const S
 }
 
 void AddFigure(const std::string& name, Metric metric, const Subject& kernel, const Subject& model,
-               std::vector<FigurePair>& figures) {
+               std::vector<FigurePair>& figures, const std::string& settings = "") {
   // Tasks that outlast both runs have the same real time, whatever the scheduler does.
   if (metric == Metric::kReal && !kernel.HasEndedTask() && !model.HasEndedTask()) return;
   FigurePair pair{name,
@@ -77,8 +79,35 @@ void AddFigure(const std::string& name, Metric metric, const Subject& kernel, co
                   metric,
                   kernel.Measure(metric),
                   model.Measure(metric),
-                  ToleranceFor(metric, kernel, model)};
+                  ToleranceFor(metric, kernel, model),
+                  settings};
   if (pair.kernel.value || pair.model.value) figures.push_back(std::move(pair));
+}
+
+std::map<std::string, Selection> BySettings(const Selection& group) {
+  std::map<std::string, Selection> parts;
+  for (const TaskResult* task : group.tasks) {
+    std::string settings = PolicyText(task->policy);
+    if (task->policy.kind == PS_POLICY_NORMAL) settings = absl::StrCat("nice ", task->nice);
+    if (task->policy.kind == PS_POLICY_BATCH) absl::StrAppend(&settings, ", nice ", task->nice);
+    parts[settings].tasks.push_back(task);
+  }
+  return parts;
+}
+
+// A group's total would hide how the CPU is divided among tasks that are not equal.
+void AddSharesOfParts(const std::string& name, const Subject& kernel, const Subject& model,
+                      std::vector<FigurePair>& figures) {
+  const std::map<std::string, Selection> kernel_parts = BySettings(kernel.selection);
+  const std::map<std::string, Selection> model_parts = BySettings(model.selection);
+  if (model_parts.size() < 2) return;
+  for (const auto& [settings, tasks] : model_parts) {
+    // A task that changes its settings may have ended the two runs with different ones.
+    const auto same = kernel_parts.find(settings);
+    if (same == kernel_parts.end() || same->second.tasks.size() != tasks.tasks.size()) continue;
+    AddFigure(name, Metric::kShare, {kernel.result, same->second}, {model.result, tasks}, figures,
+              settings);
+  }
 }
 
 // Tasks are compared by group, because it is chance which of several equal tasks gets what.
@@ -91,6 +120,8 @@ std::vector<FigurePair> FiguresOf(const RunResult& kernel, const RunResult& mode
       AddFigure(kernel.groups[i].name, metric, {kernel, kernel_groups[i]}, {model, model_groups[i]},
                 figures);
     }
+    AddSharesOfParts(kernel.groups[i].name, {kernel, kernel_groups[i]}, {model, model_groups[i]},
+                     figures);
   }
   for (size_t i = 0; i < std::min(kernel.requests.size(), model.requests.size()); ++i) {
     for (const Metric metric : kRequestMetrics) {

@@ -19,6 +19,7 @@ struct FigurePair {
   Measurement kernel;
   Measurement model;
   std::optional<double> tolerance;  // in the metric's unit; absent if the figure is not judged
+  std::string settings;  // such as "nice 5", if the figure is for only those tasks of the group
 
   // The difference as a multiple of the tolerance. It is infinite if only one run has a value, and
   // 0 if the figure is not judged.

@@ -15,7 +15,8 @@ constexpr size_t kMaxFigures = 60;
 constexpr std::array<std::string_view, 3> kVerdictNames{"close", "far", "unknown"};
 
 std::string SubjectOf(const FigurePair& figure) {
-  return (figure.is_request ? "request " : "") + figure.subject;
+  if (figure.is_request) return "request " + figure.subject;
+  return figure.settings.empty() ? figure.subject : figure.subject + " (" + figure.settings + ")";
 }
 
 std::string Shown(const FigurePair& figure, const Measurement& measurement) {
@@ -100,6 +101,7 @@ void WriteKernelCheck(JsonWriter& json, const KernelCheck& check) {
     json.Field("summary", ClosenessLine(closeness));
     json.Objects("figures", closeness.figures, [&](const FigurePair& figure) {
       json.Field(figure.is_request ? "request" : "group", figure.subject);
+      if (!figure.settings.empty()) json.Field("settings", figure.settings);
       json.Field("metric", InfoOf(figure.metric).name);
       json.Field("unit", NameOf(InfoOf(figure.metric).unit));
       json.Field("kernel", figure.kernel.value);

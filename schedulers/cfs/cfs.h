@@ -72,7 +72,7 @@ struct Cfs final : fair::Scheduler<Queue> {
   static constexpr sdk::About kAbout{
       .name = "cfs",
       .summary = "Linux's Completely Fair Scheduler: the least virtual runtime runs",
-      .fidelity = "Linux 6.1.195 without cgroups; exact on one CPU, close to it on several",
+      .fidelity = "Matches Linux 6.1.195 on one CPU, and comes close on several; no cgroups",
       .has_idle_class = true,
       .wakes_before_exit = true,
       .realtime_stays = true};

@@ -82,7 +82,7 @@ struct Eevdf final : fair::Scheduler<Queue> {
   static constexpr sdk::About kAbout{
       .name = "eevdf",
       .summary = "Linux's EEVDF: of the tasks owed time, the earliest deadline runs",
-      .fidelity = "Linux 6.12.122 without cgroups; exact on one CPU, close to it on several",
+      .fidelity = "Matches Linux 6.12.122 on one CPU, and comes close on several; no cgroups",
       .has_idle_class = true,
       .wakes_before_exit = true,
       .realtime_stays = true};

@@ -83,8 +83,8 @@ void Balancer::ExplainSkippedPass(Cpu puller, const Domain& local) const {
     for (const Cpu cpu : group.cpus) {
       const RunQueue& source = system_.queue(cpu);
       const Task* oldest = source.by_age().front();
-      if (source.tasks() > 1 && oldest != nullptr && oldest != source.current() &&
-          !oldest->delayed && oldest->MayRunOn(puller)) {
+      if (oldest != nullptr && oldest == source.current()) oldest = sdk::Queue<Task>::Next(*oldest);
+      if (source.tasks() > 1 && oldest != nullptr && !oldest->delayed && oldest->MayRunOn(puller)) {
         system_.Explain(*oldest, "not pulled by CPU ", puller,
                         ", which skipped its new-idle balancing at random");
       }

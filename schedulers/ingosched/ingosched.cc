@@ -44,7 +44,7 @@ class Ingosched final : public linux26::Scheduler<Task> {
   static constexpr sdk::About kAbout{
       .name = "ingosched",
       .summary = "Linux 2.6 O(1): sleep earns priority, and interactive tasks never expire",
-      .fidelity = "Matches Linux 2.6.15's code on one and several CPUs; weighting is optional",
+      .fidelity = "Matches Linux 2.6.14's code on one CPU, and 2.6.15's on several",
       .wakes_before_exit = true};
   using Scheduler::Scheduler;
 

@@ -16,7 +16,7 @@ void Stealer::BeforePick(Cpu cpu, uint32_t reason) {
   if (cpus_.Load(cpu) > 0) return;
   if (reason == PS_PICK_BLOCKED && (enabled || tunables.is_13())) StealWhileSwitching(cpu);
   if (!enabled || cpus_.Load(cpu) > 0) return;
-  // An idle CPU that has no work is asked to pick when WakeThieves has found that it tries.
+  // An idle CPU that has no work is asked to pick only when its idle thread tries to steal.
   if (was_idle || idle_thread.Resume() || tunables.always_steal.enabled()) StealWhenIdle(cpu);
   if (cpus_.Load(cpu) > 0) idle_thread.NoteSteal();
 }
@@ -30,7 +30,7 @@ void Stealer::Tick(Cpu cpu, const Thread* running) {
 void Stealer::AfterInterrupt(Cpu cpu) {
   if (!cpus_.IsIdle(cpu) || cpus_.IsPickPending(cpu)) return;
   idle_threads_[cpu].IdleUntil(cpus_.ticks());
-  idle_threads_[cpu].Resume();
+  if (idle_threads_[cpu].Resume() && cpus_.AnyQueued()) cpus_.Reschedule(cpu);
 }
 
 // A try that is bound to fail is not played out. Otherwise two threads that are pinned to one CPU

@@ -206,8 +206,19 @@ TEST_CASE("an exit wakes the parent afterwards, or first if the plugin asks for 
           (first ? "parent woken, child exited, child leaves to parent, pick 0 exited"
                  : "child exited, child leaves to parent, parent woken, pick 0 exited"));
     CHECK(test.probe().waker_state == (first ? PS_TASK_RUNNING : PS_TASK_EXITED));
-    CHECK(test.probe().waker_next == PS_WAKER_EXITS);
+    CHECK(test.probe().waker_next == (first ? PS_WAKER_EXITS : PS_WAKER_CONTINUES));
   }
+}
+
+TEST_CASE("a child that is killed off the CPU makes an ordinary wake-up") {
+  Probed test({}, PS_PLUGIN_WAKES_BEFORE_EXIT);
+  const TaskId parent = test.Create("parent", {.blocked = true});
+  test.Create("hog");
+  const TaskId child = test.Fork(parent, "child");
+  test.Log();
+  test.ExitAndWake(child, parent);
+  CHECK(test.Log() == "child exited, child leaves to parent, parent new");
+  CHECK(test.probe().waker_next == PS_WAKER_CONTINUES);
 }
 
 TEST_CASE("a real-time task prefers an idle CPU, unless the plugin asks that it stay") {

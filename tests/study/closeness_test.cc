@@ -44,6 +44,18 @@ TEST_CASE("a mean latency is close within 200 us and a quarter, and needs 50 sam
   CHECK(VerdictOn(with_mean(2710us, 49), with_mean(2ms, 50)) == Verdict::kClose);
 }
 
+TEST_CASE("the shares of a group's unequal tasks are compared too") {
+  const auto pair_with = [](Duration strong) {
+    RunResult result = RunWith(strong, 10s - strong);
+    result.tasks.push_back({.name = "weak", .nice = 5, .run = 10s - strong, .wait = strong});
+    return result;
+  };
+  CHECK(VerdictOn(pair_with(7600ms), pair_with(7500ms)) == Verdict::kClose);
+  CHECK(ClosenessLine(ClosenessOf(pair_with(5s), pair_with(7500ms), {.outsiders = 0s})) ==
+        "Far: the kernel is within the tolerance on 2 of 4 figures. The farthest is the %CPU of "
+        "task (nice 5), with 50.0% against the model's 25.0%.");
+}
+
 TEST_CASE("tasks that only the model started are far") {
   RunResult kernel = RunWith(5s, 1s);
   kernel.tasks.clear();

@@ -51,9 +51,9 @@ enum ps_plugin_flag {
   /* The plugin schedules PS_POLICY_IDLE tasks itself. Without this flag they are AWAY, and the
    * core runs them in turn on CPUs for which pick named nothing. */
   PS_PLUGIN_HAS_IDLE_CLASS = 1,
-  /* An exiting task wakes the task that waits for it before its own dequeue, as in Linux and
-   * FreeBSD, so it still holds its CPU while the waiter is placed. Without this flag, the wake-up
-   * follows task_exited. */
+  /* A running task that exits wakes the task that waits for it before its own dequeue, as in Linux
+   * and FreeBSD, so it still holds its CPU while the waiter is placed. Without this flag, or if the
+   * task is killed while it is off the CPU, the wake-up follows task_exited. */
   PS_PLUGIN_WAKES_BEFORE_EXIT = 2,
   /* A real-time task stays on its last CPU and preempts the plugin's task there, as in today's
    * Linux, unless that CPU runs a real-time task or is not of the largest capacity. Without this

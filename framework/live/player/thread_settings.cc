@@ -108,7 +108,9 @@ absl::Status ApplySettings(Tid thread, const std::optional<ThreadSettings>& befo
   if ((!before || before->nice != after.nice) &&
       setpriority(PRIO_PROCESS, thread, after.nice) != 0) {
     const int error = errno;
-    return Refusal(error, absl::StrCat("nice ", after.nice), NiceLimitFor(after.nice));
+    const std::string setting = absl::StrCat("nice ", after.nice, " for a thread at nice ",
+                                             getpriority(PRIO_PROCESS, thread));
+    return Refusal(error, setting, NiceLimitFor(after.nice));
   }
   if (before && before->policy == after.policy && before->slice == after.slice)
     return absl::OkStatus();

@@ -37,7 +37,7 @@ enum ps_waker_next {
   PS_WAKER_CONTINUES = 0,   /* it goes on running, or the host cannot tell */
   PS_WAKER_BLOCKS_NOW = 1,  /* it blocks in this same read or write, which is unfinished */
   PS_WAKER_BLOCKS_SOON = 2, /* this read or write is complete, but its next call blocks */
-  PS_WAKER_EXITS = 3        /* it is exiting; see PS_PLUGIN_WAKES_BEFORE_EXIT */
+  PS_WAKER_EXITS = 3 /* it is still on `cpu`, and exits; only with PS_PLUGIN_WAKES_BEFORE_EXIT */
 };
 
 typedef struct ps_enqueue_event {
