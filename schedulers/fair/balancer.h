@@ -61,8 +61,7 @@ class Balancer {
     return tick >= schedules_[queue.cpu()].due.For(queue);
   }
   bool MustKickIdleCpus(const RunQueue& queue, int64_t tick) const {
-    return tick >= idle_due_tick_ &&
-           (queue.tasks() > 1 || queue.misfit_load() != 0 || queue.place().cache->busy_cpus > 1);
+    return tick >= idle_due_tick_ && (queue.NeedsRelief() || queue.place().cache->busy_cpus > 1);
   }
 
   bool TossCoin() const { return system_.Random() % 2 == 0; }

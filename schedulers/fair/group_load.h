@@ -23,7 +23,7 @@ enum class GroupClass : uint8_t {
 struct GroupLoad {
   void Add(RunQueue& queue) {
     AddCapacityOf(queue);
-    overload |= queue.tasks() > 1 || queue.misfit_load() != 0;
+    overload |= queue.NeedsRelief();
     idle_cpus += queue.idle() ? 1 : 0;
     tasks += queue.tasks();
     members += queue.members();

@@ -48,6 +48,8 @@ class RunQueue {
   int64_t capacity() const { return capacity_; }
   // The load of the running task if it needs a larger CPU, and otherwise 0.
   int64_t misfit_load() const { return misfit_load_; }
+  // Whether another CPU could relieve this one, if affinity allows.
+  bool NeedsRelief() const { return tasks() > 1 || misfit_load_ != 0; }
 
   // The members, starting with the one that has gone longest without joining or being picked.
   const sdk::Queue<Task>& by_age() const { return members_; }

@@ -8,7 +8,7 @@ Cpus::Cpus(const sdk::Services& services, const Tunables& tunables)
       topology_(services),
       figures_(cpu_count()),
       queues_(cpu_count()),
-      reaches_(cpu_count(), Reach(cpu_count())) {
+      reaches_(cpu_count(), sdk::CpuSet(cpu_count())) {
   for (Cpu cpu = 0; cpu < cpu_count(); ++cpu) {
     figures_[cpu] = {.info = &cpu_info(cpu), .dice = Dice(static_cast<uint32_t>(Random()))};
   }
@@ -42,9 +42,9 @@ bool Cpus::IsWorthAnInterrupt(int priority, int rival) const {
 }
 
 void Cpus::RecomputeReach(Cpu cpu) {
-  Reach& reach = reaches_[cpu];
+  sdk::CpuSet& reach = reaches_[cpu];
   reach.Clear();
-  queues_[cpu].ForEach([&](const Thread& thread) { reach.Include(thread); });
+  queues_[cpu].ForEach([&](const Thread& thread) { reach.AddAll(thread.allowed()); });
 }
 
 std::string Cpus::Describe() const {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "plugsched/sdk.h"
-#include "schedulers/ule/reach.h"
 #include "schedulers/ule/run_queue.h"
 #include "schedulers/ule/thread.h"
 #include "schedulers/ule/topology.h"
@@ -101,7 +100,7 @@ class Cpus : public sdk::Services {
   // A CPU's reach holds every CPU that one of its queued threads may use. A thread that leaves
   // the queue stays in the reach until the reach is recomputed.
   sdk::CpuSpan ReachOf(Cpu cpu) const { return reaches_[cpu].span(); }
-  void ExtendReach(const Thread& thread) { reaches_[thread.home].Include(thread); }
+  void ExtendReach(const Thread& thread) { reaches_[thread.home].AddAll(thread.allowed()); }
   void RecomputeReach(Cpu cpu);
 
   // Rings turn when they are next touched, and none has yet had the tick in which the balancer
@@ -135,7 +134,7 @@ class Cpus : public sdk::Services {
   Topology topology_;
   std::vector<Figures> figures_;
   std::vector<RunQueue> queues_;
-  std::vector<Reach> reaches_;
+  std::vector<sdk::CpuSet> reaches_;
   int queued_ = 0;
   int unturned_ticks_ = 0;
 };

@@ -99,6 +99,12 @@ class CpuSet {
   void Add(Cpu cpu) { words_[cpu >> 6] |= uint64_t{1} << (cpu & 63); }
   void Remove(Cpu cpu) { words_[cpu >> 6] &= ~(uint64_t{1} << (cpu & 63)); }
   void Assign(Cpu cpu, bool member) { member ? Add(cpu) : Remove(cpu); }
+  // `other` must be a set of the same machine's CPUs.
+  void AddAll(CpuSpan other) {
+    const uint64_t* added = other.raw().words;
+    for (uint64_t& word : words_) word |= *added++;
+  }
+  void Clear() { words_.assign(words_.size(), 0); }
 
   CpuSpan span() const { return CpuSpan({cpu_count_, words_.data()}); }
   bool Contains(Cpu cpu) const { return span().Contains(cpu); }
