@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "framework/model/latency.h"
 #include "framework/model/task.h"
@@ -31,6 +32,19 @@ class TaskAccount {
   int64_t migrations() const { return migrations_; }
   const LatencyHistogram& wake_latency() const { return wake_latency_; }
   std::optional<Duration> start_latency() const { return start_latency_; }
+
+  // The CPU time so far, including that of a task that is still running.
+  Duration RunUntil(Time now) const {
+    return state_ == RunState::kRunning ? run_ + now - std::clamp(runs_from_, since_, now) : run_;
+  }
+
+  // Throttled time is the part of the waiting in which a limit forbids the task to run.
+  Duration throttled() const { return throttled_; }
+  bool is_throttled() const { return throttled_since_ != kNever; }
+  void BeginThrottle(Time now) { throttled_since_ = now; }
+  void EndThrottle(Time now) {
+    if (is_throttled()) throttled_ += now - std::exchange(throttled_since_, kNever);
+  }
 
   // These two describe the wait that was going on when the task entered kGone, if there was one.
   Duration unfinished_wait() const { return unfinished_wait_; }
@@ -109,6 +123,8 @@ class TaskAccount {
   Duration run_{};
   Duration wait_{};
   Duration sleep_{};
+  Duration throttled_{};
+  Time throttled_since_ = kNever;
   Duration longest_wait_{};
   Duration unfinished_wait_{};
   std::optional<Duration> start_latency_;

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "framework/core/deadline_class.h"
 #include "framework/core/idle_class.h"
 #include "framework/core/realtime_class.h"
 
 namespace plugsched {
 
-ClassList::ClassList(Core& core) {
+ClassList::ClassList(Core& core, bool deadline_hrtick) {
   // The classes, from the highest priority to the lowest.
+  classes_.push_back(std::make_unique<DeadlineClass>(core, deadline_hrtick));
   classes_.push_back(std::make_unique<RealtimeClass>(core));
   classes_.push_back(nullptr);  // the plugin
   classes_.push_back(std::make_unique<IdleClass>(core));

@@ -14,7 +14,7 @@ class ClassList {
  public:
   using Classes = std::span<const std::unique_ptr<SchedulingClass>>;
 
-  explicit ClassList(Core& core);
+  ClassList(Core& core, bool deadline_hrtick);
 
   Classes ahead_of_plugin() const { return Classes(classes_).first(plugin_index_); }
   Classes behind_plugin() const { return Classes(classes_).subspan(plugin_index_ + 1); }

@@ -1,6 +1,8 @@
 // The core's side of the scheduling classes: passing tasks and timers to them, asking them in
 // order, and taking CPUs from the plugin for them.
 #include "framework/core/core.h"
+#include "framework/core/realtime_limit.h"
+#include "framework/core/throttler.h"
 
 namespace plugsched {
 namespace {
@@ -14,6 +16,8 @@ constexpr int kClassKeyBits = 32;
 
 [[gnu::noinline]] void Core::QueueInClass(Task& task, QueueEnd end) {
   classes_[task.task_class].Enqueue(task, end);
+  if (task.task_class == TaskClass::kRealtime && realtime_limit_ != nullptr)
+    realtime_limit_->OnRealtimeTaskRunnable();
   if (task.ahead_of_plugin()) {
     placement_due_ = true;
   } else {
@@ -33,7 +37,11 @@ constexpr int kClassKeyBits = 32;
 }
 
 bool Core::RunFromClass(Task& task, Cpu cpu) {
-  if (PutOnCpu(task, cpu)) return true;
+  if (task.under_quota && !throttler_->Permit(task, cpu)) return false;
+  if (PutOnCpu(task, cpu)) {
+    if (task.under_quota) throttler_->OnRun(task);
+    return true;
+  }
   timers_.Add(now() + kRetryDelay, TimerOwner::kRetry, 0);
   return false;
 }
@@ -41,6 +49,7 @@ bool Core::RunFromClass(Task& task, Cpu cpu) {
 [[gnu::noinline]] void Core::StopInClass(Task& task) {
   classes_[task.task_class].OnStop(task);
   if (!task.ahead_of_plugin()) return;
+  if (realtime_limit_ != nullptr) realtime_limit_->Charge(task.view.cpu);
   cpus_to_review_.Add(task.view.cpu);
   placement_due_ = true;
 }
@@ -66,6 +75,10 @@ void Core::FireClassTimer(const Timer& timer) {
 }
 
 void Core::TakeCpu(Cpu cpu) {
+  if (realtime_limit_ != nullptr) {
+    realtime_limit_->Charge(cpu);
+    WantChargeTick();
+  }
   Task* displaced = cpus_[cpu].current;
   const bool was_taken = cpus_[cpu].view.taken != 0;
   cpus_.SetTaken(cpu, true);

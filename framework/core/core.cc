@@ -3,6 +3,10 @@
 
 #include <utility>
 
+#include "framework/core/cgroup_table.h"
+#include "framework/core/deadline_admission.h"
+#include "framework/core/realtime_limit.h"
+#include "framework/core/throttler.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
@@ -14,29 +18,45 @@ Core::Core(const Plugin& plugin, const CoreOptions& options, Host& host)
       clock_(options.hz),
       journal_(options.observers),
       cpus_(options.topology),
+      cgroups_(std::make_unique<CgroupTable>(cpus_.size())),
+      realtime_bandwidth_(options.realtime_limit),
       plugin_(NewInstance(plugin)),
-      classes_(*this),
-      cpus_to_review_(cpus_.size()) {}
+      throttler_(std::make_unique<Throttler>(*this)),
+      classes_(*this, options.deadline_hrtick),
+      cpus_to_review_(cpus_.size()) {
+  if (realtime_bandwidth_)
+    admission_ = std::make_unique<DeadlineAdmission>(*realtime_bandwidth_, cpus_);
+  StartRealtimeLimit();
+}
+
+Core::~Core() = default;
 
 absl::StatusOr<std::unique_ptr<Core>> Core::Create(const Plugin& plugin, const CoreOptions& options,
                                                    Host& host) {
   std::unique_ptr<Core> core(new Core(plugin, options, host));
   PS_RETURN_IF_ERROR(core->plugin_->Start(options.tunables));
+  core->IntroduceCgroups();
+  for (const CgroupSpec& settings : options.cgroups) core->SetCgroup(settings);
+  PS_RETURN_IF_ERROR(core->status());
   return core;
 }
 
 std::unique_ptr<Instance> Core::NewInstance(const Plugin& plugin) {
-  return std::make_unique<Instance>(
-      plugin, Instance::Context{clock_, cpus_, timers_, journal_, tasks_, running_hook_}, seed_);
+  return std::make_unique<Instance>(plugin,
+                                    Instance::Context{clock_, cpus_, timers_, journal_, tasks_,
+                                                      running_hook_, *this, HasFairServer(plugin)},
+                                    seed_);
 }
 
 TaskId Core::AddTask(NewTask spec) {
   const Task* parent = Living(spec.parent);
   Task& task = tasks_.Add(std::move(spec.name), spec.group, plugin_->hooks().task_size, now());
   Inherit(task, parent, spec);
-  task.realtime_priority = task.policy.realtime_priority;
+  task.realtime_priority = OwnPriority(task.policy);
   Record(EventKind::kCreated, task, 0, spec.parent);
   Introduce(task, spec.parent);
+  if (task.task_class != TaskClass::kPlugin) classes_[task.task_class].OnJoin(task);
+  if (admission_ != nullptr && task.policy.deadline()) admission_->Reserve(task);
 
   if (!spec.blocked) {
     task.account.Enter(RunState::kRunnable, now());
@@ -53,17 +73,19 @@ void Core::Inherit(Task& task, const Task* parent, NewTask& spec) {
     task.heir = static_cast<TaskId>(parent->view.process);
     if (spec.kind == PS_KIND_THREAD) task.view.process = parent->view.process;
     task.view.nice = parent->view.nice;
-    task.policy = parent->policy;
+    if (!parent->policy.deadline()) task.policy = parent->policy;
     task.attributes = parent->attributes;
-    if (!spec.allowed && parent->view.restricted != 0) spec.allowed = parent->allowed;
+    task.affinity = parent->affinity;
   }
   task.view.nice = spec.nice.value_or(task.view.nice);
   task.policy = spec.policy.value_or(task.policy);
-  task.view.policy = task.policy.kind;
-  task.view.realtime_priority = task.policy.realtime_priority;
+  PublishPolicy(task);
+  Cgroup& inherited = parent != nullptr ? *parent->cgroup : cgroups_->root();
+  JoinCgroup(task, spec.cgroup ? CgroupAt(*spec.cgroup) : inherited);
   SetInitialAttributes(task, spec.attributes);
   task.view.allowed = cpus_.all().raw();
-  if (spec.allowed) Restrict(task, *spec.allowed);
+  if (spec.allowed) task.affinity = *std::move(spec.allowed);
+  Restrict(task);
   task.view.cpu = parent != nullptr ? parent->view.cpu : CpuSpan(task.view.allowed).First();
 }
 
@@ -79,6 +101,7 @@ void Core::SetInitialAttributes(Task& task, const std::vector<AttributeValue>& g
 
 void Core::Introduce(Task& task, TaskId parent) {
   task.task_class = classes_.ClassFor(task.policy, task.realtime_priority);
+  task.under_quota = task.cgroup->limited != nullptr && !task.ahead_of_plugin();
   task.view.state = PS_TASK_NEW;
   Notify("task_created", plugin_->hooks().task_created, task, parent);
   if (task.task_class != TaskClass::kPlugin) task.view.state = PS_TASK_AWAY;
@@ -107,7 +130,7 @@ void Core::Yield(TaskId id) {
   if (task.task_class == TaskClass::kPlugin) {
     cpus_.RequestPick(task.view.cpu, PS_PICK_YIELD);
   } else {
-    Requeue(task, QueueEnd::kBack);
+    classes_[task.task_class].Yield(task);
   }
 }
 
@@ -142,6 +165,7 @@ void Core::Release(TaskId id) {
     task.view.state = PS_TASK_AWAY;
   }
   Notify("task_released", plugin_->hooks().task_released, task, TaskId::kNone);
+  LeaveCgroup(task);
   tasks_.Remove(task);
 }
 
@@ -155,8 +179,15 @@ void Core::End(Task& task, ps_dequeue_reason reason) {
   NoteLastStanding(id);
   Record(EventKind::kExited, task);
   if (task.runnable()) Withdraw(task, reason, RunState::kGone);
-  tasks_.Retire(task, now());
+  if (admission_ != nullptr && task.policy.deadline()) admission_->Free(task, now(), false);
+  if (task.task_class != TaskClass::kPlugin) classes_[task.task_class].OnLeave(task);
+  Retire(task);
   tasks_.ResultOf(id).end = now();
+}
+
+void Core::Retire(Task& task) {
+  tasks_.Retire(task, now());
+  ChargeCgroup(task);
 }
 
 void Core::NoteLastStanding(TaskId id) {
@@ -177,8 +208,14 @@ void Core::Notify(const char* name, void (*hook)(void*, const ps_task_event*), c
   plugin_->Call(name, hook, &event);
 }
 
-// Hands a runnable task that is on no CPU to its class.
+// Hands a task that has become runnable to its class, and to the throttler if it has a quota.
 void Core::Admit(Task& task, Waker waker) {
+  if (task.under_quota) [[unlikely]]
+    throttler_->Add(task);
+  EnqueueInClass(task, waker);
+}
+
+void Core::EnqueueInClass(Task& task, Waker waker) {
   decisions_since_progress_ = 0;
   if (task.task_class != TaskClass::kPlugin) {
     QueueInClass(task, QueueEnd::kBack);
@@ -205,13 +242,19 @@ void Core::Enqueue(Task& task, ps_enqueue_reason reason, Waker waker) {
 
 // Takes a runnable task from its class, and off its CPU if it is on one.
 void Core::Withdraw(Task& task, ps_dequeue_reason reason, RunState state) {
-  decisions_since_progress_ = 0;
   const bool was_running = task.running();
   if (was_running) {
     TakeOffCpu(task, state);
   } else {
     task.account.Enter(state, now());
   }
+  if (task.under_quota && throttler_->Remove(task)) [[unlikely]]
+    return;
+  DequeueFromClass(task, reason, was_running);
+}
+
+void Core::DequeueFromClass(Task& task, ps_dequeue_reason reason, bool was_running) {
+  decisions_since_progress_ = 0;
   if (task.task_class != TaskClass::kPlugin) {
     UnqueueFromClass(task);
     return;
@@ -270,7 +313,7 @@ absl::StatusOr<RunResult> Core::Finish() {
     Task* task = Living(static_cast<TaskId>(index));
     if (task == nullptr) continue;
     NoteLastStanding(task->id());
-    tasks_.Retire(*task, now());
+    Retire(*task);
   }
   PS_RETURN_IF_ERROR(status());
   for (const Cpu cpu : cpus_.all()) {
@@ -281,6 +324,11 @@ absl::StatusOr<RunResult> Core::Finish() {
     result.overhead += account.overhead();
   }
   tasks_.Report(result);
+  for (Cgroup* cgroup : cgroups_->All()) {
+    if (cgroup->quota) throttler_->Finish(*cgroup);
+  }
+  result.cgroups = cgroups_->Results();
+  result.realtime_limit = realtime_bandwidth_;
   return result;
 }
 

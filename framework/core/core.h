@@ -16,6 +16,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -25,6 +26,10 @@
 #include "framework/model/result.h"
 
 namespace plugsched {
+
+class CgroupTable;
+class DeadlineAdmission;
+class Throttler;
 
 // The machine and the settings with which a core starts.
 struct CoreOptions {
@@ -36,6 +41,11 @@ struct CoreOptions {
 
   // If this is set, the core stores there the name of the running hook, or null between hooks.
   const char** running_hook = nullptr;
+
+  // See Workload for these.
+  std::vector<CgroupSpec> cgroups;
+  std::optional<Bandwidth> realtime_limit;
+  bool deadline_hrtick = false;
 };
 
 // A value for one of the plugin's per-task attributes.
@@ -45,7 +55,7 @@ struct AttributeValue {
 };
 
 // A task to be added. A property that is not set is inherited from the parent, or else has its
-// default value.
+// default value. The deadline policy is never inherited, as with Linux's SCHED_FLAG_RESET_ON_FORK.
 struct NewTask {
   std::string name;
   int group = 0;
@@ -56,6 +66,7 @@ struct NewTask {
   std::optional<CpuSet> allowed;
   std::vector<AttributeValue> attributes;
   bool blocked = false;  // the task starts asleep
+  std::optional<std::string> cgroup;
 };
 
 // What woke a task. If `task` is kNone, it was an interrupt on the CPU where the sleeper last ran.
@@ -66,11 +77,12 @@ struct Waker {
 };
 
 // Schedules one machine's tasks under one plugin at a time, and accounts for their time.
-class Core final : public Inspector {
+class Core final : public Inspector, private QueueListener {
  public:
   // A tunable that the plugin refuses gives InvalidArgument, and a fault gives Aborted.
   static absl::StatusOr<std::unique_ptr<Core>> Create(const Plugin& plugin,
                                                       const CoreOptions& options, Host& host);
+  ~Core() override;
 
   // ---- Time ----
 
@@ -116,6 +128,12 @@ class Core final : public Inspector {
   void SetPolicy(TaskId id, Policy policy, TaskId by = TaskId::kNone);
   void SetAffinity(TaskId id, const CpuSet& allowed, TaskId by = TaskId::kNone);
   void SetAttribute(TaskId id, AttributeValue attribute, TaskId by = TaskId::kNone);
+  void MoveToCgroup(TaskId id, std::string_view path, TaskId by = TaskId::kNone);
+
+  // The core accepts any properties. These two say why Linux would have refused the ones that the
+  // task has just got: its deadline reservation, or an affinity outside the CPUs of its cgroup.
+  absl::Status CheckAdmission(TaskId id);
+  absl::Status CheckAffinity(TaskId id) const;
 
   // Priority inheritance: the blocked `waiters` lend their priority to `holder` from now on, or
   // stop lending if `holder` is kNone. Before the call they must all have the same holder, or none.
@@ -133,9 +151,20 @@ class Core final : public Inspector {
   // Forgets every wake latency so far, at the end of a warm-up.
   void ForgetWakeLatencies() { tasks_.ForgetWakeLatencies(); }
 
+  // Ends the run with an error that is not the plugin's fault.
+  void Abort(absl::Status error) { plugin_->Abort(std::move(error)); }
+
+  // ---- Control groups. One that is named but does not exist gets the default settings. ----
+
+  // Creates or changes a cgroup other than the root. The settings must be within their ranges.
+  void SetCgroup(const CgroupSpec& settings);
+  // Fails unless the cgroup's children are removed, and its tasks are moved or released.
+  absl::Status RemoveCgroup(std::string_view path);
+
   // ---- Queries ----
 
-  // The status is an error once the plugin has broken a rule. The host should then stop.
+  // The status is an error after Abort, or once the plugin has broken a rule. The host should then
+  // stop.
   const absl::Status& status() const { return plugin_->fault(); }
   TaskId RunningOn(Cpu cpu) const;
   bool IsLiving(TaskId id) const { return Living(id) != nullptr; }
@@ -154,6 +183,7 @@ class Core final : public Inspector {
 
  private:
   friend class SchedulingClass;
+  friend class Throttler;
 
   Core(const Plugin& plugin, const CoreOptions& options, Host& host);
 
@@ -178,20 +208,25 @@ class Core final : public Inspector {
   void Notify(const char* name, void (*hook)(void*, const ps_task_event*), const Task& task,
               TaskId parent);
   void Admit(Task& task, Waker waker);
+  void EnqueueInClass(Task& task, Waker waker);
   void Enqueue(Task& task, ps_enqueue_reason reason, Waker waker);
   void Withdraw(Task& task, ps_dequeue_reason reason, RunState state);
+  void DequeueFromClass(Task& task, ps_dequeue_reason reason, bool was_running);
   void End(Task& task, ps_dequeue_reason reason);
   void NoteLastStanding(TaskId id);
+  void Retire(Task& task);
 
   // properties.cc: changes to a task, and the class that follows from them.
-  void Restrict(Task& task, const CpuSet& allowed);
-  void NotifyChange(Task& task, ps_change change, TaskId by, int64_t old_value = 0,
-                    int attribute = 0);
+  static void PublishPolicy(Task& task);
+  bool Restrict(Task& task);
+  void UpdateAllowedCpus(Task& task, TaskId by);
+  void NotifyChange(Task& task, ps_change_event event, TaskId by);
   bool LeaveClass(Task& task, Policy policy);
   void JoinClass(Task& task);
   void ReviewLoans(Task* holder);
 
   // dispatch.cc: ticks, timers and the plugin's picks.
+  template <bool kWithinQuotas>
   void Pick(Cpu cpu);
   void RefusePick(Cpu cpu, TaskId id);
   void EnqueueDisplaced(Task& task, Cpu cpu);
@@ -214,6 +249,29 @@ class Core final : public Inspector {
   void TakeCpu(Cpu cpu);
   void ReturnEmptyCpus();
 
+  // cgroups.cc: the core's side of control groups.
+  Cgroup& CgroupAt(std::string_view path);
+  void StartQuota(Cgroup& cgroup);
+  void Introduce(Cgroup& cgroup);
+  void IntroduceCgroups();
+  void ChangeCgroup(Cgroup& cgroup, const CgroupSpec& settings);
+  static void JoinCgroup(Task& task, Cgroup& cgroup);
+  void LeaveCgroup(Task& task);
+  void ChargeCgroup(Task& task);
+  bool LeaveQuota(Task& task);
+  void JoinQuota(Task& task, bool enqueue);
+  void OnCgroupOccupied(const ps_cgroup& view, Cpu cpu, bool occupied) override;
+  void OnTaskQueued(const ps_task& view, Cpu cpu) override;
+
+  // limits.cc: the core's side of quotas, deadline budgets and the real-time limit.
+  bool HasFairServer(const Plugin& plugin) const;
+  void StartRealtimeLimit();
+  void WantChargeTick();
+  void FireChargeTick();
+  void DecideWithinLimits();
+  void MarkThrottled(Task& task, int64_t cause, std::string_view reason);
+  void MarkUnthrottled(Task& task);
+
   Host& host_;
   uint64_t seed_;
   const char** running_hook_;
@@ -222,13 +280,22 @@ class Core final : public Inspector {
   Journal journal_;
   TaskTable tasks_;
   CpuTable cpus_;
-  std::unique_ptr<Instance> plugin_;  // after tasks_, since their storage must outlive the plugin
+  std::unique_ptr<CgroupTable> cgroups_;
+  std::optional<Bandwidth> realtime_bandwidth_;
+  std::unique_ptr<Instance> plugin_;  // after tasks_ and cgroups_, whose storage must outlive it
+
+  std::unique_ptr<Throttler> throttler_;
+  std::unique_ptr<RealtimeLimit> realtime_limit_;  // null if real-time tasks are not limited
+  std::unique_ptr<DeadlineAdmission> admission_;   // null without realtime_bandwidth_
+  bool charge_tick_is_set_ = false;
 
   ClassList classes_;      // after cpus_, which the classes read while they are constructed
   CpuSet cpus_to_review_;  // CPUs that were taken from the plugin, and may be empty again
 
-  // These two let Settle skip the classes in the many instants in which they have nothing to do.
+  // These let Settle skip the classes and the limits in the many instants in which they have
+  // nothing to do.
   bool placement_due_ = false;  // the classes ahead of the plugin must place their tasks again
+  bool has_limits_ = false;     // the run has had a quota or a real-time limit
   int runnable_behind_plugin_ = 0;
 
   int64_t decisions_since_progress_ = 0;

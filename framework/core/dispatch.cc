@@ -1,6 +1,8 @@
 // The dispatch loop: the order of one instant, the plugin's picks, and the checks on them.
 #include "absl/strings/str_cat.h"
 #include "framework/core/core.h"
+#include "framework/core/realtime_limit.h"
+#include "framework/core/throttler.h"
 
 namespace plugsched {
 namespace {
@@ -21,11 +23,14 @@ constexpr int64_t kDecisionsAlwaysAllowed = 1000;
     timer.owner == TimerOwner::kHost ? host_.OnTimer(timer.key) : FireOwnTimer(timer);
   }
 
-  if (placement_due_) PlaceAheadOfPlugin();
+  if (placement_due_ || has_limits_) [[unlikely]] {
+    has_limits_ ? DecideWithinLimits() : PlaceAheadOfPlugin();
+    if (has_limits_) return;
+  }
   while (!plugin_->faulted()) {
     const Cpu cpu = cpus_.picking().First();
     if (cpu == kNoCpu) break;
-    Pick(cpu);
+    Pick</*kWithinQuotas=*/false>(cpu);
   }
   if (runnable_behind_plugin_ != 0) PlaceBehindPlugin();
 }
@@ -40,9 +45,13 @@ constexpr int64_t kDecisionsAlwaysAllowed = 1000;
       break;
     case TimerOwner::kRetry: placement_due_ = true; break;
     case TimerOwner::kClass: FireClassTimer(timer); break;
+    case TimerOwner::kChargeTick: FireChargeTick(); break;
+    case TimerOwner::kQuota: throttler_->OnTimer(timer); break;
+    case TimerOwner::kRealtimeLimit: realtime_limit_->OnTimer(timer); break;
   }
 }
 
+template <bool kWithinQuotas>
 void Core::Pick(Cpu cpu) {
   CountDecision("reschedules");
   const ps_pick_event event{sizeof(event), cpus_.TakePick(cpu), cpu, cpus_[cpu].view.current};
@@ -66,12 +75,17 @@ void Core::Pick(Cpu cpu) {
     }
   }
   if (next == nullptr) return;
+  const bool under_quota = kWithinQuotas && next->under_quota;
+  if (under_quota && !throttler_->Permit(*next, cpu)) return;
   if (PutOnCpu(*next, cpu)) {
     next->view.state = PS_TASK_RUNNING;
+    if (under_quota) throttler_->OnRun(*next);
   } else {
     EnqueueDisplaced(*next, cpu);
   }
 }
+
+template void Core::Pick<true>(Cpu cpu);
 
 [[gnu::cold, gnu::noinline]] void Core::EnqueueDisplaced(Task& task, Cpu cpu) {
   task.view.cpu = cpu;
@@ -133,6 +147,8 @@ void Core::TakeOffCpu(Task& task, RunState state) {
   left.paused = state == RunState::kRunnable ? task.id() : TaskId::kNone;
   left.paused_at = now();
   if (task.task_class != TaskClass::kPlugin) StopInClass(task);
+  if (task.under_quota) [[unlikely]]
+    throttler_->OnStop(task);
   task.account.Enter(state, now());
   left.account.Vacate(now());
   cpus_.SetCurrent(cpu, nullptr);

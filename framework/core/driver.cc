@@ -34,9 +34,15 @@ Driver::Driver(const std::string& plugin, const DriverOptions& options)
     : Driver(Ok(FindPlugin(plugin)), options) {}
 
 Driver::Driver(const Plugin& plugin, const DriverOptions& options) : machine_(options.machine) {
-  core_ = Ok(Core::Create(
-      plugin, {machine_.Layout(), SettingsOf(options.tunables), options.hz, options.seed, {this}},
-      *this));
+  const CoreOptions core_options{.topology = machine_.Layout(),
+                                 .tunables = SettingsOf(options.tunables),
+                                 .hz = options.hz,
+                                 .seed = options.seed,
+                                 .observers = {this},
+                                 .cgroups = options.cgroups,
+                                 .realtime_limit = options.realtime_limit,
+                                 .deadline_hrtick = options.deadline_hrtick};
+  core_ = Ok(Core::Create(plugin, core_options, *this));
 }
 
 TaskId Driver::Create(const std::string& name, const TaskOptions& options) {
@@ -45,7 +51,8 @@ TaskId Driver::Create(const std::string& name, const TaskOptions& options) {
                .parent = options.parent,
                .nice = options.nice,
                .policy = options.policy,
-               .blocked = options.blocked};
+               .blocked = options.blocked,
+               .cgroup = options.cgroup};
   if (!options.cpus.empty()) spec.allowed = SetOf(options.cpus);
   for (const std::string& text : options.attributes) spec.attributes.push_back(AttributeOf(text));
   return core_->AddTask(spec);
@@ -119,11 +126,7 @@ Cpu Driver::CpuOf(TaskId task) {
   return core_->task(task).running() ? core_->task(task).view.cpu : kNoCpu;
 }
 
-Duration Driver::CpuTime(TaskId task) const {
-  TaskAccount account = core_->task(task).account;
-  account.Enter(RunState::kGone, now());
-  return account.run();
-}
+Duration Driver::CpuTime(TaskId task) const { return core_->task(task).account.RunUntil(now()); }
 
 const std::vector<Switch>& Driver::Switches() {
   Settle();

@@ -28,6 +28,9 @@ struct DriverOptions {
   std::vector<std::string> tunables;  // "slice=25"
   int hz = 1000;
   uint64_t seed = 1;
+  std::vector<CgroupSpec> cgroups;
+  std::optional<Bandwidth> realtime_limit;
+  bool deadline_hrtick = false;
 };
 
 // The properties of a new task.
@@ -39,6 +42,7 @@ struct TaskOptions {
   TaskId parent = TaskId::kNone;
   std::vector<std::string> attributes;  // "slice=1ms"
   bool blocked = false;
+  std::optional<std::string> cgroup;  // "/web/api"
 };
 
 // A context switch: a task starts to run on a CPU.
@@ -76,8 +80,9 @@ class Driver : private Host, private Observer {
   // programs, and will keep working in later releases:
   //
   //   events      Block, Yield, Exec, Release
-  //   properties  Renice, SetPolicy, SetAffinity, SetAttribute, Lend
-  //   queries     PriorityOf, UsageEstimateOf, DumpPlugin, Finish
+  //   properties  Renice, SetPolicy, SetAffinity, SetAttribute, Lend, MoveToCgroup
+  //   cgroups     SetCgroup, RemoveCgroup
+  //   queries     PriorityOf, UsageEstimateOf, DumpPlugin, CheckAdmission, Finish
   //   task(id)    only its view, running() and runnable()
   //   plugin()    only its tunables() and attributes()
   //

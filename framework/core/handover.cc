@@ -21,20 +21,23 @@ absl::Status Core::HandOver(const Plugin& plugin, const std::vector<Setting>& tu
       TakeOffCpu(*task, RunState::kRunnable);
       cpus_.RequestPick(task->view.cpu, PS_PICK_VACATED);
     }
-    if (task->behind_plugin() && task->runnable()) UnqueueFromClass(*task);
+    const bool was_parked = LeaveQuota(*task);
+    if (task->behind_plugin() && task->runnable() && !was_parked) UnqueueFromClass(*task);
   }
 
   plugin_.reset();
   clock_.Restart();
   for (const Cpu cpu : cpus_.all()) cpus_.SetTicksWhenIdle(cpu, false);
   plugin_ = NewInstance(plugin);
+  StartRealtimeLimit();
   PS_RETURN_IF_ERROR(plugin_->Start(tunables));
+  IntroduceCgroups();
 
   for (Task* task : living) {
     PS_ASSIGN_OR_RETURN(const std::vector<AttributeValue> given, attributes_of(task->id()));
     task->attributes.clear();
     SetInitialAttributes(*task, given);
-    task->ClearStorage(plugin_->hooks().task_size);
+    task->view.storage = ClearStorage(task->storage, plugin_->hooks().task_size);
     Introduce(*task, TaskId::kNone);
   }
   for (const Cpu cpu : cpus_.all()) {
@@ -45,7 +48,7 @@ absl::Status Core::HandOver(const Plugin& plugin, const std::vector<Setting>& tu
     if (task->runnable() && !task->ahead_of_plugin()) Admit(*task, {});
   }
   for (Task* task : living) {
-    if (!task->lenders.empty()) NotifyChange(*task, PS_CHANGE_LENDERS, TaskId::kNone);
+    if (!task->lenders.empty()) NotifyChange(*task, {.change = PS_CHANGE_LENDERS}, TaskId::kNone);
   }
   return status();
 }

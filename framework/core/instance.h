@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -20,6 +21,16 @@
 
 namespace plugsched {
 
+// Hears what a plugin says about its own queues. See the services of the same names.
+class QueueListener {
+ public:
+  virtual void OnCgroupOccupied(const ps_cgroup& cgroup, Cpu cpu, bool occupied) = 0;
+  virtual void OnTaskQueued(const ps_task& task, Cpu cpu) = 0;
+
+ protected:
+  ~QueueListener() = default;
+};
+
 class Instance {
  public:
   // The parts of the core that services act on.
@@ -30,6 +41,8 @@ class Instance {
     Journal& journal;
     const TaskTable& tasks;
     const char** running_hook;  // may be null
+    QueueListener& queues;
+    bool has_fair_server;
   };
 
   Instance(Plugin plugin, Context context, uint64_t seed);
@@ -66,8 +79,9 @@ class Instance {
   // Returns whether the plugin still wants this timer to fire, and forgets the timer.
   bool ClaimTimer(const Timer& timer);
 
-  // Stops all further calls. Only the first fault is kept.
+  // These stop all further calls. Only the first error is kept.
   void Fault(const std::string& rule);
+  void Abort(absl::Status error) { fault_.Update(std::move(error)); }
   bool faulted() const { return !fault_.ok(); }
   const absl::Status& fault() const { return fault_; }
 

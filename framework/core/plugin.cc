@@ -19,7 +19,7 @@
 namespace plugsched {
 namespace {
 
-constexpr uint32_t kMaxTaskBytes = 1 << 20;
+constexpr uint32_t kMaxStorageBytes = 1 << 20;
 
 const char* MissingHook(const ps_plugin& table) {
   if (table.create == nullptr) return "create";
@@ -27,6 +27,9 @@ const char* MissingHook(const ps_plugin& table) {
   if (table.pick == nullptr) return "pick";
   if (table.enqueue == nullptr) return "enqueue";
   if (table.dequeue == nullptr) return "dequeue";
+  const bool needs_cgroups = table.cgroup_throttled != nullptr || table.cgroup_changed != nullptr ||
+                             table.cgroup_released != nullptr;
+  if (needs_cgroups && table.cgroup_created == nullptr) return "cgroup_created";
   return nullptr;
 }
 
@@ -54,9 +57,11 @@ absl::StatusOr<Plugin> Plugin::FromTable(const ps_plugin* table, std::shared_ptr
   if (const char* hook = MissingHook(plugin.table_)) {
     return BadInput("the plugin ", plugin.name(), " lacks the required hook \"", hook, "\"");
   }
-  if (plugin.table_.task_size > kMaxTaskBytes) {
-    return BadInput("the plugin ", plugin.name(), " wants ", plugin.table_.task_size,
-                    " bytes for each task; the limit is ", kMaxTaskBytes);
+  for (const auto& [bytes, owner] : {std::pair(plugin.table_.task_size, "task"),
+                                     std::pair(plugin.table_.cgroup_size, "cgroup")}) {
+    if (bytes <= kMaxStorageBytes) continue;
+    return BadInput("the plugin ", plugin.name(), " wants ", bytes, " bytes for each ", owner,
+                    "; the limit is ", kMaxStorageBytes);
   }
   return plugin;
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
 
 #include "framework/core/instance.h"
+#include "framework/core/realtime_limit.h"
 
 namespace plugsched {
 namespace {
@@ -31,7 +31,7 @@ QueueEnd RealtimeClass::EndAfterChange(const Task& task, int old_realtime_priori
 
 int RealtimeClass::PriorityOf(const Task& task) const { return -1 - task.realtime_priority; }
 
-// A runnable task counts in the realtime_tasks of its view.cpu, whether it runs or waits.
+// A runnable task counts in the realtime_tasks of its view.cpu, unless it is throttled.
 void RealtimeClass::Enqueue(Task& task, QueueEnd end) {
   end == QueueEnd::kFront ? waiting_.PushFront(LevelOf(task), task)
                           : waiting_.PushBack(LevelOf(task), task);
@@ -40,13 +40,34 @@ void RealtimeClass::Enqueue(Task& task, QueueEnd end) {
 
 void RealtimeClass::Dequeue(Task& task) {
   if (sdk::Queue<Task>::IsQueued(task)) waiting_.Remove(LevelOf(task), task);
-  --cpus()[task.view.cpu].view.realtime_tasks;
+  if (!task.account.is_throttled()) --cpus()[task.view.cpu].view.realtime_tasks;
+  MarkUnthrottled(task);
 }
 
-void RealtimeClass::Place() {
+void RealtimeClass::ApplyLimit() {
+  const CpuSpan barred = realtime_limit()->barred();
+  for (const Cpu cpu : barred) {
+    Task* task = cpus()[cpu].current;
+    if (task != nullptr && task->task_class == position()) Requeue(*task, QueueEnd::kFront);
+  }
   for (int level = waiting_.FirstLevel(); level != sdk::kNoLevel;
        level = waiting_.FirstLevel(level + 1)) {
     for (Task& task : waiting_[level]) {
+      const bool held = barred.Contains(task.view.cpu) && task.MayRunOn(task.view.cpu);
+      if (held == task.account.is_throttled()) continue;
+      cpus()[task.view.cpu].view.realtime_tasks += held ? -1 : 1;
+      held ? MarkThrottled(task, kThrottledByRealtimeLimit, realtime_limit()->reason())
+           : MarkUnthrottled(task);
+    }
+  }
+}
+
+void RealtimeClass::Place() {
+  if (realtime_limit() != nullptr) ApplyLimit();
+  for (int level = waiting_.FirstLevel(); level != sdk::kNoLevel;
+       level = waiting_.FirstLevel(level + 1)) {
+    for (Task& task : waiting_[level]) {
+      if (task.account.is_throttled()) continue;
       const Cpu cpu = CpuFor(task);
       if (cpu != kNoCpu) {
         Dispatch(task, cpu);
@@ -64,19 +85,23 @@ int RealtimeClass::RankOf(const Task* task) const {
   return kRankOfPlugin + task->realtime_priority;
 }
 
+int RealtimeClass::RankOn(Cpu cpu) const {
+  const bool barred = realtime_limit() != nullptr && realtime_limit()->barred().Contains(cpu);
+  return barred ? std::numeric_limits<int>::max() : RankOf(cpus()[cpu].current);
+}
+
 // Linux leaves a real-time task where its cache is warm, however many CPUs are idle. It looks
 // further only if that CPU has another real-time task, or if a larger CPU is to be had.
 Cpu RealtimeClass::PreferredCpu(const Task& task) const {
   const auto suits = [&](Cpu cpu) {
-    return cpus()[cpu].view.capacity == PS_FULL_CAPACITY &&
-           RankOf(cpus()[cpu].current) <= kRankOfPlugin;
+    return cpus()[cpu].view.capacity == PS_FULL_CAPACITY && RankOn(cpu) <= kRankOfPlugin;
   };
   const Cpu last = task.view.cpu;
   if (task.MayRunOn(last) && suits(last)) return last;
   Cpu busy = kNoCpu;
   for (const Cpu cpu : CpuSpan(task.view.allowed)) {
     if (!suits(cpu)) continue;
-    if (RankOf(cpus()[cpu].current) == 0) return cpu;
+    if (RankOn(cpu) == 0) return cpu;
     if (busy == kNoCpu) busy = cpu;
   }
   return busy;
@@ -91,7 +116,7 @@ Cpu RealtimeClass::CpuFor(const Task& task) const {
   Cpu best = kNoCpu;
   int lowest_rank = RankOf(&task);
   const auto consider = [&](Cpu cpu) {
-    const int rank = RankOf(cpus()[cpu].current);
+    const int rank = RankOn(cpu);
     if (rank >= lowest_rank) return;
     lowest_rank = rank;
     best = cpu;
@@ -105,10 +130,7 @@ Cpu RealtimeClass::CpuFor(const Task& task) const {
 }
 
 void RealtimeClass::Dispatch(Task& task, Cpu cpu) {
-  --cpus()[std::exchange(task.view.cpu, cpu)].view.realtime_tasks;
-  ++cpus()[cpu].view.realtime_tasks;
-  TakeCpu(cpu);
-  if (!Run(task, cpu)) return;
+  if (!Preempt(task, cpu)) return;
   waiting_.Remove(LevelOf(task), task);
   if (task.policy.kind != PS_POLICY_ROUND_ROBIN) return;
   const Duration wanted(

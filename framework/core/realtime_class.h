@@ -8,6 +8,8 @@ namespace plugsched {
 
 // Runs the FIFO and round-robin tasks, and any task that inherits a priority from them. The whole
 // machine has one queue, so no task waits while a CPU that it may use runs lower-priority work.
+// The exception is a task that last ran on a CPU from which the real-time limit now bars it. That
+// task is throttled, since a hog that moved on to another CPU would never be limited.
 class RealtimeClass final : public TimeSlicedClass {
  public:
   using TimeSlicedClass::TimeSlicedClass;
@@ -21,7 +23,9 @@ class RealtimeClass final : public TimeSlicedClass {
   void Place() override;
 
  private:
+  void ApplyLimit();
   int RankOf(const Task* task) const;
+  int RankOn(Cpu cpu) const;
   Cpu PreferredCpu(const Task& task) const;
   Cpu CpuFor(const Task& task) const;
   void Dispatch(Task& task, Cpu cpu);

@@ -1,6 +1,7 @@
 #include "framework/core/resolver.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "framework/model/status.h"
 #include "framework/model/what_if_scope.h"
@@ -12,16 +13,47 @@ void Resolved::ApplyTo(NewTask& task) const {
   task.policy = policy;
   task.allowed = allowed;
   task.attributes = attributes;
+  task.cgroup = cgroup;
 }
 
 void Resolved::ApplyTo(Core& core, TaskId task, TaskId by) const {
+  if (cgroup) core.MoveToCgroup(task, *cgroup, by);
   if (nice) core.Renice(task, *nice, by);
   for (const AttributeValue& value : attributes) core.SetAttribute(task, value, by);
   if (policy) core.SetPolicy(task, *policy, by);
   if (allowed) core.SetAffinity(task, *allowed, by);
 }
 
+void AddLimitsOf(const Workload& workload, CoreOptions& options) {
+  options.cgroups = workload.AllCgroups();
+  options.realtime_limit = workload.realtime_limit;
+  options.deadline_hrtick = workload.deadline_hrtick;
+}
+
+// Even default weights matter once tasks are in different cgroups, since each cgroup then gets an
+// equal share however many tasks it has.
+void Resolver::WarnOfIgnoredWeights(const Instance& plugin) {
+  if (plugin.hooks().cgroup_created != nullptr || has_warned_of_weights_) return;
+  std::set<std::string> used;
+  for (const Properties* properties : workload_.AllProperties()) {
+    if (properties->cgroup) used.insert(*properties->cgroup);
+  }
+  for (const TaskSpec& spec : workload_.tasks) {
+    if (!spec.properties.cgroup && spec.count > 0) used.emplace(kRootCgroup);
+  }
+  const auto sets_weight = [](const CgroupSpec& spec) {
+    return spec.idle || spec.weight != kDefaultCgroupWeight;
+  };
+  if (used.size() < 2 && std::ranges::none_of(workload_.cgroups, sets_weight)) return;
+  has_warned_of_weights_ = true;
+  warnings_.push_back(absl::StrCat(
+      Origin{workload_.file}.Prefix(), plugin.plugin().name(),
+      " knows no cgroups, so their weights were ignored and it saw one flat set of tasks; ",
+      "a cgroup's max and cpus still apply"));
+}
+
 absl::Status Resolver::ResolveAll(const Instance& plugin) {
+  WarnOfIgnoredWeights(plugin);
   tasks_.clear();
   for (const TaskSpec& spec : workload_.tasks) {
     PS_ASSIGN_OR_RETURN(tasks_.emplace_back(), Resolve(spec.properties, plugin));
@@ -37,12 +69,24 @@ absl::Status Resolver::ResolveAll(const Instance& plugin) {
   return absl::OkStatus();
 }
 
-void Resolver::SetUp(TaskOrdinal which, NewTask& task) const {
+TaskId Resolver::AddTask(TaskOrdinal which, NewTask task, Core& core) const {
   if (what_ifs_.empty()) {
     tasks_[which.spec].ApplyTo(task);
   } else {
     WithWhatIfs(tasks_[which.spec], which).ApplyTo(task);
   }
+  const TaskId id = core.AddTask(std::move(task));
+  Check(workload_.tasks[which.spec].properties, which, core, id);
+  return id;
+}
+
+void Resolver::Check(const Properties& asked, TaskOrdinal which, Core& core, TaskId task) const {
+  const auto abort_if_refused = [&](const absl::Status& status, int line) {
+    if (status.ok()) return;
+    core.Abort(At({workload_.file, line > 0 ? line : workload_.tasks[which.spec].line}, status));
+  };
+  if (asked.cpus) abort_if_refused(core.CheckAffinity(task), asked.cpus_line);
+  abort_if_refused(core.CheckAdmission(task), asked.policy ? asked.policy_line : asked.cpus_line);
 }
 
 // To set a property to the value that it already has does nothing.
@@ -52,6 +96,7 @@ void Resolver::Change(int change, TaskOrdinal which, Core& core, TaskId task, Ta
   } else {
     WithWhatIfs(changes_[change], which).ApplyTo(core, task, by);
   }
+  Check(workload_.changes[change], which, core, task);
 }
 
 Resolved Resolver::WithWhatIfs(Resolved asked, TaskOrdinal which) const {
@@ -61,6 +106,7 @@ Resolved Resolver::WithWhatIfs(Resolved asked, TaskOrdinal which) const {
     if (forced.nice) asked.nice = forced.nice;
     if (forced.policy) asked.policy = forced.policy;
     if (forced.allowed) asked.allowed = forced.allowed;
+    if (forced.cgroup) asked.cgroup = forced.cgroup;
     for (const AttributeValue& value : forced.attributes) {
       std::erase_if(asked.attributes,
                     [&](const AttributeValue& old) { return old.index == value.index; });
@@ -71,7 +117,8 @@ Resolved Resolver::WithWhatIfs(Resolved asked, TaskOrdinal which) const {
 }
 
 absl::StatusOr<Resolved> Resolver::Resolve(const Properties& properties, const Instance& plugin) {
-  Resolved resolved{properties.nice, properties.policy};
+  Resolved resolved{
+      .nice = properties.nice, .policy = properties.policy, .cgroup = properties.cgroup};
   if (properties.cpus) {
     const int cpu_count = workload_.machine.cpus;
     resolved.allowed = properties.cpus->empty() ? CpuSet::All(cpu_count) : CpuSet(cpu_count);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "framework/core/cpu_table.h"
 #include "framework/core/task_table.h"
@@ -14,6 +15,7 @@ namespace plugsched {
 
 class Core;
 class Instance;
+class RealtimeLimit;
 
 enum class QueueEnd : uint8_t { kFront, kBack };
 
@@ -45,6 +47,14 @@ class SchedulingClass {
   // The priority that top shows for the task.
   virtual int PriorityOf(const Task& task) const = 0;
 
+  // The task has become the class's, or is about to stop being so. It is not queued, and may be
+  // asleep. A task that loses its place by a change leaves and joins again.
+  virtual void OnJoin(Task& /*task*/) {}
+  virtual void OnLeave(Task& /*task*/) {}
+
+  // The task's lenders have changed, or theirs have, but it keeps its class and its priority.
+  virtual void OnLendersChanged(Task& /*task*/) {}
+
   // ---- Running the class's tasks ----
 
   // The task is runnable and on no CPU. The class may run it until the core calls Dequeue.
@@ -52,6 +62,9 @@ class SchedulingClass {
 
   // The class must forget the task. If the task was running, OnStop has been called already.
   virtual void Dequeue(Task& task) = 0;
+
+  // The running task offers its CPU.
+  virtual void Yield(Task& task) { Requeue(task, QueueEnd::kBack); }
 
   // Puts waiting tasks on CPUs, with Run. A class ahead of the plugin is asked only after a task of
   // any such class has been queued, has stopped or has changed its affinity, or when a retry is
@@ -62,6 +75,10 @@ class SchedulingClass {
   // The running task is about to leave its CPU, for whatever reason.
   virtual void OnStop(Task& task) = 0;
 
+  // A tick at the workload's rate, for a class ahead of the plugin. A class can count on a tick
+  // only if it has called WantTick, or has returned true from its last OnTick.
+  virtual bool OnTick() { return false; }
+
   // A timer from SetTimer is due. To cancel a timer, the class forgets its serial number.
   virtual void OnTimer(uint32_t key, uint64_t serial) = 0;
 
@@ -71,17 +88,29 @@ class SchedulingClass {
   Time now() const;
   CpuTable& cpus() const;
   Instance& plugin() const;  // a handover replaces the instance, so do not keep the reference
+  const TaskTable& tasks() const;
+  const RealtimeLimit* realtime_limit() const;  // null if real-time tasks are not limited
 
-  // Preempts whatever runs on the CPU, and keeps the plugin off it. The core returns the CPU to the
-  // plugin when the classes ahead of the plugin leave it empty. Only those classes may call this.
-  void TakeCpu(Cpu cpu);
+  // Like Run, but first preempts whatever runs on the CPU, and moves the task's count in
+  // ps_cpu.realtime_tasks there. The core returns the CPU to the plugin when the classes ahead of
+  // the plugin leave it empty. Only those classes may call this.
+  bool Preempt(Task& task, Cpu cpu);
 
   // Runs the task on an empty CPU. Returns false if the host cannot run it. The task should then
-  // keep its place in the queue, and the core calls Place again shortly.
+  // keep its place in the queue, and the core calls Place again shortly. It also returns false if
+  // the task's quota has run out, and has then called Dequeue.
   bool Run(Task& task, Cpu cpu);
 
   // Stops a running task, and queues it again.
   void Requeue(Task& task, QueueEnd end);
+
+  // Report that a limit has begun or ceased to hold a runnable task back. See
+  // EventKind::kThrottled.
+  void MarkThrottled(Task& task, int64_t cause, std::string_view reason);
+  void MarkUnthrottled(Task& task);
+
+  void RequestPlacement();
+  void WantTick();
 
   // Returns the timer's serial number, which is never 0.
   uint64_t SetTimer(Time due, uint32_t key);

@@ -60,7 +60,10 @@ ps_services Instance::Services::For(Instance& instance) {
           .cancel_timer = CancelTimer,
           .random = NextRandom,
           .explain = Explain,
-          .fail = Fail};
+          .fail = Fail,
+          .cgroup_occupied = CgroupOccupied,
+          .task_queued = TaskQueued,
+          .fair_server = context.has_fair_server ? 1U : 0U};
 }
 
 Instance* Instance::Services::Caller(ps_core* core, const char* service) {
@@ -197,6 +200,27 @@ void Instance::Services::Explain(ps_core* core, const ps_task* task, const char*
 void Instance::Services::Fail(ps_core* core, const char* message) {
   Instance& instance = InstanceOf(core);
   instance.Fault(absl::StrCat(instance.hook(), " failed: ", TextOf(message)));
+}
+
+void Instance::Services::CgroupOccupied(ps_core* core, const ps_cgroup* cgroup, Cpu cpu,
+                                        uint32_t occupied) {
+  Instance* instance = CallerForCpu(core, "cgroup_occupied", cpu);
+  if (instance == nullptr) return;
+  if (cgroup == nullptr) {
+    instance->Fault(absl::StrCat(instance->hook(), " called cgroup_occupied with no cgroup"));
+    return;
+  }
+  instance->context_.queues.OnCgroupOccupied(*cgroup, cpu, occupied != 0);
+}
+
+void Instance::Services::TaskQueued(ps_core* core, const ps_task* task, Cpu cpu) {
+  Instance* instance = CallerForCpu(core, "task_queued", cpu);
+  if (instance == nullptr) return;
+  if (task == nullptr) {
+    instance->Fault(absl::StrCat(instance->hook(), " called task_queued with no task"));
+    return;
+  }
+  instance->context_.queues.OnTaskQueued(*task, cpu);
 }
 
 }  // namespace plugsched

@@ -23,7 +23,7 @@ Task& TaskTable::Add(std::string name, int group, size_t storage_bytes, Time now
   }
   results_.push_back({.start = now});
 
-  task->ClearStorage(storage_bytes);
+  task->view.storage = ClearStorage(task->storage, storage_bytes);
   task->account = TaskAccount(now);
   task->view.size = sizeof(ps_task);
   task->view.id = created();
@@ -42,11 +42,14 @@ void TaskTable::Rename(Task& task, std::string name, int group) {
 
 void TaskTable::Retire(Task& task, Time now) {
   task.account.Enter(RunState::kGone, now);
+  task.account.EndThrottle(now);
   TaskResult& result = ResultOf(task.id());
   result.nice = task.view.nice;
   result.policy = task.policy;
   result.run = task.account.run();
   result.wait = task.account.wait();
+  result.throttled = task.account.throttled();
+  if (task.view.cgroup != nullptr) result.cgroup = task.view.cgroup->path;
   result.sleep = task.account.sleep();
   result.longest_wait = task.account.longest_wait();
   result.dispatches = task.account.dispatches();

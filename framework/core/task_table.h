@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "framework/core/account.h"
+#include "framework/core/deadline_budget.h"
 #include "framework/model/result.h"
 #include "framework/model/task.h"
 #include "plugsched/sdk/queue.h"
@@ -15,14 +16,30 @@
 namespace plugsched {
 
 // The position of a task's scheduling class in the ClassList, counted from the plugin. Classes
-// ahead of the plugin are negative, and classes behind it are positive. The core names only
-// kPlugin. The other two names are for programs that inspect a task, and a new class needs none.
-enum class TaskClass : int8_t { kRealtime = -1, kPlugin = 0, kIdle = 1 };
+// ahead of the plugin are negative, and classes behind it are positive. A new class needs no name
+// here.
+enum class TaskClass : int8_t { kDeadline = -2, kRealtime = -1, kPlugin = 0, kIdle = 1 };
 
-struct Lenders;  // tags the link by which a task is in a lock holder's list of lenders
+struct Lenders;     // tags the link by which a task is in a lock holder's list of lenders
+struct UnderQuota;  // tags the link by which a task is in a CpuQuota's list
+struct Cgroup;
+
+// Inside the core, a deadline task has this real-time priority, which it can lend like any other.
+inline constexpr int kDeadlinePriority = kTopRealtimePriority + 1;
+
+inline int OwnPriority(const Policy& policy) {
+  return policy.deadline() ? kDeadlinePriority : policy.realtime_priority;
+}
+
+// Gives a plugin's storage for a task or a cgroup `bytes` zeroed bytes, and returns their address.
+inline void* ClearStorage(std::vector<std::max_align_t>& storage, size_t bytes) {
+  storage.resize(bytes / sizeof(std::max_align_t) + 1);
+  std::memset(storage.data(), 0, storage.size() * sizeof(std::max_align_t));  // padding too
+  return storage.data();
+}
 
 // The core's record of one task. The untagged link is for the queue of the task's SchedulingClass.
-struct Task : sdk::Link<>, sdk::Link<Lenders> {
+struct Task : sdk::Link<>, sdk::Link<Lenders>, sdk::Link<UnderQuota> {
   TaskId id() const { return static_cast<TaskId>(view.id); }
   RunState state() const { return account.state(); }
   bool running() const { return state() == RunState::kRunning; }
@@ -39,11 +56,7 @@ struct Task : sdk::Link<>, sdk::Link<Lenders> {
     return kPriorityAtNiceZero + view.nice;
   }
 
-  void ClearStorage(size_t bytes) {
-    storage.resize(bytes / sizeof(std::max_align_t) + 1);
-    std::memset(storage.data(), 0, storage.size() * sizeof(std::max_align_t));  // padding too
-    view.storage = storage.data();
-  }
+  bool listed_under_quota() const { return sdk::Queue<Task, UnderQuota>::IsQueued(*this); }
 
   ps_task view{};               // what the plugin sees
   bool known_to_plugin = true;  // false if the task exited before this plugin took over
@@ -59,7 +72,15 @@ struct Task : sdk::Link<>, sdk::Link<Lenders> {
   sdk::Queue<Task, Lenders> lenders;
   bool on_chain = false;  // marks a task as visited, since in a deadlock lends_to forms a cycle
 
-  CpuSet allowed;  // empty unless restricted
+  Cgroup* cgroup = nullptr;
+  Duration run_charged_to_cgroups{};
+  bool under_quota = false;  // a cgroup's quota limits it, as it does only in some classes
+  bool parked = false;       // it is runnable, but the Throttler has taken it from its class
+  Cpu queued_on = kNoCpu;    // whose balance it waits for or uses, while it is listed under a quota
+  DeadlineTask deadline;
+
+  CpuSet affinity;  // the CPUs that it has asked for; empty if it has never asked
+  CpuSet allowed;   // what its cgroup leaves of those; empty unless restricted
   std::vector<int64_t> attributes;
   std::vector<std::max_align_t> storage;
 };

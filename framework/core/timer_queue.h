@@ -9,7 +9,15 @@
 
 namespace plugsched {
 
-enum class TimerOwner : uint8_t { kHost, kPlugin, kClass, kRetry };
+enum class TimerOwner : uint8_t {
+  kHost,
+  kPlugin,
+  kClass,
+  kRetry,
+  kChargeTick,
+  kQuota,
+  kRealtimeLimit
+};
 
 // A pending timer. It is never removed early: its owner cancels it by forgetting its serial number.
 struct Timer {
@@ -36,6 +44,13 @@ class TimerQueue {
       Grow();
     Queued(tail_++) = {due, last_serial_, key, owner};
     return last_serial_;
+  }
+
+  // Adds a timer that fires before all others that are due at the same time. It has no serial
+  // number.
+  void AddFirst(Time due, TimerOwner owner) {
+    next_due_ = std::min(next_due_, due);
+    AddToHeap({due, 0, 0, owner});
   }
 
   Time NextDue() const { return next_due_; }

@@ -44,6 +44,10 @@ absl::Status ReadProperties(const Node& table, Properties& properties) {
   PS_RETURN_IF_ERROR(table.GetParsed("policy", properties.policy, ParsePolicy));
   PS_RETURN_IF_ERROR(table.GetWith("cpus", properties.cpus, ReadCpus));
   if (const Node* cpus = table.Find("cpus")) properties.cpus_line = cpus->line;
+  if (const Node* policy = table.Find("policy")) properties.policy_line = policy->line;
+  if (const Node* cgroup = table.Find("cgroup")) {
+    PS_ASSIGN_OR_RETURN(properties.cgroup, cgroup->String());
+  }
   if (const Node* attributes = table.Find("attributes")) {
     PS_RETURN_IF_ERROR(attributes->CheckIsTable());
     for (const Node& entry : attributes->children) {
@@ -140,7 +144,7 @@ std::vector<Step> WithTimerStarts(const std::vector<Step>& steps, bool repeats) 
 
 absl::Status NameTask(const Node& table, WorkloadDraft& draft) {
   PS_RETURN_IF_ERROR(table.CheckKeys({"name", "group", "count", "forked", "nice", "policy", "cpus",
-                                      "attributes", "kind", "start", "repeat", "do"}));
+                                      "cgroup", "attributes", "kind", "start", "repeat", "do"}));
   const Node* node = table.Find("name");
   if (node == nullptr) return table.Error("this task needs a name, as in name = \"worker\"");
   PS_ASSIGN_OR_RETURN(const std::string name, node->String());

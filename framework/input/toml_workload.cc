@@ -11,6 +11,7 @@
 #include "framework/input/toml_params.h"
 #include "framework/input/toml_task.h"
 #include "framework/input/toml_variants.h"
+#include "framework/input/values.h"
 #include "framework/input/workload_checks.h"
 #include "framework/model/status.h"
 
@@ -61,6 +62,19 @@ absl::Status ReadRunSettings(const Node& root, Workload& workload) {
     return root.Find("duration")->Error("the duration must be above 0");
   }
   PS_RETURN_IF_ERROR(root.GetParsed("warmup", workload.warmup, ParseDuration));
+  PS_RETURN_IF_ERROR(root.GetParsed("realtime_limit", workload.realtime_limit, ParseBandwidth));
+  PS_RETURN_IF_ERROR(root.Get("deadline_hrtick", workload.deadline_hrtick));
+  if (const Node* cgroups = root.Find("cgroup")) {
+    for (const Node& table : cgroups->children) {
+      CgroupSpec& spec =
+          workload.cgroups.emplace_back(CgroupSpec{.path = table.key, .line = table.line});
+      PS_RETURN_IF_ERROR(table.Get("weight", spec.weight, 1, kMaxCgroupWeight));
+      PS_RETURN_IF_ERROR(table.Get("idle", spec.idle));
+      PS_RETURN_IF_ERROR(table.GetParsed("max", spec.max, ParseBandwidth));
+      PS_RETURN_IF_ERROR(table.GetParsed("burst", spec.burst, ParseDuration));
+      PS_RETURN_IF_ERROR(table.GetParsed("cpus", spec.cpus, ParseCpuList));
+    }
+  }
   PS_RETURN_IF_ERROR(root.Get("hz", workload.hz, 1, kHighestTickRate));
   PS_RETURN_IF_ERROR(root.Get("seed", workload.seed, 0, kLargestSeed));
   PS_RETURN_IF_ERROR(root.GetWith("cpusched", workload.scheduler, ReadScheduler));
@@ -169,8 +183,10 @@ absl::StatusOr<Workload> ReadTomlWorkload(Node root, const std::vector<Setting>&
     return root.Error("this is a machine, not a workload; give it to --machine");
   }
   const std::vector<std::string> workload_keys{
-      "duration", "until",     "cpusched", "hz",   "seed",   "tunables", "machine",  "task",
-      "mutex",    "semaphore", "barrier",  "pipe", "switch", "params",   "arrivals", "warmup"};
+      "duration",       "until",  "cpusched", "hz",        "seed",    "tunables",
+      "machine",        "task",   "mutex",    "semaphore", "barrier", "pipe",
+      "switch",         "params", "arrivals", "warmup",    "cgroup",  "realtime_limit",
+      "deadline_hrtick"};
   std::vector<std::string> keys = workload_keys;
   keys.insert(keys.end(), {"variant", "headline", "expect", "case", "figure"});
   PS_RETURN_IF_ERROR(root.CheckKeys(keys));

@@ -31,7 +31,29 @@ absl::StatusOr<Duration> ParseMiddle(const std::string& text) {
   return BadInput(length.status().message(), "; a range is 1ms..5ms");
 }
 
+absl::StatusOr<Policy> ParseDeadlinePolicy(const std::vector<std::string>& words) {
+  if (words.size() != 4) {
+    return BadInput("the policy deadline takes a runtime, a deadline and a period, as in ",
+                    "\"deadline 2ms 10ms 10ms\"");
+  }
+  Policy policy{PS_POLICY_DEADLINE};
+  PS_ASSIGN_OR_RETURN(policy.reservation.runtime, ParseDuration(words[1]));
+  PS_ASSIGN_OR_RETURN(policy.reservation.deadline, ParseDuration(words[2]));
+  PS_ASSIGN_OR_RETURN(policy.reservation.period, ParseDuration(words[3]));
+  return policy;
+}
+
 }  // namespace
+
+absl::StatusOr<Bandwidth> ParseBandwidth(const std::string& text) {
+  const std::vector<std::string> parts = absl::StrSplit(text, '/');
+  if (parts.size() != 2)
+    return BadInput(Quoted(text), " is not a time and a period, such as 50ms / 100ms");
+  Bandwidth bandwidth;
+  PS_ASSIGN_OR_RETURN(bandwidth.quota, ParseDuration(Trimmed(parts[0])));
+  PS_ASSIGN_OR_RETURN(bandwidth.period, ParseDuration(Trimmed(parts[1])));
+  return bandwidth;
+}
 
 absl::Status CheckRange(const std::string& what, int64_t value, int64_t min, int64_t max) {
   if (value >= min && value <= max) return absl::OkStatus();
@@ -99,9 +121,10 @@ absl::StatusOr<Policy> ParsePolicy(const std::string& text) {
   const std::vector<std::string> words = Words(Lowercase(text));
   const std::string name = words.empty() ? "" : words.front();
   std::vector<std::string> names;
-  for (const ps_policy kind :
-       {PS_POLICY_NORMAL, PS_POLICY_BATCH, PS_POLICY_IDLE, PS_POLICY_FIFO, PS_POLICY_ROUND_ROBIN}) {
+  for (const ps_policy kind : {PS_POLICY_NORMAL, PS_POLICY_BATCH, PS_POLICY_IDLE, PS_POLICY_FIFO,
+                               PS_POLICY_ROUND_ROBIN, PS_POLICY_DEADLINE}) {
     if (names.emplace_back(PolicyName(kind)) != name) continue;
+    if (kind == PS_POLICY_DEADLINE) return ParseDeadlinePolicy(words);
     if (!Policy{kind}.realtime()) {
       if (words.size() > 1) return BadInput("the policy ", name, " takes no priority; use nice");
       return Policy{kind};

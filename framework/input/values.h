@@ -27,6 +27,9 @@ absl::StatusOr<std::vector<Cpu>> ParseCpuList(const std::string& text);
 // Parses "normal", "batch", "idle", "fifo 10" or "rr 10".
 absl::StatusOr<Policy> ParsePolicy(const std::string& text);
 
+// Parses "50ms / 100ms".
+absl::StatusOr<Bandwidth> ParseBandwidth(const std::string& text);
+
 // Splits text at white space.
 std::vector<std::string> Words(const std::string& text);
 

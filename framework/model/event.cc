@@ -28,12 +28,21 @@ std::string Happening(const Event& event, const std::string& other) {
     case EventKind::kLockAwaited: return "waits for a lock held" + by_other;
     case EventKind::kLockPassed: return "gets the lock";
     case EventKind::kRenamed: return "gets this name";
+    case EventKind::kCgroupChanged: return "moves to another cgroup";
+    case EventKind::kThrottled: return "is throttled";
+    case EventKind::kUnthrottled: return "is no longer throttled";
     case EventKind::kExplained: return "is explained";
   }
   return "";
 }
 
 }  // namespace
+
+const ps_cgroup* ThrottlingCgroup(const Event& event) {
+  const ps_cgroup* cgroup = event.view->cgroup;
+  while (cgroup != nullptr && cgroup->id != event.value) cgroup = cgroup->parent;
+  return cgroup;
+}
 
 std::string Describe(const Event& event, std::string_view task, std::string_view other) {
   return absl::StrFormat("%14s  CPU %-3d %s %s", FormatDuration(event.time), event.cpu,

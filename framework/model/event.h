@@ -31,7 +31,16 @@ enum class EventKind : uint8_t {
   kLockPassed,       // gets lock number `value`, for which it was waiting
   kExplained,        // `text` is the plugin's reason for its decision
   kRenamed,
+  kCgroupChanged,  // it has moved to view->cgroup
+  // It is runnable and on no CPU, but may not run. `text` says why, as in "/web used its 50ms of
+  // this period". `value` is the id of the cgroup whose quota has run out, or one of the two
+  // constants below. This lasts until kUnthrottled, kBlocked or kExited.
+  kThrottled,
+  kUnthrottled,
 };
+
+inline constexpr int64_t kThrottledByDeadlineBudget = -1;
+inline constexpr int64_t kThrottledByRealtimeLimit = -2;
 
 // One thing that happened to one task.
 struct Event {
@@ -105,6 +114,9 @@ class Observer {
   // Called for each response time that counts, once it is known, and so not in order of time.
   virtual void OnResponse(const Response& /*response*/) {}
 };
+
+// The cgroup whose quota causes a kThrottled event, or null if the cause is no quota.
+const ps_cgroup* ThrottlingCgroup(const Event& event);
 
 // Describes an event in one readable line. `task` and `other` are the names of the event's tasks.
 std::string Describe(const Event& event, std::string_view task, std::string_view other);

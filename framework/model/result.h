@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "framework/model/cgroup.h"
 #include "framework/model/control.h"
 #include "framework/model/fidelity.h"
 #include "framework/model/latency.h"
@@ -45,6 +46,20 @@ struct TaskResult {
   std::optional<Duration> start_latency;  // from its creation to its first run, if it has run
   Duration unfinished_wait{};  // the wait that was still going on when the task or the run ended
   bool unfinished = false;     // its program has an end, but the run ended first
+  std::string cgroup{kRootCgroup};  // its last cgroup
+  // The part of `wait` in which a quota, its deadline budget or the real-time limit held it back.
+  Duration throttled{};
+};
+
+// A cgroup's last settings, and its figures as in cpu.stat.
+struct CgroupResult {
+  CgroupSpec settings;
+  Duration run{};            // of all tasks while they were in it or beneath it
+  int64_t nr_periods = 0;    // the period timer stops while the cgroup uses no CPU time
+  int64_t nr_throttled = 0;  // the periods at whose end it was throttled on some CPU
+  Duration throttled{};      // added up over the CPUs, so it can exceed the elapsed time
+  int64_t nr_bursts = 0;     // the periods in which it used more than its quota
+  Duration burst{};          // how much more it used in those periods
 };
 
 // Tasks that are reported together. In a workload, they come from the same [[task]] table or have
@@ -143,6 +158,9 @@ struct RunResult {
   std::vector<std::pair<std::string, std::string>> params;  // the names and the values in force
   std::vector<std::string> what_ifs;
   std::vector<Dump> dumps;  // empty unless requested
+
+  std::vector<CgroupResult> cgroups;  // all but the root, in the order of PrecedesInTree
+  std::optional<Bandwidth> realtime_limit;
 
   const std::string& Name() const { return label.empty() ? scheduler : label; }
   std::string WorkloadName() const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "framework/model/time.h"
 #include "plugsched/abi.h"
 #include "plugsched/sdk/cpu_set.h"
 
@@ -23,12 +24,26 @@ inline constexpr int kStrongestNice = -20;
 inline constexpr int kWeakestNice = 20;
 inline constexpr int kTopRealtimePriority = 99;
 
+// What a deadline task reserves: `runtime` of CPU time, within `deadline` of the start of each
+// period.
+struct Reservation {
+  Duration runtime{};
+  Duration deadline{};
+  Duration period{};
+
+  bool operator==(const Reservation&) const = default;
+};
+
 // A task's scheduling policy, as sched_setscheduler sets it.
 struct Policy {
   ps_policy kind = PS_POLICY_NORMAL;
   int realtime_priority = 0;  // 1 to 99 for FIFO and round robin, else 0; higher runs first
+  Reservation reservation{};  // only under the deadline policy
 
   bool realtime() const { return kind == PS_POLICY_FIFO || kind == PS_POLICY_ROUND_ROBIN; }
+  bool deadline() const { return kind == PS_POLICY_DEADLINE; }
+  // Such a task runs before any task of the plugin's, and nice and cgroups do not affect its time.
+  bool ahead_of_plugin() const { return realtime() || deadline(); }
   bool operator==(const Policy&) const = default;
 };
 
@@ -39,6 +54,7 @@ constexpr std::string_view PolicyName(ps_policy policy) {
     case PS_POLICY_IDLE: return "idle";
     case PS_POLICY_FIFO: return "fifo";
     case PS_POLICY_ROUND_ROBIN: return "rr";
+    case PS_POLICY_DEADLINE: return "deadline";
   }
   return "other";
 }

@@ -60,6 +60,31 @@ std::vector<int> Workload::GroupNumbers() const {
   return numbers;
 }
 
+std::vector<const Properties*> Workload::AllProperties() const {
+  std::vector<const Properties*> all;
+  all.reserve(tasks.size() + changes.size() + what_ifs.size());
+  for (const TaskSpec& spec : tasks) all.push_back(&spec.properties);
+  for (const Properties& change : changes) all.push_back(&change);
+  for (const WhatIf& what_if : what_ifs) all.push_back(&what_if.forced);
+  return all;
+}
+
+std::vector<CgroupSpec> Workload::AllCgroups() const {
+  std::vector<CgroupSpec> all = cgroups;
+  std::set<std::string_view> known{kRootCgroup};
+  for (const CgroupSpec& declared : cgroups) known.insert(declared.path);
+  const auto add_with_ancestors = [&](std::string_view path) {
+    for (; known.insert(path).second; path = ParentOfCgroup(path))
+      all.push_back({.path = std::string(path)});
+  };
+  for (const CgroupSpec& declared : cgroups) add_with_ancestors(ParentOfCgroup(declared.path));
+  for (const Properties* properties : AllProperties()) {
+    if (properties->cgroup) add_with_ancestors(*properties->cgroup);
+  }
+  std::ranges::sort(all, PrecedesInTree, &CgroupSpec::path);
+  return all;
+}
+
 absl::Status Workload::CheckHasTask(const std::string& name) const {
   std::vector<std::string> names;
   for (const TaskSpec& spec : tasks) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "framework/model/cgroup.h"
 #include "framework/model/claims.h"
 #include "framework/model/fidelity.h"
 #include "framework/model/machine.h"
@@ -92,6 +93,8 @@ struct Properties {
   std::optional<std::vector<Cpu>> cpus;  // an empty list means all CPUs
   std::vector<Setting> attributes;
   int cpus_line = 0;
+  std::optional<std::string> cgroup;  // its path; the cgroup need not be in Workload::cgroups
+  int policy_line = 0;
 };
 
 // A kind of task: one [[task]] table, from which any number of tasks may be made.
@@ -232,8 +235,19 @@ struct Workload {
   Duration warmup{};  // response times and wake latencies from before this time do not count
   bool measure_task_responses = false;  // this costs time, so it is done only on request
 
+  std::vector<CgroupSpec> cgroups;  // those that are declared, in any order; never the root
+  std::optional<Bandwidth> realtime_limit;
+  bool deadline_hrtick = false;  // a deadline task's budget ends exactly, rather than at a tick
+
   // Returns the variant called `name`, or this workload if `name` is empty.
   absl::StatusOr<const Workload*> Variant(const std::string& name) const;
+
+  // Every set of properties that a task can get: from its kind, from a step or from a what-if.
+  std::vector<const Properties*> AllProperties() const;
+
+  // Every cgroup but the root, in the order of PrecedesInTree. A cgroup that is only named, or that
+  // is only a parent, has the default settings.
+  std::vector<CgroupSpec> AllCgroups() const;
 
   // For each of `tasks`, the number of its group. Groups are numbered as they first appear.
   std::vector<int> GroupNumbers() const;

@@ -146,8 +146,19 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
     VisitTask(result, task, write);
     WriteLatency(json, task.wake_latency);
     VisitStartAndEnd(task, write);
+    json.Field("cgroup", task.cgroup);
+    json.Field("throttled_ns", task.throttled);
     if (result.task_responses.empty()) return;
     json.Key("responses").Object([&] { WriteResponses(json, ResponsesOf(result, OneTask(task))); });
+  });
+  json.Objects("cgroups", result.cgroups, [&](const CgroupResult& cgroup) {
+    json.Field("path", cgroup.settings.path);
+    json.Field("run_ns", cgroup.run);
+    json.Field("nr_periods", cgroup.nr_periods);
+    json.Field("nr_throttled", cgroup.nr_throttled);
+    json.Field("throttled_ns", cgroup.throttled);
+    json.Field("nr_bursts", cgroup.nr_bursts);
+    json.Field("burst_ns", cgroup.burst);
   });
   json.Objects("requests", result.requests, [&](const RequestResult& request) {
     json.Field("name", request.name);

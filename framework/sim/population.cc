@@ -101,8 +101,7 @@ void Population::OnTimer(uint64_t key) {
   if (parent != nullptr) actor.attributes = parent->attributes;
   Remember(spec.properties, workload_, actor);
   NewTask task{spec.NameOf(birth.ordinal), kinds_[birth.spec].group, spec.kind, actor.parent};
-  resolver_.SetUp({birth.spec, birth.ordinal}, task);
-  actor.id = core_.AddTask(std::move(task));
+  actor.id = resolver_.AddTask({birth.spec, birth.ordinal}, std::move(task), core_);
   tallies_.push_back({birth.spec, birth.ordinal});
   Kind& kind = kinds_[birth.spec];
   kind.members.push_back(actor.id);

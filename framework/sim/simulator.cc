@@ -293,10 +293,8 @@ class Simulation {
 absl::Status CheckHandover(const PlannedHandover& handover, const Workload& workload) {
   PS_ASSIGN_OR_RETURN(const PluginSettings settings, SettingsOf(handover.plugin, handover.tunables,
                                                                 workload.machine, workload.hz));
-  std::vector<Properties> all = workload.changes;
-  for (const TaskSpec& spec : workload.tasks) all.push_back(spec.properties);
-  for (const Properties& properties : all) {
-    for (const Setting& setting : properties.attributes) {
+  for (const Properties* properties : workload.AllProperties()) {
+    for (const Setting& setting : properties->attributes) {
       const auto known = std::ranges::find(settings.attributes, setting.name, &Tunable::name);
       if (known != settings.attributes.end())
         PS_RETURN_IF_ERROR(At(setting.origin, known->Parse(setting.value).status()));
@@ -325,6 +323,7 @@ absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugi
                            .seed = options.seed.value_or(workload.seed),
                            .observers = options.observers,
                            .running_hook = options.running_hook};
+  AddLimitsOf(workload, core_options);
   if (workload.measure_task_responses) core_options.observers.push_back(&responses);
   PS_ASSIGN_OR_RETURN(const std::unique_ptr<Core> core, Core::Create(plugin, core_options, host));
   absl::StatusOr<RunResult> result =

@@ -13,8 +13,26 @@ void Walk(Codec& codec, PluginSettings& settings) {
   codec.AllOf(settings, settings.tunables, settings.attributes);
 }
 
+static void Walk(Codec& codec, Reservation& reservation) {
+  codec.AllOf(reservation, reservation.runtime, reservation.deadline, reservation.period);
+}
+
 static void Walk(Codec& codec, Policy& policy) {
-  codec.AllOf(policy, policy.kind, policy.realtime_priority);
+  codec.AllOf(policy, policy.kind, policy.realtime_priority, policy.reservation);
+}
+
+static void Walk(Codec& codec, Bandwidth& bandwidth) {
+  codec.AllOf(bandwidth, bandwidth.quota, bandwidth.period);
+}
+
+static void Walk(Codec& codec, CgroupSpec& spec) {
+  codec.AllOf(spec, spec.path, spec.weight, spec.idle, spec.max, spec.burst, spec.cpus, spec.line,
+              spec.cpus_line);
+}
+
+static void Walk(Codec& codec, CgroupResult& cgroup) {
+  codec.AllOf(cgroup, cgroup.settings, cgroup.run, cgroup.nr_periods, cgroup.nr_throttled,
+              cgroup.throttled, cgroup.nr_bursts, cgroup.burst);
 }
 
 static void Walk(Codec& codec, LatencySummary::AtLeast& flags) {
@@ -31,7 +49,7 @@ static void Walk(Codec& codec, TaskResult& task) {
               task.usage_estimate, task.start, task.end, task.run, task.wait, task.sleep,
               task.longest_wait, task.dispatches, task.migrations, task.loops, task.periods,
               task.missed_periods, task.wake_latency, task.start_latency, task.unfinished_wait,
-              task.unfinished);
+              task.unfinished, task.cgroup, task.throttled);
 }
 
 static void Walk(Codec& codec, GroupResult& group) {
@@ -87,7 +105,8 @@ void Walk(Codec& codec, RunResult& result) {
               result.migrations, result.wake_latency, result.tasks, result.groups, result.findings,
               result.warnings, result.snapshots, result.fidelity, result.control, result.label,
               result.shake, result.unfinished, result.requests, result.task_responses,
-              result.warmup, result.params, result.what_ifs, result.dumps);
+              result.warmup, result.params, result.what_ifs, result.dumps, result.cgroups,
+              result.realtime_limit);
 }
 
 static void Walk(Codec& codec, Rival& rival) {

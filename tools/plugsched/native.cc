@@ -67,7 +67,7 @@ void FitToThisMachine(const Topology& topology, KernelModel& model, Workload& wo
   };
   if (!std::ranges::equal(topology, workload.machine.Layout(), is_same))
     model.assumptions.emplace_back("The model's CPUs are all alike, and these CPUs are not.");
-  if (std::ranges::any_of(AllProperties(workload), [](const Properties* properties) {
+  if (std::ranges::any_of(workload.AllProperties(), [](const Properties* properties) {
         return properties->policy.value_or(Policy()).realtime();
       })) {
     model.assumptions.emplace_back(

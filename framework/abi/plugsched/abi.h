@@ -35,6 +35,7 @@
 
 #include <stdint.h>
 
+#include "plugsched/abi/cgroup.h"
 #include "plugsched/abi/events.h"
 #include "plugsched/abi/machine.h"
 #include "plugsched/abi/services.h"
@@ -58,7 +59,11 @@ enum ps_plugin_flag {
   /* A real-time task stays on its last CPU and preempts the plugin's task there, as in today's
    * Linux, unless that CPU runs a real-time task or is not of the largest capacity. Without this
    * flag, a real-time task prefers an idle CPU. */
-  PS_PLUGIN_REALTIME_STAYS = 4
+  PS_PLUGIN_REALTIME_STAYS = 4,
+  /* Under a real-time limit, the plugin gets a CPU back only when its tasks starve there, as with
+   * the fair server of Linux 6.12; see ps_services.cgroup_occupied. Without this flag, real-time
+   * tasks are throttled whether or not any other task wants the CPU, as in Linux 6.1. */
+  PS_PLUGIN_FAIR_SERVER = 8
 };
 
 /* The table of a plugin. It and its strings last as long as the plugin is loaded.
@@ -145,12 +150,12 @@ typedef struct ps_plugin {
    * exiting, AWAY. Left out: nothing happens. */
   void (*task_released)(void* self, const ps_task_event* event);
 
-  /* The real-time class has taken a CPU; this follows the enqueue (DISPLACED) of the task that was
-   * running there. A pick that was pending there is dropped.
+  /* The real-time or the deadline class has taken a CPU; this follows the enqueue (DISPLACED) of
+   * the task that was running there. A pick that was pending there is dropped.
    * Left out: the idle CPUs are rescheduled, so that they can take over its work. */
   void (*cpu_taken)(void* self, const ps_cpu* cpu);
 
-  /* The real-time class has left the CPU, and a pick follows. Left out: nothing else happens. */
+  /* Those classes have left the CPU, and a pick follows. Left out: nothing else happens. */
   void (*cpu_returned)(void* self, const ps_cpu* cpu);
 
   /* ---- Queries ----
@@ -169,6 +174,31 @@ typedef struct ps_plugin {
 
   /* Describes the queues for a person, in any number of calls to `write`. Left out: no text. */
   void (*dump)(const void* self, void (*write)(void* sink, const char* text), void* sink);
+
+  /* ---- Control groups ---- */
+
+  uint32_t cgroup_size; /* bytes of ps_cgroup.storage */
+
+  /* A cgroup has appeared, and its storage is zeroed. This comes after start, first for the root,
+   * and for any other cgroup after its parent and before its tasks.
+   * Left out: the plugin sees flat tasks, and the run warns that weights were ignored. */
+  void (*cgroup_created)(void* self, const ps_cgroup* cgroup);
+
+  /* The cgroup has new settings, which it already shows. Left out: nothing happens. */
+  void (*cgroup_changed)(void* self, const ps_cgroup* cgroup);
+
+  /* The last notice of a cgroup, whose tasks and children have all moved or been released.
+   * Left out: nothing happens. */
+  void (*cgroup_released)(void* self, const ps_cgroup* cgroup);
+
+  /* The cgroup's quota has run out on a CPU (1), or has been refilled there (0). In between, tasks
+   * beneath the cgroup stay WAITING, and it is a fault to pick one of them on that CPU. If such a
+   * task was running or had just been picked, its enqueue (DISPLACED) comes first and a pick
+   * follows. After a refill, the plugin reschedules the CPU if it wants to. This hook needs
+   * cgroup_created.
+   * Left out: the core dequeues (LEFT) each such task when it runs or is picked, and enqueues it
+   * (JOINED) after the refill. */
+  void (*cgroup_throttled)(void* self, const ps_cgroup* cgroup, ps_cpu_id cpu, uint32_t throttled);
 } ps_plugin;
 
 /* The one symbol that a plugin file exports. */

@@ -17,6 +17,7 @@
 #pragma once
 
 #include "plugsched/abi.h"
+#include "plugsched/sdk/cgroup.h"
 #include "plugsched/sdk/cpu_set.h"
 #include "plugsched/sdk/priority_queues.h"
 #include "plugsched/sdk/queue.h"

@@ -28,7 +28,7 @@ namespace {
 
 int HighestRealtimePriority(const Workload& workload) {
   int highest = 0;
-  for (const Properties* properties : AllProperties(workload))
+  for (const Properties* properties : workload.AllProperties())
     highest = std::max(highest, properties->policy.value_or(Policy()).realtime_priority);
   return highest;
 }

@@ -62,20 +62,11 @@ ThreadSettings SettingsAfter(ThreadSettings settings, const Properties& asked,
   return settings;
 }
 
-std::vector<const Properties*> AllProperties(const Workload& workload) {
-  std::vector<const Properties*> all;
-  all.reserve(workload.tasks.size() + workload.changes.size() + workload.what_ifs.size());
-  for (const TaskSpec& spec : workload.tasks) all.push_back(&spec.properties);
-  for (const Properties& change : workload.changes) all.push_back(&change);
-  for (const WhatIf& what_if : workload.what_ifs) all.push_back(&what_if.forced);
-  return all;
-}
-
 absl::StatusOr<std::vector<std::string>> CheckAttributes(const Workload& workload,
                                                          bool kernel_takes_slices) {
   std::vector<std::string> warnings;
   std::set<std::string> ignored;
-  for (const Properties* properties : AllProperties(workload)) {
+  for (const Properties* properties : workload.AllProperties()) {
     for (const Setting& attribute : properties->attributes) {
       if (attribute.name != kSliceAttribute) {
         if (!ignored.insert(attribute.name).second) continue;

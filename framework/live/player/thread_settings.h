@@ -26,9 +26,6 @@ struct ThreadSettings {
 ThreadSettings SettingsAfter(ThreadSettings settings, const Properties& asked,
                              const Workload& workload, TaskOrdinal which);
 
-// Returns the properties of every task, change and what-if.
-std::vector<const Properties*> AllProperties(const Workload& workload);
-
 // Fails if a slice is invalid, or if the kernel would ignore it. Returns a warning for each
 // attribute that Linux does not have.
 absl::StatusOr<std::vector<std::string>> CheckAttributes(const Workload& workload,

@@ -11,8 +11,7 @@ TaskId WorkloadTarget::AddTask(Core& core, const ThreadEvent& creation, TaskId p
   const TaskSlot& slot = state_[number];
   const TaskSpec& spec = workload_.tasks[slot.spec];
   NewTask task{spec.NameOf(slot.ordinal), report_.GroupOf(slot.spec), spec.kind, parent};
-  resolver_.SetUp({slot.spec, slot.ordinal}, task);
-  return tasks_[number] = core.AddTask(std::move(task));
+  return tasks_[number] = resolver_.AddTask({slot.spec, slot.ordinal}, std::move(task), core);
 }
 
 bool WorkloadTarget::HandleInput(Core& core) {

@@ -27,7 +27,8 @@ typedef struct ps_pick_event {
 enum ps_enqueue_reason {
   PS_ENQUEUE_NEW = 1,   /* it was NEW */
   PS_ENQUEUE_WOKEN = 2, /* it was BLOCKED */
-  /* It was RUNNING: the real-time class took its CPU, or the host could not run it. */
+  /* It was RUNNING: the real-time class took its CPU, the host could not run it, or its cgroup is
+   * throttled there (see cgroup_throttled). */
   PS_ENQUEUE_DISPLACED = 3,
   PS_ENQUEUE_JOINED = 4 /* it was AWAY; it may have gone there while NEW or BLOCKED */
 };
@@ -81,16 +82,18 @@ enum ps_change {
   PS_CHANGE_AFFINITY = 3,
   PS_CHANGE_ATTRIBUTE = 4,
   /* Its lenders changed, or theirs did. Along a chain of locks each holder is told in turn. */
-  PS_CHANGE_LENDERS = 5
+  PS_CHANGE_LENDERS = 5,
+  PS_CHANGE_CGROUP = 6 /* sent only to a plugin that has cgroup_created */
 };
 
 typedef struct ps_change_event {
   uint32_t size;
   uint32_t change; /* ps_change */
   const ps_task* task;
-  ps_cpu_id cpu;     /* where this is happening */
-  int32_t attribute; /* which attribute, for PS_CHANGE_ATTRIBUTE */
-  int64_t old_value; /* the former nice, policy or attribute */
+  ps_cpu_id cpu;               /* where this is happening */
+  int32_t attribute;           /* which attribute, for PS_CHANGE_ATTRIBUTE */
+  int64_t old_value;           /* the former nice, policy or attribute */
+  const ps_cgroup* old_cgroup; /* for PS_CHANGE_CGROUP; else NULL */
 } ps_change_event;
 
 #endif /* PLUGSCHED_ABI_EVENTS_H_ */

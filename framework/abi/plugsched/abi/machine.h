@@ -31,9 +31,10 @@ typedef struct ps_cpu {
   int32_t capacity; /* speed, from 1 to PS_FULL_CAPACITY */
 
   const struct ps_task* current; /* the plugin's RUNNING task here, or NULL */
-  uint32_t taken;                /* 1 while the real-time class has the CPU */
-  int32_t realtime_tasks;        /* those running here, or waiting after last running here */
-  uint32_t pending_pick;         /* the ps_pick_reason of a pick that is due, or 0 */
+  uint32_t taken;                /* 1 while the real-time or the deadline class has the CPU */
+  /* The unthrottled tasks of those classes that run here, or that wait after last running here. */
+  int32_t realtime_tasks;
+  uint32_t pending_pick; /* the ps_pick_reason of a pick that is due, or 0 */
 } ps_cpu;
 
 typedef struct ps_clock {

@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "plugsched/abi/cgroup.h"
 #include "plugsched/abi/machine.h"
 #include "plugsched/abi/task.h"
 #include "plugsched/abi/tunable.h"
@@ -52,6 +53,20 @@ typedef struct ps_services {
   /* Reports that the plugin cannot go on. The run stops when the hook returns. This alone may also
    * be called from a query. */
   void (*fail)(ps_core* core, const char* message);
+
+  /* Says that a cgroup's queue on a CPU has gained its first member (1) or lost its last (0).
+   * A plugin with cgroup_throttled calls it for every cgroup but the root, so that the core can
+   * draw time for the queue from the quota, or return what the queue has left. While `fair_server`
+   * is 1, the plugin also calls it for the root. */
+  void (*cgroup_occupied)(ps_core* core, const ps_cgroup* cgroup, ps_cpu_id cpu, uint32_t occupied);
+
+  /* Says on which CPU a WAITING task is queued, so that the core knows when its wait is throttled
+   * time. A plugin with cgroup_throttled calls it whenever it enqueues or moves a task that is not
+   * in the root cgroup. */
+  void (*task_queued)(ps_core* core, const ps_task* task, ps_cpu_id cpu);
+
+  /* 1 if the plugin has PS_PLUGIN_FAIR_SERVER and the run has a real-time limit. */
+  uint32_t fair_server;
 } ps_services;
 
 #endif /* PLUGSCHED_ABI_SERVICES_H_ */

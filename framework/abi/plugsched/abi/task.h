@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "plugsched/abi/cgroup.h"
 #include "plugsched/abi/machine.h"
 
 /* Ids rise from 0 in order of creation and are never used again. */
@@ -16,7 +17,7 @@ enum ps_task_state {
   PS_TASK_WAITING = 2, /* may be picked */
   PS_TASK_RUNNING = 3,
   PS_TASK_BLOCKED = 4,
-  PS_TASK_AWAY = 5, /* in a class that the core runs, whatever it is doing there */
+  PS_TASK_AWAY = 5, /* in a class that the core runs, or held back by a cgroup's quota */
   PS_TASK_EXITED = 6
 };
 
@@ -31,7 +32,8 @@ enum ps_policy {
   PS_POLICY_BATCH = 2,
   PS_POLICY_IDLE = 3,
   PS_POLICY_FIFO = 4, /* this and the next are real-time, and so always AWAY */
-  PS_POLICY_ROUND_ROBIN = 5
+  PS_POLICY_ROUND_ROBIN = 5,
+  PS_POLICY_DEADLINE = 6 /* runs ahead of the real-time policies, and is always AWAY too */
 };
 
 enum ps_sleep_kind {
@@ -67,10 +69,18 @@ typedef struct ps_task {
   const int64_t* attributes; /* indexed by what declare_attribute returned */
 
   /* The tasks that are blocked on priority-inheriting locks that this one holds, as a list, newest
-   * first. A plugin that lends priority reads theirs on its own scale. Real-time lenders are the
-   * core's business: they make the holder AWAY. */
+   * first. A plugin that lends priority reads theirs on its own scale. Real-time and deadline
+   * lenders are the core's business: they make the holder AWAY. */
   const struct ps_task* first_lender;
   const struct ps_task* next_lender;
+
+  const ps_cgroup* cgroup; /* never NULL */
+
+  /* Under PS_POLICY_DEADLINE, the task gets runtime_ns of CPU time within deadline_ns of the start
+   * of each period. Under other policies, these are 0. */
+  int64_t runtime_ns;
+  int64_t deadline_ns;
+  int64_t period_ns;
 } ps_task;
 
 #endif /* PLUGSCHED_ABI_TASK_H_ */

@@ -5,8 +5,10 @@
 
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 #include "plugsched/abi.h"
+#include "plugsched/sdk/cgroup.h"
 #include "plugsched/sdk/queue.h"
 #include "plugsched/sdk/services.h"
 #include "plugsched/sdk/task.h"
@@ -22,19 +24,23 @@ struct About {
   bool has_idle_class = false;
   bool wakes_before_exit = false;
   bool realtime_stays = false;
+  bool fair_server = false;
 };
 
-// T is the per-task state, derived from sdk::Task.
-template <class T>
+// T is the per-task state, derived from sdk::Task. G is the per-cgroup state, derived from
+// sdk::Cgroup; a plugin that does not name one gets no notice of cgroups.
+template <class T, class G = NoCgroups>
 class Scheduler : public Services {
  public:
   using TaskType = T;
+  using CgroupType = G;
 
   explicit Scheduler(const ps_services& services) : Services(services) {}
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
   virtual ~Scheduler() {
     while (T* task = tasks_.front()) Forget(*task);
+    while (G* cgroup = cgroups_.back()) Forget(*cgroup);
   }
 
   virtual const char* TunableChanged(const int64_t* /*changed*/) { return nullptr; }
@@ -54,6 +60,10 @@ class Scheduler : public Services {
   virtual void TaskReleased(T& /*task*/) {}
   virtual void CpuTaken(Cpu /*cpu*/) {}
   virtual void CpuReturned(Cpu /*cpu*/) {}
+  virtual void CgroupCreated(G& /*cgroup*/) {}
+  virtual void CgroupChanged(G& /*cgroup*/) {}
+  virtual void CgroupReleased(G& /*cgroup*/) {}
+  virtual void CgroupThrottled(G& /*cgroup*/, Cpu /*cpu*/, bool /*throttled*/) {}
 
   virtual int Priority(const T& /*task*/) const { return 0; }
   virtual int UsageEstimate(const T& /*task*/) const { return -1; }
@@ -71,6 +81,19 @@ class Scheduler : public Services {
   // Every task from its creation to its release, in any state, newest first.
   const Queue<T, EveryTask>& tasks() const { return tasks_; }
 
+  // These are for a plugin that names G. The root's parent is nullptr.
+  static G& CgroupOf(const ps_cgroup* cgroup) {
+    static_assert(!std::is_same_v<G, NoCgroups>, "derive from sdk::Scheduler<Task, sdk::Cgroup>");
+    return *static_cast<G*>(cgroup->storage);
+  }
+  static G& CgroupOf(const Task& task) { return CgroupOf(task.raw().cgroup); }
+  static G* ParentOf(const G& cgroup) {
+    return cgroup.is_root() ? nullptr : &CgroupOf(cgroup.raw().parent);
+  }
+
+  // Every cgroup, starting with the root, and with parents before their children.
+  const Queue<G, EveryCgroup>& cgroups() const { return cgroups_; }
+
  private:
   template <class>
   friend class Table;
@@ -79,8 +102,13 @@ class Scheduler : public Services {
     tasks_.Unlink(task);
     task.~T();
   }
+  void Forget(G& cgroup) noexcept {
+    cgroups_.Unlink(cgroup);
+    cgroup.~G();
+  }
 
   Queue<T, EveryTask> tasks_;
+  Queue<G, EveryCgroup> cgroups_;
 };
 
 }  // namespace plugsched::sdk

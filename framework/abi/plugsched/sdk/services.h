@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "plugsched/abi.h"
+#include "plugsched/sdk/cgroup.h"
 #include "plugsched/sdk/cpu_set.h"
 #include "plugsched/sdk/task.h"
 #include "plugsched/sdk/text.h"
@@ -56,6 +57,15 @@ class Services {
   void SetTimer(uint64_t key, int64_t due_ns) const { raw_->set_timer(raw_->core, key, due_ns); }
   void CancelTimer(uint64_t key) const { raw_->cancel_timer(raw_->core, key); }
   uint64_t Random() const { return raw_->random(raw_->core); }
+
+  // These three are for a plugin that knows cgroups.
+  void CgroupOccupied(const Cgroup& cgroup, Cpu cpu, bool occupied) const {
+    raw_->cgroup_occupied(raw_->core, &cgroup.raw(), cpu, occupied ? 1 : 0);
+  }
+  void TaskQueued(const Task& task, Cpu cpu) const {
+    raw_->task_queued(raw_->core, &task.raw(), cpu);
+  }
+  bool has_fair_server() const { return raw_->fair_server != 0; }
 
   // Explain(task, "not interactive: score ", score). No text is built unless someone listens.
   template <class... Parts>

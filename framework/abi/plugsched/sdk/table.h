@@ -1,6 +1,7 @@
 // Builds the C table of a plugin from a class derived from sdk::Scheduler.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <exception>
@@ -26,6 +27,7 @@ class Table {
     if (Plugin::kAbout.has_idle_class) table.flags |= PS_PLUGIN_HAS_IDLE_CLASS;
     if (Plugin::kAbout.wakes_before_exit) table.flags |= PS_PLUGIN_WAKES_BEFORE_EXIT;
     if (Plugin::kAbout.realtime_stays) table.flags |= PS_PLUGIN_REALTIME_STAYS;
+    if (Plugin::kAbout.fair_server) table.flags |= PS_PLUGIN_FAIR_SERVER;
     table.create = Create;
     table.destroy = Destroy;
     table.tunable_changed = TunableChanged;
@@ -48,12 +50,22 @@ class Table {
     if (Overrides(&Plugin::TaskChanged)) table.task_changed = TaskChanged;
     if (Overrides(&Plugin::CpuTaken)) table.cpu_taken = CpuTaken;
     if (Overrides(&Plugin::Priority)) table.priority = Priority;
+    if constexpr (kKnowsCgroups) {
+      table.cgroup_size = sizeof(G);
+      table.cgroup_created = CgroupCreated;
+      table.cgroup_changed = CgroupChanged;
+      table.cgroup_released = CgroupReleased;
+      if (Overrides(&Plugin::CgroupThrottled)) table.cgroup_throttled = CgroupThrottled;
+    }
     return table;
   }
 
  private:
   using T = typename Plugin::TaskType;
-  using Base = Scheduler<T>;
+  using G = typename Plugin::CgroupType;
+  using Base = Scheduler<T, G>;
+  static constexpr bool kKnowsCgroups = !std::is_same_v<G, NoCgroups>;
+  static_assert(alignof(G) <= 16, "the core aligns cgroup storage to 16 bytes");
   static_assert(alignof(T) <= 16, "the core aligns task storage to 16 bytes");
 
   template <class Function, class Owner>
@@ -89,6 +101,10 @@ class Table {
   static T& Own(const ps_task* task) { return *static_cast<T*>(task->storage); }
 
   static void* Create(const ps_services* services) {
+    if (kKnowsCgroups && services->size <= offsetof(ps_services, fair_server)) {
+      services->fail(services->core, "this plugin needs a newer plugsched, which has cgroups");
+      return nullptr;
+    }
     return Guard(*services, [&] { return new Plugin(*services); });
   }
   static void Destroy(void* self) { delete static_cast<Plugin*>(self); }
@@ -154,6 +170,32 @@ class Table {
   }
   static void CpuReturned(void* self, const ps_cpu* cpu) {
     Call(self, [&](Plugin& plugin) { plugin.CpuReturned(cpu->id); });
+  }
+  static void CgroupCreated(void* self, const ps_cgroup* raw) {
+    Call(self, [&](Plugin& plugin) {
+      G& cgroup = *new (raw->storage) G();
+      static_cast<Cgroup&>(cgroup).raw_ = raw;
+      if (raw->parent != nullptr)
+        static_cast<Cgroup&>(cgroup).parent_ = &Base::CgroupOf(raw->parent);
+      static_cast<Base&>(plugin).cgroups_.PushBack(cgroup);
+      plugin.CgroupCreated(cgroup);
+    });
+  }
+  static void CgroupChanged(void* self, const ps_cgroup* raw) {
+    Call(self, [&](Plugin& plugin) {
+      static_cast<Cgroup&>(Base::CgroupOf(raw)).UpdateParent();
+      plugin.CgroupChanged(Base::CgroupOf(raw));
+    });
+  }
+  static void CgroupReleased(void* self, const ps_cgroup* raw) {
+    Call(self, [&](Plugin& plugin) {
+      plugin.CgroupReleased(Base::CgroupOf(raw));
+      static_cast<Base&>(plugin).Forget(Base::CgroupOf(raw));
+    });
+  }
+  static void CgroupThrottled(void* self, const ps_cgroup* raw, ps_cpu_id cpu, uint32_t throttled) {
+    Call(self,
+         [&](Plugin& plugin) { plugin.CgroupThrottled(Base::CgroupOf(raw), cpu, throttled != 0); });
   }
   static int32_t Priority(const void* self, const ps_task* task) {
     return Ask(self, [&](const Plugin& plugin) { return plugin.Priority(Own(task)); });
