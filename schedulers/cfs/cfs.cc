@@ -2,7 +2,8 @@
 //
 // A task's virtual runtime advances while it runs, and advances more slowly for a task with a
 // higher weight. The task with the smallest virtual runtime runs next. A task that wakes gets a
-// bounded credit, which usually lets it preempt a hog.
+// bounded credit, which usually lets it preempt a hog. A cgroup competes with its siblings like a
+// task, and the same rules then choose among its members.
 //
 // On one CPU, this plugin follows the kernel's integer arithmetic and matches the kernel's measured
 // results. The rules for several CPUs are in schedulers/fair, and come close to a running kernel.
@@ -17,21 +18,29 @@
 
 namespace plugsched::cfs {
 
+namespace {
+
+using fair::Above;
+
+Queue& QueueOf(const Entity& entity) { return static_cast<Queue&>(*entity.queue); }
+
+}  // namespace
+
 // ---- Virtual time ----
 
-// Of the running task and a waiting one, the first in order. The running task loses a tie.
-inline Task* Queue::EarlierOfRunningAnd(Task* waiting) const {
+// Of the running entity and a waiting one, the first in order. The running entity loses a tie.
+inline Entity* Queue::EarlierOfRunningAnd(Entity* waiting) const {
   if (running() == nullptr) return waiting;
   return waiting == nullptr || running()->vruntime < waiting->vruntime ? running() : waiting;
 }
 
 inline void Queue::RaiseFloor() {
-  if (const Task* first = EarlierOfRunningAnd(order().first())) {
+  if (const Entity* first = EarlierOfRunningAnd(order().first())) {
     floor_ = std::max(floor_, first->vruntime);
   }
 }
 
-inline void Queue::Charge() {
+void Queue::Charge() {
   const int64_t ran_ns = TakeUnchargedNs();
   if (ran_ns == 0) return;
   stint_ns_ += ran_ns;
@@ -39,27 +48,51 @@ inline void Queue::Charge() {
   RaiseFloor();
 }
 
-int64_t Queue::SliceNs(const Task& task) const {
-  const int64_t count = members() + (task.member() ? 0 : 1);
-  const int64_t weight = total_weight() + (task.member() ? 0 : task.weight.value());
+// The period is for all the CPU's tasks, and each level of the tree divides it by weight.
+int64_t Queue::SliceNs(const Entity& entity) const {
+  const int64_t count = run_queue().members() + (entity.member() ? 0 : 1);
   const int64_t granularity_ns = tunables_.min_granularity.value();
   const int64_t period_ns =
       count <= tunables_.crowd_tasks ? tunables_.latency.value() : count * granularity_ns;
-  const int64_t shortest_ns = task.idle_policy && !HasOnlyIdlePolicy()
+  int64_t slice_ns = entity.weight.PartOf(period_ns, TotalWeightWith(entity));
+  for (const fair::Branch* level = branch(); level != nullptr; level = level->parent()) {
+    const fair::Entity& cgroup = level->entity();
+    slice_ns = cgroup.weight.PartOf(slice_ns, cgroup.queue->TotalWeightWith(cgroup));
+  }
+  const int64_t shortest_ns = entity.idle && !HasOnlyIdleMembers()
                                   ? tunables_.idle_min_granularity.value()
                                   : granularity_ns;
-  return std::max(task.weight.PartOf(period_ns, weight), shortest_ns);
+  return std::max(slice_ns, shortest_ns);
 }
 
-inline bool Queue::IsFarAhead(const Task& task, const Task& other) const {
-  return task.vruntime - other.vruntime >
+inline bool Queue::IsFarAhead(const Entity& entity, const Entity& other) const {
+  return entity.vruntime - other.vruntime >
          other.weight.Virtual(tunables_.wakeup_granularity.value());
 }
 
-inline void Queue::Unmark(const Task& task) {
-  if (buddies_.next == &task) buddies_.next = nullptr;
-  if (buddies_.last == &task) buddies_.last = nullptr;
-  if (buddies_.skip == &task) buddies_.skip = nullptr;
+// ---- Marks ----
+
+// A mark must lead the pick down from the root, so it is set along the path. An idle entity is
+// never favoured, and nor is anything above it on its account.
+inline void Queue::Mark(Buddy buddy, Entity& lowest) {
+  for (Entity* entity = &lowest; entity != nullptr; entity = Above(*entity)) {
+    if (entity->idle && buddy != &Buddies::skip) return;
+    QueueOf(*entity).buddies_.*buddy = entity;
+  }
+}
+
+inline void Queue::Unmark(Buddy buddy, const Entity& lowest) {
+  for (const Entity* entity = &lowest; entity != nullptr; entity = Above(*entity)) {
+    Entity*& marked = QueueOf(*entity).buddies_.*buddy;
+    if (marked != entity) return;
+    marked = nullptr;
+  }
+}
+
+inline void Queue::Unmark(const Entity& entity) const {
+  if (buddies_.next == &entity) Unmark(&Buddies::next, entity);
+  if (buddies_.last == &entity) Unmark(&Buddies::last, entity);
+  if (buddies_.skip == &entity) Unmark(&Buddies::skip, entity);
 }
 
 // ---- Joining ----
@@ -73,18 +106,23 @@ void Queue::Create(Task& task, Task* parent) {
     if (tunables_.child_runs_first.enabled() && parent->vruntime < task.vruntime) {
       std::swap(parent->vruntime, task.vruntime);
       system().Explain(*parent, "gives way to its child ", task.name());
-      Reschedule();
+      run_queue().Reschedule();
     }
   }
   task.above_floor = task.vruntime - floor_;
 }
 
-void Queue::Wake(Task& task, const Queue& previous) {
-  Charge();
+inline fair::VirtualTime Queue::VruntimeAfterSleep(const Entity& entity,
+                                                   const Queue& previous) const {
   const int64_t credit =
-      (task.idle_policy ? tunables_.min_granularity.value() : tunables_.latency.value()) / 2;
-  task.vruntime = floor_ + std::max(task.vruntime - previous.floor_, -credit);
-  Insert(task);
+      (entity.idle ? tunables_.min_granularity.value() : tunables_.latency.value()) / 2;
+  return floor_ + std::max(entity.vruntime - previous.floor_, -credit);
+}
+
+void Queue::Wake(Entity& entity, const Queue& previous) {
+  Charge();
+  entity.vruntime = VruntimeAfterSleep(entity, previous);
+  Insert(entity);
 }
 
 void Queue::Arrive(Task& task) {
@@ -93,23 +131,25 @@ void Queue::Arrive(Task& task) {
   Insert(task);
 }
 
-void Queue::TestPreemption(Task& task) {
-  const Contest contest = ContestFor(task);
+void Queue::TestPreemption(const Task& task, Entity& entity) {
+  const Contest contest = ContestFor(task, entity, kDialect);
   if (contest == Contest::kNone) return;
-  Task& rival = *running();
+  Entity& rival = *running();
   if (contest == Contest::kOpen) {
     Charge();
-    if (!IsFarAhead(rival, task)) {
-      system().Explain(task, "waits behind ", rival.name(),
-                       ": its vruntime is not a wake-up granularity below that task's, but ",
-                       std::abs(rival.vruntime - task.vruntime),
-                       rival.vruntime < task.vruntime ? " ns above" : " ns below");
+    if (!IsFarAhead(rival, entity)) {
+      if (!listening()) return;
+      Explain(entity, &task, "waits behind ", rival.name(),
+              ": its vruntime is not a wake-up granularity below that ",
+              rival.is_cgroup() ? "cgroup's" : "task's", ", but ",
+              std::abs(rival.vruntime - entity.vruntime),
+              rival.vruntime < entity.vruntime ? " ns above" : " ns below");
       return;
     }
-    buddies_.next = &task;
-    if (members() >= tunables_.crowd_tasks) buddies_.last = &rival;
+    MarkNext(entity);
+    if (members() >= tunables_.crowd_tasks && !rival.is_cgroup()) Mark(&Buddies::last, rival);
   }
-  Reschedule();
+  run_queue().Reschedule();
 }
 
 // ---- Running ----
@@ -117,64 +157,68 @@ void Queue::TestPreemption(Task& task) {
 void Queue::Tick() {
   Charge();
   if (members() == 1) return;
-  const Task& task = *running();
-  const int64_t slice_ns = SliceNs(task);
+  const Entity& entity = *running();
+  const int64_t slice_ns = SliceNs(entity);
   if (stint_ns_ > slice_ns) {
-    system().Explain(task, "has overrun its slice of ", slice_ns, " ns");
-    Unmark(task);
-    Reschedule();
+    if (listening())
+      Explain(entity, run_queue().current(), "has overrun its slice of ", slice_ns, " ns");
+    Unmark(entity);
+    run_queue().Reschedule();
   } else if (stint_ns_ >= tunables_.min_granularity.value() &&
-             task.vruntime - order().first()->vruntime > slice_ns) {
+             entity.vruntime - order().first()->vruntime > slice_ns) {
     // Linux compares a virtual distance with a real length here.
-    system().Explain(task, "is more than its slice of ", slice_ns, " ns ahead in vruntime");
-    Reschedule();
+    Explain(entity, run_queue().current(), "is more than its slice of ", slice_ns,
+            " ns ahead in vruntime");
+    run_queue().Reschedule();
   }
 }
 
 void Queue::Yield() {
-  if (members() == 1) return;
   Unmark(*running());
-  buddies_.skip = running();
+  Mark(&Buddies::skip, *running());
 }
 
 // Buddies are favoured only as far as the wake-up granularity allows.
-inline Task& Queue::Choose(Task& first) const {
-  const auto is_close = [&](const Task* task) {
-    return task != nullptr && !IsFarAhead(*task, first);
+inline Entity& Queue::BuddyOr(Entity& first) const {
+  const auto is_close = [&](const Entity* entity) {
+    return entity != nullptr && !IsFarAhead(*entity, first);
   };
   if (is_close(buddies_.next)) return *buddies_.next;
   if (is_close(buddies_.last)) return *buddies_.last;
   if (&first == buddies_.skip) {
-    Task* second = &first == running() ? order().first() : EarlierOfRunningAnd(Order::After(first));
+    Entity* second =
+        &first == running() ? order().first() : EarlierOfRunningAnd(Order::After(first));
     if (is_close(second)) return *second;
   }
   return first;
 }
 
-inline void Queue::Run(Task& task) {
-  SwitchTo(&task);
-  Unmark(task);
-  stint_ns_ = 0;
+Entity* Queue::Choose() {
+  Charge();
+  Entity* first = EarlierOfRunningAnd(order().first());
+  if (first == nullptr) return nullptr;
+  Entity& chosen = BuddyOr(*first);
+  if (&chosen != first && listening()) {
+    Explain(*first, first == running() ? run_queue().current() : nullptr,
+            "has the least vruntime, but ",
+            IsBuddy(chosen) ? "is passed over for the buddy " : "has yielded to ", chosen.name());
+  }
+  return &chosen;
 }
 
-// A task that is picked again keeps its stint and its marks, as in kernels with group scheduling.
-Task* Queue::Pick() {
-  Charge();
-  Task* first = EarlierOfRunningAnd(order().first());
-  if (first == nullptr) return nullptr;
-  Task& chosen = Choose(*first);
-  if (&chosen != first) {
-    system().Explain(*first, "has the least vruntime, but ",
-                     IsBuddy(chosen) ? "is passed over for the buddy " : "has yielded to ",
-                     chosen.name());
-  }
-  if (&chosen == running()) return &chosen;
-  if (running() != nullptr && running() != first) {
-    system().Explain(*running(), "gives way to ", chosen.name(), ": its vruntime is ",
-                     running()->vruntime - first->vruntime, " ns above the least");
-  }
-  Run(chosen);
-  return &chosen;
+void Queue::ExplainSwitch(const Entity& chosen) const {
+  if (!listening()) return;
+  const Entity& first = *EarlierOfRunningAnd(order().first());
+  if (running() == &first) return;
+  Explain(*running(), run_queue().current(), "gives way to ", chosen.name(), ": its vruntime is ",
+          running()->vruntime - first.vruntime, " ns above the least");
+}
+
+// This is not called for an entity that is picked again, which so keeps its stint and its marks.
+void Queue::Run(Entity& entity) {
+  SwitchTo(&entity);
+  Unmark(entity);
+  stint_ns_ = 0;
 }
 
 void Queue::PutBack() {
@@ -184,39 +228,40 @@ void Queue::PutBack() {
 
 // ---- Leaving and changing ----
 
-void Queue::Depart(Task& task, fair::Standing standing) {
+void Queue::Depart(Entity& entity, fair::Standing standing) {
   Charge();
-  Unmark(task);
-  task.above_floor = task.vruntime - floor_;
-  Extract(task, standing);
+  Unmark(entity);
+  entity.above_floor = entity.vruntime - floor_;
+  Extract(entity, standing);
   RaiseFloor();
 }
 
-void Queue::Change(Task& task, const ps_change_event& event) {
-  if (!task.member()) {
-    UpdateWeight(task);
-    return;
-  }
-  const bool was_running = &task == running();
-  if (event.change == PS_CHANGE_POLICY) {
-    // The floor rises while the task is out, and carries the task up with it.
-    Leave(task);
-    UpdateWeight(task);
-    Arrive(task);
-  } else {
-    Charge();
-    Unmark(task);
-    Extract(task, fair::Standing::kInTransit);
-    UpdateWeight(task);
-    Insert(task);
-  }
-  if (was_running) Run(task);
+// For a change of policy, the floor rises while the task is out, and carries the task up with it.
+void Queue::LeaveToChange(Task& task, const ps_change_event& event) {
+  if (event.change == PS_CHANGE_POLICY) return Leave(task);
+  Charge();
+  Unmark(task);
+  Extract(task, fair::Standing::kInTransit);
 }
 
-std::string Queue::Describe(const Task& task) const {
-  return sdk::Text("vruntime ", task.vruntime.ns(), ", slice ", SliceNs(task),
-                   &task == buddies_.next ? ", next" : "", &task == buddies_.last ? ", last" : "",
-                   &task == buddies_.skip ? ", skip" : "");
+void Queue::ReturnChanged(Task& task, const ps_change_event& event) {
+  event.change == PS_CHANGE_POLICY ? Arrive(task) : Insert(task);
+}
+
+void Queue::TakeOverSleeper(Task& task, const Queue& previous) const {
+  task.vruntime = VruntimeAfterSleep(task, previous);
+}
+
+void Queue::Reweigh(Entity& entity, fair::Weight weight) {
+  if (&entity == running()) Charge();
+  if (weight.fine() != entity.weight.fine()) SetWeight(entity, weight);
+}
+
+std::string Queue::Describe(const Entity& entity) const {
+  return sdk::Text("vruntime ", entity.vruntime.ns(), ", slice ", SliceNs(entity),
+                   &entity == buddies_.next ? ", next" : "",
+                   &entity == buddies_.last ? ", last" : "",
+                   &entity == buddies_.skip ? ", skip" : "");
 }
 
 }  // namespace plugsched::cfs

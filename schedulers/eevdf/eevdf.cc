@@ -3,7 +3,8 @@
 //
 // A task's weight sets how much CPU time it gets, and its slice sets how soon it runs. A task is
 // eligible while its virtual runtime is not above the CPU's weighted mean. The CPU runs the
-// eligible task whose slice would end first in virtual time.
+// eligible task whose slice would end first in virtual time. A cgroup competes with its siblings
+// like a task, and the same rules then choose among its members.
 //
 // On one CPU, this plugin follows the kernel's integer arithmetic and matches the kernel's measured
 // results. The rules for several CPUs are in schedulers/fair, and come close to a running kernel.
@@ -14,38 +15,64 @@
 #include "schedulers/eevdf/eevdf.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace plugsched::eevdf {
 namespace {
 
+using fair::Above;
 using fair::Standing;
 
 constexpr int64_t kShortestCustomSliceNs = 100 * sdk::kMicrosecond;
 constexpr int64_t kLongestCustomSliceNs = 100 * sdk::kMillisecond;
 constexpr int64_t kLagLimitSlices = 2;
+// This is about two years, and keeps differences of virtual times far from overflowing.
+constexpr int64_t kLongestVirtualNs = int64_t{1} << 56;
+
+Queue& QueueOf(const Entity& entity) { return static_cast<Queue&>(*entity.queue); }
+
+// The virtual length that stands for the same real time under another weight.
+int64_t Rescale(int64_t length, fair::Weight from, fair::Weight to) {
+  const __int128_t rescaled = static_cast<__int128_t>(length) * from.fine() / to.fine();
+  return static_cast<int64_t>(
+      std::clamp<__int128_t>(rescaled, -kLongestVirtualNs, kLongestVirtualNs));
+}
 
 }  // namespace
 
-Queue::Queue(const fair::System& system, sdk::Cpu cpu, const Tunables& tunables)
-    : OrderedQueue(system, cpu),
+Queue::Queue(const fair::System& system, fair::RunQueue& run_queue, fair::Branch* branch,
+             const Tunables& tunables)
+    : OrderedQueue(system, run_queue, branch),
       tunables_(tunables),
       tick_ns_((sdk::kSecond + system.hz() / 2) / system.hz()) {}
 
 // ---- Virtual time ----
 
-int64_t Queue::LagLimitOf(const Task& task) const {
-  return task.weight.Virtual(std::max(kLagLimitSlices * task.slice_ns, tick_ns_));
+int64_t Queue::LagLimitOf(const Entity& entity) const {
+  return entity.weight.Virtual(std::max(kLagLimitSlices * entity.slice_ns, tick_ns_));
 }
 
-int64_t Queue::LagOf(const Task& member) const {
+int64_t Queue::LagOf(const Entity& member) const {
   const int64_t limit = LagLimitOf(member);
   return std::clamp(mean() - member.vruntime, -limit, limit);
 }
 
-// Gives the task the slice that is now in force for it, and returns its virtual length.
-inline int64_t Queue::TakeSlice(Task& task) const {
-  task.slice_ns = task.custom_slice_ns != 0 ? task.custom_slice_ns : tunables_.base_slice.value();
-  return task.weight.Virtual(task.slice_ns);
+// Gives the entity the slice that is now in force for it, and returns its virtual length.
+inline int64_t Queue::TakeSlice(Entity& entity) const {
+  entity.slice_ns =
+      entity.custom_slice_ns != 0 ? entity.custom_slice_ns : tunables_.base_slice.value();
+  return entity.weight.Virtual(entity.slice_ns);
+}
+
+inline void Queue::CountSlice(const Entity& member, int sign) {
+  if (member.custom_slice_ns != 0) custom_slices_.Count(member.custom_slice_ns, sign);
+}
+
+int64_t Queue::ShortestSliceNs() const {
+  const int64_t base_ns = tunables_.base_slice.value();
+  if (custom_slices_.members() == 0) return base_ns;
+  const int64_t custom_ns = custom_slices_.shortest_ns();
+  return custom_slices_.members() == members() ? custom_ns : std::min(custom_ns, base_ns);
 }
 
 inline void Queue::AdvanceRunning(int64_t distance) {
@@ -62,14 +89,32 @@ inline void Queue::RenewDeadline() {
 void Queue::Charge() {
   const int64_t ran_ns = TakeUnchargedNs();
   if (ran_ns == 0) return;
-  Task& task = *running();
-  AdvanceRunning(task.weight.Virtual(ran_ns));
-  const bool expired = task.deadline <= task.vruntime;
+  Entity& entity = *running();
+  AdvanceRunning(entity.weight.Virtual(ran_ns));
+  const bool expired = entity.deadline <= entity.vruntime;
   if (expired) RenewDeadline();
   if (members() == 1) return;
-  if (expired || (tunables_.preempt_short.enabled() && !protected_ && !IsEligible(task))) {
-    if (next_ == &task) next_ = nullptr;
-    Reschedule();
+  if (expired || (tunables_.preempt_short.enabled() && !protected_ && !IsEligible(entity))) {
+    Unmark(entity);
+    run_queue().Reschedule();
+  }
+}
+
+// ---- The mark ----
+
+// The mark must lead the pick down from the root, so it is set along the path. An idle entity is
+// never favoured, and nor is anything above it on its account.
+void Queue::MarkNext(Entity& lowest) {
+  for (Entity* entity = &lowest; entity != nullptr && !entity->idle; entity = Above(*entity))
+    QueueOf(*entity).next_ = entity;
+}
+
+inline void Queue::Unmark(const Entity& entity) {
+  if (next_ != &entity) [[likely]]
+    return;
+  for (const Entity* marked = &entity; marked != nullptr && QueueOf(*marked).next_ == marked;
+       marked = Above(*marked)) {
+    QueueOf(*marked).next_ = nullptr;
   }
 }
 
@@ -77,7 +122,7 @@ void Queue::Charge() {
 
 // Linux takes no slice request from a task of the idle policy, which keeps the one it had.
 void Queue::ReadCustomSlice(Task& task) const {
-  if (task.idle_policy) return;
+  if (task.idle) return;
   const int64_t wanted_ns = tunables_.slice.Of(task);
   task.custom_slice_ns =
       wanted_ns == 0 ? 0 : std::clamp(wanted_ns, kShortestCustomSliceNs, kLongestCustomSliceNs);
@@ -88,15 +133,16 @@ void Queue::Create(Task& task, const Task* parent) {
   ReadCustomSlice(task);
 }
 
-void Queue::Place(Task& task, int64_t until_deadline) {
-  task.vruntime = mean();
-  if (task.lag != 0 && members() > 0 && tunables_.place_lag.enabled()) {
-    // Joining pulls the mean towards the task, so it starts further off to end up with its lag.
-    task.vruntime += -(task.lag + task.lag * task.weight.value() / total_weight());
+void Queue::Place(Entity& entity, int64_t until_deadline) {
+  entity.vruntime = mean();
+  if (entity.lag != 0 && members() > 0 && tunables_.place_lag.enabled()) {
+    // Joining pulls the mean towards the entity, so it starts further off to end up with its lag.
+    entity.vruntime += -(entity.lag + entity.lag * entity.weight.value() / mean_.total_weight());
   }
-  task.deadline = task.vruntime + until_deadline;
-  mean_.Add(task.vruntime, task.weight.value());
-  Insert(task);
+  entity.deadline = entity.vruntime + until_deadline;
+  mean_.Add(entity.vruntime, entity.weight.value());
+  CountSlice(entity, 1);
+  Insert(entity);
 }
 
 // The others are on average halfway through their slices.
@@ -106,17 +152,17 @@ void Queue::Start(Task& task) {
   Place(task, tunables_.place_deadline_initial.enabled() ? slice / 2 : slice);
 }
 
-void Queue::Wake(Task& task, const Queue& /*previous*/) {
-  if (task.delayed) {
+void Queue::Wake(Entity& entity, const Queue& /*previous*/) {
+  if (entity.delayed) {
     // It never left, and Linux makes no charge first.
-    SetDelayed(task, false);
-    if (!tunables_.delay_zero.enabled() || LagOf(task) <= 0) return;
-    Withdraw(task, Standing::kAsleep);
-    task.lag = 0;
+    SetDelayed(entity, false);
+    if (!tunables_.delay_zero.enabled() || LagOf(entity) <= 0) return;
+    Withdraw(entity, Standing::kAsleep);
+    entity.lag = 0;
   } else {
     Charge();
   }
-  Place(task, TakeSlice(task));
+  Place(entity, TakeSlice(entity));
 }
 
 void Queue::Arrive(Task& task) {
@@ -125,39 +171,38 @@ void Queue::Arrive(Task& task) {
   Place(task, tunables_.place_rel_deadline.enabled() ? task.until_deadline : slice);
 }
 
-void Queue::TestPreemption(Task& task) {
-  const Contest contest = ContestFor(task);
+void Queue::TestPreemption(const Task& task, Entity& entity) {
+  const Contest contest = ContestFor(task, entity, kDialect);
   if (contest == Contest::kNone) return;
-  const Task& rival = *running();
+  const Entity& rival = *running();
   if (!tunables_.wakeup_preemption.enabled()) {
-    system().Explain(task, "waits behind ", rival.name(), ": wake-up preemption is off");
+    Explain(entity, &task, "waits behind ", rival.name(), ": wake-up preemption is off");
     return;
   }
   if (contest == Contest::kOutranks) {
     protected_ = false;
-    Reschedule();
+    run_queue().Reschedule();
     return;
   }
 
   Charge();
-  if (tunables_.preempt_short.enabled() && task.slice_ns < rival.slice_ns && IsEligible(task) &&
-      (task.deadline < rival.deadline || !IsEligible(rival))) {
+  if (tunables_.preempt_short.enabled() && entity.slice_ns < rival.slice_ns && IsEligible(entity) &&
+      (entity.deadline < rival.deadline || !IsEligible(rival))) {
     protected_ = false;
   }
-  const Task& best = *Best();
-  if (&best == &task) {
-    Reschedule();
-  } else {
-    ExplainWait(task, best);
+  const Entity& best = *Best();
+  if (&best == &entity) {
+    run_queue().Reschedule();
+  } else if (listening()) {
+    ExplainWait(entity, &task, best);
   }
 }
 
 // ---- Running ----
 
 void Queue::Yield() {
-  if (members() == 1) return;
   Task& task = *running();
-  if (next_ == &task) next_ = nullptr;
+  Unmark(task);
   Charge();
   if (!IsEligible(task)) return;
   AdvanceRunning(task.deadline - task.vruntime);
@@ -165,40 +210,26 @@ void Queue::Yield() {
 }
 
 // There is one whenever there are members, since they cannot all be above their mean.
-inline Task* Queue::Best() const {
-  Task* contender = running() != nullptr && IsEligible(*running()) ? running() : nullptr;
+inline Entity* Queue::Best() const {
+  Entity* contender = running() != nullptr && IsEligible(*running()) ? running() : nullptr;
   if (contender != nullptr && protected_ && tunables_.run_to_parity.enabled()) return contender;
-  Task* waiting = order().FirstUpTo(mean());
+  Entity* waiting = order().FirstUpTo(mean());
   if (contender == nullptr) return waiting;
   return waiting == nullptr || contender->deadline < waiting->deadline ? contender : waiting;
 }
 
-// A delayed task whose turn comes has paid its debt, and now really leaves.
-inline Task* Queue::Choose() {
-  while (true) {
-    if (next_ != nullptr && tunables_.pick_buddy.enabled() && IsEligible(*next_)) return next_;
-    Task* best = Best();
-    if (best == nullptr || !best->delayed) return best;
-    Withdraw(*best, Standing::kAsleep);
-    best->delayed = false;
-    if (tunables_.delay_zero.enabled()) best->lag = std::min<int64_t>(best->lag, 0);
-  }
-}
-
-inline void Queue::Run(Task& task) {
-  SwitchTo(&task);
-  if (next_ == &task) next_ = nullptr;
-  protected_ = true;
-}
-
-// A task that is picked again is not protected again.
-Task* Queue::Pick() {
+// If the choice is delayed, it has paid its debt. The caller then evicts it and asks again.
+Entity* Queue::Choose() {
   Charge();
-  Task* chosen = Choose();
-  if (chosen == running()) return chosen;
-  if (running() != nullptr) ExplainWait(*running(), *chosen);
-  Run(*chosen);
-  return chosen;
+  if (next_ != nullptr && tunables_.pick_buddy.enabled() && IsEligible(*next_)) return next_;
+  return Best();
+}
+
+// This is not called for an entity that is picked again, which so is not protected again.
+void Queue::Run(Entity& entity) {
+  SwitchTo(&entity);
+  Unmark(entity);
+  protected_ = true;
 }
 
 void Queue::PutBack() {
@@ -208,27 +239,28 @@ void Queue::PutBack() {
 
 // ---- Leaving and changing ----
 
-void Queue::Withdraw(Task& task, Standing standing) {
-  if (next_ == &task) next_ = nullptr;
-  task.lag = LagOf(task);
-  task.until_deadline = task.deadline - task.vruntime;
-  mean_.Remove(task.vruntime, task.weight.value());
-  Extract(task, standing);
+void Queue::Withdraw(Entity& entity, Standing standing) {
+  Unmark(entity);
+  entity.lag = LagOf(entity);
+  entity.until_deadline = entity.deadline - entity.vruntime;
+  mean_.Remove(entity.vruntime, entity.weight.value());
+  CountSlice(entity, -1);
+  Extract(entity, standing);
 }
 
-// A task in debt stays a member while it sleeps, so that the debt is paid as others run.
-void Queue::Block(Task& task) {
+// An entity in debt stays a member while it sleeps, so that the debt is paid as others run.
+void Queue::Block(Entity& entity) {
   Charge();
   // A task that joins with no lag is placed level with the mean. Its waker then needs some time to
   // return and to block, and however short that is, it can take the waker past the mean.
-  if (&task == running() && task.woke_neighbour_ns == system().now_ns()) AdvanceRunning(1);
-  if (IsEligible(task) || !tunables_.delay_dequeue.enabled()) {
-    Withdraw(task, Standing::kAsleep);
+  if (&entity == running() && entity.woke_neighbour_ns == system().now_ns()) AdvanceRunning(1);
+  if (IsEligible(entity) || !tunables_.delay_dequeue.enabled()) {
+    Withdraw(entity, Standing::kAsleep);
     return;
   }
-  if (next_ == &task) next_ = nullptr;
-  if (&task == running()) SwitchTo(nullptr);
-  SetDelayed(task, true);
+  Unmark(entity);
+  if (&entity == running()) SwitchTo(nullptr);
+  SetDelayed(entity, true);
 }
 
 void Queue::Leave(Task& task) {
@@ -236,38 +268,80 @@ void Queue::Leave(Task& task) {
   Withdraw(task, Standing::kInTransit);
 }
 
+void Queue::Evict(Entity& entity) {
+  Charge();
+  Withdraw(entity, Standing::kAsleep);
+  if (std::exchange(entity.delayed, false) && tunables_.delay_zero.enabled())
+    entity.lag = std::min<int64_t>(entity.lag, 0);
+}
+
 // The lag is rescaled so that the real time owed stays the same. The deadline's distance is not.
-void Queue::Change(Task& task, const ps_change_event& /*event*/) {
-  const bool was_member = task.member();
-  const bool was_running = &task == running();
-  if (was_member) Leave(task);
-  const int64_t old_weight = task.weight.value();
+void Queue::Change(Task& task) {
+  const fair::Weight old_weight = task.weight;
   UpdateWeight(task);
-  task.lag = task.lag * old_weight / task.weight.value();
+  task.lag = Rescale(task.lag, old_weight, task.weight);
   ReadCustomSlice(task);
-  if (was_member) Arrive(task);
-  if (was_running) Run(task);
+}
+
+// ---- Cgroups ----
+
+// A member keeps the real time that it is owed, and the real time until its deadline.
+void Queue::Reweigh(Entity& entity, fair::Weight weight) {
+  const fair::Weight old_weight = entity.weight;
+  if (weight.fine() == old_weight.fine()) return;
+  if (!entity.member()) {
+    entity.lag = Rescale(entity.lag, old_weight, weight);
+    SetWeight(entity, weight);
+    return;
+  }
+  Charge();
+  const fair::VirtualTime vruntime = mean() - Rescale(LagOf(entity), old_weight, weight);
+  const fair::VirtualTime deadline = mean() + Rescale(entity.deadline - mean(), old_weight, weight);
+  if (&entity == running() && deadline != entity.deadline) protected_ = false;
+  mean_.Remove(entity.vruntime, old_weight.value());
+  mean_.Add(vruntime, weight.value());
+  Reorder(entity, [&] {
+    entity.vruntime = vruntime;
+    entity.deadline = deadline;
+  });
+  SetWeight(entity, weight);
+}
+
+// A task's short slice would not get it the CPU sooner if its cgroup had a longer one.
+void Queue::InheritSlice(Entity& entity, const Queue& from) {
+  const int64_t slice_ns = from.ShortestSliceNs();
+  if (entity.member()) CountSlice(entity, -1);
+  entity.slice_ns = slice_ns;
+  entity.custom_slice_ns = slice_ns != tunables_.base_slice.value() ? slice_ns : 0;
+  if (entity.member()) CountSlice(entity, 1);
 }
 
 // ---- Reasons ----
 
-inline void Queue::ExplainWait(const Task& task, const Task& best) const {
-  if (!IsEligible(task)) {
-    system().Explain(task, "not eligible: its vruntime is ", task.vruntime - mean(),
-                     " ns above the mean");
+void Queue::ExplainSwitch(const Entity& chosen) const {
+  if (listening()) ExplainWait(*running(), run_queue().current(), chosen);
+}
+
+[[gnu::noinline]] void Queue::ExplainWait(const Entity& entity, const fair::Task* beneath,
+                                          const Entity& best) const {
+  if (!IsEligible(entity)) {
+    Explain(entity, beneath, entity.is_cgroup() ? "is " : "", "not eligible: its vruntime is ",
+            entity.vruntime - mean(), " ns above the mean");
   } else if (&best == next_) {
-    system().Explain(task, "waits behind ", best.name(), ", the target of a directed yield");
-  } else if (task.deadline < best.deadline) {
-    system().Explain(task, "waits behind ", best.name(), ", which may finish its slice");
+    Explain(entity, beneath, "waits behind ", best.name(),
+            best.is_cgroup() ? ", which goes on after one of its tasks has stopped"
+                             : ", the target of a directed yield");
+  } else if (entity.deadline < best.deadline) {
+    Explain(entity, beneath, "waits behind ", best.name(), ", which may finish its slice");
   } else {
-    system().Explain(task, "waits behind ", best.name(), ", whose deadline is ",
-                     task.deadline - best.deadline, " ns earlier");
+    Explain(entity, beneath, "waits behind ", best.name(), ", whose deadline is ",
+            entity.deadline - best.deadline, " ns earlier");
   }
 }
 
-std::string Queue::Describe(const Task& task) const {
-  return sdk::Text("vruntime ", task.vruntime.ns(), ", deadline ", task.deadline.ns(), ", lag ",
-                   LagOf(task), &task == running() && protected_ ? ", protected" : "");
+std::string Queue::Describe(const Entity& entity) const {
+  return sdk::Text("vruntime ", entity.vruntime.ns(), ", deadline ", entity.deadline.ns(), ", lag ",
+                   LagOf(entity), &entity == running() && protected_ ? ", protected" : "");
 }
 
 }  // namespace plugsched::eevdf

@@ -56,9 +56,9 @@ struct Tunables {
                                      "a woken task with a shorter slice may preempt in mid-slice")};
   sdk::Tunable wakeup_preemption{services, Feature("wakeup_preemption", "WAKEUP_PREEMPTION",
                                                    "a woken task may preempt the running one")};
-  sdk::Tunable pick_buddy{
-      services,
-      Feature("pick_buddy", "PICK_BUDDY", "the target of a directed yield runs next, if eligible")};
+  sdk::Tunable pick_buddy{services,
+                          Feature("pick_buddy", "PICK_BUDDY",
+                                  "a cgroup whose task has just blocked runs next, if eligible")};
 };
 
 }  // namespace plugsched::eevdf

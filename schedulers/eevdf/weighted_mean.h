@@ -1,4 +1,4 @@
-// The weighted mean of the virtual runtimes on one CPU, rounded down, with no accumulated error.
+// The weighted mean of the virtual runtimes in one queue, rounded down, with no accumulated error.
 // The mean is stored as a quotient and a remainder, which avoids a sum of products that could
 // overflow.
 #pragma once
@@ -13,6 +13,7 @@ class WeightedMean {
  public:
   // With nothing in it, the mean stays where it was.
   fair::VirtualTime value() const { return value_; }
+  int64_t total_weight() const { return total_weight_; }
 
   void Add(fair::VirtualTime time, int64_t weight) {
     total_weight_ += weight;

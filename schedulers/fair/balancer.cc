@@ -84,7 +84,8 @@ void Balancer::ExplainSkippedPass(Cpu puller, const Domain& local) const {
       const RunQueue& source = system_.queue(cpu);
       const Task* oldest = source.by_age().front();
       if (oldest != nullptr && oldest == source.current()) oldest = sdk::Queue<Task>::Next(*oldest);
-      if (source.tasks() > 1 && oldest != nullptr && !oldest->delayed && oldest->MayRunOn(puller)) {
+      if (source.tasks() > 1 && oldest != nullptr && !oldest->delayed && oldest->MayRunOn(puller) &&
+          !IsHeldByQuota(*oldest, puller)) {
         system_.Explain(*oldest, "not pulled by CPU ", puller,
                         ", which skipped its new-idle balancing at random");
       }

@@ -23,7 +23,7 @@ namespace {
     --sum.tasks;
     --sum.members;
     if (queue.tasks() == 1) ++sum.idle_cpus;
-    sum.load -= std::min(queue.load(), task.load());
+    sum.load -= std::min(queue.load(), queue.LoadOf(task));
     sum.runnable -= std::min(queue.averages().runnable(), task.averages.runnable());
     sum.util -= queue.util() - queue.UtilWithout(task);
   }

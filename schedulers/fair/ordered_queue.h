@@ -1,5 +1,5 @@
-// A run queue that keeps its waiting tasks sorted in a Timeline; the running task is not in the
-// Timeline. CFS and EEVDF each derive their run queue from this class.
+// A queue that keeps its waiting entities sorted in a Timeline; the running entity is not in the
+// Timeline. CFS and EEVDF each derive their queue from this class.
 #pragma once
 
 #include "schedulers/fair/run_queue.h"
@@ -9,24 +9,32 @@ namespace plugsched::fair {
 
 // See Timeline for the parameters.
 template <class T, auto Key, bool Searchable>
-class OrderedQueue : public RunQueue {
+class OrderedQueue : public EntityQueue {
  public:
   using TaskType = T;
   using Order = Timeline<T, Key, Searchable>;
-  using RunQueue::RunQueue;
+  using EntityQueue::EntityQueue;
 
   T* running() const { return static_cast<T*>(current()); }
   const Order& order() const { return order_; }
 
  protected:
-  void Insert(T& task) {
-    Add(task);
-    order_.Insert(task);
+  void Insert(T& entity) {
+    Add(entity);
+    order_.Insert(entity);
   }
 
-  void Extract(T& task, Standing standing) {
-    if (&task != current()) order_.Remove(task);
-    Remove(task, standing);
+  void Extract(T& entity, Standing standing) {
+    if (&entity != current()) order_.Remove(entity);
+    Remove(entity, standing);
+  }
+
+  // Calls `change`, which may alter a member's key and vruntime.
+  template <class Change>
+  void Reorder(T& member, Change change) {
+    if (&member != current()) order_.Remove(member);
+    change();
+    if (&member != current()) order_.Insert(member);
   }
 
   // Runs another member, or nobody. The outgoing one goes behind those with an equal key.

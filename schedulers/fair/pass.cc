@@ -57,7 +57,7 @@ void Pass::DropBarredSources() {
     int64_t left = system_.tasks_per_pass();
     for (const Task& task : queue.by_age()) {
       if (left-- == 0) break;
-      if (task.MayRunOn(request_.puller.cpu())) return false;
+      if (MayPull(task)) return false;
     }
     return queue.members() > 0;
   };
@@ -122,7 +122,12 @@ size_t Pass::Examine(RunQueue& source, size_t standby) {
   for (int64_t left = std::min<int64_t>(source.members(), system_.tasks_per_pass());
        left > 0 && imbalance_.amount > 0 && source.tasks() > tasks_to_leave; --left) {
     Task& task = *source.by_age().front();
-    if (task.MayRunOn(destination.cpu())) {
+    if (IsHeldByQuota(task, destination.cpu())) {
+      if (task.waiting() && !IsThrottledOn(task, source.cpu())) {
+        system_.Explain(task, "not pulled by CPU ", destination.cpu(),
+                        ", where its cgroup is throttled");
+      }
+    } else if (task.MayRunOn(destination.cpu())) {
       met_allowed_task_ = true;
       if (TryToMove(task, destination)) {
         moved_ = true;
@@ -167,7 +172,7 @@ bool Pass::TryToMove(Task& task, const RunQueue& destination) {
 }
 
 bool Pass::IsCacheHot(const Task& task, const RunQueue& destination) const {
-  if (domain_.level == Domain::Level::kCore || task.idle_policy) return false;
+  if (domain_.level == Domain::Level::kCore || task.idle) return false;
   return task.last_ran_ns > system_.now_ns() - system_.migration_cost_ns() ||
          (!destination.idle() && mover_.IsBuddy(task));
 }
@@ -182,7 +187,7 @@ Pass::Outcome Pass::PullByForce(RunQueue& source) {
   if (!(out_of_patience || was_for_misfit()) || already_asked) return Outcome::kFailed;
 
   for (Task& task : source.by_age()) {
-    if (!task.MayRunOn(request_.puller.cpu())) continue;
+    if (!MayPull(task)) continue;
     system_.Explain(task, "taken from CPU ", source.cpu(), " by CPU ", request_.puller.cpu(),
                     was_for_misfit() ? ", which is larger" : ", after gentler passes failed");
     mover_.Move(task, request_.puller.cpu());

@@ -9,13 +9,19 @@
 
 namespace plugsched::fair {
 
+// The balancer moves no task whose cgroup is throttled where the task is, or where it would go.
+inline bool IsHeldByQuota(const Task& task, Cpu destination) {
+  return task.queue->branch() != nullptr &&
+         (IsThrottledOn(task, task.home->cpu()) || IsThrottledOn(task, destination));
+}
+
 class Pass {
  public:
   enum class Outcome : uint8_t {
     kBalanced,
     kMoved,
     kFailed,  // something should have moved, but nothing could
-    kBarred   // affinity ruled out every task
+    kBarred   // affinity or quotas ruled out every task
   };
 
   struct Request {
@@ -39,6 +45,9 @@ class Pass {
 
  private:
   Outcome TrySources();
+  bool MayPull(const Task& task) const {
+    return task.MayRunOn(request_.puller.cpu()) && !IsHeldByQuota(task, request_.puller.cpu());
+  }
   void DropBarredSources();
   RunQueue* ChooseSource(const Domain& group) const;
   Outcome PullFrom(RunQueue& source);

@@ -38,4 +38,24 @@ void Averages::Combine(const Averages& task, int64_t weight, int64_t sign) {
   combine(util_, task.util_);
 }
 
+void Averages::FollowArrival(const Averages& queue, const Averages& task, int64_t weight) {
+  Follow(queue, std::min(load_sum_ + task.load_sum_, FullSum()), weight);
+}
+
+// How the tasks' times overlapped is not known, so those that remain are taken to be equally busy.
+void Averages::FollowDeparture(const Averages& queue, int64_t queue_weight, int64_t weight) {
+  Follow(queue, queue_weight != 0 ? std::min(load_sum_, queue.load_sum_ / queue_weight) : 0,
+         weight);
+}
+
+// The sums are rebuilt from the averages, since a throttle puts the queue's clock out of step.
+void Averages::Follow(const Averages& queue, int64_t load_sum, int64_t weight) {
+  util_ = queue.util_;
+  util_sum_ = util_ * FullSum();
+  runnable_ = queue.runnable_;
+  runnable_sum_ = runnable_ * FullSum();
+  load_sum_ = std::max(load_sum, util_sum_ / kFullScale);
+  Reweigh(weight);
+}
+
 }  // namespace plugsched::fair

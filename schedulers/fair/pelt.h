@@ -1,6 +1,7 @@
-// Per-entity load tracking (PELT): the load, runnable and util averages of a task or a CPU, with a
-// half-life of 32 periods of 2^20 ns. Periods are counted from 0 on the CPU's tracking clock, so a
-// task's sums decay in step with its CPU's sums, and can be added to or subtracted from them.
+// Per-entity load tracking (PELT): the load, runnable and util averages of an entity or a queue,
+// with a half-life of 32 periods of 2^20 ns. Periods are counted from 0 on the CPU's tracking
+// clock, so a task's sums decay in step with its CPU's sums, and can be added to or subtracted from
+// them.
 #pragma once
 
 #include <cstdint>
@@ -16,8 +17,8 @@ class Averages {
  public:
   // What has held since the last update. For a task, each is 0 or 1.
   struct Input {
-    int64_t load = 0;      // for a CPU, its members' total weight
-    int64_t runnable = 0;  // for a CPU, the number of members that are awake
+    int64_t load = 0;      // for a queue, its members' total weight
+    int64_t runnable = 0;  // for a queue or a cgroup, the tasks beneath it that are awake
     bool running = false;
   };
 
@@ -25,6 +26,7 @@ class Averages {
   int64_t runnable() const { return runnable_; }
   int64_t util() const { return util_; }
   int64_t util_sum() const { return util_sum_; }
+  int64_t period() const { return units_ >> kPeriodBits; }  // of the last update
 
   bool IsAt(int64_t clock_ns) const { return clock_ns >> kUnitBits == units_; }
   // The averages change only when an update crosses into a new period.
@@ -33,18 +35,23 @@ class Averages {
     return kPeriodNs - (clock_ns & (kPeriodNs - 1));
   }
 
-  // `weight` is that of a task, and 1 for a CPU, whose input is already weighted.
+  // `weight` is that of an entity, and 1 for a queue, whose input is already weighted.
   void Advance(int64_t clock_ns, Input input, int64_t weight = 1);
 
   // Gives a new task full load, and `util` as both its other averages.
   void Start(int64_t clock_ns, int64_t weight, int64_t util);
-  // Carries a task's averages over to another CPU's clock.
+  // Carries a task's averages over to another queue's clock.
   void Rebase(int64_t clock_ns);
   void Reweigh(int64_t weight) { load_ = weight * load_sum_ / FullSum(); }
 
-  // Adds a task's share to a CPU's averages, or takes it away. Both must be up to date.
+  // Adds an entity's share to a queue's averages, or takes it away. Both must be up to date.
   void Add(const Averages& task, int64_t weight) { Combine(task, weight, 1); }
   void Subtract(const Averages& task, int64_t weight) { Combine(task, weight, -1); }
+
+  // These are for a cgroup's entity of this weight, after a task's share has come to the cgroup's
+  // queue or has gone from it. `queue_weight` is the total weight of the queue's members.
+  void FollowArrival(const Averages& queue, const Averages& task, int64_t weight);
+  void FollowDeparture(const Averages& queue, int64_t queue_weight, int64_t weight);
 
  private:
   static constexpr int kUnitBits = 10;    // a unit is 1024 ns
@@ -61,6 +68,7 @@ class Averages {
   void Cross(Decay decay, int64_t units, Input input, int64_t weight);
   void CrossMany(int64_t periods, int64_t units, Input input, int64_t weight);
   void Combine(const Averages& task, int64_t weight, int64_t sign);
+  void Follow(const Averages& queue, int64_t load_sum, int64_t weight);
 
   int64_t units_ = 0;  // the clock at the last update
   int64_t load_sum_ = 0;

@@ -1,5 +1,5 @@
-// The RunQueue methods that every wake-up, pick and sleep calls. They are defined in a header so
-// that they can be inlined. run_queue.h includes this file.
+// The methods of RunQueue and EntityQueue that every wake-up, pick and sleep calls. They are
+// defined in a header so that they can be inlined. run_queue.h includes this file.
 #pragma once
 
 #include "schedulers/fair/run_queue.h"
@@ -11,6 +11,8 @@ inline constexpr int64_t kUtilNoise = 10;
 // An estimate closes this fraction of the gap down to the real util at each sleep.
 inline constexpr int64_t kEstimateInertia = 4;
 
+// ---- RunQueue ----
+
 inline void RunQueue::AdvanceAverages() {
   const int64_t clock_ns = TrackingClock();
   stale_at_ns_ = system_.now_ns() + Averages::NsLeftInPeriod(clock_ns);
@@ -18,7 +20,7 @@ inline void RunQueue::AdvanceAverages() {
     realtime_averages_.Advance(clock_ns, {.running = taken_});
     capacity_ = std::max<int64_t>(1, full_capacity_ - realtime_averages_.util());
   }
-  averages_.Advance(clock_ns, {total_weight_, members() - delayed_members_, current_ != nullptr});
+  averages_.Advance(clock_ns, {root_->total_weight(), count_.awake(), current_ != nullptr});
 }
 
 inline void RunQueue::ReviseEstimate(Task& blocked) const {
@@ -34,11 +36,11 @@ inline void RunQueue::ReviseEstimate(Task& blocked) const {
 }
 
 inline void RunQueue::Count(const Task& task, int sign) {
-  total_weight_ += sign * task.weight.value();
-  if (task.idle_policy) idle_policy_members_ += sign;
-  if (task.pinned) pinned_members_ += sign;
+  count_.tasks += sign;
+  if (task.idle) count_.idle += sign;
+  if (task.pinned) count_.pinned += sign;
   if (task.delayed) {
-    delayed_members_ += sign;
+    count_.delayed += sign;
   } else {
     estimates_ += sign * task.util_estimate;
   }
@@ -46,7 +48,7 @@ inline void RunQueue::Count(const Task& task, int sign) {
 
 inline void RunQueue::ReviewCrowding() {
   const bool crowded =
-      (members() > pinned_members_ && (members() > 1 || taken_)) || misfit_load_ != 0;
+      (members() > count_.pinned && (members() > 1 || taken_)) || misfit_load_ != 0;
   if (crowded == crowded_) return;
   crowded_ = crowded;
   for (Domain* domain = place_.cpu->parent; domain != nullptr; domain = domain->parent) {
@@ -54,63 +56,16 @@ inline void RunQueue::ReviewCrowding() {
   }
 }
 
-inline void RunQueue::Add(Task& task) {
-  Track(task);
-  task.standing = Standing::kMember;
-  members_.PushBack(task);
-  Count(task, 1);
-  if (tasks() == 2) system_.domains().root().overload = true;
-  ReviewCrowding();
-}
-
-inline void RunQueue::Remove(Task& task, Standing standing) {
-  Track(task);
-  if (&task == current_) {
-    task.last_ran_ns = system_.now_ns();
-    current_ = nullptr;
-  }
-  task.standing = standing;
-  members_.Unlink(task);
-  Count(task, -1);
-  ReviewCrowding();
-}
-
-inline void RunQueue::SetCurrent(Task* task) {
-  // To the CPU's own averages, one running task is like another.
-  if (current_ == nullptr || task == nullptr) Track();
-  if (current_ != nullptr) {
-    TrackOnly(*current_);
-    current_->last_ran_ns = system_.now_ns();
-  }
-  if (task != nullptr) TrackOnly(*task);
-  current_ = task;
-  charged_ns_ = system_.now_ns();
-}
-
-inline void RunQueue::SetDelayed(Task& member, bool delayed) {
-  Track(member);
-  Count(member, -1);
-  member.delayed = delayed;
-  Count(member, 1);
-}
-
-inline RunQueue::Contest RunQueue::ContestFor(const Task& task) const {
+inline bool RunQueue::IsContestedBy(const Task& task) const {
   if (taken_) {
-    system_.Explain(task, "waits on CPU ", cpu_, ", which the real-time class has taken");
-  } else if (current_ == nullptr || info_.pending_pick != 0) {
-    if (info_.pending_pick == 0) Reschedule();
-    if (members() > 1) {
-      system_.Explain(task, "one of ", members(), " tasks on CPU ", cpu_, ", about to pick");
-    }
-  } else if (current_->idle_policy && !task.idle_policy) {
-    return Contest::kOutranks;
-  } else if (task.policy() != PS_POLICY_NORMAL) {
-    system_.Explain(task, "waits behind ", current_->name(),
-                    ": batch and idle tasks never preempt");
-  } else {
-    return Contest::kOpen;
+    system_.Explain(task, "waits on CPU ", cpu_, ", which a real-time or deadline task has taken");
+    return false;
   }
-  return Contest::kNone;
+  if (current_ != nullptr && info_.pending_pick == 0) return true;
+  if (info_.pending_pick == 0) Reschedule();
+  if (members() > 1)
+    system_.Explain(task, "one of ", members(), " tasks on CPU ", cpu_, ", about to pick");
+  return false;
 }
 
 inline void RunQueue::SetBusy(bool busy) {
@@ -127,9 +82,106 @@ inline void RunQueue::SetBusy(bool busy) {
 
 inline void RunQueue::EndPick() {
   picking_ = false;
-  if (current_ != nullptr && current_ != members_.back()) MakeYoungest(*current_);
+  if (current_ != nullptr && current_ != by_age_.back()) MakeYoungest(*current_);
   SetBusy(current_ != nullptr);
   ReviewMisfit();
+}
+
+// ---- EntityQueue ----
+
+inline int64_t EntityQueue::TotalWeightWith(const Entity& entity) const {
+  if (entity.member()) return total_weight_;
+  return flat_ ? total_weight_ + entity.weight.value()
+               : Weight::Coarse(fine_weight_ + entity.weight.fine());
+}
+
+inline void EntityQueue::TrackInFlatQueue(Task& task) const {
+  const int64_t clock_ns = run_queue_.TrackingClock();
+  if (task.averages.IsAt(clock_ns)) return;
+  task.averages.Advance(clock_ns,
+                        {.load = task.member() ? 1 : 0,
+                         .runnable = task.member() && !task.delayed ? 1 : 0,
+                         .running = &task == current_},
+                        task.weight.value());
+}
+
+inline void EntityQueue::Track(Entity& entity) {
+  if (!flat_) return TrackNested(entity);
+  TrackInFlatQueue(entity);
+  run_queue_.Track();
+}
+
+inline void EntityQueue::CountMember(const Entity& entity, int sign) {
+  members_ += sign;
+  total_weight_ += sign * entity.weight.value();
+  if (entity.idle) idle_members_ += sign;
+}
+
+inline void EntityQueue::Add(Entity& entity) {
+  if (!flat_) return AddNested(entity);
+  RunQueue& cpu = run_queue_;
+  TrackInFlatQueue(entity);
+  cpu.Track();
+  entity.standing = Standing::kMember;
+  cpu.by_age_.PushBack(entity);
+  CountMember(entity, 1);
+  cpu.Count(entity, 1);
+  if (cpu.tasks() == 2) system_.domains().root().overload = true;
+  cpu.ReviewCrowding();
+}
+
+inline void EntityQueue::Remove(Entity& entity, Standing standing) {
+  if (!flat_) return RemoveNested(entity, standing);
+  RunQueue& cpu = run_queue_;
+  TrackInFlatQueue(entity);
+  cpu.Track();
+  if (&entity == current_) {
+    entity.last_ran_ns = system_.now_ns();
+    cpu.current_ = current_ = nullptr;
+  }
+  entity.standing = standing;
+  cpu.by_age_.Unlink(entity);
+  CountMember(entity, -1);
+  cpu.Count(entity, -1);
+  cpu.ReviewCrowding();
+}
+
+inline void EntityQueue::SetCurrent(Entity* entity) {
+  charged_ns_ = system_.now_ns();
+  if (!flat_) return SetCurrentNested(entity);
+  // To the CPU's own averages, one running task is like another.
+  if (current_ == nullptr || entity == nullptr) run_queue_.Track();
+  if (current_ != nullptr) {
+    TrackInFlatQueue(*current_);
+    current_->last_ran_ns = charged_ns_;
+  }
+  if (entity != nullptr) TrackInFlatQueue(*entity);
+  run_queue_.current_ = current_ = entity;
+}
+
+inline void EntityQueue::SetDelayed(Entity& member, bool delayed) {
+  if (!flat_) return SetDelayedNested(member, delayed);
+  Track(member);
+  run_queue_.Count(member, -1);
+  member.delayed = delayed;
+  run_queue_.Count(member, 1);
+}
+
+inline EntityQueue::Contest EntityQueue::ContestFor(const Task& task, const Entity& entity,
+                                                    const Dialect& dialect) const {
+  const Task& running = *run_queue_.current();
+  const bool outranks_entity = current_->idle && !entity.idle;
+  if (dialect.ranks_entities_first ? outranks_entity : running.idle && !task.idle)
+    return Contest::kOutranks;
+  if (task.policy() != PS_POLICY_NORMAL) {
+    system_.Explain(task, "waits behind ", running.name(), ": batch and idle tasks never preempt");
+    return Contest::kNone;
+  }
+  if (entity.idle && !current_->idle) {
+    Explain(entity, &task, "is idle, and so waits behind ", current_->name());
+    return Contest::kNone;
+  }
+  return outranks_entity ? Contest::kOutranks : Contest::kOpen;
 }
 
 }  // namespace plugsched::fair

@@ -1,18 +1,27 @@
-// The hooks that CFS and EEVDF share. Each hook finds the CPU that an event concerns, and calls
-// methods of that CPU's `Queue`, an OrderedQueue that implements the policy for one CPU:
+// The hooks that CFS and EEVDF share. Each hook finds the CPU that an event concerns, and Hierarchy
+// takes the event to that CPU's queues. A `Queue` is an OrderedQueue that implements the policy for
+// one cgroup on one CPU. Its members are entities: tasks, and stand-ins for child cgroups.
 //
-//   Create(task, parent)   a task has been created on this CPU
-//   Start(task)            enqueues a new task for the first time
-//   Wake(task, previous)   enqueues a task that went to sleep on the queue `previous`
-//   Arrive(task)           enqueues a task that was dequeued by Leave
-//   TestPreemption(task)   is called after each Start, Wake and Arrive
-//   Tick(), Yield()        apply to the running task
-//   Pick()                 returns the task to run, or nullptr
-//   PutBack()              the running task loses the CPU but stays on the queue
-//   Block(task)            a task on the queue goes to sleep
-//   Leave(task)            a task on the queue migrates or exits
-//   Change(task, event)    a task, queued or not, has a new nice, policy or attribute
-//   IsBuddy(task), Describe(), Describe(task)
+//   Create(task, parent)         a task has been created in this queue's cgroup, on its CPU
+//   Start(task)                  enqueues a new task for the first time
+//   Wake(entity, previous)       enqueues an entity that went to sleep on the queue `previous`
+//   Arrive(task)                 enqueues a task that was dequeued by Leave
+//   TestPreemption(task, entity) `task` has joined, and is this member or is beneath it
+//   Charge(), Tick(), Yield()    apply to the running entity
+//   Choose()                     returns the member that should run, or nullptr
+//   ExplainSwitch(entity)        the running entity is about to give way to this member
+//   Run(entity)                  switches a member in
+//   PutBack()                    the running entity loses the CPU but stays on the queue
+//   Block(entity)                a member goes to sleep
+//   Leave(task)                  a member migrates or exits
+//   Evict(entity)                a member leaves at once: it is throttled, or its delay is over
+//   Change(task)                 a task that is not a member has a new nice, policy or attribute
+//   LeaveToChange(task, event), ReturnChanged(task, event)   surround Change for a member
+//   TakeOverSleeper(task, previous)   a task that is not a member has changed its cgroup
+//   Reweigh(entity, weight)      a cgroup's entity, a member or not, has a new weight
+//   InheritSlice(entity, from)   a cgroup's entity takes the shortest slice in the queue `from`
+//   MarkNext(entity)             favours a member at the next pick
+//   IsBuddy(task), Describe(), Describe(entity)
 //
 // Queue::Tunables must have Update(changed). Queue::kDialect selects the Linux 6.1 or 6.12 variant
 // of the shared rules.
@@ -26,22 +35,28 @@
 
 #include "plugsched/sdk.h"
 #include "schedulers/fair/balancer.h"
+#include "schedulers/fair/dump.h"
+#include "schedulers/fair/hierarchy.h"
 #include "schedulers/fair/placement.h"
 #include "schedulers/fair/run_queue.h"
 #include "schedulers/fair/system.h"
 
 namespace plugsched::fair {
 
-template <class Queue, class T = typename Queue::TaskType>
-class Scheduler : public sdk::Scheduler<T>, private Mover {
+template <class Queue, class T = typename Queue::TaskType,
+          class G = typename Hierarchy<Queue>::Cgroup>
+class Scheduler : public sdk::Scheduler<T, G>, private Mover {
  public:
-  explicit Scheduler(const ps_services& services) : sdk::Scheduler<T>(services) {
+  explicit Scheduler(const ps_services& services) : sdk::Scheduler<T, G>(services) {
     for (Cpu cpu = 0; cpu < system_.cpu_count(); ++cpu) {
-      system_.AddQueue(queues_.emplace_back(system_, cpu, tunables_));
+      RunQueue& run_queue = run_queues_.emplace_back(system_, cpu);
+      run_queue.SetRoot(roots_.emplace_back(system_, run_queue, nullptr, tunables_));
+      system_.AddQueue(run_queue);
     }
   }
 
-  Queue& queue(Cpu cpu) const { return static_cast<Queue&>(system_.queue(cpu)); }
+  // The queue of the root cgroup.
+  Queue& queue(Cpu cpu) const { return Tree::RootOf(system_.queue(cpu)); }
 
   const char* TunableChanged(const int64_t* changed) override {
     tunables_.Update(changed);
@@ -52,66 +67,60 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
     UpdateWeight(task);
     ReadAffinity(task);
     if (parent != nullptr) task.wakees = parent->wakees;
-    queue(task.cpu()).Create(task, parent);
+    tree_.QueueFor(task, system_.queue(task.cpu())).Create(task, parent);
   }
 
-  void Enqueue(T& task, const ps_enqueue_event& event) override {
+  [[gnu::flatten]] void Enqueue(T& task, const ps_enqueue_event& event) override {
     if (event.reason == PS_ENQUEUE_DISPLACED) {
-      system_.Explain(task, "displaced from CPU ", task.cpu(), ", and still queued there");
-      HomeOf(task).PutBack();
-      if (MustMove(task)) SendOn(task);
+      Displace(task);
       return;
     }
-    Queue& chosen = queue(ChooseCpu(task, event));
-    const auto* previous = static_cast<const Queue*>(task.home);
-    chosen.Adopt(task);
-    if (T* waker = this->TaskOf(event.waker); waker != nullptr && waker == chosen.running())
-      waker->woke_neighbour_ns = system_.now_ns();
-    if (task.standing == Standing::kNew) {
-      chosen.Start(task);
-    } else if (task.standing == Standing::kInTransit) {
-      chosen.Arrive(task);
-    } else {
-      chosen.Wake(task, *previous);
+    RunQueue& chosen = system_.queue(ChooseCpu(task, event));
+    if (T* waker = this->TaskOf(event.waker); waker != nullptr && waker == chosen.current()) {
+      for (T* entity = waker; entity != nullptr; entity = Above(*entity))
+        entity->woke_neighbour_ns = system_.now_ns();
     }
-    chosen.TestPreemption(task);
+    tree_.Join(task, chosen);
+    Tree::TestPreemption(task);
   }
 
-  void Tick(Cpu cpu, T* current) override {
-    Queue& here = queue(cpu);
+  [[gnu::flatten]] void Tick(Cpu cpu, T* current) override {
+    RunQueue& here = system_.queue(cpu);
     if (current != nullptr) {
-      here.Tick();
+      Tree::Tick(*current);
       here.ReviewMisfit();
     }
     balancer_.Tick(here);
   }
 
-  void Timer(uint64_t key) override { balancer_.Balance(queue(static_cast<Cpu>(key))); }
+  void Timer(uint64_t key) override { balancer_.Balance(system_.queue(static_cast<Cpu>(key))); }
 
-  T* Pick(Cpu cpu, T* current, uint32_t reason) override {
-    Queue& here = queue(cpu);
+  [[gnu::flatten]] T* Pick(Cpu cpu, T* current, uint32_t reason) override {
+    RunQueue& here = system_.queue(cpu);
     here.BeginPick();
-    if (current != nullptr && reason == PS_PICK_YIELD) here.Yield();
+    if (current != nullptr && reason == PS_PICK_YIELD && here.members() > 1)
+      Tree::QueueOf(*current).Yield();
     if (current != nullptr && MustMove(*current)) {
-      here.PutBack();
+      Tree::PutBack(queue(cpu));
       SendOn(*current);
     }
-    T* next = here.Pick();
-    while (next == nullptr && balancer_.PullBeforeIdling(here)) next = here.Pick();
+    T* next = nullptr;
+    do {
+      next = Tree::Pick(here);
+    } while (next == nullptr && balancer_.PullBeforeIdling(here));
     here.EndPick();
     return next;
   }
 
-  void Dequeue(T& task, const ps_dequeue_event& event) override {
+  [[gnu::flatten]] void Dequeue(T& task, const ps_dequeue_event& event) override {
     task.destination = kNoCpu;
-    Queue& home = HomeOf(task);
     if (event.reason == PS_DEQUEUE_BLOCKED) {
-      home.Block(task);
-      home.ReviseEstimate(task);
+      Tree::Block(task);
+      task.home->ReviseEstimate(task);
       // It may have been barred earlier in this instant, and a delayed task wakes where it is.
       if (task.delayed && MustMove(task)) SendOn(task);
     } else {
-      home.Leave(task);
+      Tree::Leave(task, /*exits=*/event.reason == PS_DEQUEUE_EXITED);
     }
   }
 
@@ -123,13 +132,15 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
     } else if (event.change == PS_CHANGE_NICE) {
       Renice(task, event);
     } else if (event.change == PS_CHANGE_POLICY || event.change == PS_CHANGE_ATTRIBUTE) {
-      HomeOrBirthplaceOf(task).Change(task, event);
+      Change(task, event);
+    } else if (event.change == PS_CHANGE_CGROUP && task.queue != nullptr) {
+      tree_.ChangeCgroup(task);
     }
   }
 
   void TaskExec(T& task) override {
     if (!task.runnable()) return;
-    task.home->Track(task);
+    task.queue->Track(task);
     const Cpu cpu = CpuForForkOrExec(system_, task, task.home->cpu());
     if (cpu != task.home->cpu()) Move(task, cpu);
   }
@@ -137,8 +148,27 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
   void TaskExited(T& task, T* /*parent*/) override { Retire(task); }
   void TaskReleased(T& task) override { Retire(task); }
 
-  void CpuTaken(Cpu cpu) override { queue(cpu).SetTaken(true); }
-  void CpuReturned(Cpu cpu) override { queue(cpu).SetTaken(false); }
+  void CpuTaken(Cpu cpu) override {
+    // If a task has blocked in this instant, its cgroups are still running, and no pick will come.
+    Tree::PutBack(queue(cpu));
+    system_.queue(cpu).SetTaken(true);
+  }
+  void CpuReturned(Cpu cpu) override { system_.queue(cpu).SetTaken(false); }
+
+  void CgroupCreated(G& cgroup) override {
+    cgroup.name = sdk::Text("cgroup ", cgroup.path());
+    cgroup.parent = this->ParentOf(cgroup);
+    if (cgroup.is_root()) system_.SetRootCgroup(cgroup);
+  }
+  void CgroupChanged(G& cgroup) override { Tree::Reconfigure(cgroup); }
+  void CgroupReleased(G& cgroup) override { Tree::Release(cgroup); }
+
+  // A node that is made later finds out for itself whether it is throttled.
+  void CgroupThrottled(G& cgroup, Cpu cpu, bool throttled) override {
+    const auto found = cgroup.nodes.find(cpu);
+    if (found == cgroup.nodes.end()) return;
+    throttled ? Tree::Throttle(found->second) : Tree::Unthrottle(found->second);
+  }
 
   int Priority(const T& task) const override {
     return kPriorityAtNiceZero + ClampNice(task.nice());
@@ -146,38 +176,24 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
 
   int UsageEstimate(const T& task) const override {
     if (task.home == nullptr || task.state() == PS_TASK_AWAY) return -1;
-    const int64_t util = std::min(task.home->PresentUtil(task), kFullScale);
+    const int64_t util = std::min(task.queue->PresentUtil(task), kFullScale);
     return static_cast<int>(util * kWholePartsPerMillion / kFullScale);
   }
 
-  std::string Dump() const override {
-    std::string text;
-    for (const Queue& each : queues_) {
-      if (each.idle()) continue;
-      text += sdk::Text("CPU ", each.cpu(), ": ", each.Describe(), "\n");
-      const auto list = [&](const T& task, const char* state) {
-        text += sdk::Text("  ", task.name(), state, ": weight ", task.weight.value(), ", util ",
-                          each.PresentUtil(task), ", ", each.Describe(task), "\n");
-      };
-      if (each.running() != nullptr) list(*each.running(), " (running)");
-      const T* task = each.order().first();
-      for (int left = kMaxDumpedTasks; task != nullptr && left > 0; --left) {
-        list(*task, task->delayed ? " (delayed)" : "");
-        task = Queue::Order::After(*task);
-      }
-      if (task != nullptr) text += sdk::Text("  ... ", each.members(), " in all\n");
-    }
-    return text;
-  }
+  std::string Dump() const override { return DumpCpus<Queue>(system_, this->cgroups()); }
 
  private:
+  using Tree = Hierarchy<Queue>;
+
   static constexpr int kPriorityAtNiceZero = 20;
   static constexpr int64_t kWholePartsPerMillion = 1'000'000;
-  static constexpr int kMaxDumpedTasks = 16;  // for each CPU
 
-  static Queue& HomeOf(const Task& task) { return static_cast<Queue&>(*task.home); }
-  Queue& HomeOrBirthplaceOf(const Task& task) const {
-    return task.home != nullptr ? HomeOf(task) : queue(task.cpu());
+  // Another class has taken the task's CPU, its quota has run out, or the host could not run it.
+  [[gnu::noinline]] void Displace(T& task) {
+    system_.Explain(task, "displaced from CPU ", task.cpu(), ", and still queued there");
+    Tree::PutBack(Tree::RootOf(*task.home));
+    if (task.queue->branch() != nullptr) system_.TaskQueued(task, task.home->cpu());
+    if (MustMove(task)) SendOn(task);
   }
 
   Cpu ChooseCpu(T& task, const ps_enqueue_event& event) const {
@@ -203,23 +219,26 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
                         {event.cpu, waker, by_message || event.waker_will_sleep != 0});
   }
 
+  void Change(T& task, const ps_change_event& event) {
+    task.member() ? Tree::Change(task, event) : queue(task.cpu()).Change(task);
+  }
+
   void Renice(T& task, const ps_change_event& event) {
     const int rise = ClampNice(task.nice()) - ClampNice(static_cast<int>(event.old_value));
     if (rise == 0) return;
-    Queue& home = HomeOrBirthplaceOf(task);
-    home.Change(task, event);
-    if (!task.member() || home.members() == 1) return;
+    Change(task, event);
+    if (!task.member() || task.home->root().members() <= 1) return;
     if (!task.running()) {
-      home.TestPreemption(task);
+      Tree::TestPreemption(task);
     } else if (rise > 0) {
-      home.Reschedule();
+      task.home->Reschedule();
     }
   }
 
   void ReadAffinity(T& task) {
     const sdk::CpuSpan allowed = task.allowed();
     const bool pinned = allowed.FirstFrom(allowed.First() + 1) == kNoCpu;
-    if (task.member()) task.home->SetPinned(task, pinned);
+    if (task.member()) task.queue->SetPinned(task, pinned);
     task.pinned = pinned;
 
     const Domain& machine = system_.domains().root();
@@ -237,7 +256,7 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
   }
 
   // Moves a member that is not running to where it was sent, or off a CPU that it may not use.
-  void SendOn(T& task) {
+  [[gnu::noinline]] void SendOn(T& task) {
     Cpu cpu = std::exchange(task.destination, kNoCpu);
     if (cpu == kNoCpu || !task.MayRunOn(cpu)) {
       if (task.MayRunOn(task.home->cpu())) return;
@@ -250,36 +269,35 @@ class Scheduler : public sdk::Scheduler<T>, private Mover {
 
   void Move(Task& member, Cpu cpu) override {
     T& task = static_cast<T&>(member);
-    Queue& source = HomeOf(task);
-    if (&task == source.running()) {
+    if (&task == task.home->current()) {
       task.destination = cpu;
-      source.Reschedule();
+      task.home->Reschedule();
       return;
     }
-    Queue& destination = queue(cpu);
-    source.Leave(task);
-    destination.Adopt(task);
-    destination.Arrive(task);
-    destination.TestPreemption(task);
+    Tree::Leave(task);
+    tree_.Join(task, system_.queue(cpu));
+    Tree::TestPreemption(task);
   }
 
-  bool IsBuddy(const Task& task) const override { return HomeOf(task).IsBuddy(task); }
+  bool IsBuddy(const Task& task) const override { return Tree::QueueOf(task).IsBuddy(task); }
 
   // A delayed task is blocked as far as the core knows, so no dequeue comes when it goes away.
   static void EndDelay(T& task) {
     if (!task.delayed) return;
-    HomeOf(task).Leave(task);
+    Tree::Leave(task);
     task.delayed = false;
   }
 
   static void Retire(T& task) {
     EndDelay(task);
-    if (task.home != nullptr) task.home->Disown(task);
+    if (task.queue != nullptr) task.queue->Disown(task);
   }
 
   typename Queue::Tunables tunables_{*this};
   System system_{*this, Queue::kDialect};
-  std::deque<Queue> queues_;
+  std::deque<RunQueue> run_queues_;
+  std::deque<Queue> roots_;
+  Tree tree_{tunables_};
   Balancer balancer_{system_, *this};
   Cpu last_refuge_ = kNoCpu;
 };

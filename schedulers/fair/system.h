@@ -24,6 +24,12 @@ struct Dialect {
   bool counts_tasks_per_core = false;
   // No task is a misfit on its largest CPU, and passes for misfits leave the back-off alone.
   bool has_refined_misfits = false;
+  // The wake-up test asks which of the two entities is idle before it looks at the tasks' policies.
+  bool ranks_entities_first = false;
+  // A cgroup's entity keeps its weight while its queue is empty.
+  bool empty_keeps_weight = false;
+  // The least time between two publications of the load of a cgroup's queue.
+  int64_t publication_gap_ns = 0;
 };
 
 // One of the switches in /sys/kernel/debug/sched/features, all of which start on.
@@ -49,7 +55,9 @@ class System : public sdk::Services {
 
   // Each CPU's queue is added once, in order.
   void AddQueue(RunQueue& queue) { queues_.push_back(&queue); }
+  void SetRootCgroup(const sdk::Cgroup& root) { root_cgroup_ = &root; }
 
+  const sdk::Cgroup& root_cgroup() const { return *root_cgroup_; }
   RunQueue& queue(Cpu cpu) const { return *queues_[cpu]; }
   const Dialect& dialect() const { return dialect_; }
   const Domains& domains() const { return domains_; }
@@ -61,6 +69,7 @@ class System : public sdk::Services {
   Dialect dialect_;
   Domains domains_;
   std::vector<RunQueue*> queues_;
+  const sdk::Cgroup* root_cgroup_ = nullptr;
 
   sdk::Tunable migration_cost_{
       *this, InNanoseconds({.name = "migration_cost_ns",

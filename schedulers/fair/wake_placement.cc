@@ -41,10 +41,10 @@ Cpu ChooseTarget(const System& system, Task& task, const WakeUp& wake_up) {
   if (previous.idle()) return previous.cpu();
 
   here.Refresh();
-  previous.Track(task);
+  task.queue->Track(task);
   int64_t leaving = 0;
   if (wake_up.sync && waker != nullptr && waker->home == &here) {
-    here.Track(*waker);
+    waker->queue->Track(*waker);
     leaving = here.HierarchicalLoad(*waker);
     if (leaving > here.load()) return here.cpu();
   }
@@ -67,7 +67,7 @@ class IdleSearch {
 
   // A free CPU, or kNoCpu.
   Cpu Run() {
-    if (mixed_) task_.home->Track(task_);
+    if (mixed_) task_.queue->Track(task_);
     const Cpu previous = task_.home->cpu();
     if (Suits(target_)) return target_;
     if (previous != target_ && Suits(previous)) return previous;

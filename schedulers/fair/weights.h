@@ -43,15 +43,29 @@ class Weight {
  public:
   static constexpr int kAtNiceZero = 1024;
   static constexpr int kOfIdlePolicy = 3;
+  // A cgroup's shares are divided among CPUs, so its entities need a finer unit than a task does.
+  static constexpr int64_t kFineScale = 1024;
+  // Linux applies this minimum both to a fine weight and to the weight that is rounded from it.
+  static constexpr int64_t kLeastOfCgroup = 2;
 
   constexpr explicit Weight(int value = kAtNiceZero)
-      : value_(value), to_virtual_(kAtNiceZero, Reciprocal(value)) {}
+      : Weight(value * kFineScale, Reciprocal(value)) {}
 
   static constexpr Weight OfNice(int nice) {
     return Weight(kByNice[ClampNice(nice) - kStrongestNice]);
   }
 
+  // Linux has no table of reciprocals for a cgroup's weight, and rounds the reciprocal down.
+  static constexpr Weight OfCgroup(int64_t fine) {
+    return fine == kAtNiceZero * kFineScale ? Weight() : Weight(fine, UINT32_MAX / Coarse(fine));
+  }
+
+  static constexpr int64_t Coarse(int64_t fine) {
+    return std::max(kLeastOfCgroup, fine / kFineScale);
+  }
+
   constexpr int64_t value() const { return value_; }
+  constexpr int64_t fine() const { return fine_; }
 
   // How far running for `real_ns` advances a virtual time.
   constexpr int64_t Virtual(int64_t real_ns) const { return to_virtual_.Of(real_ns); }
@@ -76,7 +90,13 @@ class Weight {
     return low ? nearest - 1 : nearest;
   }
 
+  constexpr Weight(int64_t fine, uint64_t reciprocal)
+      : value_(static_cast<int>(Coarse(fine))),
+        fine_(static_cast<int>(fine)),
+        to_virtual_(kAtNiceZero, reciprocal) {}
+
   int value_;
+  int fine_;
   Fraction to_virtual_;
 };
 

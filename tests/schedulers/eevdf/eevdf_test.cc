@@ -307,7 +307,7 @@ TEST_CASE("a delayed task that moves stays delayed") {
   story.SleepAt(300us, story.a, 1s);
   story.Pin(story.a, {1});
   CHECK(story.Times(story.a) == "delayed 600000/650000");
-  CHECK(story.queue(1).delayed_members() == 1);
+  CHECK(story.queue(1).run_queue().delayed_members() == 1);
 }
 
 TEST_CASE("a task that is barred and then delayed in one instant wakes on an allowed CPU") {
