@@ -24,6 +24,15 @@ using fair::Above;
 
 Queue& QueueOf(const Entity& entity) { return static_cast<Queue&>(*entity.queue); }
 
+// Each cgroup from `branch` upwards gets only its weight's part of what its parent gets.
+[[gnu::noinline]] int64_t PartOfCgroups(int64_t length_ns, const fair::Branch* branch) {
+  for (; branch != nullptr; branch = branch->parent()) {
+    const fair::Entity& cgroup = branch->entity();
+    length_ns = cgroup.weight.PartOf(length_ns, cgroup.queue->TotalWeightWith(cgroup));
+  }
+  return length_ns;
+}
+
 }  // namespace
 
 // ---- Virtual time ----
@@ -55,10 +64,7 @@ int64_t Queue::SliceNs(const Entity& entity) const {
   const int64_t period_ns =
       count <= tunables_.crowd_tasks ? tunables_.latency.value() : count * granularity_ns;
   int64_t slice_ns = entity.weight.PartOf(period_ns, TotalWeightWith(entity));
-  for (const fair::Branch* level = branch(); level != nullptr; level = level->parent()) {
-    const fair::Entity& cgroup = level->entity();
-    slice_ns = cgroup.weight.PartOf(slice_ns, cgroup.queue->TotalWeightWith(cgroup));
-  }
+  if (branch() != nullptr) slice_ns = PartOfCgroups(slice_ns, branch());
   const int64_t shortest_ns = entity.idle && !HasOnlyIdleMembers()
                                   ? tunables_.idle_min_granularity.value()
                                   : granularity_ns;
@@ -81,7 +87,7 @@ inline void Queue::Mark(Buddy buddy, Entity& lowest) {
   }
 }
 
-inline void Queue::Unmark(Buddy buddy, const Entity& lowest) {
+[[gnu::noinline]] void Queue::Unmark(Buddy buddy, const Entity& lowest) {
   for (const Entity* entity = &lowest; entity != nullptr; entity = Above(*entity)) {
     Entity*& marked = QueueOf(*entity).buddies_.*buddy;
     if (marked != entity) return;
@@ -156,7 +162,10 @@ void Queue::TestPreemption(const Task& task, Entity& entity) {
 
 void Queue::Tick() {
   Charge();
-  if (members() == 1) return;
+  if (members() > 1) TestSlice();
+}
+
+[[gnu::noinline, gnu::flatten]] void Queue::TestSlice() {
   const Entity& entity = *running();
   const int64_t slice_ns = SliceNs(entity);
   if (stint_ns_ > slice_ns) {

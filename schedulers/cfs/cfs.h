@@ -77,6 +77,7 @@ class Queue : public fair::OrderedQueue<Task, &Task::vruntime, false> {
   static void Unmark(Buddy buddy, const Entity& lowest);
   void Unmark(const Entity& entity) const;
   void RaiseFloor();
+  void TestSlice();
   Entity* EarlierOfRunningAnd(Entity* waiting) const;
   bool IsFarAhead(const Entity& entity, const Entity& other) const;
   fair::VirtualTime VruntimeAfterSleep(const Entity& entity, const Queue& previous) const;

@@ -109,12 +109,14 @@ void Queue::MarkNext(Entity& lowest) {
     QueueOf(*entity).next_ = entity;
 }
 
-inline void Queue::Unmark(const Entity& entity) {
-  if (next_ != &entity) [[likely]]
-    return;
-  for (const Entity* marked = &entity; marked != nullptr && QueueOf(*marked).next_ == marked;
-       marked = Above(*marked)) {
-    QueueOf(*marked).next_ = nullptr;
+inline void Queue::Unmark(const Entity& entity) const {
+  if (next_ == &entity) UnmarkPath(entity);
+}
+
+[[gnu::noinline]] void Queue::UnmarkPath(const Entity& lowest) {
+  for (const Entity* entity = &lowest; entity != nullptr && QueueOf(*entity).next_ == entity;
+       entity = Above(*entity)) {
+    QueueOf(*entity).next_ = nullptr;
   }
 }
 

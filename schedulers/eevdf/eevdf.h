@@ -81,7 +81,8 @@ class Queue : public fair::OrderedQueue<Task, &Task::deadline, true> {
   int64_t ShortestSliceNs() const;
   void CountSlice(const Entity& member, int sign);
   void RenewDeadline();
-  void Unmark(const Entity& entity);
+  void Unmark(const Entity& entity) const;
+  static void UnmarkPath(const Entity& lowest);
   void ReadCustomSlice(Task& task) const;
   void Place(Entity& entity, int64_t until_deadline);
   void Withdraw(Entity& entity, fair::Standing standing);

@@ -16,6 +16,7 @@ int64_t ShortestIntervalMs(const Domain& domain) { return domain.size() * kInter
 
 Balancer::Balancer(const System& system, Mover& mover)
     : system_(system),
+      clock_(*system.raw().clock),
       mover_(mover),
       schedules_(system.cpu_count()),
       candidates_(sdk::CpuSet::All(system.cpu_count())) {

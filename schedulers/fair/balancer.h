@@ -24,7 +24,7 @@ class Balancer {
 
   // The tick of a CPU that is busy or taken.
   void Tick(RunQueue& queue) {
-    if (HasDuePass(queue, system_.ticks()) || MustKickIdleCpus(queue, system_.ticks())) Race(queue);
+    if (HasDuePass(queue, clock_.ticks) || MustKickIdleCpus(queue, clock_.ticks)) Race(queue);
   }
 
   // Makes the passes that are due. Tick calls this itself, or sets a timer whose key is the CPU.
@@ -76,6 +76,7 @@ class Balancer {
   void Plan(Schedule& schedule) const;
 
   const System& system_;
+  const ps_clock& clock_;
   Mover& mover_;
   std::vector<Schedule> schedules_;
   sdk::CpuSet candidates_;

@@ -150,7 +150,7 @@ void EntityQueue::SetCurrentNested(Entity* entity) {
   if (current_ != nullptr) TrackNested(*current_);
   if (entity != nullptr) TrackNested(*entity);
   if (current_ != nullptr && current_ == run_queue_.current_) {
-    current_->last_ran_ns = system_.now_ns();
+    current_->last_ran_ns = clock_.now_ns;
     run_queue_.current_ = nullptr;
   }
   if (entity != nullptr && !entity->is_cgroup()) run_queue_.current_ = entity;

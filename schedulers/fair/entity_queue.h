@@ -17,6 +17,7 @@ class EntityQueue {
   // `branch` is nullptr for the root queue.
   EntityQueue(const System& system, RunQueue& run_queue, Branch* branch)
       : system_(system),
+        clock_(*system.raw().clock),
         run_queue_(run_queue),
         branch_(branch),
         flat_(branch == nullptr && !system.has_fair_server()) {}
@@ -61,7 +62,7 @@ class EntityQueue {
   // How long the running entity has run since this was last asked, or since it was switched in.
   int64_t TakeUnchargedNs() {
     if (current_ == nullptr) return 0;
-    return system_.now_ns() - std::exchange(charged_ns_, system_.now_ns());
+    return clock_.now_ns - std::exchange(charged_ns_, clock_.now_ns);
   }
 
   // Gives the reason for how an entity was treated. If the entity stands for a cgroup, the reason
@@ -85,7 +86,7 @@ class EntityQueue {
   Averages& averages() const;
   Averages::Input InputOf(const Entity& entity) const;
   void TrackOnly(Entity& entity) const;
-  void TrackInFlatQueue(Task& task) const;
+  void TrackInFlatQueue(Task& task, Averages::Input input) const;
   void TrackPath() const;
   int64_t InitialUtil(const Task& task) const;
 
@@ -103,6 +104,7 @@ class EntityQueue {
   void CountTasks(Headcount tasks, int sign) const;
 
   const System& system_;
+  const ps_clock& clock_;
   RunQueue& run_queue_;
   Branch* const branch_;
   // A root queue is flat until a cgroup comes to its CPU, unless the fair server watches it. Its

@@ -53,7 +53,8 @@ class Hierarchy {
   // Queues a task that is new, has woken, or has left another queue.
   void Join(T& task, RunQueue& cpu) const {
     const auto* previous = static_cast<const Queue*>(task.queue);
-    if (task.home != &cpu) QueueFor(task, cpu).Adopt(task);
+    if (task.home != &cpu) [[unlikely]]
+      Rehome(task, cpu);
     Queue& queue = QueueOf(task);
     const Standing standing = task.standing;
     if (standing == Standing::kNew) {
@@ -63,7 +64,8 @@ class Hierarchy {
     } else {
       queue.Wake(task, *previous);
     }
-    if (queue.branch() == nullptr) return;
+    if (queue.branch() == nullptr) [[likely]]
+      return;
     // A delayed task has been a member all along, so nothing changes above it.
     if (standing != Standing::kMember) JoinUpwards(queue.branch());
     if (task.runnable()) queue.system().TaskQueued(task, cpu.cpu());
@@ -72,7 +74,8 @@ class Hierarchy {
   // The two tasks compete through their entities in the lowest queue that is above both.
   static void TestPreemption(T& task) {
     const RunQueue& cpu = *task.home;
-    if (IsThrottledOn(task, cpu.cpu()) || !cpu.IsContestedBy(task)) return;
+    const Branch* branch = task.queue->branch();
+    if ((branch != nullptr && branch->IsThrottledHereOrAbove()) || !cpu.IsContestedBy(task)) return;
     T& entity = task.queue == cpu.current()->queue ? task : RivalOfRunning(task);
     QueueOf(entity).TestPreemption(task, entity);
   }
@@ -82,17 +85,15 @@ class Hierarchy {
   static void Tick(T& running) {
     Queue& queue = QueueOf(running);
     queue.Tick();
-    if (queue.branch() != nullptr) TickUpwards(queue.branch());
+    if (queue.branch() != nullptr) [[unlikely]]
+      TickUpwards(queue.branch());
   }
 
   static T* Pick(const RunQueue& cpu) {
     Queue& root = RootOf(cpu);
     T* chosen = root.Choose();
-    while (chosen != nullptr && (chosen->is_cgroup() || chosen->delayed)) {
-      if (chosen->is_cgroup()) return PickBeneath(root, chosen);
-      root.Evict(*chosen);
-      chosen = root.Choose();
-    }
+    if (chosen == nullptr) return nullptr;
+    if (chosen->is_cgroup() || chosen->delayed) return PickFurther(root, chosen);
     if (chosen != root.running()) Replace(root, *chosen);
     return chosen;
   }
@@ -114,7 +115,7 @@ class Hierarchy {
     if (queue.branch() != nullptr && !task.member()) LeaveUpwards(queue.branch(), Cause::kSleep);
   }
 
-  static void Leave(T& task, bool exits = false) {
+  [[gnu::noinline]] static void Leave(T& task, bool exits = false) {
     Queue& queue = QueueOf(task);
     queue.Leave(task);
     if (queue.branch() != nullptr)
@@ -142,12 +143,11 @@ class Hierarchy {
     const bool was_running = &task == cpu.current();
     if (was_member) Leave(task);
     if (was_running) PutBack(RootOf(cpu));
-    Queue& queue = QueueFor(task, cpu);
-    queue.Adopt(task);
+    Rehome(task, cpu);
     if (was_member) {
       Join(task, cpu);
     } else {
-      queue.TakeOverSleeper(task, previous);
+      QueueOf(task).TakeOverSleeper(task, previous);
     }
     if (!was_running) return;
     RunPath(task);
@@ -207,6 +207,8 @@ class Hierarchy {
     return cgroup.nodes.try_emplace(cpu.cpu(), cgroup, holder, tunables_).first->second;
   }
 
+  [[gnu::noinline]] void Rehome(T& task, RunQueue& cpu) const { QueueFor(task, cpu).Adopt(task); }
+
   // Gives a cgroup's entity the part of the cgroup's shares that its CPU's load now earns.
   static void Refresh(Branch& branch) {
     if (const auto weight = branch.DueWeight())
@@ -263,8 +265,9 @@ class Hierarchy {
     }
   }
 
-  // Goes on with a pick for which the root queue has chosen a cgroup.
-  [[gnu::noinline]] static T* PickBeneath(Queue& root, T* chosen) {
+  // Goes on with a pick for which the root queue has chosen a cgroup or a delayed entity. The
+  // latter now really leaves, and the pick starts again.
+  [[gnu::noinline]] static T* PickFurther(Queue& root, T* chosen) {
     while (chosen != nullptr && (chosen->is_cgroup() || chosen->delayed)) {
       if (chosen->delayed) {
         QueueOf(*chosen).Evict(*chosen);

@@ -17,8 +17,8 @@ class Averages {
  public:
   // What has held since the last update. For a task, each is 0 or 1.
   struct Input {
-    int64_t load = 0;      // for a queue, its members' total weight
-    int64_t runnable = 0;  // for a queue or a cgroup, the tasks beneath it that are awake
+    int64_t load = 0;  // for a queue, its members' total weight
+    int runnable = 0;  // for a queue or a cgroup, the tasks beneath it that are awake
     bool running = false;
   };
 

@@ -4,6 +4,7 @@ namespace plugsched::fair {
 
 RunQueue::RunQueue(const System& system, Cpu cpu)
     : system_(system),
+      clock_(*system.raw().clock),
       info_(system.cpu_info(cpu)),
       place_(system.domains().Of(cpu)),
       cpu_(cpu),

@@ -40,7 +40,7 @@ class RunQueue {
 
   // To be called before reading the figures below. It takes the place of updates at every tick.
   void Refresh() {
-    if (system_.now_ns() >= stale_at_ns_) Track();
+    if (clock_.now_ns >= stale_at_ns_) Track();
   }
   const Averages& averages() const { return averages_; }
   int64_t load() const { return averages_.load(); }
@@ -75,7 +75,7 @@ class RunQueue {
   // A small CPU's clock runs slow while it is busy and catches up when it idles, so that the same
   // work comes to the same util on any CPU.
   int64_t TrackingClock() const {
-    const int64_t now_ns = system_.now_ns();
+    const int64_t now_ns = clock_.now_ns;
     if (full_capacity_ == kFullScale || !busy_) return now_ns;
     return changed_over_ns_ + (now_ns - changed_over_ns_) * full_capacity_ / kFullScale;
   }
@@ -114,6 +114,7 @@ class RunQueue {
   void ReviewCrowding();
 
   const System& system_;
+  const ps_clock& clock_;
   const ps_cpu& info_;
   const Domains::Place place_;
   const Cpu cpu_;

@@ -15,7 +15,7 @@ inline constexpr int64_t kEstimateInertia = 4;
 
 inline void RunQueue::AdvanceAverages() {
   const int64_t clock_ns = TrackingClock();
-  stale_at_ns_ = system_.now_ns() + Averages::NsLeftInPeriod(clock_ns);
+  stale_at_ns_ = clock_.now_ns + Averages::NsLeftInPeriod(clock_ns);
   if (taken_ || realtime_averages_.util_sum() != 0) {
     realtime_averages_.Advance(clock_ns, {.running = taken_});
     capacity_ = std::max<int64_t>(1, full_capacity_ - realtime_averages_.util());
@@ -71,7 +71,7 @@ inline bool RunQueue::IsContestedBy(const Task& task) const {
 inline void RunQueue::SetBusy(bool busy) {
   if (busy == busy_) return;
   busy_ = busy;
-  changed_over_ns_ = system_.now_ns();
+  changed_over_ns_ = clock_.now_ns;
   if (full_capacity_ != kFullScale) stale_at_ns_ = 0;  // its clock may have jumped
   Domain& cache = *place_.cache;
   cache.busy_cpus += busy ? 1 : -1;
@@ -90,24 +90,24 @@ inline void RunQueue::EndPick() {
 // ---- EntityQueue ----
 
 inline int64_t EntityQueue::TotalWeightWith(const Entity& entity) const {
-  if (entity.member()) return total_weight_;
+  if (entity.member()) [[likely]]
+    return total_weight_;
   return flat_ ? total_weight_ + entity.weight.value()
                : Weight::Coarse(fine_weight_ + entity.weight.fine());
 }
 
-inline void EntityQueue::TrackInFlatQueue(Task& task) const {
+// Most callers know the task's input, and a constant saves most of the arithmetic.
+inline void EntityQueue::TrackInFlatQueue(Task& task, Averages::Input input) const {
   const int64_t clock_ns = run_queue_.TrackingClock();
-  if (task.averages.IsAt(clock_ns)) return;
-  task.averages.Advance(clock_ns,
-                        {.load = task.member() ? 1 : 0,
-                         .runnable = task.member() && !task.delayed ? 1 : 0,
-                         .running = &task == current_},
-                        task.weight.value());
+  if (!task.averages.IsAt(clock_ns)) task.averages.Advance(clock_ns, input, task.weight.value());
 }
 
 inline void EntityQueue::Track(Entity& entity) {
-  if (!flat_) return TrackNested(entity);
-  TrackInFlatQueue(entity);
+  if (!flat_) [[unlikely]]
+    return TrackNested(entity);
+  TrackInFlatQueue(entity, {.load = entity.member() ? 1 : 0,
+                            .runnable = entity.member() && !entity.delayed ? 1 : 0,
+                            .running = &entity == current_});
   run_queue_.Track();
 }
 
@@ -118,9 +118,10 @@ inline void EntityQueue::CountMember(const Entity& entity, int sign) {
 }
 
 inline void EntityQueue::Add(Entity& entity) {
-  if (!flat_) return AddNested(entity);
+  if (!flat_) [[unlikely]]
+    return AddNested(entity);
   RunQueue& cpu = run_queue_;
-  TrackInFlatQueue(entity);
+  TrackInFlatQueue(entity, {});
   cpu.Track();
   entity.standing = Standing::kMember;
   cpu.by_age_.PushBack(entity);
@@ -131,12 +132,14 @@ inline void EntityQueue::Add(Entity& entity) {
 }
 
 inline void EntityQueue::Remove(Entity& entity, Standing standing) {
-  if (!flat_) return RemoveNested(entity, standing);
+  if (!flat_) [[unlikely]]
+    return RemoveNested(entity, standing);
   RunQueue& cpu = run_queue_;
-  TrackInFlatQueue(entity);
+  TrackInFlatQueue(entity,
+                   {.load = 1, .runnable = entity.delayed ? 0 : 1, .running = &entity == current_});
   cpu.Track();
   if (&entity == current_) {
-    entity.last_ran_ns = system_.now_ns();
+    entity.last_ran_ns = clock_.now_ns;
     cpu.current_ = current_ = nullptr;
   }
   entity.standing = standing;
@@ -147,20 +150,22 @@ inline void EntityQueue::Remove(Entity& entity, Standing standing) {
 }
 
 inline void EntityQueue::SetCurrent(Entity* entity) {
-  charged_ns_ = system_.now_ns();
-  if (!flat_) return SetCurrentNested(entity);
+  charged_ns_ = clock_.now_ns;
+  if (!flat_) [[unlikely]]
+    return SetCurrentNested(entity);
   // To the CPU's own averages, one running task is like another.
   if (current_ == nullptr || entity == nullptr) run_queue_.Track();
   if (current_ != nullptr) {
-    TrackInFlatQueue(*current_);
+    TrackInFlatQueue(*current_, {.load = 1, .runnable = 1, .running = true});
     current_->last_ran_ns = charged_ns_;
   }
-  if (entity != nullptr) TrackInFlatQueue(*entity);
+  if (entity != nullptr) TrackInFlatQueue(*entity, {.load = 1, .runnable = 1});
   run_queue_.current_ = current_ = entity;
 }
 
 inline void EntityQueue::SetDelayed(Entity& member, bool delayed) {
-  if (!flat_) return SetDelayedNested(member, delayed);
+  if (!flat_) [[unlikely]]
+    return SetDelayedNested(member, delayed);
   Track(member);
   run_queue_.Count(member, -1);
   member.delayed = delayed;

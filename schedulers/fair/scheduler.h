@@ -70,7 +70,7 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
     tree_.QueueFor(task, system_.queue(task.cpu())).Create(task, parent);
   }
 
-  [[gnu::flatten]] void Enqueue(T& task, const ps_enqueue_event& event) override {
+  void Enqueue(T& task, const ps_enqueue_event& event) override {
     if (event.reason == PS_ENQUEUE_DISPLACED) {
       Displace(task);
       return;
@@ -84,7 +84,7 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
     Tree::TestPreemption(task);
   }
 
-  [[gnu::flatten]] void Tick(Cpu cpu, T* current) override {
+  void Tick(Cpu cpu, T* current) override {
     RunQueue& here = system_.queue(cpu);
     if (current != nullptr) {
       Tree::Tick(*current);
@@ -95,15 +95,11 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
 
   void Timer(uint64_t key) override { balancer_.Balance(system_.queue(static_cast<Cpu>(key))); }
 
-  [[gnu::flatten]] T* Pick(Cpu cpu, T* current, uint32_t reason) override {
+  T* Pick(Cpu cpu, T* current, uint32_t reason) override {
     RunQueue& here = system_.queue(cpu);
     here.BeginPick();
-    if (current != nullptr && reason == PS_PICK_YIELD && here.members() > 1)
-      Tree::QueueOf(*current).Yield();
-    if (current != nullptr && MustMove(*current)) {
-      Tree::PutBack(queue(cpu));
-      SendOn(*current);
-    }
+    if (current != nullptr && reason == PS_PICK_YIELD) Yield(*current);
+    if (current != nullptr && MustMove(*current)) SendOn(*current);
     T* next = nullptr;
     do {
       next = Tree::Pick(here);
@@ -112,7 +108,7 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
     return next;
   }
 
-  [[gnu::flatten]] void Dequeue(T& task, const ps_dequeue_event& event) override {
+  void Dequeue(T& task, const ps_dequeue_event& event) override {
     task.destination = kNoCpu;
     if (event.reason == PS_DEQUEUE_BLOCKED) {
       Tree::Block(task);
@@ -219,6 +215,10 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
                         {event.cpu, waker, by_message || event.waker_will_sleep != 0});
   }
 
+  [[gnu::noinline]] static void Yield(T& task) {
+    if (task.home->members() > 1) Tree::QueueOf(task).Yield();
+  }
+
   void Change(T& task, const ps_change_event& event) {
     task.member() ? Tree::Change(task, event) : queue(task.cpu()).Change(task);
   }
@@ -255,8 +255,10 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
     return task.destination != kNoCpu || !task.MayRunOn(task.home->cpu());
   }
 
-  // Moves a member that is not running to where it was sent, or off a CPU that it may not use.
+  // Moves a member to where it was sent, or off a CPU that it may not use. If the member is
+  // running, its CPU must be picking.
   [[gnu::noinline]] void SendOn(T& task) {
+    if (&task == task.home->current()) Tree::PutBack(Tree::RootOf(*task.home));
     Cpu cpu = std::exchange(task.destination, kNoCpu);
     if (cpu == kNoCpu || !task.MayRunOn(cpu)) {
       if (task.MayRunOn(task.home->cpu())) return;

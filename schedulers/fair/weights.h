@@ -57,7 +57,7 @@ class Weight {
 
   // Linux has no table of reciprocals for a cgroup's weight, and rounds the reciprocal down.
   static constexpr Weight OfCgroup(int64_t fine) {
-    return fine == kAtNiceZero * kFineScale ? Weight() : Weight(fine, UINT32_MAX / Coarse(fine));
+    return {fine, static_cast<uint64_t>(UINT32_MAX / Coarse(fine))};
   }
 
   static constexpr int64_t Coarse(int64_t fine) {
@@ -68,7 +68,9 @@ class Weight {
   constexpr int64_t fine() const { return fine_; }
 
   // How far running for `real_ns` advances a virtual time.
-  constexpr int64_t Virtual(int64_t real_ns) const { return to_virtual_.Of(real_ns); }
+  constexpr int64_t Virtual(int64_t real_ns) const {
+    return fine_ == kAtNiceZero * kFineScale ? real_ns : to_virtual_.Of(real_ns);
+  }
 
   // This weight's part of a period that is shared among `total_weight`.
   constexpr int64_t PartOf(int64_t period_ns, int64_t total_weight) const {
