@@ -21,8 +21,8 @@ class LiveTarget {
 
   // ---- The remaining methods are called in the supervisor's process. ----
 
-  // Called before the plugin starts, with the run's observers. The target may add its own.
-  virtual void AddObservers(std::vector<Observer*>& /*observers*/) {}
+  // Called before the plugin starts. The target may add its own observers, cgroups and limits.
+  virtual void AddOptions(CoreOptions& /*options*/) {}
 
   // Called once the plugin has started, before any thread exists.
   virtual absl::Status Prepare(const Core& /*core*/) { return absl::OkStatus(); }

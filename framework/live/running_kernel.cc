@@ -46,6 +46,32 @@ void AddLength(const ScaledLength& length, const RunningKernel& kernel, KernelMo
   model.tunables.push_back({length.name, value});
 }
 
+std::optional<Bandwidth> ReadRealtimeLimit() {
+  const auto read = [](const char* name) {
+    const std::string text = Trimmed(ReadSmallFile(absl::StrCat("/proc/sys/kernel/", name)));
+    return std::chrono::microseconds(ParseInteger(text).value_or(-1));
+  };
+  const Bandwidth limit{read("sched_rt_runtime_us"), read("sched_rt_period_us")};
+  return limit.quota > Duration(0) && limit.quota <= limit.period ? std::optional(limit)
+                                                                  : std::nullopt;
+}
+
+// From Linux 6.12 the fair server replaces throttling, and the sysctls do not set its budget.
+void AddRealtimeLimit(const RunningKernel& kernel, LinuxVersion version, KernelModel& model) {
+  constexpr Bandwidth kDefaultLimit{std::chrono::milliseconds(950), std::chrono::seconds(1)};
+  model.realtime_limit = version >= kModelledByEevdf ? kDefaultLimit : kernel.realtime_limit;
+  if (!model.realtime_limit) {
+    model.realtime_assumption = "The model lets real-time tasks take a whole CPU.";
+  } else if (model.scheduler == "cfs") {
+    model.realtime_assumption = "The model throttles real-time tasks at " +
+                                model.realtime_limit->Text() + ", as this kernel is set to.";
+  } else {
+    model.realtime_assumption = absl::StrCat(
+        "The model limits real-time tasks to ", model.realtime_limit->Text(),
+        " only while other tasks starve. This kernel may also throttle them on an idle CPU.");
+  }
+}
+
 }  // namespace
 
 RunningKernel DescribeRunningKernel() {
@@ -62,6 +88,7 @@ RunningKernel DescribeRunningKernel() {
     kernel.sched_ext = Trimmed(ReadSmallFile("/sys/kernel/sched_ext/root/ops"));
     if (kernel.sched_ext.empty()) kernel.sched_ext = "unknown";
   }
+  kernel.realtime_limit = ReadRealtimeLimit();
   return kernel;
 }
 
@@ -85,6 +112,7 @@ KernelModel ModelOf(const RunningKernel& kernel) {
   for (const ScaledLength& length : kScaledLengths) {
     if (length.scheduler == model.scheduler) AddLength(length, kernel, model);
   }
+  AddRealtimeLimit(kernel, version, model);
   return model;
 }
 

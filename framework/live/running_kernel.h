@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "framework/model/cgroup.h"
 #include "framework/model/setting.h"
 #include "framework/model/time.h"
 
@@ -18,6 +19,7 @@ struct RunningKernel {
   std::optional<Duration> slice;  // known from Linux 6.12, which also lets a task set its own
   std::vector<Setting> debugfs;   // the scheduler's lengths of time, if debugfs can be read
   std::string sched_ext;          // the name of the sched_ext scheduler, if one is active
+  std::optional<Bandwidth> realtime_limit;  // from kernel.sched_rt_runtime_us and its period
 };
 
 RunningKernel DescribeRunningKernel();
@@ -28,6 +30,8 @@ struct KernelModel {
   int hz = 0;
   std::vector<Setting> tunables;         // without the plugin's name
   std::vector<std::string> assumptions;  // sentences on the settings, and on what may differ
+  std::optional<Bandwidth> realtime_limit;
+  std::string realtime_assumption;  // a sentence that matters only if there are real-time tasks
 };
 
 KernelModel ModelOf(const RunningKernel& kernel);

@@ -8,9 +8,9 @@
 namespace plugsched {
 
 absl::Status Supervisor::Load(const Plugin& plugin, const CoreOptions& options) {
-  CoreOptions observed = options;
-  target_.AddObservers(observed.observers);
-  PS_ASSIGN_OR_RETURN(core_, Core::Create(plugin, observed, *this));
+  CoreOptions completed = options;
+  target_.AddOptions(completed);
+  PS_ASSIGN_OR_RETURN(core_, Core::Create(plugin, completed, *this));
   return target_.Prepare(*core_);
 }
 
@@ -143,6 +143,9 @@ absl::StatusOr<RunResult> Supervisor::Finish() {
     task.run -= taken;
     task.wait += taken;
     result->overhead += taken;
+    for (CgroupResult& cgroup : result->cgroups) {
+      if (IsInCgroup(task.cgroup, cgroup.settings.path)) cgroup.run -= std::min(cgroup.run, taken);
+    }
   }
   target_.Report(*result);
   if (control.lost_events > 0)

@@ -48,12 +48,30 @@ struct Totals {
   double latency = 0;
 };
 
-// `subject` is a group of tasks, or "all". Sums are over its tasks, and 100% is one CPU.
+// The figures of cpu.stat.
+inline double CgroupMetric(const RunResult& result, const std::string& path,
+                           const std::string& metric) {
+  const auto cgroup = std::ranges::find(
+      result.cgroups, path, [](const CgroupResult& each) { return each.settings.path; });
+  REQUIRE_MESSAGE(cgroup != result.cgroups.end(), "there is no cgroup ", path);
+  const auto periods = static_cast<double>(cgroup->nr_periods);
+  const std::map<std::string, double> metrics{
+      {"nr_periods", periods},
+      {"nr_throttled_pct", 100 * static_cast<double>(cgroup->nr_throttled) / periods},
+      {"throttled_pct", 100 * Seconds(cgroup->throttled) / Seconds(result.elapsed)}};
+  return metrics.at(metric);
+}
+
+// `subject` is a group of tasks, a cgroup's path or "all". Sums are over its tasks, and 100% is one
+// CPU.
 inline double ReferenceMetric(const RunResult& result, const std::string& subject,
                               const std::string& metric) {
+  if (metric == "nr_periods" || metric.ends_with("throttled_pct"))
+    return CgroupMetric(result, subject, metric);
   Totals sum;
   for (const TaskResult& task : result.tasks) {
-    if (subject == "all" || subject == result.groups[task.group].name)
+    if (subject == "all" || subject == result.groups[task.group].name ||
+        IsInCgroup(task.cgroup, subject))
       sum.Add(task, result.elapsed);
   }
   REQUIRE_MESSAGE(sum.tasks > 0, "no task is in ", subject);

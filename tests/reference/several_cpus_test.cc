@@ -64,7 +64,10 @@ const Method kRunningKernel{.seeds = 10,
                                            {"loops", {1, 0.03}},
                                            {"first_end_s", {0, 0.02}},
                                            {"last_end_s", {0, 0.02}},
-                                           {"migrations_per_s", {1, 0.25}}}};
+                                           {"migrations_per_s", {1, 0.25}},
+                                           {"nr_periods", {2, 0.03}},
+                                           {"nr_throttled_pct", {5}},
+                                           {"throttled_pct", {2, 0.05}}}};
 
 // What a row's `kernel` and `words`, which are written as on the command line, ask for.
 struct Setup {
@@ -163,7 +166,9 @@ TEST_CASE("a few scenarios hold for each family") {
   Reference("linux26", kOriginalCode)
       .CheckScenarios({"make_exec_on_4", "threads_on_2", "nice_on_smt"});
   Reference("linux", kRunningKernel)
-      .CheckScenarios({"three-on-two", "affinity-crowd", "idle-policy", "ping-pong-two"});
+      .CheckScenarios({"three-on-two", "affinity-crowd", "idle-policy", "ping-pong-two",
+                       "group-weights-one", "group-nested-four", "quota-four", "quota-spike",
+                       "deadline-four", "realtime-two"});
 }
 
 // CI runs this with --no-skip.

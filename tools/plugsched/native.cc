@@ -42,6 +42,26 @@ absl::Status CheckOptions(const CommandLine& command_line, const KernelModel& mo
   return Views::WantedBy(command_line).status();
 }
 
+// A native run changes nothing outside its own process, and stays on the run's CPUs. It therefore
+// cannot create cgroups, or meet Linux's rule that a deadline task be allowed on every CPU.
+absl::Status CheckKernelCanBeAsked(const Workload& workload) {
+  const auto refuse = [&](int line, const std::string& what) {
+    return At({workload.file, line},
+              BadInput("cpusched=native cannot give real threads ", what,
+                       "; a live run under a plugin, such as cpusched=eevdf, can"));
+  };
+  const std::vector<CgroupSpec> cgroups = workload.AllCgroups();
+  if (!cgroups.empty()) {
+    const CgroupSpec& named = workload.cgroups.empty() ? cgroups.back() : workload.cgroups.front();
+    return refuse(named.line, "the cgroup " + Quoted(named.path));
+  }
+  for (const Properties* properties : workload.AllProperties()) {
+    if (properties->policy.value_or(Policy()).deadline())
+      return refuse(properties->policy_line, "the deadline policy");
+  }
+  return absl::OkStatus();
+}
+
 // Returns the nearest simulated machine, which has no costs.
 Machine MachineLike(const Topology& topology, const std::vector<Device>& devices) {
   const auto in_first = [&](int CpuPlace::* level) {
@@ -59,6 +79,10 @@ void FitToThisMachine(const Topology& topology, KernelModel& model, Workload& wo
   workload.machine = MachineLike(topology, workload.machine.devices);
   workload.hz = model.hz;
   workload.tunables.clear();
+  if (std::exchange(workload.realtime_limit, std::nullopt))
+    Warn(
+        "native uses this kernel's own limit on real-time tasks, not the workload's "
+        "realtime_limit");
   for (Mutex& mutex : workload.mutexes) mutex.inherit = false;
 
   const auto is_same = [&](const CpuPlace& one, const CpuPlace& other) {
@@ -70,8 +94,8 @@ void FitToThisMachine(const Topology& topology, KernelModel& model, Workload& wo
   if (std::ranges::any_of(workload.AllProperties(), [](const Properties* properties) {
         return properties->policy.value_or(Policy()).realtime();
       })) {
-    model.assumptions.emplace_back(
-        "The model lets real-time tasks take a whole CPU. Linux may keep 5% of it from them.");
+    model.assumptions.push_back(model.realtime_assumption);
+    workload.realtime_limit = model.realtime_limit;
   }
 }
 
@@ -134,6 +158,7 @@ absl::StatusOr<Exit> PlayNative(Workload workload, const CommandLine& command_li
   PS_RETURN_IF_ERROR(CheckSyntax(command_line.Last("cpusched").value_or(""), selector));
   PS_RETURN_IF_ERROR(CheckOptions(command_line, model));
   PS_RETURN_IF_ERROR(CheckPlayable(workload));
+  PS_RETURN_IF_ERROR(CheckKernelCanBeAsked(workload));
   PS_ASSIGN_OR_RETURN(const std::vector<std::string> warnings,
                       CheckAttributes(workload, kernel.slice.has_value()));
   PS_ASSIGN_OR_RETURN(const RealCpus cpus, HighestCpus(workload.machine.cpus));

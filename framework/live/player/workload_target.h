@@ -20,7 +20,10 @@ class WorkloadTarget final : public LiveTarget {
 
   void Exec() override { Play(workload_, state_); }
   bool OnlyStartsThreads() const override { return true; }
-  void AddObservers(std::vector<Observer*>& observers) override { report_.AddObservers(observers); }
+  void AddOptions(CoreOptions& options) override {
+    report_.AddObservers(options.observers);
+    AddLimitsOf(workload_, options);
+  }
   absl::Status Prepare(const Core& core) override { return resolver_.ResolveAll(core.plugin()); }
   TaskId AddTask(Core& core, const ThreadEvent& creation, TaskId parent) override;
   ps_sleep_kind SleepKindOf(TaskId task, bool /*uninterruptible*/) const override {

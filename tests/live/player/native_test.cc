@@ -45,6 +45,29 @@ TEST_CASE("the model of a kernel follows its version, its slice and the machine'
   CHECK(absl::StrJoin(ModelOf(kernel).assumptions, "") == Has{"sched_ext scheduler \"lavd\""});
 }
 
+TEST_CASE("the model of a kernel limits real-time tasks as its sysctls or its fair server do") {
+  RunningKernel kernel{.release = "6.1.0", .realtime_limit = Bandwidth{500ms, 1s}};
+  CHECK(ModelOf(kernel).realtime_limit == Bandwidth{500ms, 1s});
+  kernel.realtime_limit.reset();
+  CHECK_FALSE(ModelOf(kernel).realtime_limit.has_value());
+  kernel.release = "6.12.9";
+  CHECK(ModelOf(kernel).realtime_limit == Bandwidth{950ms, 1s});
+}
+
+TEST_CASE_FIXTURE(LiveShell, "native refuses cgroups and deadline tasks, with their lines") {
+  const auto error_for = [&](const std::string& text) {
+    Write("w.toml", "duration = '1s'\n" + text);
+    return Output(program + "run --live w.toml cpusched=native 2>&1; echo exit $?");
+  };
+  CHECK(error_for(
+            "cgroup.'/a'.weight = 5\ntask = [{ name = 'a', cgroup = '/a', do = ['run 1ms'] }]") ==
+        Has{R"(w.toml:2: cpusched=native cannot give real threads the cgroup "/a")"});
+  const std::string deadline =
+      error_for("task = [{ name = 'a', policy = 'deadline 1ms 5ms 5ms', do = ['run 1ms'] }]");
+  CHECK(deadline == Has{"w.toml:2: cpusched=native cannot give real threads the deadline policy"});
+  CHECK(deadline == Has{"exit 2"});
+}
+
 TEST_CASE("the threads' records add up to their times, and a wait counts until the end") {
   using enum ThreadRecord::Kind;
   const Workload workload = Ok(ParseWorkload(R"(duration = "100ms"

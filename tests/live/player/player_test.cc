@@ -1,3 +1,4 @@
+#include <cstring>
 #include <thread>
 
 #include "framework/input/workload_reader.h"
@@ -56,6 +57,20 @@ TEST_CASE_FIXTURE(LiveShell, "played requests arrive, and travel through an arra
   Output(program + "run --live web.toml cpusched=cfs --samples s.csv");
   CHECK(Output("awk -F, '$2 == \"web\" && $4 >= 1000000 && $5 == 1' s.csv | wc -l") == "20\n");
   CHECK(Read("s.csv") == Has{"request,web,110000000,"});
+}
+
+TEST_CASE_FIXTURE(LiveShell, "a played thread is held to its cgroup's quota") {
+  if (!Allows("exec -- true")) return;
+  Write("quota.toml", R"(duration = "500ms"
+    cgroup."/a".max = "20ms / 100ms"
+    task = [{ name = "hog", cgroup = "/a", do = ["run forever"] }])");
+  const std::string json =
+      Output(program + "run --live quota.toml cpusched=ule --format json | tr -d ' \n'");
+  const size_t figure =
+      json.find(R"("run_ns":)", json.find(R"("cgroups":)")) + std::strlen(R"("run_ns":)");
+  // Five periods begin, and the last may overrun by a tick.
+  CHECK(Duration(std::stoll(json.substr(figure))) <= 101ms);
+  CHECK_FALSE(json == Has{R"("nr_throttled":0)"});
 }
 
 // Delays the supervisor while all the sleepers wake.

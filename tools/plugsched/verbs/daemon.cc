@@ -38,15 +38,16 @@ absl::StatusOr<std::unique_ptr<SystemDriver>> AttachDriver([[maybe_unused]] cons
 
 absl::Status AttachAndServe(const SchedulerChoice& choice, const Workload& parameters,
                             const RealCpus& cpus) {
-  const DaemonOptions options{
-      .topology = cpus.topology,
-      .hz = parameters.hz,
-      .seed = parameters.seed,
-      .parse_set = ParseSetRequest,
-      .format_status = FormatDaemonStatus,
-      .on_start = [&](const Plugin& plugin) {
-        Log(plugin.name() + " is in force on " + Counted(parameters.machine.cpus, "CPU"));
-      }};
+  const DaemonOptions options{.topology = cpus.topology,
+                              .hz = parameters.hz,
+                              .seed = parameters.seed,
+                              .parse_set = ParseSetRequest,
+                              .format_status = FormatDaemonStatus,
+                              .on_start = [&](const Plugin& plugin) {
+                                Log(plugin.name() + " is in force on " +
+                                    Counted(parameters.machine.cpus, "CPU") +
+                                    "; it is not told of cgroups' weights or quotas");
+                              }};
   // From here the watchdog guards loading, and `set` must be able to load a file that was rebuilt.
   StopGuardingPluginFiles();
   DaemonWatchdog watchdog;
