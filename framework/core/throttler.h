@@ -47,6 +47,10 @@ class Throttler {
   bool Remove(Task& task);
   // The plugin has called task_queued.
   void SetQueuedOn(Task& task, Cpu cpu);
+  // The task has lost its CPU at a pick, in which the plugin may have sent it to another CPU.
+  void OnPreempted(Task& task) {
+    if (!Parks(task)) ReviewWait(task);
+  }
 
   // The task's class wants to run it on an empty CPU. If its quota does not allow that, this parks
   // the task or hands it back to the plugin, and returns false.

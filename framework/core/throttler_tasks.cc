@@ -56,7 +56,7 @@ void Throttler::SetQueuedOn(Task& task, Cpu cpu) {
   if (Parks(task)) return;
   Unlist(task);
   List(task, cpu);
-  ReviewWait(task);
+  if (!task.running()) ReviewWait(task);
 }
 
 // Notes whether the wait of a task that the plugin holds is now throttled time.

@@ -62,7 +62,7 @@ typedef struct ps_services {
 
   /* Says on which CPU a WAITING task is queued, so that the core knows when its wait is throttled
    * time. A plugin with cgroup_throttled calls it whenever it enqueues or moves a task that is not
-   * in the root cgroup. */
+   * in the root cgroup, including the outgoing task of a pick. */
   void (*task_queued)(ps_core* core, const ps_task* task, ps_cpu_id cpu);
 
   /* 1 if the plugin has PS_PLUGIN_FAIR_SERVER and the run has a real-time limit. */
