@@ -54,18 +54,22 @@ TEST_CASE("a cgroup's shares are divided among CPUs by load, and so is its load 
   fair::RunQueue& cpu = *driver.StateOf<fair::Task>(crowded).home;
   CHECK(std::abs(cpu.HierarchicalLoad(driver.StateOf<fair::Task>(crowded)) - 340) <= 1);
   CHECK(std::abs(cpu.HierarchicalLoad(driver.StateOf<fair::Task>(outsider)) - 1023) <= 1);
+}
 
-  SUBCASE("the part of a CPU where it sleeps fades") {
-    driver.Block(alone);
+TEST_CASE("a cgroup's load on another CPU fades if its task sleeps, and goes at once if it exits") {
+  const std::string plugin = EachPlugin();
+  for (const bool exits : {false, true}) {
+    Driver driver(plugin, {.machine = {.cpus = 2}});
+    const TaskId stayer = HogIn(driver, "/g", "A", {0});
+    const TaskId leaver = HogIn(driver, "/g", "B", {1});
+    const fair::RunQueue& left = *driver.StateOf<fair::Task>(leaver).home;
+    driver.RunFor(500ms);
+    exits ? driver.Exit(leaver) : driver.Block(leaver);
+    driver.RunFor(5ms);
+    CHECK((CgroupAbove(driver, stayer).weight.value() >= 1022) == exits);
+    CHECK((left.load() <= 2) == exits);
     driver.RunFor(600ms);
-    CHECK(CgroupAbove(driver, crowded).weight.value() == 1024);
-  }
-  SUBCASE("a task that exits takes its load away at once") {
-    const fair::RunQueue& left = *driver.StateOf<fair::Task>(alone).home;
-    driver.Exit(alone);
-    driver.RunFor(10ms);
-    CHECK(CgroupAbove(driver, crowded).weight.value() >= 1022);
-    CHECK(left.load() <= 2);
+    CHECK(CgroupAbove(driver, stayer).weight.value() == 1024);
   }
 }
 
