@@ -59,7 +59,13 @@ void Core::ChangeCgroup(Cgroup& cgroup, const CgroupSpec& settings) {
   if (new_quota && settings.max) StartQuota(cgroup);
   plugin_->Call("cgroup_changed", plugin_->hooks().cgroup_changed, &cgroup.view);
   for (const auto& [task, was_parked] : beneath) {
+    const Cpu queued_on = task->queued_on;
     if (new_quota) JoinQuota(*task, was_parked);
+    // The plugin has no reason to say again where a task waits, which need not be where it last
+    // ran.
+    if (new_quota && task->under_quota && task->view.state == PS_TASK_WAITING &&
+        queued_on != kNoCpu)
+      throttler_->SetQueuedOn(*task, queued_on);
     UpdateAllowedCpus(*task, TaskId::kNone);
   }
 }
@@ -146,7 +152,12 @@ void Core::OnCgroupOccupied(const ps_cgroup& view, Cpu cpu, bool occupied) {
 
 void Core::OnTaskQueued(const ps_task& view, Cpu cpu) {
   Task* task = tasks_.Find(static_cast<TaskId>(view.id));
-  if (task != nullptr && task->listed_under_quota()) throttler_->SetQueuedOn(*task, cpu);
+  if (task == nullptr) return;
+  if (task->listed_under_quota()) {
+    throttler_->SetQueuedOn(*task, cpu);
+  } else {
+    task->queued_on = cpu;  // its cgroup may get a quota while it waits
+  }
 }
 
 }  // namespace plugsched
