@@ -149,9 +149,10 @@ class Hierarchy {
     } else {
       QueueOf(task).TakeOverSleeper(task, previous);
     }
-    if (!was_running) return;
-    RunPath(task);
-    cpu.Reschedule();
+    if (was_running) RunPath(task);
+    // There is no wake-up test, but a task that has escaped a throttle must not wait on an idle
+    // CPU.
+    if (was_running || (was_member && cpu.current() == nullptr)) cpu.Reschedule();
   }
 
   // ---- Cgroups ----
