@@ -2,6 +2,7 @@
 // its queues agree with each other and with the core.
 #include <algorithm>
 
+#include "framework/core/plugin.h"
 #include "framework/model/random.h"
 #include "schedulers/cfs/cfs.h"
 #include "schedulers/eevdf/eevdf.h"
@@ -29,6 +30,10 @@ class Shuffle : public Driver {
       tasks_.push_back(Create("task", {.parent = tasks_.empty() ? TaskId::kNone : AnyTask(),
                                        .blocked = Below(8) == 0,
                                        .cgroup = AnyPath()}));
+    } else if (dice == 1 && Below(20) == 0) {
+      HandOverTo("round_robin");
+      RunFor(Below(3) * 1ms);
+      HandOverTo(Scheduler::kAbout.name);
     } else if (dice == 1) {
       ChangeSomeCgroup();
     } else if (dice < 5) {
@@ -53,6 +58,11 @@ class Shuffle : public Driver {
   int Below(size_t limit) { return static_cast<int>(random_.Next() % limit); }
   TaskId AnyTask() { return tasks_[Below(tasks_.size())]; }
   const std::string& AnyPath() { return kPaths[Below(kPaths.size())]; }
+
+  void HandOverTo(const std::string& plugin) {
+    const auto no_attributes = [](TaskId) { return std::vector<AttributeValue>(); };
+    REQUIRE(core().HandOver(Ok(FindPlugin(plugin)), {}, no_attributes).ok());
+  }
 
   void ChangeSomeCgroup() {
     CgroupSpec settings{.path = AnyPath(), .idle = Below(5) == 0};
