@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "framework/input/cgroup_values.h"
 #include "framework/input/index_parser.h"
 #include "framework/input/length_parser.h"
 #include "framework/input/values.h"
@@ -24,7 +25,7 @@ struct Verb {
   std::string_view example;
 };
 
-constexpr std::array<Verb, 27> kVerbs{{
+constexpr std::array<Verb, 28> kVerbs{{
     {"run", Action::kRun, "run 5ms"},
     {"spin", Action::kSpin, "spin 5ms"},
     {"sleep", Action::kSleep, "sleep 5ms"},
@@ -51,6 +52,7 @@ constexpr std::array<Verb, 27> kVerbs{{
     {"nice", Action::kChange, "nice 10, or nice 10 for hog"},
     {"cpus", Action::kChange, "cpus 0-3, or cpus all for hog"},
     {"policy", Action::kChange, "policy fifo 10, or policy idle for hog"},
+    {"cgroup", Action::kChange, "cgroup /batch, or cgroup /batch for hog"},
     {"set", Action::kChange, "set slice 1ms, or set slice 1ms for hog"},
 }};
 
@@ -268,10 +270,18 @@ class StepParser {
     return ReadName(draft_.pipes);
   }
 
+  // Several words are more often a forgotten "for" than a path with a blank in it.
+  absl::StatusOr<std::string> ReadCgroupPath() const {
+    PS_ASSIGN_OR_RETURN(const std::string path, ParseCgroupPath(Rest()));
+    const bool declared = std::ranges::count(draft_.workload.cgroups, path, &CgroupSpec::path) > 0;
+    if (arguments_.size() > 1 && !declared) return Malformed();
+    return path;
+  }
+
   absl::Status ReadChange() {
     const std::optional<std::string> target = TakeClause("for");
     if (arguments_.size() < (verb_.name == "set" ? 2 : 1)) return Malformed();
-    Properties change{.cpus_line = step_.line};
+    Properties change{.cpus_line = step_.line, .policy_line = step_.line};
     if (verb_.name == "nice") {
       PS_ASSIGN_OR_RETURN(change.nice,
                           ParseIntegerIn("nice", Rest(), kStrongestNice, kWeakestNice));
@@ -279,6 +289,8 @@ class StepParser {
       PS_ASSIGN_OR_RETURN(change.cpus, ParseCpuList(Rest()));
     } else if (verb_.name == "policy") {
       PS_ASSIGN_OR_RETURN(change.policy, ParsePolicy(Rest()));
+    } else if (verb_.name == "cgroup") {
+      PS_ASSIGN_OR_RETURN(change.cgroup, ReadCgroupPath());
     } else {
       const std::string name = TakeFirst();
       change.attributes.push_back({name, Rest(), draft_.OriginOf(step_.line)});

@@ -17,26 +17,30 @@ class Substitution {
 
   absl::Status Apply(Node& node) {
     for (Node& child : node.children) PS_RETURN_IF_ERROR(Apply(child));
-    if (!node.Is(Node::Type::kString)) return absl::OkStatus();
+    return node.Is(Node::Type::kString) ? Replace(node.text, node) : absl::OkStatus();
+  }
+
+  // `written` is the text or the key of `node`.
+  absl::Status Replace(std::string& written, const Node& node) {
     std::string text;
     size_t done = 0;
-    for (size_t open = node.text.find("${"); open != std::string::npos;
-         open = node.text.find("${", done)) {
-      text += node.text.substr(done, open - done);
+    for (size_t open = written.find("${"); open != std::string::npos;
+         open = written.find("${", done)) {
+      text += written.substr(done, open - done);
       // "$${" stands for "${".
       if (open > done && text.ends_with('$')) {
         text += '{';
         done = open + 2;
         continue;
       }
-      const size_t close = node.text.find('}', open);
+      const size_t close = written.find('}', open);
       if (close == std::string::npos) return node.Error("${ has no } after it");
       PS_ASSIGN_OR_RETURN(const std::string value,
-                          ValueOf(Trimmed(node.text.substr(open + 2, close - open - 2)), node));
+                          ValueOf(Trimmed(written.substr(open + 2, close - open - 2)), node));
       text += value;
       done = close + 1;
     }
-    node.text = text + node.text.substr(done);
+    written = text + written.substr(done);
     return absl::OkStatus();
   }
 
@@ -84,6 +88,9 @@ absl::StatusOr<std::vector<Setting>> SubstituteParams(Node& root,
   for (Node& member : root.children) {
     if (member.key != "params" && member.key != "variant")
       PS_RETURN_IF_ERROR(substitution.Apply(member));
+    if (member.key != "cgroup") continue;
+    for (Node& cgroup : member.children)
+      PS_RETURN_IF_ERROR(substitution.Replace(cgroup.key, cgroup));
   }
   return params;
 }

@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "framework/input/cgroup_values.h"
 #include "framework/input/document.h"
 #include "framework/input/document_size.h"
 #include "framework/input/values.h"
@@ -73,6 +74,10 @@ std::string AdviceForLine(const std::string& line) {
   const std::string value =
       Trimmed(line.substr(line.find('=') + 1, line.find('#') - line.find('=') - 1));
   if (ParseSpan(value).ok()) return "; a length goes in quotes, as in " + Quoted(value);
+  if (absl::StrContains(line, "cgroup./"))
+    return "; a cgroup's path goes in quotes, as in [cgroup.\"/web\"]";
+  if (value.starts_with('/') || (absl::StrContains(line, "=") && ParseCpuMax(value).ok()))
+    return "; the value goes in quotes, as in " + Quoted(value);
   return TypographyAdvice(line);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "framework/input/cgroup_values.h"
 #include "framework/input/length_parser.h"
 #include "framework/input/step_parser.h"
 #include "framework/input/values.h"
@@ -25,29 +26,13 @@ absl::StatusOr<ps_task_kind> ParseKind(const std::string& text) {
   return BadInput(Unknown("kind", text, {"process", "thread", "kernel"}));
 }
 
-absl::StatusOr<std::vector<Cpu>> ReadCpus(const Node& node) {
-  if (node.Is(Node::Type::kString)) return node.Parse(ParseCpuList);
-  // A bare number could be a CPU or a count of them.
-  if (!node.Is(Node::Type::kList) || node.children.empty()) {
-    return node.Expected("a list of CPUs, such as [0, 1] or \"0-3\"");
-  }
-  std::vector<Cpu> cpus;
-  for (const Node& cpu : node.children) {
-    PS_ASSIGN_OR_RETURN(const int64_t number, cpu.Integer(0, kMaxCpus - 1));
-    cpus.push_back(static_cast<Cpu>(number));
-  }
-  return cpus;
-}
-
 absl::Status ReadProperties(const Node& table, Properties& properties) {
   PS_RETURN_IF_ERROR(table.Get("nice", properties.nice, kStrongestNice, kWeakestNice));
   PS_RETURN_IF_ERROR(table.GetParsed("policy", properties.policy, ParsePolicy));
-  PS_RETURN_IF_ERROR(table.GetWith("cpus", properties.cpus, ReadCpus));
+  PS_RETURN_IF_ERROR(table.GetWith("cpus", properties.cpus, ReadTomlCpus));
   if (const Node* cpus = table.Find("cpus")) properties.cpus_line = cpus->line;
   if (const Node* policy = table.Find("policy")) properties.policy_line = policy->line;
-  if (const Node* cgroup = table.Find("cgroup")) {
-    PS_ASSIGN_OR_RETURN(properties.cgroup, cgroup->String());
-  }
+  PS_RETURN_IF_ERROR(table.GetParsed("cgroup", properties.cgroup, ParseCgroupPath));
   if (const Node* attributes = table.Find("attributes")) {
     PS_RETURN_IF_ERROR(attributes->CheckIsTable());
     for (const Node& entry : attributes->children) {
@@ -181,6 +166,20 @@ absl::Status ReadTask(const Node& table, TaskSpec& task, WorkloadDraft& draft) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<Cpu>> ReadTomlCpus(const Node& node) {
+  if (node.Is(Node::Type::kString)) return node.Parse(ParseCpuList);
+  // A bare number could be a CPU or a count of them.
+  if (!node.Is(Node::Type::kList) || node.children.empty()) {
+    return node.Expected("a list of CPUs, such as [0, 1] or \"0-3\"");
+  }
+  std::vector<Cpu> cpus;
+  for (const Node& cpu : node.children) {
+    PS_ASSIGN_OR_RETURN(const int64_t number, cpu.Integer(0, kMaxCpus - 1));
+    cpus.push_back(static_cast<Cpu>(number));
+  }
+  return cpus;
+}
 
 absl::Status ReadTomlTasks(const Node& tasks, WorkloadDraft& draft) {
   if (!tasks.Is(Node::Type::kList))

@@ -9,4 +9,7 @@ namespace plugsched {
 
 absl::Status ReadTomlTasks(const Node& tasks, WorkloadDraft& draft);
 
+// Reads a list of CPUs, which is written as [0, 1] or as "0-1".
+absl::StatusOr<std::vector<Cpu>> ReadTomlCpus(const Node& node);
+
 }  // namespace plugsched

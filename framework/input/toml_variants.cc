@@ -5,6 +5,7 @@
 #include <set>
 
 #include "framework/input/document_size.h"
+#include "framework/input/toml_cgroups.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
@@ -101,6 +102,9 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
     std::erase_if(table.children,
                   [&](const Node& member) { return std::ranges::count(keys, member.key) == 0; });
   };
+  const std::vector<std::string> system_keys{"machine",        "tunables",       "hz",
+                                             "seed",           "cpusched",       "params",
+                                             "realtime_limit", "deadline_hrtick"};
   std::vector<std::string> keys{"name", "from", "fresh", "without"};
   keys.insert(keys.end(), workload_keys.begin(), workload_keys.end());
 
@@ -127,12 +131,11 @@ absl::StatusOr<std::vector<VariantDocument>> ExpandVariants(
     }
     bool fresh = false;
     PS_RETURN_IF_ERROR(table.Get("fresh", fresh));
-    keep_only(variant.root, fresh ? std::vector<std::string>{"machine", "tunables", "hz", "seed",
-                                                             "cpusched", "params"}
-                                  : workload_keys);
+    keep_only(variant.root, fresh ? system_keys : workload_keys);
     MarkInherited(variant.root);
     PS_RETURN_IF_ERROR(DropTasks(table, variant.root));
     PrepareMachine(table, variant.root);
+    PrepareInheritedCgroups(table, variant.root);
     Node changes = table;
     keep_only(changes, workload_keys);
     PS_RETURN_IF_ERROR(Overlay(variant.root, changes));

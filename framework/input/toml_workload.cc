@@ -4,15 +4,18 @@
 #include <filesystem>
 #include <utility>
 
+#include "framework/input/cgroup_values.h"
+#include "framework/input/cgroup_warnings.h"
 #include "framework/input/draft.h"
 #include "framework/input/machine_reader.h"
+#include "framework/input/toml_cgroups.h"
 #include "framework/input/toml_claims.h"
 #include "framework/input/toml_objects.h"
 #include "framework/input/toml_params.h"
 #include "framework/input/toml_task.h"
 #include "framework/input/toml_variants.h"
-#include "framework/input/values.h"
 #include "framework/input/workload_checks.h"
+#include "framework/model/cgroup_rules.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
@@ -62,19 +65,8 @@ absl::Status ReadRunSettings(const Node& root, Workload& workload) {
     return root.Find("duration")->Error("the duration must be above 0");
   }
   PS_RETURN_IF_ERROR(root.GetParsed("warmup", workload.warmup, ParseDuration));
-  PS_RETURN_IF_ERROR(root.GetParsed("realtime_limit", workload.realtime_limit, ParseBandwidth));
+  PS_RETURN_IF_ERROR(root.GetParsed("realtime_limit", workload.realtime_limit, ParseRealtimeLimit));
   PS_RETURN_IF_ERROR(root.Get("deadline_hrtick", workload.deadline_hrtick));
-  if (const Node* cgroups = root.Find("cgroup")) {
-    for (const Node& table : cgroups->children) {
-      CgroupSpec& spec =
-          workload.cgroups.emplace_back(CgroupSpec{.path = table.key, .line = table.line});
-      PS_RETURN_IF_ERROR(table.Get("weight", spec.weight, 1, kMaxCgroupWeight));
-      PS_RETURN_IF_ERROR(table.Get("idle", spec.idle));
-      PS_RETURN_IF_ERROR(table.GetParsed("max", spec.max, ParseBandwidth));
-      PS_RETURN_IF_ERROR(table.GetParsed("burst", spec.burst, ParseDuration));
-      PS_RETURN_IF_ERROR(table.GetParsed("cpus", spec.cpus, ParseCpuList));
-    }
-  }
   PS_RETURN_IF_ERROR(root.Get("hz", workload.hz, 1, kHighestTickRate));
   PS_RETURN_IF_ERROR(root.Get("seed", workload.seed, 0, kLargestSeed));
   PS_RETURN_IF_ERROR(root.GetWith("cpusched", workload.scheduler, ReadScheduler));
@@ -148,13 +140,26 @@ absl::StatusOr<Workload> ReadWithoutVariants(Node& root, const std::vector<Setti
   PS_RETURN_IF_ERROR(ReadSwitches(root, draft.workload.switches));
   const Node* tasks = root.Find("task");
   if (tasks == nullptr) return root.Error("there is no [[task]], so there is nothing to run");
+  PS_RETURN_IF_ERROR(ReadTomlCgroups(root, draft.workload.cgroups));
   PS_RETURN_IF_ERROR(DeclareArrays(root, draft));
   PS_RETURN_IF_ERROR(ReadTomlTasks(*tasks, draft));
   PS_RETURN_IF_ERROR(ReadUntil(root, draft));
   PS_RETURN_IF_ERROR(ReadObjectsAndArrivals(root, draft));
   PS_RETURN_IF_ERROR(CheckForMistakes(draft.workload));
+  PS_RETURN_IF_ERROR(CheckCgroupsAndLimits(draft.workload));
   WarnOfLookAlikes(draft.workload);
   return std::move(draft.workload);
+}
+
+void WarnOfCgroups(Workload& workload) {
+  const auto warn = [](Workload& target, const std::vector<const Workload*>& relatives) {
+    for (const std::string& warning : CgroupWarnings(target, relatives))
+      target.warnings.push_back(warning);
+  };
+  std::vector<const Workload*> family{&workload};
+  for (const Workload& variant : workload.variants) family.push_back(&variant);
+  warn(workload, family);
+  for (Workload& variant : workload.variants) warn(variant, family);
 }
 
 // Tasks' response times are measured only in the runs whose claims need them.
@@ -206,6 +211,7 @@ absl::StatusOr<Workload> ReadTomlWorkload(Node root, const std::vector<Setting>&
   }
   PS_ASSIGN_OR_RETURN(workload.claims, ReadTomlClaims(root, workload));
   NoteResponseClaims(workload);
+  WarnOfCgroups(workload);
   return workload;
 }
 

@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "framework/model/cgroup_rules.h"
 #include "framework/model/status.h"
 
 namespace plugsched {
@@ -40,20 +41,11 @@ absl::StatusOr<Policy> ParseDeadlinePolicy(const std::vector<std::string>& words
   PS_ASSIGN_OR_RETURN(policy.reservation.runtime, ParseDuration(words[1]));
   PS_ASSIGN_OR_RETURN(policy.reservation.deadline, ParseDuration(words[2]));
   PS_ASSIGN_OR_RETURN(policy.reservation.period, ParseDuration(words[3]));
+  PS_RETURN_IF_ERROR(CheckReservation(policy.reservation));
   return policy;
 }
 
 }  // namespace
-
-absl::StatusOr<Bandwidth> ParseBandwidth(const std::string& text) {
-  const std::vector<std::string> parts = absl::StrSplit(text, '/');
-  if (parts.size() != 2)
-    return BadInput(Quoted(text), " is not a time and a period, such as 50ms / 100ms");
-  Bandwidth bandwidth;
-  PS_ASSIGN_OR_RETURN(bandwidth.quota, ParseDuration(Trimmed(parts[0])));
-  PS_ASSIGN_OR_RETURN(bandwidth.period, ParseDuration(Trimmed(parts[1])));
-  return bandwidth;
-}
 
 absl::Status CheckRange(const std::string& what, int64_t value, int64_t min, int64_t max) {
   if (value >= min && value <= max) return absl::OkStatus();

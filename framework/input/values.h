@@ -24,11 +24,8 @@ absl::StatusOr<size_t> FindRangeDots(const std::string& text);
 // Parses a list such as "0-3,6". For "all" it returns an empty list, which means no restriction.
 absl::StatusOr<std::vector<Cpu>> ParseCpuList(const std::string& text);
 
-// Parses "normal", "batch", "idle", "fifo 10" or "rr 10".
+// Parses "normal", "batch", "idle", "fifo 10", "rr 10" or "deadline 2ms 10ms 10ms".
 absl::StatusOr<Policy> ParsePolicy(const std::string& text);
-
-// Parses "50ms / 100ms".
-absl::StatusOr<Bandwidth> ParseBandwidth(const std::string& text);
 
 // Splits text at white space.
 std::vector<std::string> Words(const std::string& text);

@@ -24,9 +24,14 @@ std::string TakeMode(const Step& step, const Workload& workload) {
 std::vector<std::string> ChangeTexts(const Step& step, const Workload& workload) {
   const Properties& change = workload.changes[step.object];
   std::vector<std::string> texts;
+  if (change.cgroup) texts.push_back("cgroup " + *change.cgroup);
   if (change.nice) texts.push_back(absl::StrCat("nice ", *change.nice));
   if (change.policy) texts.push_back("policy " + PolicyText(*change.policy));
-  if (change.cpus) texts.push_back("cpus " + CpuListText(*change.cpus));
+  if (change.cpus) {
+    // Admission looks at a task's CPUs when it becomes a deadline task, so they must be set first.
+    const bool before_policy = change.policy && change.policy->deadline();
+    texts.insert(texts.end() - (before_policy ? 1 : 0), "cpus " + CpuListText(*change.cpus));
+  }
   for (const Setting& attribute : change.attributes)
     texts.push_back(absl::StrCat("set ", attribute.name, " ", attribute.value));
   if (step.second_object == kNoObject) return texts;
@@ -53,6 +58,11 @@ std::string SpanText(const Span& span, const Workload& workload) {
 
 std::string PolicyText(Policy policy) {
   const std::string name(PolicyName(policy.kind));
+  if (policy.deadline()) {
+    const auto [runtime, deadline, period] = policy.reservation;
+    return absl::StrCat(name, " ", FormatDuration(runtime), " ", FormatDuration(deadline), " ",
+                        FormatDuration(period));
+  }
   return policy.realtime() ? absl::StrCat(name, " ", policy.realtime_priority) : name;
 }
 

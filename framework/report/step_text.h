@@ -14,7 +14,7 @@ std::string SpanText(const Span& span, const Workload& workload);
 // An array and an index, such as "inbox[i+1]".
 std::string IndexText(const ObjectIndex& index);
 
-// "batch" or "fifo 10".
+// "batch", "fifo 10" or "deadline 2ms 10ms 10ms".
 std::string PolicyText(Policy policy);
 
 // "0-3,6", or "all" for an empty list.

@@ -103,6 +103,8 @@ TomlEntries RunEntries(const Workload& workload, const TomlOptions& options) {
     entries.AddString("warmup", FormatDuration(workload.warmup));
   if (workload.hz != defaults.hz || options.from_trace) entries.Add("hz", workload.hz);
   if (workload.seed != defaults.seed) entries.Add("seed", workload.seed);
+  if (workload.realtime_limit) entries.AddString("realtime_limit", workload.realtime_limit->Text());
+  if (workload.deadline_hrtick) entries.Add("deadline_hrtick", "true");
   std::vector<std::string> awaited;
   for (const TaskSpec& task : workload.tasks) {
     if (task.ends_run) awaited.push_back(TomlString(task.name));
@@ -234,6 +236,16 @@ std::string CpusValue(const std::vector<Cpu>& cpus, const TomlOptions& options) 
   return cpus.size() == 1 ? absl::StrCat("[", cpus.front(), "]") : TomlString(CpuListText(cpus));
 }
 
+TomlEntries CgroupEntries(const CgroupSpec& cgroup, const TomlOptions& options) {
+  TomlEntries entries;
+  if (cgroup.weight != kDefaultCgroupWeight) entries.Add("weight", cgroup.weight);
+  if (cgroup.idle) entries.Add("idle", "true");
+  if (cgroup.max) entries.AddString("max", cgroup.max->Text());
+  if (cgroup.burst > Duration(0)) entries.AddString("burst", FormatDuration(cgroup.burst));
+  if (!cgroup.cpus.empty()) entries.Add("cpus", CpusValue(cgroup.cpus, options));
+  return entries;
+}
+
 TomlEntries TaskEntries(const TaskSpec& task, const Workload& workload,
                         const TomlOptions& options) {
   const Properties& properties = task.properties;
@@ -249,6 +261,7 @@ TomlEntries TaskEntries(const TaskSpec& task, const Workload& workload,
     entries.AddString("start", SpanText(task.start, workload));
   if (task.kind != PS_KIND_PROCESS)
     entries.AddString("kind", task.kind == PS_KIND_THREAD ? "thread" : "kernel");
+  if (properties.cgroup) entries.AddString("cgroup", *properties.cgroup);
   if (properties.nice) entries.Add("nice", *properties.nice);
   if (properties.policy) entries.AddString("policy", PolicyText(*properties.policy));
   if (properties.cpus) entries.Add("cpus", CpusValue(*properties.cpus, options));
@@ -334,6 +347,10 @@ TomlEntries ArrivalsEntries(const Arrivals& arrivals, const Workload& workload) 
 std::string WorkloadToml(const Workload& workload, const TomlOptions& options) {
   std::string text = absl::StrCat(RunEntries(workload, options).Lines(), "\n[machine]\n",
                                   MachineEntries(workload.machine).Lines());
+  for (const CgroupSpec& cgroup : workload.cgroups) {
+    absl::StrAppend(&text, "\n[cgroup.", TomlString(cgroup.path), "]\n",
+                    CgroupEntries(cgroup, options).Lines());
+  }
   for (const Arrivals& arrivals : workload.arrivals)
     absl::StrAppend(&text, "\n[[arrivals]]\n", ArrivalsEntries(arrivals, workload).Lines());
   for (const TaskSpec& task : workload.tasks)

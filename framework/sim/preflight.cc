@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "framework/model/cgroup_rules.h"
 #include "framework/model/status.h"
 #include "framework/model/task_counts.h"
 #include "framework/sim/fork_rings.h"
@@ -82,15 +83,19 @@ absl::Status CheckEnds(const Workload& workload) {
   return absl::OkStatus();
 }
 
-absl::Status CheckCpus(const Workload& workload, const Properties& properties) {
-  if (!properties.cpus) return absl::OkStatus();
-  for (const Cpu cpu : *properties.cpus) {
-    if (cpu < workload.machine.cpus) continue;
-    return At({workload.file, properties.cpus_line},
+absl::Status CheckCpus(const Workload& workload, const std::vector<Cpu>& cpus, int line) {
+  for (const Cpu cpu : cpus) {
+    if (cpu >= 0 && cpu < workload.machine.cpus) continue;
+    return At({workload.file, line},
               BadInput("there is no CPU ", cpu, " on a machine of ",
                        Counted(workload.machine.cpus, "CPU"), "; they are numbered from 0"));
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckCpus(const Workload& workload, const Properties& properties) {
+  if (!properties.cpus) return absl::OkStatus();
+  return CheckCpus(workload, *properties.cpus, properties.cpus_line);
 }
 
 absl::Status CheckDevices(const Workload& workload) {
@@ -130,6 +135,11 @@ absl::Status Preflight(const Workload& workload) {
   for (const WhatIf& what_if : workload.what_ifs) {
     if (const absl::Status fits = CheckCpus(workload, what_if.forced); !fits.ok())
       return BadInput(fits.message(), " (in the what-if ", Quoted(what_if.text), ")");
+  }
+  PS_RETURN_IF_ERROR(CheckCgroupsAndLimits(workload));
+  for (const CgroupSpec& cgroup : workload.cgroups) {
+    if (const absl::Status fits = CheckCpus(workload, cgroup.cpus, cgroup.cpus_line); !fits.ok())
+      return BadInput(fits.message(), " (in the cgroup ", Quoted(cgroup.path), ")");
   }
   PS_RETURN_IF_ERROR(CheckDevices(workload));
   if (workload.warmup > Time(0) && workload.warmup >= workload.duration.value_or(kNever)) {
