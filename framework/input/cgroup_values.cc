@@ -1,5 +1,6 @@
 #include "framework/input/cgroup_values.h"
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -102,6 +103,45 @@ absl::StatusOr<std::optional<Bandwidth>> ParseRealtimeLimit(const std::string& t
 
 absl::StatusOr<Duration> ParseBurst(const std::string& text) {
   return Lowercase(Trimmed(text)) == "none" ? Duration(0) : ParseDuration(text);
+}
+
+absl::StatusOr<bool> ParseSwitch(const std::string& text) {
+  const std::string word = Lowercase(Trimmed(text));
+  if (word.empty() || word == "true" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "off" || word == "0") return false;
+  return BadInput(Quoted(text), " is neither true nor false");
+}
+
+std::vector<std::string> CgroupSettingNames() { return {"weight", "idle", "max", "burst", "cpus"}; }
+
+bool IsCgroupSetting(const std::string& name) {
+  return std::ranges::count(CgroupSettingNames(), name) > 0;
+}
+
+absl::Status SetCgroupSetting(const std::string& name, const std::string& text,
+                              CgroupSpec& cgroup) {
+  if (name == "weight") {
+    PS_ASSIGN_OR_RETURN(const int64_t weight, ParseIntegerIn("weight", text, 1, kMaxCgroupWeight));
+    cgroup.weight = static_cast<int>(weight);
+    cgroup.idle = false;
+  } else if (name == "idle") {
+    PS_ASSIGN_OR_RETURN(cgroup.idle, ParseSwitch(text));
+    if (cgroup.idle) cgroup.weight = kDefaultCgroupWeight;
+  } else if (name == "max") {
+    const Duration period = cgroup.max ? cgroup.max->period : kDefaultQuotaPeriod;
+    PS_ASSIGN_OR_RETURN(
+        cgroup.max,
+        ParseCpuMax(ParseDuration(text).ok() ? text + "/" + FormatDuration(period) : text));
+    if (!cgroup.max) cgroup.burst = {};
+  } else if (name == "burst") {
+    PS_ASSIGN_OR_RETURN(cgroup.burst, ParseBurst(text));
+  } else if (name == "cpus") {
+    PS_ASSIGN_OR_RETURN(cgroup.cpus, ParseCpuList(text));
+    cgroup.cpus_line = 0;
+  } else {
+    return BadInput(Unknown("setting", name, CgroupSettingNames()));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace plugsched

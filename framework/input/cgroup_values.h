@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "framework/model/cgroup.h"
@@ -22,5 +23,17 @@ absl::StatusOr<std::optional<Bandwidth>> ParseRealtimeLimit(const std::string& t
 
 // Parses a length, or "none", which gives 0.
 absl::StatusOr<Duration> ParseBurst(const std::string& text);
+
+// Parses "true", "on" or "1", and their opposites. No text at all means true, as in the what-if
+// '/batch: idle'.
+absl::StatusOr<bool> ParseSwitch(const std::string& text);
+
+// These are weight, idle, max, burst and cpus.
+std::vector<std::string> CgroupSettingNames();
+bool IsCgroupSetting(const std::string& name);
+
+// Changes one setting, and drops any other that the new value rules out, as `idle` does a weight.
+// `max` also takes a quota alone, and then keeps its period. The burst is not checked here.
+absl::Status SetCgroupSetting(const std::string& name, const std::string& text, CgroupSpec& cgroup);
 
 }  // namespace plugsched

@@ -18,6 +18,11 @@ void AddOccupied(const Workload& workload, std::set<std::string>& occupied) {
   }
 }
 
+std::string EmptinessWarning(const Workload& workload, const CgroupSpec& cgroup) {
+  return absl::StrCat(Origin{workload.file, cgroup.line}.Prefix(), "the cgroup ",
+                      Quoted(cgroup.path), " never gets a task, so its settings have no effect");
+}
+
 // Siblings such as /pod1 and /pod2, or /a and /b, are near each other in spelling on purpose.
 bool LooksLikeTypo(std::string name, std::string declared) {
   constexpr size_t kShortestName = 3;
@@ -92,13 +97,18 @@ std::vector<std::string> CgroupWarnings(const Workload& workload,
   AddOccupied(workload, occupied);
   for (const Workload* relative : relatives) AddOccupied(*relative, occupied);
   for (const CgroupSpec& cgroup : workload.cgroups) {
-    if (occupied.contains(cgroup.path)) continue;
-    warnings.push_back(absl::StrCat(Origin{workload.file, cgroup.line}.Prefix(), "the cgroup ",
-                                    Quoted(cgroup.path),
-                                    " never gets a task, so its settings have no effect"));
+    if (!occupied.contains(cgroup.path)) warnings.push_back(EmptinessWarning(workload, cgroup));
   }
   WarnOfUnusableCpus(workload, warnings);
   return warnings;
+}
+
+void WithdrawWarningsOfEmptiness(const std::string& path, Workload& workload) {
+  for (const CgroupSpec& cgroup : workload.cgroups) {
+    if (IsInCgroup(path, cgroup.path))
+      std::erase(workload.warnings, EmptinessWarning(workload, cgroup));
+  }
+  for (Workload& variant : workload.variants) WithdrawWarningsOfEmptiness(path, variant);
 }
 
 }  // namespace plugsched

@@ -14,4 +14,7 @@ namespace plugsched {
 std::vector<std::string> CgroupWarnings(const Workload& workload,
                                         const std::vector<const Workload*>& relatives = {});
 
+// Takes back the warnings, here and in the variants, that `path` or an ancestor never gets a task.
+void WithdrawWarningsOfEmptiness(const std::string& path, Workload& workload);
+
 }  // namespace plugsched

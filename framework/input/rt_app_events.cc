@@ -55,6 +55,8 @@ class EventReader {
   }
 
   absl::Status ReadTimed(Action action) {
+    // By custom, -1 means endless work. rt-app takes it for a huge unsigned number.
+    if (action != Action::kSleep && ParseInteger(node_.text) == -1) return AddWork(kNever.count());
     PS_ASSIGN_OR_RETURN(const Duration length, Microseconds(node_));
     steps_.push_back(TimedStep(action, length, node_.line));
     return absl::OkStatus();

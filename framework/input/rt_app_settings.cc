@@ -1,9 +1,10 @@
 #include "framework/input/rt_app_settings.h"
 
 #include <algorithm>
-#include <iterator>
 
 #include "absl/strings/ascii.h"
+#include "framework/input/rt_app_legacy.h"
+#include "framework/model/cgroup_rules.h"
 
 namespace plugsched {
 namespace {
@@ -21,24 +22,26 @@ absl::StatusOr<std::string> PolicyIn(const Node& node) {
   return name.substr(name.find('_') + 1);
 }
 
-// The value of the first of these keys that is present and above 0, or else 0. The keys without
-// "dl-" are older spellings.
-int64_t FirstGiven(const Node& node, std::initializer_list<const char*> keys) {
-  for (const char* key : keys) {
-    const Node* value = node.Find(key);
-    const int64_t number = value != nullptr ? ParseInteger(value->text).value_or(0) : 0;
-    if (number > 0) return std::min(number, kRtAppLargestInteger);
+// The value of the first of these keys that is present and above 0, or else 0.
+absl::StatusOr<Duration> FirstGiven(const Node& node, const std::vector<std::string>& keys) {
+  Duration length{};
+  for (const std::string& key : keys) {
+    if (length == Duration(0)) PS_RETURN_IF_ERROR(node.GetWith(key, length, Microseconds));
   }
-  return 0;
+  return length;
 }
 
-int64_t PeriodOf(const Node& node) {
-  return FirstGiven(node, {"dl-period", "period", "dl-runtime", "runtime", "exec"});
-}
-
-int64_t DeadlineOf(const Node& node) {
-  const int64_t deadline = FirstGiven(node, {"dl-deadline", "deadline"});
-  return deadline > 0 ? deadline : PeriodOf(node);
+// What a task or phase itself says, with 0 for each part that it leaves out. The keys without "dl-"
+// are older spellings. In a phase, "runtime" is only an event.
+absl::StatusOr<Reservation> WrittenReservation(const Node& node, bool is_task) {
+  std::vector<std::string> runtime_keys{"dl-runtime"};
+  if (is_task) runtime_keys.emplace_back("runtime");
+  if (IsLegacyRtAppPhase(node)) runtime_keys.emplace_back("exec");
+  Reservation written;
+  PS_ASSIGN_OR_RETURN(written.runtime, FirstGiven(node, runtime_keys));
+  PS_ASSIGN_OR_RETURN(written.deadline, FirstGiven(node, {"dl-deadline", "deadline"}));
+  PS_ASSIGN_OR_RETURN(written.period, FirstGiven(node, {"dl-period", "period"}));
+  return written;
 }
 
 }  // namespace
@@ -55,24 +58,34 @@ absl::Status RtAppSettings::ReadDefaultPolicy(const Node& node) {
   return absl::OkStatus();
 }
 
-void RtAppSettings::NoteDeadline(const Node& node) { deadlines_.insert(DeadlineOf(node)); }
+int RtAppSettings::CpusNeeded() const {
+  int needed = cpus_needed_;
+  for (const CgroupSpec& cgroup : draft_.workload.cgroups) {
+    if (!cgroup.cpus.empty()) needed = std::max(needed, std::ranges::max(cgroup.cpus) + 1);
+  }
+  return needed;
+}
 
 absl::StatusOr<Properties> RtAppSettings::ReadTask(const Node& task) {
   policy_ = default_policy_;
+  reservation_.reset();
   return Read(task, true);
 }
 
 absl::StatusOr<Properties> RtAppSettings::Read(const Node& node, bool is_task) {
   Properties properties;
   PS_RETURN_IF_ERROR(node.GetWith("policy", policy_, PolicyIn));
-  if (is_task || node.Find("policy") != nullptr || node.Find("priority") != nullptr ||
-      (policy_ == "DEADLINE" && node.Find("dl-runtime") != nullptr)) {
+  if (policy_ == "DEADLINE") {
+    PS_RETURN_IF_ERROR(ReadReservation(node, is_task, properties));
+  } else if (is_task || node.Find("policy") != nullptr || node.Find("priority") != nullptr) {
     PS_RETURN_IF_ERROR(ReadPolicy(node, properties));
   }
   if (const Node* cpus = node.Find("cpus")) PS_RETURN_IF_ERROR(ReadCpus(*cpus, properties));
   if (policy_ == "OTHER" || policy_ == "BATCH") PS_RETURN_IF_ERROR(ReadSlice(node, properties));
+  PS_RETURN_IF_ERROR(node.GetWith("taskgroup", properties.cgroup,
+                                  [&](const Node& group) { return task_groups_.Read(group); }));
 
-  for (const char* key : {"util_min", "util_max", "nodes_membind", "taskgroup"}) {
+  for (const char* key : {"util_min", "util_max", "nodes_membind"}) {
     const Node* ignored = node.Find(key);
     if (ignored != nullptr && !(ignored->Is(Node::Type::kString) && ignored->text.empty())) {
       draft_.Warn(key, *ignored, "\"", key, "\" is not modelled, and is ignored");
@@ -92,29 +105,40 @@ absl::Status RtAppSettings::ReadPolicy(const Node& node, Properties& properties)
     return absl::OkStatus();
   }
   Policy policy{policy_ == "RR" ? PS_POLICY_ROUND_ROBIN : PS_POLICY_FIFO, kDefaultRealtimePriority};
-  if (policy_ == "DEADLINE") {
-    draft_.Warn("deadline", node,
-                "SCHED_DEADLINE is not modelled; such tasks run as SCHED_FIFO, the shortest "
-                "deadline first and with no budget");
-    period_us_ = PeriodOf(node);
-    const auto shorter =
-        std::distance(deadlines_.upper_bound(0), deadlines_.upper_bound(DeadlineOf(node)));
-    policy.realtime_priority = static_cast<int>(
-        std::clamp<int64_t>(kTopRealtimePriority + 1 - shorter, 1, kTopRealtimePriority));
-  } else {
-    PS_RETURN_IF_ERROR(node.Get("priority", policy.realtime_priority, 1, kTopRealtimePriority));
-  }
+  PS_RETURN_IF_ERROR(node.Get("priority", policy.realtime_priority, 1, kTopRealtimePriority));
   properties.policy = policy;
   return absl::OkStatus();
 }
 
-void RtAppSettings::ApplyDeadlineYields(const RtAppTask& task, std::vector<Step>& steps) {
-  if (policy_ != "DEADLINE" || period_us_ == 0) return;
-  for (Step& step : steps) {
-    if (step.action != Action::kYield) continue;
-    step = TimedStep(Action::kPeriod, std::chrono::microseconds(period_us_), step.line,
-                     draft_.timers.FindOrAdd(task.PrivateTimer("deadline")));
+// As in rt-app, the period defaults to the runtime, and the deadline to the period. A phase that
+// gives none of the three keeps the task's last reservation.
+absl::Status RtAppSettings::ReadReservation(const Node& node, bool is_task,
+                                            Properties& properties) {
+  PS_ASSIGN_OR_RETURN(Reservation wanted, WrittenReservation(node, is_task));
+  if (wanted == Reservation() && reservation_) {
+    if (node.Find("policy") == nullptr) return absl::OkStatus();
+    wanted = *reservation_;
   }
+  if (wanted.runtime == Duration(0) && reservation_) wanted.runtime = reservation_->runtime;
+  if (wanted.runtime == Duration(0)) {
+    // The first phase may still give the reservation.
+    if (is_task && node.Find("phases") != nullptr) return absl::OkStatus();
+    return node.Error(Quoted(node.key), " has the policy SCHED_DEADLINE but no budget; give it ",
+                      "one, as in \"dl-runtime\": 2000, \"dl-period\": 10000");
+  }
+  if (wanted.period == Duration(0)) wanted.period = wanted.runtime;
+  if (wanted.deadline == Duration(0)) wanted.deadline = wanted.period;
+  const Node* runtime = node.Find("dl-runtime");
+  properties.policy_line = runtime != nullptr ? runtime->line : node.line;
+  if (const absl::Status valid = CheckReservation(wanted); !valid.ok()) {
+    return At(
+        draft_.OriginOf(properties.policy_line),
+        BadInput(Quoted(node.key), ": ", valid.message(),
+                 node.Find("dl-period") == nullptr ? " (dl-period defaults to dl-runtime)" : ""));
+  }
+  properties.policy = Policy{.kind = PS_POLICY_DEADLINE, .reservation = wanted};
+  reservation_ = wanted;
+  return absl::OkStatus();
 }
 
 absl::Status RtAppSettings::ReadCpus(const Node& list, Properties& properties) {

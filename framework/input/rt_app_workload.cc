@@ -5,10 +5,12 @@
 #include <map>
 #include <utility>
 
+#include "framework/input/cgroup_warnings.h"
 #include "framework/input/rt_app_events.h"
 #include "framework/input/rt_app_legacy.h"
 #include "framework/input/rt_app_settings.h"
 #include "framework/input/workload_checks.h"
+#include "framework/model/cgroup_rules.h"
 
 namespace plugsched {
 namespace {
@@ -69,7 +71,10 @@ class RtAppReader {
       PS_RETURN_IF_ERROR(ReadTask(*task_nodes[index], index));
     }
     for (Mutex& mutex : draft_.workload.mutexes) mutex.inherit = inherit_;
-    draft_.workload.machine.cpus = settings_.cpus_needed();
+    draft_.workload.machine.cpus = settings_.CpusNeeded();
+    PS_RETURN_IF_ERROR(CheckCgroupsAndLimits(draft_.workload));
+    for (const std::string& warning : CgroupWarnings(draft_.workload))
+      draft_.workload.warnings.push_back(warning);
     WarnOfMisplacedEvents();
     return std::move(draft_.workload);
   }
@@ -116,7 +121,7 @@ class RtAppReader {
     return global.Get("pi_enabled", inherit_);
   }
 
-  // Notes what other tasks need to know of this one: its name, deadlines and resumes.
+  // Notes what other tasks need to know of this one: its name and its resumes.
   absl::Status PreScanTask(const Node& task) {
     PS_RETURN_IF_ERROR(task.CheckIsTable());
     std::string name = task.key;
@@ -129,7 +134,6 @@ class RtAppReader {
     std::vector<const Node*> parts = Members(task.Find("phases"));
     parts.push_back(&task);
     for (const Node* part : parts) {
-      settings_.NoteDeadline(*part);
       for (const Node& event : part->children) {
         if (RtAppEventOf(event.key) == "resume") draft_.resumed_channels.insert(event.text);
       }
@@ -185,7 +189,7 @@ class RtAppReader {
       PS_ASSIGN_OR_RETURN(Properties change, settings_.ReadPhase(*phase));
       if (moves && !change.cpus) change.cpus = spec.properties.cpus.value_or(std::vector<Cpu>());
       if (change.cpus_line == 0) change.cpus_line = spec.properties.cpus_line;
-      if (change.policy || change.cpus || !change.attributes.empty()) {
+      if (change.policy || change.cpus || change.cgroup || !change.attributes.empty()) {
         spec.steps.push_back(draft_.AddChange(change, phase->line));
       }
       const bool leads = phases.size() > 1 && phase == phases.front();
@@ -240,7 +244,6 @@ class RtAppReader {
         draft_.Warn("setting", member, Quoted(member.key), " is set twice; the last counts");
       }
     }
-    settings_.ApplyDeadlineYields(task, steps);
     if (!steps.empty()) return steps;
     for (const Node& member : node.children) {
       if (!Among(valid, member.key) && Nearest(member.key, own)) {

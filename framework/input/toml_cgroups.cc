@@ -36,7 +36,7 @@ std::string DottedKey(const Node& member) {
 }
 
 absl::Status CheckSettingNames(const Node& table) {
-  const std::vector<std::string> names{"weight", "idle", "max", "burst", "cpus"};
+  const std::vector<std::string> names = CgroupSettingNames();
   for (const Node& member : table.children) {
     const std::string key = DottedKey(member);
     if (std::ranges::count(names, key) > 0) continue;

@@ -112,6 +112,8 @@ absl::StatusOr<Node> ParseTree(const std::string& text, const std::string& file,
     std::istringstream lines(text);
     std::string offending;
     for (int number = 0; number < line; ++number) std::getline(lines, offending);
+    if (absl::StrContains(std::string(error.description()), "existing table 'cgroup."))
+      return At({file, line}, BadInput("a cgroup is declared twice; put its settings together"));
     std::string advice = AdviceForLine(offending);
     if (AddsToNamedMachine(error, offending)) {
       const std::optional<std::string> mended = may_mend ? WithMachineAsBase(text) : std::nullopt;

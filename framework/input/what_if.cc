@@ -4,10 +4,12 @@
 #include <set>
 
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
-#include "framework/input/step_parser.h"
+#include "framework/input/cgroup_members.h"
+#include "framework/input/cgroup_warnings.h"
+#include "framework/input/setting_overrides.h"
 #include "framework/input/task_removal.h"
-#include "framework/input/values.h"
+#include "framework/input/what_if_parser.h"
+#include "framework/model/cgroup_rules.h"
 #include "framework/model/status.h"
 #include "framework/model/task_counts.h"
 #include "framework/model/what_if_scope.h"
@@ -15,60 +17,8 @@
 namespace plugsched {
 namespace {
 
-std::vector<std::string> ChangeNames() { return {"nice", "policy", "cpus", "set", "remove"}; }
-
 absl::Status InWhatIf(const std::string& text, const absl::Status& status) {
   return status.ok() ? status : BadInput("--what-if ", Quoted(text), ": ", status.message());
-}
-
-// A task's name may hold colons, as in "kworker/0:1", and so may an attribute's value. The changes
-// therefore begin at the last colon that the name of a change follows.
-size_t FindSeparator(const std::string& text) {
-  const std::vector<std::string> names = ChangeNames();
-  for (size_t end = text.size(); end > 0;) {
-    const size_t colon = text.rfind(':', end - 1);
-    if (colon == std::string::npos) break;
-    const std::string piece = text.substr(colon + 1, end - colon - 1);
-    const std::vector<std::string> words = Words(piece.substr(0, piece.find(';')));
-    if (!words.empty() && std::ranges::count(names, Lowercase(words.front())) > 0) return colon;
-    end = colon;
-  }
-  return text.rfind(':');
-}
-
-absl::Status ReadChange(const std::string& text, WhatIf& what_if) {
-  const std::vector<std::string> words = Words(Lowercase(text));
-  if (words.empty()) return BadInput("a change is missing; write one such as nice 19, or remove");
-  if (std::ranges::count(ChangeNames(), words.front()) == 0)
-    return BadInput(Unknown("change", words.front(), ChangeNames()));
-  if (words.front() == "remove") {
-    what_if.remove = true;
-    return words.size() == 1 ? absl::OkStatus() : BadInput("nothing may follow the word remove");
-  }
-  if (std::ranges::count(words, "for") > 0)
-    return BadInput("name the tasks before the colon, and not after \"for\"");
-
-  WorkloadDraft draft("");
-  PS_RETURN_IF_ERROR(ParseStep(text, 0, draft).status());
-  const Properties& change = draft.workload.changes.front();
-  Properties& forced = what_if.forced;
-  if (change.nice) forced.nice = change.nice;
-  if (change.policy) forced.policy = change.policy;
-  if (change.cpus) forced.cpus = change.cpus;
-  for (const Setting& attribute : change.attributes) forced.attributes.push_back(attribute);
-  return absl::OkStatus();
-}
-
-absl::Status Read(WhatIf& what_if) {
-  const size_t colon = FindSeparator(what_if.text);
-  if (colon != std::string::npos) what_if.tasks = Trimmed(what_if.text.substr(0, colon));
-  if (what_if.tasks.empty()) return BadInput("it goes like this: 'TASKS: nice 19'");
-  std::vector<std::string> changes = absl::StrSplit(what_if.text.substr(colon + 1), ';');
-  if (changes.size() > 1 && Trimmed(changes.back()).empty()) changes.pop_back();
-  for (const std::string& change : changes) PS_RETURN_IF_ERROR(ReadChange(change, what_if));
-  if (what_if.remove && changes.size() > 1)
-    return BadInput("a task that is removed cannot have other changes");
-  return absl::OkStatus();
 }
 
 absl::Status CheckSelectsTasks(const std::string& wanted, const Workload& workload) {
@@ -97,21 +47,87 @@ absl::Status CheckSelectsTasks(const std::string& wanted, const Workload& worklo
   return BadInput(Unknown("task", wanted, valid));
 }
 
+// A task may be called "/usr/bin/make", but a cgroup of the same name comes first.
+bool IsAboutCgroup(const std::string& text, const Workload& workload) {
+  const std::string subject = SubjectOfWhatIf(text);
+  return subject.starts_with('/') && (CheckCgroupIsUsed(subject, UsedCgroups(workload)).ok() ||
+                                      !CheckSelectsTasks(subject, workload).ok());
+}
+
+// A what-if as it is read for one workload.
+struct Reading {
+  std::string text;
+  bool is_about_cgroup = false;
+  ParsedWhatIf parsed;
+};
+
+absl::Status CheckSubject(const Reading& reading, const Workload& workload) {
+  const std::string& subject = reading.parsed.what_if.tasks;
+  if (subject.empty()) return absl::OkStatus();
+  return reading.is_about_cgroup ? CheckCgroupIsUsed(subject, UsedCgroups(workload))
+                                 : CheckSelectsTasks(subject, workload);
+}
+
+absl::Status ApplySettings(const Reading& reading, Workload& workload) {
+  for (const Setting& setting : reading.parsed.settings) {
+    PS_RETURN_IF_ERROR(SetBuiltInParam(setting, workload));
+    if (std::ranges::count(workload.params, setting.name, &Setting::name) == 0) continue;
+    workload.warnings.push_back(absl::StrCat("the what-if ", Quoted(reading.text),
+                                             " overrides the parameter ", Printable(setting.name)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckBursts(const Reading& reading, const Workload& workload) {
+  for (const Setting& setting : reading.parsed.settings) {
+    const auto cgroup =
+        std::ranges::find(workload.cgroups, CgroupOfParam(setting.name), &CgroupSpec::path);
+    if (cgroup != workload.cgroups.end()) PS_RETURN_IF_ERROR(CheckBurst(*cgroup));
+  }
+  return absl::OkStatus();
+}
+
+// Each stage sees all the what-ifs, since one may set up a cgroup that another fills with tasks.
+absl::Status AddWhatIfs(const std::vector<std::string>& texts, Workload& workload) {
+  std::vector<Reading> readings;
+  std::set<std::string> cgroups_whose_tasks_change;
+  for (const std::string& text : texts) {
+    const bool is_about_cgroup = IsAboutCgroup(text, workload);
+    const absl::StatusOr<ParsedWhatIf> parsed = ParseWhatIfText(text, is_about_cgroup);
+    PS_RETURN_IF_ERROR(InWhatIf(text, parsed.status()));
+    readings.push_back({text, is_about_cgroup, *parsed});
+    workload.what_ifs.push_back(parsed->what_if);
+    if (is_about_cgroup && parsed->ChangesTasks())
+      cgroups_whose_tasks_change.insert(parsed->what_if.tasks);
+  }
+  const auto blame = [&](const Reading& reading, const absl::Status& status) {
+    return At({workload.file}, InWhatIf(reading.text, status));
+  };
+  for (const Reading& reading : readings) {
+    PS_RETURN_IF_ERROR(blame(reading, CheckSubject(reading, workload)));
+    PS_RETURN_IF_ERROR(blame(reading, ApplySettings(reading, workload)));
+  }
+  for (const Reading& reading : readings)
+    PS_RETURN_IF_ERROR(blame(reading, CheckBursts(reading, workload)));
+  FindCgroupMembers(cgroups_whose_tasks_change, workload);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<WhatIf> ParseWhatIf(const std::string& text) {
-  WhatIf what_if{.text = Trimmed(text)};
-  PS_RETURN_IF_ERROR(InWhatIf(text, Read(what_if)));
-  return what_if;
+  const absl::StatusOr<ParsedWhatIf> parsed =
+      ParseWhatIfText(text, SubjectOfWhatIf(text).starts_with('/'));
+  PS_RETURN_IF_ERROR(InWhatIf(text, parsed.status()));
+  return parsed->what_if;
 }
 
 absl::Status ApplyWhatIfs(const std::vector<std::string>& texts, const Replay& replay,
                           Workload& workload) {
-  for (const std::string& text : texts) {
-    PS_ASSIGN_OR_RETURN(const WhatIf what_if, ParseWhatIf(text));
-    PS_RETURN_IF_ERROR(
-        At({workload.file}, InWhatIf(text, CheckSelectsTasks(what_if.tasks, workload))));
-    workload.what_ifs.push_back(what_if);
+  const std::vector<std::string> old_warnings = CgroupWarnings(workload);
+  PS_RETURN_IF_ERROR(AddWhatIfs(texts, workload));
+  for (const std::string& warning : CgroupWarnings(workload)) {
+    if (std::ranges::count(old_warnings, warning) == 0) workload.warnings.push_back(warning);
   }
   if (workload.fidelity && !texts.empty()) {
     workload.fidelity->caveats.push_back(

@@ -1,6 +1,4 @@
-// Reads a what-if, and applies it to a workload. A what-if changes or removes some tasks:
-//
-//   xz*: nice 19; cpus 0        hog.1: remove
+// Applies what-ifs to a workload. what_if_parser.h shows how they are written.
 #pragma once
 
 #include <string>
@@ -12,10 +10,11 @@
 
 namespace plugsched {
 
+// Returns what the text does to tasks.
 absl::StatusOr<WhatIf> ParseWhatIf(const std::string& text);
 
 // Adds the what-ifs to a workload that has none, and to its warnings whatever else a removal takes
-// away. Where two what-ifs set the same property of a task, the later one holds.
+// away. Where two what-ifs set the same property or setting, the later one holds.
 absl::Status ApplyWhatIfs(const std::vector<std::string>& texts, const Replay& replay,
                           Workload& workload);
 

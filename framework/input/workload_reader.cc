@@ -7,6 +7,7 @@
 #include "framework/input/document_size.h"
 #include "framework/input/machine_reader.h"
 #include "framework/input/rt_app_workload.h"
+#include "framework/input/setting_overrides.h"
 #include "framework/input/shipped.h"
 #include "framework/input/toml_workload.h"
 #include "framework/model/status.h"
@@ -50,21 +51,32 @@ absl::StatusOr<Workload> ParseText(const std::string& text, const std::string& f
   return ReadTomlWorkload(std::move(root), params);
 }
 
-absl::StatusOr<Workload> IfItHas(const std::vector<Setting>& params,
-                                 absl::StatusOr<Workload> workload) {
+// The reader has already substituted those of `params` that the file declares. Any other must be a
+// built-in parameter.
+absl::StatusOr<Workload> WithOtherParams(const std::vector<Setting>& params,
+                                         absl::StatusOr<Workload> workload) {
   if (!workload.ok() || params.empty()) return workload;
   std::set<std::string> names;
   for (const Setting& param : workload->params) names.insert(param.name);
   for (const Workload& variant : workload->variants) {
     for (const Setting& param : variant.params) names.insert(param.name);
   }
+  std::vector<Setting> built_in;
   for (const Setting& param : params) {
     if (names.contains(param.name)) continue;
+    if (IsBuiltInParam(param.name)) {
+      std::erase_if(built_in, [&](const Setting& old) { return old.name == param.name; });
+      built_in.push_back(param);
+      continue;
+    }
     return At({workload->file},
               BadInput(names.empty()
                            ? "it has no [params], so there is no parameter " + Quoted(param.name)
                            : Unknown("parameter", param.name, {names.begin(), names.end()})));
   }
+  PS_RETURN_IF_ERROR(OverrideBuiltInParams(built_in, *workload));
+  for (Workload& variant : workload->variants)
+    PS_RETURN_IF_ERROR(OverrideBuiltInParams(built_in, variant));
   return workload;
 }
 
@@ -76,7 +88,7 @@ absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::strin
 
 absl::StatusOr<Workload> ParseWorkloadWith(const std::vector<Setting>& params,
                                            const std::string& text, const std::string& file) {
-  return IfItHas(params, ParseText(text, file, params));
+  return WithOtherParams(params, ParseText(text, file, params));
 }
 
 absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name, const TraceOptions& options) {
@@ -88,7 +100,7 @@ absl::StatusOr<Workload> ReadWorkloadFileWith(const std::vector<Setting>& params
                                               const TraceOptions& options) {
   PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
   PS_ASSIGN_OR_RETURN(TextStream stream, TextStream::Open(path));
-  if (IsTrace(stream, path)) return IfItHas(params, ReadTrace(stream, path, options));
+  if (IsTrace(stream, path)) return WithOtherParams(params, ReadTrace(stream, path, options));
   if (!options.tree.empty() || options.background) {
     return At({path}, BadInput("--tree and --background are for traces, and this is a workload"));
   }

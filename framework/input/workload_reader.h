@@ -21,6 +21,7 @@ absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name,
                                           const TraceOptions& options = {});
 
 // These two are like the two above, but `params` override the values in the workload's [params].
+// They may also set realtime_limit, deadline_hrtick, or a cgroup's setting, as in "/web.max".
 absl::StatusOr<Workload> ParseWorkloadWith(const std::vector<Setting>& params,
                                            const std::string& text, const std::string& file);
 absl::StatusOr<Workload> ReadWorkloadFileWith(const std::vector<Setting>& params,

@@ -74,6 +74,10 @@ absl::Status CheckCgroups(const Workload& workload) {
     PS_RETURN_IF_ERROR(At(origin, CheckCgroupPath(use.path)));
     PS_RETURN_IF_ERROR(At(origin, Count(use.path, known)));
   }
+  // A program may have added a change that no step uses.
+  for (const Properties& change : workload.changes) {
+    if (change.cgroup) PS_RETURN_IF_ERROR(At({workload.file}, CheckCgroupPath(*change.cgroup)));
+  }
   return absl::OkStatus();
 }
 
@@ -155,9 +159,13 @@ std::vector<CgroupUse> CgroupUses(const Workload& workload) {
   const auto add = [&](const Properties& properties, int line) {
     if (properties.cgroup) uses.push_back({*properties.cgroup, line});
   };
-  for (const TaskSpec& spec : workload.tasks) add(spec.properties, spec.line);
-  // Every change that a step makes has the step's line as its cpus_line.
-  for (const Properties& change : workload.changes) add(change, change.cpus_line);
+  for (const TaskSpec& spec : workload.tasks) {
+    add(spec.properties, spec.line);
+    if (workload.changes.empty()) continue;  // a trace has very many steps to look through
+    for (const Step& step : spec.steps) {
+      if (step.action == Action::kChange) add(workload.changes[step.object], step.line);
+    }
+  }
   for (const WhatIf& what_if : workload.what_ifs) add(what_if.forced, 0);
   return uses;
 }

@@ -12,7 +12,8 @@
 namespace plugsched {
 
 inline constexpr size_t kMaxCgroupPathBytes = 1024;
-inline constexpr Duration kMaxQuota = std::chrono::hours(1);
+// This is more than the largest machine can use in the longest period.
+inline constexpr Duration kMaxQuota = std::chrono::hours(2);
 inline constexpr Duration kDefaultQuotaPeriod = std::chrono::milliseconds(100);
 
 // A valid path is "/", or names that each follow one slash, as in "/web/api".

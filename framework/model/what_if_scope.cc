@@ -26,6 +26,8 @@ void FollowForks(const Workload& workload, std::vector<int> pending, Visitor ent
 }  // namespace
 
 bool Selects(const std::string& wanted, const TaskSpec& spec, int ordinal) {
+  if (const auto cgroup = spec.in_cgroup.find(wanted); cgroup != spec.in_cgroup.end())
+    return cgroup->second[std::min<size_t>(ordinal, cgroup->second.size() - 1)];
   return Matches(wanted, spec.name) || Matches(wanted, spec.GroupName()) ||
          Matches(wanted, spec.NameOf(ordinal));
 }

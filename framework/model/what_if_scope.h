@@ -9,7 +9,8 @@
 
 namespace plugsched {
 
-// Whether `wanted`, which may be a shell pattern, names this task, its kind or its group.
+// Whether `wanted`, which may be a shell pattern, names this task, its kind or its group. The
+// subject of a what-if may also be a cgroup that holds the task.
 bool Selects(const std::string& wanted, const TaskSpec& spec, int ordinal);
 
 // A removed task never starts, and no other task gets its number or its random stream.

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -111,6 +112,10 @@ struct TaskSpec {
   bool ends_run = false;  // the run stops when all tasks so marked have ended
   int line = 0;
 
+  // For each cgroup whose tasks a what-if changes, whether the task of each ordinal is one of them.
+  // The last entry stands for all later ordinals.
+  std::map<std::string, std::vector<bool>> in_cgroup;
+
   std::string NameOf(int ordinal) const {
     return numbered || ordinal > 0 ? absl::StrCat(name, ".", ordinal) : name;
   }
@@ -176,7 +181,7 @@ struct Arrivals {
 // A change that is made to some tasks from their start, whatever they later ask for.
 struct WhatIf {
   std::string text;   // as the user wrote it
-  std::string tasks;  // a name, a group or a shell pattern
+  std::string tasks;  // a name, a group, a shell pattern or a cgroup's path
   Properties forced;
   bool remove = false;
 };

@@ -1,5 +1,6 @@
 // The readers of single values, of a what-if, of the boot line and of the command line.
 #include "absl/strings/str_split.h"
+#include "framework/input/cgroup_values.h"
 #include "framework/input/document.h"
 #include "framework/input/formula.h"
 #include "framework/input/value_list.h"
@@ -37,7 +38,8 @@ void ReadAsValues(const std::string& text) {
   Require(!span.ok() || (Duration(0) <= span->low && span->low <= span->high), "a span is wrong");
   for (const absl::Status& status :
        {length.status(), span.status(), ParseCpuList(text).status(), ParsePolicy(text).status(),
-        Goal::Parse(text).status(), ParseFormula(text, {}).status(), SplitCheck(text).status(),
+        ParseCpuMax(text).status(), ParseCgroupPath(text).status(), Goal::Parse(text).status(),
+        ParseFormula(text, {}).status(), SplitCheck(text).status(),
         ParseBound(text, Unit::kTime).status(), ParseBound(text, Unit::kPercent).status()}) {
     RequireSoundRefusal(status);
   }
@@ -51,7 +53,7 @@ void ReadAsWhatIf(const std::string& text) {
     until = "a"
     task = [{ name = "a", do = ["fork b:1", "fork b:1 max 1", "join", "barrier x"] },
             { name = "b:1", forked = true, do = ["run 1ms", "nice 5 for c"] },
-            { name = "c", count = 2, do = ["run 1ms", "barrier x"] }])",
+            { name = "c", count = 2, cgroup = "/g/h", do = ["run 1ms", "barrier x"] }])",
                                                     "words");
   Require(workload.ok(), "the workload for what-ifs is refused");
   const absl::Status applied = ApplyWhatIfs({text}, nullptr, *workload);
@@ -63,9 +65,10 @@ void ReadAsWhatIf(const std::string& text) {
 }
 
 void ReadAsCommandLine(const std::string& text) {
-  const Verb verb{.name = "sweep",
-                  .options = {{"cpusched", "NAME"}, {"output,o", "FILE"}, {"slurm"}},
-                  .takes_command = text.size() % 2 == 0};
+  const Verb verb{
+      .name = "sweep",
+      .options = {{"cpusched", "NAME"}, {"output,o", "FILE"}, {"slurm"}, {"param", "NAME=VALUE"}},
+      .takes_command = text.size() % 2 == 0};
   const absl::StatusOr<CommandLine> line =
       CommandLine::Parse(verb, absl::StrSplit(text, absl::ByAnyChar({" \0", 2})));
   RequireSoundRefusal(line.status());

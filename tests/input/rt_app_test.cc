@@ -1,4 +1,5 @@
 #include "framework/input/workload_reader.h"
+#include "framework/sim/simulator.h"
 #include "tests/support/simulate.h"
 
 namespace plugsched {
@@ -107,18 +108,100 @@ TEST_CASE("a leading phase that holds only a delay delays the start") {
 
 TEST_CASE("each thing that is not modelled gets one warning that names it") {
   const RunResult result = Play(R"(
-    "slow": { "loop": 1, "policy": "SCHED_DEADLINE", "dl-runtime": 10, "dl-period": 900, "mem": 10000 },
-    "quick": { "loop": 1, "policy": "SCHED_DEADLINE", "dl-runtime": 10, "dl-period": 100, "mem": 10000 },
-    "other": { "loop": 1, "taskgroup": "/a", "util_min": 5, "priotity": 3, "iorun": 5000 })");
+    "first": { "loop": 1, "mem": 10000 }, "second": { "loop": 1, "mem": 10000 },
+    "other": { "loop": 1, "util_min": 5, "priotity": 3, "iorun": 5000 })");
   std::string warnings;
   for (const std::string& warning : result.warnings) warnings += warning;
-  CHECK(result.warnings.size() == 6);
-  for (const char* name :
-       {"SCHED_DEADLINE", "\"mem\"", "taskgroup", "util_min", "iorun", "\"priority\"?"}) {
+  CHECK(result.warnings.size() == 4);
+  for (const char* name : {"\"mem\"", "util_min", "iorun", "\"priority\"?"})
     CHECK(warnings == Has{name});
-  }
-  CHECK(EndOf(result, "quick") == 1us);
-  CHECK(EndOf(result, "slow") == 2us);
+  CHECK(TaskNamed(result, "first").run == 1us);
+}
+
+TEST_CASE("a run of -1 is endless work") {
+  CHECK(Play(R"("t": { "loop": 1, "run": -1 })", R"("duration": 2)").tasks[0].run == 2s);
+  CHECK(Refusal(R"({"tasks": {"t": {"loop": 1, "run": -1}}})") == Has{"never ends"});
+}
+
+TEST_CASE("a task group keeps its quota") {
+  const RunResult result =
+      Play(R"("t": { "taskgroup": { "path": "/slow", "cpu.max": "6000 50000" }, "run": 70000 })",
+           R"("duration": 1)");
+  CHECK(CpuPercent(result, "t") == Near(12, 0.1));
+  CHECK(result.tasks[0].longest_wait == 44ms);
+}
+
+TEST_CASE("a task group is a path or a table, in a task or in a phase") {
+  const Workload workload = Ok(ParseWorkload(R"({"tasks": {
+    "a": { "taskgroup": "/x/y/", "run": 1 },
+    "b": { "taskgroup": { "path": "/x/y", "cpu.weight": 300, "cpu.max": "9000 20000",
+                          "cpu.max.burst": 4000, "cpuset.cpus": "1-2" }, "run": 1 },
+    "c": { "taskgroup": "", "phases": { "p": { "taskgroup": "/z", "run": 1 } } }}})",
+                                             "f"));
+  CHECK(workload.warnings.empty());
+  CHECK(workload.tasks[0].properties.cgroup == "/x/y");
+  CHECK_FALSE(workload.tasks[2].properties.cgroup);
+  CHECK(workload.changes.at(0).cgroup == "/z");
+  CHECK(workload.cgroups.at(0).weight == 300);
+  CHECK(workload.cgroups.at(0).max == Bandwidth{9ms, 20ms});
+  CHECK(workload.cgroups.at(0).burst == 4ms);
+  CHECK(workload.machine.cpus == 3);
+}
+
+TEST_CASE("a bad task group is refused") {
+  const auto refusal = [](const std::string& first, const std::string& second = "''") {
+    return Refusal("{'tasks': {'a': {'run': 1, 'taskgroup': " + first +
+                   "},\n'b': {'run': 1, 'taskgroup': " + second + "}}}");
+  };
+  CHECK(refusal("'x'") == Has{"must begin with a slash"});
+  CHECK(refusal("{'cpu.weight': 5}") == Has{"needs a path"});
+  CHECK(refusal("{'path': '/', 'cpu.weight': 5}") == Has{"has no settings"});
+  CHECK(refusal("{'path': '/x', 'cpu.max': '500 1000'}") == Has{"the quota 500us"});
+  CHECK(refusal("{'path': '/x', 'cpu.max.burst': 500}") == Has{"a burst needs a quota"});
+  CHECK(refusal("{'path': '/x', 'cpu.idle': 1, 'cpu.weight': 5}") == Has{"has no weight"});
+  CHECK(refusal("{'path': '/x', 'cpu.weight': 5}", "{'path': '/x', 'cpu.weight': 6}") ==
+        Has{":2: line 1 gives"});
+}
+
+TEST_CASE("a deadline task gets its budget and no more") {
+  const RunResult result = Play(R"("other": { "run": 9000 },
+    "t": { "policy": "SCHED_DEADLINE", "dl-runtime": 3000, "dl-period": 10000, "run": 9000 })",
+                                R"("duration": 1)");
+  CHECK(result.warnings.empty());
+  CHECK(TaskNamed(result, "t").run == 300ms);
+  CHECK(TaskNamed(result, "other").run == 700ms);
+}
+
+TEST_CASE("a deadline task takes a CPU that is fast enough for it") {
+  Workload workload = Ok(ParseWorkload(R"({"global": {"duration": 1}, "tasks": {"t": {
+    "policy": "SCHED_DEADLINE", "dl-runtime": 16000, "dl-period": 20000, "run": 14000,
+    "timer": {"ref": "unique", "period": 20000}}}})",
+                                       "f"));
+  workload.machine.cpus = 2;
+  workload.machine.speeds = {kUnitSpeed / 2, kUnitSpeed};
+  // This is 50 periods of work at full speed.
+  CHECK(Ok(Simulate(workload, Ok(FindPlugin("cfs")))).tasks[0].run == 700ms);
+}
+
+TEST_CASE("a reservation has rt-app's defaults, and a phase may change it") {
+  const Workload workload = Ok(ParseWorkload(R"({"global": {"default_policy": "SCHED_DEADLINE"},
+    "tasks": {"flat": {"runtime": 500}, "old": {"exec": 100, "period": 900, "deadline": 700},
+      "phased": {"phases": {"a": {"dl-runtime": 200, "dl-period": 800, "run": 1},
+                            "b": {"priority": 5, "runtime": 1},
+                            "c": {"policy": "SCHED_OTHER", "run": 1},
+                            "d": {"policy": "SCHED_DEADLINE", "run": 1}}}}})",
+                                             "f"));
+  const auto reserved = [](const Properties& properties) {
+    return properties.policy.value_or(Policy()).reservation;
+  };
+  CHECK(reserved(workload.tasks[0].properties) == Reservation{500us, 500us, 500us});
+  CHECK(reserved(workload.tasks[1].properties) == Reservation{100us, 700us, 900us});
+  REQUIRE(workload.changes.size() == 3);
+  CHECK(reserved(workload.changes[0]) == Reservation{200us, 800us, 800us});
+  CHECK(reserved(workload.changes[2]) == Reservation{200us, 800us, 800us});
+  CHECK(Refusal("{'tasks': {'t': {'policy': 'SCHED_DEADLINE', 'run': 1}}}") == Has{"no budget"});
+  CHECK(Refusal("{'tasks': {'t': {'policy': 'SCHED_DEADLINE', 'dl-runtime': 900, 'dl-period': 800, "
+                "'run': 1}}}") == Has{"900us is longer"});
 }
 
 TEST_CASE("under SCHED_DEADLINE a yield waits for the next period") {

@@ -13,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "framework/input/setting_overrides.h"
 #include "framework/input/value_list.h"
 #include "framework/input/values.h"
 #include "framework/model/status.h"
@@ -96,7 +97,10 @@ absl::Status CommandLine::AddWord(const std::string& word) {
   if (!is_file && (word.starts_with("\u2013") || word.starts_with("\u2014")))
     return BadInput(Quoted(word), " begins with a typographic dash; an option begins with --");
   if (!is_file && equals == 0) return BadInput("write no blanks around the = in NAME=VALUE");
-  if (equals == std::string::npos || key.find('/') != std::string::npos || is_file) {
+  const bool takes_params = std::ranges::count(known_options_, "param", &Option::name) > 0;
+  if (equals != std::string::npos && !is_file && takes_params && IsBuiltInParam(key)) {
+    options_["param"].push_back(word);
+  } else if (equals == std::string::npos || key.find('/') != std::string::npos || is_file) {
     files_.push_back(word);
   } else if (key == "cpusched") {
     options_[key].push_back(Trimmed(word.substr(equals + 1)));

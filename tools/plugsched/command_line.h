@@ -28,7 +28,8 @@ class CommandLine {
   // Gives the schedulers whose tunables are set, each once.
   std::vector<std::string> TunedSchedulers() const;
 
-  // Gives a value for each time that the option was given. `cpusched=X` counts as `--cpusched X`.
+  // Gives a value for each time that the option was given. `cpusched=X` counts as `--cpusched X`,
+  // and a built-in parameter such as `/web.max=X` counts as `--param /web.max=X`.
   std::vector<std::string> All(const std::string& option) const;
 
   // Like All, but splits each value at its commas, unless the whole value is the name of a file.

@@ -1,11 +1,14 @@
 #include "tools/plugsched/loading.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <span>
 
 #include "absl/strings/str_split.h"
+#include "framework/input/cgroup_warnings.h"
 #include "framework/input/machine_reader.h"
+#include "framework/input/setting_overrides.h"
 #include "framework/input/what_if.h"
 #include "framework/input/workload_reader.h"
 #include "framework/model/status.h"
@@ -59,6 +62,25 @@ absl::StatusOr<std::vector<Setting>> ParamsFor(const CommandLine& command_line) 
     params.push_back({Trimmed(word.substr(0, equals)), Trimmed(word.substr(equals + 1))});
   }
   return params;
+}
+
+// Checks that each cgroup that a parameter sets has tasks. They may come from a variant, or from a
+// what-if that is yet to be applied.
+absl::Status CheckCgroupsGetTasks(const CommandLine& command_line, Workload& workload) {
+  std::vector<std::string> used = UsedCgroups(workload);
+  for (const Workload& variant : workload.variants)
+    std::ranges::copy(UsedCgroups(variant), std::back_inserter(used));
+  for (const std::string& text : command_line.All("what-if")) {
+    const WhatIf what_if = ParseWhatIf(text).value_or(WhatIf());
+    if (what_if.forced.cgroup)
+      WithdrawWarningsOfEmptiness(used.emplace_back(*what_if.forced.cgroup), workload);
+  }
+  for (const Setting& param : workload.params) {
+    const std::string path = CgroupOfParam(param.name);
+    if (!path.empty() && param.origin.file.empty())
+      PS_RETURN_IF_ERROR(At({workload.file}, CheckCgroupIsUsed(path, used)));
+  }
+  return absl::OkStatus();
 }
 
 // A goal that cannot be read is reported by the verb that takes it.
@@ -167,6 +189,7 @@ absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& c
   PS_ASSIGN_OR_RETURN(const TraceOptions options, TraceOptionsFor(command_line));
   PS_ASSIGN_OR_RETURN(const std::vector<Setting> params, ParamsFor(command_line));
   PS_ASSIGN_OR_RETURN(Workload workload, ReadWorkloadFileWith(params, path, options));
+  PS_RETURN_IF_ERROR(CheckCgroupsGetTasks(command_line, workload));
   // Warnings come first, because a misspelt key may explain an error that follows. A trace's
   // warnings are left to its fidelity line.
   if (!workload.fidelity) std::ranges::for_each(workload.warnings, Warn);

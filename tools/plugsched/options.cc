@@ -29,13 +29,17 @@ Option VariantOption() {
 }
 
 Option ParamOption() {
-  return {"param", "NAME=VALUE", "give one of the workload's [params] another value",
+  return {"param", "NAME=VALUE",
+          "set one of the workload's [params], a cgroup's setting as in /web.max=80ms, or "
+          "realtime_limit=950ms/1s",
           Affects::kRun};
 }
 
 Option WhatIfOption() {
   return {"what-if", "'TASKS: CHANGE'",
-          "change or remove some tasks, as in 'xz*: nice 19'; may be repeated", Affects::kRun};
+          "change or remove some tasks, or change a cgroup, as in 'xz*: nice 19' or '/web: max "
+          "80ms'; may be repeated",
+          Affects::kRun};
 }
 
 Option WarmupOption() {

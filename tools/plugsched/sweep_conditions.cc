@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "framework/input/setting_overrides.h"
 #include "framework/input/value_list.h"
 #include "framework/model/status.h"
 #include "tools/plugsched/loading.h"
@@ -36,7 +37,9 @@ absl::StatusOr<std::vector<ListedOption>> ListedParams(const CommandLine& comman
     if (std::ranges::count(lists, name, &ListedOption::param) > 0)
       return BadInput("--param ", Printable(name), " is given twice; list its values with commas");
     const absl::StatusOr<std::vector<std::string>> values = ParseTextList(word.substr(equals + 1));
-    if (!values.ok()) return BadInput("--param ", Printable(name), ": ", values.status().message());
+    if (!values.ok())
+      return BadInput(IsBuiltInParam(name) ? "" : "--param ", Printable(name), ": ",
+                      values.status().message());
     lists.push_back({"param", name, *values});
   }
   return lists;

@@ -8,6 +8,7 @@
 #include "framework/report/table.h"
 #include "framework/study/ranking_report.h"
 #include "framework/study/sweep/sweep_report.h"
+#include "framework/study/sweep/sweep_target.h"
 
 namespace plugsched {
 namespace {
@@ -63,6 +64,7 @@ Row CsvHeading(const Sweep& sweep) {
   for (const Setting& param : sweep.conditions.front().params)
     heading.push_back("param." + param.name);
   if (sweep.per_group) heading.insert(heading.end(), {"kind", "name", "count"});
+  if (sweep.target) heading.emplace_back("target");
   return heading;
 }
 
@@ -84,6 +86,7 @@ Row CsvRow(const Sweep& sweep, const SweepSetting& setting, int64_t seed, const 
   for (const Setting& param : condition.params) row.push_back(param.value);
   if (group != nullptr)
     row.insert(row.end(), {KindOf(*group), group->name, absl::StrCat(group->count)});
+  if (sweep.target) row.push_back(NameOf(OutcomeOfRun(sweep, run)));
   return row;
 }
 
@@ -128,6 +131,7 @@ void WriteSweptRun(JsonWriter& json, const Sweep& sweep, const SweepRun& run) {
   json.Field("cut_short", run.cut_short);
   WriteFigures(json, sweep, run.figures);
   json.Field("findings", run.findings);
+  if (sweep.target) json.Field("target", NameOf(OutcomeOfRun(sweep, run)));
   if (!sweep.per_group) return;
   json.Objects("groups", run.groups, [&](const SweepGroup& group) {
     json.Field("kind", KindOf(group));
@@ -146,6 +150,19 @@ void WriteVerdict(JsonWriter& json, const Sweep& sweep, const SweepVerdict& verd
   json.Key("winner").Object([&] { WriteSetting(json, sweep, verdict.winner); });
   json.Field("originals", verdict.kernel_tunables);
   json.Key("confirmation").Object([&] { WriteRanking(json, verdict.confirmation); });
+}
+
+void WriteTarget(JsonWriter& json, const Sweep& sweep, const SweepTarget& target) {
+  json.Field("bound", target.text);
+  json.Field("verdict", TargetSentences(sweep));
+  json.Key("settings").Array([&] {
+    for (size_t setting = 0; setting < sweep.settings.size(); ++setting) {
+      json.Object([&] {
+        WriteSetting(json, sweep, sweep.settings[setting]);
+        json.Field("outcome", NameOf(OutcomeOfSetting(sweep, setting)));
+      });
+    }
+  });
 }
 
 }  // namespace
@@ -178,6 +195,7 @@ std::string SweepJson(const Sweep& sweep) {
     });
     json.Objects("verdicts", sweep.verdicts,
                  [&](const SweepVerdict& verdict) { WriteVerdict(json, sweep, verdict); });
+    if (sweep.target) json.Key("target").Object([&] { WriteTarget(json, sweep, *sweep.target); });
   });
 }
 

@@ -35,11 +35,17 @@ std::string ConditionsText(const std::vector<std::string>& names, size_t all) {
 
 }  // namespace
 
+bool HasNothingToRank(const Sweep& sweep) {
+  return sweep.conditions.size() > 1 && sweep.settings.size() == sweep.conditions.size() &&
+         sweep.tunables.empty();
+}
+
 std::string OverviewSentences(const Sweep& sweep) {
   using Outcome = std::pair<std::string, std::vector<std::string>>;  // and the conditions with it
   std::vector<Outcome> outcomes;
   const std::string lead =
       "The goal is the " + Printable(sweep.verdicts.front().ranking.goal.Label()) + ".";
+  if (HasNothingToRank(sweep)) return lead;
   for (const SweepVerdict& verdict : sweep.verdicts) {
     const std::string outcome = OutcomeOf(verdict);
     auto same = std::ranges::find(outcomes, outcome, &Outcome::first);

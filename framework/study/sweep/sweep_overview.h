@@ -9,6 +9,10 @@
 
 namespace plugsched {
 
+// Whether the sweep varies only the conditions, so that there is no setting to rank against
+// another.
+bool HasNothingToRank(const Sweep& sweep);
+
 // Says in which conditions each setting is the confirmed winner, and in which none is.
 std::string OverviewSentences(const Sweep& sweep);
 

@@ -7,6 +7,7 @@
 #include "framework/report/html_frame.h"
 #include "framework/study/ranking_report.h"
 #include "framework/study/sweep/sweep_overview.h"
+#include "framework/study/sweep/sweep_target.h"
 #include "framework/study/verdict.h"
 
 namespace plugsched {
@@ -116,10 +117,12 @@ std::string SweepConclusion(const Sweep& sweep, const SweepVerdict& verdict) {
 
 std::string SweepSummary(const Sweep& sweep, size_t width) {
   std::string text = SweepHeading(sweep) + "\n";
+  if (sweep.target) absl::StrAppend(&text, "\n", Wrapped("", TargetSentences(sweep), width));
   const std::optional<PageTable> overview = OverviewTable(sweep);
   if (overview) {
     absl::StrAppend(&text, "\n", Wrapped("", OverviewSentences(sweep), width), "\n",
                     ColumnsWithin(width, overview->rows, "<>"), overview->note);
+    if (HasNothingToRank(sweep)) return text;
   }
   const bool is_brief = overview && sweep.verdicts.size() > kMaxRankingsBesideOverview;
   for (const SweepVerdict& verdict : sweep.verdicts) {
@@ -160,6 +163,7 @@ PageFrame SweepFrame(const Sweep& sweep) {
     if (!verdict.confirmation.placings.empty()) frame.tables.push_back(again);
   }
   if (sweep.verdicts.size() > 1) frame.verdict = OverviewSentences(sweep);
+  if (sweep.target) frame.verdict = TargetSentences(sweep) + " " + frame.verdict;
   if (!sweep.goal) frame.verdict = "These settings are not ranked, because no --goal was given.";
   if (sweep.runs.size() <= kMaxRunsListed) frame.tables.push_back({"Runs", RunRows(sweep), ""});
   return frame;
@@ -167,6 +171,7 @@ PageFrame SweepFrame(const Sweep& sweep) {
 
 std::string SweepMarkdown(const Sweep& sweep) {
   std::string text = MarkdownText(SweepHeading(sweep)) + "\n";
+  if (sweep.target) absl::StrAppend(&text, "\n", MarkdownText(TargetSentences(sweep)), "\n");
   if (const std::optional<PageTable> overview = OverviewTable(sweep)) {
     absl::StrAppend(&text, "\n", MarkdownText(OverviewSentences(sweep)), "\n",
                     MarkdownSection(*overview, "<>"));

@@ -58,6 +58,12 @@ struct SweepVerdict {
   bool confirmed = false;
 };
 
+// A bound that the goal should meet.
+struct SweepTarget {
+  std::string text;  // such as "<= 20ms"
+  Bound bound;
+};
+
 // Everything that `sweep` reports.
 struct Sweep {
   const SweepRun& RunOf(size_t setting, size_t seed) const {
@@ -95,6 +101,7 @@ struct Sweep {
   std::vector<SweepCondition> conditions;
   bool varies_cpus = false;  // --cpus lists several numbers
   bool per_group = false;    // the runs keep the figures of each group and each kind of request
+  std::optional<SweepTarget> target;
 };
 
 }  // namespace plugsched

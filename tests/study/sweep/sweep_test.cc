@@ -232,5 +232,43 @@ TEST_CASE_FIXTURE(Sweeps, "a sweep says when its ranking cannot be trusted") {
   CHECK(void_goal.err == Refusal("plugsched compare two.toml --goal finish"));
 }
 
+// The job needs 100 ms of CPU time. With 25 ms in each 100 ms it ends at 325 ms, and with 50 ms at
+// 150 ms.
+struct LimitSweeps : Sweeps {
+  LimitSweeps() {
+    Write("job.toml", "task = [{ name = 'job', cgroup = '/a.slice', do = ['run 100ms'] }]");
+  }
+
+  const std::string job =
+      "XDG_CACHE_HOME=$PWD/cache plugsched sweep job.toml cpusched=round_robin --goal finish "
+      "--max-seeds 1 ";
+  const std::string limits = job + "/a.slice.max=25ms..50ms:25ms,none --target 200ms ";
+};
+
+TEST_CASE_FIXTURE(LimitSweeps, "a sweep of a cgroup's limit says which limits meet a target") {
+  CHECK(CsvColumns(limits, "param./a.slice.max finish_ns target") ==
+        "25ms,325000000,missed 50ms,150000000,met none,100000000,met ");
+  const std::string json = Output(limits + "--format json");
+  CHECK(json ==
+        Has{"it is met with /a.slice.max=50ms or none. It is missed with /a.slice.max=25ms."});
+  Output(limits + "--shard 1/2 -o 1.jsonl && " + limits + "--shard 2/2 -o 2.jsonl");
+  CHECK(Output("plugsched merge 1.jsonl 2.jsonl --format json") == json);
+  Output(job + "/a.slice.max=25ms,60ms,none --target 200ms --shard 2/2 -o 2.jsonl");
+  CHECK(Refusal("plugsched merge 1.jsonl 2.jsonl") == Has{"another study"});
+}
+
+TEST_CASE_FIXTURE(LimitSweeps, "a swept cgroup must get tasks, from the file or from a what-if") {
+  CHECK(CsvColumns(job + "--what-if 'job: cgroup /new' /new.max=25ms/50ms,none", "finish_ns") ==
+        "175000000 100000000 ");
+  CHECK(Refusal(job + "/a.slise.weight=1,2") == Has{"did you mean \"/a.slice\"?"});
+  CHECK(Refusal(job + "/a.slice.max=9ms /a.slice.burst=5ms,10ms") ==
+        Has{"(with /a.slice.burst=10ms)"});
+}
+
+TEST_CASE_FIXTURE(Sweeps, "an overloaded run does not meet a target") {
+  CHECK(CsvColumns(server + "--param work=1ms,20ms --target '< 1h' --max-seeds 1", "target") ==
+        "met unknown ");
+}
+
 }  // namespace
 }  // namespace plugsched

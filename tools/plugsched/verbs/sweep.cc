@@ -10,6 +10,7 @@
 #include "framework/study/sweep/sweep_data.h"
 #include "framework/study/sweep/sweep_page.h"
 #include "framework/study/sweep/sweep_report.h"
+#include "framework/study/sweep/sweep_target.h"
 #include "tools/plugsched/checkpoint.h"
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/options.h"
@@ -40,6 +41,16 @@ absl::StatusOr<std::vector<Setting>> SweptSchedulers(const CommandLine& command_
   return std::vector{first};
 }
 
+absl::StatusOr<std::optional<SweepTarget>> TargetFor(const CommandLine& command_line,
+                                                     const std::optional<Goal>& goal) {
+  const std::optional<std::string> text = command_line.Last("target");
+  if (!text) return std::nullopt;
+  if (!goal) return BadInput("--target needs a goal, as in --goal response_p99 --target 20ms");
+  const absl::StatusOr<SweepTarget> target = ParseTarget(*text, *goal);
+  if (!target.ok()) return BadInput("--target: ", target.status().message());
+  return *target;
+}
+
 // Gives a plan that has its conditions, its seeds and its goal, but no settings yet.
 absl::StatusOr<SweepPlan> PlanWithoutSettings(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(std::vector<int64_t> seeds, command_line.Integers("seed", 0, kLargestSeed));
@@ -62,6 +73,7 @@ absl::StatusOr<SweepPlan> PlanWithoutSettings(const CommandLine& command_line) {
       return At({workload.file}, BadInput("tunables cannot be swept across a [[switch]]"));
     PS_ASSIGN_OR_RETURN(plan.sweep.goal, GoalFor(command_line, workload));
   }
+  PS_ASSIGN_OR_RETURN(plan.sweep.target, TargetFor(command_line, plan.sweep.goal));
   PS_ASSIGN_OR_RETURN(plan.max_seeds, SeedCount(command_line, "max-seeds"));
   PS_ASSIGN_OR_RETURN(plan.margin, MarginOf(command_line));
   return plan;
@@ -181,30 +193,35 @@ Verb SweepVerb() {
   return {
       .name = "sweep",
       .summary = "try many settings on one workload, and find the best",
-      .arguments = "FILE [cpusched=NAME,...] [NAME.tunable=VALUES...] [options]",
+      .arguments =
+          "FILE [cpusched=NAME,...] [NAME.tunable=VALUES...] [/CGROUP.setting=VALUES...] [options]",
       .description =
           "Runs every combination of schedulers, tunables, conditions and seeds. The conditions "
-          "are --param NAME=VALUES, --variant, --machine, --hz and --cpus. All take lists, and "
+          "are a cgroup's max, burst, weight, idle and cpus, as in /web.max=50ms,80ms, and --param "
+          "NAME=VALUES, --variant, --machine, --hz and --cpus. All take lists, and "
           "numbers and times take ranges too: 4,12,25 or 1..8 or 1ms..4ms:500us or 1..64:x2. With "
           "--goal it ranks the settings within each condition, and confirms the winner on fresh "
-          "seeds. --html draws a curve for each scheduler. If a sweep is killed, run the same "
+          "seeds. --target says in which conditions the goal is good enough. --html draws a curve "
+          "for each scheduler. If a sweep is killed, run the same "
           "command again to resume.",
       .examples = {"configs/cases/nine-on-eight.toml ule.balance_interval=4..256:x4 --seeds 3 "
                    "--goal finish",
                    "configs/workloads/desktop.toml cpusched=cfs,ule --cpus 1..3 --format csv",
                    "configs/workloads/open-loop-server.toml cpusched=ule,cfs --param "
                    "gap=400us..600us:100us --duration 1s --html curve.html"},
-      .options = Joined({{SchedulersOption()},
-                         SimulationOptions(),
-                         RankingOptions(),
-                         {SeedsOption(),
-                          {"variant", "NAMES", "sweep these variants; base is the workload itself",
-                           Affects::kRun},
-                          {"per-group", "",
-                           "give the CSV a row for each group of tasks and each kind of request"},
-                          HtmlOption()},
-                         ShardingOptions(),
-                         Output::Options(TableFormats())}),
+      .options =
+          Joined({{SchedulersOption()},
+                  SimulationOptions(),
+                  RankingOptions(),
+                  {{"target", "VALUE", "say where the goal is this good, such as 20ms or '< 20ms'"},
+                   SeedsOption(),
+                   {"variant", "NAMES", "sweep these variants; base is the workload itself",
+                    Affects::kRun},
+                   {"per-group", "",
+                    "give the CSV a row for each group of tasks and each kind of request"},
+                   HtmlOption()},
+                  ShardingOptions(),
+                  Output::Options(TableFormats())}),
       .run = [](const CommandLine& command_line) { return PerformSweep(command_line, nullptr); }};
 }
 
