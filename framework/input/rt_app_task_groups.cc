@@ -60,12 +60,13 @@ absl::Status RtAppTaskGroups::ReadSettings(const Node& table, CgroupSpec& cgroup
 
 absl::Status RtAppTaskGroups::ReadSetting(const Node& member, const std::string& setting,
                                           CgroupSpec& cgroup) {
-  // As in the kernel's files, a plain number of time is in microseconds.
-  const bool needs_unit =
-      (setting == "max" || setting == "burst") && ParseInteger(member.text).value_or(0) > 0;
-  const auto changed = [&](const std::string& text) -> absl::StatusOr<CgroupSpec> {
+  const auto changed = [&](std::string text) -> absl::StatusOr<CgroupSpec> {
+    if (const auto number = member.Integer(1, kLongestRun.count() / 1000); number.ok()) {
+      // As in the kernel's files, a plain number of time is in microseconds.
+      text = absl::StrCat(*number, setting == "max" || setting == "burst" ? "us" : "");
+    }
     CgroupSpec copy = cgroup;
-    PS_RETURN_IF_ERROR(SetCgroupSetting(setting, needs_unit ? text + "us" : text, copy));
+    PS_RETURN_IF_ERROR(SetCgroupSetting(setting, text, copy));
     return copy;
   };
   PS_ASSIGN_OR_RETURN(const CgroupSpec after, member.Parse(changed));

@@ -134,7 +134,7 @@ TEST_CASE("a task group keeps its quota") {
 TEST_CASE("a task group is a path or a table, in a task or in a phase") {
   const Workload workload = Ok(ParseWorkload(R"({"tasks": {
     "a": { "taskgroup": "/x/y/", "run": 1 },
-    "b": { "taskgroup": { "path": "/x/y", "cpu.weight": 300, "cpu.max": "9000 20000",
+    "b": { "taskgroup": { "path": "/x/y", "cpu.weight": 300.0, "cpu.max": "9000 20000",
                           "cpu.max.burst": 4000, "cpuset.cpus": "1-2" }, "run": 1 },
     "c": { "taskgroup": "", "phases": { "p": { "taskgroup": "/z", "run": 1 } } }}})",
                                              "f"));
