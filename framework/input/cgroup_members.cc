@@ -74,8 +74,9 @@ class MemberFinder {
     }
     for (const WhatIf& what_if : workload_.what_ifs) {
       if (!what_if.forced.cgroup || subjects_.contains(what_if.tasks)) continue;
+      const std::string_view destination = *what_if.forced.cgroup;
       for (int ordinal = 0; ordinal < ordinals_[kind]; ++ordinal) {
-        if (Selects(what_if.tasks, spec, ordinal)) own.put[ordinal] = *what_if.forced.cgroup;
+        if (Selects(what_if.tasks, spec, ordinal)) own.put[ordinal] = destination;
       }
     }
     own.all_put = std::ssize(own.put) == ordinals_[kind];

@@ -36,7 +36,8 @@ std::optional<Duration> QuotaMeantBy(std::string text) {
   const double per_cpu = text.ends_with('%') ? 100 : text.ends_with('m') ? 1000 : 1;
   if (per_cpu != 1) text.pop_back();
   double number = 0;
-  if (!absl::SimpleAtod(text, &number) || !(number > 0 && number < 1e9)) return std::nullopt;
+  if (!absl::SimpleAtod(text, &number) || std::isnan(number) || number <= 0 || number >= 1e9)
+    return std::nullopt;
   if (per_cpu == 1 && number >= kLeastMicroseconds) return Duration(std::llround(number * 1000));
   return Duration(
       std::llround(number / per_cpu * static_cast<double>(kDefaultQuotaPeriod.count())));

@@ -10,14 +10,6 @@
 namespace plugsched {
 namespace {
 
-// Adds the cgroups that get a task, and their ancestors.
-void AddOccupied(const Workload& workload, std::set<std::string>& occupied) {
-  for (const CgroupUse& use : CgroupUses(workload)) {
-    for (std::string_view path = use.path; occupied.emplace(path).second;)
-      path = ParentOfCgroup(path);
-  }
-}
-
 std::string EmptinessWarning(const Workload& workload, const CgroupSpec& cgroup) {
   return absl::StrCat(Origin{workload.file, cgroup.line}.Prefix(), "the cgroup ",
                       Quoted(cgroup.path), " never gets a task, so its settings have no effect");
@@ -88,14 +80,18 @@ void WarnOfUnusableCpus(const Workload& workload, std::vector<std::string>& warn
 
 }  // namespace
 
-std::vector<std::string> CgroupWarnings(const Workload& workload,
-                                        const std::vector<const Workload*>& relatives) {
+void AddOccupiedCgroups(const Workload& workload, std::set<std::string>& occupied) {
+  for (const CgroupUse& use : CgroupUses(workload)) {
+    for (std::string_view path = use.path; occupied.emplace(path).second;)
+      path = ParentOfCgroup(path);
+  }
+}
+
+std::vector<std::string> CgroupWarnings(const Workload& workload, std::set<std::string> occupied) {
   std::vector<std::string> warnings;
   if (workload.cgroups.empty()) return warnings;
   WarnOfTypos(workload, warnings);
-  std::set<std::string> occupied;
-  AddOccupied(workload, occupied);
-  for (const Workload* relative : relatives) AddOccupied(*relative, occupied);
+  AddOccupiedCgroups(workload, occupied);
   for (const CgroupSpec& cgroup : workload.cgroups) {
     if (!occupied.contains(cgroup.path)) warnings.push_back(EmptinessWarning(workload, cgroup));
   }

@@ -2,6 +2,7 @@
 // declaration, so a misspelt path silently makes a new one.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,10 +10,13 @@
 
 namespace plugsched {
 
-// A cgroup that only one of `relatives` gives a task is not reported as empty. They are the other
-// workloads of the same file.
+// Adds the cgroups that get a task, and their ancestors.
+void AddOccupiedCgroups(const Workload& workload, std::set<std::string>& occupied);
+
+// `occupied` holds the cgroups that get a task in another variant, and so are not reported as
+// empty.
 std::vector<std::string> CgroupWarnings(const Workload& workload,
-                                        const std::vector<const Workload*>& relatives = {});
+                                        std::set<std::string> occupied = {});
 
 // Takes back the warnings, here and in the variants, that `path` or an ancestor never gets a task.
 void WithdrawWarningsOfEmptiness(const std::string& path, Workload& workload);

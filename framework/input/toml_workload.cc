@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include "framework/input/cgroup_values.h"
@@ -152,14 +153,15 @@ absl::StatusOr<Workload> ReadWithoutVariants(Node& root, const std::vector<Setti
 }
 
 void WarnOfCgroups(Workload& workload) {
-  const auto warn = [](Workload& target, const std::vector<const Workload*>& relatives) {
-    for (const std::string& warning : CgroupWarnings(target, relatives))
+  std::set<std::string> occupied;
+  AddOccupiedCgroups(workload, occupied);
+  for (const Workload& variant : workload.variants) AddOccupiedCgroups(variant, occupied);
+  const auto warn = [&](Workload& target) {
+    for (const std::string& warning : CgroupWarnings(target, occupied))
       target.warnings.push_back(warning);
   };
-  std::vector<const Workload*> family{&workload};
-  for (const Workload& variant : workload.variants) family.push_back(&variant);
-  warn(workload, family);
-  for (Workload& variant : workload.variants) warn(variant, family);
+  warn(workload);
+  std::ranges::for_each(workload.variants, warn);
 }
 
 // Tasks' response times are measured only in the runs whose claims need them.

@@ -45,8 +45,9 @@ std::string OverviewSentences(const Sweep& sweep) {
   std::vector<Outcome> outcomes;
   const std::string lead =
       "The goal is the " + Printable(sweep.verdicts.front().ranking.goal.Label()) + ".";
-  if (HasNothingToRank(sweep)) return lead;
   for (const SweepVerdict& verdict : sweep.verdicts) {
+    // There is no point in calling the only setting the best.
+    if (HasNothingToRank(sweep) && !verdict.confirmation.placings.empty()) continue;
     const std::string outcome = OutcomeOf(verdict);
     auto same = std::ranges::find(outcomes, outcome, &Outcome::first);
     if (same == outcomes.end()) same = outcomes.insert(same, {outcome, {}});
