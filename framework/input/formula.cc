@@ -28,6 +28,8 @@ absl::Status ParseClause(const std::string& keyword, const std::string& text, co
   if (keyword == "under") return ParseScheduler(text, origin, quantity);
   if (keyword == "with") {
     quantity.variant = text;
+  } else if (!quantity.tasks.empty()) {
+    return BadInput("\"of\" comes twice; in a ratio, put blanks around the /");
   } else {
     quantity.tasks = absl::StrSplit(text, " + ");
   }
@@ -51,6 +53,22 @@ absl::StatusOr<Quantity> ParseQuantity(const std::string& text, const Origin& or
   return quantity;
 }
 
+// A slash divides if it is a word of its own, unless it stands where a name must. There it is the
+// path of the root cgroup.
+std::vector<std::string> SplitRatio(const std::string& text) {
+  std::vector<std::string> parts(1);
+  bool needs_name = false;
+  for (const std::string& word : Words(text)) {
+    if (word == "/" && !needs_name) {
+      parts.emplace_back();
+    } else {
+      parts.back() += word + " ";
+    }
+    needs_name = Lowercase(word) == "of" || word == "+";
+  }
+  return parts;
+}
+
 absl::StatusOr<Bound> ParseRange(const std::string& text, Unit unit) {
   PS_ASSIGN_OR_RETURN(const size_t dots, FindRangeDots(text));
   const size_t split = std::min(dots, text.find("+-"));
@@ -70,7 +88,7 @@ absl::StatusOr<Bound> ParseRange(const std::string& text, Unit unit) {
 
 absl::StatusOr<Formula> ParseFormula(const std::string& text, const Origin& origin) {
   Formula formula{.text = absl::StrJoin(Words(text), " "), .line = origin.line};
-  const std::vector<std::string> parts = absl::StrSplit(formula.text, " / ");
+  const std::vector<std::string> parts = SplitRatio(formula.text);
   if (parts.size() > 2) return BadInput("a ratio has two parts, not ", parts.size());
   for (const std::string& part : parts) {
     PS_ASSIGN_OR_RETURN(formula.terms.emplace_back(), ParseQuantity(part, origin));

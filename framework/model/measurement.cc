@@ -43,6 +43,8 @@ void NoteStarvation(const RunResult& result, const Selection& selection, bool of
   measurement.reason = absl::StrCat("starved ", Printable(worst->name),
                                     ", which was still waiting at the end after ",
                                     FormatRoughly(worst->unfinished_wait));
+  if (worst->throttled > worst->wait / 2)
+    measurement.reason += " and was throttled for most of its waiting time";
 }
 
 // While work piles up, the latencies of its tasks leave out the time that the work waits for them.
@@ -138,7 +140,8 @@ Measurement MeasurementOf(const RunResult& result, Metric metric, const Selectio
   if (IsResponseTime(metric)) return ResponseTime(result, {metric}, selection);
   if (selection.tasks.empty()) {
     const bool is_end = metric == Metric::kFinish || metric == Metric::kFirstFinish;
-    return is_end && selection.unfinished ? Unfinished(result, Time(0)) : Measurement();
+    return is_end && selection.unfinished ? Unfinished(result, Time(0))
+                                          : Measurement{Measure(result, metric, selection)};
   }
   Measurement measurement{Measure(result, metric, selection)};
   const auto is_endless = [](const TaskResult* task) { return !task->end && !task->unfinished; };

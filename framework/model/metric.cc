@@ -12,7 +12,7 @@ namespace plugsched {
 namespace {
 
 // In the order of the enum.
-constexpr std::array<MetricInfo, 30> kMetrics{{
+constexpr std::array<MetricInfo, 34> kMetrics{{
     {Metric::kFinish, "finish", "finish", Unit::kTime, Better::kLower},
     {Metric::kFirstFinish, "first_finish", "first finish", Unit::kTime, Better::kNeither},
     {Metric::kReal, "real", "real time", Unit::kTime, Better::kLower},
@@ -46,6 +46,11 @@ constexpr std::array<MetricInfo, 30> kMetrics{{
     {Metric::kResponseP99, "response_p99", "response time p99", Unit::kTime, Better::kLower},
     {Metric::kResponseMax, "response_max", "response time max", Unit::kTime, Better::kLower},
     {Metric::kResponsePercentile, "response_pN", "response time pN", Unit::kTime, Better::kLower},
+    {Metric::kThrottled, "throttled", "throttled time", Unit::kTime, Better::kLower},
+    {Metric::kNrPeriods, "nr_periods", "nr_periods", Unit::kCount, Better::kNeither},
+    {Metric::kNrThrottled, "nr_throttled", "nr_throttled", Unit::kCount, Better::kLower},
+    {Metric::kThrottledShare, "throttled_share", "periods throttled", Unit::kPercent,
+     Better::kLower},
 }};
 
 double Real(Duration duration) { return static_cast<double>(duration.count()); }
@@ -72,6 +77,27 @@ struct Values {
   double squares = 0;
   double count = 0;
 };
+
+bool IsInAny(std::string_view path, const std::vector<const CgroupResult*>& cgroups) {
+  return std::ranges::any_of(
+      cgroups, [&](const CgroupResult* cgroup) { return IsInCgroup(path, cgroup->settings.path); });
+}
+
+// Whether a cgroup has the figure even if it has no tasks at the end.
+bool CgroupsKeep(Metric metric) {
+  return metric == Metric::kCpuTime || metric == Metric::kShare || metric == Metric::kUtilisation ||
+         metric == Metric::kThrottled || CountsQuotaPeriods(metric);
+}
+
+// If no cgroup is selected, this counts the periods of all cgroups.
+double PeriodsOf(const RunResult& result, const Selection& selection,
+                 int64_t CgroupResult::* counter) {
+  int64_t sum = 0;
+  for (const CgroupResult* cgroup : selection.cgroups) sum += cgroup->*counter;
+  if (!selection.cgroups.empty()) return Real(sum);
+  for (const CgroupResult& cgroup : result.cgroups) sum += cgroup.*counter;
+  return Real(sum);
+}
 
 // Computes sums and extremes over the selected tasks of one run.
 class TaskStatistics {
@@ -108,6 +134,34 @@ class TaskStatistics {
     return Finish().value_or(Real(result_.elapsed)) - starts.least.value_or(0);
   }
 
+  // A cgroup's own figure is used, because that is right even if tasks have moved in or out.
+  double CpuTime() const {
+    std::vector<const CgroupResult*> outermost;
+    double sum = 0;
+    for (const CgroupResult* cgroup : selection_.cgroups) {
+      if (IsInAny(cgroup->settings.path, outermost)) continue;
+      outermost.push_back(cgroup);
+      sum += Real(cgroup->run);
+    }
+    return sum + TotalOutside(outermost, &TaskResult::run);
+  }
+
+  // If tasks have moved, the lives of a cgroup's last tasks do not tell when it was in use.
+  std::optional<double> Share() const {
+    const double cpu_time = CpuTime();
+    const bool have_moved = cpu_time != Total(&TaskResult::run);
+    return Percent(cpu_time, have_moved ? Real(result_.elapsed) : Span());
+  }
+
+  // A cgroup with no quota of its own has no throttled time in cpu.stat, so its tasks' time counts.
+  double Throttled() const {
+    std::vector<const CgroupResult*> limited = selection_.cgroups;
+    std::erase_if(limited, [](const CgroupResult* cgroup) { return !cgroup->settings.max; });
+    double sum = TotalOutside(limited, &TaskResult::throttled);
+    for (const CgroupResult* cgroup : limited) sum += Real(cgroup->throttled);
+    return sum;
+  }
+
   Values Shares() const {
     return Over([](const TaskResult& task) {
       return Percent(Real(task.run), Real(task.run + task.wait + task.sleep));
@@ -121,10 +175,12 @@ class TaskStatistics {
     return estimates.count > 0 ? std::optional(estimates.sum) : std::nullopt;
   }
 
-  // Jain's index of how much of the CPU time that it wanted each task got.
+  // Jain's index of how much of the CPU time that it wanted each task got. Throttled time is left
+  // out, because the scheduler has no say in it.
   std::optional<double> Fairness() const {
-    const Values got = Over(
-        [](const TaskResult& task) { return Percent(Real(task.run), Real(task.run + task.wait)); });
+    const Values got = Over([](const TaskResult& task) {
+      return Percent(Real(task.run), Real(task.run + task.wait - task.throttled));
+    });
     if (got.count == 0) return std::nullopt;
     return got.squares > 0 ? got.sum * got.sum / (got.count * got.squares) : 1;
   }
@@ -144,6 +200,14 @@ class TaskStatistics {
   }
 
  private:
+  double TotalOutside(const std::vector<const CgroupResult*>& cgroups,
+                      Duration TaskResult::* field) const {
+    return Over([&](const TaskResult& task) {
+             return IsInAny(task.cgroup, cgroups) ? 0 : Real(task.*field);
+           })
+        .sum;
+  }
+
   const RunResult& result_;
   const Selection& selection_;
 };
@@ -181,6 +245,38 @@ std::set<std::string_view> Expanded(const RunResult& result,
   return wanted;
 }
 
+// Returns the names that may be paths of cgroups. A task, a group or a request keeps its name, even
+// if that begins with a slash.
+std::vector<std::string> PathsAmong(const RunResult& result, std::vector<std::string> names) {
+  std::erase_if(names, [&](const std::string& name) {
+    return !name.starts_with('/') ||
+           std::ranges::count(result.tasks, name, &TaskResult::name) > 0 ||
+           std::ranges::count(result.groups, name, &GroupResult::name) > 0 ||
+           std::ranges::count(result.requests, name, &RequestResult::name) > 0;
+  });
+  return names;
+}
+
+// Adds the tasks in and beneath the selected cgroups. If that is all of a group, the group's wake
+// latency is used, because it is more exact than the worst of its tasks'.
+void AddTasksOfCgroups(const RunResult& result, Selection& selection) {
+  const std::set<const TaskResult*> named(selection.tasks.begin(), selection.tasks.end());
+  for (const Selection& group : EachGroup(result)) {
+    std::vector<const TaskResult*> inside = group.tasks;
+    std::erase_if(inside, [&](const TaskResult* task) {
+      return named.contains(task) || !IsInAny(task->cgroup, selection.cgroups);
+    });
+    const bool is_whole = !inside.empty() && inside.size() == group.tasks.size();
+    if (is_whole) selection.latencies.push_back(group.latencies.front());
+    selection.unfinished |= is_whole && group.unfinished;
+    for (const TaskResult* task : inside) {
+      selection.tasks.push_back(task);
+      selection.unfinished |= task->unfinished;
+      if (!is_whole) selection.latencies.push_back(&task->wake_latency);
+    }
+  }
+}
+
 }  // namespace
 
 std::span<const MetricInfo> AllMetrics() { return kMetrics; }
@@ -198,6 +294,12 @@ Selection OneTask(const TaskResult& task) {
   return {{&task}, {&task.wake_latency}, task.unfinished};
 }
 
+Selection OneCgroup(const RunResult& result, const CgroupResult& cgroup) {
+  Selection selection{.cgroups = {&cgroup}};
+  AddTasksOfCgroups(result, selection);
+  return selection;
+}
+
 std::vector<Selection> EachGroup(const RunResult& result) {
   std::vector<Selection> groups;
   groups.reserve(result.groups.size());
@@ -212,6 +314,12 @@ std::vector<Selection> EachGroup(const RunResult& result) {
 
 Selection TasksNamed(const RunResult& result, const std::vector<std::string>& names) {
   if (names.empty()) return AllTasks(result);
+  const std::vector<std::string> paths = PathsAmong(result, names);
+  if (std::ranges::count(paths, kRootCgroup) > 0) {
+    Selection all = AllTasks(result);
+    all.requests.clear();
+    return all;
+  }
   std::set<std::string_view> wanted = Expanded(result, names);
   Selection selection;
   for (const RequestResult& request : result.requests) {
@@ -232,6 +340,13 @@ Selection TasksNamed(const RunResult& result, const std::vector<std::string>& na
     selection.unfinished |= task.unfinished;
     if (named) selection.latencies.push_back(&task.wake_latency);
   }
+  for (const CgroupResult& cgroup : result.cgroups) {
+    const auto names_it = [&](const std::string& path) {
+      return Matches(path, cgroup.settings.path);
+    };
+    if (std::ranges::any_of(paths, names_it)) selection.cgroups.push_back(&cgroup);
+  }
+  if (!selection.cgroups.empty()) AddTasksOfCgroups(result, selection);
   return selection;
 }
 
@@ -271,19 +386,23 @@ std::optional<double> StatisticOf(const LatencyHistogram& times, Metric metric,
 
 std::optional<double> Measure(const RunResult& result, Metric metric, const Selection& selection) {
   if (IsResponseTime(metric)) return StatisticOf(ResponsesOf(result, selection).All(), metric);
-  if (selection.tasks.empty()) return std::nullopt;
+  if (selection.tasks.empty() && (selection.cgroups.empty() || !CgroupsKeep(metric)))
+    return std::nullopt;
+  const auto periods = [&](int64_t CgroupResult::* counter) {
+    return PeriodsOf(result, selection, counter);
+  };
   const TaskStatistics statistics(result, selection);
   switch (metric) {
     case Metric::kFinish: return statistics.Finish();
     case Metric::kFirstFinish: return statistics.Ends().least;
     case Metric::kReal: return statistics.Span();
-    case Metric::kCpuTime: return statistics.Total(&TaskResult::run);
-    case Metric::kShare: return Percent(statistics.Total(&TaskResult::run), statistics.Span());
+    case Metric::kCpuTime: return statistics.CpuTime();
+    case Metric::kShare: return statistics.Share();
     case Metric::kLeastShare: return statistics.Shares().least;
     case Metric::kMostShare: return statistics.Shares().most;
     case Metric::kEstimate: return statistics.Estimate();
     case Metric::kUtilisation:
-      return Percent(statistics.Total(&TaskResult::run), Real(result.elapsed) * result.cpus);
+      return Percent(statistics.CpuTime(), Real(result.elapsed) * result.cpus);
     case Metric::kFairness: return statistics.Fairness();
     case Metric::kWait: return statistics.Total(&TaskResult::wait);
     case Metric::kLongestWait:
@@ -306,6 +425,12 @@ std::optional<double> Measure(const RunResult& result, Metric metric, const Sele
     case Metric::kStartLatencyMean: return statistics.OfStartLatency(&LatencySummary::mean);
     case Metric::kStartLatencyP99: return statistics.OfStartLatency(&LatencySummary::p99);
     case Metric::kStartLatencyMax: return statistics.OfStartLatency(&LatencySummary::max);
+    case Metric::kThrottled: return statistics.Throttled();
+    case Metric::kNrPeriods: return periods(&CgroupResult::nr_periods);
+    case Metric::kNrThrottled: return periods(&CgroupResult::nr_throttled);
+    case Metric::kThrottledShare:
+      return Percent(periods(&CgroupResult::nr_throttled), periods(&CgroupResult::nr_periods))
+          .value_or(0);
     default: return std::nullopt;
   }
 }

@@ -47,7 +47,16 @@ enum class Metric : uint8_t {
   kResponseP99,
   kResponseMax,
   kResponsePercentile,  // any other percentile, which a Quantity gives; see claims.h
+  kThrottled,
+  kNrPeriods,
+  kNrThrottled,
+  kThrottledShare,
 };
+
+// Whether the metric counts the periods of a quota, which only a cgroup has.
+inline bool CountsQuotaPeriods(Metric metric) {
+  return metric >= Metric::kNrPeriods && metric <= Metric::kThrottledShare;
+}
 
 inline bool IsResponseTime(Metric metric) {
   return metric >= Metric::kResponseMean && metric <= Metric::kResponsePercentile;
@@ -83,15 +92,19 @@ struct Selection {
 
   // If there are any requests, response times are theirs and not the tasks'.
   std::vector<const RequestResult*> requests;
+
+  // The cgroups that were named. `tasks` has the tasks that ended in them or beneath them.
+  std::vector<const CgroupResult*> cgroups;
 };
 
 Selection AllTasks(const RunResult& result);
 Selection OneTask(const TaskResult& task);
+Selection OneCgroup(const RunResult& result, const CgroupResult& cgroup);
 std::vector<Selection> EachGroup(const RunResult& result);
 
 // Each name selects the group of that name or, if there is no such group, the task. It also selects
-// the kind of request of that name. A name that nothing has is taken as a shell pattern. An empty
-// list selects all tasks and all requests.
+// the kind of request of that name. A name that nothing has is taken as a shell pattern and, if it
+// begins with a slash, as the path of a cgroup. An empty list selects all tasks and all requests.
 Selection TasksNamed(const RunResult& result, const std::vector<std::string>& names);
 
 // The times from the creation of each task to its first run.

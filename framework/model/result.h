@@ -102,7 +102,7 @@ struct Handover {
 struct Snapshot {
   struct Task {
     std::string name;
-    std::string state;  // "running", "waiting", "asleep", or "ended" during the interval
+    std::string state;  // "running", "waiting", "throttled", "asleep", or "ended" in the interval
     Cpu cpu = 0;
     int priority = 0;
     int nice = 0;
@@ -118,6 +118,7 @@ struct Snapshot {
   int sleeping = 0;
   Duration busy{};
   std::vector<Task> tasks;  // the busiest first
+  int throttled = 0;        // how many of `waiting` are throttled
 };
 
 // How a run was set up, and everything that it measured.
@@ -161,6 +162,7 @@ struct RunResult {
 
   std::vector<CgroupResult> cgroups;  // all but the root, in the order of PrecedesInTree
   std::optional<Bandwidth> realtime_limit;
+  bool knows_cgroups = false;  // the run had one scheduler, which is known to follow their weights
 
   const std::string& Name() const { return label.empty() ? scheduler : label; }
   std::string WorkloadName() const {

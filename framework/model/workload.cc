@@ -15,6 +15,25 @@ bool HasRequest(const Workload& workload, const std::string& pattern) {
                              [&](const RequestKind& kind) { return Matches(pattern, kind.name); });
 }
 
+bool HasTask(const Workload& workload, const std::string& name) {
+  return std::ranges::any_of(workload.tasks,
+                             [&](const TaskSpec& spec) { return spec.AnswersTo(name); });
+}
+
+std::vector<std::string> CgroupPathsOf(const Workload& workload) {
+  std::vector<std::string> paths;
+  for (const CgroupSpec& cgroup : workload.AllCgroups()) paths.push_back(cgroup.path);
+  return paths;
+}
+
+absl::Status CheckHasCgroup(const Workload& workload, const std::string& pattern) {
+  const std::vector<std::string> paths = CgroupPathsOf(workload);
+  const auto is_named = [&](const std::string& path) { return Matches(pattern, path); };
+  if (pattern == kRootCgroup || std::ranges::any_of(paths, is_named)) return absl::OkStatus();
+  if (paths.empty()) return BadInput("unknown cgroup ", Quoted(pattern), "; the workload has none");
+  return BadInput(Unknown("cgroup", pattern, paths));
+}
+
 // A removed task still answers to its name, but has no figures.
 absl::Status CheckNotRemoved(const Workload& workload, const std::string& name) {
   if (std::ranges::none_of(workload.what_ifs, &WhatIf::remove)) return absl::OkStatus();
@@ -91,6 +110,8 @@ absl::Status Workload::CheckHasTask(const std::string& name) const {
     if (spec.AnswersTo(name)) return CheckNotRemoved(*this, name);
     if (names.empty() || names.back() != spec.GroupName()) names.push_back(spec.GroupName());
   }
+  if (name.starts_with('/')) return CheckHasCgroup(*this, name);
+  std::ranges::move(CgroupPathsOf(*this), std::back_inserter(names));
   std::ranges::sort(names);
   names.erase(std::ranges::unique(names).begin(), names.end());
   return BadInput(Unknown("task", name, names));
@@ -98,6 +119,12 @@ absl::Status Workload::CheckHasTask(const std::string& name) const {
 
 absl::Status Workload::CheckHasSubject(Metric metric, const std::string& name) const {
   const bool is_request = HasRequest(*this, name);
+  if (CountsQuotaPeriods(metric)) {
+    if (!is_request && !HasTask(*this, name)) return CheckHasCgroup(*this, name);
+    return BadInput(std::string(InfoOf(metric).name),
+                    " is a figure of a cgroup, so give a path in place of ", Quoted(name),
+                    "; tasks have the metric \"throttled\"");
+  }
   if (is_request && IsResponseTime(metric)) return absl::OkStatus();
   absl::Status has_task = CheckHasTask(name);
   if (has_task.ok() || requests.empty()) return has_task;
@@ -105,7 +132,7 @@ absl::Status Workload::CheckHasSubject(Metric metric, const std::string& name) c
     return BadInput(Quoted(name), " is a kind of request, which has only response times, such as ",
                     "response_p99");
   }
-  if (!IsResponseTime(metric)) return has_task;
+  if (!IsResponseTime(metric) || name.starts_with('/')) return has_task;
   std::set<std::string> names;
   for (const RequestKind& kind : requests) names.insert(kind.name);
   for (const TaskSpec& spec : tasks) names.insert(spec.GroupName());

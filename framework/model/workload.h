@@ -252,7 +252,8 @@ struct Workload {
   // For each of `tasks`, the number of its group. Groups are numbered as they first appear.
   std::vector<int> GroupNumbers() const;
 
-  // Returns an error that suggests valid names, unless some kind of task answers to `name`.
+  // Returns an error that suggests valid names, unless some kind of task answers to `name`, or
+  // `name` selects a cgroup.
   absl::Status CheckHasTask(const std::string& name) const;
 
   // Like CheckHasTask, but a response time may also be that of a kind of request.

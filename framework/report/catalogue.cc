@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "framework/report/json.h"
 #include "framework/report/run_data.h"
 #include "framework/report/table.h"
@@ -27,6 +28,30 @@ std::string Entry(const SchedulerInfo& scheduler, size_t name_width, size_t widt
     text += Wrapped(std::string(lead.size(), ' '), "(" + scheduler.fidelity + ")", width);
   }
   return text;
+}
+
+// Names the schedulers that know cgroups. It says nothing if there are none.
+std::string CgroupsSummary(const std::vector<SchedulerInfo>& schedulers, size_t width) {
+  std::vector<std::string> names;
+  for (const SchedulerInfo& one : schedulers) {
+    if (one.knows_cgroups) names.push_back(one.name);
+  }
+  if (names.empty()) return "";
+  return Wrapped("",
+                 "These schedulers follow the weights of cgroups: " + absl::StrJoin(names, ", ") +
+                     ". Quotas apply under all.",
+                 width);
+}
+
+std::string AbilitiesText(const SchedulerInfo& scheduler, size_t width) {
+  return Wrapped("",
+                 absl::StrCat(scheduler.knows_cgroups
+                                  ? "It follows the weights of cgroups, and their quotas apply."
+                                  : "It ignores the weights of cgroups, but their quotas apply.",
+                              scheduler.has_fair_server
+                                  ? " With realtime_limit, it has a fair server."
+                                  : " With realtime_limit, real-time tasks are throttled."),
+                 width);
 }
 
 std::string SettingsText(const std::string& prefix, const std::vector<Tunable>& settings,
@@ -66,13 +91,16 @@ std::string SchedulersText(const std::vector<SchedulerInfo>& schedulers, size_t 
   std::string text;
   for (const SchedulerInfo& one : schedulers) text += Entry(one, name_width, width);
   return text +
-         "\n* marks the default scheduler. \"plugsched list NAME\" shows a scheduler's tunables.\n";
+         "\n* marks the default scheduler. \"plugsched list NAME\" shows a scheduler's "
+         "tunables.\n" +
+         CgroupsSummary(schedulers, width);
 }
 
 std::string SchedulersCsv(const std::vector<SchedulerInfo>& schedulers) {
-  std::vector<Row> rows{{"name", "default", "summary", "fidelity"}};
+  std::vector<Row> rows{{"name", "default", "summary", "fidelity", "knows_cgroups", "fair_server"}};
   for (const SchedulerInfo& one : schedulers) {
-    rows.push_back({one.name, one.is_default ? "1" : "0", one.summary, one.fidelity});
+    rows.push_back({one.name, one.is_default ? "1" : "0", one.summary, one.fidelity,
+                    one.knows_cgroups ? "1" : "0", one.has_fair_server ? "1" : "0"});
   }
   return Csv(rows);
 }
@@ -84,6 +112,8 @@ std::string SchedulersJson(const std::vector<SchedulerInfo>& schedulers) {
       json.Field("default", scheduler.is_default);
       json.Field("summary", scheduler.summary);
       json.Field("fidelity", scheduler.fidelity);
+      json.Field("knows_cgroups", scheduler.knows_cgroups);
+      json.Field("fair_server", scheduler.has_fair_server);
       WriteSettings(json, "tunables", scheduler.tunables);
       WriteSettings(json, "attributes", scheduler.attributes);
     });
@@ -94,8 +124,8 @@ std::string TunablesText(const std::vector<SchedulerInfo>& schedulers, size_t wi
   std::string text;
   for (SchedulerInfo scheduler : schedulers) {
     scheduler.is_default = false;
-    absl::StrAppend(&text, text.empty() ? "" : "\n",
-                    Entry(scheduler, scheduler.name.size(), width));
+    absl::StrAppend(&text, text.empty() ? "" : "\n", Entry(scheduler, scheduler.name.size(), width),
+                    "\n", AbilitiesText(scheduler, width));
     text += scheduler.tunables.empty() ? "\nIt has no tunables.\n" : "\nTunables\n";
     text += SettingsText(scheduler.name + ".", scheduler.tunables, width);
     if (!scheduler.attributes.empty())

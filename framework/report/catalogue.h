@@ -17,6 +17,8 @@ struct SchedulerInfo {
   bool is_default = false;
   std::vector<Tunable> tunables;
   std::vector<Tunable> attributes;
+  bool knows_cgroups = false;    // it follows their weights; the core enforces quotas for all
+  bool has_fair_server = false;  // under realtime_limit, in place of real-time throttling
 };
 
 std::string SchedulersText(const std::vector<SchedulerInfo>& schedulers, size_t width);

@@ -46,7 +46,8 @@ Measurement MeasureForRanking(const RunResult& result, const Quantity& term,
   Measurement measurement = MeasurementOf(result, term, selection);
   const Metric metric = term.metric;
   const bool grows_with_work = metric == Metric::kSwitches || metric == Metric::kMigrations ||
-                               metric == Metric::kWait || metric == Metric::kMissed;
+                               metric == Metric::kWait || metric == Metric::kMissed ||
+                               metric == Metric::kThrottled || metric == Metric::kNrThrottled;
   if (!grows_with_work || !result.unfinished || !measurement.value) return measurement;
   return {measurement.value, false, Flaw::kUnfinished,
           "did not finish in " + FormatRoughly(result.elapsed)};

@@ -1,6 +1,6 @@
 // A goal is the figure on which schedulers or settings are ranked. A user writes one like this:
 //
-//   finish    latency_p99:editor    min:share:backup
+//   finish    latency_p99:editor    min:share:backup    throttled:/web
 //
 // A workload's headline can be a goal too.
 #pragma once
@@ -18,7 +18,7 @@ namespace plugsched {
 struct Goal {
   static absl::StatusOr<Goal> Parse(const std::string& text);
 
-  // `task` is a task or a group, or is empty for the whole run.
+  // `task` is a task, a group or a cgroup, or is empty for the whole run.
   static Goal Of(Metric metric, const std::string& task = "");
 
   // A figure that has no better direction of its own takes the direction of a check on the same

@@ -79,7 +79,7 @@ static void Walk(Codec& codec, Snapshot::Task& task) {
 
 static void Walk(Codec& codec, Snapshot& snapshot) {
   codec.AllOf(snapshot, snapshot.time, snapshot.interval, snapshot.running, snapshot.waiting,
-              snapshot.sleeping, snapshot.busy, snapshot.tasks);
+              snapshot.sleeping, snapshot.busy, snapshot.tasks, snapshot.throttled);
 }
 
 void Walk(Codec& codec, Timing& timing) { codec.AllOf(timing, timing.elapsed, timing.wait); }
@@ -106,7 +106,7 @@ void Walk(Codec& codec, RunResult& result) {
               result.warnings, result.snapshots, result.fidelity, result.control, result.label,
               result.shake, result.unfinished, result.requests, result.task_responses,
               result.warmup, result.params, result.what_ifs, result.dumps, result.cgroups,
-              result.realtime_limit);
+              result.realtime_limit, result.knows_cgroups);
 }
 
 static void Walk(Codec& codec, Rival& rival) {

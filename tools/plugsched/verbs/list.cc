@@ -36,7 +36,8 @@ absl::StatusOr<Exit> List(const CommandLine& command_line) {
                         runner.SettingsOf(plugin, contender.tunables, setting));
     schedulers.push_back({contender.Name(), plugin.summary(), plugin.fidelity(),
                           plugin.selector() == DefaultPluginName(), settings.tunables,
-                          settings.attributes});
+                          settings.attributes, plugin.table().cgroup_created != nullptr,
+                          (plugin.table().flags & PS_PLUGIN_FAIR_SERVER) != 0});
   }
   PS_RETURN_IF_ERROR(output.Write(Render(schedulers, !selectors.empty(), output)));
   return Exit::kDone;
