@@ -21,7 +21,7 @@ constexpr size_t kMaxHolders = 4;
 // task can have one of the worst waits.
 Explainer::Explainer(const Topology& topology, const RunResult& result,
                      const std::vector<std::string>& names, size_t max_waits)
-    : history_(topology),
+    : history_(topology, result.knows_cgroups),
       max_waits_(max_waits),
       run_logs_(topology.size()),
       explanation_{.scheduler = result.handovers.empty() ? result.Name() : "the scheduler",
@@ -52,7 +52,7 @@ void Explainer::OnEvent(const Event& event, std::string_view text) {
                                                 open != open_.end() && open->second.is_queued()) {
     SettleRivals(event.task, open->second, event.time, event.cpu);
   }
-  history_.Apply(event);
+  history_.Apply(event, text);
   FollowLocks(event);
   if (event.kind == EventKind::kExplained) reasons_[IndexOf(event.task)] = text;
   if (!followed_.contains(event.task)) return;
@@ -73,6 +73,12 @@ void Explainer::OnEvent(const Event& event, std::string_view text) {
       break;
     case EventKind::kDispatched:
     case EventKind::kResumed: BeginSwitch(event); break;
+    case EventKind::kThrottled:
+      if (open_.contains(event.task)) BeginThrottle(event, open_[event.task]);
+      break;
+    case EventKind::kUnthrottled:
+      if (open_.contains(event.task)) EndThrottle(event.task, open_[event.task], event.time);
+      break;
     case EventKind::kBlocked:
     case EventKind::kExited:
       Close(event.task, event.time, event.cpu, false);
@@ -102,6 +108,7 @@ void Explainer::BeginSwitch(const Event& event) {
   const auto found = open_.find(event.task);
   if (found == open_.end()) return;
   OpenWait& open = found->second;
+  EndThrottle(event.task, open, event.time);
   SettleReasons(open, event.time);
   SettleRivals(event.task, open, event.time, event.cpu);
   if (open.tally.wait.cpu == kNoCpu) open.tally.wait.cpu = event.cpu;
@@ -113,6 +120,25 @@ void Explainer::BeginSwitch(const Event& event) {
 void Explainer::EndSwitch(OpenWait& open, Time now) {
   if (std::exchange(open.runs_from, kNever) == kNever) return;
   open.tally.wait.switching += now - std::exchange(open.rivals_since, now);
+}
+
+// From here on the task may not run, whatever else runs and whatever the plugin thinks of it.
+void Explainer::BeginThrottle(const Event& event, OpenWait& open) {
+  if (!open.is_queued()) return;
+  SettleReasons(open, event.time);
+  SettleRivals(event.task, open, event.time, event.cpu);
+  Wait& wait = open.tally.wait;
+  if (wait.start == event.time && wait.after == "preemption") wait.after = "throttling";
+  open.current_reasons.clear();
+  open.preempted_on = kNoCpu;
+  open.throttled = true;
+}
+
+void Explainer::EndThrottle(TaskId task, OpenWait& open, Time now) const {
+  if (!std::exchange(open.throttled, false) || now == open.rivals_since) return;
+  open.tally.wait.throttles.by_reason[history_[task].throttle_reason] +=
+      now - std::exchange(open.rivals_since, now);
+  open.current_since = now;
 }
 
 // No event marks the end of a switch, so the wait is closed when the task is next looked at.
@@ -139,7 +165,7 @@ void Explainer::OnPause(Time from, Time until, Inspector& inspector) {
   for (auto& [task, open] : open_) {
     Wait& wait = open.tally.wait;
     open.tally.own.Add(inspector.PriorityOf(task), "", std::min(until, open.runs_from) - from);
-    if (open.runs_from != kNever) {
+    if (open.runs_from != kNever || open.throttled) {
       open.new_reasons.clear();
       continue;
     }
@@ -155,7 +181,7 @@ void Explainer::OnPause(Time from, Time until, Inspector& inspector) {
     if (open.current_reasons.empty()) open.current_reasons = {reasons_[IndexOf(task)]};
     const TaskHistory& waiter = history_[task];
     const auto idle = std::ranges::find_if(idle_, [&](Cpu cpu) { return waiter.MayRunOn(cpu); });
-    if (idle == idle_.end()) continue;
+    if (idle == idle_.end() || history_.MayBeBarred(waiter)) continue;
     wait.beside_idle += until - from;
     if (wait.idle_cpu == kNoCpu) wait.idle_cpu = *idle;
   }
@@ -204,7 +230,8 @@ void Explainer::SettleRivals(TaskId task, OpenWait& open, Time now, Cpu next) co
   }
   open.tally.rivals = std::move(settled);
   Wait& wait = open.tally.wait;
-  if (now - open.rivals_since >= open.rivals_since - wait.start) wait.cpu = cpu;
+  if (now - open.rivals_since >= open.rivals_since - wait.start - wait.throttles.total())
+    wait.cpu = cpu;
   open.rivals_since = now;
 }
 
@@ -227,6 +254,11 @@ void Explainer::CountLockWait(TaskId task, WaitTally& tally, Duration length,
     if (names.size() < kMaxHolders && std::ranges::count(names, name) == 0) names.push_back(name);
   }
   const TaskHistory& holder = history_[last];
+  if (holder.state == State::kThrottled) {
+    lock.holder_waited += length;
+    tally.wait.throttles.by_reason[holder.throttle_reason] += length;
+    return;
+  }
   if (holder.state != State::kWaiting) {
     (holder.state == State::kRunning ? lock.holder_ran : lock.holder_slept) += length;
     return;
@@ -248,9 +280,12 @@ void Explainer::Close(TaskId task, Time now, Cpu cpu, bool ended) {
   wait.ended = ended;
   if (wait.lock) wait.cpu = cpu;
   if (!wait.lock) {
+    tally.queued = task;
+    EndThrottle(task, closed.mapped(), now);
     EndSwitch(closed.mapped(), now);
     SettleReasons(closed.mapped(), now);
     SettleRivals(task, closed.mapped(), now, cpu);
+    if (wait.cpu == kNoCpu) wait.cpu = cpu;
   }
   if (wait.task == explanation_.task) {
     WaitTally& total = wait.lock ? for_locks_ : for_cpu_;
@@ -273,9 +308,11 @@ Wait Explainer::Summary(const WaitTally& tally) const {
   for (const auto& [place, times] : tally.rivals) {
     const std::vector<std::string> reason = times.reasons.Heaviest(1);
     const TaskHistory& rival = history_[place.second];
-    wait.rivals.push_back({rival.name, times.time, times.UsualPriority(), rival.nice,
-                           reason.empty() || rival.policy.realtime() ? "" : reason.front(),
-                           rival.policy.realtime()});
+    wait.rivals.push_back(
+        {rival.name, times.time, times.UsualPriority(), rival.nice,
+         reason.empty() || rival.policy.ahead_of_plugin() ? "" : reason.front(),
+         rival.policy.realtime(), rival.policy.deadline(),
+         tally.queued == TaskId::kNone ? "" : history_.WeightsText(history_[tally.queued], rival)});
   }
   std::ranges::stable_sort(wait.rivals, std::greater(), &Rival::time);
   wait.rival_count = std::ssize(wait.rivals);

@@ -51,14 +51,17 @@ class Explainer final : public Observer {
     Time rivals_since{};  // the rivals before this time have been assigned to a CPU
     Cpu preempted_on = kNoCpu;
     Time runs_from = kNever;  // while a CPU is switching to the task, when the switch will end
+    bool throttled = false;   // since `rivals_since`
 
-    bool is_queued() const { return !tally.wait.lock && runs_from == kNever; }
+    bool is_queued() const { return !tally.wait.lock && runs_from == kNever && !throttled; }
   };
 
   void FollowLocks(const Event& event);
   OpenWait& Open(const Event& event, const char* after);
   void BeginSwitch(const Event& event);
   static void EndSwitch(OpenWait& open, Time now);
+  void BeginThrottle(const Event& event, OpenWait& open);
+  void EndThrottle(TaskId task, OpenWait& open, Time now) const;
   void CloseIfRunning(TaskId task, Time now);
   void Close(TaskId task, Time now, Cpu cpu, bool ended);
   void LogRunners(Time from, Time until, Inspector& inspector);

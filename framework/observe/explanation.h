@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,22 @@ struct Rival {
   int nice = 0;
   std::string reason;  // the plugin's main reason for it in that time; empty if there is none
   bool realtime = false;
+  bool deadline = false;
+  std::string weights;  // if the weights of cgroups decided between the two tasks, says which
+};
+
+// Throttled time, divided up by its reason, such as "/web used its 50 ms of this period".
+struct Throttles {
+  void Merge(const Throttles& other) {
+    for (const auto& [reason, time] : other.by_reason) by_reason[reason] += time;
+  }
+  Duration total() const {
+    Duration sum{};
+    for (const auto& entry : by_reason) sum += entry.second;
+    return sum;
+  }
+
+  std::map<std::string, Duration> by_reason;
 };
 
 // A wait for a mutex, divided up by what the mutex's holder was doing.
@@ -53,6 +70,9 @@ struct Wait {
   std::optional<LockWait> lock;
   std::vector<std::string> reasons;  // the plugin's reasons for the waiting task
   Duration switching{};  // the part of `length` in which a CPU was switching to the task
+  // The part of `length` in which the task, or the holder of the mutex, was throttled. No rival and
+  // no idle CPU counts in that time.
+  Throttles throttles;
 };
 
 // The totals of the task that waited most, and the longest waits of all the chosen tasks.

@@ -44,22 +44,26 @@ bool Findings::HandleCommon(const Event& event) {
   if (event.kind == EventKind::kExited) starvation_.OnBlockedOrExited(event.task, event.time);
   if (event.kind == EventKind::kLockAwaited) inversions_.OnLockAwaited(event, text);
   if (event.kind == EventKind::kLockPassed) inversions_.OnLockPassed(event);
-  history_.Apply(event);
+  if (event.kind == EventKind::kThrottled) starvation_.OnThrottled(event.task, event.time);
+  if (event.kind == EventKind::kUnthrottled) starvation_.OnUnthrottled(event.task);
+  history_.Apply(event, text);
 }
 
 void Findings::AdvanceTo(Time time) {
   migrations_.EndInstant(now_);
   starvation_.Advance(time - now_);
   idle_cpus_.Advance(now_, time);
+  throttling_.Advance(now_, time);
   now_ = time;
 }
 
 void Findings::Finish(RunResult& result) {
   const Time end = result.elapsed;
   if (end != now_) AdvanceTo(end);
+  NoteThrottlingInBacklog(history_, result);
   for (const std::optional<Finding>& finding :
-       {starvation_.Finish(end), FindNiceInversion(history_, end), idle_cpus_.Finish(end),
-        inversions_.Finish(end), migrations_.Finish()}) {
+       {starvation_.Finish(result), FindNiceInversion(history_, end), idle_cpus_.Finish(end),
+        inversions_.Finish(end), migrations_.Finish(), throttling_.Finish(result)}) {
     if (finding) result.findings.push_back(*finding);
   }
 }

@@ -1,6 +1,6 @@
-// Detects scheduling problems in a run: starvation, nice and priority inversion, idle CPUs and
-// needless migrations. It reads only the event stream, so it works with any host. Deadlocks are
-// detected by the host instead. docs/results.md gives the thresholds.
+// Detects scheduling problems in a run: starvation, nice and priority inversion, idle CPUs,
+// needless migrations and throttling. It reads only the event stream, so it works with any host.
+// Deadlocks are detected by the host instead. docs/results.md gives the thresholds.
 #pragma once
 
 #include <string_view>
@@ -11,13 +11,17 @@
 #include "framework/observe/inversion.h"
 #include "framework/observe/placement.h"
 #include "framework/observe/starvation.h"
+#include "framework/observe/throttling.h"
 
 namespace plugsched {
 
 // The observer that passes each event to all the detectors, and collects their findings.
 class Findings final : public Observer {
  public:
-  explicit Findings(Topology topology) : history_(std::move(topology)) {}
+  // Clear `weights_count` if the scheduler is known to ignore the weights of cgroups. Tasks in
+  // different cgroups are then compared by nice, like any others.
+  explicit Findings(Topology topology, bool weights_count = true)
+      : history_(std::move(topology), weights_count) {}
 
   void OnEvent(const Event& event, std::string_view text) override;
 
@@ -35,6 +39,7 @@ class Findings final : public Observer {
   IdleCpuDetector idle_cpus_{history_};
   MigrationDetector migrations_{history_};
   InversionDetector inversions_{history_};
+  ThrottlingDetector throttling_{history_};
   Time now_{};
 };
 

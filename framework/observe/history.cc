@@ -1,6 +1,7 @@
 #include "framework/observe/history.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -19,14 +20,30 @@ void CopyProperties(const ps_task& from, TaskHistory& to) {
   to.allowed = to.restricted ? CpuSet(CpuSpan(from.allowed)) : CpuSet();
 }
 
+// The weight with which a task, or else the cgroup that stands for it, meets its competitor.
+double SharesOf(const TaskHistory& task, const CgroupTree::Node* cgroup) {
+  constexpr double kNiceZeroShares = 1024;
+  constexpr double kRatioPerNice = 1.25;
+  constexpr double kIdleShares = 3;
+  if (cgroup != nullptr) return cgroup->shares;
+  if (task.policy.kind == PS_POLICY_IDLE) return kIdleShares;
+  return kNiceZeroShares / std::pow(kRatioPerNice, task.nice);
+}
+
+std::string WeightOf(const CgroupTree::Node& cgroup) {
+  return Printable(cgroup.path) +
+         (cgroup.idle ? " is idle" : absl::StrCat(" has weight ", cgroup.weight));
+}
+
 }  // namespace
 
 int TaskHistory::Rank() const {
+  if (policy.deadline()) return kTopRealtimePriority + 1 - kStrongestNice;
   if (policy.realtime()) return policy.realtime_priority - kStrongestNice;
   return policy.kind == PS_POLICY_IDLE ? -kWeakestNice - 1 : -nice;
 }
 
-[[gnu::noinline]] void History::Apply(const Event& event) {
+[[gnu::noinline]] void History::Apply(const Event& event, std::string_view text) {
   if (event.kind == EventKind::kCreated) {
     tasks_.push_back({.cpu = event.cpu, .start = event.time, .name = event.view->name});
   }
@@ -36,8 +53,20 @@ int TaskHistory::Rank() const {
     case EventKind::kReniced:
     case EventKind::kPolicyChanged:
     case EventKind::kAffinityChanged:
+    case EventKind::kCgroupChanged:
       Enter(event.task, task.state, event.time);
       CopyProperties(*event.view, task);
+      task.cgroup = cgroups_.Add(event.view->cgroup);
+      break;
+    case EventKind::kThrottled:
+      if (task.state != State::kWaiting) break;
+      Enter(event.task, State::kThrottled, event.time);
+      task.throttle_cause = event.value;
+      task.throttle_reason = text;
+      throttled_[event.value].insert(event.task);
+      break;
+    case EventKind::kUnthrottled:
+      if (task.state == State::kThrottled) Enter(event.task, State::kWaiting, event.time);
       break;
     case EventKind::kRunnable:
     case EventKind::kPreempted: Enter(event.task, State::kWaiting, event.time); break;
@@ -48,6 +77,56 @@ int TaskHistory::Rank() const {
     case EventKind::kExited: Enter(event.task, State::kGone, event.time); break;
     default: break;
   }
+}
+
+[[gnu::noinline]] void History::EndThrottle(TaskId id, Time now) {
+  TaskHistory& task = tasks_[IndexOf(id)];
+  task.throttled += now - task.since;
+  std::set<TaskId>& fellows = throttled_[task.throttle_cause];
+  fellows.erase(id);
+  if (fellows.empty()) throttled_.erase(task.throttle_cause);
+}
+
+bool History::MayBeBarred(const TaskHistory& task) const {
+  if (throttled_.empty() || task.policy.deadline()) return false;
+  if (task.policy.realtime()) return throttled_.contains(kThrottledByRealtimeLimit);
+  for (ps_cgroup_id id = task.cgroup; id != PS_ROOT_CGROUP; id = cgroups_[id].parent) {
+    if (throttled_.contains(id)) return true;
+  }
+  return false;
+}
+
+bool History::CompeteByWeight(const TaskHistory& one, const TaskHistory& other) const {
+  return weights_count_ && one.cgroup != other.cgroup && !one.policy.ahead_of_plugin() &&
+         !other.policy.ahead_of_plugin();
+}
+
+std::string History::WeightsText(const TaskHistory& one, const TaskHistory& other) const {
+  if (!CompeteByWeight(one, other)) return "";
+  const auto [first, second] = cgroups_.Competitors(one.cgroup, other.cgroup);
+  if (first != nullptr && second != nullptr) {
+    return absl::StrCat(Printable(one.name), " and ", Printable(other.name),
+                        " are in different cgroups, so nice has no effect between them: ",
+                        WeightOf(*first), " and ", WeightOf(*second));
+  }
+  const TaskHistory& inside = first != nullptr ? one : other;
+  const TaskHistory& outside = first != nullptr ? other : one;
+  return absl::StrCat(Printable(inside.name), " competes with ", Printable(outside.name),
+                      " as part of a cgroup, so its own nice has no effect between them: ",
+                      WeightOf(first != nullptr ? *first : *second));
+}
+
+bool History::Outranks(const TaskHistory& one, const TaskHistory& other) const {
+  if (!CompeteByWeight(one, other)) return one.Rank() > other.Rank();
+  const auto [first, second] = cgroups_.Competitors(one.cgroup, other.cgroup);
+  return SharesOf(one, first) > SharesOf(other, second);
+}
+
+Cpu History::IdleCpuFor(const TaskHistory& task) const {
+  for (Cpu cpu = 0; cpu < cpu_count_; ++cpu) {
+    if (IsIdle(cpu) && task.MayRunOn(cpu)) return cpu;
+  }
+  return kNoCpu;
 }
 
 std::string History::NameOf(TaskId id) const { return Printable((*this)[id].name); }

@@ -4,21 +4,24 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "framework/model/event.h"
 #include "framework/model/machine.h"
+#include "framework/observe/cgroup_tree.h"
 
 namespace plugsched {
 
 // One task's current state and properties, and its totals so far.
 struct TaskHistory {
-  enum class State : uint8_t { kBlocked, kWaiting, kRunning, kGone };
+  // A throttled task does not count as waiting here, because the scheduler may not run it.
+  enum class State : uint8_t { kBlocked, kWaiting, kRunning, kGone, kThrottled };
 
-  // The task's importance, where higher is more important. Real-time tasks rank by their priority,
-  // above normal tasks, which rank by nice. The idle class ranks last.
+  // The task's importance, where higher is more important. Deadline tasks come first, and then
+  // real-time tasks by their priority. Normal tasks rank by nice, and the idle class ranks last.
   int Rank() const;
   bool MayRunOn(Cpu other) const { return !restricted || allowed.Contains(other); }
   Duration RunUntil(Time now) const {
@@ -27,10 +30,13 @@ struct TaskHistory {
   Duration WaitUntil(Time now) const {
     return wait + (state == State::kWaiting ? now - since : Duration(0));
   }
+  Duration ThrottledUntil(Time now) const {
+    return throttled + (state == State::kThrottled ? now - since : Duration(0));
+  }
 
   State state = State::kBlocked;
   bool restricted = false;
-  bool changed = false;  // its nice, policy or affinity changed after it first used CPU time
+  bool changed = false;  // its nice, policy, affinity or cgroup changed after it first ran
   Cpu cpu = kNoCpu;      // where it runs or last ran; before that, where it was created
   bool has_run = false;
   Time since{};
@@ -41,15 +47,22 @@ struct TaskHistory {
   Policy policy;
   CpuSet allowed;
   std::string name;
+  ps_cgroup_id cgroup = PS_ROOT_CGROUP;
+  Duration throttled{};
+  int64_t throttle_cause = 0;  // these two are the value and the text of its last kThrottled event
+  std::string throttle_reason;
 };
 
 // Tracks all tasks and CPUs, and remembers which tasks ran recently on each CPU. Its size does not
 // grow with the length of the run. All the detectors of findings read one History.
 class History {
  public:
-  explicit History(Topology topology) : topology_(std::move(topology)), cpus_(topology_.size()) {}
+  // `weights_count` says whether the scheduler may follow the weights of cgroups.
+  explicit History(Topology topology, bool weights_count = true)
+      : topology_(std::move(topology)), cpus_(topology_.size()), weights_count_(weights_count) {}
 
-  void Apply(const Event& event);
+  // `text` is needed only to remember why a task is throttled.
+  void Apply(const Event& event, std::string_view text = {});
 
   // These are faster than Apply, for a caller that already knows the kind of event.
   void Enter(TaskId id, TaskHistory::State state, Time now);
@@ -61,10 +74,30 @@ class History {
   int waiting() const { return waiting_; }
   bool IsIdle(Cpu cpu) const { return cpus_[cpu].task == TaskId::kNone; }
   TaskId RunningOn(Cpu cpu) const { return cpus_[cpu].task; }
+  Cpu IdleCpuFor(const TaskHistory& task) const;  // the first that it may use, or kNoCpu
 
   const std::vector<TaskHistory>& tasks() const { return tasks_; }
   const TaskHistory& operator[](TaskId id) const { return tasks_[IndexOf(id)]; }
   std::string NameOf(TaskId id) const;  // escaped for printing
+
+  const CgroupTree& cgroups() const { return cgroups_; }
+  bool weights_count() const { return weights_count_; }
+
+  // The tasks that are throttled now, by the value of their kThrottled events. No set is empty.
+  const std::map<int64_t, std::set<TaskId>>& throttled() const { return throttled_; }
+
+  // Whether a quota above the task, or the real-time limit, has run out on some CPU. An idle CPU
+  // may then be of no use to the task, even if the task itself is not throttled.
+  bool MayBeBarred(const TaskHistory& task) const;
+
+  // Whether the weights of cgroups take part in deciding which of the two tasks runs.
+  bool CompeteByWeight(const TaskHistory& one, const TaskHistory& other) const;
+
+  // Says which weights those are, in a sentence with no full stop, or nothing if there are none.
+  std::string WeightsText(const TaskHistory& one, const TaskHistory& other) const;
+
+  // Whether the user has made `one` more important than `other`.
+  bool Outranks(const TaskHistory& one, const TaskHistory& other) const;
 
   // The tasks that ran on `cpu` between two times, the longest runner first. Only the CPU's last
   // kIntervalsRemembered dispatches count.
@@ -93,6 +126,7 @@ class History {
     std::array<Interval, kIntervalsRemembered> intervals{};  // a ring buffer
   };
 
+  void EndThrottle(TaskId id, Time now);
   std::map<TaskId, Duration> TotalsOn(Cpu cpu, Time from, Time until) const;
 
   Topology topology_;
@@ -101,6 +135,9 @@ class History {
   int cpu_count_ = static_cast<int>(cpus_.size());
   int running_ = 0;
   int waiting_ = 0;
+  bool weights_count_;
+  CgroupTree cgroups_;
+  std::map<int64_t, std::set<TaskId>> throttled_;
 };
 
 inline void History::Enter(TaskId id, TaskHistory::State state, Time now) {
@@ -119,6 +156,8 @@ inline void History::Enter(TaskId id, TaskHistory::State state, Time now) {
   } else if (before == State::kWaiting) {
     task.wait += now - task.since;
     --waiting_;
+  } else if (before == State::kThrottled) [[unlikely]] {
+    EndThrottle(id, now);
   }
   running_ += state == State::kRunning ? 1 : 0;
   waiting_ += state == State::kWaiting ? 1 : 0;

@@ -1,5 +1,6 @@
 // Detects priority inversion: a task waits for a lock that a less important task holds, while a
-// third task, also less important than the waiter, keeps the holder off the CPU.
+// third task, also less important than the waiter, keeps the holder off the CPU. It is also an
+// inversion if the holder is throttled by a limit that does not apply to the waiter.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +27,7 @@ class InversionDetector {
   struct Waiter {
     Time since{};
     Duration stalled_before{};
+    Duration throttled_before{};
   };
 
   struct Lock {
@@ -35,10 +37,17 @@ class InversionDetector {
     Duration stalled{};  // how long its holders waited for a CPU while the lock had waiters
     TaskId last_to_stall = TaskId::kNone;
     std::map<TaskId, Waiter> waiters;
+    // These three are like those above, but for the time in which its holders were throttled.
+    Duration holder_throttled_before{};
+    Duration throttled{};
+    TaskId last_throttled = TaskId::kNone;
   };
 
   void Update(Lock& lock, TaskId holder, Time now) const;
   void CheckWait(const Lock& lock, TaskId id, const Waiter& waiter, Time now);
+  bool CheckRivals(const Lock& lock, TaskId id, const Waiter& waiter, Time now);
+  bool CheckThrottle(const Lock& lock, TaskId id, const Waiter& waiter, Time now);
+  std::string WaitText(const Lock& lock, TaskId id, Duration length, TaskId holder) const;
 
   const History& history_;
   std::map<int64_t, Lock> locks_;

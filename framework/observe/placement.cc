@@ -1,6 +1,7 @@
 #include "framework/observe/placement.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "framework/model/metric.h"
@@ -39,8 +40,23 @@ int IdleCpuDetector::WastedCpus() const {
   return std::min(idle, free_waiters + std::min(wanted, restricted_waiters_));
 }
 
+// Like WastedCpus, but leaves out the waiting tasks that a limit may bar from the idle CPUs.
+int IdleCpuDetector::WastedCpusBesideThrottles() const {
+  const int most = WastedCpus();
+  int usable = 0;
+  int unseen = history_.waiting();
+  // The newest tasks come first, because the oldest are the likeliest to have exited.
+  for (const TaskHistory& task : std::views::reverse(history_.tasks())) {
+    if (usable == most || unseen == 0) break;
+    if (task.state != TaskHistory::State::kWaiting) continue;
+    --unseen;
+    if (!history_.MayBeBarred(task) && history_.IdleCpuFor(task) != kNoCpu) ++usable;
+  }
+  return usable;
+}
+
 [[gnu::noinline]] void IdleCpuDetector::AdvanceWithIdleCpus(Time from, Time until) {
-  const int wasted = WastedCpus();
+  const int wasted = history_.throttled().empty() ? WastedCpus() : WastedCpusBesideThrottles();
   if (wasted == 0) {
     episode_began_ = kNever;
     return;
@@ -55,9 +71,8 @@ int IdleCpuDetector::WastedCpus() const {
 void IdleCpuDetector::NoteExample(Time until) {
   example_length_ = until - episode_began_;
   for (const TaskHistory& task : history_.tasks()) {
-    if (task.state != TaskHistory::State::kWaiting) continue;
-    for (Cpu cpu = 0; cpu < history_.cpu_count(); ++cpu) {
-      if (!history_.IsIdle(cpu) || !task.MayRunOn(cpu)) continue;
+    if (task.state != TaskHistory::State::kWaiting || history_.MayBeBarred(task)) continue;
+    if (const Cpu cpu = history_.IdleCpuFor(task); cpu != kNoCpu) {
       example_ = {"idle_cpu",
                   episode_began_,
                   {task.name},
@@ -85,7 +100,7 @@ std::optional<Finding> IdleCpuDetector::Finish(Time end) const {
   const Topology& topology = history_.topology();
   for (const Move& move : moves_) {
     if (topology[move.to].capacity > topology[move.from].capacity ||
-        !IsCoreIdle(move.from, move.to)) {
+        !IsCoreIdle(move.from, move.to) || history_.MayBeBarred(history_[move.task])) {
       continue;
     }
     if (needless_++ > 0) continue;

@@ -39,6 +39,7 @@ class IdleCpuDetector {
   void CountWaiter(const TaskHistory& task, int sign);
   void AdvanceWithIdleCpus(Time from, Time until);
   int WastedCpus() const;
+  int WastedCpusBesideThrottles() const;
   void NoteExample(Time until);
 
   const History& history_;

@@ -89,7 +89,7 @@ class LegTimer final : public Observer {
            });
   }
 
-  void OnEvent(const Event& event, std::string_view /*text*/) override {
+  void OnEvent(const Event& event, std::string_view text) override {
     const auto found = tasks_.find(event.view->name);
     if (found == tasks_.end()) return;
     Task& task = found->second;
@@ -104,8 +104,11 @@ class LegTimer final : public Observer {
       case EventKind::kResumed: task.runs_from = event.time + Duration(event.value); break;
       case EventKind::kBlocked: task.sleep = NameOfSleep(event.value); break;
       case EventKind::kExited: task.sleep = "task that has exited"; break;
+      case EventKind::kThrottled: task.throttle = text; break;
+      case EventKind::kUnthrottled: task.throttle.clear(); break;
       default: break;
     }
+    if (task.sleep != nullptr) task.throttle.clear();
   }
 
   void Finish(Time end) {
@@ -118,12 +121,22 @@ class LegTimer final : public Observer {
     Time since{};
     const char* sleep = nullptr;  // null unless the task is blocked
     Time runs_from = kNever;      // kNever unless it has a CPU
+    std::string throttle;         // the reason, while the task is throttled
   };
+
+  // A throttled task also keeps the requests that it has yet to take in their queue.
+  static void ChargeThrottle(RequestLeg& leg, const std::string& reason, Time from, Time until) {
+    const Duration held = Overlap(leg, from, until);
+    if (held > Duration(0)) leg.throttles.by_reason[reason] += held;
+    const Duration queued = std::min(leg.from, until) - std::max(leg.from - leg.spent.queued, from);
+    if (queued > Duration(0)) leg.throttles_while_queued.by_reason[reason] += queued;
+  }
 
   static void Charge(Task& task, Time now) {
     const Time since = std::exchange(task.since, now);
     const Time runs_from = std::clamp(task.runs_from, since, now);
     for (RequestLeg* leg : task.legs) {
+      if (!task.throttle.empty()) ChargeThrottle(*leg, task.throttle, since, now);
       if (task.sleep == nullptr) {
         leg->spent.waiting += Overlap(*leg, since, runs_from);
         leg->spent.running += Overlap(*leg, runs_from, now);
@@ -137,7 +150,8 @@ class LegTimer final : public Observer {
   std::map<std::string, Task, std::less<>> tasks_;
 };
 
-// A wait may have begun before its leg. Its rivals then count in proportion.
+// A wait may have begun before its leg. Its rivals then count in proportion to the time in
+// which the task was not throttled.
 void Summarise(const std::vector<Wait>& waits, SlowRequest& request) {
   std::map<std::string, Rival> rivals;
   Duration longest{};
@@ -146,16 +160,21 @@ void Summarise(const std::vector<Wait>& waits, SlowRequest& request) {
     request.spent.waiting += leg.spent.waiting;
     request.spent.running += leg.spent.running;
     request.spent.blocked += leg.spent.blocked;
+    request.throttles.Merge(leg.throttles);
+    request.throttles_while_queued.Merge(leg.throttles_while_queued);
     for (const Wait& wait : waits) {
       const Duration time = Overlap(leg, wait.start, wait.start + wait.length);
       if (time == Duration(0) || wait.task != leg.task) continue;
       if (time > longest) std::tie(longest, request.longest_wait) = std::pair(time, wait);
-      if (wait.lock) continue;
+      const Duration unthrottled = wait.length - wait.throttles.total();
+      const Duration on_leg =
+          std::min({time, unthrottled, leg.spent.waiting - leg.throttles.total()});
+      if (wait.lock || on_leg == Duration(0)) continue;
       for (const Rival& rival : wait.rivals) {
         const auto [entry, is_new] = rivals.try_emplace(rival.name, rival);
         if (is_new) entry->second.time = {};
         entry->second.time += Duration(static_cast<int64_t>(absl::int128(rival.time.count()) *
-                                                            time.count() / wait.length.count()));
+                                                            on_leg.count() / unthrottled.count()));
       }
     }
   }

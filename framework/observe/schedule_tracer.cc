@@ -24,14 +24,19 @@ std::string TraceName(const std::string& name) {
   return plain == kOutsiderName ? plain + "_" : plain;
 }
 
+int KernelPriorityOf(const TaskHistory& task) {
+  constexpr int kKernelDeadlinePriority = -1;
+  if (task.policy.deadline()) return kKernelDeadlinePriority;
+  if (task.policy.realtime()) return kTopRealtimePriority - task.policy.realtime_priority;
+  return kKernelNiceZero + std::min(task.nice, kWeakestNice - 1);
+}
+
 }  // namespace
 
 TracedTask ScheduleTracer::Traced(TaskId task, Cpu cpu) const {
   if (task == TaskId::kNone) return {kIdleTid, absl::StrCat("swapper/", cpu)};
   const TaskHistory& known = history_[task];
-  return {TidOf(task), TraceName(known.name),
-          known.policy.realtime() ? kTopRealtimePriority - known.policy.realtime_priority
-                                  : kKernelNiceZero + std::min(known.nice, kWeakestNice - 1)};
+  return {TidOf(task), TraceName(known.name), KernelPriorityOf(known)};
 }
 
 KernelEvent ScheduleTracer::Header(Kind kind, Cpu cpu, Time time) const {

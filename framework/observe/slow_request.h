@@ -29,6 +29,8 @@ struct RequestLeg {
   Time until{};
   TimeSpent spent;
   std::map<std::string, Duration> blocked_on;  // by the kind of sleep, such as "disk"
+  Throttles throttles;               // the part of spent.waiting in which the task was throttled
+  Throttles throttles_while_queued;  // the part of spent.queued in which it was
 };
 
 // One request. Its legs are its critical path, so their times add up to `length`.
@@ -42,6 +44,8 @@ struct SlowRequest {
   TimeSpent spent;
   std::vector<Rival> rivals;         // what ran while its tasks waited for a CPU, longest first
   std::optional<Wait> longest_wait;  // of its tasks, for a CPU or a mutex
+  Throttles throttles;               // these two are the sums over the legs
+  Throttles throttles_while_queued;
 };
 
 }  // namespace plugsched

@@ -4,6 +4,20 @@
 #include <utility>
 
 namespace plugsched {
+namespace {
+
+const char* NameOf(TaskHistory::State state) {
+  switch (state) {
+    case TaskHistory::State::kBlocked: return "asleep";
+    case TaskHistory::State::kWaiting: return "waiting";
+    case TaskHistory::State::kThrottled: return "throttled";
+    case TaskHistory::State::kRunning: return "running";
+    case TaskHistory::State::kGone: return "ended";
+  }
+  return "";
+}
+
+}  // namespace
 
 void SnapshotRecorder::OnEvent(const Event& event, std::string_view /*text*/) {
   const int index = IndexOf(event.task);
@@ -47,16 +61,16 @@ void SnapshotRecorder::Take(Time now, Inspector& inspector) {
     snapshot.busy += recent;
     if (task.state == TaskHistory::State::kGone) {
       if (recent > Duration(0))
-        snapshot.tasks.push_back(
-            {task.name, "ended", task.cpu, last_priority_[index], task.nice, run, recent});
+        snapshot.tasks.push_back({task.name, NameOf(task.state), task.cpu, last_priority_[index],
+                                  task.nice, run, recent});
       continue;
     }
     if (task.state == TaskHistory::State::kBlocked) ++snapshot.sleeping;
-    const char* state = task.state == TaskHistory::State::kWaiting ? "waiting" : "asleep";
-    snapshot.tasks.push_back(
-        {task.name, task.state == TaskHistory::State::kRunning ? "running" : state, task.cpu,
-         inspector.PriorityOf(id), task.nice, run, recent, inspector.UsageEstimateOf(id)});
+    if (task.state == TaskHistory::State::kThrottled) ++snapshot.throttled;
+    snapshot.tasks.push_back({task.name, NameOf(task.state), task.cpu, inspector.PriorityOf(id),
+                              task.nice, run, recent, inspector.UsageEstimateOf(id)});
   }
+  snapshot.waiting += snapshot.throttled;
   std::ranges::stable_sort(snapshot.tasks, std::greater(), &Snapshot::Task::recent_run);
   snapshot.tasks.resize(std::min(snapshot.tasks.size(), max_tasks_));
   snapshot.tasks.shrink_to_fit();

@@ -11,8 +11,8 @@
 namespace plugsched {
 
 // Compares each task's CPU time with what an equal split of the CPUs among all runnable tasks would
-// have given it, so overload alone is not starvation. Like the other detectors, this one must see
-// each event before the history does.
+// have given it, so overload alone is not starvation. A throttled task is owed nothing. Like the
+// other detectors, this one must see each event before the history does.
 class StarvationDetector {
  public:
   explicit StarvationDetector(const History& history) : history_(history) {}
@@ -33,15 +33,17 @@ class StarvationDetector {
   void OnBlockedOrExited(TaskId id, Time now) {
     if (now - baselines_[IndexOf(id)].woke_at >= kLongWait) EndRunnablePeriod(id, now);
   }
-  std::optional<Finding> Finish(Time end);
+  void OnThrottled(TaskId id, Time now);
+  void OnUnthrottled(TaskId id);
+  std::optional<Finding> Finish(const RunResult& result);
 
  private:
   static constexpr Duration kLongWait = std::chrono::seconds(1);
 
   // The readings from which a task's current wait and runnable period are measured.
   struct Baseline {
-    Duration share_at_wait{};  // equal_share_ when the task began to wait
-    Duration share_at_wake{};  // equal_share_ when the task woke
+    Duration share_at_wait{};  // equal_share_ when the task began to wait, or was throttled
+    Duration share_at_wake{};  // equal_share_ when it woke, plus the growth while it was throttled
     Time woke_at{};
     Duration run_at_wake{};
   };
@@ -51,12 +53,15 @@ class StarvationDetector {
   void AddStarvedTask(TaskId id, Duration shortfall, Time from, Time until,
                       const std::string& symptom);
 
+  std::string CauseText(const RunResult& result) const;
+
   const History& history_;
   Duration equal_share_{};  // the CPU time due so far to a task that was always runnable
   std::vector<Baseline> baselines_;
   std::set<TaskId> starved_;
   TaskId worst_ = TaskId::kNone;
   Duration worst_shortfall_{};
+  std::vector<TaskId> worst_rivals_;
   Finding finding_;
 };
 

@@ -24,11 +24,13 @@ struct Timeline {
   struct TaskSlot {
     Duration run{};
     Duration wait{};
-    int priority = 0;  // the last PR at which it ran or waited in the slot
+    int priority = 0;      // the last PR at which it ran or waited in the slot
+    Duration throttled{};  // a part of `wait`
   };
   struct TaskLane {
     std::vector<TaskSlot> slots;
     std::map<int, int64_t> latencies;  // the number of wake-ups in each latency step
+    std::string throttle_reason;       // the last, if the task was ever throttled
   };
 
   // The value of a change of reason when there was no room for its text.
@@ -41,6 +43,7 @@ struct Timeline {
   // A task's place is the number of its CPU, or one of these. kAway means blocked or exited.
   static constexpr int kWaiting = -1;
   static constexpr int kAway = -2;
+  static constexpr int kThrottled = -3;
 
   // At `time`, the place, the priority or the reason of `task` became `value`.
   struct Change {
@@ -63,11 +66,12 @@ struct Timeline {
   Duration slot{};                 // the length of each slot
   std::vector<std::vector<CpuSlot>> cpus;
   std::map<TaskId, TaskLane> tasks;  // only the tasks that were followed
-  std::vector<Duration> waiting;     // for each slot, the waiting time of all tasks
+  std::vector<Duration> waiting;     // for each slot, the unthrottled waiting time of all tasks
   std::map<int, int64_t> latencies;  // as in TaskLane, but for all tasks
 
-  std::vector<Stretch> stretches;    // in order of time
-  std::vector<std::string> reasons;  // what the plugin said about waiting tasks
+  std::vector<Stretch> stretches;  // in order of time
+  std::vector<std::string>
+      reasons;  // what the plugin said of waiting tasks, or why one is throttled
 };
 
 }  // namespace plugsched

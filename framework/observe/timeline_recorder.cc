@@ -19,6 +19,7 @@ constexpr size_t kReasonBytesPerChange = 2;
 
 int PlaceOf(const TaskHistory& task) {
   if (task.state == State::kRunning) return task.cpu;
+  if (task.state == State::kThrottled) return Timeline::kThrottled;
   return task.state == State::kWaiting ? Timeline::kWaiting : Timeline::kAway;
 }
 
@@ -120,6 +121,9 @@ void TimelineRecorder::OnEvent(const Event& event, std::string_view text) {
       FinishSwitches(event.time);
       return;
     }
+    case EventKind::kThrottled:
+      if (followed) timeline_.tasks[event.task].throttle_reason = text;
+      break;
     case EventKind::kBlocked: task.reason.clear(); [[fallthrough]];
     case EventKind::kPreempted:
     case EventKind::kExited:
@@ -128,22 +132,22 @@ void TimelineRecorder::OnEvent(const Event& event, std::string_view text) {
       break;
     default: break;
   }
-  Apply(event);
+  Apply(event, text);
 }
 
-void TimelineRecorder::Apply(const Event& event) {
+void TimelineRecorder::Apply(const Event& event, std::string_view text) {
   int before = Timeline::kAway;
   if (event.kind != EventKind::kCreated) {
     AddToSlots(event.task, event.time);
     before = PlaceOf(history_[event.task]);
   }
   if (event.kind == EventKind::kRunnable)
-    tasks_[IndexOf(event.task)].woken = history_[event.task].has_run;
+    tasks_[IndexOf(event.task)].woken_at = history_[event.task].has_run ? event.time : kNever;
   if (event.kind == EventKind::kDispatched || event.kind == EventKind::kResumed ||
       event.kind == EventKind::kExited) {
     CountLatency(event.task, event.time);
   }
-  history_.Apply(event);
+  history_.Apply(event, text);
   priorities_.Note(event);
   if (const int place = PlaceOf(history_[event.task]); place != before)
     AddChange(&Stretch::places, {event.time, event.task, place});
@@ -158,9 +162,10 @@ void TimelineRecorder::FinishSwitches(Time now) {
 }
 
 void TimelineRecorder::CountLatency(TaskId task, Time now) {
-  if (!std::exchange(tasks_[IndexOf(task)].woken, false)) return;
-  if (history_[task].state != State::kWaiting) return;
-  const int step = LatencyStep(now - history_[task].since);
+  const Time woken_at = std::exchange(tasks_[IndexOf(task)].woken_at, kNever);
+  const int place = PlaceOf(history_[task]);
+  if (woken_at == kNever || (place != Timeline::kWaiting && place != Timeline::kThrottled)) return;
+  const int step = LatencyStep(now - woken_at);
   ++timeline_.latencies[step];
   if (const auto lane = timeline_.tasks.find(task); lane != timeline_.tasks.end())
     ++lane->second.latencies[step];
@@ -214,17 +219,19 @@ void TimelineRecorder::BeginStretch(Time from) {
   }
 }
 
-// Notes what the plugin last said about the task, if the task is on a run queue.
+// Notes why the task is throttled or, if it is on a run queue, what the plugin last said about it.
 void TimelineRecorder::AddReason(TaskId id, Time now) {
   const TaskState& task = tasks_[IndexOf(id)];
   const bool is_queued = history_[id].state == State::kWaiting && !task.switching;
-  if (changes_left_ == 0 || !is_queued || task.reason.empty()) return;
-  if (!reason_indexes_.contains(task.reason) && task.reason.size() <= reason_bytes_left_) {
-    reason_bytes_left_ -= task.reason.size();
-    reason_indexes_[task.reason] = static_cast<int>(timeline_.reasons.size());
-    timeline_.reasons.push_back(task.reason);
+  const bool is_throttled = history_[id].state == State::kThrottled;
+  const std::string& reason = is_throttled ? history_[id].throttle_reason : task.reason;
+  if (changes_left_ == 0 || (!is_queued && !is_throttled) || reason.empty()) return;
+  if (!reason_indexes_.contains(reason) && reason.size() <= reason_bytes_left_) {
+    reason_bytes_left_ -= reason.size();
+    reason_indexes_[reason] = static_cast<int>(timeline_.reasons.size());
+    timeline_.reasons.push_back(reason);
   }
-  const auto known = reason_indexes_.find(task.reason);
+  const auto known = reason_indexes_.find(reason);
   AddChange(&Stretch::reasons,
             {now, id, known == reason_indexes_.end() ? Timeline::kUnknownReason : known->second});
 }
@@ -249,7 +256,7 @@ void TimelineRecorder::AddToSlots(TaskId id, Time until) {
     const int64_t slot = from / timeline_.slot;
     const Duration part = std::min(until, (slot + 1) * timeline_.slot) - from;
     from += part;
-    if (!running) Grown(timeline_.waiting, slot) += part;
+    if (task.state == State::kWaiting) Grown(timeline_.waiting, slot) += part;
     if (running && task.cpu < std::ssize(timeline_.cpus)) {
       Timeline::CpuSlot& own = Grown(timeline_.cpus[task.cpu], slot);
       own.busy += part;
@@ -258,6 +265,7 @@ void TimelineRecorder::AddToSlots(TaskId id, Time until) {
     if (lane == timeline_.tasks.end()) continue;
     Timeline::TaskSlot& own = Grown(lane->second.slots, slot);
     (running ? own.run : own.wait) += part;
+    if (task.state == State::kThrottled) own.throttled += part;
     own.priority = priorities_.Of(id);
   }
 }
@@ -275,7 +283,8 @@ void TimelineRecorder::WidenSlots(Time until) {
     for (auto& lane : timeline_.tasks) {
       Halve(lane.second.slots, [](Timeline::TaskSlot& first, const Timeline::TaskSlot& second) {
         if (second.run + second.wait > Duration(0))
-          first = {first.run + second.run, first.wait + second.wait, second.priority};
+          first = {first.run + second.run, first.wait + second.wait, second.priority,
+                   first.throttled + second.throttled};
       });
     }
   }
@@ -286,7 +295,7 @@ Timeline TimelineRecorder::Finish(Time end) {
   for (int index = 0; index < std::ssize(tasks_); ++index) {
     const auto task = static_cast<TaskId>(index);
     AddToSlots(task, end);
-    if (history_[task].since < end) CountLatency(task, end);
+    if (tasks_[index].woken_at < end) CountLatency(task, end);
   }
   for (Stretch& stretch : timeline_.stretches) stretch.until = std::min(stretch.until, end);
   std::erase_if(timeline_.stretches,

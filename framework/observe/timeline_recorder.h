@@ -43,12 +43,12 @@ class TimelineRecorder final : public Observer {
  private:
   struct TaskState {
     Time counted_until{};    // how much of its time is in the slots
-    bool woken = false;      // it is waiting after a wake-up
+    Time woken_at = kNever;  // kNever unless it is waiting after a wake-up
     bool switching = false;  // a CPU is switching to it
     std::string reason;      // the plugin's latest since it last slept, if the task is followed
   };
 
-  void Apply(const Event& event);
+  void Apply(const Event& event, std::string_view text = {});
   void FinishSwitches(Time now);
   void Advance(Time from, Time until, Inspector& inspector);
   void CountLatency(TaskId task, Time now);

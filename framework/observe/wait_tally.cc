@@ -68,6 +68,8 @@ void WaitTally::Merge(const WaitTally& other) {
   wait.switching += other.wait.switching;
   wait.beside_idle += other.wait.beside_idle;
   if (wait.idle_cpu == kNoCpu) wait.idle_cpu = other.wait.idle_cpu;
+  wait.throttles.Merge(other.wait.throttles);
+  queued = other.queued;
   own.Merge(other.own);
   for (const auto& [place, times] : other.rivals) rivals[{kNoCpu, place.second}].Merge(times);
   if (!other.wait.lock) return;

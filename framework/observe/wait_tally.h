@@ -53,6 +53,7 @@ struct WaitTally {
   Wait wait;  // complete except for its priority, rivals and reasons
   TimeTally own;
   std::map<std::pair<Cpu, TaskId>, TimeTally> rivals;
+  TaskId queued = TaskId::kNone;  // the task that waited, if it waited for a CPU
 };
 
 }  // namespace plugsched

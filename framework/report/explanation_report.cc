@@ -30,6 +30,18 @@ std::string LongestText(const Explanation& explanation) {
 // Whether the task always got a CPU at once, and waited only for the switch.
 bool IsAllSwitching(const Wait& wait) { return wait.switching == wait.length; }
 
+// Whether the task was ever ready to run, and yet had no CPU.
+bool WasQueued(const Wait& wait) { return wait.switching + wait.throttles.total() < wait.length; }
+
+std::string ThrottledText(const Wait& wait) {
+  const Duration time = wait.throttles.total();
+  return absl::StrCat("For ", time == wait.length ? "all" : FormatRoughly(time), " of that time ",
+                      wait.lock ? "the holder" : "it",
+                      " was throttled: ", ThrottleReasons(wait.throttles), ".");
+}
+
+bool WasThrottled(const Wait& wait) { return !wait.throttles.by_reason.empty(); }
+
 std::string SwitchingText(const Wait& wait) {
   return absl::StrCat(IsAllSwitching(wait) ? "All" : FormatRoughly(wait.switching),
                       " of the waiting time was the cost of switching to ", wait.task, ".");
@@ -47,6 +59,8 @@ std::string LockText(const LockWait& lock) {
 }
 
 std::string IdleText(const Wait& wait) {
+  if (WasThrottled(wait) && wait.beside_idle == Duration(0))
+    return "Apart from the throttling, no CPU that " + wait.task + " may use was idle.";
   if (wait.beside_idle == Duration(0)) return "No CPU that " + wait.task + " may use was idle.";
   return absl::StrCat("A CPU that ", wait.task, " may use was idle for ",
                       FormatRoughly(wait.beside_idle), " of the waiting time; the first was CPU ",
@@ -77,10 +91,17 @@ std::vector<std::string> Quotes(const Wait& wait, const std::string& scheduler) 
     lines.push_back(absl::StrCat("What ", scheduler, " said about ", wait.rivals.front().name,
                                  ", which ran instead: \"", wait.rivals.front().reason, "\""));
   }
-  if (!wait.rivals.empty() && wait.rivals.front().realtime) {
-    lines.push_back(wait.rivals.front().name +
+  if (wait.rivals.empty()) return lines;
+  const Rival& first = wait.rivals.front();
+  if (first.realtime)
+    lines.push_back(first.name +
                     " is real-time, so it runs before normal tasks under every scheduler.");
+  if (first.deadline) {
+    lines.push_back(first.name +
+                    " is a deadline task, so under every scheduler it runs before "
+                    "real-time and normal tasks, and before those with a later deadline.");
   }
+  if (!first.weights.empty()) lines.push_back(first.weights + ".");
   return lines;
 }
 
@@ -108,7 +129,7 @@ std::string CpuWaitsText(const Explanation& explanation) {
                       explanation.task, ".");
   }
   if (cpu.switching > Duration(0)) absl::StrAppend(&text, " ", SwitchingText(cpu));
-  if (!IsAllSwitching(cpu)) absl::StrAppend(&text, " ", IdleText(cpu));
+  if (WasQueued(cpu)) absl::StrAppend(&text, " ", IdleText(cpu));
   return text;
 }
 
@@ -134,6 +155,25 @@ std::vector<Finding> FindingsOn(const Explanation& explanation, const RunResult&
 
 }  // namespace
 
+std::string ThrottleReasons(const Throttles& throttles) {
+  std::vector<std::pair<std::string, Duration>> reasons(throttles.by_reason.begin(),
+                                                        throttles.by_reason.end());
+  std::ranges::stable_sort(reasons, std::greater(), [](const auto& entry) { return entry.second; });
+  std::vector<std::string> parts;
+  parts.reserve(reasons.size());
+  for (const auto& [reason, time] : reasons)
+    parts.push_back(reasons.size() == 1 ? reason
+                                        : absl::StrCat(reason, " (", FormatRoughly(time), ")"));
+  return absl::StrJoin(parts, "; ");
+}
+
+void WriteThrottles(JsonWriter& json, const Throttles& throttles) {
+  json.Field("throttled_ns", throttles.total());
+  json.Key("throttled_by_ns").Object([&] {
+    for (const auto& [reason, time] : throttles.by_reason) json.Field(reason, time);
+  });
+}
+
 void WriteWait(JsonWriter& json, const Wait& wait) {
   const auto cpu = [](Cpu number) {
     return number == kNoCpu ? std::nullopt : std::optional(number);
@@ -149,6 +189,7 @@ void WriteWait(JsonWriter& json, const Wait& wait) {
   }
   json.Field("length_ns", wait.length);
   json.Field("switching_ns", wait.switching);
+  WriteThrottles(json, wait.throttles);
   json.Field("priority", wait.priority);
   json.Field("nice", wait.nice);
   json.Field("beside_idle_ns", wait.beside_idle);
@@ -178,12 +219,19 @@ std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
   if (explanation.life == Duration(0))
     return {Printable(explanation.task) + " did not start, or took no time."};
   std::vector<std::string> lines = Quotes(explanation.for_cpu, explanation.scheduler);
+  const Wait& cpu = explanation.for_cpu;
+  if (WasThrottled(cpu)) {
+    lines.insert(lines.begin(), absl::StrCat("For ", PartOf(cpu.throttles.total(), cpu.length),
+                                             " of the waiting time it was throttled: ",
+                                             ThrottleReasons(cpu.throttles), "."));
+  }
   lines.insert(lines.begin(), CpuWaitsText(explanation));
   if (locks.lock) {
     lines.push_back(absl::StrCat(explanation.task, " waited ", FormatRoughly(locks.length),
                                  " for mutexes, in ", Counted(locks.count, "wait"),
                                  ". The holders were kept off the CPU for ",
                                  FormatRoughly(locks.lock->holder_waited), " of that time."));
+    if (WasThrottled(locks)) lines.push_back(ThrottledText(locks));
   }
   for (std::string& line : lines) line = Printable(line);
   return lines;
@@ -201,6 +249,9 @@ std::string ExplanationHeadline(const Explanation& explanation, const RunResult&
     absl::StrAppend(&text, " waited ", FormatRoughly(cpu.length),
                     " for a CPU in all, and its longest wait was ", LongestText(explanation));
   }
+  if (WasThrottled(cpu))
+    absl::StrAppend(&text, ". It was throttled for ", PartOf(cpu.throttles.total(), cpu.length),
+                    " of its waiting time");
   if (explanation.for_locks.count > 0)
     absl::StrAppend(&text, ". It waited ", FormatRoughly(explanation.for_locks.length),
                     " for mutexes");
@@ -215,10 +266,12 @@ std::vector<std::string> WaitSentences(const Wait& wait, const std::string& sche
       "From ", FormatDuration(std::chrono::round<std::chrono::microseconds>(wait.start)), ", ",
       wait.task, " waited ", LengthText(wait.length, wait.ended), " ", cause,
       wait.ended ? "." : ". It did not run again.")};
+  if (WasThrottled(wait)) lines.push_back(ThrottledText(wait));
   if (wait.lock && !wait.rivals.empty())
     lines.push_back("While the holder waited, its CPU ran " + RivalsText(wait) + ".");
-  if (!wait.lock && !IsAllSwitching(wait)) {
-    lines.push_back(absl::StrCat("CPU ", wait.cpu, " ran ", RivalsText(wait), "."));
+  if (!wait.lock && WasQueued(wait)) {
+    lines.push_back(absl::StrCat(WasThrottled(wait) ? "For the rest, CPU " : "CPU ", wait.cpu,
+                                 " ran ", RivalsText(wait), "."));
     lines.push_back(IdleText(wait));
   }
   if (wait.switching > Duration(0)) lines.push_back(SwitchingText(wait));
@@ -261,7 +314,7 @@ std::string ExplanationJson(const Explanation& explanation, const RunResult& res
 std::string ExplanationCsv(const Explanation& explanation) {
   std::vector<Row> rows{{"task", "start_ns", "length_ns", "after", "cpu", "priority",
                          "beside_idle_ns", "rival", "rival_priority", "mutex", "holders", "reasons",
-                         "switching_ns", "ended"}};
+                         "switching_ns", "ended", "throttled_ns", "throttle_reasons"}};
   for (const Wait& wait : explanation.worst) {
     const bool has_rival = !wait.rivals.empty();
     const LockWait lock = wait.lock.value_or(LockWait());
@@ -271,7 +324,8 @@ std::string ExplanationCsv(const Explanation& explanation) {
                     has_rival ? wait.rivals.front().name : "",
                     has_rival ? absl::StrCat(wait.rivals.front().priority) : "", lock.mutex,
                     absl::StrJoin(lock.holders, "; "), absl::StrJoin(wait.reasons, "; "),
-                    absl::StrCat(wait.switching.count()), wait.ended ? "1" : "0"});
+                    absl::StrCat(wait.switching.count()), wait.ended ? "1" : "0",
+                    absl::StrCat(wait.throttles.total().count()), ThrottleReasons(wait.throttles)});
   }
   return Csv(rows);
 }

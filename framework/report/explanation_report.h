@@ -20,6 +20,12 @@ std::string ExplanationHeadline(const Explanation& explanation, const RunResult&
 // The first sentence says when the wait began and how long it was. The others say why.
 std::vector<std::string> WaitSentences(const Wait& wait, const std::string& scheduler);
 
+// Returns the reasons, the longest first. If there are several, each is followed by its time.
+std::string ThrottleReasons(const Throttles& throttles);
+
+// Writes the keys `throttled_ns` and `throttled_by_ns`.
+void WriteThrottles(JsonWriter& json, const Throttles& throttles);
+
 // Writes the members of a wait's JSON object.
 void WriteWait(JsonWriter& json, const Wait& wait);
 

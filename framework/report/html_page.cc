@@ -1,6 +1,7 @@
 #include "framework/report/html_page.h"
 
 #include "absl/strings/str_cat.h"
+#include "framework/report/cgroup_report.h"
 #include "framework/report/explanation_report.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/html_frame.h"
@@ -25,6 +26,8 @@ std::string RunHtml(const WatchedRun& run, const std::string& command) {
                   .verdict = RunVerdict(result),
                   .details = absl::StrCat(RunSummary(result), PageCaveats(result)),
                   .tables = {{"Tasks", table.rows, table.note}}};
+  if (const RunTable cgroups = CgroupTableOf(result, false); !cgroups.rows.empty())
+    frame.tables.push_back({"Cgroups", cgroups.rows, cgroups.note});
   if (const RunTable responses = ResponseTableOf(result); !responses.rows.empty())
     frame.tables.push_back({"Response times", responses.rows, responses.note});
   if (run.explanation) {

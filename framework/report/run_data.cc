@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "framework/model/metric.h"
+#include "framework/report/cgroup_report.h"
 #include "framework/report/control_report.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/table.h"
@@ -52,6 +53,30 @@ void VisitStartAndEnd(const TaskResult& task, Visitor visit) {
   visit("start_latency_ns", task.start_latency);
   visit("unfinished_wait_ns", task.unfinished_wait);
   visit("unfinished", task.unfinished);
+}
+
+// CSV has no rows for cgroups, so each task's row has the figures of the quota that applies to it.
+template <class Visitor>
+void VisitLimits(const RunResult& result, const TaskResult& task, Visitor visit) {
+  const CgroupResult* quota = QuotaAbove(result, task);
+  const auto of_quota = [&](auto CgroupResult::* figure) {
+    return quota != nullptr ? std::optional(quota->*figure) : std::nullopt;
+  };
+  visit("cgroup", task.cgroup);
+  visit("throttled_ns", task.throttled);
+  visit("quota_cgroup", quota != nullptr ? quota->settings.path : std::string());
+  visit("quota_run_ns", of_quota(&CgroupResult::run));
+  visit("quota_nr_periods", of_quota(&CgroupResult::nr_periods));
+  visit("quota_nr_throttled", of_quota(&CgroupResult::nr_throttled));
+  visit("quota_throttled_ns", of_quota(&CgroupResult::throttled));
+}
+
+void WriteReservation(JsonWriter& json, const Reservation& reservation) {
+  json.Key("reservation").Object([&] {
+    json.Field("runtime_ns", reservation.runtime);
+    json.Field("deadline_ns", reservation.deadline);
+    json.Field("period_ns", reservation.period);
+  });
 }
 
 std::string CellText(const std::string& text) { return text; }
@@ -148,18 +173,11 @@ void WriteRun(JsonWriter& json, const RunResult& result) {
     VisitStartAndEnd(task, write);
     json.Field("cgroup", task.cgroup);
     json.Field("throttled_ns", task.throttled);
+    if (task.policy.deadline()) WriteReservation(json, task.policy.reservation);
     if (result.task_responses.empty()) return;
     json.Key("responses").Object([&] { WriteResponses(json, ResponsesOf(result, OneTask(task))); });
   });
-  json.Objects("cgroups", result.cgroups, [&](const CgroupResult& cgroup) {
-    json.Field("path", cgroup.settings.path);
-    json.Field("run_ns", cgroup.run);
-    json.Field("nr_periods", cgroup.nr_periods);
-    json.Field("nr_throttled", cgroup.nr_throttled);
-    json.Field("throttled_ns", cgroup.throttled);
-    json.Field("nr_bursts", cgroup.nr_bursts);
-    json.Field("burst_ns", cgroup.burst);
-  });
+  WriteCgroupsAndLimit(json, result);
   json.Objects("requests", result.requests, [&](const RequestResult& request) {
     json.Field("name", request.name);
     WriteResponses(json, request.response);
@@ -183,10 +201,13 @@ std::string RunJson(const RunResult& result) {
 }
 
 std::string RunsCsv(std::span<const RunResult> results) {
-  // The last two columns are there only if they are needed to tell the runs apart, or to show that
-  // the workload was changed.
+  // The variant and the what-ifs are there only if they are needed to tell the runs apart, or to
+  // show that the workload was changed.
   const bool names_workloads = std::ranges::any_of(results, [&](const RunResult& result) {
     return !result.what_ifs.empty() || result.variant != results.front().variant;
+  });
+  const bool has_limits = std::ranges::any_of(results, [](const RunResult& result) {
+    return !result.cgroups.empty() || CanThrottle(result);
   });
   const auto visit_row = [&](const RunResult& result, const TaskResult& task, auto visit) {
     visit("scheduler", result.scheduler);
@@ -199,9 +220,11 @@ std::string RunsCsv(std::span<const RunResult> results) {
     });
     VisitStartAndEnd(task, visit);
     visit("label", result.Name());
-    if (!names_workloads) return;
-    visit("variant", result.variant);
-    visit("what_if", result.WhatIfsText());
+    if (names_workloads) {
+      visit("variant", result.variant);
+      visit("what_if", result.WhatIfsText());
+    }
+    if (has_limits) VisitLimits(result, task, visit);
   };
   Row heading;
   visit_row({.groups = {{}}}, {},

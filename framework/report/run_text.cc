@@ -1,12 +1,14 @@
 #include "framework/report/run_text.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "framework/model/measurement.h"
+#include "framework/report/cgroup_report.h"
 #include "framework/report/control_report.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/top_report.h"
@@ -59,12 +61,45 @@ std::vector<Column> ColumnsFor(const RunResult& result) {
                               {"WAKE p50", Metric::kLatencyP50}, {"p99", Metric::kLatencyP99},
                               {"max", Metric::kLatencyMax},      {"SWITCHES", Metric::kSwitches},
                               {"MIGR", Metric::kMigrations}};
+  if (CanThrottle(result)) {
+    const auto wait = std::ranges::find(columns, Metric::kWait, &Column::metric);
+    columns.insert(wait + 1, {"THROTTLED", Metric::kThrottled});
+  }
   if (Measure(result, Metric::kMissed, AllTasks(result)))
     columns.push_back({"MISSED", Metric::kMissed});
   const auto is_late = [](const TaskResult& task) { return task.start > Time(0); };
   if (std::ranges::any_of(result.tasks, is_late))
     columns.push_back({"START", Metric::kStartLatencyMax});
   return columns;
+}
+
+// Returns what `text_of` gives for every selected task, or "several" if the tasks differ.
+std::string CommonText(const Selection& selection, std::string (*text_of)(const TaskResult&)) {
+  const std::string first = text_of(*selection.tasks.front());
+  const auto is_same = [&](const TaskResult* task) { return text_of(*task) == first; };
+  return std::ranges::all_of(selection.tasks, is_same) ? first : "several";
+}
+
+std::string CgroupOf(const TaskResult& task) { return task.cgroup; }
+
+std::string ReservationOf(const TaskResult& task) {
+  const auto& [runtime, deadline, period] = task.policy.reservation;
+  if (!task.policy.deadline()) return "-";
+  return absl::StrJoin({FormatDuration(runtime), FormatDuration(deadline), FormatDuration(period)},
+                       " ");
+}
+
+// Whether a reader would wrongly expect nice to decide between some tasks.
+bool HasNiceAcrossCgroups(const RunResult& result) {
+  if (!result.knows_cgroups || result.cgroups.empty()) return false;
+  std::set<std::string_view> cgroups;
+  std::set<int> nices;
+  for (const TaskResult& task : result.tasks) {
+    if (task.policy.ahead_of_plugin()) continue;
+    cgroups.insert(task.cgroup);
+    nices.insert(task.nice);
+  }
+  return cgroups.size() > 1 && nices.size() > 1;
 }
 
 std::string WithSettings(const std::string& scheduler, const std::vector<Tunable>& tunables) {
@@ -98,6 +133,8 @@ std::string ConditionsText(const RunResult& result) {
     absl::StrAppend(&text, ", ", Printable(name), "=", Printable(value));
   if (result.warmup > Duration(0))
     absl::StrAppend(&text, ", warm-up ", FormatDuration(result.warmup));
+  if (result.realtime_limit)
+    absl::StrAppend(&text, ", realtime_limit ", result.realtime_limit->Text());
   return text;
 }
 
@@ -131,9 +168,17 @@ std::string RunVerdict(const RunResult& result) {
   if (all.tasks.empty()) return text;
   const TaskResult& worst = *std::ranges::max(all.tasks, {}, &TaskResult::longest_wait);
   if (worst.longest_wait == Duration(0)) return text + " No task waits for a CPU.";
+  const std::string throttled =
+      worst.throttled == Duration(0)
+          ? ""
+          : absl::StrCat(
+                ", and is throttled for ",
+                FormatValue(100 * std::chrono::duration<double>(worst.throttled) / worst.wait,
+                            Unit::kPercent),
+                " of its waiting time");
   return absl::StrCat(text, " ", Printable(worst.name), " has the longest wait for a CPU, ",
                       worst.longest_wait == worst.unfinished_wait ? "at least " : "",
-                      FormatRoughly(worst.longest_wait), ".");
+                      FormatRoughly(worst.longest_wait), throttled, ".");
 }
 
 double BusiestThreshold(std::vector<double> cpu_times, size_t count) {
@@ -145,12 +190,18 @@ RunTable TableOf(const RunResult& result, bool every_task) {
   const std::vector<Column> columns = ColumnsFor(result);
   std::vector<Row> rows{{"TASK", "PR", "NI"}};
   for (const Column& column : columns) rows.front().emplace_back(column.heading);
+  const bool has_deadlines =
+      std::ranges::any_of(result.tasks, &Policy::deadline, &TaskResult::policy);
+  if (has_deadlines) rows.front().emplace_back("DEADLINE");
+  if (!result.cgroups.empty()) rows.front().emplace_back("CGROUP");
   const auto add_row = [&](const std::string& name, const Selection& selection) {
     Row row{name, RangeOf(selection, &TaskResult::priority), RangeOf(selection, &TaskResult::nice)};
     for (const Column& column : columns) {
       std::string& cell = row.emplace_back(Shown(result, column.metric, selection));
       if (cell.ends_with('%')) cell.pop_back();
     }
+    if (has_deadlines) row.push_back(CommonText(selection, ReservationOf));
+    if (!result.cgroups.empty()) row.push_back(CommonText(selection, CgroupOf));
     rows.push_back(row);
   };
 
@@ -184,6 +235,13 @@ RunTable TableOf(const RunResult& result, bool every_task) {
   if (unlisted > 0)
     absl::StrAppend(&note, "--all-tasks lists ", Counted(unlisted, "more task"),
                     ", which used less CPU time than those shown.\n");
+  if (CanThrottle(result))
+    note +=
+        "THROTTLED is the part of WAIT that a quota, a deadline budget or realtime_limit "
+        "imposed.\n";
+  if (has_deadlines) note += "DEADLINE gives a deadline task's runtime, deadline and period.\n";
+  if (HasNiceAcrossCgroups(result))
+    note += "NI counts only within a task's own cgroup. Between cgroups, their weights decide.\n";
   if (HasLowerBound(rows)) note += kAtLeastNote;
   return {rows, note};
 }
@@ -221,11 +279,17 @@ RunTable ResponseTableOf(const RunResult& result) {
 
 std::string RunText(const RunResult& result, bool every_task, size_t width) {
   auto [rows, note] = TableOf(result, every_task);
-  std::string text = absl::StrCat(DumpsText(result), SnapshotsText(result), RunSummary(result),
-                                  FidelityText(result.fidelity, width), "\n", Columns(rows, "<>"));
+  const std::string alignment =
+      "<" + std::string(rows.front().size() - 2, '>') + (result.cgroups.empty() ? ">" : "<");
+  std::string text =
+      absl::StrCat(DumpsText(result), SnapshotsText(result), RunSummary(result),
+                   FidelityText(result.fidelity, width), "\n", Columns(rows, alignment));
+  const RunTable cgroups = CgroupTableOf(result, every_task);
+  if (!cgroups.rows.empty()) absl::StrAppend(&text, "\n", Columns(cgroups.rows, "<>"));
   const RunTable responses = ResponseTableOf(result);
   if (!responses.rows.empty()) absl::StrAppend(&text, "\n", Columns(responses.rows, "<>"));
   if (!note.ends_with(responses.note)) note += responses.note;
+  note += cgroups.note;
   if (!note.empty()) absl::StrAppend(&text, "\n", note);
   if (!result.findings.empty()) text += "\nFindings\n";
   for (const Finding& finding : result.findings) text += Wrapped("- ", FindingText(finding), width);

@@ -12,6 +12,10 @@ namespace plugsched {
 inline constexpr const char* kAtLeastNote =
     "\u2265 at least: it counts a wait or a task that had not finished when the run ended.\n";
 
+inline constexpr const char* kCgroupThrottledNote =
+    "A cgroup's throttled time adds up over the CPUs, as in cpu.stat, so it can exceed the "
+    "run's.\n";
+
 // Returns the whole report. Unless `every_task` is set, a large group of tasks is folded into a
 // row.
 std::string RunText(const RunResult& result, bool every_task = false, size_t width = kDefaultWidth);
@@ -26,7 +30,7 @@ RunTable ResponseTableOf(const RunResult& result);  // has no rows if none were 
 std::string RunHeading(const RunResult& result);
 std::string RunSummary(const RunResult& result);
 
-// Returns the parameters and the warm-up, as in ", gap=500us, warm-up 1s", or nothing.
+// Returns the parameters, the warm-up and the real-time limit, as in ", gap=500us, warm-up 1s".
 std::string ConditionsText(const RunResult& result);
 
 // Sums up the run in a sentence or two, for the top of an HTML report.

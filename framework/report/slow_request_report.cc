@@ -32,6 +32,19 @@ std::string OpeningOf(const SlowRequest& request) {
                       " blocked.");
 }
 
+std::vector<std::string> ThrottleSentences(const SlowRequest& request) {
+  std::vector<std::string> sentences;
+  const auto add = [&](const Throttles& throttles, const char* whose) {
+    if (throttles.by_reason.empty()) return;
+    sentences.push_back(absl::StrCat("For ", FormatRoughly(throttles.total()), whose,
+                                     " was throttled: ", Printable(ThrottleReasons(throttles)),
+                                     "."));
+  };
+  add(request.throttles_while_queued, " of the queuing, its next task");
+  add(request.throttles, " of the waiting, its task");
+  return sentences;
+}
+
 std::string RivalsOf(const SlowRequest& request) {
   std::vector<std::string> parts;
   for (const Rival& rival : request.rivals) {
@@ -75,6 +88,8 @@ void WriteRequest(JsonWriter& json, const SlowRequest& request) {
   json.Field("response_ns", request.length);
   json.Field("finished", request.finished);
   WriteSpent(json, request.spent);
+  WriteThrottles(json, request.throttles);
+  json.Field("queued_throttled_ns", request.throttles_while_queued.total());
   json.Objects("rivals", request.rivals, [&](const Rival& rival) {
     json.Field("name", rival.name);
     json.Field("run_ns", rival.time);
@@ -84,6 +99,8 @@ void WriteRequest(JsonWriter& json, const SlowRequest& request) {
     json.Field("queue", leg.queue);
     json.Field("start_ns", leg.from - leg.spent.queued);
     WriteSpent(json, leg.spent);
+    WriteThrottles(json, leg.throttles);
+    json.Field("queued_throttled_ns", leg.throttles_while_queued.total());
     json.Key("blocked_on_ns").Object([&] {
       for (const auto& [kind, time] : leg.blocked_on) json.Field(kind.c_str(), time);
     });
@@ -108,6 +125,8 @@ std::string SlowRequestsText(const std::vector<SlowRequest>& requests, const Run
     const std::string indent(lead.size(), ' ');
     absl::StrAppend(&text, "\n", Wrapped(lead, OpeningOf(request), width),
                     LegsTable(request, indent));
+    for (const std::string& sentence : ThrottleSentences(request))
+      text += Wrapped(indent, sentence, width);
     if (!request.rivals.empty()) text += Wrapped(indent, RivalsOf(request), width);
     // A wait that is a small part of the response time explains nothing.
     if (!request.longest_wait || request.longest_wait->length < request.length / 20) continue;
@@ -134,12 +153,15 @@ std::string SlowRequestsJson(const std::vector<SlowRequest>& requests, const Run
 std::string SlowRequestsCsv(const std::vector<SlowRequest>& requests) {
   std::vector<Row> rows{{"request", "start_ns", "response_ns", "finished", "task", "queue"}};
   for (const auto& part : kParts) rows.front().emplace_back(part.first);
+  rows.front().insert(rows.front().end(), {"throttled_ns", "queued_throttled_ns"});
   for (const SlowRequest& request : requests) {
     for (const RequestLeg& leg : request.legs) {
       Row& row = rows.emplace_back(Row{request.name, absl::StrCat(request.start.count()),
                                        absl::StrCat(request.length.count()),
                                        request.finished ? "1" : "0", leg.task, leg.queue});
       for (const auto& part : kParts) row.push_back(absl::StrCat((leg.spent.*part.second).count()));
+      row.push_back(absl::StrCat(leg.throttles.total().count()));
+      row.push_back(absl::StrCat(leg.throttles_while_queued.total().count()));
     }
   }
   return Csv(rows);

@@ -126,6 +126,7 @@ class RunWriter {
     WriteWorstWaits();
     json_.Field("names", names_);
     WriteShares();
+    json_.Field("weightsCount", result.knows_cgroups && !result.cgroups.empty());
   }
 
  private:
@@ -159,11 +160,12 @@ class RunWriter {
     std::map<std::string, TaskId> lanes;
     for (const auto& lane : timeline_.tasks)
       lanes[timeline_.names[IndexOf(lane.first)]] = lane.first;
-    std::vector<TaskId> ids;
+    std::vector<const TaskResult*> tasks;
     for (const TaskResult& task : run_.result.tasks) {
-      if (shown.contains(task.name) && lanes.contains(task.name)) ids.push_back(lanes[task.name]);
+      if (shown.contains(task.name) && lanes.contains(task.name)) tasks.push_back(&task);
     }
-    json_.Objects("tasks", ids, [&](TaskId id) {
+    json_.Objects("tasks", tasks, [&](const TaskResult* task) {
+      const TaskId id = lanes[task->name];
       using Slot = Timeline::TaskSlot;
       const Timeline::TaskLane& lane = timeline_.tasks.at(id);
       json_.Field("task", NumberOf(id));
@@ -171,6 +173,11 @@ class RunWriter {
       WriteColumn("wait", lane.slots, [&](const Slot& slot) { return Percent(slot.wait); });
       WriteColumn("priority", lane.slots, [](const Slot& slot) { return slot.priority; });
       WriteLatencies(lane.latencies);
+      if (task->cgroup != kRootCgroup) json_.Field("cgroup", Label(task->cgroup));
+      if (task->throttled == Duration(0)) return;
+      WriteColumn("throttled", lane.slots,
+                  [&](const Slot& slot) { return Percent(slot.throttled); });
+      json_.Field("throttleReason", Printable(lane.throttle_reason));
     });
   }
 
@@ -236,7 +243,8 @@ class RunWriter {
   }
 
   // Writes the points for the chart of CPU share against nice. If there are very many tasks, it
-  // takes an even sample. Real-time tasks are left out, because nice does not affect them.
+  // takes an even sample. Real-time and deadline tasks are left out, because nice does not affect
+  // them.
   void WriteShares() {
     const std::vector<TaskResult>& tasks = run_.result.tasks;
     size_t bytes = 0;
@@ -245,7 +253,7 @@ class RunWriter {
         1 + std::max(tasks.size() * runs_ / kMaxPointsOnPage, bytes * runs_ / kMaxNameBytesOnPage);
     json_.Key("shares").Array([&] {
       for (size_t i = 0; i < tasks.size(); i += step) {
-        if (tasks[i].policy.realtime()) continue;
+        if (tasks[i].policy.ahead_of_plugin()) continue;
         json_.Object([&] {
           json_.Field("name", Label(tasks[i].name));
           json_.Field("nice", tasks[i].nice);

@@ -30,9 +30,11 @@ std::string SnapshotText(const Snapshot& snapshot, const RunResult& result) {
                     estimate ? absl::StrFormat("%.1f", *estimate) : ""});
   }
   return absl::StrFormat(
-      "top at %s: %d running, %d waiting, %d asleep; CPUs %.1f%% busy\n%s\n",
-      FormatDuration(snapshot.time), snapshot.running, snapshot.waiting, snapshot.sleeping,
-      PercentOf(snapshot.busy, snapshot.interval * result.cpus), Columns(rows, "<<>"));
+      "top at %s: %d running, %d waiting%s, %d asleep; CPUs %.1f%% busy\n%s\n",
+      FormatDuration(snapshot.time), snapshot.running, snapshot.waiting,
+      snapshot.throttled > 0 ? absl::StrCat(" (", snapshot.throttled, " throttled)") : "",
+      snapshot.sleeping, PercentOf(snapshot.busy, snapshot.interval * result.cpus),
+      Columns(rows, "<<>"));
 }
 
 }  // namespace
@@ -68,6 +70,7 @@ void WriteSnapshots(JsonWriter& json, const RunResult& result) {
     json.Field("time_ns", snapshot.time);
     json.Field("running", snapshot.running);
     json.Field("waiting", snapshot.waiting);
+    json.Field("throttled", snapshot.throttled);
     json.Field("sleeping", snapshot.sleeping);
     json.Objects("tasks", snapshot.tasks, [&](const Snapshot::Task& task) {
       json.Field("name", task.name);

@@ -111,7 +111,11 @@ void Walk(Codec& codec, RunResult& result) {
 
 static void Walk(Codec& codec, Rival& rival) {
   codec.AllOf(rival, rival.name, rival.time, rival.priority, rival.nice, rival.reason,
-              rival.realtime);
+              rival.realtime, rival.deadline, rival.weights);
+}
+
+static void Walk(Codec& codec, Throttles& throttles) {
+  codec.AllOf(throttles, throttles.by_reason);
 }
 
 static void Walk(Codec& codec, LockWait& lock) {
@@ -122,7 +126,7 @@ static void Walk(Codec& codec, LockWait& lock) {
 static void Walk(Codec& codec, Wait& wait) {
   codec.AllOf(wait, wait.task, wait.start, wait.length, wait.count, wait.after, wait.ended,
               wait.cpu, wait.priority, wait.nice, wait.rivals, wait.rival_count, wait.beside_idle,
-              wait.idle_cpu, wait.lock, wait.reasons, wait.switching);
+              wait.idle_cpu, wait.lock, wait.reasons, wait.switching, wait.throttles);
 }
 
 void Walk(Codec& codec, Explanation& explanation) {
@@ -136,11 +140,11 @@ static void Walk(Codec& codec, Timeline::CpuSlot& slot) {
 }
 
 static void Walk(Codec& codec, Timeline::TaskSlot& slot) {
-  codec.AllOf(slot, slot.run, slot.wait, slot.priority);
+  codec.AllOf(slot, slot.run, slot.wait, slot.priority, slot.throttled);
 }
 
 static void Walk(Codec& codec, Timeline::TaskLane& lane) {
-  codec.AllOf(lane, lane.slots, lane.latencies);
+  codec.AllOf(lane, lane.slots, lane.latencies, lane.throttle_reason);
 }
 
 static void Walk(Codec& codec, Timeline::Change& change) {

@@ -63,7 +63,8 @@ SimOptions OptionsFor(const Job& job) {
 
 absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress) {
   const bool knows_cgroups = job.contender->plugin.table().cgroup_created != nullptr;
-  Findings findings(job.workload->machine.Layout());
+  Findings findings(job.workload->machine.Layout(),
+                    knows_cgroups || !job.workload->switches.empty());
   SimOptions options = OptionsFor(job);
   options.observers = {&findings};
   options.progress = progress;

@@ -204,6 +204,16 @@ params = { work = "1ms", note = "" }
 arrivals = [{ name = "web", every = "10ms", into = "queue" }]
 task = [{ name = "worker", repeat = "forever", do = ["read queue", "run \${work}", "end web"] }]`);
 
+writeFileSync(`${folder}/quota.toml`, `duration = "400ms"\ncgroup."/web".max = "50ms / 100ms"\n[[task]]\nname = "hog"\ncgroup = "/web"\ndo = ["run forever"]\n`);
+
+test("a throttled wait has its own key, and gives its reason and the task's cgroup", () =>
+  withReport(["explain", "quota.toml", "cpusched=round_robin", "--waits", "1"], async (page) => {
+    // Only the first of the four waits is listed, so this one is described from the timeline.
+    assert.match(await pointAt(page, 0.95, 33), /throttled for .*50.0ms: \/web used its 50 ms of this period.\nIts last cgroup is \/web/);
+    assert.equal(await page.locator(".key.throttled").count(), 1);
+    assert.match(await page.textContent("main"), /nr_throttled/);
+  }));
+
 test("a load curve has times along its axis, and marks an overloaded point", () =>
   withReport(["sweep", "server.toml", "cpusched=ule", "--param", "work=1ms,4ms,20ms", "--param", "note=a,<img src=x>",
     "--goal", "response_max:web", "--seeds", "3", "--max-seeds", "3"], async (page) => {

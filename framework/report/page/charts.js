@@ -113,7 +113,8 @@ function sharePanel(runs) {
     pointRadius: 5,
   }));
   const remark = "Each mark is a task. At each nice value, the schedulers are drawn side by side. " +
-    "Real-time tasks are left out. If there are very many tasks, only a sample is drawn.";
+    "Real-time and deadline tasks are left out. If there are very many tasks, only a sample is drawn." +
+    (runs.some((run) => run.weightsCount) ? " Under a scheduler that knows cgroups, nice counts only within a cgroup." : "");
   return chartPanel("CPU share against nice", remark, {
     type: "scatter",
     data: { datasets },

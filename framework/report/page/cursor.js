@@ -23,7 +23,7 @@ class Cursor {
   attach(painter) {
     const { canvas } = painter;
     const { timeline } = this;
-    const across = (/** @type {MouseEvent} */ event) => (event.offsetX - LABEL_WIDTH) / timeline.plotWidth();
+    const across = (/** @type {MouseEvent} */ event) => (event.offsetX - labelWidth) / timeline.plotWidth();
     // A plain turn of the wheel is left to scroll the page. A pinch on a touchpad arrives with ctrlKey.
     canvas.addEventListener("wheel", (event) => {
       if (event.ctrlKey || event.metaKey) timeline.zoom(Math.exp(Math.max(-1, Math.min(1, event.deltaY / 300))), Math.max(0, across(event)));
@@ -35,7 +35,7 @@ class Cursor {
     canvas.onpointerdown = (event) => {
       canvas.setPointerCapture(event.pointerId);
       grabbed = across(event);
-      this.x = Math.max(0, event.offsetX - LABEL_WIDTH);
+      this.x = Math.max(0, event.offsetX - labelWidth);
       this.band = Math.max(0, painter.bands.findIndex(({ top, height }) => event.offsetY <= top + height));
     };
     canvas.onpointermove = (event) => {
@@ -105,16 +105,16 @@ class Cursor {
     if (!painter) return;
     const box = painter.canvas.getBoundingClientRect();
     const { top, height } = painter.bands[this.band] ?? { top: 0, height: 0 };
-    const x = mouse ? mouse.clientX - box.left - LABEL_WIDTH : this.x;
+    const x = mouse ? mouse.clientX - box.left - labelWidth : this.x;
     const y = mouse ? mouse.clientY - box.top : top + height / 2;
     caret.hidden = mouse !== undefined;
-    Object.assign(caret.style, { left: `${LABEL_WIDTH + x}px`, top: `${top}px`, height: `${height}px` });
+    Object.assign(caret.style, { left: `${labelWidth + x}px`, top: `${top}px`, height: `${height}px` });
 
     const isVisible = x >= 0 && x < this.timeline.plotWidth() && box.top + y >= 0 && box.top + y < innerHeight;
     tip.textContent = isVisible ? painter.describe(this.timeline.column(x), y) : "";
     tip.hidden = tip.textContent === "";
     const below = box.top + y + 14;
-    tip.style.left = `${Math.max(0, Math.min(box.left + LABEL_WIDTH + x + 14, innerWidth - tip.offsetWidth - 20))}px`;
+    tip.style.left = `${Math.max(0, Math.min(box.left + labelWidth + x + 14, innerWidth - tip.offsetWidth - 20))}px`;
     tip.style.top = `${below + tip.offsetHeight < innerHeight ? below : Math.max(0, below - 28 - tip.offsetHeight)}px`;
   }
 }

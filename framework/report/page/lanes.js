@@ -3,6 +3,7 @@
 
 const WAITING = -1;
 const AWAY = -2;
+const THROTTLED = -3;
 
 /** A value that changes in steps. */
 class Steps {
@@ -118,7 +119,7 @@ class Stretch {
   }
 
   /**
-   * Returns the last thing that the plugin said about the task in the view, or "".
+   * Returns the last reason that was given for the task's wait in the view, or "".
    * @param {number} task
    * @param {View} view
    */
@@ -176,9 +177,9 @@ class Lanes {
     const { busy, task } = this.run.cpus[cpu];
     const stretch = this.stretchOf(view);
     if (!stretch) {
-      return { run: (busy[this.slotOf(view)] ?? 0) / 100, wait: 0, partner: task[this.slotOf(view)] ?? -1 };
+      return { run: (busy[this.slotOf(view)] ?? 0) / 100, wait: 0, throttled: 0, partner: task[this.slotOf(view)] ?? -1 };
     }
-    const sample = { run: 0, wait: 0, partner: -1 };
+    const sample = { run: 0, wait: 0, throttled: 0, partner: -1 };
     let lead = 0;
     stretch.runners[cpu].over(view, (runner, part) => {
       if (runner < 0) return;
@@ -198,11 +199,13 @@ class Lanes {
     const stretch = this.stretchOf(view);
     if (!stretch) {
       const slot = this.slotOf(view);
-      return { run: (lane.run[slot] ?? 0) / 100, wait: (lane.wait[slot] ?? 0) / 100, partner: -1 };
+      const [run, wait, throttled] = [lane.run, lane.wait, lane.throttled].map((column) => (column?.[slot] ?? 0) / 100);
+      return { run, wait, throttled, partner: -1 };
     }
-    const sample = { run: 0, wait: 0, partner: -1 };
+    const sample = { run: 0, wait: 0, throttled: 0, partner: -1 };
     stretch.places.get(lane.task)?.over(view, (place, part) => {
-      if (place === WAITING) sample.wait += part;
+      if (place === WAITING || place === THROTTLED) sample.wait += part;
+      if (place === THROTTLED) sample.throttled += part;
       if (place >= 0) [sample.run, sample.partner] = [sample.run + part, place];
     });
     return sample;

@@ -1,6 +1,8 @@
 // Draws one run's lanes on a canvas, and describes whatever is under the pointer.
 
-const LABEL_WIDTH = 150;
+// The labels are wider on a page that shows cgroups. The Timeline decides that before anything is drawn.
+let labelWidth = 150;
+const LABEL_WIDTH_WITH_CGROUPS = 230;
 const LANE_HEIGHT = 16;
 const GRAPH_HEIGHT = 64;
 const GAP = 8;
@@ -112,7 +114,7 @@ class Painter {
     const lived = columns.filter((column) => column.from < this.run.elapsed);
     for (const band of this.bands) {
       this.box(themeColour("panel"), 0, band.top, lived.length, band.height);
-      this.text(themeColour("ink"), band.label, -LABEL_WIDTH + 14, band.top + LANE_HEIGHT / 2, LABEL_WIDTH - 20);
+      this.text(themeColour("ink"), band.label, -labelWidth + 14, band.top + LANE_HEIGHT / 2, labelWidth - 20);
       band.paint(band, lived);
     }
     this.paintBoundaries(lived);
@@ -145,7 +147,7 @@ class Painter {
     if (first < 0) return;
     this.context.strokeStyle = themeColour("ink");
     this.context.lineWidth = 2;
-    this.context.strokeRect(LABEL_WIDTH + first, band.top, last - first + 1, band.height);
+    this.context.strokeRect(labelWidth + first, band.top, last - first + 1, band.height);
   }
 
   /**
@@ -171,7 +173,7 @@ class Painter {
    */
   box(colour, x, y, width, height) {
     this.context.fillStyle = colour;
-    this.context.fillRect(LABEL_WIDTH + x, y, width, height);
+    this.context.fillRect(labelWidth + x, y, width, height);
   }
 
   /**
@@ -185,7 +187,7 @@ class Painter {
     let kept = [...text];
     while (kept.length > 2 && this.context.measureText(kept.join("")).width > room) kept = [...kept.slice(0, -2), "…"];
     this.context.fillStyle = colour;
-    this.context.fillText(kept.join(""), LABEL_WIDTH + x, y);
+    this.context.fillText(kept.join(""), labelWidth + x, y);
   }
 
   /**
@@ -263,15 +265,19 @@ class Painter {
       task: name,
       height: LANE_HEIGHT,
       paint: (band, columns) => {
-        const [runColour, waitColour] = [themeColour("run"), themeColour("wait")];
-        this.box(colourOf(name), -LABEL_WIDTH, band.top + 3, 10, 10);
+        const [runColour, waitColour, throttledColour] = ["run", "wait", "throttled"].map(themeColour);
+        const indent = 20 + this.context.measureText(name).width;
+        const room = labelWidth - indent - 6;
+        if (lane.cgroup && room > 20) this.text(themeColour("faint"), lane.cgroup, indent - labelWidth, band.top + LANE_HEIGHT / 2, room);
+        this.box(colourOf(name), -labelWidth, band.top + 3, 10, 10);
         columns.forEach((column, x) => {
-          const { run, wait } = lanes.ofTask(lane, column);
-          if (wait > 0) this.bar(band, waitColour, x, run + wait);
+          const { run, wait, throttled } = lanes.ofTask(lane, column);
+          if (throttled > 0) this.bar(band, throttledColour, x, run + wait);
+          if (wait > throttled) this.bar(band, waitColour, x, run + wait - throttled);
           this.bar(band, runColour, x, run);
         });
       },
-      describe: (column) => this.describeTask(lane, column),
+      describe: (column) => this.describeTask(lane, column) + (lane.cgroup ? `\nIts last cgroup is ${lane.cgroup}.` : ""),
     };
   }
 
@@ -285,22 +291,25 @@ class Painter {
     const middle = (column.from + column.until) / 2;
     const listed = this.run.waits.find((wait) => wait.task === name && isDuring(column, wait));
     if (listed) return listed.sentences.join("\n");
-    const { run, wait, partner } = lanes.ofTask(lane, column);
+    const { run, wait, throttled, partner } = lanes.ofTask(lane, column);
     const priority = lanes.priorityOf(lane, column);
     const who = Number.isNaN(priority) ? name : `${name} at PR ${priority}`;
     const stretch = lanes.stretchOf(column);
-    if (!stretch || (run + wait > 0 && Math.max(run, wait) < 0.999)) {
-      return `${who} runs ${roughly(100 * run)}% and waits ${roughly(100 * wait)}% of the time`;
+    if (!stretch || (run + wait > 0 && Math.max(run, wait - throttled, throttled) < 0.999)) {
+      const shares = `${who} runs ${roughly(100 * run)}% and waits ${roughly(100 * wait)}% of the time`;
+      if (throttled === 0) return shares;
+      return `${shares}.\nFor ${roughly(100 * throttled)}% of the time it is throttled. Its last reason in the run: ${lane.throttleReason}.`;
     }
     if (run + wait === 0) return `${name} is asleep, is waiting for a lock, or does not exist at this time`;
     const interval = stretch.intervalAt(lane.task, middle);
     const length = lengthText(interval.until - interval.from, interval.isWhole);
     if (run > wait) return `${who} runs on CPU ${partner} for ${length}`;
+    const reason = stretch.reasonIn(lane.task, { from: interval.from, until: middle });
+    if (throttled > wait / 2) return `${who} is throttled for ${length}${reason && `: ${reason}`}.`;
 
     // As in `explain`, the task is taken to wait where it was preempted, or else where it runs next.
     const isPreempted = interval.before >= 0;
     const cpu = this.run.cpuCount === 1 ? 0 : [interval.before, interval.after].find((place) => place >= 0);
-    const reason = stretch.reasonIn(lane.task, { from: interval.from, until: middle });
     return [`${who} waits ${length} for a CPU${isPreempted ? " after its preemption" : ""}.`,
       cpu === undefined || cpu >= this.run.cpus.length ? "" : this.describeRivals(stretch, cpu, interval),
       reason && `What ${this.run.name} said about ${name}: "${reason}"`].filter(Boolean).join("\n");
@@ -336,8 +345,8 @@ class Painter {
         for (let order = ranked.length - 1; order >= 0; --order) {
           const name = lanes.nameOf(ranked[order].task);
           lines[order].forEach((priority, x) => this.box(colourOf(name), x, heightOf(priority) + order - 3, 1, 2));
-          this.box(colourOf(name), -LABEL_WIDTH + 14, band.top + 23 + 14 * order, 10, 2);
-          this.text(themeColour("faint"), name, -LABEL_WIDTH + 28, band.top + 24 + 14 * order, LABEL_WIDTH - 58);
+          this.box(colourOf(name), -labelWidth + 14, band.top + 23 + 14 * order, 10, 2);
+          this.text(themeColour("faint"), name, -labelWidth + 28, band.top + 24 + 14 * order, labelWidth - 58);
         }
         for (const priority of new Set([best, worst])) this.text(themeColour("faint"), String(priority), -27, heightOf(priority), 27);
       },
@@ -357,7 +366,7 @@ class Painter {
         const most = Math.ceil(Math.max(1, ...means) - 0.01);
         const colour = themeColour("wait");
         means.forEach((mean, x) => this.bar(band, colour, x, mean / most));
-        this.text(themeColour("faint"), `0 to ${most}`, -LABEL_WIDTH + 14, band.top + 24, LABEL_WIDTH);
+        this.text(themeColour("faint"), `0 to ${most}`, -labelWidth + 14, band.top + 24, labelWidth);
       },
       describe: (column) => `tasks waiting for a CPU: ${roughly(this.lanes.waitingIn(column))}`,
     };

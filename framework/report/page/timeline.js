@@ -9,6 +9,9 @@ class Timeline {
   constructor(runs) {
     this.whole = Math.max(SHORTEST_VIEW, ...runs.map((run) => run.elapsed));
     this.view = { from: 0, until: this.whole };
+    const lanes = runs.flatMap((run) => run.tasks);
+    if (lanes.some((lane) => lane.cgroup)) labelWidth = LABEL_WIDTH_WITH_CGROUPS;
+    const throttledKey = lanes.some((lane) => lane.throttled) ? [element("span", { className: "key throttled" }), "throttled"] : [];
     this.painters = runs.map((run) => new Painter(run));
     this.shown = new Set(["CPUs", "Tasks", "Priority", "Run queues"]);
     this.axis = element("canvas", { id: "axis" });
@@ -22,7 +25,7 @@ class Timeline {
         "On the keyboard, Tab to the lanes, move with the arrow keys, and zoom with + and -."),
       element("p", { className: "note" }, "A CPU's lane has the colour of the task that it runs. A task's lane shows when the task is:",
         element("span", { className: "key run" }), "running", element("span", { className: "key wait" }),
-        "waiting for a CPU", element("span", { className: "key away" }), "asleep or waiting for a lock"),
+        "waiting for a CPU", ...throttledKey, element("span", { className: "key away" }), "asleep or waiting for a lock"),
       this.controls(), ...this.painters.map((painter) => this.panel(painter)));
     addEventListener("resize", () => this.show(this.view));
     addEventListener("scroll", () => this.paintSoon());
@@ -83,7 +86,7 @@ class Timeline {
   }
 
   plotWidth() {
-    return Math.max(1, this.axis.clientWidth - LABEL_WIDTH);
+    return Math.max(1, this.axis.clientWidth - labelWidth);
   }
 
   /** @param {number} x */
@@ -158,9 +161,9 @@ class Timeline {
     const step = decade * ([1, 2, 5].find((factor) => factor * decade >= least) ?? 10);
     context.fillStyle = themeColour("faint");
     context.fillText("time", 14, 14);
-    context.fillRect(LABEL_WIDTH, 25, this.plotWidth(), 1);
+    context.fillRect(labelWidth, 25, this.plotWidth(), 1);
     for (let tick = Math.ceil(from / step); tick * step < until; ++tick) {
-      const x = LABEL_WIDTH + (tick * step - from) / (until - from) * this.plotWidth();
+      const x = labelWidth + (tick * step - from) / (until - from) * this.plotWidth();
       context.fillRect(x, 10, 1, 16);
       context.fillText(timeText(tick * step, step), x + 4, 14);
     }

@@ -68,6 +68,8 @@ interface Run {
   /** The worst waits of the explained tasks, longest first. */
   waits: Wait[];
   shares: { name: string; nice: number; share: number }[];
+  /** Whether the run has cgroups, and its scheduler follows their weights. */
+  weightsCount: boolean;
 }
 
 /** A part of a run that is kept exactly. */
@@ -76,7 +78,7 @@ interface StretchColumns {
   until: number;
   /**
    * Each change is three numbers: the time since the previous change, a task, and that task's place.
-   * A place is a CPU, -1 for waiting, or -2 for blocked or exited.
+   * A place is a CPU, -1 for waiting, -2 for blocked or exited, or -3 for throttled.
    */
   places: number[];
   /** Like `places`, but the third number is the task's PR. */
@@ -100,6 +102,11 @@ interface TaskColumns {
   wait: number[];
   priority: number[];
   latencies: Latencies;
+  /** The task's last cgroup, unless that is the root. */
+  cgroup?: string;
+  /** If the task was ever throttled, that part of `wait`, and the last reason for it. */
+  throttled?: number[];
+  throttleReason?: string;
 }
 
 interface Case {
@@ -148,6 +155,8 @@ interface View {
 interface Sample {
   run: number;
   wait: number;
+  /** On a task's lane, the part of `wait` in which the task is throttled. */
+  throttled: number;
   /** On a CPU's lane, the task that ran most. On a task's lane, its CPU. It is -1 if unknown. */
   partner: number;
 }

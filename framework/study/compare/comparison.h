@@ -43,13 +43,15 @@ struct ComparedMetric {
   std::string worst;
 };
 
-// One section of the table, about the whole run, one kind of request or one group of tasks.
+// One section of the table, about the whole run, one kind of request, one cgroup or one group of
+// tasks.
 struct ComparedTasks {
   std::optional<std::string> group;  // empty for the whole run
   size_t count = 0;                  // the number of tasks
   bool is_shown = true;              // of many groups, a table shows only the busiest
   std::vector<ComparedMetric> metrics;
   bool is_request = false;  // `group` names a kind of request
+  bool is_cgroup = false;   // `group` is the path of a cgroup
 };
 
 // How a simulated figure compares with the published one.
@@ -106,7 +108,7 @@ struct Comparison {
   std::vector<ComparedColumn> columns;       // by scheduler, then by workload
   std::vector<std::vector<RunResult>> runs;  // by column, then by seed
   int seeds_asked_for = 1;                   // the further seeds were added to settle the verdict
-  std::vector<ComparedTasks> sections;       // the whole run, the requests, and the groups
+  std::vector<ComparedTasks> sections;       // the whole run, the requests, cgroups and groups
   std::optional<ComparedMetric> headline;    // the row of the ranking, if no section has that row
   PublishedCase published;                   // has no figures unless the workload is a case
   std::optional<Ranking> ranking;            // empty for one column without a goal

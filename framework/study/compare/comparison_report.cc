@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -40,6 +41,7 @@ std::string LabelOf(const ComparedMetric& metric) {
 std::string TitleOf(const ComparedTasks& section) {
   if (!section.group) return "whole run";
   if (section.is_request) return *section.group + " requests";
+  if (section.is_cgroup) return "cgroup " + *section.group;
   return section.count > 1 ? absl::StrCat(*section.group, " x", section.count) : *section.group;
 }
 
@@ -99,6 +101,30 @@ std::string BacklogCaveat(const Comparison& comparison) {
   const bool in_all = names.size() > 2 && names.size() == comparison.columns.size();
   return absl::StrCat(" Note that work arrives faster than it is done under ",
                       in_all ? "all of them" : absl::StrJoin(names, ", "), "; see the findings.");
+}
+
+// A scheduler that ignores the weights of cgroups answers another question than the workload asks.
+std::string WeightsCaveat(const Comparison& comparison) {
+  const auto is_about_weights = [](const std::string& warning) {
+    return absl::StrContains(warning, " knows no cgroups");
+  };
+  std::vector<std::string> names;
+  for (const std::vector<RunResult>& runs : comparison.runs) {
+    const RunResult& run = runs.front();
+    if (std::ranges::any_of(run.warnings, is_about_weights) &&
+        std::ranges::count(names, run.Name()) == 0)
+      names.push_back(run.Name());
+  }
+  if (names.empty()) return "";
+  return absl::StrCat(" Note that the weights of cgroups were ignored under ",
+                      absl::StrJoin(names, ", "), ".");
+}
+
+bool ShowsThrottledCgroup(const ComparedTasks& section) {
+  return section.is_shown && section.is_cgroup &&
+         std::ranges::any_of(section.metrics, [](const ComparedMetric& row) {
+           return row.goal.metric() == Metric::kThrottled;
+         });
 }
 
 std::string RankingNotes(const Ranking& ranking) {
@@ -263,14 +289,17 @@ std::string ComparisonLegend(const Comparison& comparison) {
                    [](const ComparedValue& cell) { return cell.mark == Mark::kOtherWork; }))
     text +=
         "\u2260 not judged, because the work is not the same as in the first column that has it\n";
+  if (std::ranges::any_of(comparison.sections, ShowsThrottledCgroup)) text += kCgroupThrottledNote;
   if (AnyCellShown(comparison, &ComparedValue::at_least)) text += kAtLeastNote;
   return comparison.ranking ? text + RankingAdvice(*comparison.ranking) : text;
 }
 
 std::string ComparisonVerdict(const Comparison& comparison) {
-  if (!comparison.ranking) return RunVerdict(comparison.first_run()) + BacklogCaveat(comparison);
+  if (!comparison.ranking)
+    return RunVerdict(comparison.first_run()) + BacklogCaveat(comparison) +
+           WeightsCaveat(comparison);
   return RankingVerdict(*comparison.ranking) + StarvationCaveat(comparison, *comparison.ranking) +
-         BacklogCaveat(comparison);
+         BacklogCaveat(comparison) + WeightsCaveat(comparison);
 }
 
 std::vector<std::string> ComparisonFindings(const Comparison& comparison) {
@@ -368,6 +397,7 @@ std::string ComparisonJson(const Comparison& comparison) {
     json.Objects("summary", comparison.sections, [&](const ComparedTasks& section) {
       json.Field("group", section.group);
       if (section.is_request) json.Field("request", true);
+      if (section.is_cgroup) json.Field("cgroup", true);
       json.Objects("metrics", section.metrics,
                    [&](const ComparedMetric& metric) { WriteMetric(json, comparison, metric); });
     });

@@ -64,7 +64,53 @@ bool IncludesWaits(Metric metric) {
 bool GrowsWithRun(Metric metric) {
   return metric == Metric::kReal || metric == Metric::kCpuTime || metric == Metric::kWait ||
          metric == Metric::kMissed || metric == Metric::kLoops || metric == Metric::kSwitches ||
-         metric == Metric::kMigrations;
+         metric == Metric::kMigrations || metric == Metric::kThrottled ||
+         metric == Metric::kNrPeriods || metric == Metric::kNrThrottled;
+}
+
+// Returns the cgroup in which the what-ifs keep a task, or null.
+const std::string* ForcedCgroup(const Workload& workload, const TaskSpec& spec, int ordinal) {
+  for (const WhatIf& what_if : std::views::reverse(workload.what_ifs)) {
+    if (what_if.forced.cgroup && Selects(what_if.tasks, spec, ordinal))
+      return &*what_if.forced.cgroup;
+  }
+  return nullptr;
+}
+
+// For each kind of task, gives the cgroups that its tasks can start in, inherit or be moved to.
+std::vector<std::set<std::string>> CgroupsOfKinds(const Workload& workload) {
+  std::vector<std::set<std::string>> cgroups(workload.tasks.size());
+  std::vector<std::pair<int, std::string>> pending;
+  for (int kind = 0; kind < std::ssize(cgroups); ++kind) {
+    const TaskSpec& spec = workload.tasks[kind];
+    if (spec.properties.cgroup) pending.emplace_back(kind, *spec.properties.cgroup);
+    if (const std::string* forced = ForcedCgroup(workload, spec, 0);
+        forced != nullptr && spec.count <= 1)
+      pending.emplace_back(kind, *forced);
+    for (const Step& step : spec.steps) {
+      if (step.action != Action::kChange) continue;
+      if (const std::optional<std::string>& path = workload.changes[step.object].cgroup)
+        pending.emplace_back(step.second_object == kNoObject ? kind : step.second_object, *path);
+    }
+  }
+  while (!pending.empty()) {
+    const auto [kind, path] = pending.back();
+    pending.pop_back();
+    if (!cgroups[kind].insert(path).second) continue;
+    for (const Step& step : workload.tasks[kind].steps) {
+      if (step.action == Action::kFork && !workload.tasks[step.object].properties.cgroup)
+        pending.emplace_back(step.object, path);
+    }
+  }
+  return cgroups;
+}
+
+// Whether the pattern names the cgroup, or one of its ancestors other than the root.
+bool Covers(const std::string& pattern, std::string_view path) {
+  for (; path != kRootCgroup; path = ParentOfCgroup(path)) {
+    if (Matches(pattern, std::string(path))) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -84,7 +130,8 @@ WorkMeter::WorkMeter(const Workload& workload)
       counts_(TaskCounts(workload)),
       ordinals_(OrdinalsToTry(workload)),
       distribution_means_(MeansOfDistributions(workload)),
-      forks_of_(workload.tasks.size()) {
+      forks_of_(workload.tasks.size()),
+      cgroups_(CgroupsOfKinds(workload)) {
   std::vector<Part> awaited;
   for (int kind = 0; kind < std::ssize(workload.tasks); ++kind) {
     const TaskSpec& spec = workload.tasks[kind];
@@ -175,7 +222,7 @@ void WorkMeter::AddPartsSelected(const std::string& name, std::vector<Part>& par
     Part part{kind, 0, survivors_[kind].lost_parent};
     int selected = 0;
     for (int ordinal = 0; ordinal < ordinals_[kind]; ++ordinal) {
-      if (!Selects(name, spec, ordinal)) continue;
+      if (!Selects(name, spec, ordinal) && !MayBeInCgroup(name, kind, ordinal)) continue;
       ++selected;
       if (survivors_[kind].any && !IsRemoved(workload_, spec, ordinal)) {
         ++part.count;
@@ -186,6 +233,15 @@ void WorkMeter::AddPartsSelected(const std::string& name, std::vector<Part>& par
     if (selected == 0 && spec.count == 0 && spec.AnswersTo(name)) selected = ordinals_[kind];
     if (selected > 0) parts.push_back(selected == ordinals_[kind] ? Whole(kind) : part);
   }
+}
+
+bool WorkMeter::MayBeInCgroup(const std::string& pattern, int kind, int ordinal) const {
+  if (!pattern.starts_with('/')) return false;
+  if (pattern == kRootCgroup) return true;
+  if (const std::string* forced = ForcedCgroup(workload_, workload_.tasks[kind], ordinal))
+    return Covers(pattern, *forced);
+  return std::ranges::any_of(cgroups_[kind],
+                             [&](const std::string& path) { return Covers(pattern, path); });
 }
 
 // A forked task starts only after what its ancestors waited for before they forked it.

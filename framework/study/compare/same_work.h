@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -42,6 +43,7 @@ class WorkMeter {
   Part Whole(int kind) const;
   std::vector<Part> PartsNamed(const std::vector<std::string>& names) const;
   void AddPartsSelected(const std::string& name, std::vector<Part>& parts) const;
+  bool MayBeInCgroup(const std::string& pattern, int kind, int ordinal) const;
   void AddTasksAwaitedByAncestors(std::vector<Part>& parts) const;
   void AddAwaitedTasks(std::vector<Part>& parts) const;
 
@@ -58,6 +60,7 @@ class WorkMeter {
   std::vector<std::vector<std::pair<int, size_t>>> forks_of_;  // each is a parent and its step
   std::vector<Work> of_one_task_;
   std::multimap<std::string, int> kinds_;  // by the name of the group, and of a kind in a group
+  std::vector<std::set<std::string>> cgroups_;  // for each kind, those that its tasks can be in
   double run_ns_ = 0;
 };
 

@@ -59,6 +59,45 @@ std::vector<SectionPlan> PlanRequests(const Comparison& comparison) {
   return plans;
 }
 
+std::vector<SectionPlan> PlanCgroups(const Comparison& comparison) {
+  const size_t all_runs = comparison.columns.size() * comparison.seeds();
+  std::map<std::string, SectionPlan, decltype(&PrecedesInTree)> by_path(PrecedesInTree);
+  size_t index = 0;
+  for (const std::vector<RunResult>& column : comparison.runs) {
+    for (const RunResult& run : column) {
+      for (const CgroupResult& cgroup : run.cgroups) {
+        SectionPlan& plan = by_path[cgroup.settings.path];
+        plan.section = {.group = cgroup.settings.path, .is_cgroup = true};
+        if (plan.metrics.empty()) plan.metrics = {Metric::kShare};
+        if (cgroup.settings.max)
+          plan.metrics = {Metric::kShare, Metric::kNrPeriods, Metric::kNrThrottled,
+                          Metric::kThrottled};
+        plan.selections.resize(all_runs);
+        plan.selections[index] = OneCgroup(run, cgroup);
+      }
+      ++index;
+    }
+  }
+  std::vector<SectionPlan> plans;
+  std::vector<double> cpu_times;
+  for (auto& [path, plan] : by_path) {
+    double& cpu_time = cpu_times.emplace_back();
+    for (const Selection& selection : plan.selections) {
+      for (const CgroupResult* cgroup : selection.cgroups)
+        cpu_time += static_cast<double>(cgroup->run.count());
+    }
+    plans.push_back(std::move(plan));
+  }
+  const double threshold = BusiestThreshold(cpu_times, kMaxGroupsShown);
+  for (size_t i = 0; i < plans.size(); ++i) plans[i].section.is_shown = cpu_times[i] >= threshold;
+  return plans;
+}
+
+bool HasThrottledTask(const Selection& selection) {
+  return std::ranges::any_of(selection.tasks,
+                             [](const TaskResult* task) { return task->throttled > Duration(0); });
+}
+
 // `spec` is the first task of the group.
 std::vector<Metric> MetricsForGroup(const TaskSpec& spec, const Workload& workload) {
   std::vector<Metric> metrics;
@@ -122,6 +161,10 @@ std::vector<SectionPlan> PlanGroups(std::span<const Workload> workloads,
     }
   }
   std::erase_if(plans, [](const SectionPlan& plan) { return plan.section.count == 0; });
+  for (SectionPlan& plan : plans) {
+    if (std::ranges::any_of(plan.selections, HasThrottledTask))
+      plan.metrics.push_back(Metric::kThrottled);
+  }
   HideLeastBusy(comparison, plans);
   return plans;
 }
@@ -133,6 +176,7 @@ std::vector<SectionPlan> PlanSections(std::span<const Workload> workloads,
   std::vector<SectionPlan> plans;
   plans.push_back(PlanWholeRun(workloads, comparison));
   std::ranges::move(PlanRequests(comparison), std::back_inserter(plans));
+  std::ranges::move(PlanCgroups(comparison), std::back_inserter(plans));
   std::ranges::move(PlanGroups(workloads, comparison), std::back_inserter(plans));
   return plans;
 }

@@ -117,23 +117,24 @@ Verb ExplainVerb() {
       .arguments = "FILE [cpusched=NAME] [NAME.tunable=VALUE...] [--task|--request NAME] [options]",
       .description =
           "Shows a task's longest waits. For each wait it says which tasks ran instead and at what "
-          "priority, whether a CPU that the task may use was idle, which task held the lock, and "
+          "priority, whether a CPU that the task may use was idle, whether it was throttled, which "
+          "task held the lock, and "
           "what reasons the scheduler gave. If the workload has requests, it shows the slowest "
           "instead: how long each was queued, waited for a CPU and behind whom, ran, and was "
           "blocked.",
       .examples =
           {"configs/cases/transcode-against-dd.toml cpusched=ingosched --task dd",
            "configs/workloads/open-loop-server.toml cpusched=eevdf --request web --percentile 99"},
-      .options =
-          Joined({{SchedulerOption(),
-                   {"task", "NAME",
-                    "the task, group or pattern to explain (the task that waited most for a CPU)"},
-                   {"request", "NAME", "the kind of request to explain (all)"},
-                   {"percentile", "N", "explain requests at this percentile, not the slowest"},
-                   {"waits", "N", "how many waits or requests to show (3)"}},
-                  SimulationOptions(),
-                  {VariantOption(), HtmlOption(), TraceOption()},
-                  Output::Options(PlainFormats())}),
+      .options = Joined(
+          {{SchedulerOption(),
+            {"task", "NAME",
+             "the task, group, cgroup or pattern to explain (the task that waited most for a CPU)"},
+            {"request", "NAME", "the kind of request to explain (all)"},
+            {"percentile", "N", "explain requests at this percentile, not the slowest"},
+            {"waits", "N", "how many waits or requests to show (3)"}},
+           SimulationOptions(),
+           {VariantOption(), HtmlOption(), TraceOption()},
+           Output::Options(PlainFormats())}),
       .run = Explain};
 }
 
