@@ -56,7 +56,7 @@ struct Wait {
   Time start{};
   Duration length{};
   int64_t count = 1;
-  std::string after;  // what began the wait: "start", "wake-up", "preemption" or "lock"
+  std::string after;  // its beginning: "start", "wake-up", "preemption", "throttling" or "lock"
   bool ended = true;  // false if the task blocked or exited, or the run ended, during the wait
   Cpu cpu = kNoCpu;   // the CPU on which the task is assumed to have waited
   int priority = 0;

@@ -29,8 +29,7 @@ std::string Remedies(const CgroupResult& cgroup, Bandwidth max, size_t most_task
   const double used = PercentOf(cgroup.run, max.quota * std::max<int64_t>(1, cgroup.nr_periods));
   if (used >= kSaturatedPercent) {
     return "it uses all or nearly all of its max of " + max.Text() +
-           ", so only a higher max will give it more CPU time, and a burst or fewer threads will "
-           "not";
+           ", so it needs a higher max; a burst helps only briefly, and fewer threads not at all";
   }
   const char* burst = cgroup.settings.burst > Duration(0) ? "a larger burst" : "a burst";
   std::vector<std::string> others;

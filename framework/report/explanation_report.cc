@@ -219,13 +219,14 @@ std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
   if (explanation.life == Duration(0))
     return {Printable(explanation.task) + " did not start, or took no time."};
   std::vector<std::string> lines = Quotes(explanation.for_cpu, explanation.scheduler);
-  const Wait& cpu = explanation.for_cpu;
-  if (WasThrottled(cpu)) {
-    lines.insert(lines.begin(), absl::StrCat("For ", PartOf(cpu.throttles.total(), cpu.length),
-                                             " of the waiting time it was throttled: ",
-                                             ThrottleReasons(cpu.throttles), "."));
-  }
   lines.insert(lines.begin(), CpuWaitsText(explanation));
+  if (const Wait& cpu = explanation.for_cpu; WasThrottled(cpu)) {
+    const bool is_main_cause = 2 * cpu.throttles.total() >= cpu.length;
+    lines.insert(
+        lines.begin() + (is_main_cause ? 0 : 1),
+        absl::StrCat("For ", PartOf(cpu.throttles.total(), cpu.length), " of its waiting time, ",
+                     explanation.task, " was throttled: ", ThrottleReasons(cpu.throttles), "."));
+  }
   if (locks.lock) {
     lines.push_back(absl::StrCat(explanation.task, " waited ", FormatRoughly(locks.length),
                                  " for mutexes, in ", Counted(locks.count, "wait"),
@@ -259,9 +260,11 @@ std::string ExplanationHeadline(const Explanation& explanation, const RunResult&
 }
 
 std::vector<std::string> WaitSentences(const Wait& wait, const std::string& scheduler) {
+  const std::string beginning =
+      wait.after == "throttling" ? "being throttled" : "its " + wait.after;
   const std::string cause = wait.lock
                                 ? "for " + LockText(*wait.lock)
-                                : absl::StrCat("after its ", wait.after, ", at PR ", wait.priority);
+                                : absl::StrCat("after ", beginning, ", at PR ", wait.priority);
   std::vector<std::string> lines{absl::StrCat(
       "From ", FormatDuration(std::chrono::round<std::chrono::microseconds>(wait.start)), ", ",
       wait.task, " waited ", LengthText(wait.length, wait.ended), " ", cause,

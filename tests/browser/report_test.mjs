@@ -204,7 +204,8 @@ params = { work = "1ms", note = "" }
 arrivals = [{ name = "web", every = "10ms", into = "queue" }]
 task = [{ name = "worker", repeat = "forever", do = ["read queue", "run \${work}", "end web"] }]`);
 
-writeFileSync(`${folder}/quota.toml`, `duration = "400ms"\ncgroup."/web".max = "50ms / 100ms"\n[[task]]\nname = "hog"\ncgroup = "/web"\ndo = ["run forever"]\n`);
+writeFileSync(`${folder}/quota.toml`,
+  `duration = "400ms"\ncgroup."/web".max = "50ms / 100ms"\n[[task]]\nname = "hog"\ncgroup = "/web"\ndo = ["run forever"]\n`);
 
 test("a throttled wait has its own key, and gives its reason and the task's cgroup", () =>
   withReport(["explain", "quota.toml", "cpusched=round_robin", "--waits", "1"], async (page) => {

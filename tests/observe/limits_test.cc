@@ -23,14 +23,13 @@ std::string FoundIn(const std::string& text) {
 }
 
 TEST_CASE("a throttled hog is neither starved nor badly placed, and only a higher max helps it") {
-  CHECK(
-      FoundIn(R"(
+  CHECK(FoundIn(R"(
     duration = "4s"
     cgroup."/web".max = "2ms / 100ms"
     task = [{ name = "hog", cgroup = "/web", do = ["run forever"] }])") ==
-      "throttled_cgroup: /web was throttled for 3.92s (98.0% of the run) while a CPU that it may "
-      "use was idle, in 39 of 39 periods; it uses all or nearly all of its max of 2ms / 100ms, so "
-      "only a higher max will give it more CPU time, and a burst or fewer threads will not\n");
+        "throttled_cgroup: /web was throttled for 3.92s (98.0% of the run) while a CPU that it may "
+        "use was idle, in 39 of 39 periods; it uses all or nearly all of its max of 2ms / 100ms, "
+        "so it needs a higher max; a burst helps only briefly, and fewer threads not at all\n");
 }
 
 TEST_CASE("a cgroup that is throttled at a low mean load has three remedies") {

@@ -51,7 +51,7 @@ TEST_CASE_FIXTURE(Throttling, "explain names a deadline task, and its budget") {
             { name = "hog", do = ["run forever"] }])");
   CHECK(Words("explain deadline.toml --task hog") == Has{"audio is a deadline task"});
   CHECK(Words("explain deadline.toml --task audio") ==
-        Has{"For 100.0% of the waiting time it was throttled: it has no deadline budget left"});
+        Has{"For 100.0% of its waiting time, audio was throttled: it has no deadline budget left"});
   CHECK(Words("run deadline.toml --format json") ==
         Has{R"("reservation": { "runtime_ns": 2000000)"});
   CHECK(Output("plugsched run deadline.toml --trace t.trace >/dev/null && cat t.trace") ==

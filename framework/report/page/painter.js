@@ -1,13 +1,22 @@
 // Draws one run's lanes on a canvas, and describes whatever is under the pointer.
 
-// The labels are wider on a page that shows cgroups. The Timeline decides that before anything is drawn.
-let labelWidth = 150;
+const PLAIN_LABEL_WIDTH = 150;
 const LABEL_WIDTH_WITH_CGROUPS = 230;
 const LANE_HEIGHT = 16;
 const GRAPH_HEIGHT = 64;
 const GAP = 8;
 const MAX_PRIORITY_LINES = 5;
 const MAX_RIVALS = 3;
+
+let labelWidth = PLAIN_LABEL_WIDTH;
+
+/**
+ * Makes room beside the tasks' names if any task has a cgroup. Call it before anything is drawn.
+ * @param {TaskColumns[]} lanes
+ */
+function chooseLabelWidth(lanes) {
+  labelWidth = lanes.some((lane) => lane.cgroup) ? LABEL_WIDTH_WITH_CGROUPS : PLAIN_LABEL_WIDTH;
+}
 
 /** @type {Map<string, string>} */
 const taskColours = new Map();
@@ -348,7 +357,7 @@ class Painter {
           this.box(colourOf(name), -labelWidth + 14, band.top + 23 + 14 * order, 10, 2);
           this.text(themeColour("faint"), name, -labelWidth + 28, band.top + 24 + 14 * order, labelWidth - 58);
         }
-        for (const priority of new Set([best, worst])) this.text(themeColour("faint"), String(priority), -27, heightOf(priority), 27);
+        for (const priority of new Set([best, worst])) this.text(themeColour("faint"), String(priority), -30, heightOf(priority), 30);
       },
       describe: (column) => ranked.map((lane) => ({ lane, priority: lanes.priorityOf(lane, column) }))
         .filter(({ priority }) => !Number.isNaN(priority))

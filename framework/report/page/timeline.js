@@ -10,7 +10,7 @@ class Timeline {
     this.whole = Math.max(SHORTEST_VIEW, ...runs.map((run) => run.elapsed));
     this.view = { from: 0, until: this.whole };
     const lanes = runs.flatMap((run) => run.tasks);
-    if (lanes.some((lane) => lane.cgroup)) labelWidth = LABEL_WIDTH_WITH_CGROUPS;
+    chooseLabelWidth(lanes);
     const throttledKey = lanes.some((lane) => lane.throttled) ? [element("span", { className: "key throttled" }), "throttled"] : [];
     this.painters = runs.map((run) => new Painter(run));
     this.shown = new Set(["CPUs", "Tasks", "Priority", "Run queues"]);
