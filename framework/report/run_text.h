@@ -14,7 +14,7 @@ inline constexpr const char* kAtLeastNote =
 
 inline constexpr const char* kCgroupThrottledNote =
     "A cgroup's throttled time adds up over the CPUs, as in cpu.stat, so it can exceed the "
-    "run's.\n";
+    "elapsed time.\n";
 
 // Returns the whole report. Unless `every_task` is set, a large group of tasks is folded into a
 // row.

@@ -1,4 +1,4 @@
-// The findings of runs that have cgroups, deadline tasks or a real-time limit.
+// The findings and metrics of runs that have cgroups, deadline tasks or a real-time limit.
 #include <deque>
 
 #include "framework/input/workload_reader.h"
@@ -123,6 +123,16 @@ TEST_CASE("between cgroups the findings name weights, unless the scheduler ignor
         "different cgroups, so nice has no effect between them: /light has weight 1 and /heavy has "
         "weight 10000\n");
   CHECK(FoundAcrossCgroups(false) == Has{"nice_inversion: weak at nice 5"});
+}
+
+TEST_CASE("a cgroup keeps the CPU time of a task that has left it") {
+  const RunResult result{
+      .elapsed = 100ms,
+      .tasks = {{.name = "rover", .run = 100ms, .cgroup = "/b"}},
+      .groups = {{"rover"}},
+      .cgroups = {{.settings = {"/a"}, .run = 30ms}, {.settings = {"/b"}, .run = 70ms}}};
+  CHECK(Measure(result, Metric::kCpuTime, TasksNamed(result, {"/a"})) == 30e6);
+  CHECK(Measure(result, Metric::kShare, TasksNamed(result, {"/b"})) == 70);
 }
 
 }  // namespace

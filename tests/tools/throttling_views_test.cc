@@ -85,13 +85,6 @@ TEST_CASE_FIXTURE(Throttling, "checks take the path of a cgroup, even beside a d
   CHECK(Refusal("plugsched run tight.toml") == Has{"put blanks around the /"});
 }
 
-TEST_CASE_FIXTURE(Throttling, "a cgroup keeps the CPU time of a task that has left it") {
-  Write("move.toml", R"(
-    task = [{ name = "rover", cgroup = "/a", do = ["run 30ms", "cgroup /b", "run 70ms"] }]
-    expect = [{ check = "cpu_time of /a = 30ms" }, { check = "share of /b = 70%" }])");
-  CHECK((*this)("plugsched matrix move.toml cpusched=round_robin").status == 0);
-}
-
 TEST_CASE_FIXTURE(Throttling, "compare shows cgroups, and says who ignored their weights") {
   Write("weights.toml", std::string(kQuota) + "cgroup.'/batch'.weight = 10");
   const std::string text = Words("compare weights.toml --seeds 1");
