@@ -328,6 +328,7 @@ absl::StatusOr<RunResult> Core::Finish() {
     if (cgroup->quota) throttler_->Finish(*cgroup);
   }
   result.cgroups = cgroups_->Results();
+  result.knows_cgroups = plugin_->plugin().knows_cgroups();
   result.realtime_limit = realtime_bandwidth_;
   return result;
 }

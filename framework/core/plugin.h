@@ -24,6 +24,7 @@ class Plugin {
 
   // A hook is null if the plugin was built against a header that lacked it.
   const ps_plugin& table() const { return table_; }
+  bool knows_cgroups() const { return table_.cgroup_created != nullptr; }
   std::string name() const { return table_.name; }
 
   std::string summary() const { return table_.summary != nullptr ? table_.summary : ""; }

@@ -33,7 +33,7 @@ void AddLimitsOf(const Workload& workload, CoreOptions& options) {
 // Even default weights matter once tasks are in different cgroups, since each cgroup then gets an
 // equal share however many tasks it has.
 void Resolver::WarnOfIgnoredWeights(const Instance& plugin) {
-  if (plugin.hooks().cgroup_created != nullptr || has_warned_of_weights_) return;
+  if (plugin.plugin().knows_cgroups() || has_warned_of_weights_) return;
   std::set<std::string> used;
   for (const Properties* properties : workload_.AllProperties()) {
     if (properties->cgroup) used.insert(*properties->cgroup);
@@ -50,6 +50,23 @@ void Resolver::WarnOfIgnoredWeights(const Instance& plugin) {
       Origin{workload_.file}.Prefix(), plugin.plugin().name(),
       " knows no cgroups, so their weights were ignored and it saw one flat set of tasks; ",
       "a cgroup's max and cpus still apply"));
+}
+
+// Without a real-time limit there is no admission test, so this is all that the user gets.
+void Resolver::WarnOfOverbooking() {
+  if (workload_.realtime_limit) return;
+  int64_t reserved = 0;
+  for (const TaskSpec& spec : workload_.tasks) {
+    const Policy policy = spec.properties.policy.value_or(Policy());
+    if (policy.deadline())
+      reserved += spec.count * BandwidthOf(policy.reservation.runtime, policy.reservation.period);
+  }
+  if (reserved <= int64_t{workload_.machine.cpus} << kBandwidthBits) return;
+  warnings_.push_back(
+      absl::StrCat(Origin{workload_.file}.Prefix(),
+                   "the deadline tasks together reserve more than the machine's ",
+                   Counted(workload_.machine.cpus, "CPU"),
+                   "; they are all admitted only because the run has no realtime_limit"));
 }
 
 absl::Status Resolver::ResolveAll(const Instance& plugin) {
@@ -83,7 +100,13 @@ TaskId Resolver::AddTask(TaskOrdinal which, NewTask task, Core& core) const {
 void Resolver::Check(const Properties& asked, TaskOrdinal which, Core& core, TaskId task) const {
   const auto abort_if_refused = [&](const absl::Status& status, int line) {
     if (status.ok()) return;
-    core.Abort(At({workload_.file, line > 0 ? line : workload_.tasks[which.spec].line}, status));
+    const TaskSpec& spec = workload_.tasks[which.spec];
+    std::string message(status.message());
+    for (const WhatIf& what_if : workload_.what_ifs) {
+      if (Selects(what_if.tasks, spec, which.ordinal))
+        absl::StrAppend(&message, " (with the what-if ", Quoted(what_if.text), ")");
+    }
+    core.Abort(At({workload_.file, line > 0 ? line : spec.line}, BadInput(message)));
   };
   if (asked.cpus) abort_if_refused(core.CheckAffinity(task), asked.cpus_line);
   abort_if_refused(core.CheckAdmission(task), asked.policy ? asked.policy_line : asked.cpus_line);

@@ -37,7 +37,7 @@ struct TaskOrdinal {
 // ignores the weights of cgroups.
 class Resolver {
  public:
-  explicit Resolver(const Workload& workload) : workload_(workload) {}
+  explicit Resolver(const Workload& workload) : workload_(workload) { WarnOfOverbooking(); }
 
   // Resolves the properties of every task, change and what-if. Call it again when the plugin
   // changes.
@@ -57,6 +57,7 @@ class Resolver {
  private:
   Resolved WithWhatIfs(Resolved asked, TaskOrdinal which) const;
   void Check(const Properties& asked, TaskOrdinal which, Core& core, TaskId task) const;
+  void WarnOfOverbooking();
   void WarnOfIgnoredWeights(const Instance& plugin);
 
   const Workload& workload_;

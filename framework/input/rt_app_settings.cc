@@ -123,8 +123,11 @@ absl::Status RtAppSettings::ReadReservation(const Node& node, bool is_task,
   if (wanted.runtime == Duration(0)) {
     // The first phase may still give the reservation.
     if (is_task && node.Find("phases") != nullptr) return absl::OkStatus();
-    return node.Error(Quoted(node.key), " has the policy SCHED_DEADLINE but no budget; give it ",
-                      "one, as in \"dl-runtime\": 2000, \"dl-period\": 10000");
+    draft_.Warn("deadline", node, Quoted(node.key),
+                " has the policy SCHED_DEADLINE but no \"dl-runtime\", which Linux would refuse; ",
+                "it runs as SCHED_FIFO at the top priority, with no budget");
+    properties.policy = Policy{PS_POLICY_FIFO, kTopRealtimePriority};
+    return absl::OkStatus();
   }
   if (wanted.period == Duration(0)) wanted.period = wanted.runtime;
   if (wanted.deadline == Duration(0)) wanted.deadline = wanted.period;

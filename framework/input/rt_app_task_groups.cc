@@ -19,6 +19,12 @@ const std::map<std::string, std::string>& SettingsByFile() {
   return kSettings;
 }
 
+// A task group's name may lack the slash in front.
+absl::StatusOr<std::string> ParseTaskGroup(const std::string& text) {
+  const std::string name = Trimmed(text);
+  return ParseCgroupPath(name.empty() || name.starts_with('/') ? name : "/" + name);
+}
+
 bool HaveSameSettings(const CgroupSpec& left, const CgroupSpec& right) {
   return std::tie(left.weight, left.idle, left.max, left.burst, left.cpus) ==
          std::tie(right.weight, right.idle, right.max, right.burst, right.cpus);
@@ -32,7 +38,7 @@ absl::StatusOr<std::optional<std::string>> RtAppTaskGroups::Read(const Node& nod
   if (name == nullptr) return node.Error("this taskgroup needs a path, as in \"path\": \"/a\"");
   if (!name->Is(Node::Type::kString)) return name->Expected("a path, such as \"/a\"");
   if (!has_settings && name->text.empty()) return std::nullopt;
-  PS_ASSIGN_OR_RETURN(const std::string path, name->Parse(ParseCgroupPath));
+  PS_ASSIGN_OR_RETURN(const std::string path, name->Parse(ParseTaskGroup));
   if (path == kRootCgroup && node.children.size() <= 1) return path;
 
   std::vector<CgroupSpec>& cgroups = draft_.workload.cgroups;

@@ -259,6 +259,7 @@ class Simulation {
     result.scheduler = first_.scheduler;
     result.tunables = first_.tunables;
     result.handovers = handovers_;
+    result.knows_cgroups = result.knows_cgroups && handovers_.empty();
     DescribeWorkload(workload_, result);
     result.findings = findings_;
     result.cut_short = cut_short;

@@ -62,16 +62,14 @@ SimOptions OptionsFor(const Job& job) {
 }
 
 absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress) {
-  const bool knows_cgroups = job.contender->plugin.table().cgroup_created != nullptr;
   Findings findings(job.workload->machine.Layout(),
-                    knows_cgroups || !job.workload->switches.empty());
+                    job.contender->plugin.knows_cgroups() || !job.workload->switches.empty());
   SimOptions options = OptionsFor(job);
   options.observers = {&findings};
   options.progress = progress;
   absl::StatusOr<RunResult> result = Simulate(*job.workload, job.contender->plugin, options);
   if (!result.ok()) return result;
   result->label = job.contender->label;
-  result->knows_cgroups = knows_cgroups && result->handovers.empty();
   findings.Finish(*result);
   return result;
 }

@@ -133,7 +133,7 @@ TEST_CASE("a task group keeps its quota") {
 
 TEST_CASE("a task group is a path or a table, in a task or in a phase") {
   const Workload workload = Ok(ParseWorkload(R"({"tasks": {
-    "a": { "taskgroup": "/x/y/", "run": 1 },
+    "a": { "taskgroup": "x/y/", "run": 1 },
     "b": { "taskgroup": { "path": "/x/y", "cpu.weight": 300.0, "cpu.max": "9000 20000",
                           "cpu.max.burst": 4000, "cpuset.cpus": "1-2" }, "run": 1 },
     "c": { "taskgroup": "", "phases": { "p": { "taskgroup": "/z", "run": 1 } } }}})",
@@ -153,7 +153,7 @@ TEST_CASE("a bad task group is refused") {
     return Refusal("{'tasks': {'a': {'run': 1, 'taskgroup': " + first +
                    "},\n'b': {'run': 1, 'taskgroup': " + second + "}}}");
   };
-  CHECK(refusal("'x'") == Has{"must begin with a slash"});
+  CHECK(refusal("'/x//y'") == Has{"/x//y"});
   CHECK(refusal("{'cpu.weight': 5}") == Has{"needs a path"});
   CHECK(refusal("{'path': '/', 'cpu.weight': 5}") == Has{"has no settings"});
   CHECK(refusal("{'path': '/x', 'cpu.max': '500 1000'}") == Has{"the quota 500us"});
@@ -199,7 +199,9 @@ TEST_CASE("a reservation has rt-app's defaults, and a phase may change it") {
   REQUIRE(workload.changes.size() == 3);
   CHECK(reserved(workload.changes[0]) == Reservation{200us, 800us, 800us});
   CHECK(reserved(workload.changes[2]) == Reservation{200us, 800us, 800us});
-  CHECK(Refusal("{'tasks': {'t': {'policy': 'SCHED_DEADLINE', 'run': 1}}}") == Has{"no budget"});
+  const RunResult unreserved = Play(R"("t": { "loop": 1, "policy": "SCHED_DEADLINE", "run": 1 })");
+  CHECK(unreserved.warnings.at(0) == Has{"no budget"});
+  CHECK(unreserved.tasks[0].policy == Policy{PS_POLICY_FIFO, 99});
   CHECK(Refusal("{'tasks': {'t': {'policy': 'SCHED_DEADLINE', 'dl-runtime': 900, 'dl-period': 800, "
                 "'run': 1}}}") == Has{"900us is longer"});
 }

@@ -57,7 +57,7 @@ GuardedOutcome RunAndReport(LiveTarget& target, const Workload& parameters,
   if (!cpus.ok()) return {cpus.status()};
   LiveOptions options{*cpus, OptionsFor({&parameters, &contender}).tunables, parameters.hz,
                       parameters.seed};
-  Findings findings(options.cpus.topology);
+  Findings findings(options.cpus.topology, contender.plugin.knows_cgroups());
   Views views;
   options.observers = [&]() -> absl::StatusOr<std::vector<Observer*>> {
     PS_ASSIGN_OR_RETURN(views,

@@ -36,7 +36,7 @@ absl::StatusOr<Exit> List(const CommandLine& command_line) {
                         runner.SettingsOf(plugin, contender.tunables, setting));
     schedulers.push_back({contender.Name(), plugin.summary(), plugin.fidelity(),
                           plugin.selector() == DefaultPluginName(), settings.tunables,
-                          settings.attributes, plugin.table().cgroup_created != nullptr,
+                          settings.attributes, plugin.knows_cgroups(),
                           (plugin.table().flags & PS_PLUGIN_FAIR_SERVER) != 0});
   }
   PS_RETURN_IF_ERROR(output.Write(Render(schedulers, !selectors.empty(), output)));
