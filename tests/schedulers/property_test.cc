@@ -1,8 +1,8 @@
 // What holds for every plugin on every workload.
-#include <map>
-
 #include "absl/strings/str_cat.h"
+#include "framework/model/random.h"
 #include "framework/sim/simulator.h"
+#include "tests/schedulers/auditor.h"
 #include "tests/schedulers/every_plugin.h"
 #include "tests/support/simulate.h"
 
@@ -14,41 +14,17 @@ std::string Fingerprint(const RunResult& result) {
   for (const TaskResult& task : result.tasks) {
     absl::StrAppend(&text, task.name, " ", task.priority, " ", task.run.count(), " ",
                     task.wait.count(), " ", task.dispatches, " ", task.migrations, " ", task.loops,
-                    " ", task.wake_latency.mean.count(), "\n");
+                    " ", task.wake_latency.mean.count(), " ", task.throttled.count(), "\n");
+  }
+  for (const CgroupResult& cgroup : result.cgroups) {
+    absl::StrAppend(&text, cgroup.settings.path, " ", cgroup.run.count(), " ", cgroup.nr_periods,
+                    " ", cgroup.nr_throttled, " ", cgroup.throttled.count(), "\n");
   }
   return text;
 }
 
-// Keeps its own books from the event stream, and listens to every reason.
-struct Auditor : Observer {
-  void OnEvent(const Event& event, std::string_view /*text*/) override {
-    if (event.kind == EventKind::kCreated) names.emplace_back(event.view->name);
-    if (event.kind == EventKind::kDispatched || event.kind == EventKind::kResumed) {
-      double_bookings += running.contains(event.cpu) ? 1 : 0;
-      running[event.cpu] = {event.task, event.time + Duration(event.value)};
-    }
-    const bool stops = event.kind == EventKind::kPreempted || event.kind == EventKind::kBlocked ||
-                       event.kind == EventKind::kExited;
-    const auto stint = running.find(event.cpu);
-    if (stops && stint != running.end() && stint->second.first == event.task) {
-      Book(stint->second, event.time);
-      running.erase(stint);
-    }
-  }
-  bool WantsReasons() const override { return true; }
-
-  void Book(std::pair<TaskId, Time> stint, Time end) {
-    run[names[IndexOf(stint.first)]] += std::max(Duration(0), end - stint.second);
-  }
-
-  std::vector<std::string> names;
-  std::map<Cpu, std::pair<TaskId, Time>> running;
-  std::map<std::string, Duration> run;
-  int double_bookings = 0;
-};
-
 TEST_CASE(
-    "random workloads balance the books, and rerun the same when watched or loaded as a file") {
+    "random workloads balance the books, keep their quotas, and rerun the same when watched or loaded as a file") {
   for (uint64_t seed = 0; seed < SeedsToTry(24); ++seed) {
     Workload workload = RandomWorkload(seed);
     workload.duration = 1500ms;
@@ -62,10 +38,32 @@ TEST_CASE(
       const Plugin file = Ok(FindPlugin(BINARY_DIR "/plugins/" + plugin.name() + ".so"));
       CHECK(Fingerprint(Ok(Simulate(workload, file, {.observers = {&auditor}}))) ==
             Fingerprint(result));
-      CHECK(auditor.double_bookings == 0);
-      for (const auto& stint : auditor.running) auditor.Book(stint.second, result.elapsed);
-      for (const TaskResult& task : result.tasks) CHECK(auditor.run[task.name] == task.run);
+      auditor.Check(result);
     }
+  }
+}
+
+TEST_CASE("handovers in a random workload balance the books, keep its quotas and lose no task") {
+  const std::vector<Plugin> plugins = PluginsUnderTest();
+  for (uint64_t seed = 0; seed < SeedsToTry(24); ++seed) {
+    Workload workload = RandomWorkload(seed);
+    workload.duration = 1h;
+    workload.switches.clear();
+    Random random(seed);
+    for (Time time{}; workload.switches.size() < plugins.size();) {
+      time += 100us * random.Between(1, 400);
+      const Plugin& next = plugins[random.Between(0, std::ssize(plugins) - 1)];
+      workload.switches.push_back({time, Setting{.value = next.name()}});
+    }
+    const Plugin& first = plugins[seed % plugins.size()];
+    INFO(first.name(), " on seed ", seed, ":\n", WorkloadToml(workload));
+    Auditor auditor;
+    const RunResult result = Ok(Simulate(workload, first, {.observers = {&auditor}}));
+    CheckIdentities(result);
+    auditor.Check(result);
+    // A task may be left blocked, since the task that would wake it can be killed.
+    for (const TaskResult& task : result.tasks)
+      CHECK_MESSAGE((task.end || task.unfinished_wait == 0s), task.name);
   }
 }
 

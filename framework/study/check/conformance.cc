@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "framework/model/status.h"
+#include "framework/study/check/limit_scenarios.h"
 #include "framework/study/check/scenarios.h"
 #include "framework/study/generate/edit.h"
 #include "framework/study/generate/random_workload.h"
@@ -33,7 +34,9 @@ class Checker {
   }
 
   absl::StatusOr<Conformance> Check() {
-    const std::vector<Scenario> fixed = FixedScenarios();
+    std::vector<Scenario> fixed = FixedScenarios();
+    for (const Scenario& scenario : LimitScenarios(contender_.plugin.table().cgroup_created != nullptr))
+      fixed.push_back(scenario);
     const auto fixed_count = static_cast<int>(fixed.size());
     const int total = fixed_count + (options_.random_workloads + kRandomBatch - 1) / kRandomBatch;
     for (int index = 0; index < total && !report_.violation; ++index) {

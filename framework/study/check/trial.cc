@@ -1,6 +1,7 @@
 #include "framework/study/check/trial.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -68,6 +69,20 @@ class EventDigest final : public Observer {
   std::function<void()> interruption_;
 };
 
+// Knows which tasks are throttled. An overrun can take far longer than kLostAfter to pay back.
+class ThrottledTasks final : public Observer {
+ public:
+  void OnEvent(const Event& event, std::string_view /*text*/) override {
+    if (event.kind == EventKind::kThrottled) tasks_.insert(event.task);
+    if (event.kind == EventKind::kUnthrottled || event.kind == EventKind::kBlocked)
+      tasks_.erase(event.task);
+  }
+  bool Contains(TaskId task) const { return tasks_.contains(task); }
+
+ private:
+  std::set<TaskId> tasks_;
+};
+
 // Makes the four runs of one trial, inside the child process.
 class TrialRunner {
  public:
@@ -77,13 +92,14 @@ class TrialRunner {
   absl::StatusOr<TrialReply> RunAndCompare() {
     EventDigest first(recorder_, false);
     Findings findings(trial_.workload.machine.Layout());
-    absl::StatusOr<RunResult> result = Run({&first, &findings});
+    ThrottledTasks throttled;
+    absl::StatusOr<RunResult> result = Run({&first, &findings, &throttled});
     if (!result.ok()) {
       if (!absl::IsAborted(result.status())) return result.status();
       const std::string message(result.status().message());
       return TrialReply{"rule", message.substr(0, message.find('\n'))};
     }
-    if (const std::string lost = LostTask(*result); !lost.empty())
+    if (const std::string lost = LostTask(*result, throttled); !lost.empty())
       return TrialReply{"lost_task", lost};
 
     EventDigest second(recorder_, false);
@@ -130,14 +146,15 @@ class TrialRunner {
   }
 
   // Describes a task that is runnable but never runs, or returns "" if there is none.
-  std::string LostTask(const RunResult& result) const {
+  std::string LostTask(const RunResult& result, const ThrottledTasks& throttled) const {
     const Duration quiet = result.elapsed - recorder_.now;
     if (quiet < kLostAfter) return "";
     for (const TaskResult& task : result.tasks) {
       if (!task.end && task.run >= quiet) return "";  // a task is still running
     }
-    for (const TaskResult& task : result.tasks) {
-      if (task.end || task.longest_wait < quiet) continue;
+    for (int index = 0; index < std::ssize(result.tasks); ++index) {
+      const TaskResult& task = result.tasks[index];
+      if (task.end || task.unfinished_wait < quiet || throttled.Contains(TaskId{index})) continue;
       return absl::StrCat("task ", Quoted(task.name),
                           " is runnable but never runs, although every CPU is idle from ",
                           FormatDuration(recorder_.now), " on");

@@ -108,6 +108,11 @@ void EraseStepsIf(TaskSpec& task, const std::function<bool(const Step&)>& matche
   ReplaceSteps(task, {0, task.steps.size()}, kept);
 }
 
+Step ChangeStep(Workload& workload, const Properties& change, int target) {
+  workload.changes.push_back(change);
+  return {Action::kChange, static_cast<int>(workload.changes.size()) - 1, target};
+}
+
 int* TargetTask(Step& step) {
   if (step.action == Action::kFork || step.action == Action::kKill) return &step.object;
   const bool changes_others = step.action == Action::kChange && step.second_object != kNoObject;
@@ -154,6 +159,45 @@ void RemoveLooseRequests(Workload& workload) {
       return step.action == Action::kEndRequest && !begun.contains(step.object);
     });
   }
+}
+
+void RemoveCgroup(Workload& workload, const std::string& path) {
+  const auto lifted = [&](const std::string& old_path) {
+    if (!IsInCgroup(old_path, path)) return old_path;
+    const std::string new_path = path.substr(0, path.rfind('/')) + old_path.substr(path.size());
+    return new_path.empty() ? std::string(kRootCgroup) : new_path;
+  };
+  for (CgroupSpec& cgroup : std::exchange(workload.cgroups, {})) {
+    if (cgroup.path == path) continue;
+    cgroup.path = lifted(cgroup.path);
+    // A child may have the name of one of its new siblings, and the two then become one.
+    if (std::ranges::count(workload.cgroups, cgroup.path, &CgroupSpec::path) == 0)
+      workload.cgroups.push_back(cgroup);
+  }
+  for (Properties& change : workload.changes) {
+    if (change.cgroup) change.cgroup = lifted(*change.cgroup);
+  }
+  for (TaskSpec& task : workload.tasks) {
+    std::optional<std::string>& cgroup = task.properties.cgroup;
+    if (cgroup) cgroup = lifted(*cgroup);
+  }
+}
+
+void RemoveUnusedCgroups(Workload& workload) {
+  std::set<std::string> used;
+  const auto note = [&](const Properties& properties) {
+    if (properties.cgroup) used.insert(*properties.cgroup);
+  };
+  for (const TaskSpec& task : workload.tasks) {
+    note(task.properties);
+    for (const Step& step : task.steps) {
+      if (step.action == Action::kChange) note(workload.changes[step.object]);
+    }
+  }
+  std::erase_if(workload.cgroups, [&](const CgroupSpec& cgroup) {
+    return std::ranges::none_of(
+        used, [&](const std::string& path) { return IsInCgroup(path, cgroup.path); });
+  });
 }
 
 void ResizeBarriers(const Workload& original, Workload& edited) {

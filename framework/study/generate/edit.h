@@ -57,6 +57,10 @@ void ReplaceSteps(TaskSpec& task, StepRange range, const std::vector<Step>& repl
 // Erases the task's steps that match, and any loop that is left empty.
 void EraseStepsIf(TaskSpec& task, const std::function<bool(const Step&)>& matches);
 
+// Adds `change` to the workload, and returns a step that applies it to the tasks of kind `target`,
+// or to the task itself if that is kNoObject.
+Step ChangeStep(Workload& workload, const Properties& change, int target);
+
 // Points to the index of the task that the step forks, kills or changes. Null for any other step.
 int* TargetTask(Step& step);
 
@@ -69,6 +73,12 @@ void RemoveUnforkedTasks(Workload& workload);
 // Removes the arrivals and `begin` steps whose requests can no longer reach an `end` step, and then
 // the `end` steps of requests that nothing begins.
 void RemoveLooseRequests(Workload& workload);
+
+// The cgroup's tasks and children move up to its parent. `path` must not be the root.
+void RemoveCgroup(Workload& workload, const std::string& path);
+
+// Removes the settings of each cgroup that no task can be in or beneath.
+void RemoveUnusedCgroups(Workload& workload);
 
 // Call this after editing a copy of `original`. A barrier that waited for all of its users still
 // does so, however many users it has in `edited`.

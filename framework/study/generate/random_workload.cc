@@ -1,19 +1,19 @@
 #include "framework/study/generate/random_workload.h"
 
 #include "absl/strings/str_cat.h"
-#include "framework/model/random.h"
+#include "framework/study/generate/dice.h"
 #include "framework/study/generate/edit.h"
+#include "framework/study/generate/random_limits.h"
 
 namespace plugsched {
 namespace {
 
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
 
-// Builds one random workload. A statement makes at most one draw, because the order in which a
-// call's arguments are evaluated is not fixed.
-class WorkloadGenerator {
+// Builds one random workload.
+class WorkloadGenerator : private Dice {
  public:
-  explicit WorkloadGenerator(uint64_t seed) : random_(seed) {
+  explicit WorkloadGenerator(uint64_t seed) : Dice(Random(seed)), seed_(seed) {
     const std::vector<int> sizes{1, 2, 1, 3, 4, 8, 2, 6, 16, 12, 64, 5};
     workload_.machine.cpus = sizes[seed % sizes.size()];
     workload_.mutexes = {{.name = "plain"},
@@ -37,6 +37,7 @@ class WorkloadGenerator {
     RemoveUnforkedTasks(workload_);
     if (Chance(20)) workload_.switches = {{.time = 1ms * Number(1, 200)}};
     if (Chance(20)) workload_.hz = Choice({100, 250});
+    AddRandomLimits(workload_, kInheritMutex, Dice(Random(seed_).Branch("limits")));
     return workload_;
   }
 
@@ -49,13 +50,6 @@ class WorkloadGenerator {
 
   // The number of items that the feeder writes, which is more than the pipe holds.
   static constexpr int64_t kFedItems = 20;
-
-  int64_t Number(int64_t low, int64_t high) { return random_.Between(low, high); }
-  bool Chance(int percent) { return Number(1, 100) <= percent; }
-  template <class Option>
-  Option Choice(std::initializer_list<Option> options) {
-    return options.begin()[Number(0, std::ssize(options) - 1)];
-  }
 
   void DescribeMachine() {
     Machine& machine = workload_.machine;
@@ -105,15 +99,8 @@ class WorkloadGenerator {
   }
 
   std::vector<Cpu> AnyCpus() {
-    const int cpus = workload_.machine.cpus;
-    const int64_t first = Number(0, cpus - 1);
-    const int64_t last = Chance(50) ? first : Number(first, cpus - 1);
-    return Chance(25) ? std::vector<Cpu>() : CpuRange(first, last);
-  }
-
-  Step Change(const Properties& change, int target) {
-    workload_.changes.push_back(change);
-    return {Action::kChange, static_cast<int>(workload_.changes.size()) - 1, target};
+    const std::vector<Cpu> cpus = SomeCpus(workload_.machine.cpus);
+    return Chance(25) ? std::vector<Cpu>() : cpus;
   }
 
   // Steps that can finish without the help of another task.
@@ -123,9 +110,9 @@ class WorkloadGenerator {
       case 0: return {{Choice({Action::kYield, Action::kExec})}};
       case 1: return {Timed(Action::kDisk, kSda)};
       case 2: return {{.action = Action::kPeriod, .object = kTimer, .span = Span::Exactly(7ms)}};
-      case 3: return {Change({.nice = AnyNice()}, target)};
-      case 4: return {Change({.cpus = AnyCpus()}, target)};
-      case 5: return {Change({.policy = AnyPolicy()}, target)};
+      case 3: return {ChangeStep(workload_, {.nice = AnyNice()}, target)};
+      case 4: return {ChangeStep(workload_, {.cpus = AnyCpus()}, target)};
+      case 5: return {ChangeStep(workload_, {.policy = AnyPolicy()}, target)};
       case 6: {
         const int mutex = Choice({kPlainMutex, kInheritMutex, kKernelMutex});
         return {{Action::kLock, mutex}, Timed(Action::kRun), {Action::kUnlock, mutex}};
@@ -195,7 +182,7 @@ class WorkloadGenerator {
     workload_.tasks.push_back(feeder);
   }
 
-  Random random_;
+  uint64_t seed_;
   Workload workload_;
   int child_ = kNoObject;   // the index of the forked task that takes random steps
   int feeder_ = kNoObject;  // the index of the forked task that wakes its parent in several ways

@@ -8,7 +8,8 @@
 namespace plugsched {
 
 // The same seed always gives the same workload. Between them, the workloads use nearly every step
-// and every part of the machine model, on 1 to 64 CPUs. No task has endless work.
+// and every part of the machine model, on 1 to 64 CPUs. Many have cgroups, deadline tasks or a
+// real-time limit. No task has endless work.
 Workload RandomWorkload(uint64_t seed);
 
 }  // namespace plugsched

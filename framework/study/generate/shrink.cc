@@ -15,8 +15,9 @@ namespace {
 using Reduction = std::function<void(Workload&)>;
 
 // Each of these puts one setting back to its default.
-constexpr std::array<void (*)(TaskSpec&), 8> kTaskResets{
+constexpr std::array<void (*)(TaskSpec&), 9> kTaskResets{
     [](TaskSpec& task) { task.properties.attributes.clear(); },
+    [](TaskSpec& task) { task.properties.cgroup.reset(); },
     [](TaskSpec& task) { task.properties.cpus.reset(); },
     [](TaskSpec& task) { task.group.clear(); },
     [](TaskSpec& task) { task.kind = PS_KIND_PROCESS; },
@@ -35,7 +36,18 @@ constexpr std::array<void (*)(Machine&), 10> kMachineResets{
     [](Machine& machine) { machine.smt_speed = kUnitSpeed; },
     [](Machine& machine) { machine.speeds = {kUnitSpeed}; },
     [](Machine& machine) { machine.switch_cost = {}; }};
-constexpr std::array<void (*)(Workload&), 5> kWorkloadResets{
+constexpr std::array<void (*)(CgroupSpec&), 5> kCgroupResets{
+    [](CgroupSpec& cgroup) { cgroup.burst = {}; },
+    [](CgroupSpec& cgroup) { cgroup.cpus.clear(); },
+    [](CgroupSpec& cgroup) { cgroup.idle = false; },
+    [](CgroupSpec& cgroup) {
+      cgroup.max.reset();
+      cgroup.burst = {};
+    },
+    [](CgroupSpec& cgroup) { cgroup.weight = kDefaultCgroupWeight; }};
+constexpr std::array<void (*)(Workload&), 7> kWorkloadResets{
+    [](Workload& workload) { workload.deadline_hrtick = false; },
+    [](Workload& workload) { workload.realtime_limit.reset(); },
     [](Workload& workload) { workload.hz = Workload().hz; },
     [](Workload& workload) {
       for (Mutex& mutex : workload.mutexes) mutex = {mutex.name};
@@ -63,6 +75,9 @@ void MoveToFewerCpus(Workload& workload, int cpus) {
   };
   for (TaskSpec& task : workload.tasks) renumber(task.properties);
   std::ranges::for_each(workload.changes, renumber);
+  for (CgroupSpec& cgroup : workload.cgroups) {
+    if (!cgroup.cpus.empty()) cgroup.cpus = {cgroup.cpus.front() % cpus};
+  }
 }
 
 // A pipe with only one end is invalid, so its reads, writes and arrivals must go together.
@@ -99,6 +114,12 @@ void SimplifyHog(TaskSpec& task) {
   task.repeat = 1;
 }
 
+// The simplest reservation has its deadline at the end of its period.
+void SimplifyReservation(TaskSpec& task) {
+  std::optional<Policy>& policy = task.properties.policy;
+  if (policy) policy->reservation.deadline = policy->reservation.period;
+}
+
 void AddTaskReductions(const TaskSpec& original, int index, std::vector<Reduction>& reductions) {
   const auto add = [&](const std::function<void(TaskSpec&)>& edit) {
     reductions.emplace_back([=](Workload& workload) { edit(workload.tasks[index]); });
@@ -109,6 +130,18 @@ void AddTaskReductions(const TaskSpec& original, int index, std::vector<Reductio
     add([=](TaskSpec& task) { ReplaceSteps(task, range, {}); });
   add(SimplifyHog);
   std::ranges::for_each(kTaskResets, add);
+  add(SimplifyReservation);
+}
+
+void AddCgroupReductions(const Workload& original, std::vector<Reduction>& reductions) {
+  for (const CgroupSpec& cgroup : original.AllCgroups()) {
+    reductions.emplace_back(
+        [path = cgroup.path](Workload& workload) { RemoveCgroup(workload, path); });
+  }
+  for (size_t index = 0; index < original.cgroups.size(); ++index) {
+    for (const auto reset : kCgroupResets)
+      reductions.emplace_back([=](Workload& workload) { reset(workload.cgroups[index]); });
+  }
 }
 
 std::vector<Reduction> ReductionsOf(const Workload& original) {
@@ -130,6 +163,7 @@ std::vector<Reduction> ReductionsOf(const Workload& original) {
   }
   for (int index = 0; index < std::ssize(original.tasks); ++index)
     AddTaskReductions(original.tasks[index], index, reductions);
+  AddCgroupReductions(original, reductions);
   for (const auto reset : kMachineResets) add([=](Workload& workload) { reset(workload.machine); });
   std::ranges::for_each(kWorkloadResets, add);
   return reductions;
@@ -147,6 +181,7 @@ Workload Shrink(Workload workload, const std::function<bool(const Workload&)>& s
       reduce(edited);
       RemoveUnforkedTasks(edited);
       RemoveLooseRequests(edited);
+      RemoveUnusedCgroups(edited);
       ResizeBarriers(workload, edited);
       if (!tried.insert(WorkloadToml(edited)).second) continue;
       if (budget-- == 0) return workload;

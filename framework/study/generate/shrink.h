@@ -8,8 +8,7 @@
 
 namespace plugsched {
 
-// Removes tasks, arrivals, steps, CPUs and settings one at a time, and keeps each smaller workload
-// for which `still_shows` is true. `still_shows` is only given workloads that have passed ReadBack.
+// Removes tasks, arrivals, steps, CPUs, cgroups and settings one at a time, and keeps each smaller workload for which `still_shows` is true. `still_shows` is only given workloads that have passed ReadBack.
 // Shrinking stops when nothing more can be removed, or after `budget` smaller workloads, valid or
 // not.
 Workload Shrink(Workload workload, const std::function<bool(const Workload&)>& still_shows,

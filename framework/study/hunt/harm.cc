@@ -1,7 +1,6 @@
 #include "framework/study/hunt/harm.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace plugsched {
 namespace {
@@ -17,49 +16,52 @@ struct GroupFigures {
   Measurement most_share;
   Measurement latency;  // the 99th percentile
   Measurement longest_wait;
-  int nice = 0;
+  const TaskResult* first = nullptr;
   bool counts = false;  // whether the group may be scored
   bool waits = false;   // whether a task waits for a CPU, and not just for another task
   Selection selection;
+  bool was_throttled = false;
+  bool was_often_throttled = false;  // for enough of its waiting to affect its share
 };
 
 double ValueOf(const Measurement& measurement) { return measurement.value.value_or(0); }
 
-// A group does not count if it has a task of the idle or a real-time policy, or a task whose life
-// is too short for its share to mean anything.
-std::vector<GroupFigures> FiguresOf(const RunResult& run) {
+bool WasThrottled(const TaskResult& task) { return task.throttled > Duration(0); }
+
+// Whether the workload asks for the task to get only what others leave.
+bool IsIdleByRequest(const RunResult& run, const TaskResult& task, CgroupWeights weights) {
+  return task.policy.kind == PS_POLICY_IDLE ||
+         (weights == CgroupWeights::kHonouredByBoth && IsInIdleCgroup(run, task));
+}
+
+// A group does not count if it has a task that is idle, real-time, deadline or short-lived.
+std::vector<GroupFigures> FiguresOf(const RunResult& run, CgroupWeights weights) {
   std::vector<GroupFigures> figures(run.groups.size());
   for (const Selection& group : EachGroup(run)) {
     if (group.tasks.empty()) continue;  // the run ended before the group started
-    const TaskResult& first = *group.tasks.front();
-    figures[first.group] = {
-        MeasurementOf(run, Metric::kLeastShare, group),
-        MeasurementOf(run, Metric::kMostShare, group),
-        MeasurementOf(run, Metric::kLatencyP99, group),
-        MeasurementOf(run, Metric::kLongestWait, group),
-        first.nice,
-        std::ranges::all_of(group.tasks,
-                            [&](const TaskResult* task) {
-                              return task->policy.kind != PS_POLICY_IDLE &&
-                                     !task->policy.realtime() &&
-                                     task->run + task->wait + task->sleep >= run.elapsed / 100;
-                            }),
-        std::ranges::any_of(group.tasks,
-                            [](const TaskResult* task) { return task->wait >= task->sleep / 2; }),
-        group};
+    GroupFigures& figure = figures[group.tasks.front()->group];
+    figure = {.least_share = MeasurementOf(run, Metric::kLeastShare, group),
+              .most_share = MeasurementOf(run, Metric::kMostShare, group),
+              .latency = MeasurementOf(run, Metric::kLatencyP99, group),
+              .longest_wait = MeasurementOf(run, Metric::kLongestWait, group),
+              .first = group.tasks.front(),
+              .counts = true,
+              .selection = group};
+    for (const TaskResult* task : group.tasks) {
+      figure.counts &= !IsIdleByRequest(run, *task, weights) && !task->policy.ahead_of_plugin() &&
+                       !IsShortLived(run, *task);
+      figure.waits |= task->wait >= task->sleep / 2;
+      figure.was_throttled |= WasThrottled(*task);
+      figure.was_often_throttled |= task->throttled > task->wait / 10;
+    }
   }
   return figures;
 }
 
-// The share that a task with this nice value would get by weight, if every task were always
-// runnable.
-double ShareByNice(const RunResult& run, int nice) {
-  double others = 0;
-  for (const TaskResult& task : run.tasks) {
-    if (!task.end || *task.end - task.start >= run.elapsed / 100)
-      others += std::pow(kNiceStep, nice - task.nice);
-  }
-  return 100 * run.cpus / others;
+// How many times longer the tested scheduler's time is than the reference's.
+double TimeScore(const Harm& harm, const RunResult& tested) {
+  return ValueOf(harm.tested) / (ValueOf(harm.reference) + kLatencyFloorNs +
+                                 static_cast<double>(ReservedRuntime(tested).count()));
 }
 
 Measurement Utilisation(const RunResult& run) {
@@ -74,8 +76,11 @@ Harm CutShortHarm(const RunResult& tested, const RunResult& reference) {
           .reference = Utilisation(reference)};
 }
 
+// A throttle leaves CPUs idle too, and the utilisation does not show which cause was the greater.
 Harm IdleHarm(const RunResult& tested, const RunResult& reference) {
-  if (std::ranges::count(tested.findings, "idle_cpu", &Finding::kind) == 0) return {};
+  if (std::ranges::count(tested.findings, "idle_cpu", &Finding::kind) == 0 ||
+      std::ranges::any_of(tested.tasks, WasThrottled))
+    return {};
   const Measurement found = Utilisation(tested);
   const Measurement expected = Utilisation(reference);
   return {.score = ValueOf(expected) / (ValueOf(found) + kShareFloor),
@@ -86,12 +91,12 @@ Harm IdleHarm(const RunResult& tested, const RunResult& reference) {
 
 // A task that starves stops waking up, so its percentile is missing or flatters the scheduler. Its
 // longest wait is scored instead.
-Harm LatencyHarm(int group, const GroupFigures& got, const GroupFigures& fair) {
+Harm LatencyHarm(int group, const GroupFigures& got, const GroupFigures& fair, const RunResult& tested) {
   if (!fair.latency.value || fair.latency.flaw != Flaw::kNone) return {};
   Harm harm{0, group, 0, Metric::kLatencyP99, got.latency, fair.latency};
   if (!got.latency.value || got.latency.flaw == Flaw::kStarved)
     harm = {0, group, 0, Metric::kLongestWait, got.longest_wait, fair.longest_wait};
-  harm.score = ValueOf(harm.tested) / (ValueOf(harm.reference) + kLatencyFloorNs);
+  harm.score = TimeScore(harm, tested);
   return harm;
 }
 
@@ -111,7 +116,7 @@ Harm ResponseHarm(Harm harm, const Selection& got, const RunResult& tested, cons
     measure();
   }
   if (!harm.reference.value || harm.reference.flaw != Flaw::kNone) return {};
-  harm.score = ValueOf(harm.tested) / (ValueOf(harm.reference) + kLatencyFloorNs);
+  harm.score = TimeScore(harm, tested);
   return harm;
 }
 
@@ -123,19 +128,23 @@ bool IsAmongSleepers(const RunResult& reference, const Selection& victims) {
 
 // Scores the name that the goal gives, or else each kind of request.
 Harm WorstNamedResponse(const Quantity& quantity, const RunResult& tested,
-                        const RunResult& reference, bool reference_is_ideal) {
+                        const RunResult& reference, bool reference_is_ideal, CgroupWeights weights) {
   std::vector<std::string> names = quantity.tasks;
   for (const RequestResult& request : tested.requests) {
     if (quantity.tasks.empty()) names.push_back(request.name);
   }
-  const auto is_too_nice = [&](const TaskResult* task) {
-    return reference_is_ideal && ShareByNice(tested, task->nice) < kMinReferenceShare;
+  const auto asks_to_wait = [&](const TaskResult* task) {
+    return WasThrottled(*task) ||
+           (weights == CgroupWeights::kHonouredByBoth && IsInIdleCgroup(tested, *task)) ||
+           (reference_is_ideal && ShareByWeight(tested, *task, weights) < kMinReferenceShare);
   };
+  // A result does not say which tasks served a request, so any task's throttle may have delayed it.
+  const bool any_throttled = std::ranges::any_of(tested.tasks, WasThrottled);
   Harm worst;
   for (const std::string& name : names) {
     const Selection got = TasksNamed(tested, {name});
     const Selection fair = TasksNamed(reference, {name});
-    if (std::ranges::any_of(got.tasks, is_too_nice)) continue;
+    if (std::ranges::any_of(got.tasks, asks_to_wait) || (any_throttled && !got.requests.empty())) continue;
     const Harm harm = ResponseHarm({.metric = quantity.metric,
                                     .among_sleepers = IsAmongSleepers(reference, fair),
                                     .percentile = quantity.percentile,
@@ -149,14 +158,16 @@ Harm WorstNamedResponse(const Quantity& quantity, const RunResult& tested,
 }  // namespace
 
 Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
-            bool reference_is_ideal, const ResponseGoal& response) {
+            bool reference_is_ideal, const ResponseGoal& response, CgroupWeights weights) {
+  // Neither scheduler is wrong if one shares by cgroup and the other by task.
+  if (weights == CgroupWeights::kHonouredByOne && SpansCgroups(tested)) return {};
   if (tested.cut_short || reference.cut_short) return CutShortHarm(tested, reference);
   if (goal == HuntGoal::kIdleCpus) return IdleHarm(tested, reference);
   const Quantity& quantity = response.quantity;
   if (goal == HuntGoal::kResponse && (!response.of_tasks || !quantity.tasks.empty()))
-    return WorstNamedResponse(quantity, tested, reference, reference_is_ideal);
-  const std::vector<GroupFigures> found = FiguresOf(tested);
-  const std::vector<GroupFigures> expected = FiguresOf(reference);
+    return WorstNamedResponse(quantity, tested, reference, reference_is_ideal, weights);
+  const std::vector<GroupFigures> found = FiguresOf(tested, weights);
+  const std::vector<GroupFigures> expected = FiguresOf(reference, weights);
   Harm worst;
   const auto consider = [&](const Harm& harm) {
     if (harm.score > worst.score) worst = harm;
@@ -165,24 +176,25 @@ Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
     const GroupFigures& got = found[group];
     const GroupFigures& fair = expected[group];
     if (!got.counts || !fair.counts ||
-        (reference_is_ideal && ShareByNice(tested, got.nice) < kMinReferenceShare))
+        (reference_is_ideal && ShareByWeight(tested, *got.first, weights) < kMinReferenceShare))
       continue;
-    if (goal == HuntGoal::kLatency) consider(LatencyHarm(group, got, fair));
-    if (goal == HuntGoal::kResponse) {
+    if (goal == HuntGoal::kLatency && !got.was_throttled) consider(LatencyHarm(group, got, fair, tested));
+    if (goal == HuntGoal::kResponse && !got.was_throttled) {
       consider(ResponseHarm(
           {.victim = group, .metric = quantity.metric, .percentile = quantity.percentile},
           got.selection, tested, fair.selection, reference));
     }
     const double fair_share = ValueOf(fair.least_share);
     const double floored_share = ValueOf(got.least_share) + kShareFloor;
-    if (fair_share < kMinReferenceShare || !got.waits) continue;
+    if (fair_share < kMinReferenceShare || !got.waits || got.was_often_throttled) continue;
     if (goal == HuntGoal::kStarvation) {
       consider({fair_share / floored_share, group, 0, Metric::kLeastShare, got.least_share,
                 fair.least_share});
     }
     for (int other = 0; goal == HuntGoal::kNiceInversion && other < std::ssize(found); ++other) {
       const double favoured = ValueOf(found[other].most_share);
-      if (!found[other].counts || found[other].nice <= got.nice || favoured <= 0 ||
+      // Nice values rank only the tasks of one cgroup.
+      if (!found[other].counts || found[other].first->cgroup != got.first->cgroup || found[other].first->nice <= got.first->nice || favoured <= 0 ||
           ValueOf(expected[other].most_share) > fair_share)
         continue;
       consider({favoured / floored_share, group, other, Metric::kLeastShare,

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "framework/model/measurement.h"
+#include "framework/study/hunt/entitlement.h"
 
 namespace plugsched {
 
@@ -28,6 +29,9 @@ struct ResponseGoal {
 
 // The ratio between the weights of neighbouring nice values, in Linux and in the ideal scheduler.
 inline constexpr double kNiceStep = 1.25;
+
+// The weight of a task at nice 0, on the scale of a cgroup's shares.
+inline constexpr double kNiceZeroWeight = 1024;
 
 // Added to the reference's latency or response time, so that a time near 0 cannot give a huge
 // score.
@@ -64,9 +68,10 @@ struct Harm {
 
 // Compares two runs of one workload, and returns the harm with the highest score. Overload and
 // real-time tasks hurt both runs equally, so they do not raise the score. If `reference_is_ideal`,
-// a task whose nice value entitles it to almost no CPU time is ignored.
+// a task whose weight entitles it to almost no CPU time is ignored.
 Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
-            bool reference_is_ideal = true, const ResponseGoal& response = {});
+            bool reference_is_ideal = true, const ResponseGoal& response = {},
+            CgroupWeights weights = CgroupWeights::kIgnoredByBoth);
 
 // Measures, in another run of the same workload, the figure on which a harm is confirmed. That is
 // the harm's metric, with two exceptions. For an inversion it is the victim's share minus the

@@ -43,8 +43,10 @@ std::string CategoryOf(const Workload& workload, bool among_sleepers) {
   bool has_pipe = false;
   bool has_disk = false;
   bool has_hog = false;
+  bool has_limits = false;
   for (const TaskSpec& task : workload.tasks) {
     has_nice |= task.properties.nice.has_value();
+    has_limits |= task.properties.cgroup || task.properties.policy.value_or(Policy()).deadline();
     for (const Step& step : task.steps) {
       has_pipe |= step.action == Action::kWrite;
       has_disk |= step.action == Action::kDisk;
@@ -53,7 +55,7 @@ std::string CategoryOf(const Workload& workload, bool among_sleepers) {
   }
   std::string category = absl::StrCat(std::min(workload.machine.cpus, 3), " ",
                                       std::min<size_t>(workload.tasks.size(), 4));
-  for (const bool feature : {has_nice, has_pipe, has_disk, has_hog})
+  for (const bool feature : {has_nice, has_pipe, has_disk, has_hog, has_limits})
     category += feature ? '+' : '-';
   return category + (among_sleepers ? "z" : "");
 }

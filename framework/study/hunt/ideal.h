@@ -6,6 +6,11 @@
 
 namespace plugsched {
 
-const Plugin& IdealPlugin();
+// A scheduler that sees flat tasks is compared with an ideal scheduler that ignores cgroups too.
+const Plugin& IdealPlugin(bool honours_cgroup_weights = false);
+
+bool IsIdeal(const Plugin& plugin);
+
+bool HonoursCgroupWeights(const Plugin& plugin);
 
 }  // namespace plugsched

@@ -106,6 +106,8 @@ Workload Mutator::Generate() {
     AddTask(workload, task);
   }
   if (OneIn(5)) AddPipe(workload);
+  while (OneIn(4)) ChangeLimits(workload);
+  RemoveUnusedCgroups(workload);
   return workload;
 }
 
@@ -116,6 +118,7 @@ Workload Mutator::Mutate(Workload workload, const Workload& donor) {
     ChangeOnce(workload, donor);
     RemoveUnforkedTasks(workload);
     RemoveLooseRequests(workload);
+    RemoveUnusedCgroups(workload);
     ResizeBarriers(original, workload);
   } while (OneIn(2) || WorkloadToml(workload) == original_toml);
   return workload;
@@ -124,7 +127,7 @@ Workload Mutator::Mutate(Workload workload, const Workload& donor) {
 void Mutator::ChangeOnce(Workload& workload, const Workload& donor) {
   TaskSpec& task = AnyOf(workload.tasks);
   const int room = max_tasks_ - TaskCount(workload);
-  switch (random_.Between(0, 15)) {
+  switch (random_.Between(0, 17)) {
     case 0: AddTask(workload, {.repeat = kForever, .steps = RandomProgram(workload)}); break;
     case 1: {
       const Workload& source = OneIn(2) ? donor : workload;
@@ -149,6 +152,8 @@ void Mutator::ChangeOnce(Workload& workload, const Workload& donor) {
       break;
     case 10:
     case 11: ChangeSteps(workload, task); break;
+    case 12:
+    case 13: ChangeLimits(workload); break;
     default: ChangeLength(workload);
   }
 }
@@ -160,6 +165,8 @@ void Mutator::ChangeCpuCount(Workload& workload) {
   for (TaskSpec& task : workload.tasks) {
     if (task.properties.cpus) ChangeAffinity(task, workload.machine.cpus);
   }
+  for (CgroupSpec& cgroup : workload.cgroups)
+    std::erase_if(cgroup.cpus, [&](Cpu cpu) { return cpu >= workload.machine.cpus; });
 }
 
 void Mutator::ChangeSteps(Workload& workload, TaskSpec& task) {

@@ -45,6 +45,13 @@ class Mutator {
   void ChangeAffinity(TaskSpec& task, int cpus);
   void AddPipe(Workload& workload);
 
+  // These are in mutator_limits.cc.
+  void ChangeLimits(Workload& workload);
+  void ChangeCgroupOf(TaskSpec& task, Workload& workload);
+  void ChangeSettings(CgroupSpec& cgroup);
+  void ChangeReservation(TaskSpec& task);
+  Bandwidth RandomBandwidth();
+
   Workload start_;
   bool vary_cpus_;
   Random random_;

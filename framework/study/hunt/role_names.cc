@@ -18,6 +18,7 @@ std::string RoleOf(const TaskSpec& task) {
   const auto has = [&](Action action) {
     return std::ranges::count(task.steps, action, &Step::action) > 0;
   };
+  if (task.properties.policy.value_or(Policy()).deadline()) return "reserved";
   if (std::ranges::any_of(task.steps, RunsForever)) return "hog";
   if (has(Action::kRead) || has(Action::kWrite)) return "talker";
   if (has(Action::kDisk)) return "reader";

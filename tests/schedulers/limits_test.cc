@@ -1,0 +1,83 @@
+// What quotas, reservations and the real-time limit give and take under every plugin.
+#include "absl/strings/str_cat.h"
+#include "tests/schedulers/every_plugin.h"
+#include "tests/support/simulate.h"
+
+namespace plugsched {
+namespace {
+
+TEST_CASE("hogs under a quota on an otherwise idle machine get the quota, and no more") {
+  for (uint64_t seed = 0; seed < SeedsToTry(6); ++seed) {
+    const std::string text = absl::StrCat(R"(
+      duration = "2s"
+      cgroup."/limited".max = "30ms / 100ms"
+      task = [{ name = "hog", cgroup = "/limited/inner", do = ["run forever"], count = )",
+                                          1 + seed % 3, ", policy = '",
+                                          seed % 5 == 4 ? "idle" : "normal", "' }]\n",
+                                          MachineOf(seed));
+    for (const Plugin& plugin : PluginsUnderTest()) {
+      INFO(plugin.name(), " on:\n", text);
+      const RunResult result = Run(plugin.name(), text, {}, seed);
+      const CgroupResult& limited = result.cgroups.front();
+      // There are 20 periods. A CPU may end with a debt of a tick, or with an unused 5 ms.
+      CHECK(limited.run <= 20 * 30ms + result.cpus * 1ms);
+      CHECK(limited.run >= 20 * 30ms - (result.cpus - 1) * 5ms);
+      CHECK(limited.nr_throttled >= 19);
+    }
+  }
+}
+
+TEST_CASE("a deadline hog gets its reservation and no more, whatever its rivals and its cgroup") {
+  for (uint64_t seed = 0; seed < SeedsToTry(3); ++seed) {
+    const std::string text = absl::StrCat("machine.cpus = ", 1 + seed % 4, "\nhz = ",
+                                          seed % 3 == 1 ? 250 : 1000, R"(
+      duration = "1s"
+      cgroup."/small".max = "1ms / 100ms"
+      task = [{ name = "reserved", policy = "deadline 2.5ms 10ms 10ms", cgroup = "/small", do = ["run forever"] },
+              { name = "urgent", policy = "fifo 99", repeat = "forever", do = ["run 0..9ms", "sleep 1ms..5ms"] },
+              { name = "hog", count = 4, nice = -20, do = ["run forever"] }])");
+    for (const Plugin& plugin : PluginsUnderTest()) {
+      INFO(plugin.name(), " on:\n", text);
+      const RunResult result = Run(plugin.name(), text, {}, seed);
+      const TaskResult& reserved = TaskNamed(result, "reserved");
+      // There are 100 periods, and the last overrun of up to a tick is never paid back.
+      CHECK(reserved.run >= 100 * 2500us);
+      CHECK(reserved.run <= 100 * 2500us + Duration(1s) / result.hz);
+      CHECK(reserved.throttled == reserved.wait);
+    }
+  }
+}
+
+TEST_CASE("under a real-time limit, a real-time hog leaves the rest of each period to others") {
+  for (const Plugin& plugin : PluginsUnderTest()) {
+    INFO(plugin.name());
+    const RunResult result = Run(plugin.name(), R"(
+      duration = "2s"
+      realtime_limit = "80ms / 100ms"
+      task = [{ name = "urgent", policy = "fifo 1", do = ["run forever"] },
+              { name = "ordinary", do = ["run forever"] }])");
+    CHECK(CpuPercent(result, "ordinary") == Near(20, 0.5));
+    CHECK(result.idle == 0s);
+  }
+}
+
+// The quota is used up by 10 ms and the budget by 2 ms, so both tasks are throttled at the switch.
+TEST_CASE("a switch between any two schedulers neither frees nor loses a throttled task") {
+  for (const Plugin& from : BuiltInPlugins()) {
+    for (const Plugin& to : PluginsUnderTest()) {
+      INFO(from.name(), " to ", to.name());
+      const RunResult result = Run(from.name(), absl::StrCat(R"(
+        cgroup."/limited".max = "8ms / 40ms"
+        task = [{ name = "limited", cgroup = "/limited", do = ["run 12ms"] },
+                { name = "reserved", policy = "deadline 2ms 30ms 30ms", do = ["run 3ms"] }]
+        switch = [{ at = "20.3ms", cpusched = ")",
+                                                             to.name(), "\" }]"));
+      CHECK(EndOf(result, "reserved") == 31ms);
+      CHECK(EndOf(result, "limited") == 44ms);
+      CHECK(TaskNamed(result, "limited").throttled == 30ms);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace plugsched
