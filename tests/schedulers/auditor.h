@@ -15,7 +15,7 @@ namespace plugsched {
 class Auditor : public Observer {
  public:
   void OnEvent(const Event& event, std::string_view /*text*/) override {
-    if (event.kind == EventKind::kCreated) tasks_.emplace_back();
+    if (event.kind == EventKind::kCreated) tasks_.push_back({event.view->name});
     TaskBooks& task = tasks_[IndexOf(event.task)];
     switch (event.kind) {
       case EventKind::kDispatched:
@@ -51,12 +51,12 @@ class Auditor : public Observer {
   void Check(const RunResult& result) {
     CHECK(faults_ == "");
     REQUIRE(tasks_.size() == result.tasks.size());
-    for (size_t index = 0; index < tasks_.size(); ++index) {
-      const TaskResult& task = result.tasks[index];
+    for (const TaskResult& task : result.tasks) {
       INFO("task ", task.name);
-      Stop(tasks_[index], result.elapsed);
-      CHECK(task.run == tasks_[index].run);
-      CHECK(task.throttled == tasks_[index].throttled);
+      TaskBooks& books = *std::ranges::find(tasks_, task.name, &TaskBooks::name);
+      Stop(books, result.elapsed);
+      CHECK(task.run == books.run);
+      CHECK(task.throttled == books.throttled);
       CHECK(task.throttled <= task.wait);
     }
     for (const CgroupResult& cgroup : result.cgroups) {
@@ -76,6 +76,7 @@ class Auditor : public Observer {
   };
 
   struct TaskBooks {
+    std::string name;
     Duration run{};
     Duration throttled{};
     Time runs_from = kNever;  // kNever while it is on no CPU

@@ -40,12 +40,22 @@ TEST_CASE("a deadline hog gets its reservation and no more, whatever its rivals 
       INFO(plugin.name(), " on:\n", text);
       const RunResult result = Run(plugin.name(), text, {}, seed);
       const TaskResult& reserved = TaskNamed(result, "reserved");
-      // There are 100 periods, and the last overrun of up to a tick is never paid back.
+      // There are 100 periods. A debt of up to a tick is paid from later periods, which may lie
+      // beyond the run, and the last budget can be overrun by a tick as well.
       CHECK(reserved.run >= 100 * 2500us);
-      CHECK(reserved.run <= 100 * 2500us + Duration(1s) / result.hz);
+      CHECK(reserved.run <= 100 * 2500us + 2 * Duration(1s) / result.hz);
       CHECK(reserved.throttled == reserved.wait);
     }
   }
+}
+
+// Each reservation is for half of the CPU, and would not be free until 20 ms after it began.
+TEST_CASE("a task that returns to the deadline policy is not refused for its own old reservation") {
+  const RunResult result = Run("round_robin", R"(
+    realtime_limit = "950ms / 1s"
+    task = [{ name = "convert", repeat = 3, do = [
+        "policy deadline 50ms 100ms 100ms", "run 10ms", "policy normal", "run 1ms"] }])");
+  CHECK(EndOf(result, "convert") == 33ms);
 }
 
 TEST_CASE("under a real-time limit, a real-time hog leaves the rest of each period to others") {

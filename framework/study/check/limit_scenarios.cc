@@ -74,8 +74,8 @@ std::string MisusesWeights(const RunResult& result) {
   constexpr double kTolerance = 1.25;
   const CgroupResult& heavy = CgroupEndingIn(result, "/heavy");
   const CgroupResult& light = CgroupEndingIn(result, "/light");
-  const double heavy_rate = Seconds(heavy.run) / heavy.settings.weight;
-  const double light_rate = Seconds(light.run) / light.settings.weight;
+  const double heavy_rate = static_cast<double>(heavy.run.count()) / heavy.settings.weight;
+  const double light_rate = static_cast<double>(light.run.count()) / light.settings.weight;
   if (std::max(heavy_rate, light_rate) <= kTolerance * std::min(heavy_rate, light_rate)) return "";
   const auto outcome = [](const CgroupResult& cgroup) {
     return absl::StrCat(cgroup.settings.path, " at weight ", cgroup.settings.weight, " got ",

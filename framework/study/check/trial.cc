@@ -73,14 +73,14 @@ class EventDigest final : public Observer {
 class ThrottledTasks final : public Observer {
  public:
   void OnEvent(const Event& event, std::string_view /*text*/) override {
-    if (event.kind == EventKind::kThrottled) tasks_.insert(event.task);
+    if (event.kind == EventKind::kThrottled) names_.emplace(event.view->name);
     if (event.kind == EventKind::kUnthrottled || event.kind == EventKind::kBlocked)
-      tasks_.erase(event.task);
+      names_.erase(event.view->name);
   }
-  bool Contains(TaskId task) const { return tasks_.contains(task); }
+  bool Contains(const TaskResult& task) const { return names_.contains(task.name); }
 
  private:
-  std::set<TaskId> tasks_;
+  std::set<std::string> names_;
 };
 
 // Makes the four runs of one trial, inside the child process.
@@ -152,9 +152,8 @@ class TrialRunner {
     for (const TaskResult& task : result.tasks) {
       if (!task.end && task.run >= quiet) return "";  // a task is still running
     }
-    for (int index = 0; index < std::ssize(result.tasks); ++index) {
-      const TaskResult& task = result.tasks[index];
-      if (task.end || task.unfinished_wait < quiet || throttled.Contains(TaskId{index})) continue;
+    for (const TaskResult& task : result.tasks) {
+      if (task.end || task.unfinished_wait < quiet || throttled.Contains(task)) continue;
       return absl::StrCat("task ", Quoted(task.name),
                           " is runnable but never runs, although every CPU is idle from ",
                           FormatDuration(recorder_.now), " on");

@@ -1,6 +1,7 @@
 // The edits of a workload, the random generator and the shrinker.
 #include "framework/study/generate/edit.h"
 
+#include <map>
 #include <set>
 
 #include "framework/input/workload_reader.h"
@@ -125,6 +126,53 @@ TEST_CASE("shrinking leaves only what the effect needs") {
   const auto yields = [](const Workload& workload) { return HasStep(workload, Action::kYield); };
   CHECK(WorkloadToml(Shrink(large, yields, 600)) == TomlOf("{ name = 'culprit', do = ['yield'] }"));
   CHECK(WorkloadToml(Shrink(large, yields, 0)) == WorkloadToml(large));
+}
+
+TEST_CASE("a removed cgroup leaves its tasks and its children to its parent") {
+  const auto with = [](const std::string& own, const std::string& child, const std::string& keys) {
+    return WithTasks("{ name = 't', cgroup = '" + own + "', do = ['cgroup " + child +
+                         "', 'cgroup /a/bc', 'run 1ms'] }",
+                     keys + "cgroup.'" + child + "'.weight = 5");
+  };
+  Workload workload = with("/a/b", "/a/b/c", "cgroup.'/a/b'.idle = true\n");
+  RemoveCgroup(workload, "/a/b");
+  CHECK(WorkloadToml(workload) == WorkloadToml(with("/a", "/a/c", "")));
+}
+
+TEST_CASE("many random workloads have each kind of limit, and many have none") {
+  std::map<std::string, int> workloads_with;
+  int plain = 0;
+  for (uint64_t seed = 0; seed < 120; ++seed) {
+    const Workload workload = RandomWorkload(seed);
+    const std::string text = WorkloadToml(workload);
+    for (const char* words : {"\nweight = ", "\nidle = ", "\nmax = ", "\nburst = ", "/g0/g",
+                              "\"cgroup /", "policy = \"deadline ", "\"policy deadline ",
+                              "realtime_limit", "deadline_hrtick"})
+      workloads_with[words] += text.find(words) != std::string::npos ? 1 : 0;
+    plain += workload.cgroups.empty() && text.find("deadline") == std::string::npos ? 1 : 0;
+  }
+  for (const auto& entry : workloads_with) CHECK_MESSAGE(entry.second >= 6, entry.first);
+  CHECK(plain >= 24);
+}
+
+TEST_CASE("shrinking leaves only the cgroups, settings and reservations that the effect needs") {
+  const Workload large = WithTasks(R"(
+      { name = 'other', cgroup = '/x', do = ['run 1ms', 'cgroup /a for culprit'] },
+      { name = 'culprit', cgroup = '/a/b/c', policy = 'deadline 1ms 5ms 10ms', do = ['run 1ms'] })",
+                                   R"(realtime_limit = '9ms / 10ms'
+      deadline_hrtick = true
+      machine.cpus = 2
+      cgroup.'/x'.idle = true
+      cgroup.'/a'.weight = 7
+      cgroup.'/a/b' = { weight = 9, max = '5ms / 10ms', burst = '1ms', cpus = '1' })");
+  const auto shows = [](const Workload& workload) {
+    const std::string text = WorkloadToml(workload);
+    return text == Has{"max = "} && text == Has{"policy = \"deadline"};
+  };
+  CHECK(WorkloadToml(Shrink(large, shows, 600)) ==
+        TomlOf("{ name = 'culprit', cgroup = '/b', policy = 'deadline 1ms 10ms 10ms', do = ['run "
+               "1ms'] }",
+               "cgroup.'/b'.max = '5ms / 10ms'"));
 }
 
 }  // namespace
