@@ -22,10 +22,15 @@ DeadlineAdmission::DeadlineAdmission(Bandwidth limit, const CpuTable& cpus)
   for (const Cpu cpu : cpus.all()) total_capacity_ += cpus[cpu].view.capacity;
 }
 
-void DeadlineAdmission::Reserve(const Task& task) { reserved_ += BandwidthOf(task); }
+// A task has only one part, so a new reservation replaces one that is still being freed.
+void DeadlineAdmission::Reserve(const Task& task) {
+  if (const auto old = being_freed_.extract({task.bandwidth_freed_at, task.id()}))
+    reserved_ -= old.mapped();
+  reserved_ += BandwidthOf(task);
+}
 
 // A task that has run ahead of its rate keeps its bandwidth until the rate has caught up with it.
-void DeadlineAdmission::Free(const Task& task, Time now, bool keeps_deadline_policy) {
+void DeadlineAdmission::Free(Task& task, Time now, bool keeps_deadline_policy) {
   const DeadlineBudget& budget = task.deadline.budget;
   const Duration lead(
       static_cast<int64_t>(absl::int128(budget.left.count()) * budget.reservation.period.count() /
@@ -34,7 +39,8 @@ void DeadlineAdmission::Free(const Task& task, Time now, bool keeps_deadline_pol
   if (keeps_deadline_policy || zero_lag <= now) {
     reserved_ -= BandwidthOf(task);
   } else {
-    being_freed_.emplace(zero_lag, BandwidthOf(task));
+    task.bandwidth_freed_at = zero_lag;
+    being_freed_[{zero_lag, task.id()}] = BandwidthOf(task);
   }
 }
 
@@ -43,7 +49,7 @@ absl::Status DeadlineAdmission::Check(const Task& task, Time now, bool has_fair_
     return BadInput("the deadline task ", Quoted(task.view.name),
                     " must be allowed on every CPU, as Linux requires under a realtime_limit");
   }
-  while (!being_freed_.empty() && being_freed_.begin()->first <= now)
+  while (!being_freed_.empty() && being_freed_.begin()->first.first <= now)
     reserved_ -= being_freed_.extract(being_freed_.begin()).mapped();
   const int64_t servers =
       has_fair_server

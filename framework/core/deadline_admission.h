@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "framework/core/cpu_table.h"
@@ -18,7 +19,7 @@ class DeadlineAdmission {
   // The task has got the deadline policy, or is about to lose it. `keeps_deadline_policy` means
   // that it only gets another reservation.
   void Reserve(const Task& task);
-  void Free(const Task& task, Time now, bool keeps_deadline_policy);
+  void Free(Task& task, Time now, bool keeps_deadline_policy);
 
   // Returns why Linux would have refused the task, whose bandwidth is already reserved.
   absl::Status Check(const Task& task, Time now, bool has_fair_server);
@@ -27,8 +28,9 @@ class DeadlineAdmission {
   Bandwidth limit_;
   int cpu_count_;
   int64_t total_capacity_ = 0;
-  int64_t reserved_ = 0;                      // as from BandwidthOf; it includes being_freed_
-  std::multimap<Time, int64_t> being_freed_;  // by when each part becomes free
+  int64_t reserved_ = 0;  // as from BandwidthOf; it includes being_freed_
+  // The parts of the tasks that have left the class, by when each part becomes free.
+  std::map<std::pair<Time, TaskId>, int64_t> being_freed_;
 };
 
 }  // namespace plugsched

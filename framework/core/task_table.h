@@ -78,6 +78,7 @@ struct Task : sdk::Link<>, sdk::Link<Lenders>, sdk::Link<UnderQuota> {
   bool parked = false;       // it is runnable, but the Throttler has taken it from its class
   Cpu queued_on = kNoCpu;    // whose balance it waits for or uses, while it is listed under a quota
   DeadlineTask deadline;
+  Time bandwidth_freed_at{};  // see DeadlineAdmission
 
   CpuSet affinity;  // the CPUs that it has asked for; empty if it has never asked
   CpuSet allowed;   // what its cgroup leaves of those; empty unless restricted
