@@ -146,8 +146,7 @@ void Core::OnCgroupOccupied(const ps_cgroup& view, Cpu cpu, bool occupied) {
 
 void Core::OnTaskQueued(const ps_task& view, Cpu cpu) {
   Task* task = tasks_.Find(static_cast<TaskId>(view.id));
-  if (task != nullptr && task->listed_under_quota() && task->view.state == PS_TASK_WAITING)
-    throttler_->SetQueuedOn(*task, cpu);
+  if (task != nullptr && task->listed_under_quota()) throttler_->SetQueuedOn(*task, cpu);
 }
 
 }  // namespace plugsched

@@ -70,6 +70,7 @@ void Core::Pick(Cpu cpu) {
     if (outgoing->task_class == TaskClass::kPlugin) {
       TakeOffCpu(*outgoing, RunState::kRunnable);
       outgoing->view.state = PS_TASK_WAITING;
+      if (kWithinQuotas && outgoing->under_quota) throttler_->OnPutBack(*outgoing);
     } else if (next != nullptr) {
       Requeue(*outgoing, QueueEnd::kFront);
     }

@@ -25,7 +25,10 @@ constexpr Duration kNearRefill = milliseconds(2);
 }  // namespace
 
 Throttler::Throttler(Core& core)
-    : core_(core), billed_cpus_(core.cpus_.size()), billed_until_(core.cpus_.size()) {}
+    : core_(core),
+      billed_cpus_(core.cpus_.size()),
+      billed_until_(core.cpus_.size()),
+      destinations_(core.cpus_.size()) {}
 
 // ---- Cgroups ----
 

@@ -47,6 +47,8 @@ class Throttler {
   bool Remove(Task& task);
   // The plugin has called task_queued.
   void SetQueuedOn(Task& task, Cpu cpu);
+  // A pick has taken the task off its CPU, and the plugin has it in a queue again.
+  void OnPutBack(Task& task);
 
   // The task's class wants to run it on an empty CPU. If its quota does not allow that, this parks
   // the task or hands it back to the plugin, and returns false.
@@ -89,6 +91,8 @@ class Throttler {
   Core& core_;
   CpuSet billed_cpus_;              // those that run a task under a quota
   std::vector<Time> billed_until_;  // for each of billed_cpus_
+  // For each of billed_cpus_, where the plugin has queued the running task in a pick, or kNoCpu.
+  std::vector<Cpu> destinations_;
   std::deque<std::pair<Cgroup*, Cpu>> exhausted_;
 };
 

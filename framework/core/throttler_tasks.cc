@@ -54,9 +54,17 @@ bool Throttler::Remove(Task& task) {
 
 void Throttler::SetQueuedOn(Task& task, Cpu cpu) {
   if (Parks(task)) return;
+  if (task.running()) {
+    destinations_[task.view.cpu] = cpu;
+    return;
+  }
   Unlist(task);
   List(task, cpu);
   ReviewWait(task);
+}
+
+void Throttler::OnPutBack(Task& task) {
+  if (const Cpu cpu = destinations_[task.view.cpu]; cpu != kNoCpu) SetQueuedOn(task, cpu);
 }
 
 // Notes whether the wait of a task that the plugin holds is now throttled time.
@@ -80,6 +88,7 @@ bool Throttler::Permit(Task& task, Cpu cpu) {
   if (task.queued_on != cpu) {
     Unlist(task);
     List(task, cpu);
+    core_.MarkUnthrottled(task);
   }
   if (DrawFor(task, cpu)) return true;
 
@@ -124,6 +133,7 @@ void Throttler::ReviewTasksBeneath(Cgroup& cgroup, Cpu cpu) {
 
 void Throttler::OnRun(Task& task) {
   billed_cpus_.Add(task.view.cpu);
+  destinations_[task.view.cpu] = kNoCpu;
   billed_until_[task.view.cpu] = std::max(core_.now(), task.account.runs_from());
   core_.WantChargeTick();
 }

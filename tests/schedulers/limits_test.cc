@@ -8,13 +8,12 @@ namespace {
 
 TEST_CASE("hogs under a quota on an otherwise idle machine get the quota, and no more") {
   for (uint64_t seed = 0; seed < SeedsToTry(6); ++seed) {
-    const std::string text = absl::StrCat(R"(
+    const std::string text = absl::StrCat(
+        R"(
       duration = "2s"
       cgroup."/limited".max = "30ms / 100ms"
       task = [{ name = "hog", cgroup = "/limited/inner", do = ["run forever"], count = )",
-                                          1 + seed % 3, ", policy = '",
-                                          seed % 5 == 4 ? "idle" : "normal", "' }]\n",
-                                          MachineOf(seed));
+        1 + seed % 3, ", policy = '", seed % 5 == 4 ? "idle" : "normal", "' }]\n", MachineOf(seed));
     for (const Plugin& plugin : PluginsUnderTest()) {
       INFO(plugin.name(), " on:\n", text);
       const RunResult result = Run(plugin.name(), text, {}, seed);
@@ -29,8 +28,8 @@ TEST_CASE("hogs under a quota on an otherwise idle machine get the quota, and no
 
 TEST_CASE("a deadline hog gets its reservation and no more, whatever its rivals and its cgroup") {
   for (uint64_t seed = 0; seed < SeedsToTry(3); ++seed) {
-    const std::string text = absl::StrCat("machine.cpus = ", 1 + seed % 4, "\nhz = ",
-                                          seed % 3 == 1 ? 250 : 1000, R"(
+    const std::string text =
+        absl::StrCat("machine.cpus = ", 1 + seed % 4, "\nhz = ", seed % 3 == 1 ? 250 : 1000, R"(
       duration = "1s"
       cgroup."/small".max = "1ms / 100ms"
       task = [{ name = "reserved", policy = "deadline 2.5ms 10ms 10ms", cgroup = "/small", do = ["run forever"] },
@@ -68,6 +67,24 @@ TEST_CASE("under a real-time limit, a real-time hog leaves the rest of each peri
               { name = "ordinary", do = ["run forever"] }])");
     CHECK(CpuPercent(result, "ordinary") == Near(20, 0.5));
     CHECK(result.idle == 0s);
+  }
+}
+
+// The hog draws 5 ms on CPU 0, and "rover" the other 5 ms on CPU 1. At 1 ms "rover" is sent to
+// CPU 0, where a real-time task keeps it waiting. Only CPU 1 is throttled, when "late" runs there.
+TEST_CASE("a throttle on the CPU that a task has left does not count as its throttled time") {
+  for (const Plugin& plugin : PluginsUnderTest()) {
+    INFO(plugin.name());
+    const RunResult result = Run(plugin.name(), R"(
+      machine.cpus = 2
+      duration = "50ms"
+      cgroup."/limited".max = "10ms / 100ms"
+      task = [{ name = "hog", cgroup = "/limited", cpus = [0], do = ["run forever"] },
+              { name = "rover", cgroup = "/limited", cpus = [1], do = ["run 1ms", "cpus 0", "run 1s"] },
+              { name = "late", cgroup = "/limited", cpus = [1], start = "2ms", do = ["run 1s"] },
+              { name = "urgent", policy = "fifo 1", cpus = [0], start = "500us", do = ["run 1s"] }])");
+    CHECK(TaskNamed(result, "late").throttled > 40ms);
+    CHECK(TaskNamed(result, "rover").throttled == 0s);
   }
 }
 
