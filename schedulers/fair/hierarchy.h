@@ -149,9 +149,9 @@ class Hierarchy {
     } else {
       QueueOf(task).TakeOverSleeper(task, previous);
     }
-    if (!was_running) return;
-    RunPath(task);
-    cpu.Reschedule();
+    if (was_running) RunPath(task);
+    // A task that has left a throttled cgroup may be the only work of an idle CPU.
+    if (was_running || (was_member && cpu.current() == nullptr)) cpu.Reschedule();
   }
 
   // ---- Cgroups ----

@@ -88,6 +88,19 @@ TEST_CASE("a throttle on the CPU that a task has left does not count as its thro
   }
 }
 
+TEST_CASE("a throttled task runs as soon as it is moved out of its cgroup") {
+  for (const Plugin& plugin : PluginsUnderTest()) {
+    INFO(plugin.name());
+    const RunResult result = Run(plugin.name(), R"(
+      machine.cpus = 2
+      duration = "1s"
+      cgroup."/limited".max = "10ms / 100ms"
+      task = [{ name = "hog", cgroup = "/limited", cpus = [0], do = ["run 15ms"] },
+              { name = "boss", cpus = [1], do = ["sleep 20ms", "cgroup / for hog"] }])");
+    CHECK(EndOf(result, "hog") == 25ms);
+  }
+}
+
 // The quota is used up by 10 ms and the budget by 2 ms, so both tasks are throttled at the switch.
 TEST_CASE("a switch between any two schedulers neither frees nor loses a throttled task") {
   for (const Plugin& from : BuiltInPlugins()) {
