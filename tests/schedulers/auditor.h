@@ -71,7 +71,7 @@ class Auditor : public Observer {
  private:
   struct CgroupBooks {
     Duration run{};
-    Duration period{};                    // 0 if it has no quota
+    Duration period{};                     // 0 if it has no quota
     std::map<int64_t, Duration> billable;  // the time that counts against the quota, by period
   };
 

@@ -24,7 +24,8 @@ std::string Fingerprint(const RunResult& result) {
 }
 
 TEST_CASE(
-    "random workloads balance the books, keep their quotas, and rerun the same when watched or loaded as a file") {
+    "random workloads balance the books, keep their quotas, and rerun the same when watched or "
+    "loaded as a file") {
   for (uint64_t seed = 0; seed < SeedsToTry(24); ++seed) {
     Workload workload = RandomWorkload(seed);
     workload.duration = 1500ms;

@@ -35,8 +35,11 @@ class Checker {
 
   absl::StatusOr<Conformance> Check() {
     std::vector<Scenario> fixed = FixedScenarios();
-    for (const Scenario& scenario : LimitScenarios(contender_.plugin.table().cgroup_created != nullptr))
+    for (const Scenario& scenario :
+         LimitScenarios(contender_.plugin.table().cgroup_created != nullptr))
       fixed.push_back(scenario);
+    // The scenarios that look for weaknesses are slow, so a broken rule is found before they run.
+    std::ranges::stable_partition(fixed, [](const Scenario& one) { return !one.find_weakness; });
     const auto fixed_count = static_cast<int>(fixed.size());
     const int total = fixed_count + (options_.random_workloads + kRandomBatch - 1) / kRandomBatch;
     for (int index = 0; index < total && !report_.violation; ++index) {

@@ -99,9 +99,8 @@ std::string WastesRealtimeLimit(const RunResult& result) {
   const Duration spared = (limit.period - limit.quota) * (result.elapsed / limit.period);
   const Duration got = TasksNamed(result, {"ordinary"}).tasks.front()->run;
   if (got >= spared / 2) return "";
-  return absl::StrCat("on ", Counted(result.cpus, "CPU"),
-                      ", a task beside a real-time hog got ", TimeText(got), " of the ",
-                      TimeText(spared), " that the limit leaves");
+  return absl::StrCat("on ", Counted(result.cpus, "CPU"), ", a task beside a real-time hog got ",
+                      TimeText(got), " of the ", TimeText(spared), " that the limit leaves");
 }
 
 }  // namespace

@@ -63,7 +63,8 @@ class LimitGenerator : private Dice {
       for (const auto& [path, cpus] : cpus_of_) MakeOverlap(change.cpus, cpus);
     }
     for (int64_t moves = Choice({0, 0, 1, 2, 5}); moves > 0; --moves) {
-      const std::string path = Chance(25) ? std::string(kRootCgroup) : AnyOf(workload_.cgroups).path;
+      const std::string path =
+          Chance(25) ? std::string(kRootCgroup) : AnyOf(workload_.cgroups).path;
       const Step move = ChangeStep(workload_, {.cgroup = path}, Choice({kNoObject, 0, 1}));
       InsertAnywhere(AnyOf(workload_.tasks), move);
     }
@@ -74,7 +75,8 @@ class LimitGenerator : private Dice {
     const std::string parent = is_nested ? AnyOf(workload_.cgroups).path : "";
     CgroupSpec cgroup{.path = absl::StrCat(parent, "/g", workload_.cgroups.size())};
     cgroup.idle = Chance(12);
-    if (!cgroup.idle && Chance(60)) cgroup.weight = Choice({1, 10, 50, 200, 1000, kMaxCgroupWeight});
+    if (!cgroup.idle && Chance(60))
+      cgroup.weight = Choice({1, 10, 50, 200, 1000, kMaxCgroupWeight});
     if (Chance(55)) {
       cgroup.max = AnyQuota();
       if (Chance(30)) cgroup.burst = cgroup.max->quota / Choice({1, 2, 5});

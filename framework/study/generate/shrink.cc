@@ -37,8 +37,7 @@ constexpr std::array<void (*)(Machine&), 10> kMachineResets{
     [](Machine& machine) { machine.speeds = {kUnitSpeed}; },
     [](Machine& machine) { machine.switch_cost = {}; }};
 constexpr std::array<void (*)(CgroupSpec&), 5> kCgroupResets{
-    [](CgroupSpec& cgroup) { cgroup.burst = {}; },
-    [](CgroupSpec& cgroup) { cgroup.cpus.clear(); },
+    [](CgroupSpec& cgroup) { cgroup.burst = {}; }, [](CgroupSpec& cgroup) { cgroup.cpus.clear(); },
     [](CgroupSpec& cgroup) { cgroup.idle = false; },
     [](CgroupSpec& cgroup) {
       cgroup.max.reset();

@@ -9,7 +9,9 @@
 namespace plugsched {
 namespace {
 
-double WeightOf(const TaskResult& task) { return kNiceZeroWeight * std::pow(kNiceStep, -task.nice); }
+double WeightOf(const TaskResult& task) {
+  return kNiceZeroWeight * std::pow(kNiceStep, -task.nice);
+}
 
 // The weight of the cgroup's own tasks, and of each child that has tasks.
 double WeightWithin(const RunResult& run, std::string_view path) {

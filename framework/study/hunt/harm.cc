@@ -91,7 +91,8 @@ Harm IdleHarm(const RunResult& tested, const RunResult& reference) {
 
 // A task that starves stops waking up, so its percentile is missing or flatters the scheduler. Its
 // longest wait is scored instead.
-Harm LatencyHarm(int group, const GroupFigures& got, const GroupFigures& fair, const RunResult& tested) {
+Harm LatencyHarm(int group, const GroupFigures& got, const GroupFigures& fair,
+                 const RunResult& tested) {
   if (!fair.latency.value || fair.latency.flaw != Flaw::kNone) return {};
   Harm harm{0, group, 0, Metric::kLatencyP99, got.latency, fair.latency};
   if (!got.latency.value || got.latency.flaw == Flaw::kStarved)
@@ -128,7 +129,8 @@ bool IsAmongSleepers(const RunResult& reference, const Selection& victims) {
 
 // Scores the name that the goal gives, or else each kind of request.
 Harm WorstNamedResponse(const Quantity& quantity, const RunResult& tested,
-                        const RunResult& reference, bool reference_is_ideal, CgroupWeights weights) {
+                        const RunResult& reference, bool reference_is_ideal,
+                        CgroupWeights weights) {
   std::vector<std::string> names = quantity.tasks;
   for (const RequestResult& request : tested.requests) {
     if (quantity.tasks.empty()) names.push_back(request.name);
@@ -144,7 +146,8 @@ Harm WorstNamedResponse(const Quantity& quantity, const RunResult& tested,
   for (const std::string& name : names) {
     const Selection got = TasksNamed(tested, {name});
     const Selection fair = TasksNamed(reference, {name});
-    if (std::ranges::any_of(got.tasks, asks_to_wait) || (any_throttled && !got.requests.empty())) continue;
+    if (std::ranges::any_of(got.tasks, asks_to_wait) || (any_throttled && !got.requests.empty()))
+      continue;
     const Harm harm = ResponseHarm({.metric = quantity.metric,
                                     .among_sleepers = IsAmongSleepers(reference, fair),
                                     .percentile = quantity.percentile,
@@ -178,7 +181,8 @@ Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
     if (!got.counts || !fair.counts ||
         (reference_is_ideal && ShareByWeight(tested, *got.first, weights) < kMinReferenceShare))
       continue;
-    if (goal == HuntGoal::kLatency && !got.was_throttled) consider(LatencyHarm(group, got, fair, tested));
+    if (goal == HuntGoal::kLatency && !got.was_throttled)
+      consider(LatencyHarm(group, got, fair, tested));
     if (goal == HuntGoal::kResponse && !got.was_throttled) {
       consider(ResponseHarm(
           {.victim = group, .metric = quantity.metric, .percentile = quantity.percentile},
@@ -194,7 +198,8 @@ Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
     for (int other = 0; goal == HuntGoal::kNiceInversion && other < std::ssize(found); ++other) {
       const double favoured = ValueOf(found[other].most_share);
       // Nice values rank only the tasks of one cgroup.
-      if (!found[other].counts || found[other].first->cgroup != got.first->cgroup || found[other].first->nice <= got.first->nice || favoured <= 0 ||
+      if (!found[other].counts || found[other].first->cgroup != got.first->cgroup ||
+          found[other].first->nice <= got.first->nice || favoured <= 0 ||
           ValueOf(expected[other].most_share) > fair_share)
         continue;
       consider({favoured / floored_share, group, other, Metric::kLeastShare,

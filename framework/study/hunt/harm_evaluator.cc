@@ -62,7 +62,8 @@ absl::StatusOr<std::vector<Harm>> HarmEvaluator::MeasureAgain(
 
 HarmEvaluator::Scorer HarmEvaluator::GoalScorer() const {
   const bool is_ideal = IsIdeal(options_.reference.plugin);
-  const CgroupWeights weights = CgroupWeightsUnder(options_.tested.plugin, options_.reference.plugin);
+  const CgroupWeights weights =
+      CgroupWeightsUnder(options_.tested.plugin, options_.reference.plugin);
   return [this, is_ideal, weights](const RunResult& tested, const RunResult& reference) {
     return HarmIn(goal(), tested, reference, is_ideal, response(), weights);
   };

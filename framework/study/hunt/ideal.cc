@@ -128,7 +128,8 @@ class Ideal final : public sdk::Scheduler<IdealTask, sdk::Cgroup> {
   // A task in a cgroup weighs as much as a task in the root that is entitled to the same share.
   double InverseWeightOf(const IdealTask& task) const {
     if (task.counted_in == nullptr || task.counted_in->is_root()) return task.inverse_weight;
-    return kNiceZeroWeight * cgroups().front()->ShareOf(1) / task.counted_in->ShareOf(task.counted_weight);
+    return kNiceZeroWeight * cgroups().front()->ShareOf(1) /
+           task.counted_in->ShareOf(task.counted_weight);
   }
 
   // Brings a running task's virtual runtime up to date, and returns it.

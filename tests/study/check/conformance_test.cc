@@ -23,11 +23,12 @@ std::string ViolationOf(const Conformance& conformance) {
 }
 
 TEST_CASE(
-    "every built-in plugin passes, and so do the tutorial's and the bug-free host of the planted "
+    "every built-in plugin passes, and so do the tutorial's and the bug-free hosts of the planted "
     "bugs") {
   for (const Plugin& plugin : BuiltInPlugins()) CHECK(ViolationOf(CheckOf(plugin.name())) == "");
   CHECK(ViolationOf(CheckOf(BINARY_DIR "/tests/mine.so")) == "");
   CHECK(ViolationOf(CheckOf(BINARY_DIR "/tests/buggy.so")) == "");
+  CHECK(ViolationOf(CheckOf(BINARY_DIR "/tests/nested.so")) == "");
 }
 
 TEST_CASE("a weakness is told from a broken rule") {

@@ -145,9 +145,9 @@ TEST_CASE("many random workloads have each kind of limit, and many have none") {
   for (uint64_t seed = 0; seed < 120; ++seed) {
     const Workload workload = RandomWorkload(seed);
     const std::string text = WorkloadToml(workload);
-    for (const char* words : {"\nweight = ", "\nidle = ", "\nmax = ", "\nburst = ", "/g0/g",
-                              "\"cgroup /", "policy = \"deadline ", "\"policy deadline ",
-                              "realtime_limit", "deadline_hrtick"})
+    for (const char* words :
+         {"\nweight = ", "\nidle = ", "\nmax = ", "\nburst = ", "/g0/g", "\"cgroup /",
+          "policy = \"deadline ", "\"policy deadline ", "realtime_limit", "deadline_hrtick"})
       workloads_with[words] += text.find(words) != std::string::npos ? 1 : 0;
     plain += workload.cgroups.empty() && text.find("deadline") == std::string::npos ? 1 : 0;
   }

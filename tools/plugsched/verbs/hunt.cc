@@ -104,7 +104,8 @@ bool NamesTestedPlugin(const Selector& reference, const Contender& tested) {
 // may also stand outside --against.
 absl::StatusOr<Contender> ReferenceFor(const Against& against, const Contender& tested,
                                        const CommandLine& command_line) {
-  if (!command_line.Has("against")) return Contender{IdealPlugin(HonoursCgroupWeights(tested.plugin))};
+  if (!command_line.Has("against"))
+    return Contender{IdealPlugin(HonoursCgroupWeights(tested.plugin))};
   const Selector selector = SplitLabel(against.entry.value_or(""));
   const bool is_tested = !against.entry || NamesTestedPlugin(selector, tested);
   const std::string entry = is_tested
@@ -187,8 +188,9 @@ absl::StatusOr<HarmEvaluator::Options> EvaluatorOptionsFor(const CommandLine& co
     Warn("--against is the tested scheduler itself, so there is nothing to find");
   if (!given.AllCgroups().empty() &&
       CgroupWeightsUnder(tested.plugin, reference.plugin) == CgroupWeights::kHonouredByOne) {
-    Warn("only one of the two schedulers knows cgroups, so a workload counts only if all its tasks "
-         "are in the same cgroup");
+    Warn(
+        "only one of the two schedulers knows cgroups, so a workload counts only if all its tasks "
+        "are in the same cgroup");
   }
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line));
   PS_RETURN_IF_ERROR(runner.SettingsOf(tested.plugin, tested.tunables, given).status());
