@@ -16,6 +16,9 @@ class Auditor : public Observer {
  public:
   void OnEvent(const Event& event, std::string_view /*text*/) override {
     if (event.kind == EventKind::kCreated) tasks_.push_back({event.view->name});
+    if (event.time > now_) NotePassedOverTasks();
+    now_ = event.time;
+    TrackUrgentTask(event);
     TaskBooks& task = tasks_[IndexOf(event.task)];
     switch (event.kind) {
       case EventKind::kDispatched:
@@ -50,6 +53,8 @@ class Auditor : public Observer {
 
   void Check(const RunResult& result) {
     CHECK(faults_ == "");
+    // The events do not say which CPUs a real-time limit has barred.
+    if (!result.realtime_limit) CHECK(passed_over_ == "");
     REQUIRE(tasks_.size() == result.tasks.size());
     for (const TaskResult& task : result.tasks) {
       INFO("task ", task.name);
@@ -81,13 +86,18 @@ class Auditor : public Observer {
     Duration throttled{};
     Time runs_from = kNever;  // kNever while it is on no CPU
     Time throttled_since = kNever;
+    bool is_runnable = false;
     bool obeys_quotas = true;
     std::vector<CgroupBooks*> cgroups;  // its own and the ancestors, while it runs
   };
 
+  static bool IsAheadByPolicy(const ps_task& task) {
+    return Policy{static_cast<ps_policy>(task.policy)}.ahead_of_plugin();
+  }
+
   // A real-time or deadline task lends its class along a chain of locks.
   static bool IsAheadOfPlugin(const ps_task& task) {
-    bool is_ahead = Policy{static_cast<ps_policy>(task.policy)}.ahead_of_plugin();
+    bool is_ahead = IsAheadByPolicy(task);
     for (const ps_task* lender = task.first_lender; lender != nullptr; lender = lender->next_lender)
       is_ahead = is_ahead || IsAheadOfPlugin(*lender);
     return is_ahead;
@@ -98,6 +108,29 @@ class Auditor : public Observer {
     for (; cgroup->parent != nullptr; cgroup = cgroup->parent)
       books.emplace_back(&cgroups_[cgroup->path])->period = Duration(cgroup->period_ns);
     return books;
+  }
+
+  void TrackUrgentTask(const Event& event) {
+    bool& is_runnable = tasks_[IndexOf(event.task)].is_runnable;
+    if (event.kind == EventKind::kRunnable) is_runnable = true;
+    if (event.kind == EventKind::kBlocked || event.kind == EventKind::kExited) is_runnable = false;
+    urgent_.erase(event.task);
+    if (!is_runnable || !IsAheadByPolicy(*event.view)) return;
+    std::vector<Cpu>& allowed = urgent_[event.task];
+    for (const Cpu cpu : CpuSpan(event.view->allowed)) allowed.push_back(cpu);
+  }
+
+  // A real-time or deadline task must not wait while one of its CPUs is idle or does ordinary work.
+  void NotePassedOverTasks() {
+    for (const auto& [id, allowed] : urgent_) {
+      const TaskBooks& task = tasks_[IndexOf(id)];
+      if (task.runs_from != kNever || task.throttled_since != kNever) continue;
+      for (const Cpu cpu : allowed) {
+        const auto occupant = occupants_.find(cpu);
+        if (occupant == occupants_.end() || tasks_[IndexOf(occupant->second)].obeys_quotas)
+          passed_over_ = task.name + " at " + FormatDuration(now_);
+      }
+    }
   }
 
   void Note(const Event& event, const char* fault) {
@@ -145,7 +178,10 @@ class Auditor : public Observer {
   std::vector<TaskBooks> tasks_;
   std::map<std::string, CgroupBooks> cgroups_;
   std::map<Cpu, TaskId> occupants_;
+  std::map<TaskId, std::vector<Cpu>> urgent_;  // runnable real-time and deadline tasks' CPUs
+  Time now_{};
   std::string faults_;
+  std::string passed_over_;
 };
 
 }  // namespace plugsched

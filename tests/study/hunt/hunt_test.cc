@@ -195,7 +195,7 @@ TEST_CASE_FIXTURE(Shell, "a hunt finds a planted weakness, and writes it for the
   CHECK(
       Output("plugsched matrix found.toml cpusched=build/tests/grudge.so --seeds 3 --format csv") ==
       Has{"known_weakness"});
-  CHECK(Output("plugsched explain found.toml --task victim") == Has{"victim waited"});
+  CHECK(Output("plugsched explain found.toml --task victim") == Has{" waited 3.00s"});
   CHECK(Output(hunt + "--jobs 1") == found);
 }
 
