@@ -101,6 +101,25 @@ Harm LatencyHarm(int group, const GroupFigures& got, const GroupFigures& fair,
   return harm;
 }
 
+// Nice values rank only the tasks of one cgroup.
+Harm InversionHarm(int victim, int favoured, const std::vector<GroupFigures>& found,
+                   const std::vector<GroupFigures>& expected) {
+  const GroupFigures& loser = found[victim];
+  const GroupFigures& winner = found[favoured];
+  const Measurement& fair_least = expected[victim].least_share;
+  const Measurement& fair_most = expected[favoured].most_share;
+  if (!winner.counts || winner.first->cgroup != loser.first->cgroup ||
+      winner.first->nice <= loser.first->nice || ValueOf(winner.most_share) <= 0 ||
+      ValueOf(fair_most) > ValueOf(fair_least))
+    return {};
+  return {.score = ValueOf(winner.most_share) / (ValueOf(loser.least_share) + kShareFloor),
+          .victim = victim,
+          .favoured = favoured,
+          .metric = Metric::kLeastShare,
+          .tested = RatioOf(loser.least_share, winner.most_share),
+          .reference = RatioOf(fair_least, fair_most)};
+}
+
 // Completes `harm`, which says what to score. `got` and `fair` select its victim in the two runs. A
 // task that never gets its work done adds only one response time, which a percentile or a mean can
 // hide. Its longest response time is scored instead.
@@ -189,23 +208,13 @@ Harm HarmIn(HuntGoal goal, const RunResult& tested, const RunResult& reference,
           got.selection, tested, fair.selection, reference));
     }
     const double fair_share = ValueOf(fair.least_share);
-    const double floored_share = ValueOf(got.least_share) + kShareFloor;
     if (fair_share < kMinReferenceShare || !got.waits || got.was_often_throttled) continue;
     if (goal == HuntGoal::kStarvation) {
-      consider({fair_share / floored_share, group, 0, Metric::kLeastShare, got.least_share,
-                fair.least_share});
+      consider({fair_share / (ValueOf(got.least_share) + kShareFloor), group, 0,
+                Metric::kLeastShare, got.least_share, fair.least_share});
     }
-    for (int other = 0; goal == HuntGoal::kNiceInversion && other < std::ssize(found); ++other) {
-      const double favoured = ValueOf(found[other].most_share);
-      // Nice values rank only the tasks of one cgroup.
-      if (!found[other].counts || found[other].first->cgroup != got.first->cgroup ||
-          found[other].first->nice <= got.first->nice || favoured <= 0 ||
-          ValueOf(expected[other].most_share) > fair_share)
-        continue;
-      consider({favoured / floored_share, group, other, Metric::kLeastShare,
-                RatioOf(got.least_share, found[other].most_share),
-                RatioOf(fair.least_share, expected[other].most_share)});
-    }
+    for (int other = 0; goal == HuntGoal::kNiceInversion && other < std::ssize(found); ++other)
+      consider(InversionHarm(group, other, found, expected));
   }
   worst.among_sleepers = std::ranges::all_of(reference.tasks, [&](const TaskResult& task) {
     return task.group == worst.victim || task.sleep > task.run;
