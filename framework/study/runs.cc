@@ -62,7 +62,8 @@ SimOptions OptionsFor(const Job& job) {
 }
 
 absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress) {
-  Findings findings(job.workload->machine.Layout());
+  Findings findings(job.workload->machine.Layout(),
+                    job.contender->plugin.knows_cgroups() || !job.workload->switches.empty());
   SimOptions options = OptionsFor(job);
   options.observers = {&findings};
   options.progress = progress;
