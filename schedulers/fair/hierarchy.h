@@ -150,7 +150,8 @@ class Hierarchy {
       QueueOf(task).TakeOverSleeper(task, previous);
     }
     if (was_running) RunPath(task);
-    // A task that has left a throttled cgroup may be the only work of an idle CPU.
+    // There is no wake-up test, but a task that has escaped a throttle must not wait on an idle
+    // CPU.
     if (was_running || (was_member && cpu.current() == nullptr)) cpu.Reschedule();
   }
 
