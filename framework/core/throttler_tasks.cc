@@ -80,6 +80,7 @@ bool Throttler::Permit(Task& task, Cpu cpu) {
   if (task.queued_on != cpu) {
     Unlist(task);
     List(task, cpu);
+    core_.MarkUnthrottled(task);
   }
   if (DrawFor(task, cpu)) return true;
 

@@ -44,6 +44,18 @@ TEST_CASE(
   }
 }
 
+// This plugin lets a CPU pick a task that is throttled where it waits, and calls no task_queued.
+TEST_CASE("the books also balance under a plugin with one queue for all CPUs and cgroups") {
+  const Plugin nested = Ok(FindPlugin(BINARY_DIR "/tests/nested.so"));
+  for (uint64_t seed = 0; seed < SeedsToTry(24); ++seed) {
+    Workload workload = RandomWorkload(seed);
+    workload.duration = 500ms;
+    INFO("seed ", seed, ":\n", WorkloadToml(workload));
+    Auditor auditor;
+    auditor.Check(Ok(Simulate(workload, nested, {.observers = {&auditor}})));
+  }
+}
+
 TEST_CASE("handovers in a random workload balance the books, keep its quotas and lose no task") {
   const std::vector<Plugin> plugins = PluginsUnderTest();
   for (uint64_t seed = 0; seed < SeedsToTry(24); ++seed) {
