@@ -22,6 +22,11 @@ constexpr Duration kSlackDelay = milliseconds(5);
 // That is not worth doing if the next refill is nearer than this.
 constexpr Duration kNearRefill = milliseconds(2);
 
+std::string WithBlankBeforeUnit(Duration length) {
+  std::string text = FormatDuration(length);
+  return text.insert(text.find_first_not_of("0123456789."), " ");
+}
+
 }  // namespace
 
 Throttler::Throttler(Core& core)
@@ -34,8 +39,8 @@ void Throttler::StartQuota(Cgroup& cgroup) {
   cgroup.quota =
       Quota{.pool = QuotaPool(settings.max->quota, settings.burst),
             .period = settings.max->period,
-            .reason = absl::StrCat(settings.path, " used its ", FormatDuration(settings.max->quota),
-                                   " of this period"),
+            .reason = absl::StrCat(settings.path, " used its ",
+                                   WithBlankBeforeUnit(settings.max->quota), " of this period"),
             .cpus = std::vector<CpuQuota>(core_.cpus_.size())};
   StartPeriodTimer(cgroup);
 }
