@@ -35,8 +35,7 @@ class Checker {
 
   absl::StatusOr<Conformance> Check() {
     std::vector<Scenario> fixed = FixedScenarios();
-    for (const Scenario& scenario :
-         LimitScenarios(contender_.plugin.table().cgroup_created != nullptr))
+    for (const Scenario& scenario : LimitScenarios(contender_.plugin.knows_cgroups()))
       fixed.push_back(scenario);
     // The scenarios that look for weaknesses are slow, so a broken rule is found before they run.
     std::ranges::stable_partition(fixed, [](const Scenario& one) { return !one.find_weakness; });

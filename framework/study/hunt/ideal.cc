@@ -156,8 +156,7 @@ bool IsIdeal(const Plugin& plugin) {
 }
 
 bool HonoursCgroupWeights(const Plugin& plugin) {
-  return plugin.table().cgroup_created != nullptr &&
-         plugin.table().create != IdealPlugin(false).table().create;
+  return plugin.knows_cgroups() && plugin.table().create != IdealPlugin(false).table().create;
 }
 
 }  // namespace plugsched
