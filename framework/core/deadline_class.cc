@@ -43,11 +43,18 @@ void DeadlineClass::ChooseReservation(Task& task) {
   }
 }
 
+// A task that returns to the class, or changes its reservation, before its old deadline goes on
+// with its old budget as if it had slept. Otherwise it could get a new budget whenever it liked.
 void DeadlineClass::OnJoin(Task& task) {
-  task.deadline = {.budget = {.deadline = now() + task.policy.reservation.deadline},
-                   .slept = task.state() == RunState::kBlocked};
+  DeadlineTask& state = task.deadline;
+  const DeadlineTask old = std::exchange(
+      state, {.budget = {.deadline = now() + task.policy.reservation.deadline}, .slept = true});
   ChooseReservation(task);
-  task.deadline.budget.StartAfresh(now());
+  state.budget.StartAfresh(now());
+  if (old.boosted || state.boosted || old.budget.deadline <= now()) return;
+  state.budget.deadline = old.budget.deadline;
+  state.budget.left = std::min(state.budget.left, old.budget.left);
+  if (state.budget.exhausted()) ThrottleOrReplenish(task);
 }
 
 void DeadlineClass::OnLeave(Task& task) { task.deadline.replenish_timer = 0; }

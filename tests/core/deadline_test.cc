@@ -40,6 +40,18 @@ TEST_CASE("a task that wakes keeps its budget only if that is not too dense") {
   CHECK(after_waking(5ms, 6ms) == "0 ns until 5, runs 10-11");
 }
 
+TEST_CASE("a task gets no new budget by leaving the class and coming back") {
+  Driver driver("round_robin");
+  const TaskOptions options = Reserving(2ms, 10ms, 10ms);
+  const TaskId task = driver.Create("task", options);
+  for (int step = 0; step < 100; ++step) {
+    driver.RunFor(1ms);
+    driver.core().SetPolicy(task, {});
+    driver.core().SetPolicy(task, *options.policy);
+  }
+  CHECK(driver.CpuTime(task) == 20ms);
+}
+
 TEST_CASE("a yield gives up the rest of the period, which counts as throttled time") {
   Driver driver("round_robin");
   const TaskId task = driver.Create("task", Reserving(5ms, 10ms, 10ms));

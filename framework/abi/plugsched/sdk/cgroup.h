@@ -8,6 +8,9 @@
 //   CgroupOf(task).AddWeight(1024);      // when the task becomes runnable
 //   task.vruntime += ran_ns / CgroupOf(task).ShareOf(1024);
 //   CgroupOf(task).RemoveWeight(1024);   // when it is dequeued
+//
+// When a runnable task moves (PS_CHANGE_CGROUP), remove its weight from the old cgroup and add it
+// to the new one.
 #pragma once
 
 #include <cstdint>
