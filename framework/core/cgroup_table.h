@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <deque>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,10 +60,10 @@ struct Cgroup {
   CpuSet cpus;                  // those that its tasks may use
   bool restricts_cpus = false;  // `cpus` lacks some CPU
 
-  Cgroup* limited = nullptr;  // itself or its nearest ancestor that has a quota, or null
-  std::optional<Quota> quota;
-  CpuSet throttled;  // where its own quota has run out
-  CpuSet occupied;   // where the plugin has said that the cgroup's queue has members
+  Cgroup* limited = nullptr;     // itself or its nearest ancestor that has a quota, or null
+  std::unique_ptr<Quota> quota;  // null if it has no `max`
+  CpuSet throttled;              // where its own quota has run out
+  CpuSet occupied;               // where the plugin has said that the cgroup's queue has members
 
   std::vector<std::max_align_t> storage;
 };

@@ -112,13 +112,13 @@ void Core::JoinCgroup(Task& task, Cgroup& cgroup) {
   ++cgroup.tasks;
 }
 
-void Core::LeaveCgroup(Task& task) {
+void Core::LeaveCgroup(Task& task) const {
   ChargeCgroup(task);
   --task.cgroup->tasks;
 }
 
 // Adds the CPU time that the task has had since the last call to its cgroup and the ancestors.
-void Core::ChargeCgroup(Task& task) {
+void Core::ChargeCgroup(Task& task) const {
   const Duration run = task.account.RunUntil(now());
   const Duration uncharged = run - std::exchange(task.run_charged_to_cgroups, run);
   for (Cgroup* cgroup = task.cgroup; cgroup != nullptr; cgroup = cgroup->parent)

@@ -256,8 +256,8 @@ class Core final : public Inspector, private QueueListener {
   void IntroduceCgroups();
   void ChangeCgroup(Cgroup& cgroup, const CgroupSpec& settings);
   static void JoinCgroup(Task& task, Cgroup& cgroup);
-  void LeaveCgroup(Task& task);
-  void ChargeCgroup(Task& task);
+  void LeaveCgroup(Task& task) const;
+  void ChargeCgroup(Task& task) const;
   bool LeaveQuota(Task& task);
   void JoinQuota(Task& task, bool enqueue);
   void OnCgroupOccupied(const ps_cgroup& view, Cpu cpu, bool occupied) override;

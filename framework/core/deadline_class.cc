@@ -43,16 +43,16 @@ void DeadlineClass::ChooseReservation(Task& task) {
   }
 }
 
-// A task that returns to the class, or changes its reservation, before its old deadline goes on
-// with its old budget as if it had slept. Otherwise it could get a new budget whenever it liked.
+// A task that returns to the class, or changes its reservation, before its next period goes on with
+// its old budget as if it had slept. Otherwise it could get a new budget whenever it liked.
 void DeadlineClass::OnJoin(Task& task) {
   DeadlineTask& state = task.deadline;
   const DeadlineTask old = std::exchange(
       state, {.budget = {.deadline = now() + task.policy.reservation.deadline}, .slept = true});
   ChooseReservation(task);
   state.budget.StartAfresh(now());
-  if (old.boosted || state.boosted || old.budget.deadline <= now()) return;
-  state.budget.deadline = old.budget.deadline;
+  if (old.boosted || state.boosted || old.budget.next_period() <= now()) return;
+  state.budget.deadline += old.budget.next_period() - state.budget.next_period();
   state.budget.left = std::min(state.budget.left, old.budget.left);
   if (state.budget.exhausted()) ThrottleOrReplenish(task);
 }

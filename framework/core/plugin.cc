@@ -28,7 +28,8 @@ const char* MissingHook(const ps_plugin& table) {
   if (table.enqueue == nullptr) return "enqueue";
   if (table.dequeue == nullptr) return "dequeue";
   const bool needs_cgroups = table.cgroup_throttled != nullptr || table.cgroup_changed != nullptr ||
-                             table.cgroup_released != nullptr;
+                             table.cgroup_released != nullptr ||
+                             (table.flags & PS_PLUGIN_FAIR_SERVER) != 0;
   if (needs_cgroups && table.cgroup_created == nullptr) return "cgroup_created";
   return nullptr;
 }

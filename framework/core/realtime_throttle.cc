@@ -8,7 +8,12 @@ RealtimeThrottle::RealtimeThrottle(Context context, Bandwidth limit)
     : RealtimeLimit(context, limit,
                     "real-time tasks used their " + FormatDuration(limit.quota) +
                         " of this period on its CPU (realtime_limit)"),
-      usage_(cpus().size(), {.charged_until = now()}) {}
+      usage_(cpus().size(), {.charged_until = now()}) {
+  // After a handover, real-time tasks may be runnable already.
+  for (const Cpu cpu : cpus().all()) {
+    if (cpus()[cpu].view.realtime_tasks > 0) OnRealtimeTaskRunnable();
+  }
+}
 
 void RealtimeThrottle::Charge(Cpu cpu) {
   const Task* task = cpus()[cpu].current;

@@ -92,12 +92,15 @@ TaskId Resolver::AddTask(TaskOrdinal which, NewTask task, Core& core) const {
   } else {
     WithWhatIfs(tasks_[which.spec], which).ApplyTo(task);
   }
+  const bool has_affinity = task.allowed.has_value();
   const TaskId id = core.AddTask(std::move(task));
-  Check(workload_.tasks[which.spec].properties, which, core, id);
+  Check(workload_.tasks[which.spec].properties, has_affinity, which, core, id);
   return id;
 }
 
-void Resolver::Check(const Properties& asked, TaskOrdinal which, Core& core, TaskId task) const {
+// `has_affinity` says whether the task has just got an affinity, from `asked` or from a what-if.
+void Resolver::Check(const Properties& asked, bool has_affinity, TaskOrdinal which, Core& core,
+                     TaskId task) const {
   const auto abort_if_refused = [&](const absl::Status& status, int line) {
     if (status.ok()) return;
     const TaskSpec& spec = workload_.tasks[which.spec];
@@ -108,7 +111,7 @@ void Resolver::Check(const Properties& asked, TaskOrdinal which, Core& core, Tas
     }
     core.Abort(At({workload_.file, line > 0 ? line : spec.line}, BadInput(message)));
   };
-  if (asked.cpus) abort_if_refused(core.CheckAffinity(task), asked.cpus_line);
+  if (has_affinity) abort_if_refused(core.CheckAffinity(task), asked.cpus_line);
   abort_if_refused(core.CheckAdmission(task), asked.policy ? asked.policy_line : asked.cpus_line);
 }
 
@@ -119,7 +122,9 @@ void Resolver::Change(int change, TaskOrdinal which, Core& core, TaskId task, Ta
   } else {
     WithWhatIfs(changes_[change], which).ApplyTo(core, task, by);
   }
-  Check(workload_.changes[change], which, core, task);
+  const Properties& asked = workload_.changes[change];
+  if (asked.policy || asked.cpus || asked.cgroup)
+    Check(asked, asked.cpus.has_value(), which, core, task);
 }
 
 Resolved Resolver::WithWhatIfs(Resolved asked, TaskOrdinal which) const {

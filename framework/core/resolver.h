@@ -56,7 +56,8 @@ class Resolver {
 
  private:
   Resolved WithWhatIfs(Resolved asked, TaskOrdinal which) const;
-  void Check(const Properties& asked, TaskOrdinal which, Core& core, TaskId task) const;
+  void Check(const Properties& asked, bool has_affinity, TaskOrdinal which, Core& core,
+             TaskId task) const;
   void WarnOfOverbooking();
   void WarnOfIgnoredWeights(const Instance& plugin);
 

@@ -76,6 +76,7 @@ struct Task : sdk::Link<>, sdk::Link<Lenders>, sdk::Link<UnderQuota> {
   Duration run_charged_to_cgroups{};
   bool under_quota = false;  // a cgroup's quota limits it, as it does only in some classes
   bool parked = false;       // it is runnable, but the Throttler has taken it from its class
+  bool was_cut_off = false;  // it was parked while it ran, rather than when it was picked
   Cpu queued_on = kNoCpu;    // whose balance it waits for or uses, while it is listed under a quota
   DeadlineTask deadline;
   Time bandwidth_freed_at{};  // see DeadlineAdmission

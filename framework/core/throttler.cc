@@ -36,12 +36,13 @@ Throttler::Throttler(Core& core)
 
 void Throttler::StartQuota(Cgroup& cgroup) {
   const CgroupSpec& settings = cgroup.settings();
-  cgroup.quota =
-      Quota{.pool = QuotaPool(settings.max->quota, settings.burst),
-            .period = settings.max->period,
-            .reason = absl::StrCat(settings.path, " used its ",
-                                   WithBlankBeforeUnit(settings.max->quota), " of this period"),
-            .cpus = std::vector<CpuQuota>(core_.cpus_.size())};
+  const Bandwidth max = settings.max.value_or(Bandwidth());
+  cgroup.quota = std::make_unique<Quota>(
+      Quota{.pool = QuotaPool(max.quota, settings.burst),
+            .period = max.period,
+            .reason = absl::StrCat(settings.path, " used its ", WithBlankBeforeUnit(max.quota),
+                                   " of this period"),
+            .cpus = std::vector<CpuQuota>(core_.cpus_.size())});
   StartPeriodTimer(cgroup);
 }
 
@@ -134,7 +135,7 @@ void Throttler::Throttle(Cgroup& cgroup, Cpu cpu) {
   }
   cgroup.throttled.Add(cpu);
   cgroup.quota->throttled_cpus.push_back(cpu);
-  if (running != nullptr && Parks(*running)) Park(*running);
+  if (running != nullptr && Parks(*running)) Park(*running, /*was_running=*/true);
   if (cgroup.occupied.Contains(cpu)) StartThrottledTime(cgroup, cpu);
   TellPlugin(cgroup, cpu, true);
 }

@@ -74,7 +74,7 @@ class Throttler {
   void List(Task& task, Cpu cpu);
   void Unlist(Task& task);
   void ReviewWait(Task& task);
-  void Park(Task& task);
+  void Park(Task& task, bool was_running);
   bool DrawFor(const Task& task, Cpu cpu);
 
   bool Draw(Cgroup& cgroup, Cpu cpu, Duration target);

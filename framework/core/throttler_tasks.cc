@@ -1,4 +1,6 @@
 // The Throttler's dealings with tasks: where each one waits, and whether it is parked.
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "framework/core/core.h"
 #include "framework/core/throttler.h"
@@ -89,14 +91,15 @@ bool Throttler::Permit(Task& task, Cpu cpu) {
   if (!Parks(task)) return false;
   if (!task.cgroup->IsThrottledOn(cpu)) return true;
   task.view.cpu = cpu;
-  Park(task);
+  Park(task, /*was_running=*/false);
   return false;
 }
 
 // Takes a task that has just stopped, or has just been picked, from its class.
-void Throttler::Park(Task& task) {
+void Throttler::Park(Task& task, bool was_running) {
   const Cpu cpu = task.view.cpu;
   task.parked = true;
+  task.was_cut_off = was_running;
   auto& tasks = task.cgroup->limited->quota->cpus[cpu].tasks;
   tasks.Remove(task);
   tasks.PushBack(task);
@@ -115,6 +118,9 @@ void Throttler::ReviewTasksBeneath(Cgroup& cgroup, Cpu cpu) {
       if (task.parked || !Parks(task)) ReviewWait(task);
       if (task.parked && !task.account.is_throttled()) freed.push_back(&task);
     }
+    // The task that was running returns last. A plugin may give a task that joins a new slice, and
+    // the same task would then use up the quota of every period.
+    std::ranges::stable_partition(freed, [](const Task* task) { return !task->was_cut_off; });
     for (Task* task : freed) {
       task->parked = false;
       core_.EnqueueInClass(*task, {});

@@ -38,12 +38,6 @@ std::string Happening(const Event& event, const std::string& other) {
 
 }  // namespace
 
-const ps_cgroup* ThrottlingCgroup(const Event& event) {
-  const ps_cgroup* cgroup = event.view->cgroup;
-  while (cgroup != nullptr && cgroup->id != event.value) cgroup = cgroup->parent;
-  return cgroup;
-}
-
 std::string Describe(const Event& event, std::string_view task, std::string_view other) {
   return absl::StrFormat("%14s  CPU %-3d %s %s", FormatDuration(event.time), event.cpu,
                          Printable(task), Happening(event, Printable(other)));

@@ -32,7 +32,7 @@ enum class EventKind : uint8_t {
   kExplained,        // `text` is the plugin's reason for its decision
   kRenamed,
   kCgroupChanged,  // it has moved to view->cgroup
-  // It is runnable and on no CPU, but may not run. `text` says why, as in "/web used its 50ms of
+  // It is runnable and on no CPU, but may not run. `text` says why, as in "/web used its 50 ms of
   // this period". `value` is the id of the cgroup whose quota has run out, or one of the two
   // constants below. This lasts until kUnthrottled, kBlocked or kExited.
   kThrottled,
@@ -114,9 +114,6 @@ class Observer {
   // Called for each response time that counts, once it is known, and so not in order of time.
   virtual void OnResponse(const Response& /*response*/) {}
 };
-
-// The cgroup whose quota causes a kThrottled event, or null if the cause is no quota.
-const ps_cgroup* ThrottlingCgroup(const Event& event);
 
 // Describes an event in one readable line. `task` and `other` are the names of the event's tasks.
 std::string Describe(const Event& event, std::string_view task, std::string_view other);

@@ -51,6 +51,22 @@ absl::Status CheckNotRemoved(const Workload& workload, const std::string& name) 
   return is_removed ? BadInput("a what-if removes ", Quoted(name)) : absl::OkStatus();
 }
 
+// A plugin that knows no cgroups loses sight of a throttled task. Its ways of ageing a waiting task
+// then fail, so a task with a weaker nice may get far too little. Returns null if there is no risk.
+const CgroupResult* ThrottledCgroupWithUnequalNice(const RunResult& result) {
+  if (result.knows_cgroups || !result.handovers.empty()) return nullptr;
+  for (const CgroupResult& cgroup : result.cgroups) {
+    if (cgroup.nr_throttled == 0) continue;
+    std::set<int> nices;
+    for (const TaskResult& task : result.tasks) {
+      if (task.throttled > Duration(0) && IsInCgroup(task.cgroup, cgroup.settings.path))
+        nices.insert(task.nice);
+    }
+    if (nices.size() > 1) return &cgroup;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 bool TaskSpec::AnswersTo(const std::string& wanted) const {
@@ -162,6 +178,12 @@ void DescribeWorkload(const Workload& workload, RunResult& result) {
   for (const Setting& param : workload.params) result.params.emplace_back(param.name, param.value);
   for (const WhatIf& what_if : workload.what_ifs) result.what_ifs.push_back(what_if.text);
   result.warnings = workload.warnings;
+  if (const CgroupResult* cgroup = ThrottledCgroupWithUnequalNice(result)) {
+    result.warnings.push_back(absl::StrCat(
+        Origin{workload.file}.Prefix(), Quoted(cgroup->settings.path), " was throttled, and ",
+        result.scheduler, " has no rule of its own for that, so do not trust how nice divides the ",
+        "quota among its tasks"));
+  }
   if (workload.warmup > Time(0) && result.elapsed <= workload.warmup) {
     result.warnings.push_back(Origin{workload.file}.Prefix() +
                               "the run ended during its warm-up, so it has no response times, and "

@@ -102,8 +102,12 @@ void StarvationDetector::AddStarvedTask(TaskId id, Duration shortfall, Time from
 
 // Names the setting that let the main rival starve the task, if there is such a setting.
 std::string StarvationDetector::CauseText(const RunResult& result) const {
-  if (worst_rivals_.empty()) return "";
   const TaskHistory& task = history_[worst_];
+  if (!result.knows_cgroups && task.throttle_cause > PS_ROOT_CGROUP) {
+    return "; its cgroup was throttled, and this scheduler knows no cgroups, so the cause may be "
+           "how throttled tasks are handed back to it";
+  }
+  if (worst_rivals_.empty()) return "";
   const TaskHistory& rival = history_[worst_rivals_.front()];
   if (result.knows_cgroups && history_.CompeteByWeight(task, rival))
     return "; " + history_.WeightsText(task, rival);

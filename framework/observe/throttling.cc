@@ -28,15 +28,17 @@ double PercentOf(Duration part, Duration whole) {
 std::string Remedies(const CgroupResult& cgroup, Bandwidth max, size_t most_tasks) {
   const double used = PercentOf(cgroup.run, max.quota * std::max<int64_t>(1, cgroup.nr_periods));
   if (used >= kSaturatedPercent) {
-    return "it uses all or nearly all of its max of " + max.Text() +
+    return "in the periods in which it runs, it uses all or nearly all of its max of " +
+           max.Text() +
            ", so it needs a higher max; a burst helps only briefly, and fewer threads not at all";
   }
   const char* burst = cgroup.settings.burst > Duration(0) ? "a larger burst" : "a burst";
   std::vector<std::string> others;
   if (cgroup.settings.burst < max.quota) others.emplace_back(burst);
   if (most_tasks > 1) others.emplace_back("fewer threads");
-  std::string text = absl::StrCat("on average it uses only ", FormatValue(used, Unit::kPercent),
-                                  " of its max of ", max.Text(), ", so try a higher max");
+  std::string text = absl::StrCat("in the periods in which it runs, on average it uses only ",
+                                  FormatValue(used, Unit::kPercent), " of its max of ", max.Text(),
+                                  ", so try a higher max");
   for (const std::string& other : others)
     absl::StrAppend(&text, &other == &others.back() ? " or " : ", ", other);
   return text;

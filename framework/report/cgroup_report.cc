@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "framework/model/metric.h"
 #include "framework/model/text.h"
+#include "framework/report/step_text.h"
 
 namespace plugsched {
 namespace {
@@ -27,13 +28,7 @@ std::string CountText(int64_t count) {
 // Writes a list of CPUs as cpuset.cpus does, such as "0-3,8".
 std::string CpusText(std::vector<Cpu> cpus) {
   std::ranges::sort(cpus);
-  std::vector<std::string> ranges;
-  for (size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
-    while (last + 1 < cpus.size() && cpus[last + 1] <= cpus[last] + 1) ++last;
-    ranges.push_back(cpus[first] == cpus[last] ? absl::StrCat(cpus[first])
-                                               : absl::StrCat(cpus[first], "-", cpus[last]));
-  }
-  return absl::StrJoin(ranges, ",");
+  return CpuListText(cpus);
 }
 
 // One cell of the table. Its column is shown only if it applies to some cgroup.

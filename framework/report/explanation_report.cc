@@ -12,6 +12,13 @@
 namespace plugsched {
 namespace {
 
+// A cgroup's path selects the tasks that were in it last.
+const char* NoLifeText(const Explanation& explanation) {
+  return explanation.task.starts_with('/')
+             ? " selects no task that ran; a task counts for the cgroup that it was in last."
+             : " did not start, or took no time.";
+}
+
 constexpr size_t kMaxRivalsShown = 4;
 
 std::string PartOf(Duration part, Duration whole) {
@@ -217,7 +224,7 @@ void WriteWait(JsonWriter& json, const Wait& wait) {
 std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
   const Wait& locks = explanation.for_locks;
   if (explanation.life == Duration(0))
-    return {Printable(explanation.task) + " did not start, or took no time."};
+    return {Printable(explanation.task) + NoLifeText(explanation)};
   std::vector<std::string> lines = Quotes(explanation.for_cpu, explanation.scheduler);
   lines.insert(lines.begin(), CpuWaitsText(explanation));
   if (const Wait& cpu = explanation.for_cpu; WasThrottled(cpu)) {
@@ -241,7 +248,7 @@ std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
 std::string ExplanationHeadline(const Explanation& explanation, const RunResult& result) {
   const Wait& cpu = explanation.for_cpu;
   std::string text = absl::StrCat("Under ", result.Name(), ", ", explanation.task);
-  if (explanation.life == Duration(0)) return Printable(text + " did not start, or took no time.");
+  if (explanation.life == Duration(0)) return Printable(text + NoLifeText(explanation));
   if (cpu.count == 0) {
     text += " never waited for a CPU";
   } else if (cpu.count == 1) {

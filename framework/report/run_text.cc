@@ -89,6 +89,19 @@ std::string ReservationOf(const TaskResult& task) {
                        " ");
 }
 
+bool HasEarlyDeadline(const TaskResult& task) {
+  return task.periods > 0 && task.policy.reservation.deadline < task.policy.reservation.period;
+}
+
+bool HasRealtimeUnderQuota(const RunResult& result) {
+  return std::ranges::any_of(result.tasks, [&](const TaskResult& task) {
+    return task.policy.ahead_of_plugin() &&
+           std::ranges::any_of(result.cgroups, [&](const CgroupResult& cgroup) {
+             return cgroup.settings.max && IsInCgroup(task.cgroup, cgroup.settings.path);
+           });
+  });
+}
+
 // Whether a reader would wrongly expect nice to decide between some tasks.
 bool HasNiceAcrossCgroups(const RunResult& result) {
   if (!result.knows_cgroups || result.cgroups.empty()) return false;
@@ -133,7 +146,8 @@ std::string ConditionsText(const RunResult& result) {
     absl::StrAppend(&text, ", ", Printable(name), "=", Printable(value));
   if (result.warmup > Duration(0))
     absl::StrAppend(&text, ", warm-up ", FormatDuration(result.warmup));
-  if (result.realtime_limit)
+  const auto sets_limit = [](const auto& param) { return param.first == "realtime_limit"; };
+  if (result.realtime_limit && std::ranges::none_of(result.params, sets_limit))
     absl::StrAppend(&text, ", realtime_limit ", result.realtime_limit->Text());
   return text;
 }
@@ -240,6 +254,10 @@ RunTable TableOf(const RunResult& result, bool every_task) {
         "THROTTLED is the part of WAIT that a quota, a deadline budget or realtime_limit "
         "imposed.\n";
   if (has_deadlines) note += "DEADLINE gives a deadline task's runtime, deadline and period.\n";
+  if (std::ranges::any_of(result.tasks, HasEarlyDeadline))
+    note += "MISSED counts overrun periods. It does not count a missed deadline within a period.\n";
+  if (HasRealtimeUnderQuota(result))
+    note += "A cgroup's max does not limit its real-time and deadline tasks.\n";
   if (HasNiceAcrossCgroups(result))
     note += "NI counts only within a task's own cgroup. Between cgroups, their weights decide.\n";
   if (HasLowerBound(rows)) note += kAtLeastNote;

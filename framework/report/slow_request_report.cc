@@ -129,9 +129,10 @@ std::string SlowRequestsText(const std::vector<SlowRequest>& requests, const Run
       text += Wrapped(indent, sentence, width);
     if (!request.rivals.empty()) text += Wrapped(indent, RivalsOf(request), width);
     // A wait that is a small part of the response time explains nothing.
-    if (!request.longest_wait || request.longest_wait->length < request.length / 20) continue;
+    const std::optional<Wait>& longest = request.longest_wait;
+    if (!longest || longest->length < request.length / 20) continue;
     text += indent + "The longest single wait:\n";
-    for (const std::string& sentence : WaitSentences(*request.longest_wait, scheduler))
+    for (const std::string& sentence : WaitSentences(*longest, scheduler))
       text += Wrapped(indent + "  ", sentence, width);
   }
   return text;

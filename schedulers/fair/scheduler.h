@@ -186,7 +186,9 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
 
   // Another class has taken the task's CPU, its quota has run out, or the host could not run it.
   [[gnu::noinline]] void Displace(T& task) {
-    system_.Explain(task, "displaced from CPU ", task.cpu(), ", and still queued there");
+    const bool for_quota = task.queue->branch() != nullptr && !system_.IsTaken(task.cpu());
+    system_.Explain(task, for_quota ? "stopped by a quota on CPU " : "displaced from CPU ",
+                    task.cpu(), ", and still queued there");
     Tree::PutBack(Tree::RootOf(*task.home));
     if (task.queue->branch() != nullptr) system_.TaskQueued(task, task.home->cpu());
     if (MustMove(task)) SendOn(task);

@@ -73,7 +73,10 @@ class Ingosched final : public linux26::Scheduler<Task> {
   }
 
   // A task can leave the plugin without exiting.
-  void TaskReleased(Task& task) override { process_parents_.erase(task.id()); }
+  void TaskReleased(Task& task) override {
+    Scheduler::TaskReleased(task);
+    process_parents_.erase(task.id());
+  }
 
   int64_t RoundRobinQuantum(const Task& task) const override {
     return NanosecondsIn(SliceTicks(task));

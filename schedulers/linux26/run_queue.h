@@ -28,6 +28,11 @@ class RunQueue {
     return task.queued_in_array == active_ ? Set::kActive : Set::kExpired;
   }
 
+  // The number of swaps of the sets after which the task is active.
+  int64_t RoundOf(const Task& task) const {
+    return swaps_ + (SetOf(task) == Set::kExpired ? 1 : 0);
+  }
+
   // The list that holds the task: that of its priority, unless it has been promoted since.
   int LevelOf(const Task& task) const {
     const int level = task.queued_at_level;
@@ -78,6 +83,7 @@ class RunQueue {
   bool SwapIfDrained() {
     if (!arrays_[active_].empty()) return false;
     active_ = 1 - active_;
+    ++swaps_;
     return true;
   }
 
@@ -104,6 +110,7 @@ class RunQueue {
   }
 
   int active_ = 0;
+  int64_t swaps_ = 0;
   int64_t earliest_run_ns_ = 0;
   // Promotions are counted, so that one costs the same however many tasks it moves.
   int floor_ = 0;

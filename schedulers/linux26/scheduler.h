@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "schedulers/linux26/balancer.h"
+#include "schedulers/linux26/parked_tasks.h"
 #include "schedulers/linux26/placement.h"
 #include "schedulers/linux26/smt_priorities.h"
 
@@ -54,8 +55,14 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
 
   void Dequeue(T& task, const ps_dequeue_event& event) override {
     if (event.was_running != 0) Stop(task);
+    if (event.reason == PS_DEQUEUE_LEFT) [[unlikely]]
+      NoteIfParked(task);
     if (task.queued()) Remove(task);
     MoveIfRequired(task);
+  }
+
+  void TaskReleased(T& task) override {
+    if (task.parked()) parked_.Remove(task);
   }
 
   void Tick(Cpu cpu, T* current) override {
@@ -133,7 +140,8 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
   }
 
   // These rank a task that is about to be queued: after a sleep, after exec or a change of affinity
-  // has moved it, and on its return from another class.
+  // has moved it, and on its return from another class. A task that returns from a throttle gets
+  // OnJoin too, while it is still parked(), but then has its old priority back.
   virtual Set OnWake(T& task, const ps_enqueue_event& event) = 0;
   virtual Set OnForcedMove(T& task) = 0;
   virtual void OnJoin(T& task) = 0;
@@ -276,10 +284,17 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
     }
   }
 
+  [[gnu::noinline]] void NoteIfParked(T& task) {
+    const ps_cgroup* cgroup = task.ThrottledCgroup();
+    if (cgroup != nullptr && task.queued()) parked_.Add(task, cgroup->id, queues_[task.home]);
+  }
+
   void Join(T& task) {
     Rehome(task, Permitted(task, task.cpu()));
+    const int priority = task.priority;
     OnJoin(task);
-    Add(task, Set::kActive);
+    if (task.parked()) task.priority = priority;
+    Add(task, task.parked() ? parked_.Remove(task) : Set::kActive);
     TestPreemption(task);
   }
 
@@ -356,6 +371,7 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
   SmtPriorities smt_{*this, domains_, queues_, *this};
 
   // The CPU that is pulling tasks in the middle of its pick, and so needs no other.
+  ParkedTasks parked_;
   Cpu searching_cpu_ = kNoCpu;
 };
 

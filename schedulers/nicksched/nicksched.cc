@@ -86,7 +86,7 @@ class Nicksched final : public linux26::Scheduler<Task> {
   void OnJoin(Task& task) override {
     task.stamp_units = ClockUnits();
     task.priority = PriorityOf(task.nice(), task.history);
-    RenewSlice(task);
+    if (!task.parked()) RenewSlice(task);
   }
 
   Set Activate(Task& task) {

@@ -241,11 +241,19 @@ Scheduler::CpuState& Scheduler::AgedState(Cpu cpu) {
   return state;
 }
 
+// The wait for a promotion normally starts afresh when a CPU gets its second task. If it did so
+// after each throttle, a quota that is shorter than the interval would prevent every promotion.
+void Scheduler::PausePromotion(Cpu cpu) {
+  CpuState& state = cpus_[cpu];
+  if (state.demand.tasks == 2) state.paused_promotion_ticks = state.promotion_due_tick - ticks();
+}
+
 void Scheduler::Recount(Cpu cpu, int added_shares) {
   CpuState& state = AgedState(cpu);
   if (state.demand.tasks < 2 && TasksOn(cpu) >= 2) {
-    state.promotion_due_tick = ticks() + TicksFor(promotion_interval_);
-    state.promotion_turn = 1;
+    const std::optional<int64_t> paused = std::exchange(state.paused_promotion_ticks, std::nullopt);
+    state.promotion_due_tick = ticks() + paused.value_or(TicksFor(promotion_interval_));
+    if (!paused) state.promotion_turn = 1;
   }
   state.demand.tasks = TasksOn(cpu);
   state.demand.shares += added_shares;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "schedulers/linux26/scheduler.h"
@@ -59,6 +60,7 @@ class Scheduler : public linux26::Scheduler<Task> {
     int64_t aged_until_tick = 0;
     int64_t promotion_due_tick = 0;
     int64_t promotion_turn = 1;
+    std::optional<int64_t> paused_promotion_ticks;  // see PausePromotion
   };
 
   void OnFork(Task& child, Task* parent) final;
@@ -72,7 +74,10 @@ class Scheduler : public linux26::Scheduler<Task> {
   void OnDispatch(Task& task, bool switched) final;
   int OnRenice(Task& task) final;
   void OnAdded(Task& task) final { Recount(task.home, task.shares); }
-  void OnRemoved(Task& task) final { Recount(task.home, -task.shares); }
+  void OnRemoved(Task& task) final {
+    if (task.parked()) PausePromotion(task.home);
+    Recount(task.home, -task.shares);
+  }
   void OnRealtimeCountChanged(Cpu cpu) final { Recount(cpu, 0); }
   linux26::Slice SliceOf(const linux26::Task& task) const final;
   bool NewlyIdleCpuTakesWarmTasks() const final { return false; }
@@ -87,6 +92,7 @@ class Scheduler : public linux26::Scheduler<Task> {
   int64_t FullSliceTicks(const Task& task) const;
 
   CpuState& AgedState(Cpu cpu);
+  void PausePromotion(Cpu cpu);
   void Recount(Cpu cpu, int added_shares);
   int64_t TakeUncountedNs(Task& task) const;
   int64_t TicksFor(const sdk::Tunable& milliseconds) const;

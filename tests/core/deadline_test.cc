@@ -41,15 +41,17 @@ TEST_CASE("a task that wakes keeps its budget only if that is not too dense") {
 }
 
 TEST_CASE("a task gets no new budget by leaving the class and coming back") {
-  Driver driver("round_robin");
-  const TaskOptions options = Reserving(2ms, 10ms, 10ms);
-  const TaskId task = driver.Create("task", options);
-  for (int step = 0; step < 100; ++step) {
-    driver.RunFor(1ms);
-    driver.core().SetPolicy(task, {});
-    driver.core().SetPolicy(task, *options.policy);
+  for (const Duration deadline : {2ms, 10ms}) {
+    Driver driver("round_robin");
+    const Policy policy{PS_POLICY_DEADLINE, 0, {2ms, deadline, 10ms}};
+    const TaskId task = driver.Create("task", {.policy = policy});
+    for (int step = 0; step < 100; ++step) {
+      driver.RunFor(1ms);
+      driver.core().SetPolicy(task, {});
+      driver.core().SetPolicy(task, policy);
+    }
+    CHECK(driver.CpuTime(task) == 20ms);
   }
-  CHECK(driver.CpuTime(task) == 20ms);
 }
 
 TEST_CASE("a yield gives up the rest of the period, which counts as throttled time") {

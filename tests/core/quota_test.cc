@@ -1,4 +1,5 @@
 // Cgroups' quotas: billing, throttling, refills, and what a plugin sees of them.
+#include "framework/core/quota_pool.h"
 #include "tests/core/probe.h"
 #include "tests/core/timeline_text.h"
 
@@ -61,6 +62,15 @@ TEST_CASE("four CPUs drain one pool, and each is throttled by its own balance") 
     CHECK(result.tasks[3].run == 12ms);
     CHECK(result.cgroups.at(0).throttled == 340ms);
   }
+}
+
+TEST_CASE("a refill pays each throttled CPU's debt, and 1 ns more") {
+  QuotaPool pool(50ms, {});
+  Duration drained{};
+  pool.Draw(drained, 50ms);
+  pool.Refill();
+  for (Duration balance : {-1ms, -3ms, -3ms, -3ms}) pool.Draw(balance, 1ns);
+  CHECK(pool.left() == 39'999'996ns);
 }
 
 TEST_CASE("a quota that runs out at the very moment of the refill throttles nothing") {
@@ -127,7 +137,7 @@ TEST_CASE("a plugin that knows no cgroups sees a throttled task leave, and join 
   CHECK(test.Log() == "first left, pick 0 vacated, second left, pick 0 vacated");
   CHECK(test.Switches().size() == 1);
   test.RunUntil(100ms);
-  CHECK(test.Log() == "first joined, second joined, pick 0 soft");
+  CHECK(test.Log() == "second joined, first joined, pick 0 soft");
 }
 
 TEST_CASE("a parked task is freed by a change of cgroup, of class or of affinity") {

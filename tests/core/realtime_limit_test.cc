@@ -98,8 +98,7 @@ TEST_CASE("a new plugin gets its own kind of limit") {
   REQUIRE(driver.core().HandOver(Ok(FindPlugin("eevdf")), {}, no_attributes).ok());
   CHECK(StretchesUntil(driver, fifo, 3s) == "960-3000");
   REQUIRE(driver.core().HandOver(Ok(FindPlugin("ule")), {}, no_attributes).ok());
-  // The period timer starts with the first charge, at 3004 ms.
-  CHECK(StretchesUntil(driver, fifo, 4100ms) == "3000-3956 4004-4100");
+  CHECK(StretchesUntil(driver, fifo, 4100ms) == "3000-3952 4000-4100");
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ TEST_CASE("a throttled hog is neither starved nor badly placed, and only a highe
     cgroup."/web".max = "2ms / 100ms"
     task = [{ name = "hog", cgroup = "/web", do = ["run forever"] }])") ==
         "throttled_cgroup: /web was throttled for 3.92s (98.0% of the run) while a CPU that it may "
-        "use was idle, in 39 of 39 periods; it uses all or nearly all of its max of 2ms / 100ms, "
+        "use was idle, in 39 of 39 periods; in the periods in which it runs, it uses all or nearly "
+        "all of its max of 2ms / 100ms, "
         "so it needs a higher max; a burst helps only briefly, and fewer threads not at all\n");
 }
 

@@ -26,6 +26,29 @@ TEST_CASE("hogs under a quota on an otherwise idle machine get the quota, and no
   }
 }
 
+TEST_CASE("equal hogs take turns at a quota that is shorter than a slice") {
+  for (const Plugin& plugin : PluginsUnderTest()) {
+    INFO(plugin.name());
+    const RunResult result = Run(plugin.name(), R"(
+      duration = "10s"
+      cgroup."/a".max = "50ms / 100ms"
+      task = [{ name = "hog", count = 2, cgroup = "/a", do = ["run forever"] }])");
+    CHECK(CpuPercent(result, "hog.0") == Near(25, 5));
+    CHECK(result.warnings.empty());
+  }
+}
+
+TEST_CASE("a throttle keeps a task's slice and its set, and the run warns that nice may not hold") {
+  const RunResult result = Run("ingosched", R"(
+    duration = "30s"
+    cgroup."/a".max = "30ms / 100ms"
+    task = [{ name = "strong", cgroup = "/a", do = ["run forever"] },
+            { name = "weak", cgroup = "/a", nice = 10, do = ["run forever"] }])");
+  // Their slices are 100 ms and 50 ms.
+  CHECK(CpuPercent(result, "weak") == Near(10, 0.5));
+  CHECK(result.warnings.at(0) == Has{"do not trust how nice divides"});
+}
+
 TEST_CASE("a deadline hog gets its reservation and no more, whatever its rivals and its cgroup") {
   for (uint64_t seed = 0; seed < SeedsToTry(3); ++seed) {
     const std::string text =

@@ -39,6 +39,24 @@ TEST_CASE("a step that Linux would refuse stops the run at that step's line") {
         Has{"w.toml:5: task \"a\" asks for CPUs"});
 }
 
+TEST_CASE("a what-if's affinity must overlap the cgroup's CPUs too") {
+  Workload workload = Ok(ParseWorkload(R"(duration = "50ms"
+    machine.cpus = 2
+    cgroup."/a".cpus = "0"
+    task = [{ name = "a", cgroup = "/a", do = ["run forever"] }])",
+                                       "w.toml"));
+  workload.what_ifs.push_back({"a: cpus 1", "a", {.cpus = std::vector{1}}});
+  CHECK(std::string(Simulate(workload, Ok(FindPlugin("cfs"))).status().message()) ==
+        Has{R"(cgroup "/a" (with the what-if "a: cpus 1"))"});
+}
+
+TEST_CASE("an admitted task is not tested again when it changes its nice") {
+  CHECK(RunUnder("cfs", R"(realtime_limit = "950ms / 1s"
+    switch = [{ at = "10ms", cpusched = "eevdf" }]
+    task = [{ name = "a", policy = "deadline 93ms 100ms 100ms", do = ["run 20ms", "nice 3"] }])")
+            .ok());
+}
+
 TEST_CASE("a plugin that knows no cgroups warns once, and only if weights could matter") {
   const std::string hogs = R"(task = [{ name = "a", cgroup = "/a", do = ["run forever"] },
                                       { name = "b", cgroup = "/b", do = ["run forever"] }]

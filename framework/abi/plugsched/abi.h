@@ -61,8 +61,8 @@ enum ps_plugin_flag {
    * flag, a real-time task prefers an idle CPU. */
   PS_PLUGIN_REALTIME_STAYS = 4,
   /* Under a real-time limit, the plugin gets a CPU back only when its tasks starve there, as with
-   * the fair server of Linux 6.12; see ps_services.cgroup_occupied. Without this flag, real-time
-   * tasks are throttled whether or not any other task wants the CPU, as in Linux 6.1. */
+   * the fair server of Linux 6.12; it needs cgroup_created and cgroup_occupied. Without this flag,
+   * real-time tasks are throttled whether or not any other task wants the CPU, as in Linux 6.1. */
   PS_PLUGIN_FAIR_SERVER = 8
 };
 

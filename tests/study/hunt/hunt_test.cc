@@ -195,7 +195,9 @@ TEST_CASE_FIXTURE(Shell, "a hunt finds a planted weakness, and writes it for the
   CHECK(
       Output("plugsched matrix found.toml cpusched=build/tests/grudge.so --seeds 3 --format csv") ==
       Has{"known_weakness"});
-  CHECK(Output("plugsched explain found.toml --task victim") == Has{" waited 3.00s"});
+  const std::string explanation = Output("plugsched explain found.toml --task victim");
+  CHECK(explanation == Has{"Finding: starvation"});
+  CHECK(explanation == Has{"It did not run again."});
   CHECK(Output(hunt + "--jobs 1") == found);
 }
 

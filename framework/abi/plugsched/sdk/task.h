@@ -2,6 +2,7 @@
 // the storage that the core provides, and destroys it after the task's last notice.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "plugsched/abi.h"
@@ -35,6 +36,16 @@ class Task : public Link<>, public Link<EveryTask> {
 
   uint32_t sleep_kind() const { return raw_->sleep_kind; }
   bool uninterruptible() const { return raw_->uninterruptible != 0; }
+
+  // The cgroup above the task whose quota has run out on cpu(), or nullptr. In Dequeue, this tells
+  // a task that is being parked from one that is leaving for another class.
+  const ps_cgroup* ThrottledCgroup() const {
+    if (raw_->size <= offsetof(ps_task, cgroup)) return nullptr;  // the host has no cgroups
+    const ps_cgroup* cgroup = raw_->cgroup;
+    while (cgroup != nullptr && !CpuSpan(cgroup->throttled).Contains(cpu()))
+      cgroup = cgroup->parent;
+    return cgroup;
+  }
 
  private:
   template <class>
