@@ -20,7 +20,8 @@ bool Findings::HandleCommon(const Event& event) {
   } else if (event.kind == EventKind::kRunnable) {
     starvation_.OnRunnable(task, now);
     history_.Enter(task, TaskHistory::State::kWaiting, now);
-  } else if (event.kind == EventKind::kBlocked) {
+  } else if (event.kind == EventKind::kBlocked &&
+             history_[task].state != TaskHistory::State::kThrottled) {
     starvation_.OnBlockedOrExited(task, now);
     history_.Enter(task, TaskHistory::State::kBlocked, now);
   } else if (event.kind == EventKind::kPreempted) {
@@ -41,7 +42,8 @@ bool Findings::HandleCommon(const Event& event) {
 }
 
 [[gnu::noinline]] void Findings::HandleRare(const Event& event, std::string_view text) {
-  if (event.kind == EventKind::kExited) starvation_.OnBlockedOrExited(event.task, event.time);
+  if (event.kind == EventKind::kExited || event.kind == EventKind::kBlocked)
+    starvation_.OnBlockedOrExited(event.task, event.time);
   if (event.kind == EventKind::kLockAwaited) inversions_.OnLockAwaited(event, text);
   if (event.kind == EventKind::kLockPassed) inversions_.OnLockPassed(event);
   if (event.kind == EventKind::kThrottled) starvation_.OnThrottled(event.task, event.time);

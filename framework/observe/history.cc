@@ -48,6 +48,11 @@ int TaskHistory::Rank() const {
     tasks_.push_back({.cpu = event.cpu, .start = event.time, .name = event.view->name});
   }
   TaskHistory& task = tasks_[IndexOf(event.task)];
+  if (task.state == State::kThrottled &&
+      (event.kind == EventKind::kUnthrottled || event.kind == EventKind::kBlocked ||
+       event.kind == EventKind::kExited)) {
+    EndThrottle(event.task, event.time);
+  }
   switch (event.kind) {
     case EventKind::kCreated:
     case EventKind::kReniced:
@@ -65,9 +70,6 @@ int TaskHistory::Rank() const {
       task.throttle_reason = text;
       throttled_[event.value].insert(event.task);
       break;
-    case EventKind::kUnthrottled:
-      if (task.state == State::kThrottled) Enter(event.task, State::kWaiting, event.time);
-      break;
     case EventKind::kRunnable:
     case EventKind::kPreempted: Enter(event.task, State::kWaiting, event.time); break;
     case EventKind::kDispatched:
@@ -79,12 +81,13 @@ int TaskHistory::Rank() const {
   }
 }
 
-[[gnu::noinline]] void History::EndThrottle(TaskId id, Time now) {
+void History::EndThrottle(TaskId id, Time now) {
   TaskHistory& task = tasks_[IndexOf(id)];
   task.throttled += now - task.since;
   std::set<TaskId>& fellows = throttled_[task.throttle_cause];
   fellows.erase(id);
   if (fellows.empty()) throttled_.erase(task.throttle_cause);
+  Enter(id, State::kWaiting, now);
 }
 
 bool History::MayBeBarred(const TaskHistory& task) const {

@@ -64,7 +64,8 @@ class History {
   // `text` is needed only to remember why a task is throttled.
   void Apply(const Event& event, std::string_view text = {});
 
-  // These are faster than Apply, for a caller that already knows the kind of event.
+  // These are faster than Apply, for a caller that already knows the kind of event. The task must
+  // not be throttled.
   void Enter(TaskId id, TaskHistory::State state, Time now);
   void PutOnCpu(const Event& event);
 
@@ -156,8 +157,6 @@ inline void History::Enter(TaskId id, TaskHistory::State state, Time now) {
   } else if (before == State::kWaiting) {
     task.wait += now - task.since;
     --waiting_;
-  } else if (before == State::kThrottled) [[unlikely]] {
-    EndThrottle(id, now);
   }
   running_ += state == State::kRunning ? 1 : 0;
   waiting_ += state == State::kWaiting ? 1 : 0;
