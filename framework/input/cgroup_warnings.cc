@@ -81,10 +81,7 @@ void WarnOfUnusableCpus(const Workload& workload, std::vector<std::string>& warn
 }  // namespace
 
 void AddOccupiedCgroups(const Workload& workload, std::set<std::string>& occupied) {
-  for (const CgroupUse& use : CgroupUses(workload)) {
-    for (std::string_view path = use.path; occupied.emplace(path).second;)
-      path = ParentOfCgroup(path);
-  }
+  for (const CgroupUse& use : CgroupUses(workload)) AddWithAncestors(use.path, occupied);
 }
 
 std::vector<std::string> CgroupWarnings(const Workload& workload, std::set<std::string> occupied) {

@@ -59,9 +59,7 @@ std::vector<std::string> UsedCgroups(const Workload& workload) {
 
 absl::Status CheckCgroupIsUsed(const std::string& path, const std::vector<std::string>& uses) {
   std::set<std::string> used{std::string(kRootCgroup)};
-  for (std::string_view use : uses) {
-    while (used.emplace(use).second) use = ParentOfCgroup(use);
-  }
+  for (const std::string& use : uses) AddWithAncestors(use, used);
   if (used.contains(path)) return absl::OkStatus();
   used.erase(std::string(kRootCgroup));
   if (const auto nearest = Nearest(path, {used.begin(), used.end()})) {

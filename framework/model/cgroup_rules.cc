@@ -48,15 +48,15 @@ absl::Status CheckDeclaration(const CgroupSpec& cgroup) {
 }
 
 // Adds a cgroup and its ancestors to `known`, which holds the root.
-absl::Status Count(std::string_view path, std::set<std::string, std::less<>>& known) {
-  for (std::string_view next = path; known.emplace(next).second;) next = ParentOfCgroup(next);
+absl::Status Count(std::string_view path, std::set<std::string>& known) {
+  AddWithAncestors(path, known);
   if (std::ssize(known) <= kMaxCgroups + 1) return absl::OkStatus();
   return BadInput("with ", Quoted(path), " there are more cgroups than the limit of ", kMaxCgroups,
                   ", counting parents that are not declared");
 }
 
 absl::Status CheckCgroups(const Workload& workload) {
-  std::set<std::string, std::less<>> known{std::string(kRootCgroup)};
+  std::set<std::string> known{std::string(kRootCgroup)};
   std::map<std::string_view, int> declared_at;
   for (const CgroupSpec& cgroup : workload.cgroups) {
     const Origin origin{workload.file, cgroup.line};
@@ -152,6 +152,10 @@ absl::Status CheckCgroupsAndLimits(const Workload& workload) {
   if (!workload.realtime_limit) return absl::OkStatus();
   const absl::Status valid = CheckRealtimeLimit(*workload.realtime_limit);
   return valid.ok() ? valid : At({workload.file}, BadInput("realtime_limit: ", valid.message()));
+}
+
+void AddWithAncestors(std::string_view path, std::set<std::string>& paths) {
+  while (paths.emplace(path).second && path != kRootCgroup) path = ParentOfCgroup(path);
 }
 
 std::vector<CgroupUse> CgroupUses(const Workload& workload) {

@@ -2,6 +2,7 @@
 // they are, so the readers and the simulator's preflight check them here.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,9 @@ absl::Status CheckRealtimeLimit(Bandwidth limit);
 // Checks all of the above in a workload, that no cgroup is declared twice, and that there are not
 // too many. The errors have a file and line.
 absl::Status CheckCgroupsAndLimits(const Workload& workload);
+
+// Adds a cgroup and its ancestors, up to the root, to a set that was filled in the same way.
+void AddWithAncestors(std::string_view path, std::set<std::string>& paths);
 
 // A place where a task, a step or a what-if names a cgroup to be in.
 struct CgroupUse {

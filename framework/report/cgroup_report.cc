@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "framework/model/metric.h"
 #include "framework/model/text.h"
 #include "framework/report/step_text.h"

@@ -95,10 +95,7 @@ bool HasEarlyDeadline(const TaskResult& task) {
 
 bool HasRealtimeUnderQuota(const RunResult& result) {
   return std::ranges::any_of(result.tasks, [&](const TaskResult& task) {
-    return task.policy.ahead_of_plugin() &&
-           std::ranges::any_of(result.cgroups, [&](const CgroupResult& cgroup) {
-             return cgroup.settings.max && IsInCgroup(task.cgroup, cgroup.settings.path);
-           });
+    return task.policy.ahead_of_plugin() && QuotaAbove(result, task) != nullptr;
   });
 }
 

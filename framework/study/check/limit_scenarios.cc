@@ -24,10 +24,6 @@ constexpr const char* kTasksUnderQuotas = R"(
         'run 1.3ms', 'sleep 4.1ms'] },
     { name = 'bystander', do = ['run 50ms'] })";
 
-std::string TimeText(Duration length) {
-  return FormatValue(static_cast<double>(length.count()), Unit::kTime);
-}
-
 const CgroupResult& CgroupEndingIn(const RunResult& result, std::string_view name) {
   return *std::ranges::find_if(result.cgroups, [&](const CgroupResult& cgroup) {
     return cgroup.settings.path.ends_with(name);
@@ -51,7 +47,8 @@ std::string WastesQuota(const RunResult& result) {
   const Duration allowed = max.quota * (result.elapsed / max.period);
   if (limited.run >= allowed * kLeastPercent / 100) return "";
   return absl::StrCat("alone on ", Counted(result.cpus, "CPU"), ", hogs under a quota of ",
-                      max.Text(), " got ", TimeText(limited.run), " of their ", TimeText(allowed));
+                      max.Text(), " got ", FormatRoughly(limited.run), " of their ",
+                      FormatRoughly(allowed));
 }
 
 // The light cgroup has more tasks, so a plugin that shares by task favours the wrong cgroup.
@@ -79,7 +76,7 @@ std::string MisusesWeights(const RunResult& result) {
   if (std::max(heavy_rate, light_rate) <= kTolerance * std::min(heavy_rate, light_rate)) return "";
   const auto outcome = [](const CgroupResult& cgroup) {
     return absl::StrCat(cgroup.settings.path, " at weight ", cgroup.settings.weight, " got ",
-                        TimeText(cgroup.run));
+                        FormatRoughly(cgroup.run));
   };
   return absl::StrCat("weights are not honoured: ", outcome(heavy), " and ", outcome(light));
 }
@@ -100,7 +97,8 @@ std::string WastesRealtimeLimit(const RunResult& result) {
   const Duration got = TasksNamed(result, {"ordinary"}).tasks.front()->run;
   if (got >= spared / 2) return "";
   return absl::StrCat("on ", Counted(result.cpus, "CPU"), ", a task beside a real-time hog got ",
-                      TimeText(got), " of the ", TimeText(spared), " that the limit leaves");
+                      FormatRoughly(got), " of the ", FormatRoughly(spared),
+                      " that the limit leaves");
 }
 
 }  // namespace

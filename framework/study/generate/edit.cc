@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "framework/input/cgroup_warnings.h"
 #include "framework/input/workload_reader.h"
 #include "framework/model/barrier_size.h"
 #include "framework/model/request_routes.h"
@@ -184,20 +185,10 @@ void RemoveCgroup(Workload& workload, const std::string& path) {
 }
 
 void RemoveUnusedCgroups(Workload& workload) {
-  std::set<std::string> used;
-  const auto note = [&](const Properties& properties) {
-    if (properties.cgroup) used.insert(*properties.cgroup);
-  };
-  for (const TaskSpec& task : workload.tasks) {
-    note(task.properties);
-    for (const Step& step : task.steps) {
-      if (step.action == Action::kChange) note(workload.changes[step.object]);
-    }
-  }
-  std::erase_if(workload.cgroups, [&](const CgroupSpec& cgroup) {
-    return std::ranges::none_of(
-        used, [&](const std::string& path) { return IsInCgroup(path, cgroup.path); });
-  });
+  std::set<std::string> occupied;
+  AddOccupiedCgroups(workload, occupied);
+  std::erase_if(workload.cgroups,
+                [&](const CgroupSpec& cgroup) { return !occupied.contains(cgroup.path); });
 }
 
 void ResizeBarriers(const Workload& original, Workload& edited) {
