@@ -24,6 +24,21 @@ struct Caveat {
   bool damage = false;  // the cause is damage to the trace
 };
 
+// What one task got from the scheduler, in the recording or in the replay.
+struct TaskFigures {
+  Duration run{};
+  Duration wait{};
+  double share = 0;  // of one CPU, from 0 to 1
+  Duration latency_p99{};
+};
+
+// A busy task, by which a replay is compared with its recording.
+struct TaskFidelity {
+  std::string name;
+  TaskFigures recorded;
+  TaskFigures replayed;
+};
+
 // The recorded and the replayed timings of a trace, and the reasons why they may differ.
 struct Fidelity {
   std::string scheduler;  // the plugin that models the scheduler of the traced kernel
@@ -32,6 +47,11 @@ struct Fidelity {
   Timing recorded;
   std::optional<Timing> replayed;  // under `scheduler`, on a model of the traced machine
   std::vector<Caveat> caveats;
+
+  std::vector<TaskFidelity> busy_tasks;
+  // The reasons to distrust a verdict that rests on this replay, the strongest first. Each message
+  // is a short clause that can follow "because".
+  std::vector<Caveat> doubts;
 };
 
 }  // namespace plugsched

@@ -34,6 +34,20 @@ struct TracedTask {
   std::optional<int> priority;
 };
 
+// What a trace says about the system call in which a task slept.
+struct WaitOutcome {
+  enum class Call : uint8_t {
+    kUnknown,
+    kSleep,  // nanosleep or another call that waits for nothing but the clock
+    kWait,   // poll, futex, read or another call that waits for an event, perhaps with a timeout
+  };
+
+  Call call = Call::kUnknown;
+  std::string name;  // of the call, as in "epoll_wait"; empty if it is not known
+  bool timed_out = false;
+  std::optional<Duration> timeout;  // the longest that the sleep could have lasted
+};
+
 // One hit of a tracepoint.
 struct KernelEvent {
   enum class Kind : uint8_t {
@@ -46,6 +60,9 @@ struct KernelEvent {
     kExec,     // `task`, which was `second` before the exec, runs the program task.name
     kExit,     // `task` starts to exit
     kOther,    // any other event, which shows only which task was on the CPU
+    kReturn,   // `current` returns from the system call in which it last slept; see `wait`
+    kYield,    // `current` calls sched_yield
+    kKill,     // `current` sends `task` a signal that is meant to end it, such as SIGTERM
   };
   enum class Context : uint8_t { kUnknown, kTask, kSoftInterrupt, kHardInterrupt };
   enum class State : uint8_t { kUnknown, kRunnable, kAsleep, kUninterruptible, kDead };
@@ -60,6 +77,7 @@ struct KernelEvent {
   Tid process = kUnknownTid;  // the thread group of `current`
   TracedTask task;
   TracedTask second;
+  WaitOutcome wait;
 };
 
 // The names of the tracepoints, in the order of KernelEvent::Kind.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -81,6 +82,16 @@ struct Step {
 
   // If `object` is the first of an array, this one of Workload::indexes chooses among the array.
   int index = kNoObject;
+
+  int timeout = kNoObject;  // for kTake, kRead and kWait, an index in Workload::timeouts
+};
+
+// A limit on how long a step waits.
+struct Timeout {
+  Span length;
+  // If this is set, a task whose wait times out does this much work, and then waits again.
+  // Otherwise it gives up, and goes on to its next step.
+  std::optional<Span> retry;
 };
 
 inline bool MarksRequest(const Step& step) {
@@ -200,6 +211,8 @@ struct SchedulerSwitch {
   std::vector<Setting> tunables;  // named "scheduler.tunable"
 };
 
+struct RecordedRun;
+
 // Everything that one workload file describes.
 struct Workload {
   std::string file;
@@ -243,6 +256,9 @@ struct Workload {
   std::vector<CgroupSpec> cgroups;  // those that are declared, in any order; never the root
   std::optional<Bandwidth> realtime_limit;
   bool deadline_hrtick = false;  // a deadline task's budget ends exactly, rather than at a tick
+
+  std::vector<Timeout> timeouts;
+  std::shared_ptr<const RecordedRun> recorded;  // only if the workload comes from a trace
 
   // Returns the variant called `name`, or this workload if `name` is empty.
   absl::StatusOr<const Workload*> Variant(const std::string& name) const;

@@ -88,9 +88,17 @@ static void Walk(Codec& codec, Caveat& caveat) {
   codec.AllOf(caveat, caveat.kind, caveat.count, caveat.message, caveat.damage);
 }
 
+static void Walk(Codec& codec, TaskFigures& figures) {
+  codec.AllOf(figures, figures.run, figures.wait, figures.share, figures.latency_p99);
+}
+
+static void Walk(Codec& codec, TaskFidelity& task) {
+  codec.AllOf(task, task.name, task.recorded, task.replayed);
+}
+
 static void Walk(Codec& codec, Fidelity& fidelity) {
   codec.AllOf(fidelity, fidelity.scheduler, fidelity.hz, fidelity.tasks, fidelity.recorded,
-              fidelity.replayed, fidelity.caveats);
+              fidelity.replayed, fidelity.caveats, fidelity.busy_tasks, fidelity.doubts);
 }
 
 static void Walk(Codec& codec, Control& control) {

@@ -6,7 +6,7 @@
 
 #include "framework/model/fidelity.h"
 #include "framework/trace/history.h"
-#include "framework/trace/trace_text.h"
+#include "framework/trace/trace_notes.h"
 #include "framework/trace/wakeup_causes.h"
 
 namespace plugsched {

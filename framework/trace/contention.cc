@@ -2,14 +2,15 @@
 
 namespace plugsched {
 
-void ContentionMeter::SetCpus(int cpus, Time now) {
+void ContentionMeter::SetCpus(int numbered, int online, Time now) {
   spare_ = SpareTime(now);
   changed_ = now;
-  cpus_.resize(cpus);
+  cpus_.resize(numbered);
+  online_ = online;
 }
 
 Duration ContentionMeter::SpareTime(Time now) const {
-  return kept_ < std::ssize(cpus_) ? spare_ + (now - changed_) : spare_;
+  return kept_ < online_ ? spare_ + (now - changed_) : spare_;
 }
 
 Duration ContentionMeter::SpareTimeElsewhere(Cpu cpu, Time now) const {

@@ -15,7 +15,8 @@ class ContentionMeter {
   // What a CPU runs: nothing, a thread that is kept for the replay, or a thread that is dropped.
   enum class Occupant : uint8_t { kNone, kKept, kDropped };
 
-  void SetCpus(int cpus, Time now);
+  // The CPUs have numbers below `numbered`, and `online` of them can run threads.
+  void SetCpus(int numbered, int online, Time now);
   void SetOccupant(Cpu cpu, Occupant occupant, Time now);
   void AddWaiters(Cpu cpu, int change, Time now);
 
@@ -40,6 +41,7 @@ class ContentionMeter {
   void Update(Cpu cpu, Time now);
 
   std::vector<CpuState> cpus_;
+  int online_ = 0;
   int kept_ = 0;  // the number of CPUs that run a kept thread
   Time changed_{};
   Duration spare_{};

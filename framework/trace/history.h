@@ -24,6 +24,8 @@ struct ThreadAction {
     kJoin,   // waits until `number` children are left
     kExec,
     kPriority,  // changes its kernel priority to `number`
+    kYield,
+    kKilled,  // the thread `other` sent it a fatal signal, with its action at index `number`
   };
 
   Kind kind = Kind::kSleep;
@@ -31,12 +33,21 @@ struct ThreadAction {
   bool uninterruptible : 1 = false;
   bool from_other_cpu : 1 = false;  // the wake-up came from a CPU other than the sleeper's last
   bool causal : 1 = false;          // on a sleep and its wake: the waker really caused the wake-up
+  bool timed_out : 1 = false;       // the sleep's system call said so
+  WaitOutcome::Call call = WaitOutcome::Call::kUnknown;
   int other = kNobody;
   int number = 0;
   int children = -1;  // if a child's exit ended the sleep, the number of children left
   Duration work{};    // the CPU work done since the previous action
-  Time woken{};
+  Time time{};        // for a sleep, the time of its wake-up
   Duration slept{};
+  Duration timeout{};  // the sleep's timeout, if that is known and above 0
+};
+
+// A stretch of time for which a thread stayed on a CPU.
+struct Stint {
+  Time start{};
+  Time end{};
 };
 
 // One thread of the trace, with its actions and totals.
@@ -52,7 +63,9 @@ struct RecordedThread {
   Time start{};
   Time end{};
   std::vector<ThreadAction> actions;
-  Duration last_work{};  // the CPU work after the last action
+  Duration last_work{};       // the CPU work after the last action
+  std::vector<Stint> stints;  // a dropped thread has none
+  bool exited = false;
 
   Duration run{};
   Duration wait{};
@@ -65,8 +78,11 @@ struct RecordedThread {
 
 // All the threads of a trace, and counts of what was missing or had to be assumed.
 struct RecordedHistory {
-  std::deque<RecordedThread> threads;  // in order of first appearance
-  std::vector<bool> cpus_used;         // for each CPU seen, whether a chosen thread ran there
+  std::deque<RecordedThread> threads;        // in order of first appearance
+  std::vector<bool> cpus_used;               // for each CPU, whether a chosen thread ran there
+  std::vector<bool> cpus_seen;               // for each CPU, whether any event happened on it
+  std::vector<std::string> unmatched_trees;  // the items of TraceOptions::tree that chose nothing
+  Time end{};
   int64_t switches = 0;
   int64_t wakes = 0;
   bool has_waking = false;  // the trace has sched_waking events

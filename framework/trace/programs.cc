@@ -130,6 +130,8 @@ class ProgramWriter {
       case ThreadAction::Kind::kJoin:
         Add({.action = Action::kJoin, .number = std::min(action.number, kMaxLiveTasks)});
         break;
+      case ThreadAction::Kind::kYield: Add({.action = Action::kYield}); break;
+      case ThreadAction::Kind::kKilled: break;
       case ThreadAction::Kind::kExec: Add({.action = Action::kExec}); break;
       case ThreadAction::Kind::kPriority: {
         const Properties change =
@@ -163,16 +165,16 @@ class ProgramWriter {
                  : Duration(0);
     };
     const Duration since_period_start =
-        period_start_ ? periods(sleep.woken - *period_start_) : Duration(0);
+        period_start_ ? periods(sleep.time - *period_start_) : Duration(0);
     if (since_period_start > Duration(0)) {
       Add({.action = Action::kPeriod, .object = kTimer, .span = Span::Exactly(since_period_start)});
-      period_start_ = sleep.woken;
+      period_start_ = sleep.time;
       return;
     }
     Delay(Action::kSleep, sleep.slept);
-    if (next != nullptr && periods(next->woken - sleep.woken) > Duration(0)) {
+    if (next != nullptr && periods(next->time - sleep.time) > Duration(0)) {
       Add({.action = Action::kStartTimer, .object = kTimer});
-      period_start_ = sleep.woken;
+      period_start_ = sleep.time;
     }
   }
 
@@ -207,9 +209,18 @@ class ProgramWriter {
   std::optional<Time> period_start_;
 };
 
+void NotePeriodicTasks(const Workload& workload, Fidelity& fidelity) {
+  const int64_t periodic = std::ranges::count_if(workload.tasks, [](const TaskSpec& task) {
+    return std::ranges::count(task.steps, Action::kPeriod, &Step::action) > 0;
+  });
+  if (periodic > 0)
+    fidelity.caveats.push_back(
+        {"periodic", periodic, Counted(periodic, "task") + " assumed to wake on a periodic timer"});
+}
+
 }  // namespace
 
-void AddPrograms(RecordedHistory& history, Time origin, Workload& workload) {
+void AddPrograms(RecordedHistory& history, Time origin, Workload& workload, Fidelity& fidelity) {
   WorkloadBuilder builder(history, workload);
   for (int index = 0; index < std::ssize(history.threads); ++index) {
     RecordedThread& thread = history.threads[index];
@@ -225,6 +236,7 @@ void AddPrograms(RecordedHistory& history, Time origin, Workload& workload) {
     ProgramWriter(thread, index, builder, task).Write();
     thread.actions = std::vector<ThreadAction>();
   }
+  NotePeriodicTasks(workload, fidelity);
 }
 
 }  // namespace plugsched

@@ -78,4 +78,10 @@ class Scanner {
   std::string_view text_;
 };
 
+// Scans what follows `key` in the line. Without the key the scanner is empty, so every match fails.
+inline Scanner After(std::string_view key, std::string_view line) {
+  const size_t at = line.find(key);
+  return Scanner(at == std::string_view::npos ? "" : line.substr(at + key.size()));
+}
+
 }  // namespace plugsched

@@ -71,7 +71,7 @@ std::optional<SleepPattern> SleepPatternOf(std::span<const ThreadAction* const> 
   std::vector<Duration> gaps;
   std::vector<Duration> lengths;
   for (size_t i = 1; i < sleeps.size(); ++i) {
-    gaps.push_back(sleeps[i]->woken - sleeps[i - 1]->woken);
+    gaps.push_back(sleeps[i]->time - sleeps[i - 1]->time);
     lengths.push_back(sleeps[i]->slept);
   }
   const Fit grid = FitOf(gaps, true);

@@ -14,8 +14,9 @@ namespace plugsched {
 
 // Selects the tasks of a trace that are replayed.
 struct TraceOptions {
-  // The id or name of a process. That process and its descendants are the program to replay. If
-  // this is empty, the program is every task except those that `plugsched record` named "other".
+  // The ids or names of some processes, separated by commas. They and their descendants are the
+  // program to replay. If this is empty, the program is every task except those that `plugsched
+  // record` named "other".
   std::string tree;
   std::optional<bool> background;  // replay the other tasks too, as load; false if unset
 };

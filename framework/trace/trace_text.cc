@@ -18,7 +18,6 @@ namespace {
 constexpr size_t kHeadBytes = size_t{1} << 16;
 constexpr size_t kMaxBytesBeforeEvents = size_t{64} << 20;
 constexpr int64_t kMaxLinesBeforeEvents = 2'000'000;
-constexpr int kHighestHz = 10'000;
 
 // The CPUs' clocks may differ a little, so events this far out of order do not count as damage.
 constexpr Duration kClockSkew = std::chrono::milliseconds(1);
@@ -27,12 +26,6 @@ bool IsHtml(std::string_view head) {
   const std::string start = Lowercase(Trimmed(head.substr(0, 256)));
   return start.starts_with("<!doctype") || start.starts_with("<html") ||
          start.starts_with("<!--") || start.starts_with("<script");
-}
-
-// Scans what follows `key` in the line. Without the key the scanner is empty, so every match fails.
-Scanner After(std::string_view key, std::string_view line) {
-  const size_t at = line.find(key);
-  return Scanner(at == std::string_view::npos ? "" : line.substr(at + key.size()));
 }
 
 // Removes the colour codes that grep, git and less leave in saved output. The result may point into
@@ -119,7 +112,7 @@ class TraceScan {
       if (event.kind != KernelEvent::Kind::kSwitch) event.task.priority = std::nullopt;
     }
     notes_.old_kernel = notes_.old_kernel || line.old_kernel;
-    any_event_ = true;
+    if (!std::exchange(any_event_, true)) listener_.on_header(notes_);
     if (holding_ && lines_[held_].event.time > event.time + kClockSkew &&
         event.time + kClockSkew >= latest_) {
       ++notes_.misplaced_events;
@@ -147,8 +140,8 @@ class TraceScan {
   void ReadOtherLine(std::string_view line) {
     TracedMachine& machine = notes_.machine;
     Scanner start(line);
-    if (start.Take("# plugsched:")) {
-      ReadRecorderHeader(line);
+    if (start.Take(kRecorderComment)) {
+      if (!ReadRecorderComment(line, machine, notes_.recorder)) CountDamage();
     } else if (int cpus = 0;
                (start.Take("cpus=") && start.TakeNumber(cpus)) ||
                (line.starts_with('#') && (After("#P:", line).TakeNumber(cpus) ||
@@ -163,19 +156,6 @@ class TraceScan {
                          line.find("sched_switch:") != std::string_view::npos;
     if (mangled) ++notes_.damaged_events;
     if (cut || mangled || line.find('\0') != std::string_view::npos) CountDamage();
-  }
-
-  // Reads the comment that `plugsched record` writes about the machine.
-  void ReadRecorderHeader(std::string_view line) {
-    TracedMachine& machine = notes_.machine;
-    machine.kernel = After(" kernel=", line).TakeWord();
-    if (int hz = 0; After(" hz=", line).TakeNumber(hz) && hz > 0 && hz <= kHighestHz)
-      machine.hz = hz;
-    Scanner allowed = After(" allowed=", line);
-    machine.allowed.clear();
-    for (Cpu cpu = 0; allowed.TakeNumber(cpu) && cpu >= 0 && cpu < kMaxCpus; allowed.Take(",")) {
-      machine.allowed.push_back(cpu);
-    }
   }
 
   void ReadLoss(std::string_view line) {

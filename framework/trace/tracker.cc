@@ -16,8 +16,12 @@ constexpr Duration kLongestIdleExit = std::chrono::milliseconds(1);
 
 }  // namespace
 
-Tracker::Tracker(const TraceOptions& options)
-    : options_(options), tree_tid_(ParseInteger(options.tree)) {}
+Tracker::Tracker(const TraceOptions& options) : options_(options), trees_(options.tree) {}
+
+void Tracker::OnHeader(const TraceNotes& notes) {
+  hides_outsiders_ = notes.recorder.wrote_trace;
+  stated_cpus_ = notes.machine.cpus;
+}
 
 void Tracker::OnEvent(const KernelEvent& event) {
   now_ = event.time;
@@ -25,7 +29,12 @@ void Tracker::OnEvent(const KernelEvent& event) {
   if (const Cpu highest = std::max(event.cpu, event.target); highest >= std::ssize(cpus_)) {
     cpus_.resize(highest + 1);
     history_.cpus_used.resize(cpus_.size());
-    contention_.SetCpus(highest + 1, now_);
+    history_.cpus_seen.resize(cpus_.size());
+    CountCpus();
+  }
+  if (!history_.cpus_seen[event.cpu]) {
+    history_.cpus_seen[event.cpu] = true;
+    CountCpus();
   }
   history_.has_flags = history_.has_flags || event.context != KernelEvent::Context::kUnknown;
   if (event.kind == Kind::kExec) Exec(event);
@@ -53,8 +62,23 @@ void Tracker::OnEvent(const KernelEvent& event) {
       history_.has_exits = true;
       if (current != kNobody) progress_[current].exiting = true;
       break;
+    case Kind::kReturn:
+      if (current != kNobody) Return(current, event.wait);
+      break;
+    case Kind::kYield:
+      if (current != kNobody) AddAction(current, {.kind = ThreadAction::Kind::kYield});
+      break;
+    case Kind::kKill: Kill(event); break;
     case Kind::kOther: break;
   }
+}
+
+// CPUs that are off line leave gaps among the numbers of the others.
+void Tracker::CountCpus() {
+  const auto numbered = static_cast<int>(cpus_.size());
+  const auto seen = static_cast<int>(std::ranges::count(history_.cpus_seen, true));
+  contention_.SetCpus(
+      numbered, std::min(numbered, stated_cpus_ > 0 ? std::max(stated_cpus_, seen) : seen), now_);
 }
 
 int Tracker::Find(const TracedTask& task) {
@@ -71,7 +95,8 @@ int Tracker::Add(const TracedTask& task, int parent) {
   history_.threads.push_back(
       {.tid = task.tid, .kept = options_.background.value_or(false), .start = now_, .end = now_});
   progress_.push_back({.since = now_});
-  ChooseIf(thread, task.tid == tree_tid_ || (parent != kNobody && history_.threads[parent].chosen));
+  ChooseIf(thread,
+           trees_.ChoosesId(task.tid) || (parent != kNobody && history_.threads[parent].chosen));
   Rename(thread, task.name);
   return thread;
 }
@@ -99,11 +124,8 @@ void Tracker::ChooseIf(int thread, bool belongs) {
 void Tracker::Rename(int thread, const std::string& name) {
   if (name.empty() || history_.threads[thread].name == name) return;
   history_.threads[thread].name = name;
-  ChooseIf(thread,
-           options_.tree.empty()
-               ? name != kOutsiderName
-               : Matches(options_.tree, std::string(name)) ||
-                     absl::StrCat(name, "-", history_.threads[thread].tid) == options_.tree);
+  ChooseIf(thread, trees_.empty() ? !hides_outsiders_ || name != kOutsiderName
+                                  : trees_.ChoosesName(name, history_.threads[thread].tid));
 }
 
 // Every event shows which thread was running on its CPU. If the event's fields name that thread,
@@ -134,9 +156,9 @@ void Tracker::UpdateRunningThread(const KernelEvent& event) {
   processor.last_seen = now_;
   if (thread == kNobody || event.process == kUnknownTid) return;
   history_.threads[thread].in_process = event.process != history_.threads[thread].tid;
-  if (history_.threads[thread].chosen || options_.tree.empty()) return;
+  if (trees_.empty()) return;
   const auto leader = living_.find(event.process);
-  ChooseIf(thread, event.process == tree_tid_ ||
+  ChooseIf(thread, trees_.ChoosesId(event.process) ||
                        (leader != living_.end() && history_.threads[leader->second].chosen));
 }
 
@@ -175,7 +197,7 @@ void Tracker::PutOnCpu(int thread, Cpu cpu) {
     }
     if (progress.state == State::kAsleep) {
       if (!progress.early_wake && history_.threads[thread].kept) ++history_.missing_wakes;
-      EndSleep(thread, progress.early_wake.value_or(ThreadAction{.woken = now_}));
+      EndSleep(thread, progress.early_wake.value_or(ThreadAction{.time = now_}));
     }
     progress.early_wake.reset();
     progress.maybe_asleep = progress.woken_on_idle = false;
@@ -204,6 +226,11 @@ void Tracker::Charge(int thread, Time until) {
   Progress& progress = progress_[thread];
   if (progress.state != State::kRunning || until <= progress.since) return;
   RecordedThread& record = history_.threads[thread];
+  if (record.kept) {
+    if (record.stints.empty() || record.stints.back().end != progress.since)
+      record.stints.push_back({progress.since});
+    record.stints.back().end = until;
+  }
   const Duration length = until - std::exchange(progress.since, until);
   progress.work += length;
   record.run += length;
@@ -256,10 +283,11 @@ RecordedHistory Tracker::Finish() {
     RecordedThread& record = history_.threads[thread];
     const Progress& progress = progress_[thread];
     record.last_work = progress.work;
-    if (record.chosen && record.parent != kNobody && progress.state != State::kGone &&
-        !progress.exiting)
-      ++history_.cut_off;
+    record.exited = progress.state == State::kGone || progress.exiting;
+    if (record.chosen && record.parent != kNobody && !record.exited) ++history_.cut_off;
   }
+  history_.end = now_;
+  history_.unmatched_trees = trees_.Unmatched();
   history_.lost_to_dropped = contention_.lost();
   history_.hz = tick_rate_.Rate();
   if (idle_exit_count_ > 0) history_.idle_exit = idle_exits_ / idle_exit_count_;

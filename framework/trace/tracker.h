@@ -8,7 +8,9 @@
 #include "framework/trace/contention.h"
 #include "framework/trace/history.h"
 #include "framework/trace/tick_rate.h"
+#include "framework/trace/trace_notes.h"
 #include "framework/trace/trace_reader.h"
+#include "framework/trace/tree_choice.h"
 
 namespace plugsched {
 
@@ -18,6 +20,8 @@ class Tracker {
  public:
   explicit Tracker(const TraceOptions& options);
 
+  // Takes what the trace says before its first event.
+  void OnHeader(const TraceNotes& notes);
   void OnEvent(const KernelEvent& event);
   // Reports that the recording lost some events of this CPU.
   void OnLoss(Cpu cpu);
@@ -42,6 +46,7 @@ class Tracker {
     Duration work{};                         // since its last action
     std::optional<ThreadAction> early_wake;  // a wake-up that came before it had left its CPU
     bool woken_on_idle = false;
+    int last_sleep = -1;  // the index of its last sleep, until it returns from that system call
     int children = 0;
     bool child_unawaited = false;  // a child has exited since it last waited or forked
     bool child_unreaped = false;   // a child has exited since it last waited, even in another sleep
@@ -56,6 +61,7 @@ class Tracker {
   };
 
   // These methods, in tracker.cc, follow which threads exist and where they run.
+  void CountCpus();
   int Find(const TracedTask& task);
   int Add(const TracedTask& task, int parent);
   void ChooseIf(int thread, bool belongs);
@@ -73,13 +79,17 @@ class Tracker {
   void Wake(const KernelEvent& event);
   ThreadAction SleepEndedBy(const KernelEvent& event, int sleeper);
   void EndSleep(int thread, ThreadAction sleep);
+  void Return(int thread, const WaitOutcome& outcome);
+  void Kill(const KernelEvent& event);
   void Fork(const KernelEvent& event, int parent, const TracedTask& child);
   void Exec(const KernelEvent& event);
   void NotifyParent(int thread);
   void End(int thread);
 
   const TraceOptions& options_;
-  std::optional<int64_t> tree_tid_;
+  TreeChoice trees_;
+  bool hides_outsiders_ = false;  // kOutsiderName is not a real name in this trace
+  int stated_cpus_ = 0;
   RecordedHistory history_;
   std::deque<Progress> progress_;         // indexed like history_.threads
   absl::flat_hash_map<Tid, int> living_;  // the index of each thread that has not exited

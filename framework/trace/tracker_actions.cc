@@ -16,6 +16,7 @@ using Kind = KernelEvent::Kind;
 void Tracker::AddAction(int thread, ThreadAction action) {
   Charge(thread, now_);
   action.work = std::exchange(progress_[thread].work, {});
+  if (action.kind != ThreadAction::Kind::kSleep) action.time = now_;
   if (history_.threads[thread].kept) history_.threads[thread].actions.push_back(action);
 }
 
@@ -32,7 +33,8 @@ void Tracker::SetPriority(int thread, std::optional<int> priority) {
   } else if (record.kept) {
     record.actions.push_back({.kind = ThreadAction::Kind::kPriority,
                               .number = *priority,
-                              .work = std::exchange(progress.work, {})});
+                              .work = std::exchange(progress.work, {}),
+                              .time = progress.since});
   }
 }
 
@@ -81,7 +83,7 @@ void Tracker::Wake(const KernelEvent& event) {
 
 ThreadAction Tracker::SleepEndedBy(const KernelEvent& event, int sleeper) {
   const int waker = event.current == kIdleTid ? kNobody : cpus_[event.cpu].thread;
-  ThreadAction sleep{.context = event.context, .woken = now_};
+  ThreadAction sleep{.context = event.context, .time = now_};
   sleep.from_other_cpu = progress_[sleeper].cpu != event.cpu;
   if (waker == kNobody || waker == sleeper || event.context == Context::kHardInterrupt) {
     if (event.context != Context::kSoftInterrupt) sleep.context = Context::kHardInterrupt;
@@ -111,13 +113,43 @@ void Tracker::EndSleep(int thread, ThreadAction sleep) {
   const bool slept = progress.state != State::kRunning &&
                      (progress.state != State::kRunnable || progress.maybe_asleep);
   progress.early_wake.reset();
-  if (slept) sleep.slept = std::max(Duration(0), sleep.woken - progress.since);
+  if (slept) sleep.slept = std::max(Duration(0), sleep.time - progress.since);
   sleep.uninterruptible = slept && progress.uninterruptible;
   if (sleep.children >= 0) {
     progress.child_unawaited = progress.child_unreaped = false;
     progress.awaits_children = true;
   }
+  progress.last_sleep = static_cast<int>(history_.threads[thread].actions.size());
   AddAction(thread, sleep);
+}
+
+void Tracker::Return(int thread, const WaitOutcome& outcome) {
+  std::vector<ThreadAction>& actions = history_.threads[thread].actions;
+  const int index = std::exchange(progress_[thread].last_sleep, -1);
+  if (index < 0 || index >= std::ssize(actions)) return;
+  ThreadAction& sleep = actions[index];
+  if (sleep.kind != ThreadAction::Kind::kSleep || sleep.uninterruptible) return;
+  sleep.call = outcome.call;
+  sleep.timed_out = outcome.timed_out;
+  sleep.timeout = std::clamp(outcome.timeout.value_or(Duration(0)), Duration(0), kLongestRun);
+}
+
+// A sleeping thread gets a wake-up from the signal, so only a runnable thread needs this record.
+void Tracker::Kill(const KernelEvent& event) {
+  const int killer = cpus_[event.cpu].thread;
+  const auto found = living_.find(event.task.tid);
+  if (found == living_.end() || killer == kNobody || killer == found->second ||
+      event.context == Context::kHardInterrupt || event.context == Context::kSoftInterrupt)
+    return;
+  const int victim = found->second;
+  const Progress& progress = progress_[victim];
+  if ((progress.state != State::kRunnable && progress.state != State::kRunning) ||
+      progress.exiting || progress.parent_notified || !history_.threads[killer].kept ||
+      !history_.threads[victim].kept)
+    return;
+  const auto number = static_cast<int>(history_.threads[killer].actions.size());
+  AddAction(killer, {.kind = ThreadAction::Kind::kWake, .other = victim});
+  AddAction(victim, {.kind = ThreadAction::Kind::kKilled, .other = killer, .number = number});
 }
 
 // Waiting for a child that has already exited leaves no event. So a parent is assumed to have

@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "framework/input/cgroup_warnings.h"
 #include "framework/input/machine_reader.h"
@@ -142,7 +143,7 @@ absl::StatusOr<std::vector<const Workload*>> VariantsListed(const std::string& l
 }  // namespace
 
 absl::StatusOr<TraceOptions> TraceOptionsFor(const CommandLine& command_line) {
-  TraceOptions options{command_line.Last("tree").value_or("")};
+  TraceOptions options{absl::StrJoin(command_line.All("tree"), ",")};
   if (const std::optional<std::string> choice = command_line.Last("background")) {
     options.background = Lowercase(*choice) == "keep";
     if (!*options.background && Lowercase(*choice) != "drop") {

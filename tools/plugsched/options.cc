@@ -81,7 +81,7 @@ std::vector<Option> RunViewOptions() {
 }
 
 std::vector<Option> TraceReadingOptions() {
-  return {{"tree", "PID|NAME", "replay only this process of a trace, and its descendants",
+  return {{"tree", "PID|NAME,...", "replay only these processes of a trace, and their descendants",
            Affects::kRun},
           {"background", "keep|drop",
            "whether to replay the trace's other tasks as background load (drop)", Affects::kRun}};
