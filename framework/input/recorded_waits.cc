@@ -94,6 +94,7 @@ std::vector<int> DropRecordedWaits(const std::vector<Survivors>& survivors, Work
       if (step.action != Action::kTake || !lost[step.object]) continue;
       step.action = Action::kRun;
       step.span = {};
+      step.timeout = kNoObject;
       if (freed.empty() || freed.back() != kind) freed.push_back(kind);
     }
   }

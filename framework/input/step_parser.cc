@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -40,13 +41,14 @@ constexpr std::array<Verb, 28> kVerbs{{
     {"lock", Action::kLock, "lock table"},
     {"unlock", Action::kUnlock, "unlock table"},
     {"post", Action::kPost, "post slots"},
-    {"take", Action::kTake, "take slots, or take slots poll 40ms"},
-    {"wait", Action::kWait, "wait ready, or wait ready table"},
+    {"take", Action::kTake,
+     "take slots, take slots poll 40ms, or take slots timeout 7ms retry 20us"},
+    {"wait", Action::kWait, "wait ready, wait ready table, or wait ready table timeout 7ms"},
     {"signal", Action::kSignal, "signal ready"},
     {"broadcast", Action::kBroadcast, "broadcast ready"},
     {"barrier", Action::kBarrier, "barrier frame"},
     {"write", Action::kWrite, "write frames, or write frames 4"},
-    {"read", Action::kRead, "read frames, or read frames 4"},
+    {"read", Action::kRead, "read frames, read frames 4, or read frames timeout 7ms"},
     {"begin", Action::kBeginRequest, "begin frame"},
     {"end", Action::kEndRequest, "end frame"},
     {"nice", Action::kChange, "nice 10, or nice 10 for hog"},
@@ -170,7 +172,30 @@ class StepParser {
     return BadInput("a mutex cannot be chosen at random, because unlock would choose another");
   }
 
+  // Takes "timeout 7ms" off the end, or "timeout 7ms retry", or "timeout 7ms retry 20us".
+  absl::Status ReadTimeout() {
+    if (std::ranges::none_of(std::span(arguments_).subspan(arguments_.empty() ? 0 : 1),
+                             [](const std::string& word) { return Lowercase(word) == "timeout"; }))
+      return absl::OkStatus();
+    Timeout timeout;
+    if (TakeWord("retry")) {
+      timeout.retry = Span();
+    } else if (const auto work = TakeClause("retry")) {
+      PS_ASSIGN_OR_RETURN(timeout.retry, ParseLength(*work, draft_));
+    }
+    const std::optional<std::string> length = TakeClause("timeout");
+    // In "wait ready timeout", the last word is a mutex.
+    if (!length) return timeout.retry ? Malformed() : absl::OkStatus();
+    PS_ASSIGN_OR_RETURN(timeout.length, ParseLength(*length, draft_));
+    if (timeout.retry && timeout.length.high + timeout.retry->high == Duration(0))
+      return BadInput("a wait that retries needs a timeout, or some work, above 0");
+    step_.timeout = static_cast<int>(draft_.workload.timeouts.size());
+    draft_.workload.timeouts.push_back(timeout);
+    return absl::OkStatus();
+  }
+
   absl::Status ReadWait() {
+    PS_RETURN_IF_ERROR(ReadTimeout());
     if (arguments_.size() == 2) {
       const std::string mutex = TakeLast();
       if (draft_.mutexes.FindArray(mutex.substr(0, mutex.find('['))) != nullptr)
@@ -252,8 +277,10 @@ class StepParser {
 
   absl::Status ReadTake() {
     JoinIndex(draft_.semaphores);
+    PS_RETURN_IF_ERROR(ReadTimeout());
     if (arguments_.size() == 2 && TakeWord("uninterruptibly")) step_.number = 1;
     if (const auto interval = TakeClause("poll")) {
+      if (step_.timeout != kNoObject) return BadInput("a take that polls cannot have a timeout");
       PS_ASSIGN_OR_RETURN(step_.span, ParseLength(*interval, draft_));
       if (step_.span.high == Duration(0)) return BadInput("the time between polls must be above 0");
     }
@@ -263,10 +290,13 @@ class StepParser {
   absl::Status ReadTransfer() {
     step_.number = 1;
     JoinIndex(draft_.pipes);
+    if (step_.action == Action::kRead) PS_RETURN_IF_ERROR(ReadTimeout());
     if (arguments_.size() == 2) {
       PS_ASSIGN_OR_RETURN(step_.number,
                           ParseIntegerIn("the number of items", TakeLast(), 1, kMaxItems));
     }
+    if (step_.number > 1 && step_.timeout != kNoObject)
+      return BadInput("a read with a timeout takes one item; put it in a loop to take more");
     return ReadName(draft_.pipes);
   }
 

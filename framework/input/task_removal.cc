@@ -35,6 +35,7 @@ std::optional<Need> NeedOf(const Workload& workload, const Step& step) {
     return Quoted(step.index == kNoObject ? objects[step.object].name
                                           : workload.indexes[step.index].array);
   };
+  if (step.timeout != kNoObject && !workload.timeouts[step.timeout].retry) return std::nullopt;
   switch (step.action) {
     case Action::kTake: return Need{Action::kPost, "post semaphore " + name(workload.semaphores)};
     case Action::kWait:

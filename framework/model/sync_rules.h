@@ -29,6 +29,8 @@ struct SyncTask : sdk::Link<>, Pace {
   const Step* step = nullptr;  // the step that the task began last
   bool retry = false;          // the task blocked in `step`, and must execute it again once woken
   int64_t items_left = 0;      // still to be read or written by `step`
+  Time deadline = kNever;      // when the current wait times out
+  bool timed_out = false;
   int awaited_mutex = kNoObject;
   sdk::Queue<Task>* wait_queue = nullptr;  // the queue that the task joined last
   Random random;
@@ -85,6 +87,26 @@ class SyncRules {
     --semaphores_[step.object].count;
     if (requests_ != nullptr) requests_->Receive(HolderFor(task), step, 1, false);
     return true;
+  }
+
+  // Whether `task.step`, which must be a step that can have a timeout, would block.
+  bool MustWait(Task& task) const {
+    const Step& step = ResolvedStep(task);
+    return WouldBlock(step, step.object);
+  }
+
+  // Ends the wait of a task whose timeout has expired, unless another task has ended it first. As
+  // in pthread_cond_timedwait, a task that released a mutex must get it back.
+  void TimeOut(Task& task) {
+    if (!Waiters::IsQueued(task) || task.awaited_mutex != kNoObject) return;
+    task.LeaveWaitQueue();
+    task.timed_out = task.retry = true;
+    const int mutex = task.step->action == Action::kWait ? task.step->second_object : kNoObject;
+    if (mutex == kNoObject || TryLock(task, mutex)) {
+      derived().WakeByInterrupt(task);
+    } else {
+      AwaitMutex(task, mutex);
+    }
   }
 
   // Puts a request from outside the machine into a pipe.

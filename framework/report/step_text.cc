@@ -21,6 +21,14 @@ std::string TakeMode(const Step& step, const Workload& workload) {
   return step.number == 1 ? " uninterruptibly" : "";
 }
 
+std::string TimeoutText(const Step& step, const Workload& workload) {
+  if (step.timeout == kNoObject) return "";
+  const auto& [length, retry] = workload.timeouts[step.timeout];
+  const std::string text = " timeout " + SpanText(length, workload);
+  if (!retry) return text;
+  return text + " retry" + (*retry == Span() ? "" : " " + SpanText(*retry, workload));
+}
+
 std::vector<std::string> ChangeTexts(const Step& step, const Workload& workload) {
   const Properties& change = workload.changes[step.object];
   std::vector<std::string> texts;
@@ -107,16 +115,20 @@ std::vector<std::string> StepTexts(const Step& step, const Workload& workload) {
     case Action::kLock: return {named("lock", workload.mutexes)};
     case Action::kUnlock: return {named("unlock", workload.mutexes)};
     case Action::kPost: return {named("post", workload.semaphores)};
-    case Action::kTake: return {named("take", workload.semaphores) + TakeMode(step, workload)};
+    case Action::kTake:
+      return {named("take", workload.semaphores) + TakeMode(step, workload) +
+              TimeoutText(step, workload)};
     case Action::kWait:
       return {named("wait", workload.conditions) +
-              NameArgument(workload.mutexes, step.second_object)};
+              NameArgument(workload.mutexes, step.second_object) + TimeoutText(step, workload)};
     case Action::kSignal: return {named("signal", workload.conditions)};
     case Action::kBroadcast: return {named("broadcast", workload.conditions)};
     case Action::kBarrier: return {named("barrier", workload.barriers)};
     case Action::kWrite:
       return {named("write", workload.pipes) + NumberUnless(1, " ", step.number)};
-    case Action::kRead: return {named("read", workload.pipes) + NumberUnless(1, " ", step.number)};
+    case Action::kRead:
+      return {named("read", workload.pipes) + NumberUnless(1, " ", step.number) +
+              TimeoutText(step, workload)};
     case Action::kBeginRequest: return {"begin " + workload.requests[step.object].name};
     case Action::kEndRequest: return {"end " + workload.requests[step.object].name};
     case Action::kChange: return ChangeTexts(step, workload);

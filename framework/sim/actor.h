@@ -32,7 +32,8 @@ struct Actor : SyncTask<Actor> {
   Footprint footprint;
 
   int64_t steps_begun = 0;
-  bool stuck = false;  // blocked until another task acts
+  Time timeout_timer = kNever;  // when its pending timer for a timeout is due
+  bool stuck = false;           // blocked until another task acts
 
   // Kept as the workload wrote them, because a plugin that takes over may know other attributes.
   std::vector<const Setting*> attributes;

@@ -1,5 +1,7 @@
 #include "framework/sim/interpreter.h"
 
+#include <utility>
+
 #include "framework/model/draw.h"
 
 namespace plugsched {
@@ -102,7 +104,9 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
     case Action::kBeginRequest:
     case Action::kEndRequest:
     case Action::kWrite:
-    case Action::kRead: sync_.Execute(actor); break;
+    case Action::kRead:
+      step.timeout == kNoObject ? sync_.Execute(actor) : WaitWithTimeout(actor, step);
+      break;
     case Action::kChange: Change(actor, step); break;
     case Action::kRun:
     case Action::kSleep:
@@ -137,6 +141,44 @@ void Interpreter::Poll(Actor& actor, const Step& step) {
   if (!actor.retry) return;
   Random naps = actor.random.Branch("poll").Branch(core_.now().count());
   Sleep(actor, core_.now() + Draw(step.span, workload_, naps), PS_SLEEP_TIMER);
+}
+
+// How often a wait times out depends on the scheduler, so its lengths use a separate random stream.
+[[gnu::noinline]] void Interpreter::WaitWithTimeout(Actor& actor, const Step& step) {
+  const Timeout& timeout = workload_.timeouts[step.timeout];
+  const Time now = core_.now();
+  Random random = actor.random.Branch("timeout").Branch(now.count());
+  // A reader that is woken may find that another has taken the item. It then keeps its deadline.
+  if (!actor.retry || actor.deadline == kNever)
+    actor.deadline = now + Draw(timeout.length, workload_, random);
+  if (std::exchange(actor.timed_out, false) || (actor.deadline <= now && sync_.MustWait(actor))) {
+    actor.deadline = kNever;
+    actor.retry = timeout.retry.has_value();
+    if (timeout.retry) actor.burst.work = Draw(*timeout.retry, workload_, random);
+    return;
+  }
+  if (step.action != Action::kRead) actor.retry = false;
+  if (step.action == Action::kRead) actor.items_left = step.number;
+  sync_.Execute(actor);
+  if (!actor.stuck) return;
+  if (!timeout.retry) population_.Unstick(actor);
+  SetTimeoutTimer(actor);
+}
+
+// Timers cannot be cancelled. A task that has an earlier timer pending does without another, so
+// that long timeouts do not pile up.
+void Interpreter::SetTimeoutTimer(Actor& actor) {
+  if (actor.timeout_timer <= actor.deadline) return;
+  actor.timeout_timer = actor.deadline;
+  core_.SetHostTimer(actor.deadline, kFirstTimeoutKey + IndexOf(actor.id));
+}
+
+void Interpreter::OnTimeoutTimer(uint64_t key) {
+  Actor* actor = population_.Find(static_cast<TaskId>(key - kFirstTimeoutKey));
+  if (actor == nullptr || actor->timeout_timer != core_.now()) return;
+  actor->timeout_timer = kNever;
+  if (actor->step->timeout == kNoObject) return;
+  actor->deadline <= core_.now() ? sync_.TimeOut(*actor) : SetTimeoutTimer(*actor);
 }
 
 void Interpreter::Fork(Actor& parent, int spec) {

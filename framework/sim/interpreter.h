@@ -23,6 +23,10 @@ class Interpreter {
   // a task may be preempted by a task that it has just woken.
   void Continue(Cpu cpu);
 
+  // The keys of the timers for timeouts are this plus a task's id.
+  static constexpr uint64_t kFirstTimeoutKey = uint64_t{3} << 61;
+  void OnTimeoutTimer(uint64_t key);
+
   void CountOverduePeriods();
 
   // An error once the workload has passed a limit.
@@ -35,6 +39,8 @@ class Interpreter {
   void Sleep(Actor& actor, Time due, ps_sleep_kind kind);
   void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
   void Poll(Actor& actor, const Step& step);
+  void WaitWithTimeout(Actor& actor, const Step& step);
+  void SetTimeoutTimer(Actor& actor);
   void Fork(Actor& parent, int spec);
   void Exit(Actor& actor);
   void Kill(const Actor& killer, int spec);

@@ -186,8 +186,7 @@ void Population::BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterr
 }
 
 void Population::Unstick(Actor& sleeper) {
-  sleeper.stuck = false;
-  --stuck_;
+  if (std::exchange(sleeper.stuck, false)) --stuck_;
 }
 
 void Population::Wake(Actor& sleeper, const Actor& waker, ps_waker_next next) {

@@ -41,6 +41,8 @@ class Population {
   void BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterruptible = false);
   void Wake(Actor& sleeper, const Actor& waker, ps_waker_next next);
   void WakeByInterrupt(Actor& sleeper);
+  // Notes that a task no longer needs another task in order to go on.
+  void Unstick(Actor& sleeper);
 
   int created() const { return static_cast<int>(actors_.size()); }
   int CountLiving(int spec) const { return kinds_[spec].living; }
@@ -84,7 +86,6 @@ class Population {
   };
 
   void Create(const Birth& birth, Actor* parent);
-  void Unstick(Actor& sleeper);
   void UpdateTally(const Actor& actor);
 
   // Marks the tasks, the groups and the run that had work left. The tasks must be in order of id.

@@ -112,6 +112,8 @@ class Simulation {
       HandOver();
     } else if (key == kWarmupKey) {
       core_.ForgetWakeLatencies();
+    } else if (key >= Interpreter::kFirstTimeoutKey) {
+      interpreter_.OnTimeoutTimer(key);
     } else {
       requests_->OnTimer(key, sync_);
       CheckOpenRequests();
@@ -212,7 +214,8 @@ class Simulation {
           population_.AnyUnstarted() || std::ranges::any_of(finite, [&](const Actor* actor) {
             if (actor->stuck && actor->step->action == Action::kRead)
               return workload_.pipes[actor->step->object].capacity == Pipe::kUnlimited;
-            return !actor->stuck && !actor->retry && !core_.task(actor->id).runnable();
+            return !actor->stuck && !core_.task(actor->id).runnable() &&
+                   (!actor->retry || actor->step->timeout != kNoObject);
           });
       if (std::exchange(last_mark, mark) == mark && !timed_wait) {
         Find("stalled", "given up after an hour or more without progress", finite);
@@ -226,12 +229,14 @@ class Simulation {
   std::pair<Duration, int64_t> ProgressMark(const std::vector<const Actor*>& actors) const {
     std::pair<Duration, int64_t> mark{};
     for (const Actor* actor : actors) {
+      mark.second += 1 + IndexOf(actor->id) + actor->steps_begun;
+      // The work between one timeout and the next brings a task no nearer to its end.
+      if (actor->step != nullptr && actor->step->timeout != kNoObject) continue;
       const TaskAccount& account = core_.task(actor->id).account;
       mark.first += account.run();
       if (account.state() == RunState::kRunning) {
         mark.first += std::max(Duration(0), core_.now() - account.runs_from());
       }
-      mark.second += 1 + IndexOf(actor->id) + actor->steps_begun;
     }
     return mark;
   }

@@ -66,6 +66,9 @@ struct RecordedThread {
   Duration last_work{};       // the CPU work after the last action
   std::vector<Stint> stints;  // a dropped thread has none
   bool exited = false;
+  bool runnable_at_end = false;
+  // The CPU time that it had used when its parent learnt of its exit.
+  Duration run_when_reaped = kNever;
 
   Duration run{};
   Duration wait{};

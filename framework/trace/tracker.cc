@@ -283,6 +283,8 @@ RecordedHistory Tracker::Finish() {
     RecordedThread& record = history_.threads[thread];
     const Progress& progress = progress_[thread];
     record.last_work = progress.work;
+    record.runnable_at_end =
+        progress.state == State::kRunnable || progress.state == State::kRunning;
     record.exited = progress.state == State::kGone || progress.exiting;
     if (record.chosen && record.parent != kNobody && !record.exited) ++history_.cut_off;
   }

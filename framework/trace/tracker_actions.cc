@@ -196,7 +196,9 @@ void Tracker::NotifyParent(int thread) {
   progress.early_wake.reset();
   if (progress.child_unreaped)
     AddAction(thread, {.kind = ThreadAction::Kind::kJoin, .number = progress.children});
-  const RecordedThread& record = history_.threads[thread];
+  RecordedThread& record = history_.threads[thread];
+  Charge(thread, now_);
+  record.run_when_reaped = record.run;
   if (record.parent == kNobody) return;
   Progress& parent = progress_[record.parent];
   --parent.children;

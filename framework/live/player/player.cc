@@ -180,6 +180,10 @@ class Player {
     const auto length = [&] {
       return std::min(Draw(step.span, workload_, self.random), kLongestRun);
     };
+    if (step.timeout != kNoObject) {
+      WaitWithTimeout(self, workload_.timeouts[step.timeout]);
+      return;
+    }
     switch (step.action) {
       case Action::kRun: UseCpu(self, length()); break;
       case Action::kSpin:
@@ -239,6 +243,15 @@ class Player {
     }
   }
 
+  void WaitWithTimeout(PlayerThread& self, const Timeout& timeout) {
+    Random random = self.random.Branch("timeout").Branch(Now().count());
+    const auto draw = [&](const Span& span) {
+      return std::min(Draw(span, workload_, random), kLongestRun);
+    };
+    while (!objects_.ExecuteUntil(self, MonotonicNow() + draw(timeout.length)) && timeout.retry)
+      UseCpu(self, draw(*timeout.retry));
+  }
+
   // The thread's CPU clock is slow to read, but never runs faster than the monotonic clock. So the
   // thread spins on the monotonic clock, and then reads its CPU clock to see how much work is left.
   // In a native run it must not read its CPU clock at all; see thread_log.h.
@@ -272,9 +285,7 @@ class Player {
   }
 
   void WaitUntil(PlayerThread& self, Time due) const {
-    const int64_t end_ns = (start_ + std::min(due, kLongestRun)).count();
-    const timespec end{end_ns / std::nano::den, end_ns % std::nano::den};
-    while (Now() < due && !self.killed) sem_clockwait(&self.wakeup, CLOCK_MONOTONIC, &end);
+    while (Now() < due && !self.killed) self.AwaitWakeup(start_ + std::min(due, kLongestRun));
   }
 
   std::vector<PlayerThread*> LivingThreadsOf(int spec) {

@@ -1,9 +1,19 @@
 #include "framework/live/player/sync_objects.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <utility>
 
+#include "framework/live/live_driver.h"
+
 namespace plugsched {
+
+bool PlayerThread::AwaitWakeup(Time due) {
+  const timespec end{due.count() / std::nano::den, due.count() % std::nano::den};
+  return TEMP_FAILURE_RETRY(sem_clockwait(&wakeup, CLOCK_MONOTONIC, &end)) == 0;
+}
 
 SyncObjects::SyncObjects(const Workload& workload, const PlayerState& state, RequestFlow* requests)
     : SyncRules(workload, requests), state_(state), devices_(workload), timers_(workload) {
@@ -12,28 +22,46 @@ SyncObjects::SyncObjects(const Workload& workload, const PlayerState& state, Req
   awaited_ = std::ranges::count(awaited_before_fork_, true);
 }
 
+bool SyncObjects::CanGiveUp(const PlayerThread& self) const {
+  return self.step->timeout != kNoObject && !workload().timeouts[self.step->timeout].retry;
+}
+
 void SyncObjects::Block(PlayerThread& self, ps_sleep_kind kind, bool /*uninterruptible*/) {
-  self.watch.Block(kind);
+  self.watch.Block(kind, self.deadline);
   self.blocked_on = kind;
-  ++blocked_;
+  if (!CanGiveUp(self)) ++blocked_;
   CheckForEnd();
 }
 
 void SyncObjects::Wake(PlayerThread& sleeper, const PlayerThread& waker, ps_waker_next /*next*/) {
   sleeper.watch.NoteWake(&waker != &sleeper ? waker.slot : kNoSlot);
   sleeper.blocked_on.reset();
-  --blocked_;
+  if (!CanGiveUp(sleeper)) --blocked_;
   to_wake_.push_back(&sleeper);
 }
 
 // Threads are woken only after the lock is released, because a woken thread may preempt its waker.
-void SyncObjects::UnlockAndWait(std::unique_lock<std::mutex>& lock, PlayerThread& self) {
+void SyncObjects::UnlockAndPost(std::unique_lock<std::mutex>& lock) {
   const std::vector<PlayerThread*> sleepers = std::exchange(to_wake_, {});
-  const std::optional<ps_sleep_kind> blocked_on = self.blocked_on;
   lock.unlock();
   for (PlayerThread* sleeper : sleepers) sem_post(&sleeper->wakeup);
+}
+
+void SyncObjects::UnlockAndWait(std::unique_lock<std::mutex>& lock, PlayerThread& self) {
+  const std::optional<ps_sleep_kind> blocked_on = self.blocked_on;
+  UnlockAndPost(lock);
   if (!blocked_on) return;
   state_[self.slot].sleep_kind = *blocked_on;
+  if (self.deadline != kNever) {
+    if (self.AwaitWakeup(self.deadline)) {
+      self.watch.Resume();
+      return;
+    }
+    // Either this or the thread that came first posts the semaphore.
+    lock.lock();
+    TimeOut(self);
+    UnlockAndPost(lock);
+  }
   while (sem_wait(&self.wakeup) != 0) {
   }
   self.watch.Resume();
@@ -46,6 +74,21 @@ void SyncObjects::Execute(PlayerThread& self) {
     SyncRules::Execute(self);
     UnlockAndWait(lock, self);
   } while (self.retry);
+}
+
+bool SyncObjects::ExecuteUntil(PlayerThread& self, Time due) {
+  self.deadline = due;
+  do {
+    std::unique_lock lock(lock_);
+    if (self.killed) break;
+    self.timed_out = MonotonicNow() >= due && MustWait(self);
+    if (self.timed_out) break;
+    SyncRules::Execute(self);
+    UnlockAndWait(lock, self);
+  } while (self.retry && !self.timed_out);
+  self.deadline = kNever;
+  self.retry = false;
+  return !std::exchange(self.timed_out, false);
 }
 
 bool SyncObjects::TryTake(PlayerThread& self) {

@@ -25,6 +25,10 @@ struct PlayerThread : SyncTask<PlayerThread> {
     sem_init(&wakeup, 0, 0);
   }
 
+  // Sleeps until `wakeup` is posted, or until the monotonic clock reaches `due`. Returns whether it
+  // was posted.
+  bool AwaitWakeup(Time due);
+
   int slot;  // the index of its TaskSlot
   PlayerThread* parent = nullptr;
   int64_t forks = 0;
@@ -35,7 +39,7 @@ struct PlayerThread : SyncTask<PlayerThread> {
 
   // The lock of SyncObjects guards `living_children` and `blocked_on`.
   int64_t living_children = 0;
-  std::optional<ps_sleep_kind> blocked_on;  // set while only another thread can wake this thread
+  std::optional<ps_sleep_kind> blocked_on;  // set while it waits for another thread
 
   // Only a native run uses the remaining members.
   ThreadWatch watch;
@@ -57,6 +61,8 @@ class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
   // Executes `self.step` on a mutex, semaphore, condition, barrier, pipe or request, and sleeps
   // until the step is complete or the thread is killed.
   void Execute(PlayerThread& self);
+  // Like Execute, but returns false if the wait times out at `due` on the monotonic clock.
+  bool ExecuteUntil(PlayerThread& self, Time due);
   bool TryTake(PlayerThread& self);
 
   // Puts an arriving request into its pipe. `self` is the main thread, which is not a task.
@@ -85,6 +91,8 @@ class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
   void WakeByInterrupt(PlayerThread& sleeper) { Wake(sleeper, sleeper); }
 
   void UnlockAndWait(std::unique_lock<std::mutex>& lock, PlayerThread& self);
+  void UnlockAndPost(std::unique_lock<std::mutex>& lock);
+  bool CanGiveUp(const PlayerThread& self) const;
   void CheckForEnd() const;
 
   const PlayerState& state_;
@@ -92,8 +100,8 @@ class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
   std::vector<PlayerThread*> to_wake_;
   Devices devices_;
   PeriodicTimers timers_;
-  int64_t living_ = 0;  // includes the tasks that have yet to start
-  int64_t blocked_ = 0;
+  int64_t living_ = 0;                     // includes the tasks that have yet to start
+  int64_t blocked_ = 0;                    // the tasks that cannot go on until another task acts
   int64_t awaited_ = 0;                    // tasks that must end for the run to end
   std::vector<bool> awaited_before_fork_;  // by spec: awaited_ already counts its first fork
   bool any_ended_ = false;

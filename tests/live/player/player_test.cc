@@ -32,6 +32,17 @@ TEST_CASE_FIXTURE(LiveShell, "a played workload takes every kind of step to its 
   CHECK(Output(program + "run --live stuck.toml") == Has{"every task is blocked"});
 }
 
+TEST_CASE_FIXTURE(LiveShell, "played threads give up a wait at its timeout, or retry it") {
+  // Nothing can serve the first three waits of `a`, because `b` waits for what follows them.
+  Write("timeouts.toml", R"(task = [
+    { name = "a", do = ["take s timeout 2ms", "read p timeout 0", "lock m", "wait c m timeout 2ms", "unlock m", "post go", "take s timeout 1ms retry"] },
+    { name = "b", do = ["take go timeout 1ms retry 100us", "sleep 5ms", "write p", "signal c", "post s"] }])");
+  const std::string json =
+      Output(program + "run --live timeouts.toml cpusched=native --format json | tr -d ' \n'");
+  CHECK(json == Has{R"("cut_short":false)"});
+  CHECK_FALSE(json == Has{R"("end_ns":null)"});
+}
+
 TEST_CASE_FIXTURE(LiveShell, "played threads finish a wait, a poll and a transfer, or are killed") {
   if (!Allows("exec -- true")) return;
   // The signal goes to `waiter` only if `victim`, which waited first, has left the queue.
