@@ -23,6 +23,25 @@ std::string TaskFields(const char* prefix, const TracedTask& task) {
                       prefix, "prio=", task.priority.value_or(kKernelNiceZero));
 }
 
+std::string_view EventName(Kind kind) {
+  switch (kind) {
+    case Kind::kOther: return "other";
+    case Kind::kReturn: return "wait_end";
+    case Kind::kYield: return "sys_enter_sched_yield";
+    case Kind::kKill: return "task_kill";
+    default: return kKernelEventNames[static_cast<size_t>(kind)];
+  }
+}
+
+std::string WaitFields(const WaitOutcome& wait) {
+  constexpr std::array<const char*, 3> kCalls{"unknown", "sleep", "wait"};  // as in the enum
+  std::string fields = absl::StrCat("kind=", kCalls[static_cast<size_t>(wait.call)],
+                                    " timed_out=", wait.timed_out ? 1 : 0);
+  if (wait.timeout) absl::StrAppend(&fields, " timeout_ns=", wait.timeout->count());
+  if (!wait.name.empty()) absl::StrAppend(&fields, " call=", OnOneLine(wait.name));
+  return fields;
+}
+
 }  // namespace
 
 FtraceWriter::FtraceWriter(const TracedMachine& machine, TextSink sink) : sink_(std::move(sink)) {
@@ -35,10 +54,11 @@ FtraceWriter::FtraceWriter(const TracedMachine& machine, TextSink sink) : sink_(
 }
 
 void FtraceWriter::Write(const KernelEvent& event) {
-  if (event.kind != Kind::kExec) names_[event.task.tid] = event.task.name;
+  if (event.kind != Kind::kExec && event.task.tid != kUnknownTid)
+    names_[event.task.tid] = event.task.name;
   if (event.kind == Kind::kSwitch) names_[event.second.tid] = event.second.name;
   AddHeader(event);
-  absl::StrAppend(&line_, std::string(kKernelEventNames[static_cast<size_t>(event.kind)]), ": ");
+  absl::StrAppend(&line_, std::string(EventName(event.kind)), ": ");
   AddFields(event);
   sink_(line_ += '\n');
   if (event.state == KernelEvent::State::kDead) names_.erase(event.task.tid);
@@ -90,6 +110,12 @@ void FtraceWriter::AddFields(const KernelEvent& event) {
     case Kind::kMigrate:
       absl::StrAppend(&line_, TaskFields("", task), " dest_cpu=", event.target);
       break;
+    case Kind::kReturn: line_ += WaitFields(event.wait); break;
+    case Kind::kKill:
+      absl::StrAppend(&line_, "comm=", OnOneLine(task.name), " pid=", task.tid);
+      break;
+    case Kind::kYield:
+    case Kind::kOther: absl::StrAppend(&line_, "pid=", event.current); break;
     default:
       absl::StrAppendFormat(&line_, "%s target_cpu=%03d", TaskFields("", task), event.target);
   }

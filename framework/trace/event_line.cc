@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "framework/model/machine.h"
+#include "framework/trace/call_line.h"
 #include "framework/trace/event_header.h"
 #include "framework/trace/scanner.h"
 
@@ -166,7 +167,7 @@ LineKind ParseEventLine(std::string_view text, EventLine& line) {
     }
     if (line.event.kind != Kind::kOther && header != LineKind::kUnrelated) outcome = header;
   }
-  return outcome;
+  return outcome == LineKind::kUnrelated ? ParseCallLine(text, line) : outcome;
 }
 
 }  // namespace plugsched

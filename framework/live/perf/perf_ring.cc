@@ -33,7 +33,7 @@ std::optional<PerfRecord> PerfRecord::Take(std::string_view& bytes) {
     TakePlain<uint64_t>(body);  // the event's id
     record.lost = TakePlain<int64_t>(body);
   } else if (header.type == PERF_RECORD_FORK) {
-    TakePlain<int32_t>(body);  // the child's process
+    record.child_process = TakePlain<int32_t>(body);
     record.process = TakePlain<int32_t>(body);
     record.child = TakePlain<int32_t>(body);
     record.thread = TakePlain<int32_t>(body);
@@ -42,20 +42,29 @@ std::optional<PerfRecord> PerfRecord::Take(std::string_view& bytes) {
     record.process = TakePlain<int32_t>(body);
     record.thread = TakePlain<int32_t>(body);
     record.time = Time(TakePlain<int64_t>(body));
+    const auto frames = TakePlain<uint64_t>(body);
+    record.stack = body.substr(0, frames * sizeof(uint64_t));
+    body.remove_prefix(record.stack.size());
     const auto size = TakePlain<uint32_t>(body);
     record.raw = body.substr(0, size);
   }
   return record;
 }
 
-absl::Status PerfRing::Add(int tracepoint, const std::string& filter, Wakeup wakeup) {
+absl::Status PerfRing::Add(int tracepoint, const std::string& filter, Wakeup wakeup,
+                           uint16_t stack_frames) {
   perf_event_attr wanted{.type = PERF_TYPE_TRACEPOINT, .size = sizeof(wanted)};
   wanted.config = tracepoint;
   wanted.sample_period = 1;
-  wanted.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
+  wanted.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
+  // The samples in a ring must all have one layout, so an unwanted stack is there, but empty.
+  wanted.exclude_callchain_user = 1;
+  wanted.exclude_callchain_kernel = stack_frames == 0 ? 1 : 0;
+  wanted.sample_max_stack = stack_frames;
   wanted.disabled = 1;
-  wanted.task = wakeup == Wakeup::kImmediateWithForks ? 1 : 0;
-  if (wakeup == Wakeup::kBatched) {
+  wanted.task =
+      wakeup == Wakeup::kBatchedWithForks || wakeup == Wakeup::kImmediateWithForks ? 1 : 0;
+  if (wakeup == Wakeup::kBatched || wakeup == Wakeup::kBatchedWithForks) {
     wanted.watermark = 1;
     wanted.wakeup_watermark = static_cast<uint32_t>(wake_bytes_);
   } else {

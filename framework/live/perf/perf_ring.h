@@ -30,6 +30,8 @@ struct PerfRecord {
   std::string_view raw;  // empty for any record but a sample
   int64_t lost = 0;
   int32_t child = 0;  // for a fork, the new thread's id in our namespace
+  int32_t child_process = 0;
+  std::string_view stack;  // the kernel's call stack, as 64-bit addresses, the innermost first
 };
 
 // The perf events of one CPU, and the ring buffer that they share.
@@ -40,13 +42,14 @@ class PerfRing {
       : cpu_(cpu), bytes_(bytes), wake_bytes_(wake_bytes) {}
 
   // Says when a sample makes the descriptor readable: after `wake_bytes`, or immediately.
-  // kImmediateWithForks also adds a record of each fork.
-  enum class Wakeup : uint8_t { kBatched, kImmediate, kImmediateWithForks };
+  // The values "WithForks" also add a record of each fork.
+  enum class Wakeup : uint8_t { kBatched, kBatchedWithForks, kImmediate, kImmediateWithForks };
 
   // Starts sampling the tracepoint for all tasks. `filter` is an optional expression in the
-  // kernel's filter syntax. Returns NotFound if the CPU is offline.
-  absl::Status Add(int tracepoint, const std::string& filter = "",
-                   Wakeup wakeup = Wakeup::kBatched);
+  // kernel's filter syntax. Each sample has up to `stack_frames` of the kernel's call stack.
+  // Returns NotFound if the CPU is offline.
+  absl::Status Add(int tracepoint, const std::string& filter = "", Wakeup wakeup = Wakeup::kBatched,
+                   uint16_t stack_frames = 0);
 
   // Moves whole records to the end of `bytes`.
   void Drain(std::string& bytes);

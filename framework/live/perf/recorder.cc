@@ -11,7 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "framework/live/command.h"
-#include "framework/live/perf/sched_events.h"
+#include "framework/live/perf/event_decoder.h"
 #include "framework/live/this_machine.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
@@ -30,8 +30,8 @@ class CpuLog {
  public:
   explicit CpuLog(Cpu cpu) : ring_(cpu, kRingBytes, kWakeBytes) {}
 
-  absl::Status Start(const SchedEvents& events) {
-    for (const int id : events.AllIds()) PS_RETURN_IF_ERROR(ring_.Add(id));
+  absl::Status Start(const EventDecoder& events) {
+    PS_RETURN_IF_ERROR(events.AddTracepoints(ring_));
     std::error_code ignored;
     std::string path = std::filesystem::temp_directory_path(ignored) / "plugsched-XXXXXX";
     file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
@@ -93,6 +93,7 @@ class TreeFilter {
       members_[event.task.tid] = event.task.tid;
     if (root_ == kUnknownTid) return;
     NoteProcess(record, event);
+    if (event.kind >= Kind::kOther) return PassCall(event);
 
     const bool ours =
         members_.contains(event.kind == Kind::kFork ? event.second.tid : event.task.tid);
@@ -115,11 +116,25 @@ class TreeFilter {
   }
 
  private:
+  void PassCall(KernelEvent event) {
+    if (event.kind == Kind::kOther) return;
+    const auto member = members_.find(event.kind == Kind::kKill ? event.task.tid : event.current);
+    if (member == members_.end()) return;
+    listener_.on_event(event);
+    if (event.kind != Kind::kKill || event.second.tid == kUnknownTid) return;
+    for (const auto& [thread, process] : members_) {
+      event.task.tid = thread;
+      if (process == member->first && thread != process) listener_.on_event(event);
+    }
+  }
+
   // Sets the event's process to the kernel's id for it. A sample gives only the process's id in our
   // PID namespace.
   void NoteProcess(const PerfRecord& record, KernelEvent& event) {
     const auto member = members_.find(event.current);
     if (member == members_.end()) return;
+    event.process = member->second;
+    if (event.kind == Kind::kReturn) return;  // the sample is that of the task before it
     if (record.process > 0 && record.thread == record.process)
       leaders_[record.process] = event.current;
     if (const auto leader = leaders_.find(record.process);
@@ -139,7 +154,7 @@ class TreeFilter {
   absl::flat_hash_map<pid_t, Tid> leaders_;  // each process's kernel id, by its id in our namespace
 };
 
-absl::StatusOr<std::vector<CpuLog>> StartLogs(const SchedEvents& events) {
+absl::StatusOr<std::vector<CpuLog>> StartLogs(const EventDecoder& events) {
   std::vector<CpuLog> logs;
   for (Cpu cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
     CpuLog log(cpu);
@@ -172,8 +187,8 @@ absl::StatusOr<int> SaveUntilExit(pid_t child, const HeldSignals& signals,
 }
 
 // Decodes the records of all CPUs, and gives them to the listener in order of time.
-void MergeLogs(std::vector<CpuLog>& logs, const SchedEvents& events,
-               const RecordingListener& listener, Recording& recording) {
+void MergeLogs(std::vector<CpuLog>& logs, EventDecoder& events, const RecordingListener& listener,
+               Recording& recording) {
   TreeFilter filter(listener, recording);
   std::vector<PerfRecord> heads(logs.size());
   using Entry = std::pair<Time, size_t>;
@@ -192,8 +207,8 @@ void MergeLogs(std::vector<CpuLog>& logs, const SchedEvents& events,
   while (!order.empty()) {
     const size_t log = order.top().second;
     order.pop();
-    if (auto event = events.Decode(heads[log], logs[log].ring().cpu()))
-      filter.Pass(heads[log], *std::move(event));
+    for (KernelEvent& event : events.Decode(heads[log], logs[log].ring().cpu()))
+      filter.Pass(heads[log], std::move(event));
     advance(log);
   }
 }
@@ -205,7 +220,7 @@ absl::StatusOr<Recording> Record(const std::vector<std::string>& command,
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
   RaiseDescriptorLimit();
-  PS_ASSIGN_OR_RETURN(const SchedEvents events, SchedEvents::Load());
+  PS_ASSIGN_OR_RETURN(EventDecoder events, EventDecoder::Load());
   PS_ASSIGN_OR_RETURN(std::vector<CpuLog> logs, StartLogs(events));
 
   Recording recording;

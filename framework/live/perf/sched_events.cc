@@ -39,37 +39,36 @@ absl::StatusOr<SchedEvents> SchedEvents::Load() {
   return events;
 }
 
-std::vector<int> SchedEvents::AllIds() const {
-  std::vector<int> ids(layouts_.size());
-  std::ranges::transform(layouts_, ids.begin(), &Layout::id);
-  return ids;
-}
-
 TracedTask SchedEvents::TaskLayout::In(std::string_view raw) const {
   TracedTask task{static_cast<Tid>(tid.NumberIn(raw)), std::string(name.TextIn(raw))};
   if (priority.size > 0) task.priority = static_cast<int>(priority.NumberIn(raw));
   return task;
 }
 
-std::optional<KernelEvent> SchedEvents::Decode(const PerfRecord& record, Cpu cpu) const {
+KernelEvent SchedEvents::DecodeHeader(const PerfRecord& record, Cpu cpu) const {
   using Context = KernelEvent::Context;
   constexpr int64_t kHardInterruptOrNmi = 0x08 | 0x40;
   constexpr int64_t kSoftInterrupt = 0x10;
+  KernelEvent event{.context = Context::kTask,
+                    .time = record.time,
+                    .cpu = cpu,
+                    .current = static_cast<Tid>(current_.NumberIn(record.raw))};
+  const int64_t flags = flags_.NumberIn(record.raw);
+  if ((flags & kSoftInterrupt) != 0) event.context = Context::kSoftInterrupt;
+  if ((flags & kHardInterruptOrNmi) != 0) event.context = Context::kHardInterrupt;
+  return event;
+}
+
+std::optional<KernelEvent> SchedEvents::Decode(const PerfRecord& record, Cpu cpu) const {
   const std::string_view raw = record.raw;
-  const auto layout = std::ranges::find(layouts_, type_.NumberIn(raw), &Layout::id);
+  const auto layout = std::ranges::find(layouts_, TracepointOf(record), &Layout::id);
   if (layout == layouts_.end()) return std::nullopt;
-  KernelEvent event{
-      .kind = static_cast<KernelEvent::Kind>(layout - layouts_.begin()),
-      .context = Context::kTask,
-      .state = StateOfBits(layout->state.NumberIn(raw)),
-      .time = record.time,
-      .cpu = cpu,
-      .target = layout->target.size > 0 ? static_cast<Cpu>(layout->target.NumberIn(raw)) : kNoCpu,
-      .current = static_cast<Tid>(current_.NumberIn(raw)),
-      .task = layout->task.In(raw),
-      .second = layout->second.In(raw)};
-  if ((flags_.NumberIn(raw) & kSoftInterrupt) != 0) event.context = Context::kSoftInterrupt;
-  if ((flags_.NumberIn(raw) & kHardInterruptOrNmi) != 0) event.context = Context::kHardInterrupt;
+  KernelEvent event = DecodeHeader(record, cpu);
+  event.kind = static_cast<KernelEvent::Kind>(layout - layouts_.begin());
+  event.state = StateOfBits(layout->state.NumberIn(raw));
+  if (layout->target.size > 0) event.target = static_cast<Cpu>(layout->target.NumberIn(raw));
+  event.task = layout->task.In(raw);
+  event.second = layout->second.In(raw);
   return event;
 }
 

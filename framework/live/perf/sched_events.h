@@ -18,11 +18,16 @@ class SchedEvents {
  public:
   static absl::StatusOr<SchedEvents> Load();
 
-  std::vector<int> AllIds() const;
   int IdOf(KernelEvent::Kind kind) const { return layouts_[static_cast<size_t>(kind)].id; }
 
   // Returns nothing if the record is not a sample of one of these tracepoints.
   std::optional<KernelEvent> Decode(const PerfRecord& record, Cpu cpu) const;
+
+  // These read the fields that the samples of all tracepoints have. The event is of kind kOther.
+  KernelEvent DecodeHeader(const PerfRecord& record, Cpu cpu) const;
+  int TracepointOf(const PerfRecord& record) const {
+    return static_cast<int>(type_.NumberIn(record.raw));
+  }
 
  private:
   // The fields that describe one task.

@@ -106,9 +106,11 @@ absl::Status TracingRefused(const std::string& what, int error) {
   if (!forbidden && error != ENOSYS) return BadInput(failure, kernel_needed);
   return absl::PermissionDeniedError(absl::StrCat(
       failure,
-      "Tracing the scheduler needs root: run this with sudo. Without root it needs CAP_PERFMON\n"
-      "(or kernel.perf_event_paranoid=-1) and a readable tracefs at /sys/kernel/tracing. A\n"
-      "container needs CAP_SYS_ADMIN, and must allow the system calls perf_event_open and fsopen.",
+      "Tracing the scheduler needs root: run this with sudo. Without root it needs a readable\n"
+      "tracefs at /sys/kernel/tracing, and either kernel.perf_event_paranoid=-1, or CAP_PERFMON "
+      "with\n"
+      "kernel.perf_event_paranoid at most 2 (Debian and Ubuntu set it higher). A container needs\n"
+      "CAP_SYS_ADMIN, and must allow the system calls perf_event_open and fsopen.",
       forbidden ? "" : absl::StrCat("\n", kernel_needed)));
 }
 
