@@ -11,6 +11,7 @@
 #include "framework/model/text.h"
 #include "framework/model/workload.h"
 #include "framework/report/run_text.h"
+#include "framework/study/doubts.h"
 #include "framework/study/verdict.h"
 
 namespace plugsched {
@@ -161,13 +162,13 @@ std::vector<Row> RankingCsvRows(const Ranking& ranking) {
   return rows;
 }
 
-void WriteRanking(JsonWriter& json, const Ranking& ranking) {
+void WriteRanking(JsonWriter& json, const Ranking& ranking, std::span<const Caveat> doubts) {
   json.Key("ranking").Object([&] {
     json.Field("goal", ranking.goal.Text());
     json.Field("unit", NameOf(ranking.goal.unit()));
     json.Field("real_difference", ranking.HasRealDifference());
     json.Field("settled", ranking.IsSettled());
-    json.Field("verdict", RankingVerdict(ranking));
+    json.Field("verdict", WithDoubts(RankingVerdict(ranking), doubts));
     json.Field("runs_each", ranking.seeds.size());
     json.Field("confidence", 1 - kErrorRate);
     json.Objects("placings", ranking.placings,

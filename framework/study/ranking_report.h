@@ -1,6 +1,7 @@
 // Writes a ranking as a table, CSV or JSON.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ std::string RankingAdvice(const Ranking& ranking);
 
 // The first row is the heading, and the others follow the placings.
 std::vector<Row> RankingCsvRows(const Ranking& ranking);
-void WriteRanking(JsonWriter& json, const Ranking& ranking);
+
+// `doubts` are those about the trace on which the ranking rests.
+void WriteRanking(JsonWriter& json, const Ranking& ranking, std::span<const Caveat> doubts = {});
 
 }  // namespace plugsched

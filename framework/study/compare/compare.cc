@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "framework/model/status.h"
 #include "framework/study/compare/figures.h"
+#include "framework/study/doubts.h"
 #include "framework/study/run_set.h"
 #include "framework/study/seed_budget.h"
 
@@ -58,6 +59,7 @@ class Comparer {
     comparison_.has_several_workloads = workloads.size() > 1;
     comparison_.runs.resize(columns.size());
     comparison_.columns = std::move(columns);
+    for (const Workload& workload : workloads) GatherDoubts(workload.fidelity, comparison_.doubts);
   }
 
   absl::StatusOr<Comparison> Run() && {

@@ -115,6 +115,7 @@ struct Comparison {
   bool has_goal = false;                     // the user chose the ranking's goal
   std::vector<SchedulerFailure> failures;
   bool has_several_workloads = false;  // the columns show variants or what-ifs
+  std::vector<Caveat> doubts;          // about the replay, if the workload comes from a trace
 };
 
 }  // namespace plugsched

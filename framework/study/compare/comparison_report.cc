@@ -5,16 +5,14 @@
 #include <functional>
 #include <set>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
 #include "framework/study/compare/published_case_report.h"
+#include "framework/study/doubts.h"
 #include "framework/study/ranking_report.h"
-#include "framework/study/verdict.h"
 
 namespace plugsched {
 namespace {
@@ -65,59 +63,6 @@ std::string RunsUsed(const Comparison& comparison) {
       std::ranges::all_of(comparison.runs, is_shaken) ? "The work is not random, so"
                                                       : "Where the work is not random,",
       " from seed ", shaken->seed, " each burst is changed by up to ", 100 * shaken->shake, "%.\n");
-}
-
-bool HasFinding(const std::vector<RunResult>& runs, const char* kind) {
-  return std::ranges::any_of(runs, [&](const RunResult& run) {
-    return std::ranges::count(run.findings, kind, &Finding::kind) > 0;
-  });
-}
-
-// A scheduler can do well for some tasks by starving others, so the verdict mentions that.
-std::string StarvationCaveat(const Comparison& comparison, const Ranking& ranking) {
-  if (!ranking.HasRealDifference() || ranking.goal.better == Better::kNeither) return "";
-  std::vector<std::string> names;
-  for (size_t i = 0; i < comparison.columns.size(); ++i) {
-    const std::string& name = comparison.columns[i].name;
-    if (ranking.PlacingOf(name).standing <= Standing::kSame &&
-        HasFinding(comparison.runs[i], "starvation"))
-      names.push_back(name);
-  }
-  return names.empty() ? ""
-                       : absl::StrCat(" Note that a task starves under ",
-                                      absl::StrJoin(names, ", "), "; see the findings.");
-}
-
-// A backlog casts doubt on any verdict. If it is the ranking's own flaw, the verdict has said so.
-std::string BacklogCaveat(const Comparison& comparison) {
-  std::vector<std::string> names;
-  for (size_t i = 0; i < comparison.columns.size(); ++i) {
-    const std::string& name = comparison.columns[i].name;
-    const bool is_said =
-        comparison.ranking && comparison.ranking->PlacingOf(name).flaw == Flaw::kBacklog;
-    if (!is_said && HasFinding(comparison.runs[i], "backlog")) names.push_back(name);
-  }
-  if (names.empty()) return "";
-  const bool in_all = names.size() > 2 && names.size() == comparison.columns.size();
-  return absl::StrCat(" Note that work arrives faster than it is done under ",
-                      in_all ? "all of them" : absl::StrJoin(names, ", "), "; see the findings.");
-}
-
-// A scheduler that ignores the weights of cgroups answers another question than the workload asks.
-std::string WeightsCaveat(const Comparison& comparison) {
-  const auto is_about_weights = [](const std::string& warning) {
-    return absl::StrContains(warning, " knows no cgroups");
-  };
-  std::vector<std::string> names;
-  for (const std::vector<RunResult>& runs : comparison.runs) {
-    const RunResult& run = runs.front();
-    if (std::ranges::any_of(run.warnings, is_about_weights) &&
-        std::ranges::count(names, run.Name()) == 0)
-      names.push_back(run.Name());
-  }
-  if (names.empty()) return "";
-  return absl::StrCat(" Note that the weights of cgroups were ignored under ",
-                      absl::StrJoin(names, ", "), ".");
 }
 
 bool ShowsThrottledCgroup(const ComparedTasks& section) {
@@ -294,14 +239,6 @@ std::string ComparisonLegend(const Comparison& comparison) {
   return comparison.ranking ? text + RankingAdvice(*comparison.ranking) : text;
 }
 
-std::string ComparisonVerdict(const Comparison& comparison) {
-  if (!comparison.ranking)
-    return RunVerdict(comparison.first_run()) + BacklogCaveat(comparison) +
-           WeightsCaveat(comparison);
-  return RankingVerdict(*comparison.ranking) + StarvationCaveat(comparison, *comparison.ranking) +
-         BacklogCaveat(comparison) + WeightsCaveat(comparison);
-}
-
 std::vector<std::string> ComparisonFindings(const Comparison& comparison) {
   std::vector<std::string> texts;
   for (size_t i = 0; i < comparison.columns.size(); ++i) {
@@ -389,6 +326,7 @@ std::string ComparisonCsv(const Comparison& comparison) {
 std::string ComparisonJson(const Comparison& comparison) {
   return JsonWriter::Document([&](JsonWriter& json) {
     json.Field("verdict", ComparisonVerdict(comparison));
+    WriteVerdictDoubts(json, comparison.doubts);
     if (comparison.has_several_workloads) WriteColumns(json, comparison);
     json.Objects("runs", ReportedRuns(comparison), [&](const RunResult& run) {
       json.Field("format_version", kFormatVersion);
@@ -408,7 +346,7 @@ std::string ComparisonJson(const Comparison& comparison) {
         if (!failure.column.empty()) json.Field("column", failure.column);
       });
     }
-    if (comparison.ranking) WriteRanking(json, *comparison.ranking);
+    if (comparison.ranking) WriteRanking(json, *comparison.ranking, comparison.doubts);
     if (!comparison.published.figures.empty()) WritePublishedCase(json, comparison.published);
   });
 }

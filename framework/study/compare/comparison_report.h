@@ -6,6 +6,7 @@
 
 #include "framework/report/table.h"
 #include "framework/study/compare/comparison.h"
+#include "framework/study/compare/comparison_verdict.h"
 
 namespace plugsched {
 
@@ -17,7 +18,6 @@ std::string ComparisonJson(const Comparison& comparison);
 // These are the parts of those reports, which the HTML page uses too.
 std::string ComparisonTitle(const Comparison& comparison);
 std::string ComparisonHeading(const Comparison& comparison);
-std::string ComparisonVerdict(const Comparison& comparison);
 std::vector<Row> ComparisonRows(const Comparison& comparison);
 std::string ComparisonLegend(const Comparison& comparison);
 std::vector<Row> BestAndWorstRows(const Comparison& comparison);

@@ -8,6 +8,7 @@
 #include "framework/input/workload_reader.h"
 #include "framework/report/table.h"
 #include "framework/report/workload_toml.h"
+#include "framework/study/doubts.h"
 #include "framework/study/generate/edit.h"
 #include "framework/study/hunt/mutator.h"
 
@@ -80,21 +81,7 @@ std::string FigureName(const HuntResult& result, HuntGoal goal) {
   return "";
 }
 
-std::string OpeningComment(const HuntResult& result, const HuntDescription& hunt) {
-  std::string text =
-      Comment(ResultSentence(result, hunt)) + Comment(ConfirmationSentence(result, hunt)) + "#\n";
-  for (const std::string& sentence : result.explanation) text += Comment(sentence);
-  const std::string score =
-      absl::StrFormat("At least %s times worse on 11 other seeds, with lengths changed by 1%%. ",
-                      FormatScore(result.harm.score));
-  return absl::StrCat(text, result.explanation.empty() ? "" : "#\n",
-                      Comment((result.harm.IsCutShort() ? "" : score) + "Found by"), "#   ",
-                      Printable(hunt.command), "\n");
-}
-
-}  // namespace
-
-std::string ResultSentence(const HuntResult& result, const HuntDescription& hunt) {
+std::string HarmSentence(const HuntResult& result, const HuntDescription& hunt) {
   const Harm& harm = result.harm;
   const std::string lead =
       absl::StrCat("With ", Counted(TaskCount(result.workload), "task"), " on ",
@@ -128,6 +115,25 @@ std::string ResultSentence(const HuntResult& result, const HuntDescription& hunt
                           " of ", both(Unit::kTime, ""), FlawSentence(harm, hunt));
   }
   return "";
+}
+
+std::string OpeningComment(const HuntResult& result, const HuntDescription& hunt) {
+  std::string text =
+      Comment(ResultSentence(result, hunt)) + Comment(ConfirmationSentence(result, hunt)) + "#\n";
+  for (const std::string& sentence : result.explanation) text += Comment(sentence);
+  const std::string score =
+      absl::StrFormat("At least %s times worse on 11 other seeds, with lengths changed by 1%%. ",
+                      FormatScore(result.harm.score));
+  return absl::StrCat(text, result.explanation.empty() ? "" : "#\n",
+                      Comment((result.harm.IsCutShort() ? "" : score) + "Found by"), "#   ",
+                      Printable(hunt.command), "\n");
+}
+
+}  // namespace
+
+std::string ResultSentence(const HuntResult& result, const HuntDescription& hunt) {
+  return WithDoubts(HarmSentence(result, hunt), hunt.doubts,
+                    "whether that holds for the traced program");
 }
 
 std::string ConfirmationSentence(const HuntResult& result, const HuntDescription& hunt) {

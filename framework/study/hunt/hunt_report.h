@@ -11,8 +11,9 @@ namespace plugsched {
 struct HuntDescription {
   HuntGoal goal = HuntGoal::kStarvation;
   Contender tested;
-  std::string reference;  // how a sentence refers to the reference scheduler
-  std::string command;    // repeats the hunt
+  std::string reference;       // how a sentence refers to the reference scheduler
+  std::string command;         // repeats the hunt
+  std::vector<Caveat> doubts;  // about the replay, if the hunt started from a trace
 };
 
 // Says what the tested scheduler does wrong, with its figure and the reference's figure.

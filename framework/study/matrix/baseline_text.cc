@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "framework/model/text.h"
+#include "framework/study/doubts.h"
 #include "framework/study/matrix/aim.h"
 
 namespace plugsched {
@@ -146,6 +148,23 @@ int64_t CountRegressions(const Matrix& matrix) {
   return CountChangedFigures(matrix, &FigureChange::IsRegression);
 }
 
+std::string WithReplayDoubts(const std::string& summary, const Matrix& matrix) {
+  const Cell* first = nullptr;
+  std::set<std::string> traces;
+  for (const Cell& cell : matrix.cells) {
+    if (cell.doubts.empty()) continue;
+    if (first == nullptr) first = &cell;
+    traces.insert(cell.workload);
+  }
+  if (first == nullptr) return summary;
+  const std::string others =
+      traces.size() > 1
+          ? absl::StrCat(", like that for ", Counted(std::ssize(traces) - 1, "other trace"), ",")
+          : "";
+  return WithDoubts(summary, first->doubts,
+                    "the result for " + Printable(first->workload) + others);
+}
+
 std::string GateSummary(const Matrix& matrix) {
   if (!matrix.changes || !matrix.changes->limit) return "";
   const MatrixChanges& changes = *matrix.changes;
@@ -179,7 +198,7 @@ std::string GateSummary(const Matrix& matrix) {
   if (left_out > 0)
     absl::StrAppend(&text, " ", Counted(left_out, "cell"),
                     " could not be compared with the baseline.");
-  return text;
+  return WithReplayDoubts(text, matrix);
 }
 
 }  // namespace plugsched

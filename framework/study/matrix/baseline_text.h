@@ -37,6 +37,9 @@ std::string RegressionCommand(const Matrix& matrix, const SquareChange& change);
 
 int64_t CountRegressions(const Matrix& matrix);
 
+// Says in the first sentence of `summary` if the replay of one of the matrix's traces is in doubt.
+std::string WithReplayDoubts(const std::string& summary, const Matrix& matrix);
+
 // Gives the gate's verdict, or an empty string if there is no gate.
 std::string GateSummary(const Matrix& matrix);
 

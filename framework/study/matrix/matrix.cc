@@ -5,6 +5,7 @@
 
 #include "framework/model/status.h"
 #include "framework/study/codec.h"
+#include "framework/study/doubts.h"
 #include "framework/study/matrix/aim.h"
 #include "framework/study/matrix/workload_files.h"
 #include "framework/study/run_set.h"
@@ -188,6 +189,7 @@ absl::StatusOr<Matrix> PlanMatrix(const std::vector<MatrixRow>& rows,
               .random = HasRandomWork(row.workload) ||
                         std::ranges::any_of(row.workload.variants, HasRandomWork),
               .shipped = ShippedPathOf(row.workload.file).has_value()};
+    GatherDoubts(row.workload.fidelity, cell.doubts);
     for (const Contender& contender : contenders) {
       cell.scheduler = contender.plugin.name();
       cell.label = contender.Name();

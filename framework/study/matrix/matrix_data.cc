@@ -9,6 +9,7 @@
 #include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
 #include "framework/report/table.h"
+#include "framework/study/doubts.h"
 #include "framework/study/matrix/baseline_text.h"
 #include "framework/study/matrix/matrix_text.h"
 
@@ -135,6 +136,7 @@ JunitCases JunitCase(const Matrix& matrix, size_t index) {
   }
   std::vector<std::string> remarks = DescribeDoubts(matrix, change);
   for (const Finding& finding : cell.findings) remarks.push_back(FindingText(finding));
+  for (const Caveat& doubt : cell.doubts) remarks.push_back("in doubt, because " + doubt.message);
   if (!remarks.empty())
     absl::StrAppend(&one.xml, "      <system-out>", XmlLines(remarks), "</system-out>\n");
   one.xml += "    </testcase>\n";
@@ -165,6 +167,7 @@ void WriteCell(JsonWriter& json, const Cell& cell) {
   });
   WriteFindings(json, cell.findings);
   json.Field("warnings", cell.warnings);
+  WriteVerdictDoubts(json, cell.doubts);
 }
 
 std::string MatrixJson(const Matrix& matrix) {
@@ -194,6 +197,7 @@ std::string MatrixCsv(const Matrix& matrix) {
       add("check", check.reading, NameOf(check.outcome), check.weakness);
     for (const Finding& finding : cell.findings)
       add("finding", {finding.kind}, "", FindingText(finding));
+    for (const Caveat& doubt : cell.doubts) add("doubt", {doubt.kind}, "", doubt.message);
     const SquareChange* change = ChangeOfCell(matrix, &cell - matrix.cells.data());
     for (const std::string& line : DescribeRegressions(matrix, change))
       add("regression", {}, NameOf(Outcome::kFailed), line);

@@ -76,6 +76,7 @@ struct Cell {
   Conditions file_conditions;            // as they would be without the command line's options
   bool random = false;                   // the workload's work depends on the seed
   bool shipped = false;                  // the workload comes with plugsched
+  std::vector<Caveat> doubts;            // about the replay, if the workload comes from a trace
 
   Outcome outcome = Outcome::kUnchecked;
   std::string note;               // why it is broken, skipped or unchecked

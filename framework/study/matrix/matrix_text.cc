@@ -235,7 +235,9 @@ std::string MatrixSummary(const Matrix& matrix, bool with_symbols) {
     parts.push_back(
         absl::StrCat(count, " ", words, with_symbols ? absl::StrCat(" (", symbol, ")") : ""));
   }
-  return absl::StrCat(Counted(std::ssize(matrix.cells), "cell"), ": ", absl::StrJoin(parts, ", "));
+  return WithReplayDoubts(
+      absl::StrCat(Counted(std::ssize(matrix.cells), "cell"), ": ", absl::StrJoin(parts, ", ")),
+      matrix);
 }
 
 std::string MatrixText(const Matrix& matrix, bool with_values, size_t width) {
@@ -267,8 +269,9 @@ std::string MatrixMarkdown(const Matrix& matrix) {
         symbol == LabelOf(Outcome::kPassed).symbol || symbol == LabelOf(Outcome::kUnchecked).symbol;
     return HeadlineText(matrix.SquareAt(first)) + (is_plain ? "" : " (" + symbol + ")");
   });
-  std::string text = absl::StrCat(MarkdownTable(Headed(matrix, grid), "<>"), "\n",
-                                  MatrixSummary(matrix, true), ".\n", GateMarkdown(matrix));
+  std::string text =
+      absl::StrCat(MarkdownTable(Headed(matrix, grid), "<>"), "\n",
+                   MarkdownText(MatrixSummary(matrix, true)), ".\n", GateMarkdown(matrix));
   std::vector<Row> unexpected{{"cell", "what happened", "to repeat it"}};
   for (const Cell& cell : matrix.cells) {
     for (const std::string& line : DescribeUnexpected(cell))

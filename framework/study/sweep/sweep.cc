@@ -9,6 +9,7 @@
 #include "framework/model/status.h"
 #include "framework/sim/preflight.h"
 #include "framework/study/codec.h"
+#include "framework/study/doubts.h"
 #include "framework/study/seed_budget.h"
 
 namespace plugsched {
@@ -236,6 +237,7 @@ absl::Status RunSweep(const SweepPlan& plan, ShardRun& shard_run) {
 absl::StatusOr<Sweep> ConcludeSweep(const SweepPlan& plan, const Shard& shard,
                                     const JobRunner& runner) {
   Sweep sweep = plan.sweep;
+  for (const Workload& workload : plan.workloads) GatherDoubts(workload.fidelity, sweep.doubts);
   for (const auto& [index, record] : shard.records) {
     const absl::Status decoded = DecodeRecord(record, sweep.runs.emplace_back());
     if (absl::IsAborted(decoded)) {

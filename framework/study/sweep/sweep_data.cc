@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "framework/report/json.h"
 #include "framework/report/table.h"
+#include "framework/study/doubts.h"
 #include "framework/study/ranking_report.h"
 #include "framework/study/sweep/sweep_report.h"
 #include "framework/study/sweep/sweep_target.h"
@@ -145,11 +146,11 @@ void WriteVerdict(JsonWriter& json, const Sweep& sweep, const SweepVerdict& verd
   WriteCondition(json, sweep.conditions[verdict.condition]);
   json.Field("verdict", SweepConclusion(sweep, verdict));
   json.Field("confirmed", verdict.confirmed);
-  WriteRanking(json, verdict.ranking);
+  WriteRanking(json, verdict.ranking, sweep.doubts);
   if (verdict.confirmation.placings.empty()) return;
   json.Key("winner").Object([&] { WriteSetting(json, sweep, verdict.winner); });
   json.Field("originals", verdict.kernel_tunables);
-  json.Key("confirmation").Object([&] { WriteRanking(json, verdict.confirmation); });
+  json.Key("confirmation").Object([&] { WriteRanking(json, verdict.confirmation, sweep.doubts); });
 }
 
 void WriteTarget(JsonWriter& json, const Sweep& sweep, const SweepTarget& target) {
@@ -184,6 +185,7 @@ std::string SweepJson(const Sweep& sweep) {
   return JsonWriter::Document([&](JsonWriter& json) {
     json.Field("workload", sweep.workload);
     json.Field("goal", sweep.goal ? std::optional(sweep.goal->Text()) : std::nullopt);
+    WriteVerdictDoubts(json, sweep.doubts);
     json.Key("runs").Array([&] {
       sweep.ForEachRun([&](const SweepSetting& setting, int64_t seed, const SweepRun& run) {
         json.Object([&] {

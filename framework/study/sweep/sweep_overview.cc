@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_join.h"
 #include "framework/report/run_text.h"
+#include "framework/study/doubts.h"
 #include "framework/study/verdict.h"
 
 namespace plugsched {
@@ -44,7 +45,8 @@ std::string OverviewSentences(const Sweep& sweep) {
   using Outcome = std::pair<std::string, std::vector<std::string>>;  // and the conditions with it
   std::vector<Outcome> outcomes;
   const std::string lead =
-      "The goal is the " + Printable(sweep.verdicts.front().ranking.goal.Label()) + ".";
+      WithDoubts("The goal is the " + Printable(sweep.verdicts.front().ranking.goal.Label()) + ".",
+                 sweep.doubts, "every verdict");
   for (const SweepVerdict& verdict : sweep.verdicts) {
     // There is no point in calling the only setting the best.
     if (HasNothingToRank(sweep) && !verdict.confirmation.placings.empty()) continue;

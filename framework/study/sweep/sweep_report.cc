@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "framework/report/html_frame.h"
+#include "framework/study/doubts.h"
 #include "framework/study/ranking_report.h"
 #include "framework/study/sweep/sweep_overview.h"
 #include "framework/study/sweep/sweep_target.h"
@@ -90,9 +91,7 @@ std::string MarkdownSection(const PageTable& table, std::string_view alignment) 
                       table.note);
 }
 
-}  // namespace
-
-std::string SweepConclusion(const Sweep& sweep, const SweepVerdict& verdict) {
+std::string PlainConclusion(const Sweep& sweep, const SweepVerdict& verdict) {
   const std::string goal = Printable(verdict.ranking.goal.Label());
   std::string where = sweep.conditions[verdict.condition].Where();
   where.front() = absl::ascii_toupper(where.front());
@@ -113,6 +112,12 @@ std::string SweepConclusion(const Sweep& sweep, const SweepVerdict& verdict) {
                       " comes first, but on fresh seeds it ",
                       again.IsSettled() ? "ties with others." : "cannot be told from others.",
                       details);
+}
+
+}  // namespace
+
+std::string SweepConclusion(const Sweep& sweep, const SweepVerdict& verdict) {
+  return WithDoubts(PlainConclusion(sweep, verdict), sweep.doubts);
 }
 
 std::string SweepSummary(const Sweep& sweep, size_t width) {
@@ -164,7 +169,10 @@ PageFrame SweepFrame(const Sweep& sweep) {
   }
   if (sweep.verdicts.size() > 1) frame.verdict = OverviewSentences(sweep);
   if (sweep.target) frame.verdict = TargetSentences(sweep) + " " + frame.verdict;
-  if (!sweep.goal) frame.verdict = "These settings are not ranked, because no --goal was given.";
+  if (!sweep.goal) {
+    frame.verdict = WithDoubts("These settings are not ranked, because no --goal was given.",
+                               sweep.doubts, "every figure");
+  }
   if (sweep.runs.size() <= kMaxRunsListed) frame.tables.push_back({"Runs", RunRows(sweep), ""});
   return frame;
 }

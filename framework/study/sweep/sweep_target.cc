@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_join.h"
 #include "framework/input/formula.h"
+#include "framework/study/doubts.h"
 
 namespace plugsched {
 namespace {
@@ -123,6 +124,7 @@ std::string TargetSentences(const Sweep& sweep) {
   std::string text =
       absl::StrCat("The target for the ", Printable(sweep.goal.value_or(Goal()).Label()), " is ",
                    Printable(sweep.target.value_or(SweepTarget()).text), ".");
+  text = WithDoubts(text, sweep.doubts, "whether it is met");
   const size_t conditions = sweep.conditions.size();
   if (conditions == 1) {
     text += SentencesAbout(sweep, 0, sweep.settings.size(), "It", [&](const auto& places) {

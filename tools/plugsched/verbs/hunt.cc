@@ -5,6 +5,7 @@
 #include "framework/input/values.h"
 #include "framework/model/status.h"
 #include "framework/report/workload_toml.h"
+#include "framework/study/doubts.h"
 #include "framework/study/goal.h"
 #include "framework/study/hunt/hunt_report.h"
 #include "framework/study/hunt/hunt_start.h"
@@ -250,12 +251,14 @@ absl::StatusOr<Exit> HuntFor(const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const std::vector<HuntResult> results, Hunt(evaluator, options));
   progress.Wipe();
 
-  const HuntDescription hunt{scoring.goal, scoring.tested, ReferenceTitle(scoring, command_line),
-                             "plugsched " + ShellWords(command_line.StudyWords())};
+  HuntDescription hunt{scoring.goal, scoring.tested, ReferenceTitle(scoring, command_line),
+                       "plugsched " + ShellWords(command_line.StudyWords())};
+  GatherDoubts(given.fidelity, hunt.doubts);
   if (results.empty()) {
-    std::cerr << "Nothing found in " << Counted(evaluator.runs(), "run") << " on which "
-              << Printable(TitleOf(hunt.tested)) << " is reliably worse than "
-              << Printable(hunt.reference) << ".\n";
+    const std::string verdict =
+        absl::StrCat("Nothing found in ", Counted(evaluator.runs(), "run"), " on which ",
+                     TitleOf(hunt.tested), " is reliably worse than ", hunt.reference, ".");
+    std::cerr << WithDoubts(Printable(verdict), hunt.doubts) << "\n";
     if (evaluator.runs_cut_short() > 0) {
       std::cerr << "A deadlock or a stall cut " << evaluator.runs_cut_short()
                 << " of those runs short.\n";
