@@ -34,6 +34,8 @@ struct ThreadAction {
   bool from_other_cpu : 1 = false;  // the wake-up came from a CPU other than the sleeper's last
   bool causal : 1 = false;          // on a sleep and its wake: the waker really caused the wake-up
   bool timed_out : 1 = false;       // the sleep's system call said so
+  bool resumed : 1 = false;         // the sleep timed out, and the thread's next wait continues it
+  bool hidden : 1 = false;          // the wake-up is inferred, and has no event in the trace
   WaitOutcome::Call call = WaitOutcome::Call::kUnknown;
   int other = kNobody;
   int number = 0;
@@ -42,6 +44,13 @@ struct ThreadAction {
   Time time{};        // for a sleep, the time of its wake-up
   Duration slept{};
   Duration timeout{};  // the sleep's timeout, if that is known and above 0
+
+  bool IsSleep() const { return kind == Kind::kSleep; }
+  bool IsEndedByTimer() const {
+    using Context = KernelEvent::Context;
+    return IsSleep() && !causal && !resumed && !uninterruptible && context != Context::kTask &&
+           (context != Context::kSoftInterrupt || timed_out);
+  }
 };
 
 // A stretch of time for which a thread stayed on a CPU.
@@ -69,6 +78,8 @@ struct RecordedThread {
   bool runnable_at_end = false;
   // The CPU time that it had used when its parent learnt of its exit.
   Duration run_when_reaped = kNever;
+  Duration usual_timeout{};  // of its waits for other threads, or 0 if they have none
+  Duration chore{};          // its mean work between a timeout and the next try
 
   Duration run{};
   Duration wait{};

@@ -1,10 +1,12 @@
 #include "framework/trace/programs.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_replace.h"
+#include "framework/trace/inferred_waits.h"
 #include "framework/trace/sleep_pattern.h"
 #include "framework/trace/task_names.h"
 #include "framework/trace/wakeup_causes.h"
@@ -15,6 +17,9 @@ namespace {
 using Context = KernelEvent::Context;
 
 constexpr int kTimer = 0;  // the index of the only timer; each task has its own instance
+constexpr int64_t kMaxWaitsPerPeriod = 16;
+// A task that works until it is killed looks for the signal after each such burst.
+constexpr Duration kWorkBetweenLooks = std::chrono::microseconds(250);
 
 // The change of policy and nice value that takes a task from one kernel priority to another.
 // SCHED_DEADLINE, whose priority is -1, becomes the top real-time priority.
@@ -30,12 +35,6 @@ Properties ChangeBetween(int from, int to) {
   change.nice = std::min(to - kKernelNiceZero, kWeakestNice - 1);
   if (realtime(from)) change.policy = Policy();
   return change;
-}
-
-// Whether the action is a sleep that a timer probably ended.
-bool IsTimed(const ThreadAction& action) {
-  return action.kind == ThreadAction::Kind::kSleep && !action.causal && !action.uninterruptible &&
-         action.context != Context::kSoftInterrupt && action.context != Context::kTask;
 }
 
 // Adds to the workload the objects that its tasks share, and maps threads to tasks.
@@ -73,6 +72,13 @@ class WorkloadBuilder {
     return {.action = Action::kChange, .object = static_cast<int>(workload_.changes.size()) - 1};
   }
 
+  int TimeoutOf(Duration length, Duration chore) {
+    const auto [entry, added] =
+        timeouts_.try_emplace({length, chore}, static_cast<int>(timeouts_.size()));
+    if (added) workload_.timeouts.push_back({Span::Exactly(length), Span::Exactly(chore)});
+    return entry->second;
+  }
+
   // The kernel priority that a task inherits from its parent.
   int& InheritedPriority(int task) {
     return inherited_priorities_.try_emplace(task, kKernelNiceZero).first->second;
@@ -82,6 +88,7 @@ class WorkloadBuilder {
   Workload& workload_;
   std::vector<int> task_of_;
   absl::flat_hash_map<std::pair<int, int>, int> semaphores_;
+  std::map<std::pair<Duration, Duration>, int> timeouts_;
   absl::flat_hash_map<std::string, int> name_uses_;
   absl::flat_hash_map<int, int> inherited_priorities_;
 };
@@ -92,9 +99,13 @@ class ProgramWriter {
   ProgramWriter(const RecordedThread& thread, int index, WorkloadBuilder& builder, TaskSpec& task)
       : thread_(thread), index_(index), builder_(builder), task_(task) {
     for (const ThreadAction& action : thread.actions) {
-      if (IsTimed(action)) timed_.push_back(&action);
+      if (action.IsEndedByTimer()) timed_.push_back(&action);
     }
-    pattern_ = SleepPatternOf(timed_);
+    // A thread that mostly waits for others keeps their pace, whatever timer it also has.
+    const int64_t waits = std::ranges::count_if(thread.actions, [](const ThreadAction& action) {
+      return action.IsSleep() && action.causal;
+    });
+    if (kMaxWaitsPerPeriod * std::ssize(timed_) >= waits) pattern_ = SleepPatternOf(timed_);
   }
 
   void Write() {
@@ -102,9 +113,13 @@ class ProgramWriter {
     priority_ = thread_.first_priority.value_or(inherited);
     task_.properties = ChangeBetween(inherited, priority_);
     task_.steps.reserve(2 * thread_.actions.size() + 1);
+    bool is_in_chore = false;
     for (const ThreadAction& action : thread_.actions) {
-      work_ += action.work;
-      Translate(action);
+      // The replay does a chore for each of its own timeouts, in place of the recorded ones.
+      if (!is_in_chore) work_ += action.work;
+      if (action.IsSleep() || action.kind == ThreadAction::Kind::kJoin)
+        is_in_chore = action.resumed;
+      if (!action.resumed) Translate(action);
     }
     work_ += thread_.last_work;
     AddWork();
@@ -131,7 +146,13 @@ class ProgramWriter {
         Add({.action = Action::kJoin, .number = std::min(action.number, kMaxLiveTasks)});
         break;
       case ThreadAction::Kind::kYield: Add({.action = Action::kYield}); break;
-      case ThreadAction::Kind::kKilled: break;
+      case ThreadAction::Kind::kKilled:
+        if (!action.causal) break;
+        work_ = {};
+        Add({.action = Action::kTake,
+             .object = builder_.Semaphore(action.other, index_),
+             .timeout = builder_.TimeoutOf({}, kWorkBetweenLooks)});
+        break;
       case ThreadAction::Kind::kExec: Add({.action = Action::kExec}); break;
       case ThreadAction::Kind::kPriority: {
         const Properties change =
@@ -145,10 +166,14 @@ class ProgramWriter {
 
   void TranslateSleep(const ThreadAction& sleep) {
     if (sleep.causal) {
+      const bool is_inferred = sleep.hidden && sleep.timeout == Duration(0);
+      const Duration timeout = is_inferred ? thread_.usual_timeout : sleep.timeout;
       Add({.action = Action::kTake,
            .object = builder_.Semaphore(sleep.other, index_),
-           .number = sleep.uninterruptible ? 1 : 0});
-    } else if (IsTimed(sleep)) {
+           .number = sleep.uninterruptible ? 1 : 0,
+           .timeout =
+               timeout > Duration(0) ? builder_.TimeoutOf(timeout, thread_.chore) : kNoObject});
+    } else if (sleep.IsEndedByTimer()) {
       TranslateTimer(sleep);
     } else if (sleep.uninterruptible) {
       Delay(Action::kDisk, sleep.slept);
@@ -221,6 +246,7 @@ void NotePeriodicTasks(const Workload& workload, Fidelity& fidelity) {
 }  // namespace
 
 void AddPrograms(RecordedHistory& history, Time origin, Workload& workload, Fidelity& fidelity) {
+  InferWaits(history, fidelity);
   WorkloadBuilder builder(history, workload);
   for (int index = 0; index < std::ssize(history.threads); ++index) {
     RecordedThread& thread = history.threads[index];
@@ -235,6 +261,7 @@ void AddPrograms(RecordedHistory& history, Time origin, Workload& workload, Fide
     }
     ProgramWriter(thread, index, builder, task).Write();
     thread.actions = std::vector<ThreadAction>();
+    thread.stints = std::vector<Stint>();
   }
   NotePeriodicTasks(workload, fidelity);
 }

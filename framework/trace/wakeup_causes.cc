@@ -15,8 +15,6 @@ namespace {
 using Context = KernelEvent::Context;
 using WakeupCounts = absl::flat_hash_map<std::pair<int, int>, int64_t>;  // by waker and sleeper
 
-bool IsSleep(const ThreadAction& action) { return action.kind == ThreadAction::Kind::kSleep; }
-
 // Statistics on those sleeps of one thread that an interrupt may have ended.
 class WakeupEvidence {
  public:
@@ -24,7 +22,7 @@ class WakeupEvidence {
       : index_(index), counts_(counts) {
     std::vector<const ThreadAction*> timed;
     for (const ThreadAction& action : thread.actions) {
-      if (!IsSleep(action) || action.context == Context::kTask) continue;
+      if (!action.IsSleep() || action.context == Context::kTask) continue;
       if (action.other != kNobody && IsMutual(action)) continue;
       if (!action.uninterruptible && action.context != Context::kSoftInterrupt)
         timed.push_back(&action);
@@ -91,8 +89,27 @@ void FindJoins(RecordedThread& thread) {
   const bool pool = RunsJobPool(thread);
   for (ThreadAction& action : thread.actions) {
     if (action.children == 0 || (action.children > 0 && pool)) {
-      action = {.kind = ThreadAction::Kind::kJoin, .number = action.children, .work = action.work};
+      action = {.kind = ThreadAction::Kind::kJoin,
+                .causal = true,
+                .number = action.children,
+                .work = action.work,
+                .time = action.time,
+                .slept = action.slept};
     }
+  }
+}
+
+// A thread that was busy until a signal ended it would have worked on, had the signal come later.
+// What it does after the signal is only to clean up.
+void FindKill(RecordedThread& thread, std::deque<RecordedThread>& threads) {
+  if (!thread.exited || 2 * (thread.run + thread.wait) < thread.end - thread.start) return;
+  Duration place{};
+  for (ThreadAction& action : thread.actions) {
+    place += action.work;
+    if (action.kind != ThreadAction::Kind::kKilled || thread.run - place > thread.run / 10)
+      continue;
+    action.causal = threads[action.other].actions[action.number].causal = true;
+    return;
   }
 }
 
@@ -114,7 +131,7 @@ WakeupGuesses AttributeWakeups(RecordedHistory& history) {
     FindJoins(threads[index]);
     in_kernel.push_back(IsKernelThread(threads[index]));
     for (const ThreadAction& action : threads[index].actions) {
-      if (IsSleep(action) && action.other != kNobody) ++counts[{action.other, index}];
+      if (action.IsSleep() && action.other != kNobody) ++counts[{action.other, index}];
     }
   }
 
@@ -122,12 +139,16 @@ WakeupGuesses AttributeWakeups(RecordedHistory& history) {
   for (int index = 0; index < std::ssize(threads); ++index) {
     RecordedThread& thread = threads[index];
     if (!thread.replayed()) continue;
+    FindKill(thread, threads);
     const WakeupEvidence evidence(thread, index, counts);
     for (ThreadAction& sleep : thread.actions) {
-      if (!IsSleep(sleep) || sleep.other == kNobody) continue;
+      if (!sleep.IsSleep() || sleep.other == kNobody) continue;
       // A kernel thread that wakes a user thread acts for a device, so the sleep stays a fixed
       // delay.
       if (in_kernel[sleep.other] && !in_kernel[index]) continue;
+      if (sleep.context != Context::kTask &&
+          (sleep.timed_out || sleep.call == WaitOutcome::Call::kSleep))
+        continue;
       const bool woken_by_child = threads[sleep.other].parent == index && sleep.uninterruptible;
       sleep.causal = sleep.context == Context::kTask ||
                      (woken_by_child && sleep.context == Context::kUnknown) ||

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
-# Changes to a scratch folder, and sets up three real programs there: a parallel build, a pipeline, and a
-# threaded server with its client. Each program prints a checksum.
+# Changes to a scratch folder, and sets up the real programs that the benchmarks run there.
 
 install_missing 'make make' 'jq jq'
 build plugsched
@@ -9,7 +8,16 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit
 
-cc -O1 -pthread -o server "$root/tools/bench/programs/server.c"
+for source in server pool poll_pair; do
+  cc -O1 -pthread -o $source "$root/tools/bench/programs/$source.c"
+done
+cat >serve-redis <<'END'
+redis-server --port 0 --unixsocket redis.socket --save '' &
+while [ ! -S redis.socket ]; do sleep 0.01; done
+redis-benchmark -s redis.socket -n 80000 -t set,get -q
+kill $!
+wait
+END
 seq 3000000 >numbers
 for unit in $(seq 24); do
   for function in $(seq $((10 + unit * 7 % 40))); do
@@ -25,4 +33,8 @@ declare -A programs=(
   [build]='make -s -B -j4'
   [pipeline]='gzip -c <numbers | gzip -dc | sha256sum'
   [server]='./server'
+  [xz]='xz -T4 -1 --block-size=2M <numbers'
+  [redis]='sh serve-redis'
+  [pool]='./pool'
+  [poll_pair]='./poll_pair'
 )

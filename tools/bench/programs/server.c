@@ -3,11 +3,12 @@
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "work.h"
 
 enum { kConnections = 4, kRequests = 1500, kServerRounds = 150000, kClientRounds = 40000 };
 
@@ -17,17 +18,10 @@ struct ps_connection {
   uint64_t value;
 };
 
-static uint64_t Work(uint64_t value, uint64_t most_rounds) {
-  for (uint64_t round = value % most_rounds; round > 0; --round) {
-    value = (value ^ (value >> 29)) * 6364136223846793005U + round;
-  }
-  return value + 1;
-}
-
 static void* Serve(void* argument) {
   struct ps_connection* own = argument;
   while (read(own->socket, &own->value, sizeof(own->value)) == sizeof(own->value)) {
-    own->value = Work(own->value, kServerRounds);
+    own->value = Work(own->value, own->value % kServerRounds);
     if (write(own->socket, &own->value, sizeof(own->value)) < 0) exit(1);
   }
   return NULL;
@@ -36,7 +30,7 @@ static void* Serve(void* argument) {
 static void* Ask(void* argument) {
   struct ps_connection* own = argument;
   for (int request = 0; request < kRequests; ++request) {
-    own->value = Work(own->value, kClientRounds);
+    own->value = Work(own->value, own->value % kClientRounds);
     if (write(own->socket, &own->value, sizeof(own->value)) < 0) exit(1);
     if (read(own->socket, &own->value, sizeof(own->value)) != sizeof(own->value)) exit(1);
   }

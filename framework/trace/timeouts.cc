@@ -1,0 +1,202 @@
+#include "framework/trace/timeouts.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "framework/trace/hidden_wakeups.h"
+#include "framework/trace/sleep_pattern.h"
+
+namespace plugsched {
+namespace {
+
+using Call = WaitOutcome::Call;
+
+// A thread that finds nothing to do after a timeout is asleep again within this much work, or
+// within a tenth of its timeout.
+constexpr Duration kLongestChore = std::chrono::microseconds(250);
+constexpr int kTimeoutsPerChore = 10;
+// The chore of a thread whose waits never timed out in the recording: about two system calls.
+constexpr Duration kAssumedChore = std::chrono::microseconds(10);
+constexpr size_t kMaxPartners = 8;
+
+// A sleep that a timer ended, in a call that may have been waiting for something else.
+struct Expiry {
+  ThreadAction* sleep = nullptr;
+  ThreadAction* next_wait = nullptr;
+  Duration work{};         // from this sleep until the next
+  Time dispatched{};       // when the thread next ran
+  bool acts = false;       // before its next sleep, the thread wakes or forks another
+  bool overtaken = false;  // what it was waiting for came while it waited for a CPU
+  int partner = kNobody;   // a thread that often wakes it, and that was still at work
+
+  bool IsChore() const {
+    const bool ready = sleep->call == Call::kWait && !sleep->timed_out;
+    return !acts && !ready && next_wait != nullptr &&
+           work <= std::max(kLongestChore, sleep->slept / kTimeoutsPerChore);
+  }
+};
+
+// The timeout that a thread usually asks for. If the values vary, they are taken to be what was
+// left of one interval, as in an event loop that has a periodic timer.
+Duration UsualTimeout(std::vector<Duration> values) {
+  if (values.empty()) return {};
+  std::ranges::sort(values);
+  const Duration median = values[values.size() / 2];
+  const int64_t near = std::ranges::count_if(
+      values, [&](Duration value) { return std::chrono::abs(value - median) <= median / 10; });
+  return 2 * near > std::ssize(values) ? median : values.back();
+}
+
+// Finds the timeouts of one thread.
+class TimeoutFinder {
+ public:
+  TimeoutFinder(RecordedThread& thread, int index, ThreadPasts& pasts)
+      : thread_(thread), index_(index), pasts_(pasts) {}
+
+  void Run(HiddenWakeups& hidden, TimeoutCounts& counts) {
+    FindExpiries();
+    if (task_wakeups_ == 0) return;
+    if (!expiries_.empty()) FindPartners();
+    if (!expiries_.empty() && IsDrivenByTimer()) {
+      SetTimeouts({});
+      return;
+    }
+    // Whether a wait is resumed depends on how the next wait ends, so this goes backwards.
+    std::vector<Duration> lengths;
+    for (auto expiry = expiries_.rbegin(); expiry != expiries_.rend(); ++expiry) {
+      if (!Reinterpret(*expiry, hidden)) continue;
+      ++(expiry->sleep->call == Call::kUnknown ? counts.guessed : counts.known);
+      if (expiry->sleep->timeout == Duration(0)) lengths.push_back(expiry->sleep->slept);
+    }
+    if (chores_ > 0) thread_.chore = chore_work_ / chores_;
+    SetTimeouts(std::move(lengths));
+  }
+
+ private:
+  void FindExpiries() {
+    Duration place{};
+    bool is_open = false;  // the last expiry has not reached its next wait
+    for (ThreadAction& action : thread_.actions) {
+      place += action.work;
+      if (is_open) expiries_.back().work += action.work;
+      if (!action.IsSleep() && action.kind != ThreadAction::Kind::kJoin) {
+        const bool acts = action.causal || action.kind == ThreadAction::Kind::kFork ||
+                          action.kind == ThreadAction::Kind::kExec;
+        if (is_open && acts) expiries_.back().acts = true;
+        continue;
+      }
+      if (is_open) expiries_.back().next_wait = &action;
+      if (action.causal) ++task_wakeups_;
+      if (action.causal && action.other != kNobody) ++wakers_[action.other];
+      is_open = action.IsEndedByTimer() && action.call != Call::kSleep && place > Duration(0) &&
+                place < thread_.run_when_reaped;
+      if (is_open) expiries_.push_back({.sleep = &action});
+    }
+  }
+
+  void FindPartners() {
+    std::vector<std::pair<int, int64_t>> wakers(wakers_.begin(), wakers_.end());
+    std::ranges::stable_sort(wakers, std::greater(), &std::pair<int, int64_t>::second);
+    wakers.resize(std::min(wakers.size(), kMaxPartners));
+    for (Expiry& expiry : expiries_) {
+      const Time fired = expiry.sleep->time;
+      expiry.dispatched = std::max(fired, pasts_[index_].StintFrom(fired).start);
+      if (expiry.dispatched == kNever) continue;
+      Time latest = Time::min();
+      for (const auto& [waker, count] : wakers) {
+        const ThreadPast& past = pasts_[waker];
+        const Time ran = past.LastRanBy(expiry.dispatched);
+        if (ran <= latest || !past.WasActive(fired, expiry.dispatched)) continue;
+        latest = ran;
+        expiry.partner = waker;
+        expiry.overtaken = past.FellAsleep(fired, expiry.dispatched) ||
+                           (expiry.sleep->call == Call::kWait && !expiry.sleep->timed_out);
+      }
+    }
+  }
+
+  // Whether the timer is the reason for the thread's work, as in a client that sends at a fixed
+  // rate.
+  bool IsDrivenByTimer() const {
+    int64_t unprompted = 0;   // it did more than a chore, though no partner was at work
+    int64_t unexplained = 0;  // it did more than a chore, with no sign of a message
+    std::vector<const ThreadAction*> sleeps;
+    for (const Expiry& expiry : expiries_) {
+      sleeps.push_back(expiry.sleep);
+      if (expiry.IsChore() || expiry.overtaken) continue;
+      ++unexplained;
+      if (expiry.partner == kNobody) ++unprompted;
+    }
+    const int64_t all = std::ssize(expiries_);
+    if (4 * all >= task_wakeups_ && (4 * unprompted > all || 2 * unexplained > all)) return true;
+    // A thread like cyclictest's does little, but keeps to a grid that no timeout would.
+    const std::optional<SleepPattern> pattern = SleepPatternOf(sleeps);
+    return pattern && pattern->periodic && pattern->exact && all >= 10 * task_wakeups_ &&
+           expiries_.front().sleep->call == Call::kUnknown;
+  }
+
+  // Returns false if the sleep stays as it is.
+  bool Reinterpret(const Expiry& expiry, HiddenWakeups& hidden) {
+    ThreadAction& sleep = *expiry.sleep;
+    if (expiry.IsChore() && (expiry.next_wait->causal || expiry.next_wait->resumed)) {
+      sleep.resumed = true;
+      chore_work_ += expiry.work;
+      ++chores_;
+      return true;
+    }
+    if (expiry.partner == kNobody) return false;
+    // The thread found something to do, so it waits until its partner has got as far again.
+    sleep.causal = sleep.hidden = true;
+    sleep.other = expiry.partner;
+    hidden.AddWake(expiry.partner, pasts_[expiry.partner].RunBefore(expiry.dispatched), index_);
+    return true;
+  }
+
+  // A wait that was served in time may time out under another scheduler. If the trace does not give
+  // its timeout, it is assumed to have the thread's usual one, unless it outlasted that.
+  void SetTimeouts(std::vector<Duration> lengths) {
+    for (const ThreadAction& action : thread_.actions) {
+      if ((action.causal || action.resumed) && action.timeout > Duration(0))
+        lengths.push_back(action.timeout);
+    }
+    const Duration usual = UsualTimeout(std::move(lengths));
+    if (chores_ == 0) thread_.chore = kAssumedChore;
+    bool was_resumed = false;
+    for (ThreadAction& action : thread_.actions) {
+      if (!action.IsSleep()) continue;
+      if (action.causal && action.timeout <= 2 * usual) {
+        const bool has_one = was_resumed || action.hidden || action.timeout > Duration(0) ||
+                             (action.call == Call::kUnknown && action.slept <= usual);
+        action.timeout = has_one && !action.uninterruptible ? usual : Duration(0);
+      }
+      was_resumed = action.resumed;
+    }
+    thread_.usual_timeout = usual;
+  }
+
+  RecordedThread& thread_;
+  int index_;
+  ThreadPasts& pasts_;
+  std::vector<Expiry> expiries_;
+  std::map<int, int64_t> wakers_;  // how often each thread woke this one
+  int64_t task_wakeups_ = 0;
+  Duration chore_work_{};
+  int64_t chores_ = 0;
+};
+
+}  // namespace
+
+TimeoutCounts InferTimeouts(RecordedHistory& history, ThreadPasts& pasts) {
+  HiddenWakeups hidden(history);
+  TimeoutCounts counts;
+  for (int index = 0; index < std::ssize(history.threads); ++index) {
+    if (history.threads[index].replayed())
+      TimeoutFinder(history.threads[index], index, pasts).Run(hidden, counts);
+  }
+  hidden.Insert();
+  return counts;
+}
+
+}  // namespace plugsched
