@@ -23,6 +23,7 @@ Explainer::Explainer(const Topology& topology, const RunResult& result,
                      const std::vector<std::string>& names, size_t max_waits)
     : history_(topology, result.knows_cgroups),
       max_waits_(max_waits),
+      recorded_(IsRecorded(result)),
       run_logs_(topology.size()),
       explanation_{.scheduler = result.handovers.empty() ? result.Name() : "the scheduler",
                    .task = absl::StrJoin(names, " + ")} {
@@ -45,7 +46,8 @@ Explainer::Explainer(const Topology& topology, const RunResult& result,
 void Explainer::OnEvent(const Event& event, std::string_view text) {
   if (event.kind == EventKind::kCreated) {
     reasons_.emplace_back();
-    if (names_.contains(event.view->name)) followed_.insert(event.task);
+    if (names_.contains(event.view->name) && static_cast<Bystander>(event.value) == Bystander::kNo)
+      followed_.insert(event.task);
   }
   CloseIfRunning(event.task, event.time);
   if (const auto open = open_.find(event.task); event.kind == EventKind::kAffinityChanged &&
@@ -59,13 +61,18 @@ void Explainer::OnEvent(const Event& event, std::string_view text) {
   switch (event.kind) {
     case EventKind::kRunnable:
       Close(event.task, event.time, event.cpu, true);
-      Open(event, history_[event.task].has_run ? "wake-up" : "start");
+      Open(event, history_[event.task].has_run || (recorded_ && event.value == kRecordedWakeUp)
+                      ? "wake-up"
+                      : "start");
+      [[fallthrough]];
+    case EventKind::kAffinityChanged:
+      if (recorded_ && open_.contains(event.task)) open_[event.task].queued_on = event.cpu;
       break;
     case EventKind::kPreempted: {
       // If the switch to the task is cut short, the same wait goes on.
       OpenWait& open = open_.contains(event.task) ? open_[event.task] : Open(event, "preemption");
       EndSwitch(open, event.time);
-      open.preempted_on = event.cpu;
+      open.queued_on = event.cpu;
       break;
     }
     case EventKind::kLockAwaited:
@@ -130,7 +137,7 @@ void Explainer::BeginThrottle(const Event& event, OpenWait& open) {
   Wait& wait = open.tally.wait;
   if (wait.start == event.time && wait.after == "preemption") wait.after = "throttling";
   open.current_reasons.clear();
-  open.preempted_on = kNoCpu;
+  if (!recorded_) open.queued_on = kNoCpu;
   open.throttled = true;
 }
 
@@ -220,8 +227,7 @@ void Explainer::CountRivalsOn(OpenWait& open, Cpu cpu) const {
 void Explainer::SettleRivals(TaskId task, OpenWait& open, Time now, Cpu next) const {
   if (now == open.rivals_since) return;
   const TaskHistory& waiter = history_[task];
-  Cpu cpu =
-      open.preempted_on != kNoCpu && waiter.MayRunOn(open.preempted_on) ? open.preempted_on : next;
+  Cpu cpu = open.queued_on != kNoCpu && waiter.MayRunOn(open.queued_on) ? open.queued_on : next;
   if (!waiter.MayRunOn(cpu)) cpu = waiter.allowed.First();
   CountRivalsOn(open, cpu);
   std::map<std::pair<Cpu, TaskId>, TimeTally> settled;
@@ -305,15 +311,23 @@ Wait Explainer::Summary(const WaitTally& tally) const {
   wait.priority = tally.own.UsualPriority();
   wait.reasons =
       tally.own.reasons.Heaviest(kMaxReasons, wait.count > 1 ? wait.length / 5 : Duration(0));
+  RecordedWait parts{.own_cpu_idle = wait.length - wait.throttles.total()};
   for (const auto& [place, times] : tally.rivals) {
     const std::vector<std::string> reason = times.reasons.Heaviest(1);
     const TaskHistory& rival = history_[place.second];
+    parts.own_cpu_idle -= times.time;
+    if (rival.bystander == Bystander::kDropped) parts.behind_dropped += times.time;
+    if (rival.bystander == Bystander::kGap) {
+      parts.unknown += times.time;
+      continue;
+    }
     wait.rivals.push_back(
         {rival.name, times.time, times.UsualPriority(), rival.nice,
          reason.empty() || rival.policy.ahead_of_plugin() ? "" : reason.front(),
          rival.policy.realtime(), rival.policy.deadline(),
          tally.queued == TaskId::kNone ? "" : history_.WeightsText(history_[tally.queued], rival)});
   }
+  if (recorded_) wait.recorded = parts;
   std::ranges::stable_sort(wait.rivals, std::greater(), &Rival::time);
   wait.rival_count = std::ssize(wait.rivals);
   wait.rivals.resize(std::min(wait.rivals.size(), kMaxRivals));

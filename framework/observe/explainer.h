@@ -48,8 +48,8 @@ class Explainer final : public Observer {
     std::vector<std::string> new_reasons;  // the reasons given at the current instant
     std::vector<std::string> current_reasons;
     Time current_since{};
-    Time rivals_since{};  // the rivals before this time have been assigned to a CPU
-    Cpu preempted_on = kNoCpu;
+    Time rivals_since{};      // the rivals before this time have been assigned to a CPU
+    Cpu queued_on = kNoCpu;   // if that is known
     Time runs_from = kNever;  // while a CPU is switching to the task, when the switch will end
     bool throttled = false;   // since `rivals_since`
 
@@ -73,6 +73,7 @@ class Explainer final : public Observer {
 
   History history_;
   size_t max_waits_;
+  bool recorded_;  // the events come from a trace, which shows the run queue of each task
   std::function<bool(const Wait&)> is_wanted_;
   std::set<std::string> names_;
   std::set<TaskId> followed_;

@@ -49,6 +49,13 @@ struct LockWait {
   Duration holder_slept{};
 };
 
+// The parts of a wait that only a recording has.
+struct RecordedWait {
+  Duration behind_dropped{};  // its CPU ran tasks that the replay drops
+  Duration own_cpu_idle{};    // apart from throttling
+  Duration unknown{};         // the events of its CPU are missing
+};
+
 // One wait for a CPU or a mutex, or the sum of several waits. A wait for a CPU lasts until the task
 // runs, so it includes the cost of the switch.
 struct Wait {
@@ -73,6 +80,7 @@ struct Wait {
   // The part of `length` in which the task, or the holder of the mutex, was throttled. No rival and
   // no idle CPU counts in that time.
   Throttles throttles;
+  std::optional<RecordedWait> recorded;
 };
 
 // The totals of the task that waited most, and the longest waits of all the chosen tasks.

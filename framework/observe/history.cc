@@ -45,7 +45,10 @@ int TaskHistory::Rank() const {
 
 [[gnu::noinline]] void History::Apply(const Event& event, std::string_view text) {
   if (event.kind == EventKind::kCreated) {
-    tasks_.push_back({.cpu = event.cpu, .start = event.time, .name = event.view->name});
+    tasks_.push_back({.cpu = event.cpu,
+                      .start = event.time,
+                      .name = event.view->name,
+                      .bystander = static_cast<Bystander>(event.value)});
   }
   TaskHistory& task = tasks_[IndexOf(event.task)];
   if (task.state == State::kThrottled &&

@@ -11,6 +11,7 @@
 
 #include "framework/model/event.h"
 #include "framework/model/machine.h"
+#include "framework/model/recorded_host.h"
 #include "framework/observe/cgroup_tree.h"
 
 namespace plugsched {
@@ -51,6 +52,7 @@ struct TaskHistory {
   Duration throttled{};
   int64_t throttle_cause = 0;  // these two are the value and the text of its last kThrottled event
   std::string throttle_reason;
+  Bystander bystander = Bystander::kNo;
 };
 
 // Tracks all tasks and CPUs, and remembers which tasks ran recently on each CPU. Its size does not

@@ -58,7 +58,15 @@ void SnapshotRecorder::Take(Time now, Inspector& inspector) {
     const Duration run =
         task.RunUntil(now) - switching_[index] + std::max(Duration(0), switched_in_[index] - now);
     const Duration recent = run - std::exchange(run_before_[index], run);
-    snapshot.busy += recent;
+    if (task.bystander != Bystander::kGap) snapshot.busy += recent;
+    if (task.bystander != Bystander::kNo) {
+      if (task.bystander == Bystander::kGap && task.state == TaskHistory::State::kRunning)
+        --snapshot.running;
+      if (recent > Duration(0))
+        snapshot.tasks.push_back(
+            {task.name, "other", task.cpu, last_priority_[index], task.nice, run, recent});
+      continue;
+    }
     if (task.state == TaskHistory::State::kGone) {
       if (recent > Duration(0))
         snapshot.tasks.push_back({task.name, NameOf(task.state), task.cpu, last_priority_[index],

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "framework/model/metric.h"
+#include "framework/model/recorded_host.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
@@ -65,7 +66,27 @@ std::string LockText(const LockWait& lock) {
       FormatRoughly(lock.holder_waited), " and slept for ", FormatRoughly(lock.holder_slept));
 }
 
+// Accounts for the time in which no known task of the replay ran instead. A trace does not say why
+// its kernel left a CPU idle, so neither does this.
+std::string RecordedPartsText(const Wait& wait, const RecordedWait& parts) {
+  std::vector<std::string> sentences;
+  const auto add = [&](Duration time, const std::string& what) {
+    if (time <= Duration(0)) return;
+    sentences.push_back(absl::StrCat("For ", time == wait.length ? "all" : FormatRoughly(time),
+                                     " of the waiting time, ", what, "."));
+  };
+  add(parts.behind_dropped, "its CPU ran other tasks, which a replay drops");
+  add(parts.own_cpu_idle, "its own CPU was idle");
+  add(parts.unknown, "events are missing, so what its CPU ran is not known");
+  add(wait.beside_idle - parts.own_cpu_idle,
+      "another CPU was idle, which its affinity may not allow");
+  if (wait.beside_idle == Duration(0) && !WasThrottled(wait))
+    sentences.push_back("The trace shows no idle CPU that " + wait.task + " may use.");
+  return absl::StrJoin(sentences, " ");
+}
+
 std::string IdleText(const Wait& wait) {
+  if (wait.recorded) return RecordedPartsText(wait, *wait.recorded);
   if (WasThrottled(wait) && wait.beside_idle == Duration(0))
     return "Apart from the throttling, no CPU that " + wait.task + " may use was idle.";
   if (wait.beside_idle == Duration(0)) return "No CPU that " + wait.task + " may use was idle.";
@@ -160,6 +181,12 @@ std::vector<Finding> FindingsOn(const Explanation& explanation, const RunResult&
   return findings;
 }
 
+std::vector<std::string> SummaryWithDoubt(const Explanation& explanation, const RunResult& result) {
+  std::vector<std::string> lines = ExplanationSummary(explanation);
+  lines.front() = DoubtSentence(result, " ") + lines.front();
+  return lines;
+}
+
 }  // namespace
 
 std::string ThrottleReasons(const Throttles& throttles) {
@@ -209,6 +236,11 @@ void WriteWait(JsonWriter& json, const Wait& wait) {
     json.Field("nice", rival.nice);
     json.Field("reason", rival.reason);
   });
+  if (wait.recorded) {
+    json.Field("behind_dropped_ns", wait.recorded->behind_dropped);
+    json.Field("own_cpu_idle_ns", wait.recorded->own_cpu_idle);
+    json.Field("unknown_ns", wait.recorded->unknown);
+  }
   if (!wait.lock) return;
   const LockWait& lock = *wait.lock;
   json.Key("lock").Object([&] {
@@ -247,7 +279,7 @@ std::vector<std::string> ExplanationSummary(const Explanation& explanation) {
 
 std::string ExplanationHeadline(const Explanation& explanation, const RunResult& result) {
   const Wait& cpu = explanation.for_cpu;
-  std::string text = absl::StrCat("Under ", result.Name(), ", ", explanation.task);
+  std::string text = absl::StrCat(UnderText(result), ", ", explanation.task);
   if (explanation.life == Duration(0)) return Printable(text + NoLifeText(explanation));
   if (cpu.count == 0) {
     text += " never waited for a CPU";
@@ -280,8 +312,10 @@ std::vector<std::string> WaitSentences(const Wait& wait, const std::string& sche
   if (wait.lock && !wait.rivals.empty())
     lines.push_back("While the holder waited, its CPU ran " + RivalsText(wait) + ".");
   if (!wait.lock && WasQueued(wait)) {
-    lines.push_back(absl::StrCat(WasThrottled(wait) ? "For the rest, CPU " : "CPU ", wait.cpu,
-                                 " ran ", RivalsText(wait), "."));
+    if (!wait.recorded || !wait.rivals.empty()) {
+      lines.push_back(absl::StrCat(WasThrottled(wait) ? "For the rest, CPU " : "CPU ", wait.cpu,
+                                   " ran ", RivalsText(wait), "."));
+    }
     lines.push_back(IdleText(wait));
   }
   if (wait.switching > Duration(0)) lines.push_back(SwitchingText(wait));
@@ -291,32 +325,36 @@ std::vector<std::string> WaitSentences(const Wait& wait, const std::string& sche
 }
 
 std::string ExplanationText(const Explanation& explanation, const RunResult& result, size_t width) {
-  std::string text =
-      absl::StrCat(RunHeading(result), "\n", FidelityText(result.fidelity, width), "\n");
-  for (const std::string& line : ExplanationSummary(explanation)) text += Wrapped("", line, width);
+  std::string text = absl::StrCat(RunHeading(result), "\n", TraceText(result, width), "\n");
+  for (const std::string& line : SummaryWithDoubt(explanation, result))
+    text += Wrapped("", line, width);
   for (const Finding& finding : FindingsOn(explanation, result))
     text += Wrapped("Finding: ", FindingText(finding), width);
   if (!explanation.worst.empty()) text += "\nThe longest waits\n";
   for (size_t i = 0; i < explanation.worst.size(); ++i) {
     text += "\n" + WaitText(explanation.worst[i], i + 1, explanation.scheduler, width);
   }
+  if (result.fidelity && !IsRecorded(result))
+    text += "\nThese waits are simulated. --recorded explains the waits that really happened.\n";
   return text;
 }
 
 std::string ExplanationJson(const Explanation& explanation, const RunResult& result) {
   return JsonWriter::Document([&](JsonWriter& json) {
+    json.Field("host", result.host);
     json.Field("workload", result.workload);
     json.Field("scheduler", result.scheduler);
     json.Field("label", result.Name());
     json.Field("seed", result.seed);
     json.Field("task", explanation.task);
-    json.Field("summary", ExplanationSummary(explanation));
+    json.Field("summary", SummaryWithDoubt(explanation, result));
     json.Field("longest_wait_ns", explanation.longest_wait);
     json.Field("unfinished_wait_ns", explanation.unfinished_wait);
     json.Key("for_cpu").Object([&] { WriteWait(json, explanation.for_cpu); });
     json.Key("for_locks").Object([&] { WriteWait(json, explanation.for_locks); });
     json.Objects("waits", explanation.worst, [&](const Wait& wait) { WriteWait(json, wait); });
     WriteFindings(json, FindingsOn(explanation, result));
+    if (result.fidelity) WriteFidelity(json, *result.fidelity);
     json.Field("warnings", result.warnings);
   });
 }

@@ -12,7 +12,7 @@ namespace plugsched {
 
 std::string PageCaveats(const RunResult& result) {
   constexpr size_t kUnwrapped = std::string::npos;
-  std::string text = FidelityText(result.fidelity, kUnwrapped);
+  std::string text = TraceText(result, kUnwrapped, false);
   for (const std::string& warning : result.warnings)
     absl::StrAppend(&text, "Warning: ", Printable(warning), "\n");
   return text;
@@ -34,6 +34,12 @@ std::string RunHtml(const WatchedRun& run, const std::string& command) {
     frame.details = absl::StrCat(frame.verdict, "\n", frame.details);
     frame.verdict = ExplanationHeadline(*run.explanation, result);
     if (result.cut_short) frame.verdict += " The run was cut short.";
+  }
+  frame.verdict = DoubtSentence(result, " ") + frame.verdict;
+  if (result.fidelity && !result.fidelity->busy_tasks.empty()) {
+    frame.tables.push_back({"Fidelity", BusyTaskRows(*result.fidelity),
+                            "The replayed figures are those under " + result.fidelity->scheduler +
+                                ", on the recording's machine."});
   }
   for (const Finding& finding : result.findings) frame.findings.push_back(FindingText(finding));
   return HtmlPage(frame, [&](JsonWriter& json) { WriteTimelines(json, {&run, 1}); });

@@ -8,6 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "framework/model/measurement.h"
+#include "framework/model/recorded_host.h"
 #include "framework/report/cgroup_report.h"
 #include "framework/report/control_report.h"
 #include "framework/report/fidelity_report.h"
@@ -149,7 +150,14 @@ std::string ConditionsText(const RunResult& result) {
   return text;
 }
 
+std::string UnderText(const RunResult& result) {
+  return IsRecorded(result) ? "In the recording" : "Under " + result.Name();
+}
+
 std::string RunHeading(const RunResult& result) {
+  if (IsRecorded(result))
+    return absl::StrCat(Printable(result.workload), ": as recorded on ",
+                        Counted(result.cpus, "CPU"));
   return absl::StrCat(Printable(result.WorkloadName()), ": ", SchedulerWithSettings(result), " on ",
                       Counted(result.cpus, "CPU"), ", seed ", result.seed, ConditionsText(result));
 }
@@ -164,7 +172,8 @@ std::string RunSummary(const RunResult& result) {
                     Shown(result, metric, all));
   }
   if (result.overhead > Duration(0)) {
-    absl::StrAppend(&text, "   overhead ", FormatRoughly(result.overhead));
+    absl::StrAppend(&text, IsRecorded(result) ? "   other CPU time " : "   overhead ",
+                    FormatRoughly(result.overhead));
   }
   return text + "\n" + ControlText(result);
 }
@@ -174,7 +183,7 @@ std::string RunVerdict(const RunResult& result) {
   const char* ending = result.unfinished ? "does not finish in " : "takes ";
   if (result.cut_short) ending = "is cut short after ";
   std::string text =
-      absl::StrCat("Under ", result.Name(), " the run ", ending, FormatRoughly(result.elapsed),
+      absl::StrCat(UnderText(result), " the run ", ending, FormatRoughly(result.elapsed),
                    ", with the CPUs ", Shown(result, Metric::kUtilisation, all), " busy.");
   if (all.tasks.empty()) return text;
   const TaskResult& worst = *std::ranges::max(all.tasks, {}, &TaskResult::longest_wait);
@@ -246,10 +255,13 @@ RunTable TableOf(const RunResult& result, bool every_task) {
   if (unlisted > 0)
     absl::StrAppend(&note, "--all-tasks lists ", Counted(unlisted, "more task"),
                     ", which used less CPU time than those shown.\n");
-  if (CanThrottle(result))
-    note +=
-        "THROTTLED is the part of WAIT that a quota, a deadline budget or realtime_limit "
-        "imposed.\n";
+  if (CanThrottle(result)) {
+    note += IsRecorded(result)
+                ? "THROTTLED is the part of WAIT in which the kernel left the task's CPU idle, as "
+                  "a quota does.\n"
+                : "THROTTLED is the part of WAIT that a quota, a deadline budget or realtime_limit "
+                  "imposed.\n";
+  }
   if (has_deadlines) note += "DEADLINE gives a deadline task's runtime, deadline and period.\n";
   if (std::ranges::any_of(result.tasks, HasEarlyDeadline))
     note += "MISSED counts overrun periods. It does not count a missed deadline within a period.\n";
@@ -296,9 +308,10 @@ std::string RunText(const RunResult& result, bool every_task, size_t width) {
   auto [rows, note] = TableOf(result, every_task);
   const std::string alignment =
       "<" + std::string(rows.front().size() - 2, '>') + (result.cgroups.empty() ? ">" : "<");
-  std::string text =
-      absl::StrCat(DumpsText(result), SnapshotsText(result), RunSummary(result),
-                   FidelityText(result.fidelity, width), "\n", Columns(rows, alignment));
+  const std::string doubt = DoubtSentence(result);
+  std::string text = absl::StrCat(doubt.empty() ? "" : Wrapped("", doubt, width) + "\n",
+                                  DumpsText(result), SnapshotsText(result), RunSummary(result),
+                                  TraceText(result, width), "\n", Columns(rows, alignment));
   const RunTable cgroups = CgroupTableOf(result, every_task);
   if (!cgroups.rows.empty()) absl::StrAppend(&text, "\n", Columns(cgroups.rows, "<>"));
   const RunTable responses = ResponseTableOf(result);

@@ -33,6 +33,9 @@ std::string RunSummary(const RunResult& result);
 // Returns the parameters, the warm-up and the real-time limit, as in ", gap=500us, warm-up 1s".
 std::string ConditionsText(const RunResult& result);
 
+// Returns "Under ule" or "In the recording", to begin a sentence.
+std::string UnderText(const RunResult& result);
+
 // Sums up the run in a sentence or two, for the top of an HTML report.
 std::string RunVerdict(const RunResult& result);
 

@@ -8,7 +8,7 @@
 namespace plugsched {
 
 // If the workload comes from a trace, simulates it under the model of the recording kernel's
-// scheduler, and stores the timing in its `fidelity`. Call this before the workload is altered.
+// scheduler, and completes its `fidelity`. Call this once, before the workload is altered.
 absl::Status MeasureFidelity(Workload& workload, const JobRunner& runner);
 
 }  // namespace plugsched

@@ -96,7 +96,7 @@ static void Walk(Codec& codec, TaskFidelity& task) {
   codec.AllOf(task, task.name, task.recorded, task.replayed);
 }
 
-static void Walk(Codec& codec, Fidelity& fidelity) {
+void Walk(Codec& codec, Fidelity& fidelity) {
   codec.AllOf(fidelity, fidelity.scheduler, fidelity.hz, fidelity.tasks, fidelity.recorded,
               fidelity.replayed, fidelity.caveats, fidelity.busy_tasks, fidelity.doubts);
 }
@@ -131,10 +131,15 @@ static void Walk(Codec& codec, LockWait& lock) {
               lock.holder_waited, lock.holder_slept);
 }
 
+static void Walk(Codec& codec, RecordedWait& wait) {
+  codec.AllOf(wait, wait.behind_dropped, wait.own_cpu_idle, wait.unknown);
+}
+
 static void Walk(Codec& codec, Wait& wait) {
   codec.AllOf(wait, wait.task, wait.start, wait.length, wait.count, wait.after, wait.ended,
               wait.cpu, wait.priority, wait.nice, wait.rivals, wait.rival_count, wait.beside_idle,
-              wait.idle_cpu, wait.lock, wait.reasons, wait.switching, wait.throttles);
+              wait.idle_cpu, wait.lock, wait.reasons, wait.switching, wait.throttles,
+              wait.recorded);
 }
 
 void Walk(Codec& codec, Explanation& explanation) {

@@ -10,6 +10,7 @@
 namespace plugsched {
 
 void Walk(Codec& codec, Timing& timing);
+void Walk(Codec& codec, Fidelity& fidelity);
 void Walk(Codec& codec, PluginSettings& settings);
 void Walk(Codec& codec, RunResult& result);
 void Walk(Codec& codec, Explanation& explanation);

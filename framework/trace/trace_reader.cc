@@ -1,6 +1,7 @@
 #include "framework/trace/trace_reader.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "framework/model/status.h"
 #include "framework/trace/caveats.h"
@@ -37,6 +38,8 @@ absl::StatusOr<Workload> ReadTrace(TextStream& text, const std::string& file,
   SetAffinities(notes, history, cpus, workload, fidelity);
   SetKernel(notes, history, workload, fidelity);
   SetTiming(history, origin, workload, fidelity);
+  workload.recorded =
+      std::make_shared<RecordedRun>(tracker.schedule().Finish(history, workload, cpus, origin));
   for (const Caveat& caveat : fidelity.caveats) {
     if (caveat.damage) workload.warnings.push_back(Origin{file}.Prefix() + caveat.message);
   }

@@ -19,10 +19,13 @@ struct TraceOptions {
   // record` named "other".
   std::string tree;
   std::optional<bool> background;  // replay the other tasks too, as load; false if unset
+  // Also keeps when and where the dropped tasks ran, so that Workload::recorded shows what every
+  // CPU did. This takes memory for each context switch in the trace.
+  bool with_dropped_threads = false;
 };
 
-// Fills in the workload's `fidelity`, except for the timing of the replay. `file` is the name that
-// errors give.
+// Fills in the workload's `recorded`, and its `fidelity` except for the figures of the replay.
+// `file` is the name that errors give.
 absl::StatusOr<Workload> ReadTrace(TextStream& text, const std::string& file,
                                    const TraceOptions& options = {});
 

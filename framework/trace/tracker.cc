@@ -16,7 +16,8 @@ constexpr Duration kLongestIdleExit = std::chrono::milliseconds(1);
 
 }  // namespace
 
-Tracker::Tracker(const TraceOptions& options) : options_(options), trees_(options.tree) {}
+Tracker::Tracker(const TraceOptions& options)
+    : options_(options), trees_(options.tree), schedule_(options.with_dropped_threads) {}
 
 void Tracker::OnHeader(const TraceNotes& notes) {
   hides_outsiders_ = notes.recorder.wrote_trace;
@@ -46,7 +47,10 @@ void Tracker::OnEvent(const KernelEvent& event) {
       if (!living_.contains(event.task.tid)) Fork(event, current, event.task);
       [[fallthrough]];
     case Kind::kWaking:
-    case Kind::kWakeup: Wake(event); break;
+    case Kind::kWakeup:
+      Wake(event);
+      schedule_.SetPriority(Find(event.task), event.task.priority);
+      break;
     case Kind::kMigrate:
       if (const auto moved = living_.find(event.task.tid);
           moved != living_.end() && event.target != kNoCpu &&
@@ -107,8 +111,9 @@ void Tracker::ChooseIf(int thread, bool belongs) {
   if (!belongs || record.chosen) return;
   const Progress& progress = progress_[thread];
   const State state = progress.state;
-  Enter(thread, State::kUnseen, progress.cpu);
-  if (!record.kept) {
+  const bool was_kept = record.kept;
+  Account(thread, State::kUnseen, progress.cpu);
+  if (!was_kept) {
     record = {.tid = record.tid,
               .name = record.name,
               .in_process = record.in_process,
@@ -118,7 +123,8 @@ void Tracker::ChooseIf(int thread, bool belongs) {
     progress_[thread].work = {};
   }
   record.chosen = record.kept = true;
-  Enter(thread, state, progress.cpu);
+  Account(thread, state, progress.cpu);
+  if (!was_kept && state != State::kUnseen) LogState(thread);
 }
 
 void Tracker::Rename(int thread, const std::string& name) {
@@ -152,6 +158,7 @@ void Tracker::UpdateRunningThread(const KernelEvent& event) {
     LoseTrack(event.cpu);
     PutOnCpu(thread, event.cpu);
   }
+  if (thread == kNobody) schedule_.GoIdle(event.cpu, now_);
   processor.idle = thread == kNobody;
   processor.last_seen = now_;
   if (thread == kNobody || event.process == kUnknownTid) return;
@@ -167,14 +174,15 @@ void Tracker::Switch(const KernelEvent& event) {
   ++history_.switches;
   if (const int outgoing = cpus_[event.cpu].thread; outgoing != kNobody) {
     SetPriority(outgoing, event.task.priority);
+    schedule_.SetPriority(outgoing, event.task.priority);
     Progress& progress = progress_[outgoing];
     // Some trace formats show a parked thread as dead, and the oldest formats show no state.
     const bool dead = event.state == Left::kDead && (progress.exiting || !history_.has_exits);
     const bool asleep = event.state == Left::kUnknown ? event.second.tid == kIdleTid
                                                       : event.state != Left::kRunnable && !dead;
-    Enter(outgoing, asleep ? State::kAsleep : State::kRunnable, event.cpu);
     progress.maybe_asleep = event.state == Left::kUnknown;
     progress.uninterruptible = event.state == Left::kUninterruptible;
+    Enter(outgoing, asleep ? State::kAsleep : State::kRunnable, event.cpu);
     if (dead) End(outgoing);
     if (event.state == Left::kRunnable) tick_rate_.AddPreemption(event.cpu, now_);
   }
@@ -186,6 +194,7 @@ void Tracker::Switch(const KernelEvent& event) {
   }
   PutOnCpu(incoming, event.cpu);
   if (incoming != kNobody) SetPriority(incoming, event.second.priority);
+  schedule_.SetPriority(incoming, event.second.priority);
 }
 
 void Tracker::PutOnCpu(int thread, Cpu cpu) {
@@ -202,6 +211,8 @@ void Tracker::PutOnCpu(int thread, Cpu cpu) {
     progress.early_wake.reset();
     progress.maybe_asleep = progress.woken_on_idle = false;
     Enter(thread, State::kRunning, cpu);
+  } else {
+    schedule_.GoIdle(cpu, now_);
   }
   cpus_[cpu] = {thread, thread == kNobody, now_};
 }
@@ -214,11 +225,16 @@ void Tracker::OnLoss(Cpu cpu) {
 void Tracker::LoseTrack(Cpu cpu) {
   CpuState& processor = cpus_[cpu];
   processor.idle = false;
-  if (processor.thread == kNobody) return;
-  const int thread = processor.thread;
-  Charge(thread, processor.last_seen);
-  progress_[thread].since = now_;
-  Enter(thread, State::kLost, cpu);
+  Time known_until =
+      processor.last_seen != kNever ? processor.last_seen : beginning_.value_or(now_);
+  if (const int thread = processor.thread; thread != kNobody) {
+    Charge(thread, known_until);
+    known_until = std::exchange(progress_[thread].since, now_);
+    Account(thread, State::kLost, cpu);
+    if (history_.threads[thread].kept)
+      schedule_.Enter(thread, ScheduleChange::Kind::kLost, cpu, known_until);
+  }
+  schedule_.LoseTrack(cpu, known_until);
 }
 
 // Counts a running thread's CPU time up to `until`.
@@ -247,9 +263,35 @@ void Tracker::Charge(int thread, Time until) {
   if (record.home == progress.cpu) record.run_at_home += length;
 }
 
+void Tracker::Enter(int thread, State state, Cpu cpu) {
+  Account(thread, state, cpu);
+  LogState(thread);
+}
+
+// Writes the state that a thread has just entered into the kernel's own schedule.
+void Tracker::LogState(int thread) {
+  using enum ScheduleChange::Kind;
+  const Progress& progress = progress_[thread];
+  if (!history_.threads[thread].kept) {
+    if (progress.state == State::kRunning) schedule_.RunDropped(thread, progress.cpu, now_);
+    return;
+  }
+  const auto log = [&](ScheduleChange::Kind kind) {
+    schedule_.Enter(thread, kind, progress.cpu, now_);
+  };
+  switch (progress.state) {
+    case State::kUnseen: schedule_.WasAsleep(thread, now_); break;
+    case State::kRunnable: log(kWait); break;
+    case State::kRunning: log(kRun); break;
+    case State::kAsleep: log(progress.uninterruptible ? kDiskSleep : kSleep); break;
+    case State::kLost: log(kLost); break;
+    case State::kGone: log(kExit); break;
+  }
+}
+
 // Accounts for the time in a thread's current state, and moves the thread to a new state. A move
 // between run queues does not start a new wait.
-void Tracker::Enter(int thread, State state, Cpu cpu) {
+void Tracker::Account(int thread, State state, Cpu cpu) {
   Progress& progress = progress_[thread];
   RecordedThread& record = history_.threads[thread];
   const bool moving = progress.state == State::kRunnable && state == State::kRunnable;

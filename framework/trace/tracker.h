@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "framework/trace/contention.h"
 #include "framework/trace/history.h"
+#include "framework/trace/schedule_log.h"
 #include "framework/trace/tick_rate.h"
 #include "framework/trace/trace_notes.h"
 #include "framework/trace/trace_reader.h"
@@ -26,6 +27,8 @@ class Tracker {
   // Reports that the recording lost some events of this CPU.
   void OnLoss(Cpu cpu);
   RecordedHistory Finish();
+
+  ScheduleLog& schedule() { return schedule_; }
 
  private:
   // A thread is kLost if it was running when a gap in the events began.
@@ -72,6 +75,8 @@ class Tracker {
   void LoseTrack(Cpu cpu);
   void Charge(int thread, Time until);
   void Enter(int thread, State state, Cpu cpu);
+  void Account(int thread, State state, Cpu cpu);
+  void LogState(int thread);
 
   // These methods, in tracker_actions.cc, record what the threads do.
   void AddAction(int thread, ThreadAction action);
@@ -96,6 +101,7 @@ class Tracker {
   std::vector<CpuState> cpus_;
   Time now_{};
   std::optional<Time> beginning_;
+  ScheduleLog schedule_;
   ContentionMeter contention_;
   TickRateEstimator tick_rate_;
   Duration idle_exits_{};

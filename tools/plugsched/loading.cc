@@ -144,6 +144,7 @@ absl::StatusOr<std::vector<const Workload*>> VariantsListed(const std::string& l
 
 absl::StatusOr<TraceOptions> TraceOptionsFor(const CommandLine& command_line) {
   TraceOptions options{absl::StrJoin(command_line.All("tree"), ",")};
+  options.with_dropped_threads = command_line.Has("recorded");
   if (const std::optional<std::string> choice = command_line.Last("background")) {
     options.background = Lowercase(*choice) == "keep";
     if (!*options.background && Lowercase(*choice) != "drop") {
@@ -210,6 +211,25 @@ absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line) {
     PS_ASSIGN_OR_RETURN(workload, WithWhatIfs(workload, command_line.All("what-if"), command_line));
   }
   PS_RETURN_IF_ERROR(ApplyOverrides(command_line, workload));
+  return workload;
+}
+
+absl::StatusOr<Workload> LoadRecording(const CommandLine& command_line) {
+  const auto refusal = [](const std::string& word) {
+    return BadInput("--recorded shows what the traced kernel did, so ", Printable(word),
+                    " cannot apply; leave out --recorded to replay the trace");
+  };
+  if (const auto name = command_line.Last("cpusched")) return refusal("cpusched=" + *name);
+  if (!command_line.tunables().empty()) return refusal(command_line.tunables().front().name);
+  for (const char* option : {"cpus", "machine", "duration", "hz", "seed", "param", "what-if",
+                             "warmup", "variant", "live", "dump-at", "responses", "samples"}) {
+    if (command_line.Has(option)) return refusal(absl::StrCat("--", option));
+  }
+  PS_ASSIGN_OR_RETURN(const std::string path, command_line.OnlyFile());
+  PS_ASSIGN_OR_RETURN(const TraceOptions options, TraceOptionsFor(command_line));
+  PS_ASSIGN_OR_RETURN(Workload workload, ReadWorkloadFile(path, options));
+  // The doubts are about the replay, and there will be none.
+  if (workload.fidelity) workload.fidelity->doubts.clear();
   return workload;
 }
 

@@ -25,6 +25,10 @@ absl::StatusOr<Workload> ReadInput(const std::string& path, const CommandLine& c
 // every --what-if.
 absl::StatusOr<Workload> LoadWorkload(const CommandLine& command_line);
 
+// Reads the verb's one file for --recorded, with no simulation. Refuses every option that would
+// change the run.
+absl::StatusOr<Workload> LoadRecording(const CommandLine& command_line);
+
 // Like LoadWorkload, but --variant may be a list. Gives each of those variants as it is, and then
 // with each --what-if on its own.
 absl::StatusOr<std::vector<Workload>> LoadAlternatives(const CommandLine& command_line);

@@ -72,6 +72,10 @@ Option TraceOption() {
   return {"trace", "FILE", "also write the schedule, for Perfetto", Affects::kOutput};
 }
 
+Option RecordedOption() {
+  return {"recorded", "", "show what the traced kernel really did, with no simulation"};
+}
+
 std::vector<Option> RunViewOptions() {
   return {{"all-tasks", "", "list every task, even of a large group"},
           {"top", "TIME", "show snapshots this far apart, as top would"},

@@ -21,6 +21,7 @@ Option InProcessOption();
 Option NoWorkloadPluginsOption();
 Option HtmlOption();
 Option TraceOption();
+Option RecordedOption();
 
 // --goal, --max-seeds and --margin.
 std::vector<Option> RankingOptions();

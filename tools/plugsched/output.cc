@@ -116,7 +116,7 @@ void Warn(const std::string& warning) {
 
 void WarnOf(std::span<const RunResult> results, Format format) {
   if (!results.empty() && (format == Format::kCsv || format == Format::kJson)) {
-    std::cerr << FidelityText(results.front().fidelity, kDefaultWidth);
+    std::cerr << TraceText(results.front(), kDefaultWidth, false);
   }
   for (const RunResult& result : results) {
     // A trace's warnings are left to its fidelity line.

@@ -7,6 +7,7 @@
 #include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
 #include "framework/report/top_report.h"
+#include "framework/study/recorded_run.h"
 #include "tools/plugsched/runner.h"
 
 namespace plugsched {
@@ -63,6 +64,19 @@ TimelineOptions TimelineAround(const Explanation& explanation, const RunResult& 
   options.followed.insert(explanation.task);
   for (const Wait& wait : explanation.worst) options.followed.insert(wait.task);
   return options;
+}
+
+// Repeats the run that gave `result`, for the sake of the observers.
+absl::Status Repeat(const Job& job, const RunResult& result,
+                    const std::vector<Observer*>& observers) {
+  return IsRecorded(result) ? RecordedResult(*job.workload, observers).status()
+                            : Observe(job, observers);
+}
+
+// A recording keeps its own CPUs, whichever machine the workload has been given.
+Topology TopologyOf(const Job& job, const RunResult& result) {
+  return IsRecorded(result) ? Machine{.cpus = result.cpus}.Layout()
+                            : job.workload->machine.Layout();
 }
 
 void AddDumps(const DumpRecorder& recorder, RunResult& result) {
@@ -174,7 +188,7 @@ absl::StatusOr<WatchedRun> Views::WatchInChild(const Job& job, const RunResult& 
     runner.isolation.timeout_outside_hooks =
         std::chrono::ceil<std::chrono::milliseconds>(kLongestRun);
   const auto watch = [&]() -> absl::StatusOr<WatchedRun> {
-    PS_RETURN_IF_ERROR(Observe(job, observers_));
+    PS_RETURN_IF_ERROR(Repeat(job, result, observers_));
     return Collect(result);
   };
   PS_ASSIGN_OR_RETURN(WatchedRun run, runner.InChild<WatchedRun>(watch));
@@ -198,15 +212,15 @@ absl::StatusOr<Explanation> ExplainWaits(const Job& job, const RunResult& result
   ProgressLine progress;
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
   return runner.InChild<Explanation>([&]() -> absl::StatusOr<Explanation> {
-    Explainer explainer(job.workload->machine.Layout(), result, names, waits);
-    PS_RETURN_IF_ERROR(Observe(job, {&explainer}));
+    Explainer explainer(TopologyOf(job, result), result, names, waits);
+    PS_RETURN_IF_ERROR(Repeat(job, result, {&explainer}));
     return explainer.Finish(result.elapsed);
   });
 }
 
 absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t runs,
                                  const CommandLine& command_line, const Question& question) {
-  const Topology topology = job.workload->machine.Layout();
+  const Topology topology = TopologyOf(job, result);
   PS_ASSIGN_OR_RETURN(Views::Wanted wanted, Views::WantedBy(command_line));
   if (wanted.top_interval &&
       result.elapsed / *wanted.top_interval > static_cast<int64_t>(kMaxSnapshots)) {

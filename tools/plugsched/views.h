@@ -90,7 +90,8 @@ struct Question {
 };
 
 // Runs a job again with the observers that the options ask for, if any. `result` is what the job
-// gave before, and `runs` is the number of runs that share the output.
+// gave before, and `runs` is the number of runs that share the output. If `result` comes from
+// RecordedResult, the job needs no contender.
 absl::StatusOr<WatchedRun> Watch(const Job& job, const RunResult& result, size_t runs,
                                  const CommandLine& command_line, const Question& question = {});
 

@@ -32,12 +32,11 @@ std::vector<ThreadRecord> UnwrittenRecords(const ThreadLog& log) {
 LogReplay::LogReplay(const Workload& workload, const PlayerState& state,
                      const std::vector<Cpu>& kernel_cpus, PlayerReport& report,
                      std::vector<Observer*> observers)
-    : workload_(workload),
+    : PastRun(kernel_cpus.size(), std::move(observers)),
+      workload_(workload),
       state_(state),
       kernel_cpus_(kernel_cpus),
-      report_(report),
-      journal_(std::move(observers)),
-      running_(kernel_cpus.size()) {}
+      report_(report) {}
 
 void LogReplay::Run(const ThreadLog& log, Time start, RunResult& result) {
   std::vector<ThreadRecord> records = UnwrittenRecords(log);
@@ -51,44 +50,39 @@ void LogReplay::Run(const ThreadLog& log, Time start, RunResult& result) {
     Apply(record);
   }
   AdvanceTo(log.end() - start);
-  for (int id = 0; id < tasks_.created(); ++id) {
-    if (Task* task = tasks_.Find(static_cast<TaskId>(id))) Retire(*task);
-  }
-  result.elapsed = now_;
-  tasks_.Report(result);
+  Report(result);
 }
 
 void LogReplay::AdvanceTo(Time time) {
   // Anything shorter may be a context switch, or a CPU's return from idle.
   constexpr Duration kShortestStall = std::chrono::milliseconds(2);
-  if (time <= now_) return;
-  if (now_ < workload_.warmup && time >= workload_.warmup) tasks_.ForgetWakeLatencies();
+  if (time <= now()) return;
+  if (now() < workload_.warmup && time >= workload_.warmup) tasks().ForgetWakeLatencies();
   const auto is_busy = [](const Task* task) { return task != nullptr; };
-  if (runnable_ > 0 && std::ranges::none_of(running_, is_busy)) {
+  if (runnable_ > 0 && std::ranges::none_of(running(), is_busy)) {
     if (stall_ >= kShortestStall) stalled_ -= stall_;
-    stall_ += time - now_;
+    stall_ += time - now();
     if (stall_ >= kShortestStall) stalled_ += stall_;
   } else {
     stall_ = {};
   }
-  journal_.Pause(now_, time, *this);
-  now_ = time;
+  PassTime(time);
 }
 
 TaskId LogReplay::TaskOf(int slot) const {
   const TaskId id = slot != kNoSlot && slot < std::ssize(by_slot_) ? by_slot_[slot] : TaskId::kNone;
-  return tasks_.Find(id) != nullptr ? id : TaskId::kNone;
+  return tasks().Find(id) != nullptr ? id : TaskId::kNone;
 }
 
 void LogReplay::Apply(const ThreadRecord& record) {
   if (record.kind == ThreadRecord::Kind::kCreated) Create(record.slot, TaskOf(record.value));
-  Task* task = tasks_.Find(TaskOf(record.slot));
+  Task* task = tasks().Find(TaskOf(record.slot));
   if (task == nullptr) return;
   switch (record.kind) {
     case ThreadRecord::Kind::kWoken:
       if (task->runnable()) break;
       ++runnable_;
-      task->account.Wake(now_);
+      task->account.Wake(now());
       Announce(EventKind::kRunnable, *task, 0, TaskOf(record.value));
       break;
     case ThreadRecord::Kind::kDispatched:
@@ -111,7 +105,7 @@ void LogReplay::Apply(const ThreadRecord& record) {
     case ThreadRecord::Kind::kChanged: Change(*task, record.value); break;
     case ThreadRecord::Kind::kExited:
       Leave(*task, EventKind::kExited, RunState::kGone);
-      tasks_.ResultOf(task->id()).end = now_;
+      tasks().ResultOf(task->id()).end = now();
       Retire(*task);
       break;
     default: break;
@@ -121,12 +115,12 @@ void LogReplay::Apply(const ThreadRecord& record) {
 void LogReplay::Create(int slot, TaskId parent) {
   const TaskOrdinal which{state_[slot].spec, state_[slot].ordinal};
   const TaskSpec& spec = workload_.tasks[which.spec];
-  Task& task = tasks_.Add(spec.NameOf(which.ordinal), report_.GroupOf(which.spec), 0, now_);
+  Task& task = tasks().Add(spec.NameOf(which.ordinal), report_.GroupOf(which.spec), 0, now());
   report_.AddTask(slot);
   if (std::ssize(by_slot_) <= slot) by_slot_.resize(slot + 1, TaskId::kNone);
   by_slot_[slot] = task.id();
 
-  const Task* creator = tasks_.Find(parent);
+  const Task* creator = tasks().Find(parent);
   const ThreadSettings settings =
       SettingsAfter(creator != nullptr ? settings_[IndexOf(parent)] : ThreadSettings(),
                     spec.properties, workload_, which);
@@ -138,12 +132,12 @@ void LogReplay::Create(int slot, TaskId parent) {
   task.view.cpu = creator != nullptr ? creator->view.cpu : task.allowed.span().First();
   Announce(EventKind::kCreated, task, 0, parent);
   ++runnable_;
-  task.account.Enter(RunState::kRunnable, now_);
+  task.account.Enter(RunState::kRunnable, now());
   Announce(EventKind::kRunnable, task, 0, parent);
 }
 
 void LogReplay::SetSettings(Task& task, const ThreadSettings& settings) {
-  const int cpus = static_cast<int>(running_.size());
+  const int cpus = static_cast<int>(running().size());
   settings_[task.view.id] = settings;
   task.policy = settings.policy;
   task.allowed = settings.cpus.empty() ? CpuSet::All(cpus) : CpuSet(cpus);
@@ -170,35 +164,15 @@ void LogReplay::Change(Task& task, int change) {
 // one CPU for a moment.
 void LogReplay::Dispatch(Task& task, Cpu cpu, bool resumed) {
   if (task.state() != RunState::kRunnable) return;
-  if (running_[cpu] != nullptr) Leave(*running_[cpu], EventKind::kPreempted, RunState::kRunnable);
-  if (resumed) stolen_ += now_ - std::min(now_, preempted_at_[task.view.id]);
-  running_[cpu] = &task;
-  task.view.cpu = cpu;
-  task.account.Run(cpu, now_, Duration(0), resumed);
-  Announce(resumed ? EventKind::kResumed : EventKind::kDispatched, task);
+  if (running()[cpu] != nullptr) Leave(*running()[cpu], EventKind::kPreempted, RunState::kRunnable);
+  if (resumed) stolen_ += now() - std::min(now(), preempted_at_[task.view.id]);
+  PutOnCpu(task, cpu, resumed);
 }
 
 void LogReplay::Leave(Task& task, EventKind kind, RunState state, int64_t value) {
-  Announce(kind, task, value);
-  preempted_at_[task.view.id] = state == RunState::kRunnable ? now_ : kNever;
-  if (task.running()) running_[task.view.cpu] = nullptr;
+  preempted_at_[task.view.id] = state == RunState::kRunnable ? now() : kNever;
   if (task.runnable() && state != RunState::kRunnable) --runnable_;
-  task.account.Enter(state, now_);
-}
-
-void LogReplay::Retire(Task& task) {
-  tasks_.ResultOf(task.id()).priority = PriorityOf(task.id());
-  tasks_.Retire(task, now_);
-  tasks_.Remove(task);
-}
-
-int LogReplay::PriorityOf(TaskId task) {
-  const Policy& policy = tasks_[task].policy;
-  return policy.realtime() ? -1 - policy.realtime_priority : tasks_[task].PriorityFromNice();
-}
-
-void LogReplay::Announce(EventKind kind, const Task& task, int64_t value, TaskId other) {
-  journal_.Announce({now_, kind, task.id(), other, task.view.cpu, value, &task.view}, "");
+  Stop(task, kind, state, value);
 }
 
 }  // namespace plugsched

@@ -3,8 +3,7 @@
 
 #include <vector>
 
-#include "framework/core/journal.h"
-#include "framework/core/task_table.h"
+#include "framework/core/past_run.h"
 #include "framework/live/player/player_report.h"
 #include "framework/live/player/thread_log.h"
 #include "framework/live/player/thread_settings.h"
@@ -13,7 +12,7 @@ namespace plugsched {
 
 // Goes through a ThreadLog in order of time, with the core's own accounting. The player must have
 // been stopped.
-class LogReplay final : private Inspector {
+class LogReplay final : private PastRun {
  public:
   // `kernel_cpus` gives Linux's number for each of the run's CPUs.
   LogReplay(const Workload& workload, const PlayerState& state, const std::vector<Cpu>& kernel_cpus,
@@ -29,9 +28,6 @@ class LogReplay final : private Inspector {
   Duration stolen() const { return stolen_; }
 
  private:
-  int PriorityOf(TaskId task) override;
-  std::optional<int> UsageEstimateOf(TaskId /*task*/) override { return std::nullopt; }
-
   void AdvanceTo(Time time);
   void Apply(const ThreadRecord& record);
   void Create(int slot, TaskId parent);
@@ -39,22 +35,16 @@ class LogReplay final : private Inspector {
   void Change(Task& task, int change);
   void Dispatch(Task& task, Cpu cpu, bool resumed);
   void Leave(Task& task, EventKind kind, RunState state, int64_t value = 0);
-  void Retire(Task& task);
-  void Announce(EventKind kind, const Task& task, int64_t value = 0, TaskId other = TaskId::kNone);
   TaskId TaskOf(int slot) const;
 
   const Workload& workload_;
   const PlayerState& state_;
   const std::vector<Cpu>& kernel_cpus_;
   PlayerReport& report_;
-  Journal journal_;
-  TaskTable tasks_;
   std::vector<TaskId> by_slot_;
   std::vector<ThreadSettings> settings_;  // by task
-  std::vector<Task*> running_;            // by CPU
   int runnable_ = 0;                      // includes the running tasks
-  Time now_{};
-  Duration stall_{};  // the length of the present stall
+  Duration stall_{};                      // the length of the present stall
   Duration stalled_{};
   std::vector<Time> preempted_at_;  // by task; kNever if the task has slept since
   Duration stolen_{};

@@ -4,6 +4,7 @@
 #include "framework/observe/request_explainer.h"
 #include "framework/report/explanation_report.h"
 #include "framework/report/slow_request_report.h"
+#include "framework/study/recorded_run.h"
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
@@ -81,9 +82,10 @@ absl::StatusOr<std::string> ExplainTask(const Job& job, const RunResult& result,
   }
 }
 
-absl::StatusOr<Exit> Explain(const CommandLine& command_line) {
-  PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
-  PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(workload, command_line));
+// The job has no contender under --recorded.
+absl::StatusOr<Exit> ExplainJob(const Job& job, const std::vector<std::string>& inputs,
+                                const CommandLine& command_line) {
+  const Workload& workload = *job.workload;
   PS_ASSIGN_OR_RETURN(const int64_t waits,
                       command_line.Integer("waits", 1, kMaxWaits, kDefaultWaits));
   PS_ASSIGN_OR_RETURN(const std::optional<RequestQuestion> of_requests,
@@ -91,11 +93,10 @@ absl::StatusOr<Exit> Explain(const CommandLine& command_line) {
   Question question{.task = of_requests ? std::nullopt : command_line.Last("task")};
   if (question.task) PS_RETURN_IF_ERROR(At({workload.file}, workload.CheckHasTask(*question.task)));
   if (command_line.Has("waits")) question.waits = waits;
-  PS_ASSIGN_OR_RETURN(const Output output,
-                      Output::Open(command_line, PlainFormats(), InputsOf(workload, {contender})));
+  PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, PlainFormats(), inputs));
 
-  const Job job{&workload, &contender, workload.seed};
-  PS_ASSIGN_OR_RETURN(const RunResult result, RunAlone(job, command_line));
+  PS_ASSIGN_OR_RETURN(const RunResult result, job.contender != nullptr ? RunAlone(job, command_line)
+                                                                       : RecordedResult(workload));
   PS_ASSIGN_OR_RETURN(const std::string text,
                       of_requests
                           ? ExplainSlowRequests(job, result, *of_requests, output, command_line)
@@ -106,6 +107,19 @@ absl::StatusOr<Exit> Explain(const CommandLine& command_line) {
       WriteHtml(command_line, [&](const std::string& command) { return RunHtml(run, command); }));
   PS_RETURN_IF_ERROR(output.Write(text));
   return Exit::kDone;
+}
+
+absl::StatusOr<Exit> Explain(const CommandLine& command_line) {
+  if (command_line.Has("recorded")) {
+    PS_ASSIGN_OR_RETURN(const Workload recording, LoadRecording(command_line));
+    return ExplainJob({&recording}, {recording.file}, command_line);
+  }
+  PS_ASSIGN_OR_RETURN(Workload workload, LoadWorkload(command_line));
+  // Only the model of the traced kernel can explain the waits that the user saw.
+  if (workload.fidelity && FindPlugin(workload.fidelity->scheduler).ok())
+    workload.scheduler = Setting{.value = workload.fidelity->scheduler};
+  PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(workload, command_line));
+  return ExplainJob({&workload, &contender}, InputsOf(workload, {contender}), command_line);
 }
 
 }  // namespace
@@ -121,9 +135,11 @@ Verb ExplainVerb() {
           "task held the lock, and "
           "what reasons the scheduler gave. If the workload has requests, it shows the slowest "
           "instead: how long each was queued, waited for a CPU and behind whom, ran, and was "
-          "blocked.",
+          "blocked. A trace is replayed under the model of its own kernel, unless you choose a "
+          "scheduler. With --recorded, it explains the waits that really happened.",
       .examples =
           {"configs/cases/transcode-against-dd.toml cpusched=ingosched --task dd",
+           "configs/traces/build.trace --recorded --task make",
            "configs/workloads/open-loop-server.toml cpusched=eevdf --request web --percentile 99"},
       .options = Joined(
           {{SchedulerOption(),
@@ -133,7 +149,7 @@ Verb ExplainVerb() {
             {"percentile", "N", "explain requests at this percentile, not the slowest"},
             {"waits", "N", "how many waits or requests to show (3)"}},
            SimulationOptions(),
-           {VariantOption(), HtmlOption(), TraceOption()},
+           {VariantOption(), RecordedOption(), HtmlOption(), TraceOption()},
            Output::Options(PlainFormats())}),
       .run = Explain};
 }

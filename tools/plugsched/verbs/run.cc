@@ -1,5 +1,6 @@
 // plugsched run
 #include "framework/model/status.h"
+#include "framework/study/recorded_run.h"
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/live.h"
 #include "tools/plugsched/loading.h"
@@ -11,7 +12,18 @@
 namespace plugsched {
 namespace {
 
+absl::StatusOr<Exit> ShowRecording(const CommandLine& command_line) {
+  PS_ASSIGN_OR_RETURN(const Workload workload, LoadRecording(command_line));
+  PS_ASSIGN_OR_RETURN(const Output output,
+                      Output::Open(command_line, PlainFormats(), {workload.file}));
+  PS_ASSIGN_OR_RETURN(const RunResult result, RecordedResult(workload));
+  PS_ASSIGN_OR_RETURN(const WatchedRun run, Watch({&workload}, result, 1, command_line));
+  PS_RETURN_IF_ERROR(WriteRun(run, output, command_line));
+  return Exit::kDone;
+}
+
 absl::StatusOr<Exit> Run(const CommandLine& command_line) {
+  if (command_line.Has("recorded")) return ShowRecording(command_line);
   PS_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(command_line));
   if (ChoosesNative(workload, command_line)) return PlayNative(workload, command_line);
   PS_ASSIGN_OR_RETURN(const Contender contender, ChooseOne(workload, command_line));
@@ -42,15 +54,18 @@ Verb RunVerb() {
           "is the workload's own, or else " +
           DefaultPluginName() +
           ". With --live, cpusched=native leaves the threads to the running kernel's own "
-          "scheduler, and says how close that is to its model, eevdf or cfs.",
+          "scheduler, and says how close that is to its model, eevdf or cfs. With --recorded, it "
+          "shows the schedule that a trace holds, and simulates nothing.",
       .examples =
           {"configs/cases/nine-on-eight.toml cpusched=ule ule.balance_interval=16",
            "configs/workloads/desktop.toml cpusched=4bsd --cpus 2 --format json",
+           "configs/traces/build.trace --recorded",
            "configs/workloads/desktop.toml --top 5s --html desktop.html --trace desktop.trace"},
       .options = Joined(
           {{SchedulerOption()},
            SimulationOptions(),
            {VariantOption(),
+            RecordedOption(),
             {"live", "",
              "run the workload as real threads on this machine; under a plugin, this needs root"}},
            RunViewOptions(),

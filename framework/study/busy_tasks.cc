@@ -1,0 +1,180 @@
+#include "framework/study/busy_tasks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <span>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "framework/model/metric.h"
+
+namespace plugsched {
+namespace {
+
+// With fewer samples than this, a 99th percentile is just the maximum.
+constexpr int64_t kFewestWakeUps = 100;
+
+// A task is busy if it is runnable for this part of the run, or has this part of all CPU time.
+constexpr int kBusyPart = 20;
+
+// Over a shorter time, a task's share depends on the luck of which CPU it was put on.
+constexpr Duration kShortestHog = std::chrono::milliseconds(500);
+
+// One task, in the recording and in the replay.
+struct TaskPair {
+  const RecordedRun::Thread* thread;
+  const TaskResult* recorded;
+  const TaskResult* replayed;
+};
+
+using TaskPairs = std::span<const TaskPair>;
+
+// Adds up some tasks in one of the two runs.
+class FigureSum {
+ public:
+  // A wait that the end of the trace cuts off has no work after it, so no replay has that wait.
+  void Add(const TaskResult& task, Time end) {
+    figures_.run += task.run;
+    figures_.wait += task.wait - task.unfinished_wait;
+    first_ = std::min(first_, task.start);
+    last_ = std::max(last_, end);
+    if (task.wake_latency.count > woken_most_.count) woken_most_ = task.wake_latency;
+  }
+
+  // Percentiles cannot be added up, so a part of a group has that of its most often woken task.
+  void TakeLatencyOf(const GroupResult& group) { woken_most_ = group.wake_latency; }
+
+  Duration life() const { return last_ - first_; }
+  int64_t wake_ups() const { return woken_most_.count; }
+
+  TaskFigures Figures() const {
+    const double share =
+        life() > Duration(0) ? std::chrono::duration<double>(figures_.run) / life() : 0;
+    return {figures_.run, figures_.wait, share, woken_most_.p99};
+  }
+
+ private:
+  TaskFigures figures_;
+  Time first_ = kNever;
+  Time last_{};
+  LatencySummary woken_most_;
+};
+
+class BusyTaskFinder {
+ public:
+  BusyTaskFinder(const RecordedRun& run, const RunResult& recorded, const RunResult& replayed)
+      : run_(run), recorded_(recorded), replayed_(replayed) {}
+
+  std::vector<BusyTask> Find(const std::vector<std::string>& names) const {
+    std::vector<BusyTask> found;
+    Duration total_run{};
+    for (const auto& [group, by_priority] : PairsByGroupAndPriority(names)) {
+      for (const auto& [priority, pairs] : by_priority) {
+        found.push_back(Sum(pairs, by_priority.size() == 1));
+        total_run += found.back().figures.recorded.run;
+        if (const std::optional<BusyTask> uneven = MostUneven(pairs)) found.push_back(*uneven);
+      }
+    }
+    const auto runnable = [](const BusyTask& task) {
+      return task.figures.recorded.run + task.figures.recorded.wait;
+    };
+    std::erase_if(found, [&](const BusyTask& task) {
+      return !task.wakes_often && runnable(task) < recorded_.elapsed / kBusyPart &&
+             task.figures.recorded.run < total_run / kBusyPart;
+    });
+    std::ranges::stable_sort(found, std::greater(), runnable);
+    return found;
+  }
+
+ private:
+  std::map<int, std::map<int, std::vector<TaskPair>>> PairsByGroupAndPriority(
+      const std::vector<std::string>& names) const {
+    absl::flat_hash_map<std::string, TaskPair> by_name;
+    for (const RecordedRun::Thread& thread : run_.threads) {
+      if (!thread.group.empty()) by_name[thread.name].thread = &thread;
+    }
+    for (const TaskResult& task : replayed_.tasks) by_name[task.name].replayed = &task;
+    std::map<int, std::map<int, std::vector<TaskPair>>> pairs;
+    for (const TaskResult* task : TasksNamed(recorded_, names).tasks) {
+      TaskPair pair = by_name[task->name];
+      pair.recorded = task;
+      if (pair.replayed != nullptr) pairs[task->group][task->priority].push_back(pair);
+    }
+    return pairs;
+  }
+
+  BusyTask Sum(TaskPairs pairs, bool is_whole_group) const {
+    BusyTask sum;
+    FigureSum recorded;
+    FigureSum replayed;
+    Duration lives{};
+    for (const TaskPair& pair : pairs) {
+      // A replayed task ends with its last work, even if the real one slept on.
+      const Time last_active = pair.thread->last_active - run_.origin;
+      recorded.Add(*pair.recorded, last_active);
+      replayed.Add(*pair.replayed, pair.replayed->end.value_or(replayed_.elapsed));
+      lives += last_active - pair.recorded->start;
+      sum.wait_causes += pair.thread->wait_causes;
+      sum.throttled += pair.recorded->throttled;
+    }
+    const TaskPair& first = pairs.front();
+    if (is_whole_group) {
+      recorded.TakeLatencyOf(recorded_.groups[first.recorded->group]);
+      replayed.TakeLatencyOf(replayed_.groups[first.replayed->group]);
+    }
+    std::string name = pairs.size() == 1 ? first.thread->name : first.thread->group;
+    if (pairs.size() > 1 && !is_whole_group)
+      absl::StrAppend(&name, " at PR ", first.recorded->priority);
+    sum.figures = {name, recorded.Figures(), replayed.Figures()};
+    sum.life_error = std::chrono::abs(replayed.life() - recorded.life());
+    sum.wakes_often = recorded.wake_ups() >= kFewestWakeUps;
+    sum.cpu_bound = sum.figures.recorded.run + sum.figures.recorded.wait >= lives / 10 * 9;
+    return sum;
+  }
+
+  // Totals would hide a wrong split among tasks that are runnable for most of the run. Their shares
+  // are compared in sorted order, which ignores who got which. If they still differ, this returns
+  // the task whose own share is furthest off.
+  std::optional<BusyTask> MostUneven(TaskPairs pairs) const {
+    std::vector<BusyTask> hogs;
+    std::vector<double> recorded;
+    std::vector<double> replayed;
+    for (const TaskPair& pair : pairs) {
+      if (pair.recorded->run + pair.recorded->wait < std::max(kShortestHog, recorded_.elapsed / 2))
+        continue;
+      const TaskFidelity& figures = hogs.emplace_back(Sum({&pair, 1}, false)).figures;
+      recorded.push_back(figures.recorded.share);
+      replayed.push_back(figures.replayed.share);
+    }
+    std::ranges::sort(recorded);
+    std::ranges::sort(replayed);
+    if (hogs.size() < 2 || std::ranges::equal(recorded, replayed, std::not_fn(SharesDiffer)))
+      return std::nullopt;
+    return std::ranges::max(hogs, {}, [](const BusyTask& hog) {
+      return std::abs(hog.figures.replayed.share - hog.figures.recorded.share);
+    });
+  }
+
+  const RecordedRun& run_;
+  const RunResult& recorded_;
+  const RunResult& replayed_;
+};
+
+}  // namespace
+
+// One step of nice changes a weight by the same ratio.
+bool SharesDiffer(double one, double other) {
+  constexpr double kLeastRatio = 1.25;
+  constexpr double kLeastGap = 0.1;
+  const auto [low, high] = std::minmax(one, other);
+  return high > kLeastRatio * low && high - low > kLeastGap;
+}
+
+std::vector<BusyTask> BusyTasks(const RecordedRun& run, const RunResult& recorded,
+                                const RunResult& replayed, const std::vector<std::string>& names) {
+  return BusyTaskFinder(run, recorded, replayed).Find(names);
+}
+
+}  // namespace plugsched

@@ -1,0 +1,218 @@
+#include "framework/study/recorded_run.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "framework/core/past_run.h"
+#include "framework/model/status.h"
+#include "framework/model/text.h"
+#include "framework/trace/recorded_schedule.h"
+
+namespace plugsched {
+namespace {
+
+// Goes through the changes of a RecordedRun. A Bystander counts as asleep while it has no CPU.
+class RecordingReader final : private PastRun {
+ public:
+  RecordingReader(const RecordedRun& run, std::vector<Observer*> observers)
+      : PastRun(run.cpus.size(), std::move(observers)),
+        run_(run),
+        task_of_(run.threads.size(), TaskId::kNone),
+        bystander_of_(run.threads.size() + run.cpus.size(), TaskId::kNone) {
+    for (const RecordedRun::Thread& thread : run.threads) {
+      if (!thread.group.empty()) groups_.try_emplace(thread.group, groups_.size());
+    }
+  }
+
+  void Read(RunResult& result) {
+    const auto first =
+        std::ranges::lower_bound(run_.changes, run_.origin, {}, &ScheduleChange::time);
+    // Of the changes before the first task starts, only each CPU's last still holds.
+    std::map<Cpu, ScheduleChange> earlier;
+    for (const ScheduleChange& change : std::ranges::subrange(run_.changes.begin(), first))
+      earlier[change.cpu] = change;
+    for (const auto& entry : earlier) Apply(entry.second);
+    for (const ScheduleChange& change : std::ranges::subrange(first, run_.changes.end())) {
+      if (change.time > run_.end) break;
+      PassTime(change.time - run_.origin);
+      Apply(change);
+    }
+    PassTime(run_.end - run_.origin);
+    Report(result);
+    KeepReplayedTasks(result);
+  }
+
+ private:
+  using Kind = ScheduleChange::Kind;
+
+  // Returns kNoCpu for a CPU that the replay does not have.
+  Cpu PlaceOf(Cpu kernel_cpu) const {
+    const auto found = std::ranges::lower_bound(run_.cpus, kernel_cpu);
+    return found != run_.cpus.end() && *found == kernel_cpu
+               ? static_cast<Cpu>(found - run_.cpus.begin())
+               : kNoCpu;
+  }
+
+  void Apply(const ScheduleChange& change) {
+    const Cpu cpu = PlaceOf(change.cpu);
+    if (change.kind < Kind::kRunDropped) {
+      if (!run_.threads[change.thread].group.empty()) ApplyToTask(change, cpu);
+    } else if (cpu != kNoCpu) {
+      Vacate(cpu);
+      if (change.kind != Kind::kIdle) RunBystander(change, cpu);
+    }
+  }
+
+  void ApplyToTask(const ScheduleChange& change, Cpu cpu) {
+    const bool is_new = task_of_[change.thread] == TaskId::kNone;
+    if (is_new) CreateTask(change, cpu);
+    Task* task = tasks().Find(task_of_[change.thread]);
+    if (task == nullptr) return;
+    SetPriority(*task, change.priority);
+    switch (change.kind) {
+      case Kind::kRun: Run(*task, cpu); break;
+      case Kind::kWait: Enqueue(*task, cpu, is_new); break;
+      case Kind::kThrottle:
+        task->account.BeginThrottle(now());
+        Announce(EventKind::kThrottled, *task, PS_ROOT_CGROUP, TaskId::kNone,
+                 "the kernel left its CPU idle although it was runnable, as a CPU quota does");
+        break;
+      case Kind::kUnthrottle:
+        task->account.EndThrottle(now());
+        Announce(EventKind::kUnthrottled, *task);
+        break;
+      case Kind::kExit:
+        Stop(*task, EventKind::kExited, RunState::kGone);
+        tasks().ResultOf(task->id()).end = now();
+        Retire(*task);
+        break;
+      default:
+        task->view.uninterruptible = change.kind == Kind::kDiskSleep ? 1 : 0;
+        Stop(*task, EventKind::kBlocked, RunState::kBlocked);
+    }
+  }
+
+  Task& Create(std::string name, size_t group, const ScheduleChange& change, Cpu cpu) {
+    Task& task = tasks().Add(std::move(name), static_cast<int>(group), 0, now());
+    task.view.process = task.view.id;
+    task.view.cpu = std::max(cpu, 0);
+    StorePriority(task, change.priority);
+    return task;
+  }
+
+  void CreateTask(const ScheduleChange& change, Cpu cpu) {
+    const RecordedRun::Thread& thread = run_.threads[change.thread];
+    Task& task = Create(thread.name, groups_[thread.group], change, cpu);
+    task_of_[change.thread] = task.id();
+    const Task* parent = thread.parent != kNobody ? tasks().Find(task_of_[thread.parent]) : nullptr;
+    if (parent != nullptr && thread.in_process) task.view.process = parent->view.process;
+    Announce(EventKind::kCreated, task, 0, parent != nullptr ? parent->id() : TaskId::kNone);
+  }
+
+  static void StorePriority(Task& task, int from_nice_zero) {
+    const bool realtime = from_nice_zero < kStrongestNice;
+    const int kernel_priority = std::min(kKernelNiceZero + from_nice_zero, kKernelWeakestRealtime);
+    task.policy =
+        realtime ? Policy{PS_POLICY_FIFO, kTopRealtimePriority - kernel_priority} : Policy();
+    task.view.policy = task.policy.kind;
+    task.view.realtime_priority = task.policy.realtime_priority;
+    if (!realtime) task.view.nice = from_nice_zero;
+  }
+
+  void SetPriority(Task& task, int from_nice_zero) {
+    const Policy policy = task.policy;
+    const int nice = task.view.nice;
+    StorePriority(task, from_nice_zero);
+    if (task.view.nice != nice) Announce(EventKind::kReniced, task, task.view.nice);
+    if (task.policy != policy) Announce(EventKind::kPolicyChanged, task, task.policy.kind);
+  }
+
+  void Enqueue(Task& task, Cpu cpu, bool is_new) {
+    if (task.running()) return Stop(task, EventKind::kPreempted, RunState::kRunnable);
+    if (cpu != kNoCpu) task.view.cpu = cpu;
+    // No event stands for a move between run queues, but a change of affinity implies one.
+    if (task.runnable()) return Announce(EventKind::kAffinityChanged, task, std::ssize(run_.cpus));
+    is_new ? task.account.Enter(RunState::kRunnable, now()) : task.account.Wake(now());
+    Announce(EventKind::kRunnable, task, is_new ? 0 : kRecordedWakeUp);
+  }
+
+  // A task whose wake-up is missing goes straight from sleep to its CPU, and has no wake latency.
+  void Run(Task& task, Cpu cpu) {
+    if (cpu == kNoCpu || running()[cpu] == &task) return;
+    if (task.running()) Vacate(task.view.cpu);
+    Vacate(cpu);
+    PutOnCpu(task, cpu);
+  }
+
+  void Vacate(Cpu cpu) {
+    if (running()[cpu] != nullptr) Stop(*running()[cpu], EventKind::kBlocked, RunState::kBlocked);
+  }
+
+  void RunBystander(const ScheduleChange& change, Cpu cpu) {
+    const bool is_gap = change.kind == Kind::kUnknown;
+    TaskId& id = bystander_of_[is_gap ? run_.threads.size() + cpu : change.thread];
+    if (id == TaskId::kNone) {
+      std::string name = "(missing events)";
+      if (!is_gap) {
+        const RecordedRun::Thread& thread = run_.threads[change.thread];
+        name = absl::StrCat(thread.name.empty() ? "task" : Printable(thread.name), "-", thread.tid);
+      }
+      id = Create(name, groups_.size(), change, cpu).id();
+      Announce(EventKind::kCreated, tasks()[id],
+               static_cast<int64_t>(is_gap ? Bystander::kGap : Bystander::kDropped));
+    }
+    SetPriority(tasks()[id], change.priority);
+    Run(tasks()[id], cpu);
+  }
+
+  // Leaves the bystanders out of the result, and puts the tasks in the order of the replay.
+  void KeepReplayedTasks(RunResult& result) const {
+    const std::vector<TaskResult> all = std::exchange(result.tasks, {});
+    result.switches = result.migrations = 0;
+    result.idle = result.elapsed * result.cpus;
+    for (const TaskResult& task : all) {
+      result.idle -= task.run;
+      if (std::cmp_equal(task.group, groups_.size())) result.overhead += task.run;
+    }
+    for (const TaskId id : task_of_) {
+      if (id == TaskId::kNone) continue;
+      const TaskResult& task = result.tasks.emplace_back(all[IndexOf(id)]);
+      result.switches += task.dispatches;
+      result.migrations += task.migrations;
+    }
+    result.groups.resize(groups_.size());
+    for (const auto& [name, number] : groups_) result.groups[number].name = name;
+  }
+
+  const RecordedRun& run_;
+  std::map<std::string, size_t> groups_;  // their numbers; the next number is the bystanders'
+  std::vector<TaskId> task_of_;           // by thread
+  std::vector<TaskId> bystander_of_;      // by thread, and then for the gaps of each CPU
+};
+
+}  // namespace
+
+absl::StatusOr<RunResult> RecordedResult(const Workload& workload,
+                                         const std::vector<Observer*>& observers) {
+  if (workload.recorded == nullptr) {
+    return At({workload.file},
+              BadInput("--recorded needs a kernel trace, but this file is a workload; "
+                       "\"plugsched record\" makes a trace"));
+  }
+  const RecordedRun& run = *workload.recorded;
+  RunResult result{.host = kRecordedHost,
+                   .workload = workload.file,
+                   .scheduler = kRecordedHost,
+                   .seed = workload.seed,
+                   .hz = workload.fidelity ? workload.fidelity->hz : workload.hz,
+                   .cpus = static_cast<int>(run.cpus.size()),
+                   .warnings = workload.warnings,
+                   .fidelity = workload.fidelity};
+  RecordingReader(run, observers).Read(result);
+  return result;
+}
+
+}  // namespace plugsched
