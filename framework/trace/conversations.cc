@@ -11,8 +11,11 @@ namespace {
 
 using ActionKind = ThreadAction::Kind;
 
-// A thread that waits for a reply blocks within this much work of sending its request.
-constexpr Duration kPromptly = std::chrono::microseconds(100);
+// A thread that waits for a reply blocks soon after it sends its request: within the time of a few
+// system calls, or within a little more if that is small beside the work before the request.
+constexpr Duration kSystemCalls = std::chrono::microseconds(25);
+constexpr Duration kLongestPromptWork = std::chrono::microseconds(100);
+constexpr int64_t kMinUndecided = 20;
 
 // The cases in which the trace shows whether a rule holds for a pair of threads, and those in which
 // it cannot.
@@ -34,6 +37,8 @@ struct Message {
   Duration work{};  // since the previous message
   Time blocked{};   // for a sleep, when its wait began
 
+  // The most work after this message that still counts as blocking promptly.
+  Duration PromptWork() const { return std::clamp(work / 4, kSystemCalls, kLongestPromptWork); }
   bool Wakes(int thread) const {
     return action->kind == ActionKind::kWake && action->other == thread;
   }
@@ -79,7 +84,7 @@ int64_t AddRequests(RecordedHistory& history, ThreadPasts& pasts) {
       const int server = wait.action->other;
       if (server == kNobody || !wait.Awaits(server) || wait.action->slept == Duration(0)) continue;
       Evidence<Wait>& cases = evidence[{client, server}];
-      if (messages[i - 1].Wakes(server) && wait.work <= kPromptly) {
+      if (messages[i - 1].Wakes(server) && wait.work <= messages[i - 1].PromptWork()) {
         if (!messages[i - 1].action->hidden) ++cases.confirmed;
       } else if (!messages[i - 1].Wakes(server) &&
                  pasts[server].WasActive(wait.blocked, wait.blocked)) {
@@ -117,38 +122,42 @@ int64_t AddRequests(RecordedHistory& history, ThreadPasts& pasts) {
 
 // The rule: after a client sends a request, it waits for the reply. If it was preempted before it
 // could block, and the server finished meanwhile, the reply left no event.
-void AddReplies(RecordedHistory& history, ThreadPasts& pasts, ConversationCounts& counts) {
+void AddReplies(RecordedHistory& history, ThreadPasts& pasts, Conversations& found) {
   HiddenWakeups hidden(history);
   for (int client = 0; client < std::ssize(history.threads); ++client) {
     const std::vector<Message> messages = MessagesOf(history.threads[client]);
     std::map<int, Evidence<Time>> evidence;  // by server; each case is when the client ran again
+    std::map<int, int64_t> worked_on;
     for (size_t i = 0; i + 1 < messages.size(); ++i) {
       const ThreadAction& request = *messages[i].action;
       if (request.kind != ActionKind::kWake || request.hidden) continue;
       Evidence<Time>& cases = evidence[request.other];
       const Message& next = messages[i + 1];
-      if (next.Awaits(request.other) && next.work <= kPromptly) {
+      if (next.Awaits(request.other) && next.work <= messages[i].PromptWork()) {
         if (!next.action->hidden) ++cases.confirmed;
         continue;
       }
       const Time left = pasts[client].StintFrom(request.time - Duration(1)).end;
       const Time resumed = pasts[client].StintFrom(left).start;
       const bool preempted =
-          resumed != kNever && left - request.time <= std::min(kPromptly, next.work - Duration(1));
+          resumed != kNever &&
+          left - request.time <= std::min(messages[i].PromptWork(), next.work - Duration(1));
       if (preempted && pasts[request.other].LastRanBy(resumed) > request.time) {
         cases.unseen.push_back(resumed);
       } else {
         ++cases.refuted;
+        if (next.work > messages[i].PromptWork()) ++worked_on[request.other];
       }
     }
     for (const auto& [server, cases] : evidence) {
-      if (cases.IsLacking() && std::ssize(cases.unseen) > counts.undecided.messages)
-        counts.undecided = {client, server, std::ssize(cases.unseen)};
+      if (cases.IsLacking() && std::ssize(cases.unseen) >= kMinUndecided)
+        found.undecided.push_back({client, server});
+      if (!cases.Holds() && worked_on[server] >= 2) found.streams.push_back({client, server});
       if (!cases.Holds()) continue;
       for (const Time resumed : cases.unseen) {
         if (hidden.Add(server, pasts[server].RunBefore(resumed), client,
                        pasts[client].RunBefore(resumed)))
-          ++counts.hidden;
+          ++found.hidden;
       }
     }
   }
@@ -157,10 +166,10 @@ void AddReplies(RecordedHistory& history, ThreadPasts& pasts, ConversationCounts
 
 }  // namespace
 
-ConversationCounts InferConversations(RecordedHistory& history, ThreadPasts& pasts) {
-  ConversationCounts counts{AddRequests(history, pasts)};
-  AddReplies(history, pasts, counts);
-  return counts;
+Conversations InferConversations(RecordedHistory& history, ThreadPasts& pasts) {
+  Conversations found{AddRequests(history, pasts)};
+  AddReplies(history, pasts, found);
+  return found;
 }
 
 }  // namespace plugsched

@@ -11,20 +11,23 @@
 
 namespace plugsched {
 
-struct ConversationCounts {
+// Two threads, one of which wakes the other.
+struct Channel {
+  int sender = kNobody;
+  int receiver = kNobody;
+};
+
+// What was inferred, and where the trace allows no inference.
+struct Conversations {
   int64_t hidden = 0;  // the wake-ups that were added
 
-  // A thread that was preempted nearly every time that it woke another, so that the trace does not
-  // show whether it waits for a reply.
-  struct Undecided {
-    int sender = kNobody;
-    int receiver = kNobody;
-    int64_t messages = 0;
-  };
-  Undecided undecided;  // the pair with the most such messages
+  // The sender works on after a wake-up. Whatever more it sends meanwhile leaves no event.
+  std::vector<Channel> streams;
+  // The sender was preempted at nearly every wake-up, so it may or may not wait for a reply.
+  std::vector<Channel> undecided;
 };
 
 // Call this after InferTimeouts.
-ConversationCounts InferConversations(RecordedHistory& history, ThreadPasts& pasts);
+Conversations InferConversations(RecordedHistory& history, ThreadPasts& pasts);
 
 }  // namespace plugsched

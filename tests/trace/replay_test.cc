@@ -208,6 +208,9 @@ Story Jumble(uint64_t seed) {
     if (choice >= 9 && choice < 16) story.Wake(task, "..sh"[choice % 4]);
     if (choice == 16) story.Fork(task);
     if (choice == 17) story.Exit();
+    if (choice == 19 && task % 2 == 0) story.Kill(task);
+    if (choice == 19)
+      story.Return(absl::StrCat("kind=wait timeout_ns=300000 timed_out=", time % 2));
     if (choice == 18) story.Unseen(task);
   }
   return story;

@@ -51,6 +51,11 @@ class Story {
     return Line("sched_process_exit",
                 absl::StrFormat("comm=%s pid=%d prio=120", names_[current_[cpu_]], current_[cpu_]));
   }
+  // The running task returns from the system call in which it slept.
+  Story& Return(const std::string& fields) { return Line("wait_end", fields); }
+  Story& Kill(int task) {
+    return Line("task_kill", absl::StrFormat("comm=%s pid=%d", names_[task], task));
+  }
   Story& Unseen(int task) {
     current_[cpu_] = task;
     return *this;

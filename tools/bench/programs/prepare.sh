@@ -14,7 +14,7 @@ done
 cat >serve-redis <<'END'
 redis-server --port 0 --unixsocket redis.socket --save '' &
 while [ ! -S redis.socket ]; do sleep 0.01; done
-redis-benchmark -s redis.socket -n 80000 -t set,get -q
+redis-benchmark -s redis.socket -n 30000 -t set,get -q
 kill $!
 wait
 END
