@@ -79,7 +79,7 @@ struct RecordedThread {
   // The CPU time that it had used when its parent learnt of its exit.
   Duration run_when_reaped = kNever;
   Duration usual_timeout{};  // of its waits for other threads, or 0 if they have none
-  Duration chore{};          // its mean work between a timeout and the next try
+  Duration chore{};          // its median work between a timeout and the next try
 
   Duration run{};
   Duration wait{};

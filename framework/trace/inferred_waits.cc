@@ -5,6 +5,7 @@
 
 #include "framework/model/text.h"
 #include "framework/trace/conversations.h"
+#include "framework/trace/replay_end.h"
 #include "framework/trace/timeouts.h"
 
 namespace plugsched {
@@ -87,6 +88,7 @@ void InferWaits(RecordedHistory& history, Fidelity& fidelity) {
   add("killed", killed, "busy task", " assumed to work until killed, however long that takes");
   DoubtStreams(conversations.streams, history, fidelity);
   DoubtUndecided(conversations.undecided, history, fidelity);
+  DoubtCutOffLoad(history, fidelity);
 }
 
 }  // namespace plugsched

@@ -25,7 +25,38 @@ bool EndsWithCommand(const RecordedHistory& history) {
          history.end - first->end <= kRecorderDelay;
 }
 
+// Whether the thread ever wakes a thread that ran to its exit, and so is part of the finished job.
+bool ServesFinishedThread(const RecordedThread& thread, const RecordedHistory& history) {
+  return std::ranges::any_of(thread.actions, [&](const ThreadAction& action) {
+    return action.kind == ThreadAction::Kind::kWake && action.causal &&
+           history.threads[action.other].exited;
+  });
+}
+
 }  // namespace
+
+void DoubtCutOffLoad(const RecordedHistory& history, Fidelity& fidelity) {
+  const bool ends_with_command = EndsWithCommand(history);
+  Duration all{};
+  Duration cut_off{};
+  int64_t count = 0;
+  const RecordedThread* busiest = nullptr;
+  for (const RecordedThread& thread : history.threads) {
+    if (!thread.replayed()) continue;
+    all += thread.run;
+    if (!ends_with_command || thread.exited || !thread.runnable_at_end || WasBusyAtEnd(thread) ||
+        ServesFinishedThread(thread, history))
+      continue;
+    cut_off += thread.run;
+    ++count;
+    if (busiest == nullptr || thread.run > busiest->run) busiest = &thread;
+  }
+  if (busiest == nullptr || cut_off < all / 10) return;
+  fidelity.doubts.push_back(
+      {"cut_off_load", count,
+       Printable(busiest->name) +
+           " was still at work when the trace ended, but runs out of work in the replay"});
+}
 
 void SetTiming(const RecordedHistory& history, Time origin, Workload& workload,
                Fidelity& fidelity) {

@@ -12,12 +12,6 @@ constexpr size_t kMinSleeps = 5;
 constexpr int64_t kMaxPeriods = 16;
 constexpr Duration kShortest = microseconds(50);
 
-Duration Median(std::vector<Duration> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 // How well some durations match one length.
 struct Fit {
   Duration length{};
@@ -55,6 +49,12 @@ Fit FitOf(const std::vector<Duration>& values, bool multiples) {
 }
 
 }  // namespace
+
+Duration Median(std::vector<Duration> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
 
 std::optional<int64_t> SleepPattern::PeriodsIn(Duration gap) const {
   const int64_t periods = (gap + length / 2) / length;

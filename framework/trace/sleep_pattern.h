@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "framework/trace/history.h"
 
@@ -19,6 +20,9 @@ struct SleepPattern {
   // The number of periods in `gap`, if `gap` is close to a small whole number of periods.
   std::optional<int64_t> PeriodsIn(Duration gap) const;
 };
+
+// `values` must not be empty.
+Duration Median(std::vector<Duration> values);
 
 // `sleeps` are the sleeps of one thread, in order. Returns nothing if they are irregular.
 std::optional<SleepPattern> SleepPatternOf(std::span<const ThreadAction* const> sleeps);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 #include <vector>
 
 #include "framework/trace/hidden_wakeups.h"
@@ -13,10 +12,10 @@ namespace {
 
 using Call = WaitOutcome::Call;
 
-// A thread that finds nothing to do after a timeout is asleep again within this much work, or
-// within a tenth of its timeout.
-constexpr Duration kLongestChore = std::chrono::microseconds(250);
-constexpr int kTimeoutsPerChore = 10;
+// A thread that finds nothing to do after a timeout is asleep again within this much work. It may
+// take longer, up to a tenth of the timeout, if nothing suggests that a message came.
+constexpr Duration kShortChore = std::chrono::microseconds(100);
+constexpr int kChoresPerTimeout = 10;
 // The chore of a thread whose waits never timed out in the recording: about two system calls.
 constexpr Duration kAssumedChore = std::chrono::microseconds(10);
 constexpr size_t kMaxPartners = 8;
@@ -34,19 +33,18 @@ struct Expiry {
   bool IsChore() const {
     const bool ready = sleep->call == Call::kWait && !sleep->timed_out;
     return !acts && !ready && next_wait != nullptr &&
-           work <= std::max(kLongestChore, sleep->slept / kTimeoutsPerChore);
+           (work <= kShortChore || (!overtaken && work <= sleep->slept / kChoresPerTimeout));
   }
 };
 
 // The timeout that a thread usually asks for. If the values vary, they are taken to be what was
 // left of one interval, as in an event loop that has a periodic timer.
-Duration UsualTimeout(std::vector<Duration> values) {
+Duration UsualTimeout(const std::vector<Duration>& values) {
   if (values.empty()) return {};
-  std::ranges::sort(values);
-  const Duration median = values[values.size() / 2];
+  const Duration median = Median(values);
   const int64_t near = std::ranges::count_if(
       values, [&](Duration value) { return std::chrono::abs(value - median) <= median / 10; });
-  return 2 * near > std::ssize(values) ? median : values.back();
+  return 2 * near > std::ssize(values) ? median : std::ranges::max(values);
 }
 
 // Finds the timeouts of one thread.
@@ -70,7 +68,6 @@ class TimeoutFinder {
       ++(expiry->sleep->call == Call::kUnknown ? counts.guessed : counts.known);
       if (expiry->sleep->timeout == Duration(0)) lengths.push_back(expiry->sleep->slept);
     }
-    if (chores_ > 0) thread_.chore = chore_work_ / chores_;
     SetTimeouts(std::move(lengths));
   }
 
@@ -142,8 +139,7 @@ class TimeoutFinder {
     ThreadAction& sleep = *expiry.sleep;
     if (expiry.IsChore() && (expiry.next_wait->causal || expiry.next_wait->resumed)) {
       sleep.resumed = true;
-      chore_work_ += expiry.work;
-      ++chores_;
+      chores_.push_back(expiry.work);
       return true;
     }
     if (expiry.partner == kNobody) return false;
@@ -161,8 +157,8 @@ class TimeoutFinder {
       if ((action.causal || action.resumed) && action.timeout > Duration(0))
         lengths.push_back(action.timeout);
     }
-    const Duration usual = UsualTimeout(std::move(lengths));
-    if (chores_ == 0) thread_.chore = kAssumedChore;
+    const Duration usual = UsualTimeout(lengths);
+    thread_.chore = chores_.empty() ? kAssumedChore : Median(chores_);
     bool was_resumed = false;
     for (ThreadAction& action : thread_.actions) {
       if (!action.IsSleep()) continue;
@@ -182,8 +178,7 @@ class TimeoutFinder {
   std::vector<Expiry> expiries_;
   std::map<int, int64_t> wakers_;  // how often each thread woke this one
   int64_t task_wakeups_ = 0;
-  Duration chore_work_{};
-  int64_t chores_ = 0;
+  std::vector<Duration> chores_;
 };
 
 }  // namespace

@@ -176,6 +176,14 @@ TEST_CASE("a hog works until it is killed, or until the command ends, however lo
   }
 }
 
+TEST_CASE("load that sleeps cannot be continued, so it is doubted if it outlives the command") {
+  Story story({"job", "load"});
+  story.At(0).Switch("R", 1).Fork(2).At(10'000).Switch("R", 2).At(15'000).Switch("S", 1);
+  story.At(16'000).Wake(2, 'h').At(20'000).Exit().Switch("X", 2).At(21'000).Switch("R", 0);
+  CHECK(IsDoubted(story.Read(), "cut_off_load"));
+  CHECK_FALSE(IsDoubted(JobBesideHog().Exit().Switch("X", 2).Read(), "cut_off_load"));
+}
+
 TEST_CASE("a yield is replayed") {
   Story story({"a"});
   story.At(0)
