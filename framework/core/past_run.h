@@ -66,7 +66,7 @@ class PastRun : private Inspector {
  private:
   int PriorityOf(TaskId task) override {
     const Policy& policy = tasks_[task].policy;
-    return policy.realtime() ? -1 - policy.realtime_priority : tasks_[task].PriorityFromNice();
+    return policy.ahead_of_plugin() ? -1 - OwnPriority(policy) : tasks_[task].PriorityFromNice();
   }
   std::optional<int> UsageEstimateOf(TaskId /*task*/) override { return std::nullopt; }
 

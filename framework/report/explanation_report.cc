@@ -75,11 +75,11 @@ std::string RecordedPartsText(const Wait& wait, const RecordedWait& parts) {
     sentences.push_back(absl::StrCat("For ", time == wait.length ? "all" : FormatRoughly(time),
                                      " of the waiting time, ", what, "."));
   };
-  add(parts.behind_dropped, "its CPU ran other tasks, which a replay drops");
+  add(parts.behind_dropped, "its CPU ran background tasks, which a replay drops");
   add(parts.own_cpu_idle, "its own CPU was idle");
   add(parts.unknown, "events are missing, so what its CPU ran is not known");
   add(wait.beside_idle - parts.own_cpu_idle,
-      "another CPU was idle, which its affinity may not allow");
+      "another CPU was idle, though its affinity may have barred it from that CPU");
   if (wait.beside_idle == Duration(0) && !WasThrottled(wait))
     sentences.push_back("The trace shows no idle CPU that " + wait.task + " may use.");
   return absl::StrJoin(sentences, " ");

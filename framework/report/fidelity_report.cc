@@ -48,14 +48,17 @@ std::string Line(const Fidelity& fidelity) {
 
 // The other caveats are about the guesses that a replay needs.
 bool ConcernsRecording(const Caveat& caveat) {
-  return caveat.damage || caveat.kind == "no_wakeups" || caveat.kind == "missing_wakeups" ||
-         caveat.kind == "unseen_start" || caveat.kind == "cut_off";
+  return caveat.damage || caveat.kind == "cpu_numbers" || caveat.kind == "missing_wakeups" ||
+         caveat.kind == "unseen_start" || caveat.kind == "cut_off" || caveat.kind == "unknown_time";
 }
 
 std::string RecordingText(const Fidelity& fidelity, size_t width) {
   std::string text = "This is the traced kernel's own schedule, not a simulation.\n";
   for (const Caveat& caveat : fidelity.caveats) {
     if (ConcernsRecording(caveat)) text += Wrapped("  - ", caveat.message, width);
+    if (caveat.kind == "no_wakeups")
+      text +=
+          Wrapped("  - ", "no wake-up events, so a wait after a wake-up counts as sleep", width);
   }
   return text;
 }
@@ -95,7 +98,7 @@ std::string TraceText(const RunResult& result, size_t width, bool with_table) {
   if (!with_table || fidelity.doubts.empty() || fidelity.busy_tasks.empty()) return text;
   std::vector<Row> rows = BusyTaskRows(fidelity);
   rows.resize(std::min(rows.size(), 1 + kMaxBusyTasksInText));
-  return absl::StrCat(text, "\n", Columns(rows, "<>"));
+  return absl::StrCat(text, "\n", Columns(rows, "<>"), "--recorded shows the whole recording.\n");
 }
 
 std::string DoubtSentence(const RunResult& result, const char* end) {
@@ -108,10 +111,13 @@ std::vector<Row> BusyTaskRows(const Fidelity& fidelity) {
   std::vector<Row> rows{{"BUSY TASK", "%CPU recorded", "replayed", "WAIT recorded", "replayed",
                          "WAKE p99 recorded", "replayed"}};
   for (const auto& [name, recorded, replayed] : fidelity.busy_tasks) {
+    const bool has_latency = recorded.latency_p99 + replayed.latency_p99 > Duration(0);
+    const auto latency = [&](const TaskFigures& figures) {
+      return has_latency ? FormatRoughly(figures.latency_p99) : "-";
+    };
     rows.push_back({name, FormatValue(100 * recorded.share, Unit::kPercent),
                     FormatValue(100 * replayed.share, Unit::kPercent), FormatRoughly(recorded.wait),
-                    FormatRoughly(replayed.wait), FormatRoughly(recorded.latency_p99),
-                    FormatRoughly(replayed.latency_p99)});
+                    FormatRoughly(replayed.wait), latency(recorded), latency(replayed)});
   }
   return rows;
 }

@@ -8,7 +8,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "framework/model/metric.h"
 
 namespace plugsched {
 namespace {
@@ -35,10 +34,10 @@ using TaskPairs = std::span<const TaskPair>;
 class FigureSum {
  public:
   // A wait that the end of the trace cuts off has no work after it, so no replay has that wait.
-  void Add(const TaskResult& task, Time end) {
+  void Add(const TaskResult& task, Time start, Time end) {
     figures_.run += task.run;
     figures_.wait += task.wait - task.unfinished_wait;
-    first_ = std::min(first_, task.start);
+    first_ = std::min(first_, start);
     last_ = std::max(last_, end);
     if (task.wake_latency.count > woken_most_.count) woken_most_ = task.wake_latency;
   }
@@ -67,13 +66,14 @@ class BusyTaskFinder {
   BusyTaskFinder(const RecordedRun& run, const RunResult& recorded, const RunResult& replayed)
       : run_(run), recorded_(recorded), replayed_(replayed) {}
 
-  std::vector<BusyTask> Find(const std::vector<std::string>& names) const {
+  std::vector<BusyTask> Find() const {
     std::vector<BusyTask> found;
     Duration total_run{};
-    for (const auto& [group, by_priority] : PairsByGroupAndPriority(names)) {
+    for (const auto& [group, by_priority] : PairsByGroupAndPriority()) {
       for (const auto& [priority, pairs] : by_priority) {
-        found.push_back(Sum(pairs, by_priority.size() == 1));
-        total_run += found.back().figures.recorded.run;
+        const TaskFidelity& sum = found.emplace_back(Sum(pairs, by_priority.size() == 1)).figures;
+        total_run += sum.recorded.run;
+        if (SharesDiffer(sum.recorded.share, sum.replayed.share)) continue;
         if (const std::optional<BusyTask> uneven = MostUneven(pairs)) found.push_back(*uneven);
       }
     }
@@ -89,18 +89,18 @@ class BusyTaskFinder {
   }
 
  private:
-  std::map<int, std::map<int, std::vector<TaskPair>>> PairsByGroupAndPriority(
-      const std::vector<std::string>& names) const {
+  std::map<int, std::map<int, std::vector<TaskPair>>> PairsByGroupAndPriority() const {
     absl::flat_hash_map<std::string, TaskPair> by_name;
     for (const RecordedRun::Thread& thread : run_.threads) {
       if (!thread.group.empty()) by_name[thread.name].thread = &thread;
     }
     for (const TaskResult& task : replayed_.tasks) by_name[task.name].replayed = &task;
     std::map<int, std::map<int, std::vector<TaskPair>>> pairs;
-    for (const TaskResult* task : TasksNamed(recorded_, names).tasks) {
-      TaskPair pair = by_name[task->name];
-      pair.recorded = task;
-      if (pair.replayed != nullptr) pairs[task->group][task->priority].push_back(pair);
+    for (const TaskResult& task : recorded_.tasks) {
+      TaskPair pair = by_name[task.name];
+      pair.recorded = &task;
+      if (pair.thread->chosen && pair.replayed != nullptr)
+        pairs[task.group][task.priority].push_back(pair);
     }
     return pairs;
   }
@@ -113,11 +113,19 @@ class BusyTaskFinder {
     for (const TaskPair& pair : pairs) {
       // A replayed task ends with its last work, even if the real one slept on.
       const Time last_active = pair.thread->last_active - run_.origin;
-      recorded.Add(*pair.recorded, last_active);
-      replayed.Add(*pair.replayed, pair.replayed->end.value_or(replayed_.elapsed));
+      const Time replayed_end =
+          pair.replayed->end.value_or(replayed_.elapsed - pair.replayed->unfinished_wait);
+      // A task that was asleep when the trace began may start at its first wake-up, or at once.
+      const Time start = pair.thread->parent == kNobody
+                             ? std::min(pair.recorded->start, pair.replayed->start)
+                             : kNever;
+      recorded.Add(*pair.recorded, std::min(start, pair.recorded->start), last_active);
+      replayed.Add(*pair.replayed, std::min(start, pair.replayed->start), replayed_end);
       lives += last_active - pair.recorded->start;
       sum.wait_causes += pair.thread->wait_causes;
-      sum.throttled += pair.recorded->throttled;
+      const Duration reproduced = std::min(pair.recorded->throttled, pair.replayed->throttled);
+      sum.wait_causes.idle -= reproduced;
+      sum.throttled += pair.recorded->throttled - reproduced;
     }
     const TaskPair& first = pairs.front();
     if (is_whole_group) {
@@ -128,7 +136,9 @@ class BusyTaskFinder {
     if (pairs.size() > 1 && !is_whole_group)
       absl::StrAppend(&name, " at PR ", first.recorded->priority);
     sum.figures = {name, recorded.Figures(), replayed.Figures()};
-    sum.life_error = std::chrono::abs(replayed.life() - recorded.life());
+    sum.share_error =
+        std::max(std::chrono::abs(replayed.life() - recorded.life()),
+                 std::chrono::abs(sum.figures.replayed.run - sum.figures.recorded.run));
     sum.wakes_often = recorded.wake_ups() >= kFewestWakeUps;
     sum.cpu_bound = sum.figures.recorded.run + sum.figures.recorded.wait >= lives / 10 * 9;
     return sum;
@@ -173,8 +183,8 @@ bool SharesDiffer(double one, double other) {
 }
 
 std::vector<BusyTask> BusyTasks(const RecordedRun& run, const RunResult& recorded,
-                                const RunResult& replayed, const std::vector<std::string>& names) {
-  return BusyTaskFinder(run, recorded, replayed).Find(names);
+                                const RunResult& replayed) {
+  return BusyTaskFinder(run, recorded, replayed).Find();
 }
 
 }  // namespace plugsched

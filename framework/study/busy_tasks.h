@@ -2,7 +2,6 @@
 // figures.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "framework/model/result.h"
@@ -14,18 +13,19 @@ namespace plugsched {
 // in a replay, so only their totals are compared.
 struct BusyTask {
   TaskFidelity figures;
-  Duration life_error{};     // how much longer or shorter it lives in the replay
+  Duration share_error{};    // the difference in its lifetime or its CPU time, whichever is more
   bool wakes_often = false;  // often enough for its p99 to be more than its worst case
   bool cpu_bound = false;    // it hardly slept in the recording
-  WaitCauses wait_causes;    // in the recording
-  Duration throttled{};      // in the recording
+  // These two leave out the throttling that the replay reproduces.
+  WaitCauses wait_causes;
+  Duration throttled{};
 };
 
 // Whether two shares of a CPU are further apart than the noise between runs explains.
 bool SharesDiffer(double one, double other);
 
-// Considers the tasks in `names`, or all if it is empty. The busiest come first.
+// Leaves out the tasks that are replayed only as background load. The busiest come first.
 std::vector<BusyTask> BusyTasks(const RecordedRun& run, const RunResult& recorded,
-                                const RunResult& replayed, const std::vector<std::string>& names);
+                                const RunResult& replayed);
 
 }  // namespace plugsched

@@ -20,6 +20,9 @@ constexpr int kMaterialPart = 10;
 // Waiting and tail latency vary between two real runs far more than elapsed time does.
 constexpr int kLeastFactor = 2;
 
+// Interrupts and deep idle states, which a replay does not have, add less than this to a wake-up.
+constexpr Duration kLeastLatencyError = std::chrono::milliseconds(1);
+
 // A cause is named only if it accounts for this part of the waiting that the replay lacks.
 constexpr int kExplainedPart = 3;
 
@@ -28,6 +31,7 @@ constexpr const char* kDroppedLoadCause = "background load that the replay drops
 constexpr const char* kLostEventsCause = "lost events";
 constexpr const char* kSlowIdleCause = "idle CPUs that were slow to start a task";
 constexpr const char* kGroupsCause = "control groups or autogroups";
+constexpr const char* kGroupsOrCpusCause = "control groups, autogroups or the choice of CPUs";
 
 bool FarApart(Duration one, Duration other, Duration floor) {
   const auto [low, high] = std::minmax(one, other);
@@ -69,15 +73,22 @@ class FidelityJudge {
 
   bool IsShareOff(const BusyTask& task) const {
     return SharesDiffer(task.figures.recorded.share, task.figures.replayed.share) &&
-           task.life_error > material_;
+           task.share_error > material_;
   }
+  // A wrong share implies a wrong wait, which then needs no doubt of its own.
   bool IsWaitOff(const BusyTask& task) const {
-    return FarApart(task.figures.recorded.wait, task.figures.replayed.wait, material_);
+    return !IsShareOff(task) &&
+           FarApart(task.figures.recorded.wait, task.figures.replayed.wait, material_);
   }
-  // A trace does not show when the ticks came, so one wait may be a tick longer or shorter.
+  // A trace does not show when the ticks came, so one wait may be a tick longer or shorter. That
+  // is no excuse if most of the recorded waiting has a cause that the replay lacks.
   bool IsLatencyOff(const BusyTask& task) const {
+    const TaskFigures& recorded = task.figures.recorded;
+    const Duration replayed = task.figures.replayed.latency_p99;
+    const bool has_cause =
+        recorded.latency_p99 > replayed && MainDelayOf(task, recorded.wait / 2) != nullptr;
     return task.wakes_often &&
-           FarApart(task.figures.recorded.latency_p99, task.figures.replayed.latency_p99, tick_);
+           FarApart(recorded.latency_p99, replayed, has_cause ? kLeastLatencyError : tick_);
   }
   bool IsOff(const BusyTask& task) const {
     return IsShareOff(task) || IsWaitOff(task) || IsLatencyOff(task);
@@ -145,14 +156,29 @@ class FidelityJudge {
       if (const char* delay = MainDelayOf(task, lacking / kExplainedPart)) return delay;
     }
     if (LostMuch()) return kLostEventsCause;
-    if (task.cpu_bound && IsShareOff(task)) return kGroupsCause;
+    if (CrowdedOut(lacking)) return kDroppedLoadCause;
+    if (task.cpu_bound && IsShareOff(task) && !HasCgroups())
+      return run_.cpus.size() == 1 ? kGroupsCause : kGroupsOrCpusCause;
     return MainDelayOf(all_, std::max(material_, lacking / kExplainedPart));
+  }
+
+  // Load on one CPU makes the replayed tasks wait for each other on the remaining CPUs.
+  bool CrowdedOut(Duration lacking) const {
+    return run_.cpus.size() > 1 && lacking > Duration(0) &&
+           run_.dropped_run > std::max(material_, lacking);
+  }
+
+  bool HasCgroups() const {
+    return std::ranges::any_of(
+        run_.threads, [](const RecordedRun::Thread& thread) { return !thread.cgroup.empty(); });
   }
 
   const char* CauseOfElapsed(Duration lacking) const {
     const char* delay =
         lacking > Duration(0) ? MainDelayOf(all_, lacking / kExplainedPart) : nullptr;
-    return delay == nullptr && LostMuch() ? kLostEventsCause : delay;
+    if (delay != nullptr) return delay;
+    if (LostMuch()) return kLostEventsCause;
+    return CrowdedOut(lacking) ? kDroppedLoadCause : nullptr;
   }
 
   const RecordedRun& run_;
@@ -167,7 +193,7 @@ class FidelityJudge {
 
 void CompareWithRecording(const RecordedRun& run, const RunResult& recorded,
                           const RunResult& replayed, Fidelity& fidelity) {
-  std::vector<BusyTask> tasks = BusyTasks(run, recorded, replayed, fidelity.tasks);
+  std::vector<BusyTask> tasks = BusyTasks(run, recorded, replayed);
   const FidelityJudge judge(run, fidelity, tasks);
   const std::vector<Caveat> doubts = judge.Doubts();
   fidelity.doubts.insert(fidelity.doubts.begin(), doubts.begin(), doubts.end());

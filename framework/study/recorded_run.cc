@@ -5,7 +5,9 @@
 #include <ranges>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "framework/core/past_run.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
@@ -13,6 +15,28 @@
 
 namespace plugsched {
 namespace {
+
+struct WakeUp {
+  Duration latency;
+  TaskId task;
+};
+
+// The accounts give percentiles to within 2%. Users hold a recording's figures against those of
+// other tools, so those are worked out from the samples. `result.tasks` must be in order of id.
+void SetExactPercentiles(std::vector<WakeUp> wake_ups, RunResult& result) {
+  std::ranges::sort(wake_ups, {}, &WakeUp::latency);
+  absl::flat_hash_map<LatencySummary*, int64_t> ranks;
+  for (const auto& [latency, id] : wake_ups) {
+    TaskResult& task = result.tasks[IndexOf(id)];
+    for (LatencySummary* summary :
+         {&task.wake_latency, &result.groups[task.group].wake_latency, &result.wake_latency}) {
+      const int64_t finished = summary->count - summary->unfinished;
+      const int64_t above = finished - ++ranks[summary];
+      if (above == finished / 2 && !summary->at_least.p50) summary->p50 = latency;
+      if (above == finished / 100 && !summary->at_least.p99) summary->p99 = latency;
+    }
+  }
+}
 
 // Goes through the changes of a RecordedRun. A Bystander counts as asleep while it has no CPU.
 class RecordingReader final : private PastRun {
@@ -42,6 +66,8 @@ class RecordingReader final : private PastRun {
     }
     PassTime(run_.end - run_.origin);
     Report(result);
+    SetExactPercentiles(std::move(wake_ups_), result);
+    NoteLimits(result);
     KeepReplayedTasks(result);
   }
 
@@ -71,7 +97,7 @@ class RecordingReader final : private PastRun {
     if (is_new) CreateTask(change, cpu);
     Task* task = tasks().Find(task_of_[change.thread]);
     if (task == nullptr) return;
-    SetPriority(*task, change.priority);
+    SetPriority(*task, change);
     switch (change.kind) {
       case Kind::kRun: Run(*task, cpu); break;
       case Kind::kWait: Enqueue(*task, cpu, is_new); break;
@@ -90,6 +116,7 @@ class RecordingReader final : private PastRun {
         Retire(*task);
         break;
       default:
+        woken_at_.erase(task->view.id);
         task->view.uninterruptible = change.kind == Kind::kDiskSleep ? 1 : 0;
         Stop(*task, EventKind::kBlocked, RunState::kBlocked);
     }
@@ -99,7 +126,7 @@ class RecordingReader final : private PastRun {
     Task& task = tasks().Add(std::move(name), static_cast<int>(group), 0, now());
     task.view.process = task.view.id;
     task.view.cpu = std::max(cpu, 0);
-    StorePriority(task, change.priority);
+    StorePriority(task, change);
     return task;
   }
 
@@ -107,25 +134,34 @@ class RecordingReader final : private PastRun {
     const RecordedRun::Thread& thread = run_.threads[change.thread];
     Task& task = Create(thread.name, groups_[thread.group], change, cpu);
     task_of_[change.thread] = task.id();
+    if (!thread.cgroup.empty()) tasks().ResultOf(task.id()).cgroup = thread.cgroup;
     const Task* parent = thread.parent != kNobody ? tasks().Find(task_of_[thread.parent]) : nullptr;
     if (parent != nullptr && thread.in_process) task.view.process = parent->view.process;
     Announce(EventKind::kCreated, task, 0, parent != nullptr ? parent->id() : TaskId::kNone);
   }
 
-  static void StorePriority(Task& task, int from_nice_zero) {
-    const bool realtime = from_nice_zero < kStrongestNice;
-    const int kernel_priority = std::min(kKernelNiceZero + from_nice_zero, kKernelWeakestRealtime);
-    task.policy =
-        realtime ? Policy{PS_POLICY_FIFO, kTopRealtimePriority - kernel_priority} : Policy();
+  // A priority shows only whether a task is real-time. The thread's recorded policy says more.
+  void StorePriority(Task& task, const ScheduleChange& change) const {
+    const Policy recorded =
+        change.thread != kNobody ? run_.threads[change.thread].policy : Policy();
+    if (change.priority >= kStrongestNice) {
+      task.policy = recorded.ahead_of_plugin() ? Policy() : recorded;
+      task.view.nice = int{change.priority};
+    } else if (recorded.deadline()) {
+      task.policy = recorded;
+    } else {
+      task.policy = {recorded.realtime() ? recorded.kind : PS_POLICY_FIFO,
+                     kTopRealtimePriority -
+                         std::min(kKernelNiceZero + change.priority, kKernelWeakestRealtime)};
+    }
     task.view.policy = task.policy.kind;
     task.view.realtime_priority = task.policy.realtime_priority;
-    if (!realtime) task.view.nice = from_nice_zero;
   }
 
-  void SetPriority(Task& task, int from_nice_zero) {
+  void SetPriority(Task& task, const ScheduleChange& change) {
     const Policy policy = task.policy;
     const int nice = task.view.nice;
-    StorePriority(task, from_nice_zero);
+    StorePriority(task, change);
     if (task.view.nice != nice) Announce(EventKind::kReniced, task, task.view.nice);
     if (task.policy != policy) Announce(EventKind::kPolicyChanged, task, task.policy.kind);
   }
@@ -136,6 +172,7 @@ class RecordingReader final : private PastRun {
     // No event stands for a move between run queues, but a change of affinity implies one.
     if (task.runnable()) return Announce(EventKind::kAffinityChanged, task, std::ssize(run_.cpus));
     is_new ? task.account.Enter(RunState::kRunnable, now()) : task.account.Wake(now());
+    if (!is_new) woken_at_[task.view.id] = now();
     Announce(EventKind::kRunnable, task, is_new ? 0 : kRecordedWakeUp);
   }
 
@@ -144,6 +181,8 @@ class RecordingReader final : private PastRun {
     if (cpu == kNoCpu || running()[cpu] == &task) return;
     if (task.running()) Vacate(task.view.cpu);
     Vacate(cpu);
+    if (const auto woken = woken_at_.extract(task.view.id))
+      wake_ups_.push_back({now() - woken.mapped(), task.id()});
     PutOnCpu(task, cpu);
   }
 
@@ -164,8 +203,28 @@ class RecordingReader final : private PastRun {
       Announce(EventKind::kCreated, tasks()[id],
                static_cast<int64_t>(is_gap ? Bystander::kGap : Bystander::kDropped));
     }
-    SetPriority(tasks()[id], change.priority);
+    SetPriority(tasks()[id], change);
     Run(tasks()[id], cpu);
+  }
+
+  // Adds the caveats that concern only the recording. `result.tasks` must be in order of id.
+  void NoteLimits(RunResult& result) const {
+    if (!result.fidelity) return;
+    std::vector<Caveat>& caveats = result.fidelity->caveats;
+    Duration unknown{};
+    for (const TaskId id : bystander_of_ | std::views::drop(run_.threads.size())) {
+      if (id != TaskId::kNone) unknown += result.tasks[IndexOf(id)].run;
+    }
+    if (unknown > result.elapsed / 100) {
+      caveats.push_back({"unknown_time", 1,
+                         absl::StrCat("for ", FormatRoughly(unknown),
+                                      " of CPU time, the trace does not show what ran")});
+    }
+    if (!run_.cpus.empty() && run_.cpus.back() >= result.cpus) {
+      caveats.push_back({"cpu_numbers", 1,
+                         "CPUs are numbered from 0 here; the kernel's numbers were " +
+                             absl::StrJoin(run_.cpus, ", ")});
+    }
   }
 
   // Leaves the bystanders out of the result, and puts the tasks in the order of the replay.
@@ -188,9 +247,11 @@ class RecordingReader final : private PastRun {
   }
 
   const RecordedRun& run_;
-  std::map<std::string, size_t> groups_;  // their numbers; the next number is the bystanders'
-  std::vector<TaskId> task_of_;           // by thread
-  std::vector<TaskId> bystander_of_;      // by thread, and then for the gaps of each CPU
+  std::map<std::string, size_t> groups_;     // their numbers; the next number is the bystanders'
+  std::vector<TaskId> task_of_;              // by thread
+  std::vector<TaskId> bystander_of_;         // by thread, and then for the gaps of each CPU
+  absl::flat_hash_map<int, Time> woken_at_;  // by task, until it runs
+  std::vector<WakeUp> wake_ups_;
 };
 
 }  // namespace

@@ -56,6 +56,10 @@ struct RecordedRun {
     std::string group;  // the group of its task; empty if it is not replayed
     int parent = kNobody;
     bool in_process = false;
+    bool chosen = false;  // see RecordedThread
+    // Its first policy and cgroup, which only plugsched's own recordings show in full.
+    Policy policy;
+    std::string cgroup;
     Time last_active{};  // when it last ran or became runnable
     WaitCauses wait_causes;
   };
@@ -66,6 +70,7 @@ struct RecordedRun {
   Time origin{};                       // the time that is 0 in the replay
   Time end{};
   Duration unaccounted{};  // see RecordedHistory
+  Duration dropped_run{};  // the CPU time of the dropped threads on `cpus`
   bool has_dropped_threads = false;
 };
 

@@ -78,7 +78,9 @@ void ScheduleLog::LeaveQueue(int thread, Cpu runs_on, Time now) {
                           queue.totals.unknown - state.causes_before.unknown};
   state.causes += causes;
   const bool stayed = runs_on == cpu || state.passed_over_at == state.queued_at;
-  if (!stayed || causes.idle < kShortestThrottle || state.passed_over_at >= queue.last_idle) return;
+  if (!stayed || causes.idle < kShortestThrottle || state.passed_over_at >= queue.last_idle ||
+      state.passed_over_at <= queue.last_gap)
+    return;
   Append(thread, Kind::kThrottle, cpu, state.passed_over_at);
   Append(thread, Kind::kUnthrottle, cpu, queue.last_idle);
 }
@@ -110,11 +112,17 @@ void ScheduleLog::GoIdle(Cpu cpu, Time now) {
   CpuState& state = CpuUpTo(cpu, now);
   if (std::exchange(state.doing, &WaitCauses::idle) == &WaitCauses::idle) return;
   if (run_.has_dropped_threads) Append(kNobody, Kind::kIdle, cpu, now);
-  for (const int thread : state.waiters) {
+  absl::erase_if(state.waiters, [&](int thread) {
     ThreadState& waiter = threads_[thread];
-    if (waiter.preempted || now - waiter.queued_at >= kWakeUpInFlight)
-      waiter.passed_over_at = std::min(waiter.passed_over_at, now);
-  }
+    if (!waiter.preempted && now - waiter.queued_at < kWakeUpInFlight) return false;
+    waiter.passed_over_at = now;
+    return true;
+  });
+}
+
+void ScheduleLog::OnLoss(Cpu cpu) {
+  if (cpu < std::ssize(cpus_) && cpus_[cpu].doing == &WaitCauses::dropped)
+    cpus_[cpu].doing = &WaitCauses::unknown;
 }
 
 // A trace that was filtered down to one program lacks the switches between other threads. So for
@@ -123,7 +131,16 @@ void ScheduleLog::LoseTrack(Cpu cpu, Time since) {
   CpuState& state = CpuUpTo(cpu, since);
   if (state.doing != &WaitCauses::dropped) state.doing = &WaitCauses::unknown;
   if (run_.has_dropped_threads) Append(kNobody, Kind::kUnknown, cpu, since);
-  for (const int thread : state.waiters) threads_[thread].passed_over_at = kNever;
+  state.last_gap = state.since;
+}
+
+void ScheduleLog::Describe(const TaskSpec& task, RecordedRun::Thread& thread) const {
+  thread.name = task.name;
+  thread.group = task.GroupName();
+  const RecordedRun::Thread& parent =
+      thread.parent != kNobody ? run_.threads[thread.parent] : thread;
+  thread.policy = task.properties.policy.value_or(parent.policy);
+  thread.cgroup = task.properties.cgroup.value_or(parent.cgroup);
 }
 
 RecordedRun ScheduleLog::Finish(const RecordedHistory& history, const Workload& workload,
@@ -131,14 +148,14 @@ RecordedRun ScheduleLog::Finish(const RecordedHistory& history, const Workload& 
   run_.cpus = std::move(cpus);
   run_.origin = run_.end = origin;
   run_.unaccounted = history.unaccounted;
+  for (const Cpu cpu : run_.cpus) run_.dropped_run += CpuUpTo(cpu, history.end).totals.dropped;
   auto task = workload.tasks.begin();
   for (int index = 0; index < std::ssize(history.threads); ++index) {
     const RecordedThread& record = history.threads[index];
-    RecordedRun::Thread& thread = run_.threads.emplace_back(
-        RecordedRun::Thread{record.tid, record.name, "", record.parent, record.in_process});
+    RecordedRun::Thread& thread = run_.threads.emplace_back(RecordedRun::Thread{
+        record.tid, record.name, "", record.parent, record.in_process, record.chosen});
     if (!record.replayed()) continue;
-    thread.name = task->name;
-    thread.group = task++->GroupName();
+    Describe(*task++, thread);
     const bool still_waits = ThreadAt(index).queue != kNoCpu && !record.exited;
     LeaveQueue(index, kNoCpu, still_waits ? history.end : record.end);
     thread.last_active = record.end;

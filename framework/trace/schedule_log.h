@@ -32,6 +32,9 @@ class ScheduleLog {
   void GoIdle(Cpu cpu, Time now);
   void LoseTrack(Cpu cpu, Time since);
 
+  // Comes before LoseTrack if the trace itself says that events were lost.
+  void OnLoss(Cpu cpu);
+
   // The workload's tasks are the replayed threads of `history`, and it runs on `cpus`.
   RecordedRun Finish(const RecordedHistory& history, const Workload& workload,
                      std::vector<Cpu> cpus, Time origin);
@@ -57,7 +60,8 @@ class ScheduleLog {
     Time since{};
     Time last_idle{};
     WaitCauses totals;
-    absl::flat_hash_set<int> waiters;
+    Time last_gap{};
+    absl::flat_hash_set<int> waiters;  // those that it has not yet passed over
   };
 
   ThreadState& ThreadAt(int thread);
@@ -65,6 +69,7 @@ class ScheduleLog {
   bool IsIn(const ThreadState& thread, Kind kind) const;
   void Append(int thread, Kind kind, Cpu cpu, Time time);
   void LeaveQueue(int thread, Cpu runs_on, Time now);
+  void Describe(const TaskSpec& task, RecordedRun::Thread& thread) const;
 
   RecordedRun run_;
   std::vector<ThreadState> threads_;

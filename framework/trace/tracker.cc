@@ -218,6 +218,7 @@ void Tracker::PutOnCpu(int thread, Cpu cpu) {
 }
 
 void Tracker::OnLoss(Cpu cpu) {
+  schedule_.OnLoss(cpu);
   if (cpu < std::ssize(cpus_)) LoseTrack(cpu);
 }
 
