@@ -101,6 +101,16 @@ std::optional<Policy> KernelPolicyOf(Tid thread) {
   }
 }
 
+std::optional<Reservation> ReservationOf(Tid thread) {
+  SchedulingAttributes attributes;
+  if (syscall(SYS_sched_getattr, thread, &attributes, sizeof(attributes), 0) != 0 ||
+      attributes.policy != SCHED_DEADLINE) {
+    return std::nullopt;
+  }
+  return Reservation{Duration(attributes.runtime_ns), Duration(attributes.deadline_ns),
+                     Duration(attributes.period_ns)};
+}
+
 bool SetAffinity(Tid thread, const std::vector<Cpu>& cpus) {
   std::array<cpu_set_t, kMaxCpus / CPU_SETSIZE> mask{};
   for (const Cpu cpu : cpus) CPU_SET_S(cpu, sizeof(mask), mask.data());

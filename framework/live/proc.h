@@ -30,6 +30,7 @@ std::vector<Tid> AllThreads();
 std::optional<ThreadStatus> StatusOf(Tid thread);
 std::optional<int> NiceOf(Tid thread);
 std::optional<Policy> KernelPolicyOf(Tid thread);
+std::optional<Reservation> ReservationOf(Tid thread);  // also nothing for any other policy
 bool SetAffinity(Tid thread, const std::vector<Cpu>& cpus);
 
 // Makes the thread SCHED_FIFO at this priority. Priority 0 restores the ordinary policy.

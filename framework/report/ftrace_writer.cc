@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "framework/report/step_text.h"
 
 namespace plugsched {
 namespace {
@@ -42,6 +45,11 @@ std::string WaitFields(const WaitOutcome& wait) {
   return fields;
 }
 
+// A blank would end the field, and a reader looks for "#P:" in every comment.
+std::string PathWord(const std::string& path) {
+  return absl::StrReplaceAll(absl::CEscape(path), {{" ", "\\040"}, {"#", "\\043"}});
+}
+
 }  // namespace
 
 FtraceWriter::FtraceWriter(const TracedMachine& machine, TextSink sink) : sink_(std::move(sink)) {
@@ -74,6 +82,42 @@ void FtraceWriter::WriteCounter(const KernelEvent& event, const char* label, int
 
 void FtraceWriter::WriteLoss(Cpu cpu, int64_t events) {
   sink_(absl::StrCat("CPU:", cpu, " [LOST ", events, " EVENTS]\n"));
+}
+
+void FtraceWriter::WriteFacts(const RecordingFacts& facts) {
+  line_ = absl::StrCat("# plugsched-recording: tasks=", facts.all_tasks ? "all" : "chosen");
+  if (!facts.missing.empty())
+    absl::StrAppend(&line_, " missing=", absl::StrJoin(facts.missing, ","));
+  if (facts.realtime_limit) {
+    absl::StrAppend(&line_, " rt_runtime_ns=", facts.realtime_limit->quota.count(),
+                    " rt_period_ns=", facts.realtime_limit->period.count());
+  }
+  if (facts.changed_cgroups > 0)
+    absl::StrAppend(&line_, " changed_cgroups=", facts.changed_cgroups);
+  for (const CgroupSpec& cgroup : facts.cgroups) {
+    absl::StrAppend(&line_, "\n# plugsched-cgroup: path=", PathWord(cgroup.path),
+                    cgroup.idle ? " idle=1" : absl::StrCat(" weight=", cgroup.weight));
+    if (!cgroup.max) continue;
+    absl::StrAppend(&line_, " quota_ns=", cgroup.max->quota.count(),
+                    " period_ns=", cgroup.max->period.count(), " burst_ns=", cgroup.burst.count());
+  }
+  sink_(line_ += '\n');
+}
+
+void FtraceWriter::WriteSettings(const SettingsNote& note) {
+  const auto& [policy, cpus, cgroup] = note.settings;
+  line_ =
+      absl::StrCat("# plugsched-task: pid=", note.tid, " time_ns=", note.time.count(),
+                   " run_ns=", note.run.count(), " policy=", std::string(PolicyName(policy.kind)));
+  if (policy.realtime()) absl::StrAppend(&line_, " priority=", policy.realtime_priority);
+  if (policy.deadline()) {
+    const auto [runtime, deadline, period] = policy.reservation;
+    absl::StrAppend(&line_, " runtime_ns=", runtime.count(), " deadline_ns=", deadline.count(),
+                    " period_ns=", period.count());
+  }
+  absl::StrAppend(&line_, " cpus=", CpuListText(cpus));
+  if (!cgroup.empty()) absl::StrAppend(&line_, " cgroup=", PathWord(cgroup));
+  sink_(line_ += '\n');
 }
 
 void FtraceWriter::AddHeader(const KernelEvent& event) {

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "framework/model/kernel_event.h"
+#include "framework/model/recorded_settings.h"
 
 namespace plugsched {
 
@@ -25,6 +26,10 @@ class FtraceWriter {
   void WriteCounter(const KernelEvent& event, const char* label, int value);
 
   void WriteLoss(Cpu cpu, int64_t events);
+
+  // These write comments, which other readers ignore. The facts go before the first event.
+  void WriteFacts(const RecordingFacts& facts);
+  void WriteSettings(const SettingsNote& note);
 
  private:
   void AddHeader(const KernelEvent& event);

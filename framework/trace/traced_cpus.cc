@@ -5,6 +5,7 @@
 #include <set>
 
 #include "framework/model/text.h"
+#include "framework/trace/traced_settings.h"
 
 namespace plugsched {
 namespace {
@@ -27,8 +28,8 @@ std::vector<Cpu> Renumbered(std::vector<Cpu> cpus, const std::vector<Cpu>& simul
   return cpus;
 }
 
-// A trace does not record affinity. But a kernel leaves a task waiting this long while another CPU
-// is free only if the task is pinned.
+// Most traces do not record affinity. But a kernel leaves a task waiting this long while another
+// CPU is free only if the task is pinned.
 constexpr Duration kLongWait = std::chrono::milliseconds(250);
 
 bool SeemsPinned(const RecordedThread& thread) {
@@ -68,6 +69,8 @@ std::vector<Cpu> SimulatedCpus(const TraceNotes& notes, const RecordedHistory& h
 
 void SetAffinities(const TraceNotes& notes, const RecordedHistory& history,
                    const std::vector<Cpu>& cpus, Workload& workload, Fidelity& fidelity) {
+  const std::vector<bool> known =
+      ApplyRecordedSettings(notes.recorder, history, cpus, workload, fidelity);
   const std::vector<Cpu>& allowed = notes.machine.allowed;
   const std::vector<Cpu> online = OnlineCpus(notes, history);
   if (cpus != online || cpus.size() == 1) return;
@@ -79,6 +82,10 @@ void SetAffinities(const TraceNotes& notes, const RecordedHistory& history,
   for (size_t i = 0; i < affinities.size(); ++i) {
     const RecordedThread& thread = history.threads[i];
     if (!thread.replayed()) continue;
+    if (known[i]) {
+      ++task;
+      continue;
+    }
     if (confined && thread.chosen) affinities[i] = allowed;
     if (SeemsPinned(thread) ||
         (thread.chosen && common_home != kNoCpu && thread.home == common_home)) {

@@ -14,7 +14,8 @@ namespace plugsched {
 std::vector<Cpu> SimulatedCpus(const TraceNotes& notes, const RecordedHistory& history,
                                bool with_background);
 
-// `cpus` is the result of SimulatedCpus.
+// Applies the settings that were recorded, and guesses the affinities that were not. `cpus` is the
+// result of SimulatedCpus.
 void SetAffinities(const TraceNotes& notes, const RecordedHistory& history,
                    const std::vector<Cpu>& cpus, Workload& workload, Fidelity& fidelity);
 

@@ -4,244 +4,197 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include <cstdlib>
-#include <filesystem>
-#include <queue>
+#include <algorithm>
+#include <set>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "framework/live/command.h"
-#include "framework/live/perf/event_decoder.h"
+#include "framework/live/live_driver.h"
+#include "framework/live/perf/opening_state.h"
+#include "framework/live/perf/tree_filter.h"
 #include "framework/live/this_machine.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
+#include "framework/os/affinity.h"
 #include "framework/os/exit_status.h"
 
 namespace plugsched {
 namespace {
 
-using Kind = KernelEvent::Kind;
+// A task that lives for less than this may never have its settings read.
+constexpr std::chrono::milliseconds kPollInterval(40);
 
-constexpr size_t kRingBytes = size_t{4} << 20;
-constexpr size_t kWakeBytes = size_t{256} << 10;
-
-// One CPU's records. They are saved in a temporary file during the run, and read back afterwards.
-class CpuLog {
+// The state of one call of Record.
+class Recorder {
  public:
-  explicit CpuLog(Cpu cpu) : ring_(cpu, kRingBytes, kWakeBytes) {}
+  Recorder(const RecordingPlan& plan, const RecordingListener& listener, EventDecoder decoder,
+           CpuLogs logs)
+      : plan_(plan), listener_(listener), decoder_(std::move(decoder)), logs_(std::move(logs)) {}
 
-  absl::Status Start(const EventDecoder& events) {
-    PS_RETURN_IF_ERROR(events.AddTracepoints(ring_));
-    std::error_code ignored;
-    std::string path = std::filesystem::temp_directory_path(ignored) / "plugsched-XXXXXX";
-    file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
-    if (!file_)
-      return BadInput("cannot write ", Printable(path), ": ", ErrorText(errno), "; set TMPDIR");
-    unlink(path.c_str());
+  // `descriptors` is the limit on open files that the command should have.
+  absl::StatusOr<int> Run(const rlimit& descriptors) {
+    std::optional<HeldSignals> signals(std::in_place);
+    if (plan_.attaches()) PS_RETURN_IF_ERROR(Attach());
+    if (!plan_.command.empty()) PS_RETURN_IF_ERROR(StartCommand(descriptors));
+    listener_.on_start();
+    // The recorder raises its own priority, so that busy tasks cannot make the buffers overflow.
+    const int nice = getpriority(PRIO_PROCESS, 0);
+    setpriority(PRIO_PROCESS, 0, kStrongestNice);
+    absl::Status outcome = SaveUntilEnd(*signals);
+    setpriority(PRIO_PROCESS, 0, nice);
+    logs_.Stop();
+
+    // A second Ctrl-C may abandon the trace, but not a command that is still running.
+    if (!CommandRuns()) signals.reset();
+    if (outcome.ok()) outcome = listener_.on_end(Deliver());
+    // A failure is no reason to disturb the command, so it is reported at the end.
+    while (signals && CommandRuns()) {
+      pollfd signal{signals->descriptor(), POLLIN};
+      poll(&signal, 1, static_cast<int>(kPollInterval.count()));
+      signals->ForwardTo(command_);
+    }
+    PS_RETURN_IF_ERROR(outcome);
+    return exit_status_.value_or(0);
+  }
+
+ private:
+  absl::Status Attach() {
+    PS_ASSIGN_OR_RETURN(existing_, ThreadsOf(plan_.processes));
+    std::set<Cpu> allowed;
+    if (!plan_.command.empty()) allowed.insert(machine_.allowed.begin(), machine_.allowed.end());
+    for (const ExistingThread& thread : existing_) {
+      watcher_.Watch(thread.task.tid);
+      for (const Cpu cpu : AllowedCpus(thread.task.tid)) allowed.insert(cpu);
+    }
+    machine_.allowed.assign(allowed.begin(), allowed.end());
+    if (plan_.all_tasks) machine_.allowed.clear();
     return absl::OkStatus();
   }
 
-  const PerfRing& ring() const { return ring_; }
-
-  absl::Status Save() {
-    ring_.Drain(bytes_);
-    const int error = WriteAll(*file_, bytes_);
-    bytes_.clear();
-    if (error == 0) return absl::OkStatus();
-    return BadInput("cannot save the events in the temporary folder: ", ErrorText(error),
-                    "; set TMPDIR");
-  }
-
-  // Reads the next saved record. Its raw bytes stay valid until the next call.
-  std::optional<PerfRecord> Next() {
-    if (auto record = PerfRecord::Take(unread_)) return record;
-    const size_t left = unread_.size();
-    bytes_ = std::string(unread_);
-    bytes_.resize(left + kWakeBytes);
-    const ssize_t count =
-        std::max<ssize_t>(0, pread(*file_, bytes_.data() + left, kWakeBytes, position_));
-    position_ += count;
-    unread_ = {bytes_.data(), left + count};
-    return PerfRecord::Take(unread_);
-  }
-
- private:
-  PerfRing ring_;
-  Descriptor file_;
-  std::string bytes_;
-  std::string_view unread_;
-  off_t position_ = 0;
-};
-
-// Follows forks to learn which tasks belong to the command, and passes events to the listener. Of
-// any other task it keeps only the timing, and hides the name, forks, execs and exit.
-class TreeFilter {
- public:
-  TreeFilter(const RecordingListener& listener, Recording& recording)
-      : listener_(listener), recording_(recording) {}
-
-  void Pass(const PerfRecord& record, KernelEvent event) {
-    if (event.kind == Kind::kFork &&
-        (record.thread == own_thread_ || members_.contains(event.task.tid))) {
-      members_[event.second.tid] = kUnknownTid;
-      if (recording_.tasks++ == 0) {
-        root_ = event.second.tid;
-        start_ = event.time;
-      }
-    }
-    if (event.kind == Kind::kExec && members_.contains(event.second.tid))
-      members_[event.task.tid] = event.task.tid;
-    if (root_ == kUnknownTid) return;
-    NoteProcess(record, event);
-    if (event.kind >= Kind::kOther) return PassCall(event);
-
-    const bool ours =
-        members_.contains(event.kind == Kind::kFork ? event.second.tid : event.task.tid);
-    if (!ours &&
-        (event.kind == Kind::kFork || event.kind == Kind::kExec || event.kind == Kind::kExit))
-      return;
-    if (event.kind == Kind::kExec) {
-      event.task.name.erase(0, event.task.name.rfind('/') + 1);
-      recording_.started = true;
-    }
-    for (TracedTask* task : {&event.task, &event.second}) {
-      if (task->tid != kIdleTid && !members_.contains(task->tid)) task->name = kOutsiderName;
-    }
-    if (ours) recording_.elapsed = event.time - start_;
-    if (event.kind == Kind::kExit) ++exits_;
-    if (event.kind == Kind::kSwitch && event.state == KernelEvent::State::kDead)
-      members_.erase(event.task.tid);
-    recording_.tasks_left = recording_.tasks - exits_;
-    listener_.on_event(event);
-  }
-
- private:
-  void PassCall(KernelEvent event) {
-    if (event.kind == Kind::kOther) return;
-    const auto member = members_.find(event.kind == Kind::kKill ? event.task.tid : event.current);
-    if (member == members_.end()) return;
-    listener_.on_event(event);
-    if (event.kind != Kind::kKill || event.second.tid == kUnknownTid) return;
-    for (const auto& [thread, process] : members_) {
-      event.task.tid = thread;
-      if (process == member->first && thread != process) listener_.on_event(event);
-    }
-  }
-
-  // Sets the event's process to the kernel's id for it. A sample gives only the process's id in our
-  // PID namespace.
-  void NoteProcess(const PerfRecord& record, KernelEvent& event) {
-    const auto member = members_.find(event.current);
-    if (member == members_.end()) return;
-    event.process = member->second;
-    if (event.kind == Kind::kReturn) return;  // the sample is that of the task before it
-    if (record.process > 0 && record.thread == record.process)
-      leaders_[record.process] = event.current;
-    if (const auto leader = leaders_.find(record.process);
-        leader != leaders_.end() && record.thread > 0) {
-      member->second = leader->second;
-    }
-    event.process = member->second;
-  }
-
-  const RecordingListener& listener_;
-  Recording& recording_;
-  const pid_t own_thread_ = gettid();
-  Tid root_ = kUnknownTid;
-  Time start_{};
-  int64_t exits_ = 0;
-  absl::flat_hash_map<Tid, Tid> members_;    // the command's threads, each with its process
-  absl::flat_hash_map<pid_t, Tid> leaders_;  // each process's kernel id, by its id in our namespace
-};
-
-absl::StatusOr<std::vector<CpuLog>> StartLogs(const EventDecoder& events) {
-  std::vector<CpuLog> logs;
-  for (Cpu cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
-    CpuLog log(cpu);
-    const absl::Status started = log.Start(events);
-    if (absl::IsNotFound(started)) continue;
-    PS_RETURN_IF_ERROR(started);
-    logs.push_back(std::move(log));
-  }
-  return logs;
-}
-
-// A failure to save events is no reason to disturb the command, so it is reported at the end.
-absl::StatusOr<int> SaveUntilExit(pid_t child, const HeldSignals& signals,
-                                  std::vector<CpuLog>& logs) {
-  std::vector<pollfd> watched{{signals.descriptor(), POLLIN}};
-  for (const CpuLog& log : logs) watched.push_back({log.ring().descriptor(), POLLIN});
-  absl::Status outcome;
-  int status = 0;
-  for (bool ended = false; !ended;) {
-    constexpr int kPollIntervalMs = 100;
-    poll(watched.data(), watched.size(), kPollIntervalMs);
-    signals.ForwardTo(child);
-    ended = waitpid(child, &status, WNOHANG) != 0;
-    // A process makes its last context switch after its parent has learnt of its exit.
-    if (ended) poll(nullptr, 0, 2);
-    for (CpuLog& log : logs) outcome.Update(log.Save());
-  }
-  PS_RETURN_IF_ERROR(outcome);
-  return ExitStatusOf(status);
-}
-
-// Decodes the records of all CPUs, and gives them to the listener in order of time.
-void MergeLogs(std::vector<CpuLog>& logs, EventDecoder& events, const RecordingListener& listener,
-               Recording& recording) {
-  TreeFilter filter(listener, recording);
-  std::vector<PerfRecord> heads(logs.size());
-  using Entry = std::pair<Time, size_t>;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> order;
-  const auto advance = [&](size_t log) {
-    while (const std::optional<PerfRecord> record = logs[log].Next()) {
-      recording.lost_events += record->lost;
-      if (record->lost > 0) listener.on_loss(logs[log].ring().cpu(), record->lost);
-      if (record->raw.empty()) continue;
-      heads[log] = *record;
-      order.emplace(record->time, log);
-      return;
-    }
-  };
-  for (size_t log = 0; log < logs.size(); ++log) advance(log);
-  while (!order.empty()) {
-    const size_t log = order.top().second;
-    order.pop();
-    for (KernelEvent& event : events.Decode(heads[log], logs[log].ring().cpu()))
-      filter.Pass(heads[log], std::move(event));
-    advance(log);
-  }
-}
-
-}  // namespace
-
-absl::StatusOr<Recording> Record(const std::vector<std::string>& command,
-                                 const RecordingListener& listener) {
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  RaiseDescriptorLimit();
-  PS_ASSIGN_OR_RETURN(EventDecoder events, EventDecoder::Load());
-  PS_ASSIGN_OR_RETURN(std::vector<CpuLog> logs, StartLogs(events));
-
-  Recording recording;
-  {
-    const HeldSignals signals;
+  absl::Status StartCommand(const rlimit& descriptors) {
+    const std::optional<TaskSettings> inherited = watcher_.SettingsOf(getpid());
     const pid_t child = fork();
     if (child < 0) return BadInput("cannot start the command: ", ErrorText(errno));
     if (child == 0) {
       setrlimit(RLIMIT_NOFILE, &descriptors);
-      ExecCommand(command);
+      ExecCommand(plan_.command);
     }
-    // The recorder raises its own priority, so that a busy command cannot make the buffers
-    // overflow.
-    setpriority(PRIO_PROCESS, 0, kStrongestNice);
-    const absl::StatusOr<int> status = SaveUntilExit(child, signals, logs);
-    setpriority(PRIO_PROCESS, 0, 0);
-    PS_ASSIGN_OR_RETURN(recording.exit_status, status);
+    command_ = child;
+    if (inherited) watcher_.WatchChild(child, *inherited);
+    return absl::OkStatus();
   }
-  MergeLogs(logs, events, listener, recording);
-  recording.started = recording.started || recording.lost_events > 0;
-  return recording;
+
+  bool CommandRuns() {
+    if (command_ == kUnknownTid || exit_status_) return false;
+    if (int status = 0; waitpid(command_, &status, WNOHANG) != 0)
+      exit_status_ = ExitStatusOf(status);
+    return !exit_status_;
+  }
+
+  absl::Status SaveUntilEnd(const HeldSignals& signals) {
+    std::vector<pollfd> watched{{signals.descriptor(), POLLIN}};
+    for (const int ring : logs_.Descriptors()) watched.push_back({ring, POLLIN});
+    const Time deadline = plan_.duration ? start_ + *plan_.duration : kNever;
+    for (bool ended = false; !ended;) {
+      const Duration wait =
+          std::clamp<Duration>(deadline - MonotonicNow(), Duration(0), kPollInterval);
+      poll(watched.data(), watched.size(),
+           static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(wait).count()));
+      if (command_ == kUnknownTid) {
+        ended = watched.front().revents != 0;
+      } else {
+        signals.ForwardTo(command_);
+        ended = !CommandRuns();
+        // A process makes its last context switch after its parent has learnt of its exit.
+        if (ended) poll(nullptr, 0, 2);
+      }
+      end_ = std::min(MonotonicNow(), deadline);
+      const bool all_gone = command_ == kUnknownTid && !ended && !watcher_.AnyAlive();
+      PS_RETURN_IF_ERROR(logs_.Save([&](std::string_view records) { watcher_.Notice(records); }));
+      watcher_.Poll();
+      // The last thread may have left a child, which the poll has just found.
+      ended = ended || end_ == deadline || (all_gone && !watcher_.AnyAlive());
+    }
+    return absl::OkStatus();
+  }
+
+  RecordingFacts Facts() const {
+    RecordingFacts facts{plan_.all_tasks, decoder_.Missing(), RealtimeLimitOfThisMachine(),
+                         watcher_.cgroups().Groups(), watcher_.cgroups().CountChanged()};
+    const auto lacks_group = [](const Sighting& seen) { return seen.settings.cgroup.empty(); };
+    if (!watcher_.sightings().empty() && std::ranges::all_of(watcher_.sightings(), lacks_group))
+      facts.missing.emplace_back("cgroups");
+    return facts;
+  }
+
+  void AdoptExisting(TreeFilter& filter) const {
+    const OpeningState opening =
+        OpeningStateOf(logs_, decoder_.sched_events(), existing_, start_, end_);
+    for (const ExistingThread& thread : existing_) {
+      const auto id = opening.kernel_ids.find(thread.task.tid);
+      if (id != opening.kernel_ids.end()) {
+        filter.Adopt(id->second, thread);
+      } else if (InFirstPidNamespace()) {
+        filter.Adopt(thread.task.tid, thread);  // it never ran, but it may lead a process
+      }
+    }
+    for (const KernelEvent& event : opening.switches) filter.Pass(event);
+  }
+
+  // Decodes the saved records, and gives them to the listener.
+  Recording Deliver() {
+    Recording recording{.command_runs = CommandRuns()};
+    listener_.on_header(machine_, Facts());
+    TreeFilter filter(plan_.all_tasks, command_, listener_, recording);
+    if (plan_.attaches()) AdoptExisting(filter);
+    auto sighting = watcher_.sightings().begin();
+    const auto pass_sightings = [&](Time until) {
+      for (; sighting != watcher_.sightings().end() && sighting->time <= until; ++sighting)
+        filter.Pass(*sighting);
+    };
+    logs_.ForEach(start_, end_, [&](const PerfRecord& record, Cpu cpu) {
+      if (record.lost > 0) {
+        recording.lost_events += record.lost;
+        decoder_.OnLoss();
+        listener_.on_loss(cpu, record.lost);
+      } else if (record.raw.empty()) {
+        filter.Notice(record, kUnknownTid);
+      } else {
+        pass_sightings(record.time);
+        filter.Notice(record, decoder_.sched_events().DecodeHeader(record, cpu).current);
+        for (KernelEvent& event : decoder_.Decode(record, cpu)) filter.Pass(std::move(event));
+      }
+    });
+    filter.Finish(end_);
+    pass_sightings(kNever);
+    recording.started = recording.started || plan_.command.empty() || recording.command_runs ||
+                        recording.lost_events > 0;
+    if (plan_.attaches() || recording.command_runs) recording.elapsed = end_ - start_;
+    return recording;
+  }
+
+  const RecordingPlan& plan_;
+  const RecordingListener& listener_;
+  EventDecoder decoder_;
+  CpuLogs logs_;
+  TracedMachine machine_ = ThisMachine();
+  TaskWatcher watcher_;
+  std::vector<ExistingThread> existing_;
+  Time start_ = MonotonicNow();
+  Time end_{};
+  Tid command_ = kUnknownTid;
+  std::optional<int> exit_status_;
+};
+
+}  // namespace
+
+absl::StatusOr<int> Record(const RecordingPlan& plan, const RecordingListener& listener) {
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  RaiseDescriptorLimit();
+  PS_ASSIGN_OR_RETURN(EventDecoder decoder, EventDecoder::Load());
+  PS_ASSIGN_OR_RETURN(CpuLogs logs, CpuLogs::Start(decoder));
+  return Recorder(plan, listener, std::move(decoder), std::move(logs)).Run(descriptors);
 }
 
 }  // namespace plugsched

@@ -30,6 +30,43 @@ TEST_CASE_FIXTURE(LiveShell,
   CHECK(Output("ls -A") == ".err\n.out\nbuild\nconfigs\nprobe\nstopped\nt\ntools\n");
 }
 
+TEST_CASE_FIXTURE(LiveShell,
+                  "a recording says why tasks slept, what ended them, and their policy") {
+  if (!Allows("record -o probe -- true")) return;
+  Output(program + "record -o t -- sh -c 'chrt -b 0 sleep 9 & sleep 0.2; kill $!; wait'");
+  CHECK(Read("t") == Has{"policy=batch cpus=" + cpu});
+  if (Read("t") == Has{" missing="}) return;
+  CHECK(Read("t") == Has{"wait_end: kind=sleep timed_out=1 timeout_ns=19"});
+  CHECK(Read("t") == Has{"wait_end: kind=sleep timed_out=0 timeout_ns=89"});
+  CHECK(Read("t") == Has{"task_kill: comm=sleep"});
+}
+
+TEST_CASE_FIXTURE(LiveShell, "record --pid follows a running process, even one called other") {
+  if (!Allows("record -o probe -- true")) return;
+  Output("cp \"$(command -v sh)\" other && cp \"$(command -v sleep)\" secret");
+  Output("taskset -c " + cpu + " ./other -c ': >up; while [ ! -e stop ]; do sleep 0.02; done' & " +
+         "service=$!; until [ -e up ]; do sleep 0.01; done; ./secret 0.3 & " + program +
+         "record -o t --pid $service --duration 200ms; status=$?; : >stop; wait; exit $status");
+  CHECK_FALSE(Read("t") == Has{"secret"});
+  const std::string imported = Output("plugsched import t");
+  CHECK(imported == Has{"name = \"other"});
+  CHECK(imported == Has{"group = \"sleep\"\nforked"});
+}
+
+TEST_CASE_FIXTURE(LiveShell, "a signal ends a recording that has no command") {
+  if (!Allows("record -o probe -- true")) return;
+  Output(program + "record -o t --pid $$ 2>said & until grep -qs Recording said; do sleep 0.02; " +
+         "done; sleep 0.05; kill $!; wait $!");
+  CHECK(Read("said") == Has{"Next: plugsched explain t"});
+  CHECK(Read("t") == Has{"sched_switch"});
+}
+
+TEST_CASE_FIXTURE(LiveShell, "a command outlives --duration, and its status is passed on") {
+  if (!Allows("record -o probe -- true")) return;
+  const std::string command = "sh -c 'until [ -e t ]; do sleep 0.02; done; exit 7'";
+  CHECK((*this)(program + "record -o t --duration 50ms -- " + command).status == 7);
+}
+
 TEST_CASE_FIXTURE(LiveShell, "record fails with 125 before it starts the command") {
   const std::string unprivileged = geteuid() == 0 ? "setpriv --bounding-set -all " : "";
   if (Output("cat /proc/sys/kernel/perf_event_paranoid") != "-1\n") {
@@ -37,7 +74,9 @@ TEST_CASE_FIXTURE(LiveShell, "record fails with 125 before it starts the command
     CHECK(outcome.status == 125);
     CHECK(outcome.err == Has{"needs root"});
   }
-  for (const std::string words : {"-- touch ran", "-o absent/t -- touch ran", "-o t touch ran"}) {
+  for (const std::string words : {"-- touch ran", "-o absent/t -- touch ran", "-o t touch ran",
+                                  "-o t --duration 1s", "-o t --pid 99999999 -- touch ran",
+                                  "-o t --pid me", "-o t --pid ''", "-o t --pid 1 --all"}) {
     CHECK((*this)(program + "record " + words).status == 125);
   }
   CHECK((*this)("test -e ran").status == 1);
