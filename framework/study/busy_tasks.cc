@@ -7,6 +7,7 @@
 #include <span>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
 namespace plugsched {
@@ -29,6 +30,30 @@ struct TaskPair {
 };
 
 using TaskPairs = std::span<const TaskPair>;
+using PairsByPriority = std::map<int, std::vector<TaskPair>>;
+
+// Gives the name under which each group is judged. Many pools number their threads, so if several
+// names differ only in their numbers, they share a name such as "worker-*".
+std::vector<std::string> PoolsOf(const std::vector<GroupResult>& groups) {
+  constexpr int kSmallestPool = 4;
+  std::vector<std::string> pools;
+  absl::flat_hash_map<std::string, int> sizes;
+  for (const GroupResult& group : groups) {
+    std::string& pattern = pools.emplace_back();
+    for (const char letter : group.name) {
+      if (!absl::ascii_isdigit(letter)) {
+        pattern += letter;
+      } else if (!pattern.ends_with('*')) {
+        pattern += '*';
+      }
+    }
+    ++sizes[pattern];
+  }
+  for (size_t i = 0; i < pools.size(); ++i) {
+    if (sizes[pools[i]] < kSmallestPool) pools[i] = groups[i].name;
+  }
+  return pools;
+}
 
 // Adds up some tasks in one of the two runs.
 class FigureSum {
@@ -39,26 +64,37 @@ class FigureSum {
     figures_.wait += task.wait - task.unfinished_wait;
     first_ = std::min(first_, start);
     last_ = std::max(last_, end);
-    if (task.wake_latency.count > woken_most_.count) woken_most_ = task.wake_latency;
+    if (task.wake_latency.count > 0) latencies_.push_back(task.wake_latency);
   }
 
-  // Percentiles cannot be added up, so a part of a group has that of its most often woken task.
-  void TakeLatencyOf(const GroupResult& group) { woken_most_ = group.wake_latency; }
+  void TakeLatencyOf(const GroupResult& group) { latencies_ = {group.wake_latency}; }
 
   Duration life() const { return last_ - first_; }
-  int64_t wake_ups() const { return woken_most_.count; }
+  bool wakes_often() const { return std::ranges::any_of(latencies_, HasManySamples); }
 
   TaskFigures Figures() const {
     const double share =
         life() > Duration(0) ? std::chrono::duration<double>(figures_.run) / life() : 0;
-    return {figures_.run, figures_.wait, share, woken_most_.p99};
+    return {figures_.run, figures_.wait, share, TypicalP99()};
   }
 
  private:
+  static bool HasManySamples(const LatencySummary& latency) {
+    return latency.count >= kFewestWakeUps;
+  }
+
+  // Percentiles cannot be added up, so this is the median of the tasks' own.
+  Duration TypicalP99() const {
+    std::vector<LatencySummary> usable = latencies_;
+    if (wakes_often()) std::erase_if(usable, std::not_fn(HasManySamples));
+    std::ranges::sort(usable, {}, &LatencySummary::p99);
+    return usable.empty() ? Duration(0) : usable[usable.size() / 2].p99;
+  }
+
   TaskFigures figures_;
   Time first_ = kNever;
   Time last_{};
-  LatencySummary woken_most_;
+  std::vector<LatencySummary> latencies_;
 };
 
 class BusyTaskFinder {
@@ -69,9 +105,12 @@ class BusyTaskFinder {
   std::vector<BusyTask> Find() const {
     std::vector<BusyTask> found;
     Duration total_run{};
-    for (const auto& [group, by_priority] : PairsByGroupAndPriority()) {
+    for (const auto& [pool, by_priority] : PairsByPool()) {
       for (const auto& [priority, pairs] : by_priority) {
-        const TaskFidelity& sum = found.emplace_back(Sum(pairs, by_priority.size() == 1)).figures;
+        const bool is_whole = by_priority.size() == 1;
+        TaskFidelity& sum =
+            found.emplace_back(Sum(pairs, is_whole && pool == pairs.front().thread->group)).figures;
+        if (pairs.size() > 1) sum.name = is_whole ? pool : absl::StrCat(pool, " at PR ", priority);
         total_run += sum.recorded.run;
         if (SharesDiffer(sum.recorded.share, sum.replayed.share)) continue;
         if (const std::optional<BusyTask> uneven = MostUneven(pairs)) found.push_back(*uneven);
@@ -89,18 +128,19 @@ class BusyTaskFinder {
   }
 
  private:
-  std::map<int, std::map<int, std::vector<TaskPair>>> PairsByGroupAndPriority() const {
+  std::map<std::string, PairsByPriority> PairsByPool() const {
     absl::flat_hash_map<std::string, TaskPair> by_name;
     for (const RecordedRun::Thread& thread : run_.threads) {
       if (!thread.group.empty()) by_name[thread.name].thread = &thread;
     }
     for (const TaskResult& task : replayed_.tasks) by_name[task.name].replayed = &task;
-    std::map<int, std::map<int, std::vector<TaskPair>>> pairs;
+    const std::vector<std::string> pools = PoolsOf(recorded_.groups);
+    std::map<std::string, PairsByPriority> pairs;
     for (const TaskResult& task : recorded_.tasks) {
       TaskPair pair = by_name[task.name];
       pair.recorded = &task;
       if (pair.thread->chosen && pair.replayed != nullptr)
-        pairs[task.group][task.priority].push_back(pair);
+        pairs[pools[task.group]][task.priority].push_back(pair);
     }
     return pairs;
   }
@@ -132,14 +172,11 @@ class BusyTaskFinder {
       recorded.TakeLatencyOf(recorded_.groups[first.recorded->group]);
       replayed.TakeLatencyOf(replayed_.groups[first.replayed->group]);
     }
-    std::string name = pairs.size() == 1 ? first.thread->name : first.thread->group;
-    if (pairs.size() > 1 && !is_whole_group)
-      absl::StrAppend(&name, " at PR ", first.recorded->priority);
-    sum.figures = {name, recorded.Figures(), replayed.Figures()};
+    sum.figures = {first.thread->name, recorded.Figures(), replayed.Figures()};
     sum.share_error =
         std::max(std::chrono::abs(replayed.life() - recorded.life()),
                  std::chrono::abs(sum.figures.replayed.run - sum.figures.recorded.run));
-    sum.wakes_often = recorded.wake_ups() >= kFewestWakeUps;
+    sum.wakes_often = recorded.wakes_often();
     sum.cpu_bound = sum.figures.recorded.run + sum.figures.recorded.wait >= lives / 10 * 9;
     return sum;
   }

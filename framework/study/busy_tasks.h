@@ -9,8 +9,8 @@
 
 namespace plugsched {
 
-// A busy task, or several tasks that have the same name and priority. Such tasks may trade places
-// in a replay, so only their totals are compared.
+// A busy task, or several tasks that have a similar name and the same priority. Such tasks may
+// trade places in a replay, so only their totals are compared.
 struct BusyTask {
   TaskFidelity figures;
   Duration share_error{};    // the difference in its lifetime or its CPU time, whichever is more

@@ -28,6 +28,7 @@ constexpr int kExplainedPart = 3;
 
 constexpr const char* kThrottlingCause = "throttling by a CPU quota";
 constexpr const char* kDroppedLoadCause = "background load that the replay drops";
+constexpr const char* kKeptLoadCause = "the groups or affinities of the background load";
 constexpr const char* kLostEventsCause = "lost events";
 constexpr const char* kSlowIdleCause = "idle CPUs that were slow to start a task";
 constexpr const char* kGroupsCause = "control groups or autogroups";
@@ -68,6 +69,7 @@ class FidelityJudge {
       all_.wait_causes += task.wait_causes;
       all_.throttled += task.throttled;
       all_.figures.recorded.run += task.figures.recorded.run;
+      all_.figures.recorded.wait += task.figures.recorded.wait;
     }
   }
 
@@ -100,10 +102,10 @@ class FidelityJudge {
     const Duration recorded = fidelity_.recorded.elapsed;
     const Duration replayed = fidelity_.replayed.value_or(fidelity_.recorded).elapsed;
     if (std::chrono::abs(replayed - recorded) > material_) {
-      doubts.push_back(
-          {"elapsed", 1,
-           absl::StrCat("the replay takes ", FormatRoughly(replayed), " where the recording took ",
-                        FormatRoughly(recorded), CauseText(CauseOfElapsed(recorded - replayed)))});
+      doubts.push_back({"elapsed", 1,
+                        absl::StrCat("the replay takes ", FormatRoughly(replayed),
+                                     " where the recording took ", FormatRoughly(recorded),
+                                     CauseText(CauseOfLack(all_, recorded - replayed)))});
     }
     AddDoubt("share", &FidelityJudge::IsShareOff, "share of a CPU", Unit::kPercent, doubts,
              [](const TaskFigures& figures) { return 100 * figures.share; });
@@ -146,26 +148,28 @@ class FidelityJudge {
                       CauseText(CauseFor(worst)))});
   }
 
-  // Nothing but weights decides the share of a task that never sleeps. The replay has the nice
-  // values, so the weights that it lacks are those of groups.
+  // Gives the reason why the replay lacks so much of the waiting of `task`, or null.
+  const char* CauseOfLack(const BusyTask& task, Duration lacking) const {
+    if (lacking <= Duration(0)) return LostMuch() ? kLostEventsCause : nullptr;
+    if (const char* delay = MainDelayOf(task, lacking / kExplainedPart)) return delay;
+    if (LostMuch()) return kLostEventsCause;
+    // Load on one CPU makes the replayed tasks wait for each other on the remaining CPUs.
+    if (run_.cpus.size() > 1 && run_.dropped_run > std::max(material_, lacking))
+      return kDroppedLoadCause;
+    return run_.background_run > material_ ? kKeptLoadCause : nullptr;
+  }
+
   const char* CauseFor(const BusyTask& task) const {
     const TaskFidelity& figures = task.figures;
     const Duration lacking = std::max(figures.recorded.wait - figures.replayed.wait,
                                       figures.recorded.latency_p99 - figures.replayed.latency_p99);
-    if (lacking > Duration(0)) {
-      if (const char* delay = MainDelayOf(task, lacking / kExplainedPart)) return delay;
-    }
-    if (LostMuch()) return kLostEventsCause;
-    if (CrowdedOut(lacking)) return kDroppedLoadCause;
+    if (const char* cause = CauseOfLack(task, lacking)) return cause;
+    // Only weights decide the share of a task that never sleeps. The replay has the nice values, so
+    // the weights that it lacks are those of groups.
     if (task.cpu_bound && IsShareOff(task) && !HasCgroups())
       return run_.cpus.size() == 1 ? kGroupsCause : kGroupsOrCpusCause;
-    return MainDelayOf(all_, std::max(material_, lacking / kExplainedPart));
-  }
-
-  // Load on one CPU makes the replayed tasks wait for each other on the remaining CPUs.
-  bool CrowdedOut(Duration lacking) const {
-    return run_.cpus.size() > 1 && lacking > Duration(0) &&
-           run_.dropped_run > std::max(material_, lacking);
+    // Whatever held up the other tasks may have changed the course of this one.
+    return MainDelayOf(all_, std::max(material_, all_.figures.recorded.wait / kExplainedPart));
   }
 
   bool HasCgroups() const {
@@ -173,20 +177,12 @@ class FidelityJudge {
         run_.threads, [](const RecordedRun::Thread& thread) { return !thread.cgroup.empty(); });
   }
 
-  const char* CauseOfElapsed(Duration lacking) const {
-    const char* delay =
-        lacking > Duration(0) ? MainDelayOf(all_, lacking / kExplainedPart) : nullptr;
-    if (delay != nullptr) return delay;
-    if (LostMuch()) return kLostEventsCause;
-    return CrowdedOut(lacking) ? kDroppedLoadCause : nullptr;
-  }
-
   const RecordedRun& run_;
   const Fidelity& fidelity_;
   const std::vector<BusyTask>& tasks_;
   Duration tick_;
   Duration material_;
-  BusyTask all_;  // the causes and the CPU time of all the busy tasks
+  BusyTask all_;  // the causes and the recorded times of all the busy tasks
 };
 
 }  // namespace

@@ -69,8 +69,9 @@ struct RecordedRun {
   std::vector<Cpu> cpus;               // the kernel's number for each of the replay's CPUs
   Time origin{};                       // the time that is 0 in the replay
   Time end{};
-  Duration unaccounted{};  // see RecordedHistory
-  Duration dropped_run{};  // the CPU time of the dropped threads on `cpus`
+  Duration unaccounted{};     // see RecordedHistory
+  Duration dropped_run{};     // the CPU time of the dropped threads on `cpus`
+  Duration background_run{};  // that of the threads that are replayed as background load
   bool has_dropped_threads = false;
 };
 

@@ -160,6 +160,7 @@ RecordedRun ScheduleLog::Finish(const RecordedHistory& history, const Workload& 
     LeaveQueue(index, kNoCpu, still_waits ? history.end : record.end);
     thread.last_active = record.end;
     thread.wait_causes = threads_[index].causes;
+    if (!record.chosen) run_.background_run += record.run;
     if (record.chosen) run_.end = std::max(run_.end, still_waits ? history.end : record.end);
     // The trace may end between a thread's exit and its last switch.
     if (record.exited && !IsIn(threads_[index], Kind::kExit))

@@ -62,6 +62,19 @@ TEST_CASE("a wrong split among hogs of one name is not hidden by their total") {
   CHECK(DoubtOf(fidelity, "share") == Has{"hog-"});
 }
 
+TEST_CASE("the numbered threads of a pool are judged together") {
+  // Each runs its 50 ms in one turn, which no fair scheduler would repeat, but their total agrees.
+  Story story({"main", "pool-1", "pool-2", "pool-3", "pool-4"});
+  story.At(0).Switch("R", 1).Fork(2).Fork(3).Fork(4).Fork(5);
+  for (int64_t turn = 0; turn < 4; ++turn)
+    story.At(turn * 50'000).Switch("S", static_cast<int>(5 - turn));
+  const Fidelity fidelity = Checked(story.At(200'000).Switch("S", 0).Read());
+  CHECK(fidelity.doubts.empty());
+  REQUIRE(fidelity.busy_tasks.size() == 1);
+  CHECK(fidelity.busy_tasks.front().name == "pool-*");
+  CHECK(fidelity.busy_tasks.front().recorded.wait == 50ms + 100ms + 150ms);
+}
+
 TEST_CASE("a replay is doubted if much of the CPU time was lost, even if its figures agree") {
   Story story({"hog"});
   story.At(0).Switch("R", 1).At(100'000).Wake(1, 'h').At(100'000).Switch("R", 0);
