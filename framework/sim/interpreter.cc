@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <utility>
+
 #include "framework/model/draw.h"
 
 namespace plugsched {
@@ -19,9 +21,9 @@ constexpr int kCpusThatCostAStep = 128;
 }  // namespace
 
 Interpreter::Interpreter(const Workload& workload, Core& core, Processors& processors,
-                         Population& population, Sync& sync, double shake)
+                         Population& population, Sync& sync, Shaker shaker)
     : workload_(workload),
-      shake_(shake),
+      shaker_(std::move(shaker)),
       core_(core),
       processors_(processors),
       population_(population),
@@ -59,7 +61,7 @@ void Interpreter::Continue(Cpu cpu) {
 
 void Interpreter::Perform(Actor& actor, const Step& step) {
   if (step.action == Action::kRun) {
-    actor.burst.work = Shaken(Draw(step.span, workload_, actor.random), actor);
+    actor.burst.work = shaker_.Shaken(Draw(step.span, workload_, actor.random), actor);
   } else if (step.action == Action::kSleep) {
     Sleep(actor, core_.now() + Draw(step.span, workload_, actor.random), PS_SLEEP_TIMER);
   } else {
@@ -115,13 +117,6 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
   }
   if (actor.stuck || step.action == Action::kYield) steps_in_instant_ += steps_in_search_;
   if (!sync_.status().ok()) status_ = sync_.status();
-}
-
-// Shaking uses a separate random stream, so that the task's other draws do not change.
-Duration Interpreter::Shaken(Duration work, const Actor& actor) const {
-  if (!is_shaken_ || work == kNever) return work;
-  const auto reach = static_cast<int64_t>(shake_ * static_cast<double>(work.count()));
-  return work + Duration(actor.random.Branch(~actor.steps_begun).Between(-reach, reach));
 }
 
 void Interpreter::Sleep(Actor& actor, Time due, ps_sleep_kind kind) {

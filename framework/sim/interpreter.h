@@ -8,6 +8,7 @@
 #include "framework/model/waits.h"
 #include "framework/sim/population.h"
 #include "framework/sim/processors.h"
+#include "framework/sim/shaker.h"
 #include "framework/sim/sync.h"
 
 namespace plugsched {
@@ -16,7 +17,7 @@ namespace plugsched {
 class Interpreter {
  public:
   Interpreter(const Workload& workload, Core& core, Processors& processors, Population& population,
-              Sync& sync, double shake);
+              Sync& sync, Shaker shaker);
 
   // Call this when the burst of the task on `cpu` is over. The task executes steps until it starts
   // another burst, blocks or exits. It also stops when a step makes a pick due on its CPU, because
@@ -35,7 +36,6 @@ class Interpreter {
  private:
   void Perform(Actor& actor, const Step& step);
   void PerformRarer(Actor& actor, const Step& step);
-  Duration Shaken(Duration work, const Actor& actor) const;
   void Sleep(Actor& actor, Time due, ps_sleep_kind kind);
   void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
   void Poll(Actor& actor, const Step& step);
@@ -50,8 +50,7 @@ class Interpreter {
   void JudgeSteps(const Actor& actor);
 
   const Workload& workload_;
-  double shake_;                  // see SimOptions
-  bool is_shaken_ = shake_ != 0;  // this is quicker to test
+  Shaker shaker_;
   Core& core_;
   Processors& processors_;
   Population& population_;

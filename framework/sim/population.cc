@@ -36,7 +36,7 @@ void Remember(const Properties& properties, const Workload& workload, Actor& act
 
 }  // namespace
 
-absl::Status Population::Begin(uint64_t seed) {
+absl::Status Population::Begin(uint64_t seed, Duration lead_in) {
   const std::vector<int> groups = workload_.GroupNumbers();
   const std::vector<bool> self_forking = SelfForkingTasks(workload_);
   for (const TaskSpec& spec : workload_.tasks) {
@@ -56,9 +56,12 @@ absl::Status Population::Begin(uint64_t seed) {
         continue;
       }
       Birth birth{index, ordinal, streams.Branch(ordinal)};
-      const Duration delay = Draw(spec.start, workload_, birth.random);
+      const bool is_hidden_parent = lead_in > Duration(0) && &spec == &workload_.tasks.back();
+      const Duration delay =
+          is_hidden_parent ? Duration(0) : lead_in + Draw(spec.start, workload_, birth.random);
       if (delay == Duration(0)) {
         Create(birth, nullptr);
+        if (is_hidden_parent) hidden_parent_ = actors_.back()->id;
       } else {
         core_.SetHostTimer(delay, kFirstBirthKey + late_births_.size());
         late_births_.push_back(birth);
@@ -88,6 +91,7 @@ void Population::OnTimer(uint64_t key) {
     --unstarted_;
     late_births_[key - kFirstBirthKey].is_done = true;
     Create(late_births_[key - kFirstBirthKey], nullptr);
+    if (Actor* parent = Find(hidden_parent_); parent != nullptr && unstarted_ == 0) Exit(*parent);
   }
 }
 
@@ -100,7 +104,8 @@ void Population::OnTimer(uint64_t key) {
   actor.ordinal = birth.ordinal;
   if (parent != nullptr) actor.attributes = parent->attributes;
   Remember(spec.properties, workload_, actor);
-  NewTask task{spec.NameOf(birth.ordinal), kinds_[birth.spec].group, spec.kind, actor.parent};
+  NewTask task{spec.NameOf(birth.ordinal), kinds_[birth.spec].group, spec.kind,
+               parent != nullptr ? parent->id : hidden_parent_};
   actor.id = resolver_.AddTask({birth.spec, birth.ordinal}, std::move(task), core_);
   tallies_.push_back({birth.spec, birth.ordinal});
   Kind& kind = kinds_[birth.spec];

@@ -19,7 +19,9 @@ class Population {
   Population(const Workload& workload, Core& core) : workload_(workload), core_(core) {}
 
   // Creates the tasks of time 0, and sets timers for those that start later.
-  absl::Status Begin(uint64_t seed);
+  // If there is a lead-in, the workload's last task is its hidden parent, and all other tasks start
+  // that much later.
+  absl::Status Begin(uint64_t seed, Duration lead_in);
   void OnTimer(uint64_t key);
   absl::Status HandOver(const Plugin& plugin, const std::vector<Setting>& tunables);
 
@@ -98,6 +100,7 @@ class Population {
   std::vector<Birth> late_births_;
   std::vector<std::unique_ptr<Actor>> actors_;  // by id
   std::vector<Tally> tallies_;                  // by id
+  TaskId hidden_parent_ = TaskId::kNone;        // see lead_in.h
 
   int living_ = 0;
   int most_living_ = 0;

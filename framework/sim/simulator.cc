@@ -11,6 +11,7 @@
 #include "framework/sim/blocked_tasks.h"
 #include "framework/sim/handovers.h"
 #include "framework/sim/interpreter.h"
+#include "framework/sim/lead_in.h"
 #include "framework/sim/preflight.h"
 #include "framework/sim/queue_backlogs.h"
 #include "framework/sim/requests.h"
@@ -72,17 +73,18 @@ class Simulation {
                 ? nullptr
                 : std::make_unique<Requests>(workload, core, options.observers, kFirstArrivalKey)),
         sync_(workload, core, population_, requests_ ? &requests_->flow() : nullptr),
-        interpreter_(workload, core, processors_, population_, sync_, options.shake) {
+        interpreter_(workload, core, processors_, population_, sync_,
+                     {workload, options.shake, options.variation}) {
     host.Attach(core, population_, [this](uint64_t key) { OnTimer(key); });
   }
 
-  absl::StatusOr<RunResult> Run(uint64_t seed, const SimOptions& options) {
+  absl::StatusOr<RunResult> Run(uint64_t seed, Duration lead_in, const SimOptions& options) {
     const std::function<void(Time)>& progress = options.progress;
     first_ = InForce();
     ask_queries_ = options.ask_queries;
     for (const PlannedHandover& handover : plan_) core_.SetHostTimer(handover.time, kHandoverKey);
     if (workload_.warmup > Time(0)) core_.SetHostTimer(workload_.warmup, kWarmupKey);
-    PS_RETURN_IF_ERROR(population_.Begin(seed));
+    PS_RETURN_IF_ERROR(population_.Begin(seed, lead_in));
     if (requests_) requests_->Start();
     if (workload_.duration) {
       RunUntil(*workload_.duration, progress);
@@ -309,11 +311,8 @@ absl::Status CheckHandover(const PlannedHandover& handover, const Workload& work
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugin,
-                                   const SimOptions& options) {
-  PS_RETURN_IF_ERROR(Preflight(workload));
+absl::StatusOr<RunResult> SimulateAfter(Duration lead_in, const Workload& workload,
+                                        const Plugin& plugin, const SimOptions& options) {
   std::vector<Setting> tunables;
   if (!options.tunables_are_complete) tunables = TunablesOf(plugin.name(), workload.tunables);
   tunables.insert(tunables.end(), options.tunables.begin(), options.tunables.end());
@@ -332,9 +331,22 @@ absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugi
   AddLimitsOf(workload, core_options);
   if (workload.measure_task_responses) core_options.observers.push_back(&responses);
   PS_ASSIGN_OR_RETURN(const std::unique_ptr<Core> core, Core::Create(plugin, core_options, host));
-  absl::StatusOr<RunResult> result =
-      Simulation(workload, std::move(plan), *core, host, options).Run(core_options.seed, options);
+  absl::StatusOr<RunResult> result = Simulation(workload, std::move(plan), *core, host, options)
+                                         .Run(core_options.seed, lead_in, options);
   if (result.ok() && workload.measure_task_responses) responses.Finish(*result);
+  return result;
+}
+
+}  // namespace
+
+absl::StatusOr<RunResult> Simulate(const Workload& workload, const Plugin& plugin,
+                                   const SimOptions& options) {
+  PS_RETURN_IF_ERROR(Preflight(workload));
+  const LeadIn lead_in = LeadIn::For(options.variation, workload);
+  if (lead_in.length() == Duration(0)) return SimulateAfter({}, workload, plugin, options);
+  PS_ASSIGN_OR_RETURN(RunResult result,
+                      SimulateAfter(lead_in.length(), lead_in.AddedTo(workload), plugin, options));
+  lead_in.RemoveFrom(result);
   return result;
 }
 

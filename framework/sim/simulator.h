@@ -37,6 +37,12 @@ struct SimOptions {
 
   // If this is set, the plugin starts with `tunables` alone, without the workload's.
   bool tunables_are_complete = false;
+
+  // A number above 0 chooses one way in which a real run of the same work could differ. `shake`
+  // then changes all the bursts of one kind of task alike, so that the changes do not average out,
+  // and the tasks inherit a history from a hidden parent. The result leaves out that parent and its
+  // time, but observers see both.
+  int variation = 0;
 };
 
 // Returns InvalidArgument if the workload or a tunable is at fault, and Aborted if the plugin is.

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "framework/model/text.h"
+#include "framework/study/verdict.h"
 
 namespace plugsched {
 
@@ -21,8 +22,8 @@ std::string WithDoubts(std::string verdict, std::span<const Caveat> doubts,
       absl::StrCat("; ", doubted, " is in doubt, because ", Printable(doubts.front().message));
   if (doubts.size() > 1)
     absl::StrAppend(&clause, ", and for ", Counted(std::ssize(doubts) - 1, "other reason"));
-  const size_t end = verdict.size() - (verdict.ends_with('.') ? 1 : 0);
-  return verdict.insert(std::min(verdict.find(". "), end), clause);
+  const size_t length = FirstSentenceLength(verdict);
+  return verdict.insert(length > 0 && verdict[length - 1] == '.' ? length - 1 : length, clause);
 }
 
 void WriteVerdictDoubts(JsonWriter& json, const std::vector<Caveat>& doubts) {

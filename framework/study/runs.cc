@@ -56,6 +56,7 @@ SimOptions OptionsFor(const Job& job) {
   const std::vector<Setting>& overrides = job.contender->tunables;
   SimOptions options{job.contender->TunablesAmong(job.workload->tunables), job.seed};
   options.shake = job.shake;
+  options.variation = job.variation;
   options.tunables.insert(options.tunables.end(), overrides.begin(), overrides.end());
   options.tunables_are_complete = true;
   return options;
@@ -65,12 +66,13 @@ absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>
   Findings findings(job.workload->machine.Layout(),
                     job.contender->plugin.knows_cgroups() || !job.workload->switches.empty());
   SimOptions options = OptionsFor(job);
-  options.observers = {&findings};
+  // An observer would take the lead-in of a variation for a part of the run.
+  if (job.variation == 0) options.observers = {&findings};
   options.progress = progress;
   absl::StatusOr<RunResult> result = Simulate(*job.workload, job.contender->plugin, options);
   if (!result.ok()) return result;
   result->label = job.contender->label;
-  findings.Finish(*result);
+  if (job.variation == 0) findings.Finish(*result);
   return result;
 }
 

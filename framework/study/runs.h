@@ -35,7 +35,8 @@ struct Job {
   // The default is the seed of the workload that the Job is constructed with. Assigning `workload`
   // afterwards does not change the seed, so assign both.
   uint64_t seed = workload != nullptr ? workload->seed : 1;
-  double shake = 0;  // each burst's length changes at random by up to this fraction
+  double shake = 0;   // each burst's length changes at random by up to this fraction
+  int variation = 0;  // see SimOptions
 };
 
 // The `shake` of the extra runs with which `compare` and `sweep` test a ranking.
@@ -53,10 +54,11 @@ struct StudyOptions {
   std::function<std::string(const Job&)> command_for;
 };
 
-// The job's seed and shake, and all its tunables: first the workload's, then the contender's.
+// The job's seed, shake and variation, and all its tunables: first the workload's, then the
+// contender's.
 SimOptions OptionsFor(const Job& job);
 
-// Simulates the job, and adds the findings to its result.
+// Simulates the job. Unless it is a variation, it also adds the findings to its result.
 absl::StatusOr<RunResult> RunJob(const Job& job, const std::function<void(Time)>& progress = {});
 
 // Runs the jobs on several threads; the results do not depend on how many. Gives the results in the

@@ -31,22 +31,10 @@ Placings WithStanding(const Ranking& ranking, Standing standing) {
   return Those(ranking, [&](const Placing& placing) { return placing.standing == standing; });
 }
 
-// Gives "a, b and c", or "a, b and 20 others".
-std::string Listed(std::vector<std::string> items) {
-  if (items.size() > kMaxNamed) {
-    const auto others = std::ssize(items) - static_cast<int64_t>(kMaxNamed - 1);
-    items.resize(kMaxNamed - 1);
-    items.push_back(Counted(others, "other"));
-  }
-  const std::string last = items.back();
-  items.pop_back();
-  return items.empty() ? last : absl::StrCat(absl::StrJoin(items, ", "), " and ", last);
-}
-
 std::string NamesOf(const Placings& placings) {
   std::vector<std::string> names;
   for (const Placing* placing : placings) names.push_back(placing->name);
-  return Listed(names);
+  return ListedWithAnd(names);
 }
 
 std::string RangeOf(const Placings& placings, Unit unit) {
@@ -60,7 +48,7 @@ std::string EachWithMean(const Placings& placings, Unit unit) {
   std::vector<std::string> items;
   for (const Placing* placing : placings)
     items.push_back(absl::StrCat(placing->name, " (", ShownMean(*placing, unit), ")"));
-  return Listed(items);
+  return ListedWithAnd(items);
 }
 
 std::string NotEnoughRuns(const Ranking& ranking) {
@@ -133,6 +121,22 @@ std::string WithoutRealDifference(const Ranking& ranking, const std::string& goa
 
 }  // namespace
 
+std::string ListedWithAnd(std::vector<std::string> items) {
+  if (items.size() > kMaxNamed) {
+    const auto others = std::ssize(items) - static_cast<int64_t>(kMaxNamed - 1);
+    items.resize(kMaxNamed - 1);
+    items.push_back(Counted(others, "other"));
+  }
+  const std::string last = items.back();
+  items.pop_back();
+  return items.empty() ? last : absl::StrCat(absl::StrJoin(items, ", "), " and ", last);
+}
+
+size_t FirstSentenceLength(std::string_view verdict) {
+  const size_t stop = verdict.find(". ");
+  return stop == std::string_view::npos ? verdict.size() : stop + 1;
+}
+
 std::string ShownMean(const Placing& placing, Unit unit) {
   return FormatMeasurement({placing.mean(), placing.at_least}, unit);
 }
@@ -193,8 +197,9 @@ std::string FlawOf(const Ranking& ranking, const Placing& placing) {
     seeds.erase(seeds.begin());
     if (all != nullptr) all = "every other seed";
   }
-  return all != nullptr ? text + all
-                        : absl::StrCat(text, seeds.size() == 1 ? "seed " : "seeds ", Listed(seeds));
+  return all != nullptr
+             ? text + all
+             : absl::StrCat(text, seeds.size() == 1 ? "seed " : "seeds ", ListedWithAnd(seeds));
 }
 
 std::string FlawSentences(const Ranking& ranking) {

@@ -1,7 +1,10 @@
 // Puts a ranking into words. Every verb's verdict comes from here, so that they all claim the same.
 #pragma once
 
+#include <cstddef>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "framework/study/ranking.h"
 
@@ -11,7 +14,13 @@ namespace plugsched {
 // enough runs to tell. Further sentences say by how much, and which runs had flaws.
 std::string RankingVerdict(const Ranking& ranking);
 
+// The length includes the full stop, if there is one.
+size_t FirstSentenceLength(std::string_view verdict);
+
 // These are parts of the verdict.
+
+// Gives "a, b and c", or "a, b and 20 others". There must be an item.
+std::string ListedWithAnd(std::vector<std::string> items);
 
 // The mean, marked if it is a lower bound.
 std::string ShownMean(const Placing& placing, Unit unit);

@@ -6,6 +6,7 @@
 #include "absl/status/statusor.h"
 #include "framework/model/workload.h"
 #include "framework/study/goal.h"
+#include "framework/study/runs.h"
 #include "tools/plugsched/command_line.h"
 
 namespace plugsched {
@@ -19,5 +20,13 @@ absl::StatusOr<std::optional<int>> SeedCount(const CommandLine& command_line, co
 
 // Gives --margin as a fraction, or else the default.
 absl::StatusOr<double> MarginOf(const CommandLine& command_line);
+
+Option ShakeOption();
+
+// Gives --shake as a fraction, if it is given.
+absl::StatusOr<std::optional<double>> ShakeOf(const CommandLine& command_line);
+
+// Tests whether the job's finish times are fragile, as --shake asks, and notes that in its result.
+absl::Status CheckFragility(const Job& job, const CommandLine& command_line, RunResult& result);
 
 }  // namespace plugsched

@@ -7,6 +7,7 @@
 #include "framework/model/status.h"
 #include "framework/study/compare/figures.h"
 #include "framework/study/doubts.h"
+#include "framework/study/fragility_report.h"
 #include "framework/study/run_set.h"
 #include "framework/study/seed_budget.h"
 
@@ -72,6 +73,7 @@ class Comparer {
       PS_RETURN_IF_ERROR(Judge({options_.margin, static_cast<double>(rounds.size())}));
       if (!comparison_.ranking || comparison_.ranking->IsSettled()) break;
     }
+    PS_RETURN_IF_ERROR(TestColumnsForFragility());
     return std::move(comparison_);
   }
 
@@ -87,6 +89,27 @@ class Comparer {
     Duration cost{};
     for (const std::vector<RunResult>& runs : comparison_.runs) cost += CostOf(runs.front());
     return Rounds(kFirstRoundSeeds, AffordableSeeds(cost, options_.goal.has_value()));
+  }
+
+  // The variations only give a range. They have no part in the figures or in the ranking.
+  absl::Status TestColumnsForFragility() {
+    FragilityOptions options{options_.shake};
+    if (const std::optional<Ranking>& ranking = comparison_.ranking;
+        ranking && !NeedsOtherRuns(ranking->goal.formula))
+      options.goal = ranking->goal;
+    std::vector<FragilitySubject> subjects;
+    for (const ComparedColumn& column : comparison_.columns) {
+      subjects.push_back(
+          {{&workloads_[column.workload], &contenders_[column.contender], first().seed},
+           comparison_.runs[subjects.size()]});
+    }
+    PS_ASSIGN_OR_RETURN(const std::vector<Fragility> outcomes,
+                        TestFragility(subjects, options, runner_));
+    for (size_t i = 0; i < outcomes.size(); ++i) {
+      comparison_.columns[i].fragility = outcomes[i];
+      NoteFragility(outcomes[i], comparison_.runs[i].front());
+    }
+    return absl::OkStatus();
   }
 
   // A column whose plugin fails leaves the comparison.

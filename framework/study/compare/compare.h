@@ -18,6 +18,7 @@ struct CompareOptions {
   std::optional<int> seeds;
   std::optional<int> max_seeds;
   double margin = kDefaultMargin;
+  std::optional<double> shake;  // see FragilityOptions
 };
 
 // The workloads must differ in their variants or what-ifs. The first gives the headline, and the

@@ -11,6 +11,7 @@
 #include "framework/model/claims.h"
 #include "framework/model/metric.h"
 #include "framework/model/result.h"
+#include "framework/study/fragility.h"
 #include "framework/study/ranking.h"
 
 namespace plugsched {
@@ -25,6 +26,7 @@ struct ComparedColumn {
   std::string name;      // "ule", or "ule [hog: nice 19]" if there are several workloads
   size_t contender = 0;  // these are indices in the lists that were given to Compare
   size_t workload = 0;
+  Fragility fragility;
 };
 
 // One cell of the table.
@@ -41,6 +43,7 @@ struct ComparedMetric {
   bool could_be_chance = false;       // the values differ, but no difference is real
   std::string best;                   // see BestOf and WorstOf
   std::string worst;
+  Measurement recorded;  // has no value without Comparison::recorded
 };
 
 // One section of the table, about the whole run, one kind of request, one cgroup or one group of
@@ -116,6 +119,9 @@ struct Comparison {
   std::vector<SchedulerFailure> failures;
   bool has_several_workloads = false;  // the columns show variants or what-ifs
   std::vector<Caveat> doubts;          // about the replay, if the workload comes from a trace
+
+  // What the traced kernel really did. It is shown for reference, and is not one of `columns`.
+  std::optional<RunResult> recorded;
 };
 
 }  // namespace plugsched

@@ -35,7 +35,7 @@ std::string ComparisonHtml(const Comparison& comparison, const std::vector<Watch
                   .findings = ComparisonFindings(comparison)};
   if (const std::optional<Ranking>& ranking = comparison.ranking) {
     frame.tables.push_back({"Ranking on " + Printable(ranking->goal.Label()),
-                            RankingRows(*ranking, RankedThings(comparison)),
+                            RankedColumnRows(comparison, *ranking),
                             RankingLegend(*ranking) + RankingAdvice(*ranking)});
   }
   if (comparison.columns.size() > 1) {

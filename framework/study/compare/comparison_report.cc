@@ -7,11 +7,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "framework/model/recorded_host.h"
 #include "framework/report/fidelity_report.h"
 #include "framework/report/run_data.h"
 #include "framework/report/run_text.h"
 #include "framework/study/compare/published_case_report.h"
+#include "framework/study/compare/recorded_column.h"
 #include "framework/study/doubts.h"
+#include "framework/study/fragility_report.h"
 #include "framework/study/ranking_report.h"
 
 namespace plugsched {
@@ -20,9 +23,12 @@ namespace {
 // These are in the order of Mark.
 constexpr std::array<const char*, 5> kMarks{" ", "*", "?", "!", "\u2260"};
 
-Row MetricRow(const std::string& label, const ComparedMetric& metric, bool with_spread) {
+Row MetricRow(const std::string& label, const ComparedMetric& metric,
+              const Comparison& comparison) {
+  const bool with_spread = comparison.seeds_asked_for > 1 && !comparison.has_goal;
   const Unit unit = metric.goal.unit();
   Row row{label + (metric.could_be_chance ? " ~" : "")};
+  if (comparison.recorded) row.push_back(FormatMeasurement(metric.recorded, unit) + " ");
   for (const auto& [value, at_least, mark] : metric.values) {
     std::string cell =
         FormatMeasurement({value ? std::optional(value->mean) : std::nullopt, at_least}, unit);
@@ -83,23 +89,27 @@ std::string Findings(const Comparison& comparison, size_t width) {
   return text.empty() ? "" : "\nFindings\n" + text;
 }
 
+void WriteValue(JsonWriter& json, const std::string& column, const ComparedValue& cell) {
+  if (!cell.value) return;
+  const Spread spread = *cell.value;
+  json.Key(column).Object([&] {
+    json.Field("mean", spread.mean);
+    json.Field("deviation", spread.deviation);
+    json.Field("at_least", cell.at_least);
+    json.Field("best", cell.mark == Mark::kBest);
+    json.Field("worst", cell.mark == Mark::kWorst);
+    if (cell.mark == Mark::kOtherWork) json.Field("other_work", true);
+  });
+}
+
 void WriteMetric(JsonWriter& json, const Comparison& comparison, const ComparedMetric& metric) {
   json.Field("metric", metric.goal.formula.terms.front().MetricName());
   json.Field("within_spread", metric.could_be_chance);
   json.Key("schedulers").Object([&] {
-    for (size_t i = 0; i < metric.values.size(); ++i) {
-      const ComparedValue& cell = metric.values[i];
-      if (!cell.value) continue;
-      const Spread spread = *cell.value;
-      json.Key(comparison.columns[i].name).Object([&] {
-        json.Field("mean", spread.mean);
-        json.Field("deviation", spread.deviation);
-        json.Field("at_least", cell.at_least);
-        json.Field("best", cell.mark == Mark::kBest);
-        json.Field("worst", cell.mark == Mark::kWorst);
-        if (cell.mark == Mark::kOtherWork) json.Field("other_work", true);
-      });
-    }
+    for (size_t i = 0; i < metric.values.size(); ++i)
+      WriteValue(json, comparison.columns[i].name, metric.values[i]);
+    WriteValue(json, kRecordedHost,
+               {Spread::Of({metric.recorded.value}), metric.recorded.at_least});
   });
 }
 
@@ -162,8 +172,11 @@ std::string ComparisonTitle(const Comparison& comparison) {
       .WorkloadName();
 }
 
-std::string RankedThings(const Comparison& comparison) {
-  return comparison.has_several_workloads ? "scheduler [workload]" : "scheduler";
+std::vector<Row> RankedColumnRows(const Comparison& comparison, const Ranking& ranking) {
+  std::vector<Row> rows =
+      RankingRows(ranking, comparison.has_several_workloads ? "scheduler [workload]" : "scheduler");
+  AddRecordedRankingRow(comparison, rows);
+  return rows;
 }
 
 // The what-ifs come last, and only their runs have the caveat that a what-if is a prediction.
@@ -174,7 +187,7 @@ const std::optional<Fidelity>& FidelityOf(const Comparison& comparison) {
 std::string ComparisonHeading(const Comparison& comparison) {
   std::string text =
       absl::StrCat(Printable(ComparisonTitle(comparison)), ": ", CpusUsed(comparison), ", ",
-                   RunsUsed(comparison), TunablesUsed(comparison));
+                   RunsUsed(comparison), TunablesUsed(comparison), RecordedColumnNote(comparison));
   for (const SchedulerFailure& failure : comparison.failures) {
     if (!failure.scheduler) {
       text += "A run for the published figures failed; see the error.\n";
@@ -191,17 +204,17 @@ std::string ComparisonHeading(const Comparison& comparison) {
 
 std::vector<Row> ComparisonRows(const Comparison& comparison) {
   std::vector<Row> rows{{""}};
+  if (comparison.recorded) rows.front().push_back(comparison.recorded->Name() + " ");
   for (const ComparedColumn& column : comparison.columns) rows.front().push_back(column.name + " ");
-  const bool with_spread = comparison.seeds_asked_for > 1 && !comparison.has_goal;
   if (const std::optional<ComparedMetric>& headline = comparison.headline)
-    rows.push_back(MetricRow(headline->goal.Label(), *headline, with_spread));
+    rows.push_back(MetricRow(headline->goal.Label(), *headline, comparison));
   for (const ComparedTasks& section : comparison.sections) {
     if (!section.is_shown || section.metrics.empty()) continue;
     const bool one_line = section.metrics.size() == 1;
     if (!one_line) rows.push_back({TitleOf(section)});
     for (const ComparedMetric& metric : section.metrics)
       rows.push_back(MetricRow((one_line ? TitleOf(section) + ": " : "  ") + LabelOf(metric),
-                               metric, with_spread));
+                               metric, comparison));
   }
   return rows;
 }
@@ -254,6 +267,10 @@ std::vector<std::string> ComparisonFindings(const Comparison& comparison) {
       }
     }
   }
+  if (const std::optional<RunResult>& recorded = comparison.recorded) {
+    for (const Finding& finding : recorded->findings)
+      texts.push_back(recorded->Name() + ": " + FindingText(finding));
+  }
   return texts;
 }
 
@@ -261,9 +278,11 @@ std::vector<RunResult> ReportedRuns(const Comparison& comparison) {
   std::vector<RunResult> reported;
   for (const std::vector<RunResult>& runs : comparison.runs)
     reported.insert(reported.end(), runs.begin(), runs.begin() + comparison.seeds_asked_for);
-  if (!comparison.has_goal) return reported;
-  for (const std::vector<RunResult>& runs : comparison.runs)
-    reported.insert(reported.end(), runs.begin() + comparison.seeds_asked_for, runs.end());
+  if (comparison.has_goal) {
+    for (const std::vector<RunResult>& runs : comparison.runs)
+      reported.insert(reported.end(), runs.begin() + comparison.seeds_asked_for, runs.end());
+  }
+  if (comparison.recorded) reported.push_back(*comparison.recorded);
   return reported;
 }
 
@@ -273,8 +292,8 @@ std::string ComparisonText(const Comparison& comparison, size_t width) {
       ComparisonHeading(comparison) + FidelityText(FidelityOf(comparison), width);
   if (const std::optional<Ranking>& ranking = comparison.ranking; ranking && comparison.has_goal) {
     return absl::StrCat(top, "\n", Wrapped("", ComparisonVerdict(comparison), width), "\n",
-                        Columns(RankingRows(*ranking, RankedThings(comparison)), kRankingAlignment),
-                        "\n", RankingNotes(*ranking), Findings(comparison, width));
+                        Columns(RankedColumnRows(comparison, *ranking), kRankingAlignment), "\n",
+                        RankingNotes(*ranking), Findings(comparison, width));
   }
   return absl::StrCat(top, "\n", Wrapped("", ComparisonVerdict(comparison), width), "\n",
                       ColumnsWithin(width, ComparisonRows(comparison), "<>"), "\n",
@@ -295,10 +314,10 @@ std::string ComparisonMarkdown(const Comparison& comparison) {
   const std::string top =
       ComparisonHeading(comparison) + FidelityText(FidelityOf(comparison), kUnwrapped);
   if (const std::optional<Ranking>& ranking = comparison.ranking; ranking && comparison.has_goal) {
-    return absl::StrCat(
-        paragraphs(top + ComparisonVerdict(comparison)),
-        MarkdownTable(RankingRows(*ranking, RankedThings(comparison)), kRankingAlignment), "\n",
-        paragraphs(RankingNotes(*ranking) + Findings(comparison, kUnwrapped)));
+    return absl::StrCat(paragraphs(top + ComparisonVerdict(comparison)),
+                        MarkdownTable(RankedColumnRows(comparison, *ranking), kRankingAlignment),
+                        "\n",
+                        paragraphs(RankingNotes(*ranking) + Findings(comparison, kUnwrapped)));
   }
   return absl::StrCat(paragraphs(top + ComparisonVerdict(comparison)),
                       MarkdownTable(ComparisonRows(comparison), "<>"), "\n",
@@ -310,16 +329,18 @@ std::string ComparisonCsv(const Comparison& comparison) {
   const std::optional<Ranking>& ranking = comparison.ranking;
   if (!ranking || !comparison.has_goal) return RunsCsv(ReportedRuns(comparison));
   std::vector<Row> rows = RankingCsvRows(*ranking);
-  if (!comparison.has_several_workloads) return Csv(rows);
-  const auto scheduler = std::ranges::find(rows.front(), "scheduler") - rows.front().begin();
-  rows.front().insert(rows.front().end(), {"variant", "what_if"});
-  for (size_t i = 1; i < rows.size(); ++i) {
-    const auto column =
-        std::ranges::find(comparison.columns, ranking->placings[i - 1].name, &ComparedColumn::name);
-    const RunResult& run = comparison.runs[column - comparison.columns.begin()].front();
-    rows[i][scheduler] = run.Name();
-    rows[i].insert(rows[i].end(), {run.variant, run.WhatIfsText()});
+  if (comparison.has_several_workloads) {
+    const auto scheduler = std::ranges::find(rows.front(), "scheduler") - rows.front().begin();
+    rows.front().insert(rows.front().end(), {"variant", "what_if"});
+    for (size_t i = 1; i < rows.size(); ++i) {
+      const auto column = std::ranges::find(comparison.columns, ranking->placings[i - 1].name,
+                                            &ComparedColumn::name);
+      const RunResult& run = comparison.runs[column - comparison.columns.begin()].front();
+      rows[i][scheduler] = run.Name();
+      rows[i].insert(rows[i].end(), {run.variant, run.WhatIfsText()});
+    }
   }
+  AddRecordedCsvRow(comparison, rows);
   return Csv(rows);
 }
 
@@ -339,6 +360,10 @@ std::string ComparisonJson(const Comparison& comparison) {
       json.Objects("metrics", section.metrics,
                    [&](const ComparedMetric& metric) { WriteMetric(json, comparison, metric); });
     });
+    json.Objects("fragility", comparison.columns, [&](const ComparedColumn& column) {
+      json.Field("name", column.name);
+      WriteFragility(json, column.fragility);
+    });
     if (!comparison.failures.empty()) {
       json.Objects("failures", comparison.failures, [&](const SchedulerFailure& failure) {
         json.Field("scheduler", failure.scheduler);
@@ -347,6 +372,7 @@ std::string ComparisonJson(const Comparison& comparison) {
       });
     }
     if (comparison.ranking) WriteRanking(json, *comparison.ranking, comparison.doubts);
+    if (comparison.recorded) json.Field("recorded_goal", RecordedGoal(comparison).value);
     if (!comparison.published.figures.empty()) WritePublishedCase(json, comparison.published);
   });
 }

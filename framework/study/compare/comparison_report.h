@@ -23,11 +23,12 @@ std::string ComparisonLegend(const Comparison& comparison);
 std::vector<Row> BestAndWorstRows(const Comparison& comparison);
 const std::optional<Fidelity>& FidelityOf(const Comparison& comparison);
 
-// Gives the heading under which a ranking lists the columns.
-std::string RankedThings(const Comparison& comparison);
+// Gives the table of the comparison's ranking.
+std::vector<Row> RankedColumnRows(const Comparison& comparison, const Ranking& ranking);
 
 // Gives the runs that JSON and CSV list: those that the user asked for, by column and then by
-// seed. With a goal, the runs that were added for its ranking follow them.
+// seed. With a goal, the runs that were added for its ranking follow them. The recording comes
+// last.
 std::vector<RunResult> ReportedRuns(const Comparison& comparison);
 
 // Gives, for each column, its first finding of each kind.

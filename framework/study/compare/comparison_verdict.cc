@@ -5,8 +5,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "framework/model/text.h"
 #include "framework/report/run_text.h"
 #include "framework/study/doubts.h"
+#include "framework/study/fragility_report.h"
 #include "framework/study/verdict.h"
 
 namespace plugsched {
@@ -65,13 +67,32 @@ std::string WeightsCaveat(const Comparison& comparison) {
                       absl::StrJoin(names, ", "), ".");
 }
 
+// Gives the range of the verdict's own figure for each column in which it flips, or else that of
+// one finish time. The findings give the other fragile figures.
+std::string FragilitySentence(const Comparison& comparison) {
+  std::vector<std::string> ranges;
+  for (const ComparedColumn& column : comparison.columns) {
+    if (const std::optional<FragileFigure>& figure = column.fragility.of_goal)
+      ranges.push_back(absl::StrCat(column.name, " gives ", FragileRange(*figure)));
+  }
+  const auto fragile =
+      std::ranges::find_if(comparison.columns, &Fragility::IsFragile, &ComparedColumn::fragility);
+  if (fragile == comparison.columns.end()) return "";
+  const std::string variations = VariationsText(fragile->fragility);
+  if (!ranges.empty())
+    return absl::StrCat(" This verdict is fragile: ", variations, ", ", ListedWithAnd(ranges), ".");
+  const FragileFigure& figure = fragile->fragility.of_finish.front();
+  return absl::StrCat(" The ", Printable(figure.goal.Label()), " is fragile: ", variations, ", ",
+                      fragile->name, " gives ", FragileRange(figure), ".");
+}
+
 }  // namespace
 
 std::string ComparisonVerdict(const Comparison& comparison) {
   const std::optional<Ranking>& ranking = comparison.ranking;
-  const std::string verdict =
-      ranking ? RankingVerdict(*ranking) + StarvationCaveat(comparison, *ranking)
-              : RunVerdict(comparison.first_run());
+  std::string verdict = ranking ? RankingVerdict(*ranking) + StarvationCaveat(comparison, *ranking)
+                                : RunVerdict(comparison.first_run());
+  verdict.insert(FirstSentenceLength(verdict), FragilitySentence(comparison));
   return WithDoubts(verdict, comparison.doubts) + BacklogCaveat(comparison) +
          WeightsCaveat(comparison);
 }

@@ -4,31 +4,10 @@
 #include <cmath>
 #include <utility>
 
+#include "framework/study/noticeable.h"
+
 namespace plugsched {
 namespace {
-
-// What a user would notice in a metric. `slack` is added to both values, so that a large ratio
-// between tiny values counts for little. A ratio of `step` matters as much as another metric's
-// step.
-struct Noticeable {
-  double slack;
-  double step;
-};
-
-std::optional<Noticeable> NoticeableIn(Metric metric) {
-  switch (metric) {
-    case Metric::kReal:
-    case Metric::kFinish: return Noticeable{1e6, 1.25};
-    case Metric::kLoops: return Noticeable{1, 1.25};
-    case Metric::kLatencyP99:
-    case Metric::kStartLatencyP99: return Noticeable{1e6, 2};
-    case Metric::kResponseMean:
-    case Metric::kResponseP99: return Noticeable{1e3, 2};
-    case Metric::kLongestWait: return Noticeable{200e6, 2};
-    case Metric::kMissed: return Noticeable{3, 2};
-    default: return std::nullopt;
-  }
-}
 
 // The widest gap behind the best, in steps. If some gap is real, only the real gaps count.
 double GapIn(const Ranking& ranking, const Noticeable& noticeable) {

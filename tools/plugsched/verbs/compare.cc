@@ -10,6 +10,8 @@
 #include "framework/study/compare/comparison_report.h"
 #include "framework/study/compare/published_case.h"
 #include "framework/study/compare/published_case_report.h"
+#include "framework/study/compare/recorded_column.h"
+#include "framework/study/recorded_run.h"
 #include "tools/plugsched/contenders.h"
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/options.h"
@@ -89,14 +91,19 @@ absl::Status WriteViews(const std::vector<Workload>& workloads,
   if (const std::optional<Ranking>& ranking = comparison.ranking;
       ranking && !ranking->goal.is_headline())
     question.task = ranking->goal.Task();
+  const size_t all_runs = schedulers_asked_for * workloads.size() + (comparison.recorded ? 1 : 0);
   std::vector<WatchedRun> runs;
+  if (const std::optional<RunResult>& recorded = comparison.recorded) {
+    PS_ASSIGN_OR_RETURN(runs.emplace_back(),
+                        Watch({&workloads.front()}, *recorded, all_runs,
+                              WithTracesOf(0, workloads.size(), command_line), question));
+  }
   for (size_t i = 0; i < comparison.columns.size(); ++i) {
     const ComparedColumn& column = comparison.columns[i];
     const RunResult& result = comparison.runs[i].front();
     absl::StatusOr<WatchedRun> run =
         Watch({&workloads[column.workload], &contenders[column.contender], result.seed}, result,
-              schedulers_asked_for * workloads.size(),
-              WithTracesOf(column.workload, workloads.size(), command_line), question);
+              all_runs, WithTracesOf(column.workload, workloads.size(), command_line), question);
     if (absl::IsAborted(run.status())) {
       comparison.failures.push_back({result.Name(), std::string(run.status().message()),
                                      comparison.has_several_workloads ? column.name : ""});
@@ -123,7 +130,7 @@ absl::StatusOr<PublishedCase> PublishedFigures(const Workload& workload,
 
 absl::Status WritePublishedOnly(const Workload& workload, const std::vector<Contender>& contenders,
                                 const Output& output, const CommandLine& command_line) {
-  for (const char* option : {"goal", "html", "trace"}) {
+  for (const char* option : {"goal", "html", "trace", "recorded"}) {
     if (command_line.Has(option)) return BadInput("give --", option, " or --published, not both");
   }
   ProgressLine progress;
@@ -154,12 +161,29 @@ absl::StatusOr<CompareOptions> CompareOptionsFor(const CommandLine& command_line
   PS_ASSIGN_OR_RETURN(options.seeds, SeedCount(command_line, "seeds"));
   PS_ASSIGN_OR_RETURN(options.max_seeds, SeedCount(command_line, "max-seeds"));
   PS_ASSIGN_OR_RETURN(options.margin, MarginOf(command_line));
+  PS_ASSIGN_OR_RETURN(options.shake, ShakeOf(command_line));
   if (options.max_seeds && options.seeds > options.max_seeds)
     return BadInput("--max-seeds is less than --seeds");
   // Without a goal, CSV has only the tasks of each run, so there is no verdict to add seeds for.
   if (format == Format::kCsv && !options.goal && !command_line.Has("html"))
     options.seeds = options.seeds.value_or(1);
   return options;
+}
+
+// Gives what the traced kernel did, if --recorded asks for that.
+absl::StatusOr<std::optional<RunResult>> RecordingFor(const Workload& workload,
+                                                      const std::vector<Contender>& contenders,
+                                                      const CommandLine& command_line) {
+  if (!command_line.Has("recorded")) return std::nullopt;
+  // With another machine the recording is still a useful reference, but not over another period.
+  for (const char* option : {"duration", "warmup"}) {
+    if (command_line.Has(option))
+      return BadInput("--recorded covers the whole trace, so give it or --", option, ", not both");
+  }
+  if (std::ranges::count(contenders, kRecordedHost, &Contender::Name) > 0)
+    return BadInput("--recorded adds a column called ", Quoted(kRecordedHost),
+                    "; choose another label");
+  return RecordedResult(workload);
 }
 
 // A finding must say which workload it is about.
@@ -180,11 +204,14 @@ absl::Status WriteComparison(const std::vector<Workload>& workloads,
                              const CommandLine& command_line) {
   PS_ASSIGN_OR_RETURN(const CompareOptions options,
                       CompareOptionsFor(command_line, workloads, output.format()));
+  PS_ASSIGN_OR_RETURN(std::optional<RunResult> recorded,
+                      RecordingFor(workloads.front(), contenders, command_line));
   ProgressLine progress;
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
   PS_ASSIGN_OR_RETURN(Comparison comparison, Compare(workloads, contenders, options, runner));
   comparison.failures.insert(comparison.failures.begin(), not_loaded.begin(), not_loaded.end());
   if (comparison.runs.empty()) return comparison.FailureStatus();
+  if (recorded) AddRecordedColumn(*std::move(recorded), comparison);
 
   if (!options.goal && output.format() != Format::kCsv && workloads.size() == 1) {
     std::vector<Contender> survivors;
@@ -221,10 +248,16 @@ absl::StatusOr<Exit> CompareSchedulers(const CommandLine& command_line) {
   for (const SchedulerFailure& failure : not_loaded)
     inputs.push_back(failure.scheduler.value_or(""));
   PS_ASSIGN_OR_RETURN(const Output output, Output::Open(command_line, TableFormats(), inputs));
-  const size_t columns = (contenders.size() + not_loaded.size()) * workloads.size();
+  size_t columns = (contenders.size() + not_loaded.size()) * workloads.size();
+  // Only the names matter for the paths of the traces.
+  std::vector<Contender> traced = contenders;
+  if (command_line.Has("recorded")) {
+    traced.push_back({contenders.front().plugin, {}, kRecordedHost});
+    ++columns;
+  }
   for (size_t i = 0; i < workloads.size(); ++i) {
-    PS_RETURN_IF_ERROR(CheckTracePaths(WithTracesOf(i, workloads.size(), command_line), contenders,
-                                       columns, inputs));
+    PS_RETURN_IF_ERROR(
+        CheckTracePaths(WithTracesOf(i, workloads.size(), command_line), traced, columns, inputs));
   }
   if (command_line.Has("published")) {
     if (workloads.size() > 1)
@@ -252,9 +285,11 @@ Verb CompareVerb() {
               "or else on the figure that differs most. It adds seeds until that verdict is "
               "settled, and "
               "says so if it cannot tell. For a published case it adds the published figures. Each "
-              "--what-if, and each variant in a list, adds a column for each scheduler.",
+              "--what-if, and each variant in a list, adds a column for each scheduler. For a "
+              "trace, --recorded adds a column for what the traced kernel did.",
           .examples = {"configs/cases/nine-on-eight.toml cpusched=4bsd,ule --seeds 20",
                        "configs/traces/build.trace --goal finish",
+                       "configs/traces/build.trace cpusched=eevdf,ule --recorded",
                        "configs/traces/build.trace --goal latency_p99:make --cpus 1",
                        "configs/workloads/desktop.toml cpusched=eevdf --what-if 'hog: nice 19'",
                        "configs/workloads/desktop.toml --machine configs/machines/one-cpu.toml"},
@@ -263,9 +298,11 @@ Verb CompareVerb() {
                SimulationOptions(),
                RankingOptions(),
                {{"seeds", "N", "run exactly N seeds, counting up from --seed"},
+                ShakeOption(),
                 {"variant", "NAMES", "compare these variants; base is the workload itself",
                  Affects::kRun},
                 {"published", "", "show only a case's published figures, beside the simulated"},
+                RecordedOption(),
                 HtmlOption(),
                 {"trace", "FILE",
                  "also write the schedules, for Perfetto; each scheduler's name goes before the "

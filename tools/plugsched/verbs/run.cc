@@ -6,6 +6,7 @@
 #include "tools/plugsched/loading.h"
 #include "tools/plugsched/native.h"
 #include "tools/plugsched/options.h"
+#include "tools/plugsched/ranking_options.h"
 #include "tools/plugsched/runner.h"
 #include "tools/plugsched/views.h"
 
@@ -34,7 +35,8 @@ absl::StatusOr<Exit> Run(const CommandLine& command_line) {
   if (command_line.Has("live")) return PlayLive(workload, contender, output, command_line);
 
   const Job job{&workload, &contender, workload.seed};
-  PS_ASSIGN_OR_RETURN(const RunResult result, RunAlone(job, command_line));
+  PS_ASSIGN_OR_RETURN(RunResult result, RunAlone(job, command_line));
+  PS_RETURN_IF_ERROR(CheckFragility(job, command_line, result));
   PS_ASSIGN_OR_RETURN(const WatchedRun run, Watch(job, result, 1, command_line));
   PS_RETURN_IF_ERROR(WriteRun(run, output, command_line));
   return Exit::kDone;
@@ -66,6 +68,7 @@ Verb RunVerb() {
            SimulationOptions(),
            {VariantOption(),
             RecordedOption(),
+            ShakeOption(),
             {"live", "",
              "run the workload as real threads on this machine; under a plugin, this needs root"}},
            RunViewOptions(),
