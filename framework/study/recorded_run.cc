@@ -167,13 +167,21 @@ class RecordingReader final : private PastRun {
   }
 
   void Enqueue(Task& task, Cpu cpu, bool is_new) {
-    if (task.running()) return Stop(task, EventKind::kPreempted, RunState::kRunnable);
-    if (cpu != kNoCpu) task.view.cpu = cpu;
-    // No event stands for a move between run queues, but a change of affinity implies one.
-    if (task.runnable()) return Announce(EventKind::kAffinityChanged, task, std::ssize(run_.cpus));
-    is_new ? task.account.Enter(RunState::kRunnable, now()) : task.account.Wake(now());
-    if (!is_new) woken_at_[task.view.id] = now();
-    Announce(EventKind::kRunnable, task, is_new ? 0 : kRecordedWakeUp);
+    if (cpu != kNoCpu && !task.running()) task.view.cpu = cpu;
+    if (task.running()) {
+      Stop(task, EventKind::kPreempted, RunState::kRunnable);
+    } else if (task.runnable()) {
+      // No kind of event stands for a move between run queues, but a change of affinity implies
+      // one.
+      Announce(EventKind::kAffinityChanged, task, std::ssize(run_.cpus));
+    } else if (is_new) {
+      task.account.Enter(RunState::kRunnable, now());
+      Announce(EventKind::kRunnable, task);
+    } else {
+      task.account.Wake(now());
+      woken_at_[task.view.id] = now();
+      Announce(EventKind::kRunnable, task, kRecordedWakeUp);
+    }
   }
 
   // A task whose wake-up is missing goes straight from sleep to its CPU, and has no wake latency.

@@ -79,6 +79,16 @@ Topology TopologyOf(const Job& job, const RunResult& result) {
                             : job.workload->machine.Layout();
 }
 
+// A recording has no figures for cgroups, so there a cgroup's path stands for its tasks.
+std::vector<std::string> WithTasksForCgroups(std::vector<std::string> names,
+                                             const RunResult& result) {
+  if (!IsRecorded(result) || names.size() != 1 || !names.front().starts_with('/')) return names;
+  for (const TaskResult& task : result.tasks) {
+    if (IsInCgroup(task.cgroup, names.front())) names.push_back(task.name);
+  }
+  return names;
+}
+
 void AddDumps(const DumpRecorder& recorder, RunResult& result) {
   result.dumps = recorder.dumps();
   for (const Time time : recorder.times_not_reached())
@@ -212,7 +222,7 @@ absl::StatusOr<Explanation> ExplainWaits(const Job& job, const RunResult& result
   ProgressLine progress;
   PS_ASSIGN_OR_RETURN(const JobRunner runner, RunnerFor(command_line, &progress));
   return runner.InChild<Explanation>([&]() -> absl::StatusOr<Explanation> {
-    Explainer explainer(TopologyOf(job, result), result, names, waits);
+    Explainer explainer(TopologyOf(job, result), result, WithTasksForCgroups(names, result), waits);
     PS_RETURN_IF_ERROR(Repeat(job, result, {&explainer}));
     return explainer.Finish(result.elapsed);
   });
