@@ -47,6 +47,7 @@ find_package(ZLIB REQUIRED)
 find_package(LibArchive REQUIRED)
 find_library(PLUGSCHED_UTF8PROC utf8proc REQUIRED)
 find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_file(PLUGSCHED_CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED
           DOC "Chart.js 3, which HTML reports embed")

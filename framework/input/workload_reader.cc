@@ -12,6 +12,7 @@
 #include "framework/input/toml_workload.h"
 #include "framework/model/status.h"
 #include "framework/os/text_file.h"
+#include "framework/trace/foreign_formats.h"
 #include "framework/trace/trace_text.h"
 
 namespace plugsched {
@@ -80,6 +81,16 @@ absl::StatusOr<Workload> WithOtherParams(const std::vector<Setting>& params,
   return workload;
 }
 
+absl::StatusOr<Workload> ReadWrittenWorkload(TextStream& stream, const std::string& path,
+                                             const std::vector<Setting>& params,
+                                             const TraceOptions& options) {
+  if (!options.tree.empty() || options.background) {
+    return At({path}, BadInput("--tree and --background are for traces, and this is a workload"));
+  }
+  PS_ASSIGN_OR_RETURN(const std::string text, ReadWholeText(stream, path));
+  return ParseWorkloadWith(params, text, path);
+}
+
 }  // namespace
 
 absl::StatusOr<Workload> ParseWorkload(const std::string& text, const std::string& file) {
@@ -98,14 +109,15 @@ absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name, const TraceOp
 absl::StatusOr<Workload> ReadWorkloadFileWith(const std::vector<Setting>& params,
                                               const std::string& name,
                                               const TraceOptions& options) {
+  PS_RETURN_IF_ERROR(RefuseTraceFolder(name));
   PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
   PS_ASSIGN_OR_RETURN(TextStream stream, TextStream::Open(path));
   if (IsTrace(stream, path)) return WithOtherParams(params, ReadTrace(stream, path, options));
-  if (!options.tree.empty() || options.background) {
-    return At({path}, BadInput("--tree and --background are for traces, and this is a workload"));
-  }
-  PS_ASSIGN_OR_RETURN(const std::string text, ReadWholeText(stream, path));
-  return ParseWorkloadWith(params, text, path);
+  const std::string head(stream.Peek(kSignatureBytes));
+  absl::StatusOr<Workload> workload = ReadWrittenWorkload(stream, path, params, options);
+  // Only a file that is no workload is compared with other formats, so no workload is mistaken.
+  if (!workload.ok()) PS_RETURN_IF_ERROR(RefuseForeignFormat(head, path));
+  return workload;
 }
 
 bool HoldsNoWorkload(const std::string& path) {

@@ -21,6 +21,25 @@ namespace {
 
 constexpr size_t kChunk = size_t{1} << 16;
 
+// Returns some bytes from memory, and then those of another source.
+class Prefixed final : public ByteSource {
+ public:
+  Prefixed(std::string bytes, Source rest) : bytes_(std::move(bytes)), rest_(std::move(rest)) {}
+
+  size_t Read(std::span<char> buffer) override {
+    if (taken_ == bytes_.size()) return rest_ ? rest_->Read(buffer) : 0;
+    const size_t count = bytes_.copy(buffer.data(), buffer.size(), taken_);
+    taken_ += count;
+    return count;
+  }
+  std::string fault() const override { return rest_ ? rest_->fault() : ""; }
+
+ private:
+  std::string bytes_;
+  size_t taken_ = 0;
+  Source rest_;
+};
+
 // Reads from a file descriptor.
 class File : public ByteSource {
  public:
@@ -110,6 +129,10 @@ class Converter final : public ByteSource {
 };
 
 }  // namespace
+
+Source BytesSource(std::string bytes, Source rest) {
+  return std::make_unique<Prefixed>(std::move(bytes), std::move(rest));
+}
 
 absl::StatusOr<Source> FileSource(const std::string& path) {
   Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)

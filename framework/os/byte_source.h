@@ -26,6 +26,9 @@ class ByteSource {
 
 using Source = std::unique_ptr<ByteSource>;
 
+// Returns `bytes`, and then the bytes of `rest`, if there is one.
+Source BytesSource(std::string bytes, Source rest = nullptr);
+
 // Opens a file. The path "-" means standard input.
 absl::StatusOr<Source> FileSource(const std::string& path);
 

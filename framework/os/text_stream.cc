@@ -24,8 +24,25 @@ std::vector<std::string> TraceToolFor(std::string_view head) {
   if (head.starts_with("\x17\x08\x44tracing"))
     return {"trace-cmd", "report", "-l", "-t", "-N", "-i"};
   if (!head.starts_with("PERFILE2")) return {};
-  return {"perf", "script", "--ns", "--show-lost-events", "-F", "comm,pid,tid,cpu,time,event,trace",
+  return {"perf",
+          "script",
+          "--header",
+          "--ns",
+          "--show-lost-events",
+          "-F",
+          "comm,pid,tid,cpu,time,event,trace",
           "-i"};
+}
+
+// trace-cmd prints the name of the traced kernel only in a run of its own. `path` and `input` are
+// those of the run that prints the events.
+std::string UnameInTraceDat(const std::string& path, const Descriptor& input) {
+  absl::StatusOr<Source> output =
+      ProgramSource({"trace-cmd", "report", "--uname", "-i", path}, input);
+  if (!output.ok()) return "";
+  TextStream text(*std::move(output));
+  const std::string_view head = text.Peek(kHead);
+  return std::string(head.substr(0, head.rfind('\n') + 1));
 }
 
 // The absolute path of a file that another program can open again, or "" for a pipe or a device.
@@ -59,26 +76,6 @@ const char* Utf16Flavour(std::string_view head) {
 }
 
 }  // namespace
-
-// Returns the bytes that a TextStream had buffered, and then the remainder of their source.
-class TextStream::Rest final : public ByteSource {
- public:
-  Rest(std::string peeked, Source source)
-      : peeked_(std::move(peeked)), source_(std::move(source)) {}
-
-  size_t Read(std::span<char> buffer) override {
-    if (taken_ == peeked_.size()) return source_->Read(buffer);
-    const size_t count = peeked_.copy(buffer.data(), buffer.size(), taken_);
-    taken_ += count;
-    return count;
-  }
-  std::string fault() const override { return source_->fault(); }
-
- private:
-  std::string peeked_;
-  size_t taken_ = 0;
-  Source source_;
-};
 
 absl::StatusOr<TextStream> TextStream::Open(const std::string& path) {
   absl::StatusOr<Source> file = FileSource(path);
@@ -118,12 +115,15 @@ absl::Status TextStream::RunTraceTool(const std::string& plain_file) {
     PS_ASSIGN_OR_RETURN(copy, TemporaryCopy(*TakeRest(), kMaxTemporaryCopy));
   }
   command.push_back(copy ? "/dev/stdin" : plain_file);
+  const std::string uname =
+      command.front() == "trace-cmd" ? UnameInTraceDat(command.back(), copy) : "";
   absl::StatusOr<Source> output = ProgramSource(command, copy);
   if (absl::IsNotFound(output.status())) {
     return BadInput("this format is read through the program ", command.front(),
                     ", which is not installed");
   }
-  PS_ASSIGN_OR_RETURN(source_, std::move(output));
+  PS_RETURN_IF_ERROR(output.status());
+  source_ = BytesSource(uname, *std::move(output));
   next_ = end_ = 0;
   from_trace_tool_ = true;
   return absl::OkStatus();
@@ -131,8 +131,7 @@ absl::Status TextStream::RunTraceTool(const std::string& plain_file) {
 
 Source TextStream::TakeRest() {
   const size_t first = std::exchange(next_, 0);
-  return std::make_unique<Rest>(buffer_.substr(first, std::exchange(end_, 0) - first),
-                                std::move(source_));
+  return BytesSource(buffer_.substr(first, std::exchange(end_, 0) - first), std::move(source_));
 }
 
 bool TextStream::Fill() {

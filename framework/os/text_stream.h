@@ -19,6 +19,9 @@ class TextStream {
   // is turned into text by trace-cmd or perf. The path "-" means standard input.
   static absl::StatusOr<TextStream> Open(const std::string& path);
 
+  // Reads the bytes of `source` as they are.
+  explicit TextStream(Source source) : source_(std::move(source)) {}
+
   // Returns the next `size` bytes, or all that are left, without consuming them.
   std::string_view Peek(size_t size);
 
@@ -32,6 +35,10 @@ class TextStream {
   // no LF near its start, because a task's name in a trace may contain a CR.
   std::optional<std::string_view> NextLine();
 
+  // Gives up the unread bytes as a source, so that a filter can be put in front of them. The stream
+  // must not be used afterwards.
+  Source TakeRest();
+
   // False if the last line was cut to 64 KiB, or if the file ended in the middle of that line.
   bool line_was_ended() const { return line_was_ended_; }
 
@@ -42,18 +49,11 @@ class TextStream {
   std::string fault() const { return source_->fault(); }
 
  private:
-  class Rest;
-
-  explicit TextStream(Source source) : source_(std::move(source)) {}
-
   void Decompress();
 
   // If the stream is a binary trace, replaces it with the trace's text. `plain_file` is a regular
   // file that holds the same bytes as the stream, or "" if there is none.
   absl::Status RunTraceTool(const std::string& plain_file);
-
-  // Gives up the unread bytes as a source, so that a filter can be put in front of them.
-  Source TakeRest();
 
   // Reads more into the buffer. Returns false at the end of the source.
   bool Fill();

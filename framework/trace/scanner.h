@@ -78,6 +78,10 @@ class Scanner {
   std::string_view text_;
 };
 
+inline bool Contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 // Scans what follows `key` in the line. Without the key the scanner is empty, so every match fails.
 inline Scanner After(std::string_view key, std::string_view line) {
   const size_t at = line.find(key);

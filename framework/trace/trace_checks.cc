@@ -3,27 +3,37 @@
 #include <set>
 
 #include "framework/model/status.h"
+#include "framework/trace/foreign_formats.h"
 
 namespace plugsched {
 namespace {
 
+absl::Status NoCpuTime(const TraceNotes& notes, const RecordedHistory& history) {
+  const std::string cause =
+      history.breaks == 0
+          ? "it ends before any chosen task has run for a measurable time"
+          : "it shows tasks leaving a CPU but not getting one, as when only one process is "
+            "recorded. Record all CPUs (perf's -a), and choose the process later with --tree";
+  return BadInput(notes.early_end.empty() ? "" : notes.early_end + "; ",
+                  "no CPU time can be read from it, because ", cause,
+                  notes.scheduler.empty() ? absl::StrCat(". ", kHowToRecord) : "");
+}
+
 absl::Status CheckContents(const TraceNotes& notes, const RecordedHistory& history,
                            const TraceOptions& options) {
   if (history.switches == 0) {
-    return BadInput(
-        notes.early_end.empty() ? "" : notes.early_end + "; ",
-        "there are no scheduler events in it (sched_switch). Record them with one of:\n"
-        "  plugsched record -o FILE -- COMMAND\n"
-        "  trace-cmd record -e sched COMMAND\n"
-        "  perf record -a -e 'sched:sched_switch,sched:sched_wak*,sched:sched_process_*' COMMAND");
+    return BadInput(notes.early_end.empty() ? "" : notes.early_end + "; ",
+                    "there are no scheduler events in it (sched_switch). ", kHowToRecord);
   }
   std::set<std::string> names;
   int64_t replayed = 0;
   bool any_chosen = false;
+  Duration chosen_run{};
   for (const RecordedThread& thread : history.threads) {
     if (thread.ran && !thread.name.empty()) names.insert(thread.name);
     if (thread.replayed()) ++replayed;
     any_chosen = any_chosen || (thread.ran && thread.chosen);
+    if (thread.chosen) chosen_run += thread.run;
   }
   if (replayed > kMaxTasks) {
     return BadInput("it has more than the limit of ", kMaxTasks, " tasks; pick some with --tree");
@@ -33,7 +43,8 @@ absl::Status CheckContents(const TraceNotes& notes, const RecordedHistory& histo
     if (ParseInteger(tree)) return BadInput("--tree: no task with the id ", tree, " runs in it");
     return BadInput("--tree: ", Unknown("task", tree, {names.begin(), names.end()}));
   }
-  if (any_chosen) return absl::OkStatus();
+  if (chosen_run > Duration(0)) return absl::OkStatus();
+  if (any_chosen) return NoCpuTime(notes, history);
   if (!options.tree.empty())
     return BadInput("--tree: no task of ", Quoted(options.tree), " runs in it");
   return BadInput("no task runs in it, unless it is called \"", kOutsiderName,

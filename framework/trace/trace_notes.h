@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
+#include "framework/model/fidelity.h"
 #include "framework/model/kernel_event.h"
 #include "framework/trace/recorder_notes.h"
 
@@ -21,6 +23,10 @@ struct TraceNotes {
   int64_t first_damaged_line = 0;
   int64_t misplaced_events = 0;  // events that were far out of time order
   std::string early_end;         // why reading stopped before the end of the trace, or ""
+
+  int configured_cpus = 0;      // a stated count that includes the CPUs that were off line
+  std::string scheduler;        // the plugin that models the traced kernel, if that is not Linux
+  std::vector<Caveat> caveats;  // what the reader of this format had to guess or to skip
 };
 
 // Receives the events of a scan.

@@ -1,5 +1,5 @@
-// Scans the lines of a trace. It strips any HTML wrapper and colour codes, reads the comments about
-// the machine and about lost events, and passes on the scheduler events in time order.
+// Recognises the format of a trace, and has the reader of that format pass on the scheduler events
+// in time order.
 #pragma once
 
 #include <string>
@@ -14,7 +14,7 @@ namespace plugsched {
 absl::StatusOr<TraceNotes> ScanTrace(TextStream& text, const std::string& file,
                                      const TraceListener& listener);
 
-// Whether the text begins like a trace, even a trace with no events. It consumes nothing.
+// Whether the file begins like a trace, even a trace with no events. It consumes nothing.
 bool BeginsAsTrace(TextStream& text);
 
 }  // namespace plugsched

@@ -12,6 +12,7 @@ build_needs=(
   'libabsl-dev <absl/status/statusor.h>'
   'libarchive-dev <archive.h>'
   'libboost-program-options-dev <boost/program_options.hpp>'
+  'libprotozero-dev <protozero/pbf_reader.hpp>'
   'libtomlplusplus-dev <toml++/toml.h>'
   'libutf8proc-dev <utf8proc.h>'
   'rapidjson-dev <rapidjson/reader.h>'
