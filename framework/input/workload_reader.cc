@@ -109,7 +109,6 @@ absl::StatusOr<Workload> ReadWorkloadFile(const std::string& name, const TraceOp
 absl::StatusOr<Workload> ReadWorkloadFileWith(const std::vector<Setting>& params,
                                               const std::string& name,
                                               const TraceOptions& options) {
-  PS_RETURN_IF_ERROR(RefuseTraceFolder(name));
   PS_ASSIGN_OR_RETURN(const std::string path, FindFile(name));
   PS_ASSIGN_OR_RETURN(TextStream stream, TextStream::Open(path));
   if (IsTrace(stream, path)) return WithOtherParams(params, ReadTrace(stream, path, options));

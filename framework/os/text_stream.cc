@@ -41,8 +41,12 @@ std::string UnameInTraceDat(const std::string& path, const Descriptor& input) {
       ProgramSource({"trace-cmd", "report", "--uname", "-i", path}, input);
   if (!output.ok()) return "";
   TextStream text(*std::move(output));
-  const std::string_view head = text.Peek(kHead);
-  return std::string(head.substr(0, head.rfind('\n') + 1));
+  constexpr int kMaxLines = 8;
+  for (int count = 0; count < kMaxLines; ++count) {
+    const std::string_view line = text.NextLine().value_or("");
+    if (line.starts_with("Linux ")) return std::string(line) + "\n";
+  }
+  return "";
 }
 
 // The absolute path of a file that another program can open again, or "" for a pipe or a device.

@@ -16,6 +16,7 @@ struct Signature {
   enum class Place : uint8_t {
     kStart,     // the file begins with `text`
     kName,      // the file's name ends with `text`
+    kFolder,    // the "file" is a folder that has an entry called `text`
     kAnywhere,  // the head holds `text` and `more`
     kLine,      // one line that is not a comment holds `text` and `more`
   };
@@ -31,29 +32,24 @@ struct ForeignFormat {
   std::vector<Signature> signatures;
 };
 
-constexpr const char* kCtfName = "a trace in LTTng's binary format, CTF";
-constexpr const char* kCtfAdvice =
-    "Turn its folder into text, and give that:\n  babeltrace2 FOLDER > trace.txt";
-constexpr const char* kInstrumentsName = "a trace from Apple's Instruments";
-
-std::string OtherSystemAdvice() {
-  return absl::StrCat("Only traces of Linux and FreeBSD can be replayed. ", kHowToRecord);
-}
-
 std::vector<ForeignFormat> ForeignFormats() {
   using enum Signature::Place;
   const std::string summary =
       "It is made from a perf.data file; give that file, or the output of `perf script`";
   const std::string no_switches =
       absl::StrCat("It does not hold the kernel's context switches. ", kHowToRecord);
-  const std::string other_system = OtherSystemAdvice();
+  const std::string other_system =
+      absl::StrCat("Only traces of Linux and FreeBSD can be replayed. ", kHowToRecord);
   return {
       {"the output of `perf sched timehist`", summary, {{kLine, "wait time", "sch delay"}}},
       {"the output of `perf sched latency`", summary, {{kLine, "Runtime ms", "|"}}},
       {"the output of `perf sched map`", summary, {{kLine, " secs ", " => "}}},
-      {kCtfName,
-       kCtfAdvice,
-       {{kStart, "\xc1\x1f\xfc\xc1"},
+      {"a trace in LTTng's binary format, CTF",
+       "Turn its folder into text, and give that:\n  babeltrace2 FOLDER > trace.txt",
+       {{kFolder, "metadata"},
+        {kFolder, "kernel/metadata"},
+        {kFolder, "ust/uid"},
+        {kStart, "\xc1\x1f\xfc\xc1"},
         {kStart, "\xc1\xfc\x1f\xc1"},
         {kStart, "\x57\x1d\xd1\x75"},
         {kStart, "\x75\xd1\x1d\x57"},
@@ -69,9 +65,12 @@ std::vector<ForeignFormat> ForeignFormats() {
        absl::StrCat("Its lines have no usable times; use the tracer \"nop\". ", kHowToRecord),
        {{kStart, "# tracer: function_graph"}, {kLine, "funcgraph_entry:", "|"}}},
       {"a Windows trace (ETW)", other_system, {{kName, ".etl"}, {kStart, "BeginHeader"}}},
-      {kInstrumentsName,
+      {"a trace from Apple's Instruments",
        other_system,
-       {{kAnywhere, "<trace-query-result"}, {kAnywhere, "<trace-toc"}}},
+       {{kFolder, "form.template"},
+        {kFolder, "instrument_data"},
+        {kAnywhere, "<trace-query-result"},
+        {kAnywhere, "<trace-toc"}}},
       {"a Fuchsia trace (FXT)", other_system, {{kName, ".fxt"}}},
       {"a trace of system calls from ktrace",
        "It has no CPU times. On FreeBSD, record with schedgraph.d or with KTR and `ktrdump -ct`",
@@ -105,22 +104,20 @@ std::vector<ForeignFormat> ForeignFormats() {
 }
 
 bool HasSignature(const Signature& signature, std::string_view head,
-                  const std::vector<std::string>& lines, const std::string& name) {
+                  const std::vector<std::string>& lines, const std::string& file) {
+  std::error_code ignored;
   const auto holds_both = [&](std::string_view text) {
     return Contains(text, signature.text) && Contains(text, signature.more);
   };
   switch (signature.place) {
     case Signature::Place::kStart: return head.starts_with(signature.text);
-    case Signature::Place::kName: return name.ends_with(signature.text);
+    case Signature::Place::kName: return Lowercase(file).ends_with(signature.text);
+    case Signature::Place::kFolder:
+      return std::filesystem::exists(std::filesystem::path(file) / signature.text, ignored);
     case Signature::Place::kAnywhere: return holds_both(head);
     case Signature::Place::kLine: return std::ranges::any_of(lines, holds_both);
   }
   return false;
-}
-
-absl::Status Refusal(const std::string& file, const std::string& format,
-                     const std::string& advice) {
-  return At({file}, BadInput("this is ", format, ", which cannot be replayed. ", advice));
 }
 
 }  // namespace
@@ -130,11 +127,11 @@ absl::Status RefuseForeignFormat(std::string_view head, const std::string& file)
   // The comments of a faulty workload may quote the output that its numbers came from.
   for (std::string& line : lines)
     line.erase(std::min({line.find('#'), line.find("//"), line.find("/*"), line.size()}));
-  const std::string name = Lowercase(file);
   for (const ForeignFormat& format : ForeignFormats()) {
     for (const Signature& signature : format.signatures) {
-      if (HasSignature(signature, head, lines, name))
-        return Refusal(file, format.name, format.advice);
+      if (!HasSignature(signature, head, lines, file)) continue;
+      return At({file},
+                BadInput("this is ", format.name, ", which cannot be replayed. ", format.advice));
     }
   }
   const std::string tracer(After("# tracer: ", head.substr(0, head.find('\n'))).TakeWord());
@@ -142,19 +139,6 @@ absl::Status RefuseForeignFormat(std::string_view head, const std::string& file)
   return At({file},
             BadInput("this is the output of ftrace's tracer ", Quoted(tracer),
                      ", and there are no scheduler events in it (sched_switch). ", kHowToRecord));
-}
-
-absl::Status RefuseTraceFolder(const std::string& path) {
-  const auto has = [&](const char* name) {
-    std::error_code ignored;
-    return std::filesystem::exists(std::filesystem::path(path) / name, ignored);
-  };
-  if (path.empty()) return absl::OkStatus();
-  if (has("metadata") || has("kernel/metadata") || has("ust/uid"))
-    return Refusal(path, kCtfName, kCtfAdvice);
-  if (has("form.template") || has("instrument_data"))
-    return Refusal(path, kInstrumentsName, OtherSystemAdvice());
-  return absl::OkStatus();
 }
 
 }  // namespace plugsched

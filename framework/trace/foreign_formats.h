@@ -23,7 +23,4 @@ inline constexpr const char* kHowToRecord =
 // call this only for a file that could not be read.
 absl::Status RefuseForeignFormat(std::string_view head, const std::string& file);
 
-// Returns an error if `path` is a folder that holds a known kind of trace.
-absl::Status RefuseTraceFolder(const std::string& path);
-
 }  // namespace plugsched

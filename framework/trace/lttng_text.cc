@@ -168,6 +168,8 @@ class LttngScan {
     } else if (name == "lttng_statedump_process_state") {
       fields_.Parse(fields);
       processes_[TidIn("tid")] = TidIn("pid");
+      // LTTng dropped this field in version 2.12, years before Linux 6.6.
+      if (fields_.Number("ns_level")) notes_.old_kernel = true;
     } else if (name == "lttng_statedump_cpu_topology") {
       fields_.Parse(fields);
       if (const Cpu cpu = CpuIn("cpu_id"); cpu != kNoCpu) online_cpus_.insert(cpu);

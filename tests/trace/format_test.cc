@@ -153,7 +153,14 @@ TEST_CASE("neither an unknown event nor a name that begins like a comment hides 
 
 TEST_CASE("a trace may be cut anywhere") {
   const Story story = Story({"a", "b"}).At(0).Switch("R", 1).At(700).Fork(2).At(900).Switch("S", 2);
+  // Until its second event, a trace shows no CPU time.
+  const size_t second_end = story.text.find('\n', story.text.find('\n') + 1);
   for (size_t length = story.text.find('\n'); length < story.text.size(); ++length) {
+    if (length < second_end) {
+      const auto early = ReadWorkloadFile(ScratchFile(story.text.substr(0, length)).path());
+      CHECK((early.ok() || ErrorOf(early) == Has{"no CPU time can be read"}));
+      continue;
+    }
     const RunResult result =
         Replayed(Ok(ReadWorkloadFile(ScratchFile(story.text.substr(0, length)).path())));
     CHECK(result.tasks.back().policy == Policy());
