@@ -13,7 +13,7 @@ using std::chrono::milliseconds;
 constexpr std::array<LeadIn, 4> kHistories{{
     {milliseconds(5000), {}, "a parent that had long slept"},
     {{}, milliseconds(1000), "a busy parent"},
-    {{}, {}, "a parent that had just started"},
+    {{}, {}, ""},  // only the bursts and the phase differ
     {milliseconds(600), milliseconds(150), "a parent that had mostly slept"},
 }};
 

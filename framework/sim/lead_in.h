@@ -27,7 +27,7 @@ struct LeadIn {
 
   Duration asleep{};
   Duration busy{};
-  std::string_view parent;  // describes it to the user, if there is a lead-in
+  std::string_view parent;  // describes it to the user, if it has a history
 };
 
 }  // namespace plugsched
