@@ -35,6 +35,7 @@ struct RecordingFacts {
   std::optional<Bandwidth> realtime_limit;
   std::vector<CgroupSpec> cgroups;  // the groups of the recorded tasks, and their ancestors
   int64_t changed_cgroups = 0;      // how many of them had other settings by the end
+  int64_t brief_switches = 0;       // those recorded without a stack, since their CPU was very busy
 };
 
 }  // namespace plugsched

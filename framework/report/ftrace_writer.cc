@@ -94,6 +94,7 @@ void FtraceWriter::WriteFacts(const RecordingFacts& facts) {
   }
   if (facts.changed_cgroups > 0)
     absl::StrAppend(&line_, " changed_cgroups=", facts.changed_cgroups);
+  if (facts.brief_switches > 0) absl::StrAppend(&line_, " brief_switches=", facts.brief_switches);
   for (const CgroupSpec& cgroup : facts.cgroups) {
     absl::StrAppend(&line_, "\n# plugsched-cgroup: path=", PathWord(cgroup.path),
                     cgroup.idle ? " idle=1" : absl::StrCat(" weight=", cgroup.weight));

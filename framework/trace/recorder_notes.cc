@@ -51,6 +51,7 @@ bool ReadFactsNote(std::string_view line, RecorderNotes& notes) {
   facts.missing =
       absl::StrSplit(std::string(After(" missing=", line).TakeWord()), ',', absl::SkipEmpty());
   After(" changed_cgroups=", line).TakeNumber(facts.changed_cgroups);
+  After(" brief_switches=", line).TakeNumber(facts.brief_switches);
   const Bandwidth limit{LengthAfter(" rt_runtime_ns=", line), LengthAfter(" rt_period_ns=", line)};
   if (limit == Bandwidth()) return true;
   if (!CheckRealtimeLimit(limit).ok()) return false;

@@ -209,6 +209,11 @@ void NoteMissing(const RecordingFacts& facts, Fidelity& fidelity) {
     if (std::ranges::count(facts.missing, name) > 0)
       fidelity.caveats.push_back({"no_" + name, 1, absl::StrCat(what, " could not be recorded")});
   }
+  if (facts.brief_switches <= 0) return;
+  fidelity.caveats.push_back(
+      {"brief_switches", facts.brief_switches,
+       absl::StrCat("the system calls behind ", facts.brief_switches,
+                    " context switches on very busy CPUs inferred from samples")});
 }
 
 }  // namespace

@@ -170,6 +170,7 @@ TEST_CASE("a damaged comment is reported, and an unknown one is ignored") {
     CAPTURE(note);
     CHECK(CountOf(TwoHogs({note}).Read(), "damaged_lines") == 1);
   }
+  CHECK(CountOf(TwoHogs({"recording: brief_switches=7"}).Read(), "brief_switches") == 7);
   CHECK(CountOf(TwoHogs({"future: a=1"}).Read(), "damaged_lines") == 0);
   CHECK(CountOf(TwoHogs({"recording: tasks=all missing=calls,x"}).Read(), "no_calls") == 1);
 }

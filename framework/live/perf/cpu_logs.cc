@@ -5,6 +5,7 @@
 #include <queue>
 #include <utility>
 
+#include "framework/live/live_driver.h"
 #include "framework/model/status.h"
 #include "framework/model/text.h"
 
@@ -58,9 +59,11 @@ absl::StatusOr<CpuLogs> CpuLogs::Start(const EventDecoder& decoder) {
     const absl::Status added = decoder.AddTracepoints(ring);
     if (absl::IsNotFound(added)) continue;
     PS_RETURN_IF_ERROR(added);
+    DetailGovernor governor;
+    PS_RETURN_IF_ERROR(governor.AddTracepoints(decoder, ring));
     PS_ASSIGN_OR_RETURN(Descriptor file, TemporaryFile());
     logs.rings_.push_back(std::move(ring));
-    logs.logs_.push_back({cpu, std::move(file)});
+    logs.logs_.push_back({cpu, std::move(file), governor});
   }
   return logs;
 }
@@ -71,10 +74,18 @@ std::vector<int> CpuLogs::Descriptors() const {
   return descriptors;
 }
 
-absl::Status CpuLogs::Save(const std::function<void(std::string_view)>& inspect) {
+int64_t CpuLogs::BriefSwitches() const {
+  int64_t count = 0;
+  for (const Log& log : logs_) count += log.governor.brief_switches();
+  return count;
+}
+
+absl::Status CpuLogs::Save(const EventDecoder& decoder,
+                           const std::function<void(std::string_view)>& inspect) {
   for (size_t i = 0; i < rings_.size(); ++i) {
     bytes_.clear();
     rings_[i].Drain(bytes_);
+    logs_[i].governor.Adjust(decoder, bytes_, MonotonicNow(), rings_[i]);
     inspect(bytes_);
     if (const int error = WriteAll(*logs_[i].file, bytes_); error != 0) {
       return BadInput("cannot save the events in the temporary folder: ", ErrorText(error),

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "framework/live/perf/event_decoder.h"
+#include "framework/live/perf/detail_governor.h"
 #include "framework/live/perf/perf_ring.h"
 
 namespace plugsched {
@@ -23,7 +23,11 @@ class CpuLogs {
   std::vector<int> Descriptors() const;
 
   // Moves the new records to the files, and shows those of each CPU to `inspect`.
-  absl::Status Save(const std::function<void(std::string_view)>& inspect);
+  absl::Status Save(const EventDecoder& decoder,
+                    const std::function<void(std::string_view)>& inspect);
+
+  // The number of switches that were recorded without detail, because their CPU was busy.
+  int64_t BriefSwitches() const;
 
   // Closes the tracepoints. The saved records can still be read.
   void Stop() { rings_.clear(); }
@@ -36,6 +40,7 @@ class CpuLogs {
   struct Log {
     Cpu cpu = 0;
     Descriptor file;
+    DetailGovernor governor;
   };
 
   std::vector<PerfRing> rings_;

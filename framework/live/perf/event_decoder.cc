@@ -11,14 +11,6 @@
 #include "framework/model/status.h"
 
 namespace plugsched {
-namespace {
-
-// Each frame takes time to unwind. A yield is near the top of its stack, but a wait on a socket is
-// a dozen calls deep.
-constexpr uint16_t kYieldFrames = 4;
-constexpr uint16_t kSleepFrames = 16;
-
-}  // namespace
 
 EventDecoder::EventDecoder(SchedEvents sched_events, KernelSymbols symbols)
     : sched_events_(std::move(sched_events)),
@@ -38,7 +30,8 @@ absl::StatusOr<EventDecoder> EventDecoder::Load() {
     const absl::StatusOr<Tracepoint> expiry = tracefs.Find(kind + "_expire_entry", "timer");
     if (!start.ok() || !expiry.ok()) return;
     decoder.timers_.push_back({start->id, expiry->id, decoder.symbols_.AddressOf(function),
-                               (*start)[kind], (*expiry)[kind], (*start)[due], (*start)["now"]});
+                               (*start)[kind], (*expiry)[kind], (*start)[due], (*start)["now"],
+                               (*start)["mode"]});
   };
   add_timer("hrtimer", "hrtimer_wakeup", "softexpires");
   add_timer("timer", "process_timeout", "expires");
@@ -59,20 +52,8 @@ absl::Status EventDecoder::AddTracepoints(PerfRing& ring) const {
   using enum KernelEvent::Kind;
   using enum PerfRing::Wakeup;
   PS_RETURN_IF_ERROR(ring.Add(sched_events_.IdOf(kFork), "", kBatchedWithForks));
-  for (const KernelEvent::Kind kind : {kWaking, kWakeup, kNew, kMigrate, kExec, kExit})
+  for (const KernelEvent::Kind kind : {kWaking, kNew, kMigrate, kExec, kExit})
     PS_RETURN_IF_ERROR(ring.Add(sched_events_.IdOf(kind)));
-
-  // Each switch passes exactly one filter. State 0 may be a yield, and state 1 is a sleep.
-  const int switches = sched_events_.IdOf(kSwitch);
-  if (symbols_.empty()) {
-    PS_RETURN_IF_ERROR(ring.Add(switches));
-  } else {
-    PS_RETURN_IF_ERROR(ring.Add(switches, "prev_pid == 0 || prev_state > 1"));
-    PS_RETURN_IF_ERROR(
-        ring.Add(switches, "prev_state == 0 && prev_pid != 0", kBatched, kYieldFrames));
-    PS_RETURN_IF_ERROR(
-        ring.Add(switches, "prev_state == 1 && prev_pid != 0", kBatched, kSleepFrames));
-  }
 
   for (const TimerPoints& points : timers_) {
     // The expiries include the ticks, which show a task that runs without ever being switched out.
@@ -92,8 +73,13 @@ absl::Status EventDecoder::AddTracepoints(PerfRing& ring) const {
 
 std::vector<KernelEvent> EventDecoder::Decode(const PerfRecord& record, Cpu cpu) {
   using enum KernelEvent::Kind;
+  const std::optional<Handover> last = std::exchange(last_switches_[cpu], std::nullopt);
   if (const std::optional<KernelEvent> event = sched_events_.Decode(record, cpu)) {
-    if (event->kind == kSwitch) return OnSwitch(record, *event);
+    if (event->kind == kSwitch) {
+      last_switches_[cpu] = Handover(event->task.tid, event->second.tid);
+      if (last == last_switches_[cpu]) return {};  // it was recorded twice; see DetailGovernor
+      return OnSwitch(record, *event);
+    }
     if (event->kind == kWaking || event->kind == kWakeup) OnWake(*event);
     return {*event};
   }
@@ -121,10 +107,12 @@ Duration EventDecoder::TimeoutOf(const TimerPoints& points, const PerfRecord& re
 }
 
 void EventDecoder::OnTimer(const PerfRecord& record, Tid current) {
+  constexpr int64_t kRelativeMode = 1;
   const int tracepoint = sched_events_.TracepointOf(record);
   for (const TimerPoints& points : timers_) {
     if (tracepoint == points.start) {
       Sleep& sleep = sleeps_[current] = {.timer = points.started_timer.NumberIn(record.raw)};
+      sleep.relative = (points.mode.NumberIn(record.raw) & kRelativeMode) != 0;
       const Duration timeout = TimeoutOf(points, record);
       if (timeout <= kLongestRun) sleep.outcome.timeout = std::max(timeout, Duration(0));
       timer_owners_[sleep.timer] = current;
@@ -146,6 +134,21 @@ void EventDecoder::OnWake(const KernelEvent& event) {
   if (event.kind == KernelEvent::Kind::kWakeup && !sleep->second.off_cpu) sleeps_.erase(sleep);
 }
 
+bool EventDecoder::ShowsYield(const PerfRecord& record) const {
+  return symbols_.CallOn(record.stack).name == "sched_yield";
+}
+
+// A timed sleep with no stack is taken to be of the same kind as the thread's earlier ones, if
+// those all agreed.
+void EventDecoder::LearnOrRecall(bool has_stack, Tid thread, bool relative, WaitOutcome& call) {
+  std::optional<WaitOutcome::Call>& habit = habits_[thread][relative ? 1 : 0];
+  if (has_stack) {
+    habit = habit.value_or(call.call) == call.call ? call.call : WaitOutcome::Call::kUnknown;
+  } else {
+    call.call = habit.value_or(WaitOutcome::Call::kUnknown);
+  }
+}
+
 std::vector<KernelEvent> EventDecoder::OnSwitch(const PerfRecord& record,
                                                 const KernelEvent& event) {
   using enum KernelEvent::State;
@@ -157,16 +160,22 @@ std::vector<KernelEvent> EventDecoder::OnSwitch(const PerfRecord& record,
                        .current = thread};
   };
   std::vector<KernelEvent> events;
-  WaitOutcome call = symbols_.CallOn(record.stack);
-  if (event.state == kAsleep && !record.stack.empty()) {
+  if (event.state == kAsleep && !symbols_.empty()) {
+    WaitOutcome call = symbols_.CallOn(record.stack);
     Sleep& sleep = sleeps_[event.task.tid];
     if (sleep.off_cpu) sleep = {};
     sleep.off_cpu = true;
+    if (sleep.timer != 0)
+      LearnOrRecall(!record.stack.empty(), event.task.tid, sleep.relative, call);
     sleep.outcome.call = call.call;
     sleep.outcome.name = std::move(call.name);
+    // Every call that waits for nothing but the clock has a timer.
+    if (sleep.timer == 0 && record.stack.empty() && !timers_.empty())
+      sleep.outcome.call = WaitOutcome::Call::kWait;
   } else if (event.state != kRunnable) {
     sleeps_.erase(event.task.tid);
-  } else if (call.name == "sched_yield") {
+    if (event.state == kDead) habits_.erase(event.task.tid);
+  } else if (ShowsYield(record)) {
     events.push_back(by(event.task.tid, KernelEvent::Kind::kYield));
   }
   events.push_back(event);

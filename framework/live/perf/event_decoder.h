@@ -5,9 +5,11 @@
 // timer that the task started just before gives the timeout.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -24,16 +26,20 @@ class EventDecoder {
   // What this kernel does not let us record: "calls", "timeouts" or "signals".
   std::vector<std::string> Missing() const;
 
+  // Adds all the tracepoints but those that DetailGovernor adds.
   absl::Status AddTracepoints(PerfRing& ring) const;
 
-  // Takes the samples of all CPUs in order of time. Each gives at least one event, which may be of
-  // kind kOther. If a kKill is for a whole process, then `second` is the victim too.
+  // Takes the samples of all CPUs in order of time. If a kKill is for a whole process, then
+  // `second` is the victim too.
   std::vector<KernelEvent> Decode(const PerfRecord& record, Cpu cpu);
 
   // Forgets the sleeps in progress, whose ends may be among some lost events.
   void OnLoss() { sleeps_.clear(); }
 
+  bool ShowsYield(const PerfRecord& record) const;
+
   const SchedEvents& sched_events() const { return sched_events_; }
+  const KernelSymbols& symbols() const { return symbols_; }
 
  private:
   // The tracepoints of one of the kernel's two kinds of timer.
@@ -45,19 +51,24 @@ class EventDecoder {
     TraceField expired_timer;
     TraceField due;
     TraceField jiffies;  // absent if `due` is in nanoseconds
+    TraceField mode;
   };
   // A thread's sleep, from the start of its timer until the thread runs again.
   struct Sleep {
     WaitOutcome outcome;
     int64_t timer = 0;
+    bool relative = false;  // the timer was given a length, as nanosleep does, and not a deadline
     bool off_cpu = false;
     bool woken = false;
   };
+
+  using Handover = std::pair<Tid, Tid>;
 
   EventDecoder(SchedEvents sched_events, KernelSymbols symbols);
 
   Duration TimeoutOf(const TimerPoints& points, const PerfRecord& record) const;
   void OnTimer(const PerfRecord& record, Tid current);
+  void LearnOrRecall(bool has_stack, Tid thread, bool relative, WaitOutcome& call);
   void OnWake(const KernelEvent& event);
   std::vector<KernelEvent> OnSwitch(const PerfRecord& record, const KernelEvent& event);
 
@@ -69,6 +80,9 @@ class EventDecoder {
   Duration wall_clock_lead_{};  // of CLOCK_REALTIME over CLOCK_MONOTONIC
   absl::flat_hash_map<Tid, Sleep> sleeps_;
   absl::flat_hash_map<int64_t, Tid> timer_owners_;
+  // The kind of each thread's calls with a deadline, and of its calls with a length.
+  absl::flat_hash_map<Tid, std::array<std::optional<WaitOutcome::Call>, 2>> habits_;
+  absl::flat_hash_map<Cpu, std::optional<Handover>> last_switches_;  // if the CPU's last sample
 };
 
 }  // namespace plugsched

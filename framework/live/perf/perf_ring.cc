@@ -85,6 +85,10 @@ absl::Status PerfRing::Add(int tracepoint, const std::string& filter, Wakeup wak
   return absl::OkStatus();
 }
 
+void PerfRing::SetEnabled(size_t event, bool enabled) {
+  ioctl(*events_[event], enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 // Halves the buffer until it fits within the user's limit on locked memory.
 absl::Status PerfRing::Map() {
   const size_t page = sysconf(_SC_PAGESIZE);

@@ -51,6 +51,10 @@ class PerfRing {
   absl::Status Add(int tracepoint, const std::string& filter = "", Wakeup wakeup = Wakeup::kBatched,
                    uint16_t stack_frames = 0);
 
+  // Events are numbered from 0, in the order in which they were added.
+  size_t size() const { return events_.size(); }
+  void SetEnabled(size_t event, bool enabled);
+
   // Moves whole records to the end of `bytes`.
   void Drain(std::string& bytes);
 

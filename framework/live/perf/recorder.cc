@@ -110,7 +110,8 @@ class Recorder {
       }
       end_ = std::min(MonotonicNow(), deadline);
       const bool all_gone = command_ == kUnknownTid && !ended && !watcher_.AnyAlive();
-      PS_RETURN_IF_ERROR(logs_.Save([&](std::string_view records) { watcher_.Notice(records); }));
+      PS_RETURN_IF_ERROR(
+          logs_.Save(decoder_, [&](std::string_view records) { watcher_.Notice(records); }));
       watcher_.Poll();
       // The last thread may have left a child, which the poll has just found.
       ended = ended || end_ == deadline || (all_gone && !watcher_.AnyAlive());
@@ -119,8 +120,12 @@ class Recorder {
   }
 
   RecordingFacts Facts() const {
-    RecordingFacts facts{plan_.all_tasks, decoder_.Missing(), RealtimeLimitOfThisMachine(),
-                         watcher_.cgroups().Groups(), watcher_.cgroups().CountChanged()};
+    RecordingFacts facts{plan_.all_tasks,
+                         decoder_.Missing(),
+                         RealtimeLimitOfThisMachine(),
+                         watcher_.cgroups().Groups(),
+                         watcher_.cgroups().CountChanged(),
+                         logs_.BriefSwitches()};
     const auto lacks_group = [](const Sighting& seen) { return seen.settings.cgroup.empty(); };
     if (!watcher_.sightings().empty() && std::ranges::all_of(watcher_.sightings(), lacks_group))
       facts.missing.emplace_back("cgroups");

@@ -20,6 +20,10 @@ TEST_CASE_FIXTURE(LiveShell,
                   "record passes on the command's status and signals, and leaves nothing behind") {
   if (!Allows("record -o probe -- true")) return;
   CHECK((*this)(program + "record -o t -- sh -c 'exit 7'").status == 7);
+  // This command outlives its recording.
+  CHECK((*this)(program + "record -o t --duration 50ms -- sh -c 'rm t; " +
+                "until [ -e t ]; do sleep 0.02; done; exit 8'")
+            .status == 8);
   CHECK((*this)(program + "record -o absent -- ./absent").status == 127);
   CHECK((*this)(program + "record -o stopped -- sh -c 'kill $PPID; exec sleep 9'").status ==
         128 + SIGTERM);
@@ -51,20 +55,12 @@ TEST_CASE_FIXTURE(LiveShell, "record --pid follows a running process, even one c
   const std::string imported = Output("plugsched import t");
   CHECK(imported == Has{"name = \"other"});
   CHECK(imported == Has{"group = \"sleep\"\nforked"});
-}
 
-TEST_CASE_FIXTURE(LiveShell, "a signal ends a recording that has no command") {
-  if (!Allows("record -o probe -- true")) return;
+  // A signal ends a recording that has no command.
   Output(program + "record -o t --pid $$ 2>said & until grep -qs Recording said; do sleep 0.02; " +
          "done; sleep 0.05; kill $!; wait $!");
   CHECK(Read("said") == Has{"Next: plugsched explain t"});
   CHECK(Read("t") == Has{"sched_switch"});
-}
-
-TEST_CASE_FIXTURE(LiveShell, "a command outlives --duration, and its status is passed on") {
-  if (!Allows("record -o probe -- true")) return;
-  const std::string command = "sh -c 'until [ -e t ]; do sleep 0.02; done; exit 7'";
-  CHECK((*this)(program + "record -o t --duration 50ms -- " + command).status == 7);
 }
 
 TEST_CASE_FIXTURE(LiveShell, "record fails with 125 before it starts the command") {
