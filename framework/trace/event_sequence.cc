@@ -9,6 +9,11 @@ namespace {
 // The CPUs' clocks may differ a little, so events this far out of order do not count as damage.
 constexpr Duration kClockSkew = std::chrono::milliseconds(1);
 
+// A thread may set its name to "", but the rest of the importer takes that for "not known yet".
+void NameIfNameless(TracedTask& task) {
+  if (task.name.empty() && task.tid != kIdleTid) task.name = "unnamed";
+}
+
 }  // namespace
 
 // Each event is held back until the next event arrives, whose time shows whether the held event's
@@ -22,6 +27,7 @@ bool EventSequence::Add(KernelEvent& event) {
   DeliverHeldEvent();
   if (event.time - std::min(earliest_, event.time) > kLongestRun) return false;
   std::swap(held_, event);
+  if (held_.kind == KernelEvent::Kind::kSwitch) NameIfNameless(held_.second);
   holding_ = true;
   return true;
 }

@@ -193,8 +193,9 @@ class PerfettoScan {
       if (field.id == kCpuStats)
         total += static_cast<uint32_t>(SmallMessage(field.bytes).Number(kOverrun));
     });
-    first_overruns_ = first_overruns_.value_or(total);
-    overruns_ = std::max(overruns_, total - *first_overruns_);
+    const int64_t first = first_overruns_.value_or(total);
+    first_overruns_ = first;
+    overruns_ = std::max(overruns_, total - first);
   }
 
   // The field "hz" is not read. It is the unit of times in /proc, which is 100 at any tick rate.

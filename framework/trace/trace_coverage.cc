@@ -14,17 +14,16 @@ void TraceCoverage::Add(const KernelEvent& event) {
   if (!is_switch) return;
   ++switches_;
   if (running != kUnknownTid && running != event.task.tid) ++gaps_;
-  if (event.task.tid == kIdleTid) ++from_idle_;
-  if (event.second.tid == kIdleTid) ++to_idle_;
 }
 
 void TraceCoverage::Conclude(Duration length, TraceNotes& notes) const {
   if (notes.machine.cpus == 0) CountSilentCpus(length, notes);
-  const bool idle_never_ends = from_idle_ == 0 && to_idle_ > std::ssize(running_);
-  if (idle_never_ends && 2 * gaps_ > switches_) {
+  // perf records a chosen process only while it runs, so it misses each switch to that process.
+  // ftrace's filter keeps those switches, so there at most every second switch follows a gap.
+  if (5 * gaps_ > 3 * switches_) {
     notes.caveats.push_back({"one_process", gaps_,
-                             "most CPU time is missing, because only some processes seem to have "
-                             "been recorded; record all CPUs (perf's -a)",
+                             "most context switches are missing, as when only some processes are "
+                             "recorded; record all CPUs (perf's -a)",
                              true});
   }
 }

@@ -26,8 +26,6 @@ class TraceCoverage {
   std::vector<std::optional<Tid>> running_;
   int64_t switches_ = 0;
   int64_t gaps_ = 0;  // switches away from a task that the CPU was not known to run
-  int64_t to_idle_ = 0;
-  int64_t from_idle_ = 0;
 };
 
 }  // namespace plugsched

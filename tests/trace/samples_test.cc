@@ -30,6 +30,12 @@ TEST_CASE("the same six switches give the same times in every format") {
   CheckTwoTasks(Ok(ReadWorkloadFile(SamplePath("task-called-other.ftrace.txt"))), "other");
 }
 
+TEST_CASE("a thread with an empty name is replayed") {
+  CheckTwoTasks(
+      Ok(ReadBytes(absl::StrReplaceAll(SampleText("two-tasks.ftrace.txt"), {{"beta", ""}}))),
+      "unnamed");
+}
+
 TEST_CASE("a trace.dat is held against the scheduler of the kernel that it names") {
   for (const char* name : {"linux-4.14.dat", "linux-4.14.dat.gz"}) {
     const absl::StatusOr<Workload> workload = ReadWorkloadFile(SamplePath(name));
