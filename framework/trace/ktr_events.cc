@@ -48,8 +48,7 @@ class KtrTranslation {
     if (assumed_forks_ == 0) return;
     events_.notes().caveats.push_back(
         {"assumed_forks", assumed_forks_,
-         Counted(assumed_forks_, "thread") +
-             " assumed to be forked by the first thread to queue them"});
+         Counted(assumed_forks_, "thread") + " assumed to be forked when first queued"});
   }
 
  private:

@@ -200,6 +200,7 @@ class KtrScan {
                                                 "measured from the stat clock's ticks",
                                                 *measured / kNanosecondsPerSecond)});
     } else {
+      notes_.doubts.push_back({"clock_unknown", 1, "the rate of the trace's clock is not known"});
       notes_.caveats.push_back(
           {"clock_unknown", 1,
            "every time may be wrong by a large factor: this FreeBSD trace counts cycles at an "

@@ -41,7 +41,6 @@ void PerfettoMerge::DeliverAllBut(size_t kept) {
 }
 
 void PerfettoMerge::Deliver(PerfettoEvent event) {
-  using Kind = KernelEvent::Kind;
   Tid& running = cpus_[event.cpu].running;
   if (event.after_loss) {
     running = kUnknownTid;
@@ -50,21 +49,21 @@ void PerfettoMerge::Deliver(PerfettoEvent event) {
   if (event.current == kUnknownTid) event.current = running;
   // Only a CPU's first compact switch has no known task. Nobody is charged for the time before it.
   if (event.task.tid == kUnknownTid) event.task.tid = std::max(event.current, kIdleTid);
-  if (event.kind == Kind::kSwitch) {
+  if (event.kind == KernelEvent::Kind::kSwitch) {
     event.current = event.task.tid;
     running = event.second.tid;
     threads_[running].newborn = false;
   } else if (running == kUnknownTid) {
     running = event.current;
   }
-  if (event.kind == Kind::kFork && !NoteFork(event)) return;
+  if (event.kind == KernelEvent::Kind::kFork && !NoteFork(event)) return;
 
   Describe(event.task, delivered_.task);
   Describe(event.second, delivered_.second);
   delivered_.kind = event.kind;
   delivered_.context = event.context;
-  delivered_.state =
-      event.kind == Kind::kSwitch ? StateOf(event.state_bits) : KernelEvent::State::kUnknown;
+  delivered_.state = event.kind == KernelEvent::Kind::kSwitch ? StateOf(event.state_bits)
+                                                              : KernelEvent::State::kUnknown;
   delivered_.time = event.time;
   delivered_.cpu = event.cpu;
   delivered_.target = event.target;

@@ -27,6 +27,7 @@ struct TraceNotes {
   int configured_cpus = 0;      // a stated count that includes the CPUs that were off line
   std::string scheduler;        // the plugin that models the traced kernel, if that is not Linux
   std::vector<Caveat> caveats;  // what the reader of this format had to guess or to skip
+  std::vector<Caveat> doubts;   // those of its guesses on which no verdict should rest
 };
 
 // Receives the events of a scan.

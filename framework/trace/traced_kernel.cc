@@ -9,6 +9,7 @@ namespace plugsched {
 void SetKernel(const TraceNotes& notes, const RecordedHistory& history, Workload& workload,
                Fidelity& fidelity) {
   fidelity.caveats.insert(fidelity.caveats.end(), notes.caveats.begin(), notes.caveats.end());
+  fidelity.doubts.insert(fidelity.doubts.begin(), notes.doubts.begin(), notes.doubts.end());
   const std::optional<LinuxVersion> stated = LinuxVersionOf(notes.machine.kernel);
   const bool old = stated ? *stated < kFirstLinuxWithEevdf : notes.old_kernel;
   fidelity.scheduler = old ? "cfs" : "eevdf";

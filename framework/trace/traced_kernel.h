@@ -7,7 +7,7 @@
 
 namespace plugsched {
 
-// It also adds the caveats of the format's reader to `fidelity`.
+// It also adds the caveats and doubts of the format's reader to `fidelity`.
 void SetKernel(const TraceNotes& notes, const RecordedHistory& history, Workload& workload,
                Fidelity& fidelity);
 

@@ -93,6 +93,7 @@ TEST_CASE(
   const Workload unknown =
       Ok(ReadWorkloadFile(SOURCE_DIR "/tests/trace/samples/two-states.ktrdump.txt"));
   CHECK(unknown.warnings.at(0) == Has{"this FreeBSD trace counts cycles at an unknown rate"});
+  CHECK(unknown.fidelity.value_or(Fidelity()).doubts.at(0).kind == "clock_unknown");
 }
 
 TEST_CASE("a FreeBSD trace is held against the scheduler that it shows") {
