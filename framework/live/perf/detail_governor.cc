@@ -27,6 +27,7 @@ absl::Status DetailGovernor::AddTracepoints(const EventDecoder& decoder, PerfRin
   PS_RETURN_IF_ERROR(ring.Add(switches));
   ring.SetEnabled(brief_event_, false);
   PS_RETURN_IF_ERROR(ring.Add(decoder.sched_events().IdOf(KernelEvent::Kind::kWakeup)));
+  PS_RETURN_IF_ERROR(decoder.AddTimerStarts(true, ring));
   if (decoder.symbols().empty()) return ring.Add(switches);
   // Each switch passes exactly one filter. State 0 may be a yield, and state 1 is a sleep.
   PS_RETURN_IF_ERROR(ring.Add(switches, "prev_pid == 0 || prev_state > 1"));

@@ -1,6 +1,6 @@
 // Keeps a recording cheap on a CPU that switches tasks very often. There it records the kernel's
-// stacks and the ends of wake-ups only now and then. It never leaves out a switch, the start of a
-// wake-up or a timer.
+// stacks, the ends of wake-ups and the timeouts of sockets only now and then. It never leaves out a
+// switch, the start of a wake-up or the expiry of a timer.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@ namespace plugsched {
 // Governs one CPU.
 class DetailGovernor {
  public:
-  // Adds sched_switch and sched_wakeup to the ring, in full detail.
+  // Adds the tracepoints that it governs to the ring, in full detail.
   absl::Status AddTracepoints(const EventDecoder& decoder, PerfRing& ring);
 
   // Takes the records that have come since the last call, and changes the detail if need be.

@@ -31,7 +31,7 @@ absl::StatusOr<EventDecoder> EventDecoder::Load() {
     if (!start.ok() || !expiry.ok()) return;
     decoder.timers_.push_back({start->id, expiry->id, decoder.symbols_.AddressOf(function),
                                (*start)[kind], (*expiry)[kind], (*start)[due], (*start)["now"],
-                               (*start)["mode"]});
+                               (*start)["mode"], (*expiry)["function"]});
   };
   add_timer("hrtimer", "hrtimer_wakeup", "softexpires");
   add_timer("timer", "process_timeout", "expires");
@@ -48,6 +48,15 @@ std::vector<std::string> EventDecoder::Missing() const {
   return missing;
 }
 
+absl::Status EventDecoder::AddTimerStarts(bool in_jiffies, PerfRing& ring) const {
+  for (const TimerPoints& points : timers_) {
+    if (!points.wakes_sleeper || (points.jiffies.size > 0) != in_jiffies) continue;
+    PS_RETURN_IF_ERROR(
+        ring.Add(points.start, absl::StrFormat("function == %#x", *points.wakes_sleeper)));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status EventDecoder::AddTracepoints(PerfRing& ring) const {
   using enum KernelEvent::Kind;
   using enum PerfRing::Wakeup;
@@ -55,13 +64,9 @@ absl::Status EventDecoder::AddTracepoints(PerfRing& ring) const {
   for (const KernelEvent::Kind kind : {kWaking, kNew, kMigrate, kExec, kExit})
     PS_RETURN_IF_ERROR(ring.Add(sched_events_.IdOf(kind)));
 
-  for (const TimerPoints& points : timers_) {
-    // The expiries include the ticks, which show a task that runs without ever being switched out.
-    PS_RETURN_IF_ERROR(ring.Add(points.expiry));
-    if (!points.wakes_sleeper) continue;
-    PS_RETURN_IF_ERROR(
-        ring.Add(points.start, absl::StrFormat("function == %#x", *points.wakes_sleeper)));
-  }
+  // The expiries include the ticks, which show a task that runs without ever being switched out.
+  for (const TimerPoints& points : timers_) PS_RETURN_IF_ERROR(ring.Add(points.expiry));
+  PS_RETURN_IF_ERROR(AddTimerStarts(false, ring));
   if (!signal_) return absl::OkStatus();
   // Any result but 0 means that the signal was ignored, or was already pending.
   return ring.Add(
@@ -73,14 +78,15 @@ absl::Status EventDecoder::AddTracepoints(PerfRing& ring) const {
 
 std::vector<KernelEvent> EventDecoder::Decode(const PerfRecord& record, Cpu cpu) {
   using enum KernelEvent::Kind;
-  const std::optional<Handover> last = std::exchange(last_switches_[cpu], std::nullopt);
+  const LastSample last = std::exchange(last_samples_[cpu], {});
   if (const std::optional<KernelEvent> event = sched_events_.Decode(record, cpu)) {
     if (event->kind == kSwitch) {
-      last_switches_[cpu] = Handover(event->task.tid, event->second.tid);
-      if (last == last_switches_[cpu]) return {};  // it was recorded twice; see DetailGovernor
+      const std::pair handover(event->task.tid, event->second.tid);
+      last_samples_[cpu].handover = handover;
+      if (last.handover == handover) return {};  // it was recorded twice; see DetailGovernor
       return OnSwitch(record, *event);
     }
-    if (event->kind == kWaking || event->kind == kWakeup) OnWake(*event);
+    if (event->kind == kWaking || event->kind == kWakeup) OnWake(*event, last.ends_sleep);
     return {*event};
   }
   KernelEvent event = sched_events_.DecodeHeader(record, cpu);
@@ -91,7 +97,7 @@ std::vector<KernelEvent> EventDecoder::Decode(const PerfRecord& record, Cpu cpu)
                   std::string(signal["comm"].TextIn(record.raw))};
     if (signal["group"].NumberIn(record.raw) != 0) event.second = event.task;
   } else {
-    OnTimer(record, event.current);
+    OnTimer(record, event.current, cpu);
   }
   return {event};
 }
@@ -106,7 +112,7 @@ Duration EventDecoder::TimeoutOf(const TimerPoints& points, const PerfRecord& re
   return left;
 }
 
-void EventDecoder::OnTimer(const PerfRecord& record, Tid current) {
+void EventDecoder::OnTimer(const PerfRecord& record, Tid current, Cpu cpu) {
   constexpr int64_t kRelativeMode = 1;
   const int tracepoint = sched_events_.TracepointOf(record);
   for (const TimerPoints& points : timers_) {
@@ -117,6 +123,8 @@ void EventDecoder::OnTimer(const PerfRecord& record, Tid current) {
       if (timeout <= kLongestRun) sleep.outcome.timeout = std::max(timeout, Duration(0));
       timer_owners_[sleep.timer] = current;
     } else if (tracepoint == points.expiry) {
+      const auto function = static_cast<uint64_t>(points.expired_function.NumberIn(record.raw));
+      last_samples_[cpu].ends_sleep = function == points.wakes_sleeper;
       const auto owner = timer_owners_.extract(points.expired_timer.NumberIn(record.raw));
       const auto sleep = owner ? sleeps_.find(owner.mapped()) : sleeps_.end();
       // A timer may still expire while a thread that something else has woken waits for a CPU.
@@ -126,9 +134,13 @@ void EventDecoder::OnTimer(const PerfRecord& record, Tid current) {
   }
 }
 
-void EventDecoder::OnWake(const KernelEvent& event) {
+void EventDecoder::OnWake(const KernelEvent& event, bool after_expiry) {
   const auto sleep = sleeps_.find(event.task.tid);
   if (sleep == sleeps_.end()) return;
+  // The start of the sleep's timer may not have been recorded.
+  if (after_expiry && sleep->second.timer == 0 && !sleep->second.woken &&
+      event.context != KernelEvent::Context::kTask)
+    sleep->second.outcome.timed_out = true;
   sleep->second.woken = true;
   // The wake-up was complete before the thread had left its CPU, so the thread will not sleep.
   if (event.kind == KernelEvent::Kind::kWakeup && !sleep->second.off_cpu) sleeps_.erase(sleep);

@@ -29,6 +29,10 @@ class EventDecoder {
   // Adds all the tracepoints but those that DetailGovernor adds.
   absl::Status AddTracepoints(PerfRing& ring) const;
 
+  // Adds the starts of one kind of timer. Those in jiffies time the waits on sockets, and cost
+  // more, because TCP starts such a timer for most packets.
+  absl::Status AddTimerStarts(bool in_jiffies, PerfRing& ring) const;
+
   // Takes the samples of all CPUs in order of time. If a kKill is for a whole process, then
   // `second` is the victim too.
   std::vector<KernelEvent> Decode(const PerfRecord& record, Cpu cpu);
@@ -52,6 +56,7 @@ class EventDecoder {
     TraceField due;
     TraceField jiffies;  // absent if `due` is in nanoseconds
     TraceField mode;
+    TraceField expired_function;
   };
   // A thread's sleep, from the start of its timer until the thread runs again.
   struct Sleep {
@@ -61,15 +66,18 @@ class EventDecoder {
     bool off_cpu = false;
     bool woken = false;
   };
-
-  using Handover = std::pair<Tid, Tid>;
+  // What a CPU's last sample was.
+  struct LastSample {
+    std::optional<std::pair<Tid, Tid>> handover;  // if it was a switch
+    bool ends_sleep = false;                      // it was the expiry of a sleep's timer
+  };
 
   EventDecoder(SchedEvents sched_events, KernelSymbols symbols);
 
   Duration TimeoutOf(const TimerPoints& points, const PerfRecord& record) const;
-  void OnTimer(const PerfRecord& record, Tid current);
+  void OnTimer(const PerfRecord& record, Tid current, Cpu cpu);
   void LearnOrRecall(bool has_stack, Tid thread, bool relative, WaitOutcome& call);
-  void OnWake(const KernelEvent& event);
+  void OnWake(const KernelEvent& event, bool after_expiry);
   std::vector<KernelEvent> OnSwitch(const PerfRecord& record, const KernelEvent& event);
 
   SchedEvents sched_events_;
@@ -82,7 +90,7 @@ class EventDecoder {
   absl::flat_hash_map<int64_t, Tid> timer_owners_;
   // The kind of each thread's calls with a deadline, and of its calls with a length.
   absl::flat_hash_map<Tid, std::array<std::optional<WaitOutcome::Call>, 2>> habits_;
-  absl::flat_hash_map<Cpu, std::optional<Handover>> last_switches_;  // if the CPU's last sample
+  absl::flat_hash_map<Cpu, LastSample> last_samples_;
 };
 
 }  // namespace plugsched
