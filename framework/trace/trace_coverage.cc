@@ -18,11 +18,11 @@ void TraceCoverage::Add(const KernelEvent& event) {
 
 void TraceCoverage::Conclude(Duration length, TraceNotes& notes) const {
   if (notes.machine.cpus == 0) CountSilentCpus(length, notes);
-  // perf records a chosen process only while it runs, so it misses each switch to that process.
-  // ftrace's filter keeps those switches, so there at most every second switch follows a gap.
-  if (5 * gaps_ > 3 * switches_) {
+  // perf records a chosen process only while it runs, so it misses the switches to that process.
+  constexpr int64_t kFewestGaps = 3;
+  if (notes.lost_events == 0 && gaps_ >= kFewestGaps && 4 * gaps_ > switches_) {
     notes.caveats.push_back({"one_process", gaps_,
-                             "most context switches are missing, as when only some processes are "
+                             "many context switches are missing, as when only some processes are "
                              "recorded; record all CPUs (perf's -a)",
                              true});
   }
