@@ -11,21 +11,28 @@
 namespace plugsched {
 namespace {
 
-Duration Total(const RecordedHistory& history, Duration RecordedThread::* figure) {
-  Duration total{};
-  for (const RecordedThread& thread : history.threads) {
-    if (thread.replayed()) total += thread.*figure;
+// The CPU time of the replayed threads whose indexes `counts` accepts.
+template <class Predicate>
+Duration RunOf(const RecordedHistory& history, Predicate counts) {
+  Duration run{};
+  for (int index = 0; index < std::ssize(history.threads); ++index) {
+    if (history.threads[index].replayed() && counts(index)) run += history.threads[index].run;
   }
-  return total;
+  return run;
 }
 
-// The CPU time of the threads at both ends of these channels.
-Duration RunOf(const std::vector<Channel>& channels, const RecordedHistory& history) {
-  std::set<int> threads;
-  for (const Channel& channel : channels) threads.insert({channel.sender, channel.receiver});
-  Duration run{};
-  for (const int thread : threads) run += history.threads[thread].run;
-  return run;
+Duration RunOfAll(const RecordedHistory& history) {
+  return RunOf(history, [](int /*thread*/) { return true; });
+}
+
+// Keeps the channels within the program whose receivers do at least 1% of all the work.
+std::vector<Channel> Material(std::vector<Channel> channels, const RecordedHistory& history) {
+  const Duration least = RunOfAll(history) / 100;
+  std::erase_if(channels, [&](const Channel& channel) {
+    const RecordedThread& receiver = history.threads[channel.receiver];
+    return !history.threads[channel.sender].chosen || !receiver.chosen || receiver.run < least;
+  });
+  return channels;
 }
 
 // The names of the sender and the receiver of the busiest channel.
@@ -38,15 +45,22 @@ std::pair<std::string, std::string> Busiest(const std::vector<Channel>& channels
   return {sender, receiver == sender ? "another " + receiver : receiver};
 }
 
+// Whether the thread always had work, and had to queue for it.
+bool IsRival(const RecordedThread& thread) {
+  return 4 * (thread.run + thread.wait) >= 3 * (thread.end - thread.start) &&
+         4 * thread.wait >= thread.run;
+}
+
 // A scheduler that lets a receiver preempt its sender splits a batch into single messages. That
-// costs little, unless each preemption puts the sender behind tasks that have nothing to do with
-// either.
+// costs little, unless each preemption puts the sender behind hogs that have nothing to do with it.
 void DoubtStreams(const std::vector<Channel>& streams, const RecordedHistory& history,
                   Fidelity& fidelity) {
-  const Duration all = Total(history, &RecordedThread::run);
-  const Duration run = RunOf(streams, history);
-  const bool has_rivals = all - run >= all / 4 && Total(history, &RecordedThread::wait) >= all / 4;
-  if (streams.empty() || run < all / 20 || !has_rivals) return;
+  std::set<int> members;
+  for (const Channel& channel : streams) members.insert({channel.sender, channel.receiver});
+  const Duration rivals = RunOf(history, [&](int thread) {
+    return !members.contains(thread) && IsRival(history.threads[thread]);
+  });
+  if (streams.empty() || rivals < RunOfAll(history) / 4) return;
   const auto [sender, receiver] = Busiest(streams, history);
   fidelity.doubts.push_back(
       {"batches", std::ssize(streams),
@@ -57,8 +71,7 @@ void DoubtStreams(const std::vector<Channel>& streams, const RecordedHistory& hi
 
 void DoubtUndecided(const std::vector<Channel>& undecided, const RecordedHistory& history,
                     Fidelity& fidelity) {
-  if (undecided.empty() || RunOf(undecided, history) < Total(history, &RecordedThread::run) / 20)
-    return;
+  if (undecided.empty()) return;
   const auto [sender, receiver] = Busiest(undecided, history);
   fidelity.doubts.push_back({"hidden_replies", std::ssize(undecided),
                              absl::StrCat("the trace does not show whether ", sender,
@@ -86,8 +99,8 @@ void InferWaits(RecordedHistory& history, Fidelity& fidelity) {
   add("hidden_wakeups", conversations.hidden, "message",
       " assumed to have left no event, between tasks that otherwise wait for each other's replies");
   add("killed", killed, "busy task", " assumed to work until killed, however long that takes");
-  DoubtStreams(conversations.streams, history, fidelity);
-  DoubtUndecided(conversations.undecided, history, fidelity);
+  DoubtStreams(Material(conversations.streams, history), history, fidelity);
+  DoubtUndecided(Material(conversations.undecided, history), history, fidelity);
   DoubtCutOffLoad(history, fidelity);
 }
 
