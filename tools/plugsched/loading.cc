@@ -45,8 +45,11 @@ absl::Status OverrideMachine(const CommandLine& command_line, Workload& workload
   }
   machine.cpus = static_cast<int>(cpus);
   if (workload.fidelity && (command_line.Has("cpus") || command_line.Has("machine"))) {
-    // A trace's affinities were inferred for the recording's machine, and do not apply to another.
+    // A trace's affinities belong to the recording's machine, and do not apply to another.
     for (TaskSpec& task : workload.tasks) task.properties.cpus.reset();
+    for (Properties& change : workload.changes) {
+      if (change.cpus) change.cpus->clear();
+    }
     workload.fidelity->caveats.push_back({"other_machine", 1,
                                           "on another machine this is a prediction: waits that did "
                                           "not block in the recording are not known"});

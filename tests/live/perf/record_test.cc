@@ -63,6 +63,12 @@ TEST_CASE_FIXTURE(LiveShell, "record --pid follows a running process, even one c
   CHECK(Read("t") == Has{"sched_switch"});
 }
 
+TEST_CASE_FIXTURE(Shell, "a recorded move to CPU 1 does not stop a replay on one CPU") {
+  const std::string trace = "'" SOURCE_DIR "/tests/fuzz/seeds/recorded.trace'";
+  CHECK(Output("plugsched import " + trace) == Has{"\"cpus 1\""});
+  CHECK(Output("plugsched run " + trace + " cpusched=eevdf --cpus 1") == Has{"on 1 CPU"});
+}
+
 TEST_CASE_FIXTURE(LiveShell, "record fails with 125 before it starts the command") {
   const std::string unprivileged = geteuid() == 0 ? "setpriv --bounding-set -all " : "";
   if (Output("cat /proc/sys/kernel/perf_event_paranoid") != "-1\n") {
