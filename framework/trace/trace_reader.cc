@@ -35,7 +35,7 @@ absl::StatusOr<Workload> ReadTrace(TextStream& text, const std::string& file,
     if (thread.replayed()) origin = std::min(origin, thread.start);
   }
   AddPrograms(history, origin, workload, fidelity);
-  SetAffinities(notes, history, cpus, workload, fidelity);
+  SetTaskSettings(notes, history, cpus, workload, fidelity);
   SetKernel(notes, history, workload, fidelity);
   SetTiming(history, origin, workload, fidelity);
   workload.recorded =

@@ -67,8 +67,8 @@ std::vector<Cpu> SimulatedCpus(const TraceNotes& notes, const RecordedHistory& h
   return {cpus.begin(), cpus.end()};
 }
 
-void SetAffinities(const TraceNotes& notes, const RecordedHistory& history,
-                   const std::vector<Cpu>& cpus, Workload& workload, Fidelity& fidelity) {
+void SetTaskSettings(const TraceNotes& notes, const RecordedHistory& history,
+                     const std::vector<Cpu>& cpus, Workload& workload, Fidelity& fidelity) {
   const std::vector<bool> known =
       ApplyRecordedSettings(notes.recorder, history, cpus, workload, fidelity);
   const std::vector<Cpu>& allowed = notes.machine.allowed;

@@ -16,7 +16,7 @@ std::vector<Cpu> SimulatedCpus(const TraceNotes& notes, const RecordedHistory& h
 
 // Applies the settings that were recorded, and guesses the affinities that were not. `cpus` is the
 // result of SimulatedCpus.
-void SetAffinities(const TraceNotes& notes, const RecordedHistory& history,
-                   const std::vector<Cpu>& cpus, Workload& workload, Fidelity& fidelity);
+void SetTaskSettings(const TraceNotes& notes, const RecordedHistory& history,
+                     const std::vector<Cpu>& cpus, Workload& workload, Fidelity& fidelity);
 
 }  // namespace plugsched
