@@ -38,8 +38,6 @@ target_link_libraries(plugsched_os PRIVATE $<BUILD_INTERFACE:${LibArchive_LIBRAR
 target_link_libraries(plugsched_model PRIVATE $<BUILD_INTERFACE:${PLUGSCHED_UTF8PROC}>)
 target_include_directories(plugsched_os SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
 target_include_directories(plugsched_model SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
-# These two use a Channel that is not the Channel of os/descriptor.h.
-set_source_files_properties(trace/conversations.cc trace/inferred_waits.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(plugsched_trace SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_include_directories(plugsched_report SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(plugsched_core PRIVATE plugsched_schedulers ${CMAKE_DL_LIBS})

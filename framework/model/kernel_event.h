@@ -99,6 +99,15 @@ constexpr KernelEvent::State StateOfBits(int64_t bits) {
   return (bits & kSleepBits) != 0 ? kAsleep : kRunnable;
 }
 
+// Decodes common_flags, which every ftrace event has.
+constexpr KernelEvent::Context ContextOfFlags(uint64_t flags) {
+  using enum KernelEvent::Context;
+  constexpr uint64_t kHardInterruptOrNmi = 0x08 | 0x40;
+  constexpr uint64_t kSoftInterruptBit = 0x10;
+  if ((flags & kHardInterruptOrNmi) != 0) return kHardInterrupt;
+  return (flags & kSoftInterruptBit) != 0 ? kSoftInterrupt : kTask;
+}
+
 // What a trace says about the machine on which it was recorded.
 struct TracedMachine {
   int cpus = 0;

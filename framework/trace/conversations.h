@@ -12,7 +12,7 @@
 namespace plugsched {
 
 // Two threads, one of which wakes the other.
-struct Channel {
+struct ThreadPair {
   int sender = kNobody;
   int receiver = kNobody;
 };
@@ -22,9 +22,9 @@ struct Conversations {
   int64_t hidden = 0;  // the wake-ups that were added
 
   // The sender works on after a wake-up. Whatever more it sends meanwhile leaves no event.
-  std::vector<Channel> streams;
+  std::vector<ThreadPair> streams;
   // The sender was preempted at nearly every wake-up, so it may or may not wait for a reply.
-  std::vector<Channel> undecided;
+  std::vector<ThreadPair> undecided;
 };
 
 // Call this after InferTimeouts.

@@ -9,15 +9,6 @@
 
 namespace plugsched {
 
-// Decodes common_flags, which every ftrace event has.
-constexpr KernelEvent::Context ContextOfFlags(uint64_t flags) {
-  using enum KernelEvent::Context;
-  constexpr uint64_t kHardInterruptOrNmi = 0x08 | 0x40;
-  constexpr uint64_t kSoftInterruptBit = 0x10;
-  if ((flags & kHardInterruptOrNmi) != 0) return kHardInterrupt;
-  return (flags & kSoftInterruptBit) != 0 ? kSoftInterrupt : kTask;
-}
-
 // The name that a task gets when it executes this file.
 constexpr std::string_view NameAfterExec(std::string_view path) {
   constexpr size_t kLongestName = 15;

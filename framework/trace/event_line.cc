@@ -4,6 +4,7 @@
 
 #include "framework/model/machine.h"
 #include "framework/trace/call_line.h"
+#include "framework/trace/event_fields.h"
 #include "framework/trace/event_header.h"
 #include "framework/trace/scanner.h"
 
@@ -127,11 +128,10 @@ bool ParseFork(Scanner fields, KernelEvent& event) {
 }
 
 bool ParseExec(Scanner fields, KernelEvent& event) {
-  constexpr size_t kLongestName = 15;
   if (!fields.Take("filename=") ||
       !TakeTask(fields, From::kRight, " pid=", " old_pid=", event.task))
     return false;
-  event.task.name = event.task.name.substr(event.task.name.rfind('/') + 1, kLongestName);
+  event.task.name = std::string(NameAfterExec(event.task.name));
   return fields.TakeNumber(event.second.tid) && event.second.tid >= 0;
 }
 

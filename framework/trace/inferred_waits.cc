@@ -25,21 +25,21 @@ Duration RunOfAll(const RecordedHistory& history) {
   return RunOf(history, [](int /*thread*/) { return true; });
 }
 
-// Keeps the channels within the program whose receivers do at least 1% of all the work.
-std::vector<Channel> Material(std::vector<Channel> channels, const RecordedHistory& history) {
+// Keeps the pairs within the program whose receivers do at least 1% of all the work.
+std::vector<ThreadPair> Material(std::vector<ThreadPair> pairs, const RecordedHistory& history) {
   const Duration least = RunOfAll(history) / 100;
-  std::erase_if(channels, [&](const Channel& channel) {
-    const RecordedThread& receiver = history.threads[channel.receiver];
-    return !history.threads[channel.sender].chosen || !receiver.chosen || receiver.run < least;
+  std::erase_if(pairs, [&](const ThreadPair& pair) {
+    const RecordedThread& receiver = history.threads[pair.receiver];
+    return !history.threads[pair.sender].chosen || !receiver.chosen || receiver.run < least;
   });
-  return channels;
+  return pairs;
 }
 
-// The names of the sender and the receiver of the busiest channel.
-std::pair<std::string, std::string> Busiest(const std::vector<Channel>& channels,
+// The names of the sender and the receiver of the busiest pair.
+std::pair<std::string, std::string> Busiest(const std::vector<ThreadPair>& pairs,
                                             const RecordedHistory& history) {
-  const Channel busiest = std::ranges::max(
-      channels, {}, [&](const Channel& channel) { return history.threads[channel.receiver].run; });
+  const ThreadPair busiest = std::ranges::max(
+      pairs, {}, [&](const ThreadPair& pair) { return history.threads[pair.receiver].run; });
   const std::string sender = Printable(history.threads[busiest.sender].name);
   const std::string receiver = Printable(history.threads[busiest.receiver].name);
   return {sender, receiver == sender ? "another " + receiver : receiver};
@@ -53,10 +53,10 @@ bool IsRival(const RecordedThread& thread) {
 
 // A scheduler that lets a receiver preempt its sender splits a batch into single messages. That
 // costs little, unless each preemption puts the sender behind hogs that have nothing to do with it.
-void DoubtStreams(const std::vector<Channel>& streams, const RecordedHistory& history,
+void DoubtStreams(const std::vector<ThreadPair>& streams, const RecordedHistory& history,
                   Fidelity& fidelity) {
   std::set<int> members;
-  for (const Channel& channel : streams) members.insert({channel.sender, channel.receiver});
+  for (const ThreadPair& pair : streams) members.insert({pair.sender, pair.receiver});
   const Duration rivals = RunOf(history, [&](int thread) {
     return !members.contains(thread) && IsRival(history.threads[thread]);
   });
@@ -69,7 +69,7 @@ void DoubtStreams(const std::vector<Channel>& streams, const RecordedHistory& hi
            " in batches, whose size depends on the scheduler and is fixed in the replay")});
 }
 
-void DoubtUndecided(const std::vector<Channel>& undecided, const RecordedHistory& history,
+void DoubtUndecided(const std::vector<ThreadPair>& undecided, const RecordedHistory& history,
                     Fidelity& fidelity) {
   if (undecided.empty()) return;
   const auto [sender, receiver] = Busiest(undecided, history);

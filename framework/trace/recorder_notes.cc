@@ -39,7 +39,7 @@ bool TakePath(Scanner field, std::string& path) {
 void ReadMachineNote(std::string_view line, TracedMachine& machine, RecorderNotes& notes) {
   constexpr int kHighestHz = 10'000;
   machine.kernel = After(" kernel=", line).TakeWord();
-  notes.wrote_trace = !machine.kernel.empty();
+  notes.hides_outsiders = !machine.kernel.empty();
   if (int hz = 0; After(" hz=", line).TakeNumber(hz) && hz > 0 && hz <= kHighestHz) machine.hz = hz;
   machine.allowed = TakeCpus(After(" allowed=", line));
 }
@@ -47,7 +47,7 @@ void ReadMachineNote(std::string_view line, TracedMachine& machine, RecorderNote
 bool ReadFactsNote(std::string_view line, RecorderNotes& notes) {
   RecordingFacts& facts = notes.facts;
   facts.all_tasks = After(" tasks=", line).TakeWord() == "all";
-  if (facts.all_tasks) notes.wrote_trace = false;
+  if (facts.all_tasks) notes.hides_outsiders = false;
   facts.missing =
       absl::StrSplit(std::string(After(" missing=", line).TakeWord()), ',', absl::SkipEmpty());
   After(" changed_cgroups=", line).TakeNumber(facts.changed_cgroups);

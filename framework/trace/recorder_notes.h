@@ -19,7 +19,7 @@ inline constexpr size_t kMaxCgroupNotes = 100'000;
 
 // What the recorder's comments say, apart from the facts about the machine.
 struct RecorderNotes {
-  bool wrote_trace = false;  // and gave the name kOutsiderName to the tasks that it did not record
+  bool hides_outsiders = false;  // kOutsiderName stands for the tasks that were not recorded
   RecordingFacts facts;
   std::vector<SettingsNote> settings;
 };

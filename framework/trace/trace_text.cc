@@ -1,6 +1,7 @@
 #include "framework/trace/trace_text.h"
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "absl/strings/str_split.h"
@@ -76,9 +77,27 @@ TraceFormat FormatOf(TextStream& text) {
       absl::StrSplit(std::string(head), absl::ByAnyChar("\r\n"), absl::SkipWhitespace()));
 }
 
+// A trace can lose the recorder's comment, to grep for one, or have its outsiders renamed by hand.
+// So if several tasks near its start have the recorder's name for outsiders, that is what they are.
+bool SeemsToHideOutsiders(std::string_view head) {
+  constexpr size_t kMinOutsiders = 3;
+  std::string plain;
+  std::set<Tid> outsiders;
+  for (const absl::string_view text :
+       absl::StrSplit(std::string(WithoutColour(head, plain)), absl::ByAnyChar("\r\n"))) {
+    EventLine line;
+    if (ParseEventLine({text.data(), text.size()}, line) != LineKind::kEvent) continue;
+    for (const TracedTask* task : {&line.event.task, &line.event.second}) {
+      if (task->name == kOutsiderName) outsiders.insert(task->tid);
+    }
+  }
+  return outsiders.size() >= kMinOutsiders;
+}
+
 absl::Status ScanAs(TraceFormat format, TextStream& text, const std::string& file,
                     EventSequence& events) {
   TraceNotes& notes = events.notes();
+  notes.recorder.hides_outsiders = SeemsToHideOutsiders(text.Peek(kSignatureBytes));
   TraceLines lines(text, file, notes);
   switch (format) {
     case TraceFormat::kPerfetto: ScanPerfetto(text, events); break;

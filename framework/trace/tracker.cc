@@ -20,7 +20,7 @@ Tracker::Tracker(const TraceOptions& options)
     : options_(options), trees_(options.tree), schedule_(options.with_dropped_threads) {}
 
 void Tracker::OnHeader(const TraceNotes& notes) {
-  hides_outsiders_ = notes.recorder.wrote_trace;
+  hides_outsiders_ = notes.recorder.hides_outsiders;
   stated_cpus_ = notes.machine.cpus;
 }
 

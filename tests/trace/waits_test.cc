@@ -194,6 +194,13 @@ TEST_CASE("a yield is replayed") {
   CHECK(story.Imported() == Has{R"("run 100us", "yield")"});
 }
 
+TEST_CASE("without the recorder's comment, several tasks called other are still outsiders") {
+  Story story({"a", "other", "other", "other"});
+  story.At(0).Switch("R", 1).At(10).Switch("S", 2).At(20).Switch("S", 3).At(30);
+  CHECK(Story(story).Switch("S", 0).Read().tasks.size() == 3);
+  CHECK(story.Switch("S", 4).At(40).Switch("S", 0).Read().tasks.size() == 1);
+}
+
 TEST_CASE("several trees can be picked, and each must exist") {
   Story story({"a", "b", "c,d"});
   story.At(0).Switch("R", 1).At(10).Switch("S", 2).At(20).Switch("S", 3).At(30).Switch("S", 0);

@@ -46,17 +46,10 @@ TracedTask SchedEvents::TaskLayout::In(std::string_view raw) const {
 }
 
 KernelEvent SchedEvents::DecodeHeader(const PerfRecord& record, Cpu cpu) const {
-  using Context = KernelEvent::Context;
-  constexpr int64_t kHardInterruptOrNmi = 0x08 | 0x40;
-  constexpr int64_t kSoftInterrupt = 0x10;
-  KernelEvent event{.context = Context::kTask,
-                    .time = record.time,
-                    .cpu = cpu,
-                    .current = static_cast<Tid>(current_.NumberIn(record.raw))};
-  const int64_t flags = flags_.NumberIn(record.raw);
-  if ((flags & kSoftInterrupt) != 0) event.context = Context::kSoftInterrupt;
-  if ((flags & kHardInterruptOrNmi) != 0) event.context = Context::kHardInterrupt;
-  return event;
+  return {.context = ContextOfFlags(flags_.NumberIn(record.raw)),
+          .time = record.time,
+          .cpu = cpu,
+          .current = static_cast<Tid>(current_.NumberIn(record.raw))};
 }
 
 std::optional<KernelEvent> SchedEvents::Decode(const PerfRecord& record, Cpu cpu) const {

@@ -45,20 +45,19 @@ absl::StatusOr<Exit> Import(const CommandLine& command_line) {
 }  // namespace
 
 Verb ImportVerb() {
-  return {
-      .name = "import",
-      .summary = "turn a kernel trace into a workload file that you can edit",
-      .arguments = "TRACE [-o FILE] [options]",
-      .description =
-          "Reads ftrace text, the output of trace-cmd report or perf script, an Android systrace, "
-          "trace.dat or perf.data, compressed or not. It writes the workload that run and compare "
-          "would replay.",
-      .examples = {"configs/traces/build.trace -o build.toml",
-                   "configs/traces/build.trace --tree cc1"},
-      .options = Joined({TraceReadingOptions(),
-                         IsolationFlags(),
-                         {{"output,o", "FILE", "write there, not to standard output"}}}),
-      .run = Import};
+  return {.name = "import",
+          .summary = "turn a kernel trace into a workload file that you can edit",
+          .arguments = "TRACE [-o FILE] [options]",
+          .description =
+              "Reads a trace from record, ftrace, trace-cmd, perf, systrace, Perfetto, LTTng or "
+              "FreeBSD's KTR, compressed or not. It writes the workload that run and compare "
+              "would replay.",
+          .examples = {"configs/traces/build.trace -o build.toml",
+                       "configs/traces/build.trace --tree cc1"},
+          .options = Joined({TraceReadingOptions(),
+                             IsolationFlags(),
+                             {{"output,o", "FILE", "write there, not to standard output"}}}),
+          .run = Import};
 }
 
 }  // namespace plugsched
