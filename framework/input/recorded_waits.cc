@@ -17,6 +17,19 @@ bool IsRecordedWakeUp(const Workload& workload, const TaskSpec& waker, const Ste
                                              absl::StrReplaceAll(waker.name, {{" ", "_"}}) + ">");
 }
 
+// For each semaphore, whether it holds the wake-ups of a removed task.
+std::vector<bool> LostSemaphores(const std::vector<Survivors>& survivors,
+                                 const Workload& workload) {
+  std::vector<bool> lost(workload.semaphores.size());
+  for (size_t kind = 0; kind < survivors.size(); ++kind) {
+    if (survivors[kind].any) continue;
+    for (const Step& step : workload.tasks[kind].steps) {
+      if (IsRecordedWakeUp(workload, workload.tasks[kind], step)) lost[step.object] = true;
+    }
+  }
+  return lost;
+}
+
 bool CountsChildren(const Step& step) {
   return (step.action == Action::kJoin && step.number > 0) ||
          (step.action == Action::kFork && step.number > 1);
@@ -79,14 +92,25 @@ bool IsRecording(const Workload& workload) {
   return has_wake_ups;
 }
 
-std::vector<int> DropRecordedWaits(const std::vector<Survivors>& survivors, Workload& workload) {
-  std::vector<bool> lost(workload.semaphores.size());
+absl::Status CheckKillersRemain(const std::vector<Survivors>& survivors, const Workload& workload) {
+  const std::vector<bool> lost = LostSemaphores(survivors, workload);
+  const auto works_until_lost_kill = [&](const Step& step) {
+    return step.action == Action::kTake && lost[step.object] && step.timeout != kNoObject &&
+           workload.timeouts[step.timeout].length.high == Duration(0);
+  };
   for (size_t kind = 0; kind < survivors.size(); ++kind) {
-    if (survivors[kind].any) continue;
-    for (const Step& step : workload.tasks[kind].steps) {
-      if (IsRecordedWakeUp(workload, workload.tasks[kind], step)) lost[step.object] = true;
-    }
+    const TaskSpec& task = workload.tasks[kind];
+    if (!survivors[kind].any || std::ranges::none_of(task.steps, works_until_lost_kill)) continue;
+    return At(
+        {workload.file},
+        BadInput("task ", Quoted(task.name),
+                 " works until a removed task kills it, so it would never end; remove it too"));
   }
+  return absl::OkStatus();
+}
+
+std::vector<int> DropRecordedWaits(const std::vector<Survivors>& survivors, Workload& workload) {
+  const std::vector<bool> lost = LostSemaphores(survivors, workload);
   std::vector<int> freed;
   for (int kind = 0; kind < std::ssize(survivors); ++kind) {
     if (!survivors[kind].any) continue;

@@ -19,6 +19,10 @@ using Replay = std::function<absl::StatusOr<RunResult>()>;
 // Whether the workload is a trace, or a file that `import` made of a trace with wake-ups.
 bool IsRecording(const Workload& workload);
 
+// A recorded task that works until it is killed has no amount of work of its own. This refuses to
+// remove its killer without it.
+absl::Status CheckKillersRemain(const std::vector<Survivors>& survivors, const Workload& workload);
+
 // Drops the waits for wake-ups from removed tasks, and gives the kinds of task that had such waits.
 std::vector<int> DropRecordedWaits(const std::vector<Survivors>& survivors, Workload& workload);
 

@@ -189,6 +189,8 @@ class StepParser {
     PS_ASSIGN_OR_RETURN(timeout.length, ParseLength(*length, draft_));
     if (timeout.retry && timeout.length.high + timeout.retry->high == Duration(0))
       return BadInput("a wait that retries needs a timeout, or some work, above 0");
+    if (timeout.retry && timeout.length.high == Duration(0) && step_.action == Action::kWait)
+      return BadInput("a condition forgets its signals, so this wait needs a timeout above 0");
     step_.timeout = static_cast<int>(draft_.workload.timeouts.size());
     draft_.workload.timeouts.push_back(timeout);
     return absl::OkStatus();

@@ -58,6 +58,7 @@ class Removal {
                           : ", because a removed task takes its descendants with it");
     WarnOfDescendants();
     if (IsRecording(workload_)) {
+      PS_RETURN_IF_ERROR(CheckKillersRemain(survivors_, workload_));
       const std::vector<int> freed = DropRecordedWaits(survivors_, workload_);
       WarnOf(freed, "the waits for removed tasks are dropped from ");
       PS_RETURN_IF_ERROR(RecountChildren(survivors_, replay, workload_));

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include <utility>
-
 #include "framework/model/draw.h"
 
 namespace plugsched {

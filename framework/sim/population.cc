@@ -185,9 +185,12 @@ void Population::SleepUntil(Actor& actor, Time due, ps_sleep_kind kind) {
 }
 
 void Population::BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterruptible) {
-  actor.stuck = true;
-  ++stuck_;
+  Stick(actor);
   core_.Block(actor.id, kind, uninterruptible);
+}
+
+void Population::Stick(Actor& sleeper) {
+  if (!std::exchange(sleeper.stuck, true)) ++stuck_;
 }
 
 void Population::Unstick(Actor& sleeper) {

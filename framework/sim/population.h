@@ -43,7 +43,8 @@ class Population {
   void BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterruptible = false);
   void Wake(Actor& sleeper, const Actor& waker, ps_waker_next next);
   void WakeByInterrupt(Actor& sleeper);
-  // Notes that a task no longer needs another task in order to go on.
+  // These note whether a blocked task needs another task in order to go on.
+  void Stick(Actor& sleeper);
   void Unstick(Actor& sleeper);
 
   int created() const { return static_cast<int>(actors_.size()); }

@@ -5,6 +5,8 @@
 namespace plugsched {
 
 void Sync::OnMutexAwaited(Actor& actor, int mutex) {
+  // A wait for a mutex has no timeout, even if it follows a wait that had one.
+  population_.Stick(actor);
   const Mutex& spec = workload().mutexes[mutex];
   core_.NoteLockAwaited(actor.id, mutex, spec.name, HolderOf(mutex));
   if (spec.inherit) {

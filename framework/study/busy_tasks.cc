@@ -15,6 +15,8 @@ namespace {
 
 // With fewer samples than this, a 99th percentile is just the maximum.
 constexpr int64_t kFewestWakeUps = 100;
+// With fewer than this, it rests on so few waits that two real runs can differ severalfold.
+constexpr int64_t kSteadyWakeUps = 500;
 
 // A task is busy if it is runnable for this part of the run, or has this part of all CPU time.
 constexpr int kBusyPart = 20;
@@ -71,6 +73,10 @@ class FigureSum {
 
   Duration life() const { return last_ - first_; }
   bool wakes_often() const { return std::ranges::any_of(latencies_, HasManySamples); }
+  bool has_steady_p99() const {
+    return std::ranges::any_of(
+        latencies_, [](const LatencySummary& latency) { return latency.count >= kSteadyWakeUps; });
+  }
 
   TaskFigures Figures() const {
     const double share =
@@ -177,6 +183,7 @@ class BusyTaskFinder {
         std::max(std::chrono::abs(replayed.life() - recorded.life()),
                  std::chrono::abs(sum.figures.replayed.run - sum.figures.recorded.run));
     sum.wakes_often = recorded.wakes_often();
+    sum.has_steady_p99 = recorded.has_steady_p99();
     sum.cpu_bound = sum.figures.recorded.run + sum.figures.recorded.wait >= lives / 10 * 9;
     return sum;
   }

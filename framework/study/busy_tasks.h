@@ -13,9 +13,10 @@ namespace plugsched {
 // trade places in a replay, so only their totals are compared.
 struct BusyTask {
   TaskFidelity figures;
-  Duration share_error{};    // the difference in its lifetime or its CPU time, whichever is more
-  bool wakes_often = false;  // often enough for its p99 to be more than its worst case
-  bool cpu_bound = false;    // it hardly slept in the recording
+  Duration share_error{};       // the difference in its lifetime or its CPU time, whichever is more
+  bool wakes_often = false;     // often enough for its p99 to be more than its worst case
+  bool has_steady_p99 = false;  // so often that chance has little part in its p99
+  bool cpu_bound = false;       // it hardly slept in the recording
   // These two leave out the throttling that the replay reproduces.
   WaitCauses wait_causes;
   Duration throttled{};

@@ -89,7 +89,9 @@ class FidelityJudge {
     const Duration replayed = task.figures.replayed.latency_p99;
     const bool has_cause =
         recorded.latency_p99 > replayed && MainDelayOf(task, recorded.wait / 2) != nullptr;
-    return task.wakes_often &&
+    const auto [less_wait, more_wait] = std::minmax(recorded.wait, task.figures.replayed.wait);
+    const bool is_beyond_chance = task.has_steady_p99 || has_cause || 4 * more_wait > 5 * less_wait;
+    return task.wakes_often && is_beyond_chance &&
            FarApart(recorded.latency_p99, replayed, has_cause ? kLeastLatencyError : tick_);
   }
   bool IsOff(const BusyTask& task) const {

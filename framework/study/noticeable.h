@@ -8,8 +8,8 @@
 namespace plugsched {
 
 // What a user would notice in a metric. `slack` is added to both values, so that a large ratio
-// between tiny values counts for little. A ratio of `step` matters as much as another metric's
-// step.
+// between tiny values counts for little. `step` is the smallest ratio between them that a user
+// would notice.
 struct Noticeable {
   double slack;
   double step;

@@ -41,7 +41,11 @@ bool HasRandomWork(const Workload& workload) {
   const auto has_random_lengths = [](const TaskSpec& task) {
     return task.start.IsRandom() || std::ranges::any_of(task.steps, &Span::IsRandom, &Step::span);
   };
+  const auto is_random = [](const Timeout& timeout) {
+    return timeout.length.IsRandom() || timeout.retry.value_or(Span()).IsRandom();
+  };
   return std::ranges::any_of(workload.tasks, has_random_lengths) ||
+         std::ranges::any_of(workload.timeouts, is_random) ||
          std::ranges::any_of(workload.arrivals, &Span::IsRandom, &Arrivals::every) ||
          std::ranges::any_of(workload.indexes, &ObjectIndex::IsRandom);
 }

@@ -31,13 +31,13 @@ struct Evidence {
 };
 
 // One of a thread's actions that concerns another thread or the clock, with its place.
-struct Message {
+struct Interaction {
   const ThreadAction* action = nullptr;
   Duration place{};
-  Duration work{};  // since the previous message
+  Duration work{};  // since the previous interaction
   Time blocked{};   // for a sleep, when its wait began
 
-  // The most work after this message that still counts as blocking promptly.
+  // The most work after this wake-up that still counts as blocking promptly.
   Duration PromptWork() const { return std::clamp(work / 4, kSystemCalls, kLongestPromptWork); }
   bool Wakes(int thread) const {
     return action->kind == ActionKind::kWake && action->other == thread;
@@ -48,8 +48,8 @@ struct Message {
 };
 
 // A wait that timed out and was resumed counts as one wait, at the place where it began.
-std::vector<Message> MessagesOf(const RecordedThread& thread) {
-  std::vector<Message> messages;
+std::vector<Interaction> InteractionsOf(const RecordedThread& thread) {
+  std::vector<Interaction> interactions;
   Duration place{};
   Duration work{};
   const ThreadAction* first_try = nullptr;
@@ -63,9 +63,9 @@ std::vector<Message> MessagesOf(const RecordedThread& thread) {
     if (!matters) continue;
     const ThreadAction& begun = first_try != nullptr ? *first_try : action;
     if (action.kind != ActionKind::kWake) first_try = nullptr;
-    messages.push_back({&action, place, std::exchange(work, {}), begun.time - begun.slept});
+    interactions.push_back({&action, place, std::exchange(work, {}), begun.time - begun.slept});
   }
-  return messages;
+  return interactions;
 }
 
 // The rule: before a client waits for its server, it sends a request. If the server was awake, the
@@ -78,15 +78,15 @@ int64_t AddRequests(RecordedHistory& history, ThreadPasts& pasts) {
   };
   std::map<Pair, Evidence<Wait>> evidence;
   for (int client = 0; client < std::ssize(history.threads); ++client) {
-    const std::vector<Message> messages = MessagesOf(history.threads[client]);
-    for (size_t i = 1; i < messages.size(); ++i) {
-      const Message& wait = messages[i];
+    const std::vector<Interaction> interactions = InteractionsOf(history.threads[client]);
+    for (size_t i = 1; i < interactions.size(); ++i) {
+      const Interaction& wait = interactions[i];
       const int server = wait.action->other;
       if (server == kNobody || !wait.Awaits(server) || wait.action->slept == Duration(0)) continue;
       Evidence<Wait>& cases = evidence[{client, server}];
-      if (messages[i - 1].Wakes(server) && wait.work <= messages[i - 1].PromptWork()) {
-        if (!messages[i - 1].action->hidden) ++cases.confirmed;
-      } else if (!messages[i - 1].Wakes(server) &&
+      if (interactions[i - 1].Wakes(server) && wait.work <= interactions[i - 1].PromptWork()) {
+        if (!interactions[i - 1].action->hidden) ++cases.confirmed;
+      } else if (!interactions[i - 1].Wakes(server) &&
                  pasts[server].WasActive(wait.blocked, wait.blocked)) {
         cases.unseen.push_back({wait.blocked, wait.action->time});
       } else {
@@ -97,14 +97,14 @@ int64_t AddRequests(RecordedHistory& history, ThreadPasts& pasts) {
 
   HiddenWakeups hidden(history);
   int64_t added = 0;
-  std::map<int, std::vector<Duration>> places;  // of each server's messages
+  std::map<int, std::vector<Duration>> places;  // of each server's interactions
   for (const auto& [pair, cases] : evidence) {
     if (!cases.Holds()) continue;
     const auto [client, server] = pair;
     const auto [entry, is_new] = places.try_emplace(server, std::vector<Duration>{{}});
     if (is_new) {
-      for (const Message& message : MessagesOf(history.threads[server]))
-        entry->second.push_back(message.place);
+      for (const Interaction& interaction : InteractionsOf(history.threads[server]))
+        entry->second.push_back(interaction.place);
     }
     for (const Wait& wait : cases.unseen) {
       const Duration reply = pasts[server].RunBefore(wait.answered);
@@ -123,17 +123,20 @@ int64_t AddRequests(RecordedHistory& history, ThreadPasts& pasts) {
 // The rule: after a client sends a request, it waits for the reply. If it was preempted before it
 // could block, and the server finished meanwhile, the reply left no event.
 void AddReplies(RecordedHistory& history, ThreadPasts& pasts, Conversations& found) {
+  std::vector<int64_t> wakeups;  // of each thread, by other threads
+  wakeups.reserve(history.threads.size());
+  for (const RecordedThread& thread : history.threads) wakeups.push_back(thread.WaitsForThreads());
   HiddenWakeups hidden(history);
   for (int client = 0; client < std::ssize(history.threads); ++client) {
-    const std::vector<Message> messages = MessagesOf(history.threads[client]);
+    const std::vector<Interaction> interactions = InteractionsOf(history.threads[client]);
     std::map<int, Evidence<Time>> evidence;  // by server; each case is when the client ran again
     std::map<int, int64_t> worked_on;
-    for (size_t i = 0; i + 1 < messages.size(); ++i) {
-      const ThreadAction& request = *messages[i].action;
+    for (size_t i = 0; i + 1 < interactions.size(); ++i) {
+      const ThreadAction& request = *interactions[i].action;
       if (request.kind != ActionKind::kWake || request.hidden) continue;
       Evidence<Time>& cases = evidence[request.other];
-      const Message& next = messages[i + 1];
-      if (next.Awaits(request.other) && next.work <= messages[i].PromptWork()) {
+      const Interaction& next = interactions[i + 1];
+      if (next.Awaits(request.other) && next.work <= interactions[i].PromptWork()) {
         if (!next.action->hidden) ++cases.confirmed;
         continue;
       }
@@ -141,18 +144,21 @@ void AddReplies(RecordedHistory& history, ThreadPasts& pasts, Conversations& fou
       const Time resumed = pasts[client].StintFrom(left).start;
       const bool preempted =
           resumed != kNever &&
-          left - request.time <= std::min(messages[i].PromptWork(), next.work - Duration(1));
+          left - request.time <= std::min(interactions[i].PromptWork(), next.work - Duration(1));
       if (preempted && pasts[request.other].LastRanBy(resumed) > request.time) {
         cases.unseen.push_back(resumed);
       } else {
         ++cases.refuted;
-        if (next.work > messages[i].PromptWork()) ++worked_on[request.other];
+        if (next.work > interactions[i].PromptWork()) ++worked_on[request.other];
       }
     }
     for (const auto& [server, cases] : evidence) {
       if (cases.IsLacking() && std::ssize(cases.unseen) >= kMinUndecided)
         found.undecided.push_back({client, server});
-      if (!cases.Holds() && worked_on[server] >= 2) found.streams.push_back({client, server});
+      // A thread that only now and then wakes another, as when it releases a lock, does not feed
+      // it.
+      if (!cases.Holds() && worked_on[server] >= std::max<int64_t>(2, wakeups[server] / 4))
+        found.streams.push_back({client, server});
       if (!cases.Holds()) continue;
       for (const Time resumed : cases.unseen) {
         if (hidden.Add(server, pasts[server].RunBefore(resumed), client,

@@ -3,6 +3,7 @@
 // and AddPrograms turns it into a workload.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -15,7 +16,8 @@ namespace plugsched {
 
 inline constexpr int kNobody = -1;  // in place of an index in RecordedHistory::threads
 
-// One thing that a thread did. The meaning of `other` and `number` depends on the kind.
+// One thing that a thread did. The meaning of `other` and `number` depends on the kind. An index in
+// `number` is valid only until hidden wake-ups are inserted.
 struct ThreadAction {
   enum class Kind : uint8_t {
     kSleep,  // the thread `other` seemed to end the sleep, with its action at index `number`
@@ -88,6 +90,10 @@ struct RecordedThread {
   Duration run_at_home{};            // a lower bound on the time that it ran on `home`
 
   bool replayed() const { return kept && ran; }
+  int64_t WaitsForThreads() const {
+    return std::ranges::count_if(
+        actions, [](const ThreadAction& action) { return action.IsSleep() && action.causal; });
+  }
 };
 
 // All the threads of a trace, and counts of what was missing or had to be assumed.

@@ -102,10 +102,8 @@ class ProgramWriter {
       if (action.IsEndedByTimer()) timed_.push_back(&action);
     }
     // A thread that mostly waits for others keeps their pace, whatever timer it also has.
-    const int64_t waits = std::ranges::count_if(thread.actions, [](const ThreadAction& action) {
-      return action.IsSleep() && action.causal;
-    });
-    if (kMaxWaitsPerPeriod * std::ssize(timed_) >= waits) pattern_ = SleepPatternOf(timed_);
+    if (kMaxWaitsPerPeriod * std::ssize(timed_) >= thread.WaitsForThreads())
+      pattern_ = SleepPatternOf(timed_);
   }
 
   void Write() {

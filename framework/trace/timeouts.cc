@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "framework/trace/hidden_wakeups.h"
@@ -24,11 +25,11 @@ constexpr size_t kMaxPartners = 8;
 struct Expiry {
   ThreadAction* sleep = nullptr;
   ThreadAction* next_wait = nullptr;
-  Duration work{};         // from this sleep until the next
-  Time dispatched{};       // when the thread next ran
-  bool acts = false;       // before its next sleep, the thread wakes or forks another
-  bool overtaken = false;  // what it was waiting for came while it waited for a CPU
-  int partner = kNobody;   // a thread that often wakes it, and that was still at work
+  Duration work{};           // from this sleep until the next
+  Time dispatched = kNever;  // when the thread next ran
+  bool acts = false;         // before its next sleep, the thread wakes or forks another
+  bool overtaken = false;    // what it was waiting for came while it waited for a CPU
+  int partner = kNobody;     // a thread that often wakes it, and that was still at work
 
   bool IsChore() const {
     const bool ready = sleep->call == Call::kWait && !sleep->timed_out;
@@ -37,15 +38,41 @@ struct Expiry {
   }
 };
 
-// The timeout that a thread usually asks for. If the values vary, they are taken to be what was
-// left of one interval, as in an event loop that has a periodic timer.
-Duration UsualTimeout(const std::vector<Duration>& values) {
-  if (values.empty()) return {};
-  const Duration median = Median(values);
-  const int64_t near = std::ranges::count_if(
-      values, [&](Duration value) { return std::chrono::abs(value - median) <= median / 10; });
-  return 2 * near > std::ssize(values) ? median : std::ranges::max(values);
+bool CanHaveTimeout(const ThreadAction& wait) {
+  return wait.IsSleep() && (wait.causal || wait.resumed) && !wait.uninterruptible;
 }
+
+// The timeouts that one thread asked for.
+class TimeoutLengths {
+ public:
+  explicit TimeoutLengths(std::vector<Duration> values) : values_(std::move(values)) {
+    std::ranges::sort(values_);
+  }
+
+  // If the values vary, they are taken to be what was left of one interval, as in an event loop
+  // that has a periodic timer.
+  Duration Usual() const {
+    if (values_.empty()) return {};
+    const Duration median = values_[values_.size() / 2];
+    return 2 * CountNear(median) > std::ssize(values_) ? median : values_.back();
+  }
+
+  // The timeout to replay in place of one that the trace gives.
+  Duration For(Duration recorded) const {
+    const Duration usual = Usual();
+    const bool is_own = recorded > 2 * usual ||
+                        (2 * recorded < usual && 4 * CountNear(recorded) >= std::ssize(values_));
+    return is_own ? recorded : usual;
+  }
+
+ private:
+  int64_t CountNear(Duration value) const {
+    return std::ranges::upper_bound(values_, value + value / 10) -
+           std::ranges::lower_bound(values_, value - value / 10);
+  }
+
+  std::vector<Duration> values_;
+};
 
 // Finds the timeouts of one thread.
 class TimeoutFinder {
@@ -77,7 +104,12 @@ class TimeoutFinder {
     bool is_open = false;  // the last expiry has not reached its next wait
     for (ThreadAction& action : thread_.actions) {
       place += action.work;
-      if (is_open) expiries_.back().work += action.work;
+      if (is_open) {
+        // A coarse clock can hide a stint, but the thread has run by its next action.
+        Expiry& expiry = expiries_.back();
+        expiry.work += action.work;
+        expiry.dispatched = std::min(expiry.dispatched, action.time - action.slept);
+      }
       if (!action.IsSleep() && action.kind != ThreadAction::Kind::kJoin) {
         const bool acts = action.causal || action.kind == ThreadAction::Kind::kFork ||
                           action.kind == ThreadAction::Kind::kExec;
@@ -99,7 +131,8 @@ class TimeoutFinder {
     wakers.resize(std::min(wakers.size(), kMaxPartners));
     for (Expiry& expiry : expiries_) {
       const Time fired = expiry.sleep->time;
-      expiry.dispatched = std::max(fired, pasts_[index_].StintFrom(fired).start);
+      expiry.dispatched =
+          std::max(fired, std::min(expiry.dispatched, pasts_[index_].StintFrom(fired).start));
       if (expiry.dispatched == kNever) continue;
       Time latest = Time::min();
       for (const auto& [waker, count] : wakers) {
@@ -137,7 +170,7 @@ class TimeoutFinder {
   // Returns false if the sleep stays as it is.
   bool Reinterpret(const Expiry& expiry, HiddenWakeups& hidden) {
     ThreadAction& sleep = *expiry.sleep;
-    if (expiry.IsChore() && (expiry.next_wait->causal || expiry.next_wait->resumed)) {
+    if (expiry.IsChore() && CanHaveTimeout(*expiry.next_wait)) {
       sleep.resumed = true;
       chores_.push_back(expiry.work);
       return true;
@@ -157,15 +190,18 @@ class TimeoutFinder {
       if ((action.causal || action.resumed) && action.timeout > Duration(0))
         lengths.push_back(action.timeout);
     }
-    const Duration usual = UsualTimeout(lengths);
+    const TimeoutLengths timeouts(std::move(lengths));
+    const Duration usual = timeouts.Usual();
     thread_.chore = chores_.empty() ? kAssumedChore : Median(chores_);
     bool was_resumed = false;
     for (ThreadAction& action : thread_.actions) {
       if (!action.IsSleep()) continue;
-      if (action.causal && action.timeout <= 2 * usual) {
-        const bool has_one = was_resumed || action.hidden || action.timeout > Duration(0) ||
-                             (action.call == Call::kUnknown && action.slept <= usual);
-        action.timeout = has_one && !action.uninterruptible ? usual : Duration(0);
+      if (action.causal && action.timeout > Duration(0)) {
+        action.timeout = timeouts.For(action.timeout);
+      } else if (action.causal && !action.uninterruptible &&
+                 (was_resumed || action.hidden ||
+                  (action.call == Call::kUnknown && action.slept <= usual))) {
+        action.timeout = usual;
       }
       was_resumed = action.resumed;
     }

@@ -25,11 +25,16 @@ std::vector<Cpu> AffinityAmong(const std::vector<Cpu>& simulated, const std::vec
 
 // Declares the groups that the tasks are in, and returns whether the tasks should be put in them.
 // One group with no quota over it changes nothing, and is left out.
-bool DeclareGroups(const RecordingFacts& facts, const std::vector<SettingsTimeline>& timelines,
-                   Workload& workload, Fidelity& fidelity) {
+bool DeclareGroups(const RecordingFacts& facts, const RecordedHistory& history,
+                   const std::vector<SettingsTimeline>& timelines, Workload& workload,
+                   Fidelity& fidelity) {
   std::set<std::string> used;
-  for (const SettingsTimeline& timeline : timelines) {
-    for (const SettingsNote& note : timeline.notes) used.insert(note.settings.cgroup);
+  for (size_t i = 0; i < timelines.size(); ++i) {
+    // The settings of background tasks are not recorded.
+    const RecordedThread& thread = history.threads[i];
+    if (thread.replayed() && !thread.chosen && timelines[i].notes.empty())
+      used.emplace(kRootCgroup);
+    for (const SettingsNote& note : timelines[i].notes) used.insert(note.settings.cgroup);
   }
   used.erase("");
   std::set<std::string> paths;
@@ -89,17 +94,17 @@ class SettingsWriter {
 
     // A setting is left unsaid if the task is sure to start with it anyway.
     const TaskSettings defaults{.cgroup = std::string(kRootCgroup)};
-    const Legacy legacy = parent != nullptr ? legacies_[parent] : Legacy{defaults};
+    const Inheritance inherited = parent != nullptr ? inheritances_[parent] : Inheritance{defaults};
     Properties& properties = task.properties;
     properties.policy.reset();
-    if (legacy.policy_varies || first.policy != legacy.settings.policy)
+    if (inherited.policy_varies || first.policy != inherited.settings.policy)
       properties.policy = first.policy;
-    if (legacy.cpus_vary || first.cpus != legacy.settings.cpus) properties.cpus = first.cpus;
-    if (legacy.cgroup_varies || first.cgroup != legacy.settings.cgroup)
+    if (inherited.cpus_vary || first.cpus != inherited.settings.cpus) properties.cpus = first.cpus;
+    if (inherited.cgroup_varies || first.cgroup != inherited.settings.cgroup)
       properties.cgroup = first.cgroup;
 
     AddChanges(notes, task);
-    Legacy& own = legacies_[&task] = {first, first.policy.deadline()};
+    Inheritance& own = inheritances_[&task] = {first, first.policy.deadline()};
     for (const Step& step : task.steps) {
       if (step.action != Action::kChange) continue;
       const Properties& change = workload_.changes[step.object];
@@ -113,7 +118,7 @@ class SettingsWriter {
 
  private:
   // What a task's children inherit from it.
-  struct Legacy {
+  struct Inheritance {
     TaskSettings settings;
     bool policy_varies = false;
     bool cpus_vary = false;
@@ -176,7 +181,7 @@ class SettingsWriter {
   const std::vector<Cpu>& cpus_;
   bool with_groups_;
   Workload& workload_;
-  std::map<const TaskSpec*, Legacy> legacies_;
+  std::map<const TaskSpec*, Inheritance> inheritances_;
   int64_t changes_ = 0;
 };
 
@@ -225,7 +230,7 @@ std::vector<bool> ApplyRecordedSettings(const RecorderNotes& notes, const Record
   NoteMissing(notes.facts, fidelity);
   if (notes.settings.empty()) return known;
   const std::vector<SettingsTimeline> timelines = TimelinesOf(notes, history);
-  const bool with_groups = DeclareGroups(notes.facts, timelines, workload, fidelity);
+  const bool with_groups = DeclareGroups(notes.facts, history, timelines, workload, fidelity);
   SettingsWriter writer(cpus, with_groups, workload);
   std::vector<TaskSpec*> tasks(timelines.size());
   int64_t inherited = 0;

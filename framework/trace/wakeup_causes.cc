@@ -87,8 +87,13 @@ bool RunsJobPool(const RecordedThread& thread) {
 
 void FindJoins(RecordedThread& thread) {
   const bool pool = RunsJobPool(thread);
+  bool after_timer = false;
   for (ThreadAction& action : thread.actions) {
-    if (action.children == 0 || (action.children > 0 && pool)) {
+    if (!action.IsSleep()) continue;
+    // A join has no timeout, so a wait that may have timed out stays a wait for that one child.
+    const bool may_be_resumed = std::exchange(
+        after_timer, action.IsEndedByTimer() && action.call != WaitOutcome::Call::kSleep);
+    if (!may_be_resumed && (action.children == 0 || (action.children > 0 && pool))) {
       action = {.kind = ThreadAction::Kind::kJoin,
                 .causal = true,
                 .number = action.children,

@@ -68,11 +68,21 @@ TEST_CASE("tasks that retry for ever are deadlocked, but tasks that give up are 
   CHECK(both("timeout 0 retry 1s").cut_short);
 }
 
+TEST_CASE("a task that cannot get its mutex back after a wait is deadlocked") {
+  for (const std::string pause : {"1ms", "9ms"}) {
+    CHECK(WaiterAndPartner(
+              "'lock m', 'wait x m timeout 5ms', 'unlock m', 'post s'",
+              "'run 1ms', 'lock m', 'run " + pause + "', 'signal x', 'take s', 'unlock m'")
+              .cut_short);
+  }
+}
+
 TEST_CASE("a timeout that makes no sense is refused") {
   const auto error = [](const std::string& step) {
     return ErrorOf(TryRun("round_robin", "task = [{ name = 't', do = ['" + step + "'] }]"));
   };
   CHECK(error("take x timeout 0 retry") == Has{"above 0"});
+  CHECK(error("wait x timeout 0 retry 1ms") == Has{"forgets its signals"});
   CHECK(error("take x poll 1ms timeout 5ms") == Has{"cannot have a timeout"});
   CHECK(error("read x 2 timeout 5ms") == Has{"one item"});
   CHECK(error("take x timeout") == Has{"take slots timeout 7ms"});

@@ -199,7 +199,8 @@ Story Jumble(uint64_t seed) {
   const std::vector<std::string> states{"R", "R", "S", "S", "S", "D", "X", "512"};
   story.At(0).Switch("R", 1);
   for (int64_t time = 0; time < 60'000; time += random.Between(0, 400)) {
-    story.At(time, static_cast<Cpu>(random.Between(0, 2)));
+    // Some clocks are so coarse that many events have the same time.
+    story.At(seed % 5 < 2 ? time / 1000 * 1000 : time, static_cast<Cpu>(random.Between(0, 2)));
     const auto task = static_cast<int>(random.Between(0, 8));
     const int64_t choice = random.Between(0, 19);
     if (choice < 9)

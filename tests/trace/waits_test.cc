@@ -1,6 +1,7 @@
 // Tests what a replay infers about waits: timeouts, messages that left no event, and kills.
 #include <algorithm>
 
+#include "framework/input/what_if.h"
 #include "tests/trace/story.h"
 
 namespace plugsched {
@@ -43,6 +44,27 @@ TEST_CASE("a wait that timed out and was resumed is one wait, with a chore") {
     CHECK(EndOf(result, "boss") == 10us + 10ms + 1ms);
     CHECK(TaskNamed(result, "boss").run == 20us + 20us + 1ms);
   }
+}
+
+TEST_CASE("a wait for a child keeps its timeouts and its chores") {
+  Story story({"parent", "child"});
+  story.At(0).Switch("R", 1).At(10).Fork(2).Switch("S", 2);
+  for (int64_t turn = 1; turn <= 3; ++turn)
+    story.At(10 + turn * 7050 - 50).Wake(1, 'h').Switch("R", 1).At(10 + turn * 7050).Switch("S", 2);
+  story.At(25'000).Exit().Wake(1).Switch("Z", 1).At(25'100).Switch("X", 0);
+  CHECK(story.Imported() == Has{"take child>parent timeout 7ms retry 50us"});
+}
+
+TEST_CASE("a thread may have two usual timeouts") {
+  Story story({"client", "server"});
+  story.At(0).Switch("R", 1);
+  for (int64_t turn = 1; turn <= 9; ++turn) {
+    story.At(turn * 1000).Switch("S", 2).At(turn * 1000 + 500).Wake(1).Switch("R", 1);
+    story.Return(
+        absl::StrCat("kind=wait timed_out=0 timeout_ns=", turn % 3 == 0 ? 1 : 100, "000000"));
+  }
+  CHECK(story.Imported() == Has{"timeout 1ms"});
+  CHECK(story.Imported() == Has{"timeout 100ms"});
 }
 
 TEST_CASE("a call that only sleeps is never taken for a timeout") {
@@ -174,6 +196,14 @@ TEST_CASE("a hog works until it is killed, or until the command ends, however lo
     // The job now has 200 ms of work, and still gets half of the CPU.
     CHECK(std::chrono::abs(EndOf(Replayed(workload, "eevdf"), "job") - 400ms) <= 5ms);
   }
+}
+
+TEST_CASE("a hog's killer cannot be removed without the hog") {
+  Story story({"killer", "hog"});
+  story.At(0).Switch("R", 2).At(50'000).Switch("R", 1).At(50'100).Kill(2).Switch("X", 2);
+  Workload workload = story.At(50'200).Exit().Switch("X", 0).Read();
+  CHECK(std::string(ApplyWhatIfs({"killer: remove"}, {}, workload).message()) ==
+        Has{"remove it too"});
 }
 
 TEST_CASE("load that sleeps cannot be continued, so it is doubted if it outlives the command") {

@@ -22,21 +22,22 @@ SyncObjects::SyncObjects(const Workload& workload, const PlayerState& state, Req
   awaited_ = std::ranges::count(awaited_before_fork_, true);
 }
 
-bool SyncObjects::CanGiveUp(const PlayerThread& self) const {
-  return self.step->timeout != kNoObject && !workload().timeouts[self.step->timeout].retry;
+void SyncObjects::Stick(PlayerThread& sleeper) {
+  if (!std::exchange(sleeper.stuck, true)) ++stuck_;
+  CheckForEnd();
 }
 
 void SyncObjects::Block(PlayerThread& self, ps_sleep_kind kind, bool /*uninterruptible*/) {
   self.watch.Block(kind, self.deadline);
   self.blocked_on = kind;
-  if (!CanGiveUp(self)) ++blocked_;
-  CheckForEnd();
+  const int timeout = self.step->timeout;
+  if (timeout == kNoObject || workload().timeouts[timeout].retry) Stick(self);
 }
 
 void SyncObjects::Wake(PlayerThread& sleeper, const PlayerThread& waker, ps_waker_next /*next*/) {
   sleeper.watch.NoteWake(&waker != &sleeper ? waker.slot : kNoSlot);
   sleeper.blocked_on.reset();
-  if (!CanGiveUp(sleeper)) --blocked_;
+  if (std::exchange(sleeper.stuck, false)) --stuck_;
   to_wake_.push_back(&sleeper);
 }
 
@@ -170,7 +171,7 @@ void SyncObjects::Exit(PlayerThread& self) {
 
 // As in the simulator, servers that outlive their clients do not cut a timed run short.
 void SyncObjects::CheckForEnd() const {
-  if (blocked_ < living_ || (workload().duration && any_ended_) || AwaitsArrival()) return;
+  if (stuck_ < living_ || (workload().duration && any_ended_) || AwaitsArrival()) return;
   state_.End(living_ > 0 && !any_ended_ ? PlayerMessage::Kind::kDeadlock
                                         : PlayerMessage::Kind::kEnd);
 }

@@ -37,9 +37,10 @@ struct PlayerThread : SyncTask<PlayerThread> {
   std::atomic<Time> exists_from =
       kNever;  // a native run makes some threads before their tasks start
 
-  // The lock of SyncObjects guards `living_children` and `blocked_on`.
+  // The lock of SyncObjects guards `living_children`, `blocked_on` and `stuck`.
   int64_t living_children = 0;
   std::optional<ps_sleep_kind> blocked_on;  // set while it waits for another thread
+  bool stuck = false;                       // it cannot go on until another thread acts
 
   // Only a native run uses the remaining members.
   ThreadWatch watch;
@@ -89,10 +90,11 @@ class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
   void Wake(PlayerThread& sleeper, const PlayerThread& waker,
             ps_waker_next next = PS_WAKER_CONTINUES);
   void WakeByInterrupt(PlayerThread& sleeper) { Wake(sleeper, sleeper); }
+  void OnMutexAwaited(PlayerThread& self, int /*mutex*/) { Stick(self); }
 
   void UnlockAndWait(std::unique_lock<std::mutex>& lock, PlayerThread& self);
   void UnlockAndPost(std::unique_lock<std::mutex>& lock);
-  bool CanGiveUp(const PlayerThread& self) const;
+  void Stick(PlayerThread& sleeper);
   void CheckForEnd() const;
 
   const PlayerState& state_;
@@ -100,8 +102,8 @@ class SyncObjects : private SyncRules<SyncObjects, PlayerThread> {
   std::vector<PlayerThread*> to_wake_;
   Devices devices_;
   PeriodicTimers timers_;
-  int64_t living_ = 0;                     // includes the tasks that have yet to start
-  int64_t blocked_ = 0;                    // the tasks that cannot go on until another task acts
+  int64_t living_ = 0;  // includes the tasks that have yet to start
+  int64_t stuck_ = 0;
   int64_t awaited_ = 0;                    // tasks that must end for the run to end
   std::vector<bool> awaited_before_fork_;  // by spec: awaited_ already counts its first fork
   bool any_ended_ = false;
