@@ -114,8 +114,10 @@ absl::StatusOr<Workload> ReadWorkloadFileWith(const std::vector<Setting>& params
   if (IsTrace(stream, path)) return WithOtherParams(params, ReadTrace(stream, path, options));
   const std::string head(stream.Peek(kSignatureBytes));
   absl::StatusOr<Workload> workload = ReadWrittenWorkload(stream, path, params, options);
-  // Only a file that is no workload is compared with other formats, so no workload is mistaken.
-  if (!workload.ok()) PS_RETURN_IF_ERROR(RefuseForeignFormat(head, path));
+  // Only a file that is not TOML, and no workload, is compared with other formats, so no workload
+  // is mistaken.
+  if (!workload.ok() && !ParseToml(head, path).ok() && !Lowercase(path).ends_with(".toml"))
+    PS_RETURN_IF_ERROR(RefuseForeignFormat(head, path));
   return workload;
 }
 

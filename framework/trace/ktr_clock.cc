@@ -1,9 +1,12 @@
 #include "framework/trace/ktr_clock.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 
@@ -26,6 +29,25 @@ std::vector<int64_t> StepsOnEachCpu(const std::vector<KtrRecord>& records, const
 }
 
 }  // namespace
+
+int64_t MendStrayTimes(std::vector<KtrRecord>& records) {
+  constexpr double kFar = 1e9;  // in cycles or nanoseconds
+  absl::flat_hash_map<Cpu, std::array<KtrRecord*, 2>> latest;
+  int64_t mended = 0;
+  for (KtrRecord& after : records) {
+    auto& [before, middle] = latest[after.cpu];
+    const auto distance = [](const KtrRecord& one, const KtrRecord& other) {
+      return std::abs(static_cast<double>(one.time) - static_cast<double>(other.time));
+    };
+    if (before != nullptr && std::min(distance(*middle, *before), distance(*middle, after)) >
+                                 kFar + distance(*before, after)) {
+      middle->time = before->time;
+      ++mended;
+    }
+    before = std::exchange(middle, &after);
+  }
+  return mended;
+}
 
 bool SortKtrRecords(std::vector<KtrRecord>& records) {
   const std::vector<int64_t> steps = StepsOnEachCpu(records, [](const KtrRecord&) { return true; });

@@ -8,6 +8,10 @@
 
 namespace plugsched {
 
+// Gives a record whose time is far from those of both its neighbours on its CPU the time of the
+// first. Sorting would otherwise hide the damage. Returns the number of such records.
+int64_t MendStrayTimes(std::vector<KtrRecord>& records);
+
 // The file may have the newest or the oldest record first. Returns false if each CPU's times rise
 // and fall at random, as they do when `ktrdump -r` prints differences in place of times.
 bool SortKtrRecords(std::vector<KtrRecord>& records);

@@ -102,6 +102,7 @@ class KtrScan {
     }
     // DTrace's raw output is the only form with two columns: the CPU and the time.
     if (columns_ < (FromDtrace() ? 2 : 3)) return lines_.ErrorInFile(kNeedsColumns);
+    notes_.misplaced_events += MendStrayTimes(records_);
     if (!SortKtrRecords(records_) && !FromDtrace()) {
       return lines_.ErrorInFile(
           "the times in this FreeBSD trace are in no order; print it with `ktrdump -ct`, without "

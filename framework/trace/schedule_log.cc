@@ -78,8 +78,8 @@ void ScheduleLog::LeaveQueue(int thread, Cpu runs_on, Time now) {
                           queue.totals.unknown - state.causes_before.unknown};
   state.causes += causes;
   const bool stayed = runs_on == cpu || state.passed_over_at == state.queued_at;
-  if (!stayed || causes.idle < kShortestThrottle || state.passed_over_at >= queue.last_idle ||
-      state.passed_over_at <= queue.last_gap)
+  if (!infers_throttling_ || !stayed || causes.idle < kShortestThrottle ||
+      state.passed_over_at >= queue.last_idle || state.passed_over_at <= queue.last_gap)
     return;
   Append(thread, Kind::kThrottle, cpu, state.passed_over_at);
   Append(thread, Kind::kUnthrottle, cpu, queue.last_idle);

@@ -19,6 +19,9 @@ class ScheduleLog {
 
   explicit ScheduleLog(bool with_dropped_threads);
 
+  // Call this if the trace can show a CPU as idle while its queue holds a thread that may run.
+  void InferNoThrottling() { infers_throttling_ = false; }
+
   // A kept thread changes its state.
   void Enter(int thread, Kind kind, Cpu cpu, Time time);
 
@@ -72,6 +75,7 @@ class ScheduleLog {
   void Describe(const TaskSpec& task, RecordedRun::Thread& thread) const;
 
   RecordedRun run_;
+  bool infers_throttling_ = true;
   std::vector<ThreadState> threads_;
   std::vector<CpuState> cpus_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_split.h"
@@ -48,8 +49,15 @@ bool IsTraceCmdPreamble(const std::string& line) {
 // The first line that belongs to some format decides, unless a line of TOML comes before it.
 TraceFormat FormatOfLines(const std::vector<std::string>& lines) {
   EventLine parsed;
+  bool is_first = true;
   for (const std::string& line : lines) {
-    if (Trimmed(line).starts_with('#')) continue;
+    const std::string start = Trimmed(line);
+    if (start.starts_with('#')) continue;
+    // The comments of an rt-app file may quote anything.
+    if (std::exchange(is_first, false) &&
+        (start.starts_with('{') || start.starts_with("/*") || start.starts_with("//")) &&
+        ParseEventLine(line, parsed) == LineKind::kUnrelated)
+      return TraceFormat::kNone;
     if (IsLttngLine(line)) return TraceFormat::kLttng;
     if (IsKtrLine(line)) return TraceFormat::kKtr;
     if (ParseEventLine(line, parsed) != LineKind::kUnrelated || IsKernelLogLine(line))

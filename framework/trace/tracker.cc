@@ -21,6 +21,8 @@ Tracker::Tracker(const TraceOptions& options)
 
 void Tracker::OnHeader(const TraceNotes& notes) {
   hides_outsiders_ = notes.recorder.hides_outsiders;
+  // FreeBSD's records give a switch as two halves, and do not say to which queue a thread moves.
+  if (!notes.scheduler.empty()) schedule_.InferNoThrottling();
   stated_cpus_ = notes.machine.cpus;
 }
 

@@ -45,18 +45,6 @@ class Budget final : public Observer {
   int pauses_left_ = 300;
 };
 
-void RequireBalance(const RunResult& result) {
-  Duration run{};
-  for (const TaskResult& task : result.tasks) {
-    Require(std::min({task.run, task.wait, task.sleep}) >= Duration(0), "a negative time");
-    Require(task.run + task.wait + task.sleep == task.end.value_or(result.elapsed) - task.start,
-            "the times of " + task.name + " are not its lifetime");
-    run += task.run;
-  }
-  Require(run + result.overhead + result.idle == result.cpus * result.elapsed,
-          "the machine's times are not CPUs x elapsed");
-}
-
 void RequireFigures(const RunResult& result) {
   for (const Selection& group : EachGroup(result)) {
     for (const MetricInfo& info : AllMetrics()) {
@@ -97,6 +85,18 @@ absl::Status WatchAndReport(const Job& job, const RunResult& plain) {
 }
 
 }  // namespace
+
+void RequireBalance(const RunResult& result) {
+  Duration run{};
+  for (const TaskResult& task : result.tasks) {
+    Require(std::min({task.run, task.wait, task.sleep}) >= Duration(0), "a negative time");
+    Require(task.run + task.wait + task.sleep == task.end.value_or(result.elapsed) - task.start,
+            "the times of " + task.name + " are not its lifetime");
+    run += task.run;
+  }
+  Require(run + result.overhead + result.idle == result.cpus * result.elapsed,
+          "the machine's times are not CPUs x elapsed");
+}
 
 absl::Status Exercise(Workload workload, const Plugin& plugin,
                       const std::vector<Setting>& tunables) {

@@ -16,6 +16,7 @@
 #include "framework/study/matrix/matrix_data.h"
 #include "framework/study/matrix/matrix_result.h"
 #include "framework/study/matrix/matrix_text.h"
+#include "framework/study/recorded_run.h"
 #include "framework/study/shard/run_shard.h"
 #include "framework/study/shard/shard_reader.h"
 #include "framework/study/shard/shard_text.h"
@@ -98,13 +99,17 @@ void FuzzSamples(const std::string& bytes) {
 void FuzzTrace(const std::string& bytes) {
   const MemoryFile file(bytes);
   absl::StatusOr<TextStream> text = TextStream::Open(file.path());
-  const std::vector<TraceOptions> choices{{}, {"", true}, {"sh"}, {"sh", true}};
+  const std::vector<TraceOptions> choices{
+      {}, {"", true}, {"sh"}, {"sh", true}, {"sh", false, true}};
   const absl::StatusOr<Workload> workload =
       text.ok() ? ReadTrace(*text, "trace", choices[bytes.size() % choices.size()]) : text.status();
   RequireSoundRefusal(workload.status());
   if (!workload.ok()) return;
   const absl::Status imported = ParseWorkload(ImportedWorkloadToml(*workload), "import").status();
   Require(imported.ok(), "what import wrote is refused: " + imported.ToString());
+  const absl::StatusOr<RunResult> recorded = RecordedResult(*workload);
+  Require(recorded.ok(), "the recorded schedule is refused: " + recorded.status().ToString());
+  RequireBalance(*recorded);
   ExerciseBuiltIn(*workload, bytes.size());
 }
 

@@ -28,6 +28,9 @@ void Require(bool holds, const std::string& what);
 // An error must blame the input, and be safe to show on a terminal.
 void RequireSoundRefusal(const absl::Status& status);
 
+// Checks the identities of model/result.h.
+void RequireBalance(const RunResult& result);
+
 // Has a path, but is on no disk.
 class MemoryFile {
  public:

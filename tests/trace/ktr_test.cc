@@ -96,6 +96,16 @@ TEST_CASE(
   CHECK(unknown.fidelity.value_or(Fidelity()).doubts.at(0).kind == "clock_unknown");
 }
 
+TEST_CASE("one damaged time in a FreeBSD trace adds no CPU time, and is reported") {
+  KtrStory story;
+  story.Add(0, 0, kThreadA, "running");
+  for (const int64_t time : {1000, 900'000'000, 3000})
+    story.Add(time, 0, kThreadA, "statclock", ", stathz:125");
+  const Workload workload = Ok(ReadBytes(story.Ktrdump()));
+  CHECK(RunTimeOf(workload, "a") == 3ms);
+  CHECK(workload.warnings.at(0) == Has{"1 event out of order"});
+}
+
 TEST_CASE("a FreeBSD trace is held against the scheduler that it shows") {
   const auto model = [](const std::string& id) {
     const std::string load = R"(group:"load", id:")" + id + R"(", counter:1, attributes: none)";

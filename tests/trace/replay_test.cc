@@ -143,6 +143,21 @@ TEST_CASE("one tree can be picked, with the rest dropped or kept as load") {
         Has{"did you mean \"job\"?"});
 }
 
+TEST_CASE("without the recorder's comment, several tasks called other are still outsiders") {
+  Story story({"a", "other", "other", "other"});
+  story.At(0).Switch("R", 1).At(10).Switch("S", 2).At(20).Switch("S", 3).At(30);
+  CHECK(Story(story).Switch("S", 0).Read().tasks.size() == 3);
+  CHECK(story.Switch("S", 4).At(40).Switch("S", 0).Read().tasks.size() == 1);
+}
+
+TEST_CASE("several trees can be picked, and each must exist") {
+  Story story({"a", "b", "c,d"});
+  story.At(0).Switch("R", 1).At(10).Switch("S", 2).At(20).Switch("S", 3).At(30).Switch("S", 0);
+  CHECK(story.Read({"a, 2"}).tasks.size() == 2);
+  CHECK(story.Read({"c,d"}).tasks.size() == 1);
+  CHECK(ErrorOf(ReadWorkloadFile(ScratchFile(story.text).path(), {"a,9"})) == Has{"the id 9"});
+}
+
 TEST_CASE("tasks that queue beside an idle CPU are pinned, and ticks show the kernel's rate") {
   Story story({"a", "b"});
   story.At(0).Switch("R", 0);

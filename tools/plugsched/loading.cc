@@ -224,8 +224,9 @@ absl::StatusOr<Workload> LoadRecording(const CommandLine& command_line) {
   };
   if (const auto name = command_line.Last("cpusched")) return refusal("cpusched=" + *name);
   if (!command_line.tunables().empty()) return refusal(command_line.tunables().front().name);
-  for (const char* option : {"cpus", "machine", "duration", "hz", "seed", "param", "what-if",
-                             "warmup", "variant", "live", "dump-at", "responses", "samples"}) {
+  for (const char* option :
+       {"cpus", "machine", "duration", "hz", "seed", "param", "what-if", "warmup", "variant",
+        "live", "dump-at", "responses", "samples", "shake"}) {
     if (command_line.Has(option)) return refusal(absl::StrCat("--", option));
   }
   PS_ASSIGN_OR_RETURN(const std::string path, command_line.OnlyFile());

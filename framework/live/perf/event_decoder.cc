@@ -143,7 +143,9 @@ void EventDecoder::OnWake(const KernelEvent& event, bool after_expiry) {
     sleep->second.outcome.timed_out = true;
   sleep->second.woken = true;
   // The wake-up was complete before the thread had left its CPU, so the thread will not sleep.
-  if (event.kind == KernelEvent::Kind::kWakeup && !sleep->second.off_cpu) sleeps_.erase(sleep);
+  const bool is_complete =
+      event.kind == KernelEvent::Kind::kWakeup || event.current == event.task.tid;
+  if (is_complete && !sleep->second.off_cpu) sleeps_.erase(sleep);
 }
 
 bool EventDecoder::ShowsYield(const PerfRecord& record) const {
