@@ -114,9 +114,9 @@ absl::StatusOr<Workload> ReadWorkloadFileWith(const std::vector<Setting>& params
   if (IsTrace(stream, path)) return WithOtherParams(params, ReadTrace(stream, path, options));
   const std::string head(stream.Peek(kSignatureBytes));
   absl::StatusOr<Workload> workload = ReadWrittenWorkload(stream, path, params, options);
-  // Only a file that is not TOML, and no workload, is compared with other formats, so no workload
-  // is mistaken.
-  if (!workload.ok() && !ParseToml(head, path).ok() && !Lowercase(path).ends_with(".toml"))
+  if (workload.ok() || Lowercase(path).ends_with(".toml")) return workload;
+  // A faulty workload keeps its own error, whatever its strings may quote.
+  if (head.empty() || !ParseToml(head, path).ok())
     PS_RETURN_IF_ERROR(RefuseForeignFormat(head, path));
   return workload;
 }

@@ -172,8 +172,7 @@ TEST_CASE("a workload that only mentions a kernel or a profiler is still a workl
       "/* Needs Linux version 3.14, kernel: any */\n"
       R"({"tasks": {"t": {"loop": 1, "run": 10}}})");
   CHECK(Ok(ReadWorkloadFile(json.path())).tasks.size() == 1);
-  const ScratchFile toml(
-      "description = 'Two duty cycles: 10% and 50%'\ntask = [{ name = 't', do = ['rn 1ms'] }]");
+  const ScratchFile toml("task = [{ name = 'Two duty cycles: 10% and 50%', do = ['rn 1ms'] }]");
   CHECK(ErrorOf(ReadWorkloadFile(toml.path())) == Has{"unknown step"});
 }
 
