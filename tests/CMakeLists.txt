@@ -107,6 +107,8 @@ file(GLOB template_sources ${PROJECT_SOURCE_DIR}/tools/templates/*.c*)
 list(FILTER template_sources INCLUDE REGEX "\\.cc?$")
 add_library(test_templates OBJECT EXCLUDE_FROM_ALL
             ${template_sources} ${PROJECT_SOURCE_DIR}/docs/tutorial/study.cc
+            ${PROJECT_SOURCE_DIR}/tools/bench/programs/poll_pair.c
+            ${PROJECT_SOURCE_DIR}/tools/bench/programs/pool.c
             ${PROJECT_SOURCE_DIR}/tools/bench/programs/server.c)
 target_link_libraries(test_templates PRIVATE plugsched_framework)
 set_target_properties(test_templates PROPERTIES UNITY_BUILD OFF)

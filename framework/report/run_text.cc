@@ -206,6 +206,14 @@ double BusiestThreshold(std::vector<double> cpu_times, size_t count) {
   return cpu_times.size() > count ? cpu_times[count - 1] : 0;
 }
 
+const char* ThrottledNote(const RunResult& result) {
+  return IsRecorded(result)
+             ? "THROTTLED is the part of WAIT in which the kernel left the task's CPU idle, as "
+               "a quota does.\n"
+             : "THROTTLED is the part of WAIT that a quota, a deadline budget or realtime_limit "
+               "imposed.\n";
+}
+
 RunTable TableOf(const RunResult& result, bool every_task) {
   const std::vector<Column> columns = ColumnsFor(result);
   std::vector<Row> rows{{"TASK", "PR", "NI"}};
@@ -255,13 +263,7 @@ RunTable TableOf(const RunResult& result, bool every_task) {
   if (unlisted > 0)
     absl::StrAppend(&note, "--all-tasks lists ", Counted(unlisted, "more task"),
                     ", which used less CPU time than those shown.\n");
-  if (CanThrottle(result)) {
-    note += IsRecorded(result)
-                ? "THROTTLED is the part of WAIT in which the kernel left the task's CPU idle, as "
-                  "a quota does.\n"
-                : "THROTTLED is the part of WAIT that a quota, a deadline budget or realtime_limit "
-                  "imposed.\n";
-  }
+  if (CanThrottle(result)) note += ThrottledNote(result);
   if (has_deadlines) note += "DEADLINE gives a deadline task's runtime, deadline and period.\n";
   if (std::ranges::any_of(result.tasks, HasEarlyDeadline))
     note += "MISSED counts overrun periods. It does not count a missed deadline within a period.\n";

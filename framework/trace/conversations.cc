@@ -68,96 +68,113 @@ std::vector<Interaction> InteractionsOf(const RecordedThread& thread) {
   return interactions;
 }
 
+// One wait of a client for its server.
+struct ClientWait {
+  Time blocked{};
+  Time answered{};
+};
+
 // The rule: before a client waits for its server, it sends a request. If the server was awake, the
-// request left no event. The server needs it by the start of the work that ends in the reply.
-int64_t AddRequests(RecordedHistory& history, ThreadPasts& pasts) {
-  using Pair = std::pair<int, int>;  // a client and its server
-  struct Wait {
-    Time blocked{};
-    Time answered{};
-  };
-  std::map<Pair, Evidence<Wait>> evidence;
-  for (int client = 0; client < std::ssize(history.threads); ++client) {
-    const std::vector<Interaction> interactions = InteractionsOf(history.threads[client]);
-    for (size_t i = 1; i < interactions.size(); ++i) {
-      const Interaction& wait = interactions[i];
-      const int server = wait.action->other;
-      if (server == kNobody || !wait.Awaits(server) || wait.action->slept == Duration(0)) continue;
-      Evidence<Wait>& cases = evidence[{client, server}];
-      if (interactions[i - 1].Wakes(server) && wait.work <= interactions[i - 1].PromptWork()) {
-        if (!interactions[i - 1].action->hidden) ++cases.confirmed;
-      } else if (!interactions[i - 1].Wakes(server) &&
-                 pasts[server].WasActive(wait.blocked, wait.blocked)) {
-        cases.unseen.push_back({wait.blocked, wait.action->time});
-      } else {
-        ++cases.refuted;
-      }
+// request left no event. The result is by server.
+std::map<int, Evidence<ClientWait>> EvidenceOfRequests(const RecordedThread& client,
+                                                       ThreadPasts& pasts) {
+  std::map<int, Evidence<ClientWait>> evidence;
+  const std::vector<Interaction> interactions = InteractionsOf(client);
+  for (size_t i = 1; i < interactions.size(); ++i) {
+    const Interaction& before = interactions[i - 1];
+    const Interaction& wait = interactions[i];
+    const int server = wait.action->other;
+    if (server == kNobody || !wait.Awaits(server) || wait.action->slept == Duration(0)) continue;
+    Evidence<ClientWait>& cases = evidence[server];
+    if (before.Wakes(server) && wait.work <= before.PromptWork()) {
+      if (!before.action->hidden) ++cases.confirmed;
+    } else if (!before.Wakes(server) && pasts[server].WasActive(wait.blocked, wait.blocked)) {
+      cases.unseen.push_back({wait.blocked, wait.action->time});
+    } else {
+      ++cases.refuted;
     }
   }
+  return evidence;
+}
 
+// The thread's start, and then the place of each of its interactions.
+std::vector<Duration> PlacesOf(const RecordedThread& thread) {
+  std::vector<Duration> places(1);
+  for (const Interaction& interaction : InteractionsOf(thread)) places.push_back(interaction.place);
+  return places;
+}
+
+// The server needs a request by the start of the work that ends in the reply.
+int64_t AddRequests(RecordedHistory& history, ThreadPasts& pasts) {
   HiddenWakeups hidden(history);
   int64_t added = 0;
-  std::map<int, std::vector<Duration>> places;  // of each server's interactions
-  for (const auto& [pair, cases] : evidence) {
-    if (!cases.Holds()) continue;
-    const auto [client, server] = pair;
-    const auto [entry, is_new] = places.try_emplace(server, std::vector<Duration>{{}});
-    if (is_new) {
-      for (const Interaction& interaction : InteractionsOf(history.threads[server]))
-        entry->second.push_back(interaction.place);
-    }
-    for (const Wait& wait : cases.unseen) {
-      const Duration reply = pasts[server].RunBefore(wait.answered);
-      const auto later = std::ranges::lower_bound(entry->second, reply);
-      if (later == entry->second.begin()) continue;
-      const Duration needed = std::max(later[-1], pasts[server].RunBefore(wait.blocked));
-      if (needed < reply &&
-          hidden.Add(client, pasts[client].RunBefore(wait.blocked), server, needed))
-        ++added;
+  std::map<int, std::vector<Duration>> places_by_server;
+  for (int client = 0; client < std::ssize(history.threads); ++client) {
+    for (const auto& [server, cases] : EvidenceOfRequests(history.threads[client], pasts)) {
+      if (!cases.Holds()) continue;
+      std::vector<Duration>& places = places_by_server[server];
+      if (places.empty()) places = PlacesOf(history.threads[server]);
+      for (const ClientWait& wait : cases.unseen) {
+        const Duration reply = pasts[server].RunBefore(wait.answered);
+        const auto later = std::ranges::lower_bound(places, reply);
+        if (later == places.begin()) continue;
+        const Duration needed = std::max(later[-1], pasts[server].RunBefore(wait.blocked));
+        if (needed < reply &&
+            hidden.Add(client, pasts[client].RunBefore(wait.blocked), server, needed))
+          ++added;
+      }
     }
   }
   hidden.Insert();
   return added;
 }
 
+// Each unseen case is the time at which the client ran again.
+struct ReplyEvidence : Evidence<Time> {
+  int64_t worked_on = 0;  // the cases in which the client went on working after the wake-up
+};
+
 // The rule: after a client sends a request, it waits for the reply. If it was preempted before it
-// could block, and the server finished meanwhile, the reply left no event.
+// could block, and the server finished meanwhile, the reply left no event. The result is by server.
+std::map<int, ReplyEvidence> EvidenceOfReplies(const RecordedHistory& history, int client,
+                                               ThreadPasts& pasts) {
+  std::map<int, ReplyEvidence> evidence;
+  const std::vector<Interaction> interactions = InteractionsOf(history.threads[client]);
+  for (size_t i = 0; i + 1 < interactions.size(); ++i) {
+    const ThreadAction& request = *interactions[i].action;
+    if (request.kind != ActionKind::kWake || request.hidden) continue;
+    ReplyEvidence& cases = evidence[request.other];
+    const Duration prompt = interactions[i].PromptWork();
+    const Interaction& next = interactions[i + 1];
+    if (next.Awaits(request.other) && next.work <= prompt) {
+      if (!next.action->hidden) ++cases.confirmed;
+      continue;
+    }
+    const Time left = pasts[client].StintFrom(request.time - Duration(1)).end;
+    const Time resumed = pasts[client].StintFrom(left).start;
+    const bool preempted =
+        resumed != kNever && left - request.time <= std::min(prompt, next.work - Duration(1));
+    if (preempted && pasts[request.other].LastRanBy(resumed) > request.time) {
+      cases.unseen.push_back(resumed);
+    } else {
+      ++cases.refuted;
+      if (next.work > prompt) ++cases.worked_on;
+    }
+  }
+  return evidence;
+}
+
 void AddReplies(RecordedHistory& history, ThreadPasts& pasts, Conversations& found) {
   std::vector<int64_t> wakeups;  // of each thread, by other threads
   wakeups.reserve(history.threads.size());
   for (const RecordedThread& thread : history.threads) wakeups.push_back(thread.WaitsForThreads());
   HiddenWakeups hidden(history);
   for (int client = 0; client < std::ssize(history.threads); ++client) {
-    const std::vector<Interaction> interactions = InteractionsOf(history.threads[client]);
-    std::map<int, Evidence<Time>> evidence;  // by server; each case is when the client ran again
-    std::map<int, int64_t> worked_on;
-    for (size_t i = 0; i + 1 < interactions.size(); ++i) {
-      const ThreadAction& request = *interactions[i].action;
-      if (request.kind != ActionKind::kWake || request.hidden) continue;
-      Evidence<Time>& cases = evidence[request.other];
-      const Interaction& next = interactions[i + 1];
-      if (next.Awaits(request.other) && next.work <= interactions[i].PromptWork()) {
-        if (!next.action->hidden) ++cases.confirmed;
-        continue;
-      }
-      const Time left = pasts[client].StintFrom(request.time - Duration(1)).end;
-      const Time resumed = pasts[client].StintFrom(left).start;
-      const bool preempted =
-          resumed != kNever &&
-          left - request.time <= std::min(interactions[i].PromptWork(), next.work - Duration(1));
-      if (preempted && pasts[request.other].LastRanBy(resumed) > request.time) {
-        cases.unseen.push_back(resumed);
-      } else {
-        ++cases.refuted;
-        if (next.work > interactions[i].PromptWork()) ++worked_on[request.other];
-      }
-    }
-    for (const auto& [server, cases] : evidence) {
+    for (const auto& [server, cases] : EvidenceOfReplies(history, client, pasts)) {
       if (cases.IsLacking() && std::ssize(cases.unseen) >= kMinUndecided)
         found.undecided.push_back({client, server});
-      // A thread that only now and then wakes another, as when it releases a lock, does not feed
-      // it.
-      if (!cases.Holds() && worked_on[server] >= std::max<int64_t>(2, wakeups[server] / 4))
+      // A thread that only now and then wakes another, as by releasing a lock, does not feed it.
+      if (!cases.Holds() && cases.worked_on >= std::max<int64_t>(2, wakeups[server] / 4))
         found.streams.push_back({client, server});
       if (!cases.Holds()) continue;
       for (const Time resumed : cases.unseen) {

@@ -90,10 +90,11 @@ class TimeoutFinder {
     }
     // Whether a wait is resumed depends on how the next wait ends, so this goes backwards.
     std::vector<Duration> lengths;
-    for (auto expiry = expiries_.rbegin(); expiry != expiries_.rend(); ++expiry) {
-      if (!Reinterpret(*expiry, hidden)) continue;
-      ++(expiry->sleep->call == Call::kUnknown ? counts.guessed : counts.known);
-      if (expiry->sleep->timeout == Duration(0)) lengths.push_back(expiry->sleep->slept);
+    std::ranges::reverse(expiries_);
+    for (const Expiry& expiry : expiries_) {
+      if (!Reinterpret(expiry, hidden)) continue;
+      ++(expiry.sleep->call == Call::kUnknown ? counts.guessed : counts.known);
+      if (expiry.sleep->timeout == Duration(0)) lengths.push_back(expiry.sleep->slept);
     }
     SetTimeouts(std::move(lengths));
   }

@@ -104,6 +104,12 @@ void FindJoins(RecordedThread& thread) {
   }
 }
 
+// Whether the action is a sleep that the task on the waking CPU may have ended.
+bool MayBeCausal(const ThreadAction& sleep) {
+  const bool expired = sleep.timed_out || sleep.call == WaitOutcome::Call::kSleep;
+  return sleep.IsSleep() && sleep.other != kNobody && (sleep.context == Context::kTask || !expired);
+}
+
 // A thread that was busy until a signal ended it would have worked on, had the signal come later.
 // What it does after the signal is only to clean up.
 void FindKill(RecordedThread& thread, std::deque<RecordedThread>& threads) {
@@ -147,13 +153,10 @@ WakeupGuesses AttributeWakeups(RecordedHistory& history) {
     FindKill(thread, threads);
     const WakeupEvidence evidence(thread, index, counts);
     for (ThreadAction& sleep : thread.actions) {
-      if (!sleep.IsSleep() || sleep.other == kNobody) continue;
+      if (!MayBeCausal(sleep)) continue;
       // A kernel thread that wakes a user thread acts for a device, so the sleep stays a fixed
       // delay.
       if (in_kernel[sleep.other] && !in_kernel[index]) continue;
-      if (sleep.context != Context::kTask &&
-          (sleep.timed_out || sleep.call == WaitOutcome::Call::kSleep))
-        continue;
       const bool woken_by_child = threads[sleep.other].parent == index && sleep.uninterruptible;
       sleep.causal = sleep.context == Context::kTask ||
                      (woken_by_child && sleep.context == Context::kUnknown) ||

@@ -6,7 +6,6 @@ namespace plugsched {
 namespace {
 
 using Context = KernelEvent::Context;
-using State = KernelEvent::State;
 
 KernelEvent Parsed(const std::string& text) {
   EventLine line;
@@ -58,16 +57,16 @@ TEST_CASE("every form of a switch gives its tasks, whatever they are called") {
             std::tuple(name, 5, 130));
       CHECK(std::tuple(event.second.name, event.second.tid, event.second.priority) ==
             std::tuple(name, 6, -1));
-      CHECK(event.state == State::kUninterruptible);
+      CHECK(event.state == KernelEvent::State::kUninterruptible);
     }
   }
 }
 
 TEST_CASE("states are read from letters and from any kernel's numbers") {
-  const std::map<State, std::vector<std::string>> words{
-      {State::kRunnable, {"R", "R+", "0", "256", "1024", "2048", "4096"}},
-      {State::kAsleep, {"S", "I", "W", "T", "t", "P", "1", "128"}},
-      {State::kDead, {"X", "Z", "x", "16", "32", "64"}}};
+  const std::map<KernelEvent::State, std::vector<std::string>> words{
+      {KernelEvent::State::kRunnable, {"R", "R+", "0", "256", "1024", "2048", "4096"}},
+      {KernelEvent::State::kAsleep, {"S", "I", "W", "T", "t", "P", "1", "128"}},
+      {KernelEvent::State::kDead, {"X", "Z", "x", "16", "32", "64"}}};
   for (const auto& entry : words) {
     for (const std::string& word : entry.second) {
       CHECK_MESSAGE(

@@ -109,7 +109,7 @@ void TreeFilter::Pass(KernelEvent event) {
       break;
     default: break;
   }
-  if (subject != nullptr) recording_.elapsed = event.time - *start_;
+  if (subject != nullptr) recording_.elapsed = event.time - start_.value_or(event.time);
   Emit(event);
   if (event.kind == kSwitch && event.state == KernelEvent::State::kDead)
     members_.erase(event.task.tid);

@@ -98,6 +98,7 @@ class Comparer {
         ranking && !NeedsOtherRuns(ranking->goal.formula))
       options.goal = ranking->goal;
     std::vector<FragilitySubject> subjects;
+    subjects.reserve(comparison_.columns.size());
     for (const ComparedColumn& column : comparison_.columns) {
       subjects.push_back(
           {{&workloads_[column.workload], &contenders_[column.contender], first().seed},
