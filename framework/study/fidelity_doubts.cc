@@ -28,6 +28,7 @@ constexpr int kExplainedPart = 3;
 
 constexpr const char* kThrottlingCause = "throttling by a CPU quota";
 constexpr const char* kDroppedLoadCause = "background load that the replay drops";
+constexpr const char* kLoadElsewhereCause = "background load that the replay drops, on other CPUs";
 constexpr const char* kKeptLoadCause = "the groups or affinities of the background load";
 constexpr const char* kLostEventsCause = "lost events";
 constexpr const char* kSlowIdleCause = "idle CPUs that were slow to start a task";
@@ -118,7 +119,7 @@ class FidelityJudge {
     // The recorded figures lack this time too, so the replay can match them and still be wrong.
     if (LostMuch()) {
       doubts.push_back({"lost_events", 1,
-                        absl::StrCat("lost events hide ", FormatRoughly(run_.unaccounted),
+                        absl::StrCat("missing events hide ", FormatRoughly(run_.unaccounted),
                                      " of CPU time from the replay")});
     }
     return doubts;
@@ -157,7 +158,7 @@ class FidelityJudge {
     if (LostMuch()) return kLostEventsCause;
     // Load on one CPU makes the replayed tasks wait for each other on the remaining CPUs.
     if (run_.cpus.size() > 1 && run_.dropped_run > std::max(material_, lacking))
-      return kDroppedLoadCause;
+      return kLoadElsewhereCause;
     return run_.background_run > material_ ? kKeptLoadCause : nullptr;
   }
 

@@ -230,7 +230,7 @@ class RecordingReader final : private PastRun {
     }
     if (!run_.cpus.empty() && run_.cpus.back() >= result.cpus) {
       caveats.push_back({"cpu_numbers", 1,
-                         "CPUs are numbered from 0 here; the kernel's numbers were " +
+                         "CPUs are numbered from 0 here, in place of the kernel's CPU " +
                              absl::StrJoin(run_.cpus, ", ")});
     }
   }

@@ -36,7 +36,8 @@ std::vector<Caveat> CaveatsOf(const TraceNotes& notes, const RecordedHistory& hi
   const int64_t guessed = guesses.from_task + guesses.from_interrupt;
   if (history.has_flags) {
     add("soft_interrupts", guessed, "of ", Counted(guessed, "wake-up"), " whose waker is unclear, ",
-        guesses.from_task, " guessed to come from the running task");
+        guesses.from_task,
+        " guessed to come from the running task, and the rest from timers or devices");
   } else if (history.wakes > 0) {
     add("no_interrupt_flags", std::max<int64_t>(guessed, 1), "no interrupt flags",
         guessed == 0

@@ -38,6 +38,7 @@ struct ThreadAction {
   bool timed_out : 1 = false;       // the sleep's system call said so
   bool resumed : 1 = false;         // the sleep timed out, and the thread's next wait continues it
   bool hidden : 1 = false;          // the wake-up is inferred, and has no event in the trace
+  bool fatal : 1 = false;           // the wake is a signal that is meant to end the other thread
   WaitOutcome::Call call = WaitOutcome::Call::kUnknown;
   int other = kNobody;
   int number = 0;

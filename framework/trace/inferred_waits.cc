@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "framework/model/text.h"
 #include "framework/trace/conversations.h"
 #include "framework/trace/replay_end.h"
+#include "framework/trace/sleep_pattern.h"
 #include "framework/trace/timeouts.h"
 
 namespace plugsched {
@@ -78,6 +80,40 @@ void DoubtUndecided(const std::vector<ThreadPair>& undecided, const RecordedHist
                                           " waits for replies from ", receiver)});
 }
 
+// Whether the thread spends much of the trace in naps of one length, and does nothing between them.
+bool SeemsToPoll(const RecordedThread& thread, Duration least_time) {
+  constexpr size_t kMinNaps = 20;
+  constexpr Duration kLongestLook = std::chrono::microseconds(100);
+  std::vector<const ThreadAction*> naps;
+  Duration time{};
+  bool after_nap = false;
+  for (const ThreadAction& action : thread.actions) {
+    const bool is_nap = action.IsEndedByTimer() && action.call == WaitOutcome::Call::kSleep;
+    if (!std::exchange(after_nap, is_nap) || !is_nap || action.work > kLongestLook) continue;
+    naps.push_back(&action);
+    time += action.slept;
+  }
+  if (naps.size() < kMinNaps || time < least_time) return false;
+  const std::optional<SleepPattern> pattern = SleepPatternOf(naps);
+  return pattern && !pattern->periodic;
+}
+
+// What such a thread waits for leaves no event. That matters only if another thread has work whose
+// end the scheduler can move.
+void DoubtPolling(const RecordedHistory& history, Fidelity& fidelity) {
+  const auto is_chosen = [&](int thread) { return history.threads[thread].chosen; };
+  const Duration quarter = (history.end - history.threads.front().start) / 4;
+  if (RunOf(history, is_chosen) < quarter) return;
+  const auto poller = std::ranges::find_if(history.threads, [&](const RecordedThread& thread) {
+    return thread.chosen && thread.exited && SeemsToPoll(thread, quarter);
+  });
+  if (poller == history.threads.end()) return;
+  fidelity.doubts.push_back({"polling", 1,
+                             Printable(poller->name) +
+                                 " seems to poll for something that the trace does not show, and "
+                                 "naps as often in the replay as it did then"});
+}
+
 }  // namespace
 
 void InferWaits(RecordedHistory& history, Fidelity& fidelity) {
@@ -95,12 +131,14 @@ void InferWaits(RecordedHistory& history, Fidelity& fidelity) {
   };
   add("timeouts", timeouts.known, "timeout", " replayed as part of a wait for another task");
   add("guessed_timeouts", timeouts.guessed, "sleep",
-      " guessed to be the timeout of a wait for another task, since the trace has no system calls");
+      " guessed to be the timeout of a wait for another task, since the trace does not name the "
+      "system call");
   add("hidden_wakeups", conversations.hidden, "message",
       " assumed to have left no event, between tasks that otherwise wait for each other's replies");
   add("killed", killed, "busy task", " assumed to work until killed, however long that takes");
   DoubtStreams(Material(conversations.streams, history), history, fidelity);
   DoubtUndecided(Material(conversations.undecided, history), history, fidelity);
+  DoubtPolling(history, fidelity);
   DoubtCutOffLoad(history, fidelity);
 }
 

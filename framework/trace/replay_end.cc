@@ -54,7 +54,7 @@ void DoubtCutOffLoad(const RecordedHistory& history, Fidelity& fidelity) {
   if (busiest == nullptr || cut_off < all / 10) return;
   fidelity.doubts.push_back(
       {"cut_off_load", count,
-       Printable(busiest->name) +
+       "the task " + Quoted(busiest->name) +
            " was still at work when the trace ended, but runs out of work in the replay"});
 }
 

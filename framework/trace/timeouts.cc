@@ -20,6 +20,10 @@ constexpr int kChoresPerTimeout = 10;
 // The chore of a thread whose waits never timed out in the recording: about two system calls.
 constexpr Duration kAssumedChore = std::chrono::microseconds(10);
 constexpr size_t kMaxPartners = 8;
+// A partner that exits within this part of a timeout after its expiry was told to stop.
+constexpr int kStoppingPart = 50;
+// A thread that other threads wake this many times for each expiry takes its pace from them.
+constexpr int64_t kWakeupsInClosedLoop = 10;
 
 // A sleep that a timer ended, in a call that may have been waiting for something else.
 struct Expiry {
@@ -28,15 +32,24 @@ struct Expiry {
   Duration work{};           // from this sleep until the next
   Time dispatched = kNever;  // when the thread next ran
   bool acts = false;         // before its next sleep, the thread wakes or forks another
+  bool kills = false;        // it sends a fatal signal before its next sleep
   bool overtaken = false;    // what it was waiting for came while it waited for a CPU
   int partner = kNobody;     // a thread that often wakes it, and that was still at work
 
+  bool WasServed() const { return sleep->call == Call::kWait && !sleep->timed_out; }
   bool IsChore() const {
-    const bool ready = sleep->call == Call::kWait && !sleep->timed_out;
-    return !acts && !ready && next_wait != nullptr &&
+    return !acts && !WasServed() && next_wait != nullptr &&
            (work <= kShortChore || (!overtaken && work <= sleep->slept / kChoresPerTimeout));
   }
 };
+
+// An interrupt that comes before a wait's timeout is the event itself, as from a timerfd or an
+// alarm.
+bool MayHaveExpired(const ThreadAction& sleep) {
+  if (!sleep.IsEndedByTimer() || sleep.call == Call::kSleep) return false;
+  return sleep.call == Call::kUnknown || sleep.timed_out ||
+         (sleep.timeout > Duration(0) && sleep.slept >= sleep.timeout - sleep.timeout / 10);
+}
 
 bool CanHaveTimeout(const ThreadAction& wait) {
   return wait.IsSleep() && (wait.causal || wait.resumed) && !wait.uninterruptible;
@@ -77,8 +90,8 @@ class TimeoutLengths {
 // Finds the timeouts of one thread.
 class TimeoutFinder {
  public:
-  TimeoutFinder(RecordedThread& thread, int index, ThreadPasts& pasts)
-      : thread_(thread), index_(index), pasts_(pasts) {}
+  TimeoutFinder(RecordedHistory& history, int index, ThreadPasts& pasts)
+      : history_(history), thread_(history.threads[index]), index_(index), pasts_(pasts) {}
 
   void Run(HiddenWakeups& hidden, TimeoutCounts& counts) {
     FindExpiries();
@@ -88,6 +101,7 @@ class TimeoutFinder {
       SetTimeouts({});
       return;
     }
+    has_chores_ = std::ranges::any_of(expiries_, &Expiry::IsChore);
     // Whether a wait is resumed depends on how the next wait ends, so this goes backwards.
     std::vector<Duration> lengths;
     std::ranges::reverse(expiries_);
@@ -109,6 +123,7 @@ class TimeoutFinder {
         // A coarse clock can hide a stint, but the thread has run by its next action.
         Expiry& expiry = expiries_.back();
         expiry.work += action.work;
+        expiry.kills = expiry.kills || action.fatal;
         expiry.dispatched = std::min(expiry.dispatched, action.time - action.slept);
       }
       if (!action.IsSleep() && action.kind != ThreadAction::Kind::kJoin) {
@@ -120,8 +135,7 @@ class TimeoutFinder {
       if (is_open) expiries_.back().next_wait = &action;
       if (action.causal) ++task_wakeups_;
       if (action.causal && action.other != kNobody) ++wakers_[action.other];
-      is_open = action.IsEndedByTimer() && action.call != Call::kSleep && place > Duration(0) &&
-                place < thread_.run_when_reaped;
+      is_open = MayHaveExpired(action) && place > Duration(0) && place < thread_.run_when_reaped;
       if (is_open) expiries_.push_back({.sleep = &action});
     }
   }
@@ -142,8 +156,7 @@ class TimeoutFinder {
         if (ran <= latest || !past.WasActive(fired, expiry.dispatched)) continue;
         latest = ran;
         expiry.partner = waker;
-        expiry.overtaken = past.FellAsleep(fired, expiry.dispatched) ||
-                           (expiry.sleep->call == Call::kWait && !expiry.sleep->timed_out);
+        expiry.overtaken = past.FellAsleep(fired, expiry.dispatched) || expiry.WasServed();
       }
     }
   }
@@ -168,15 +181,31 @@ class TimeoutFinder {
            expiries_.front().sleep->call == Call::kUnknown;
   }
 
+  // Whether the thread acted because its time was up, as timeout(1) does: it killed its partner, or
+  // the partner stopped too soon afterwards for that to be chance.
+  bool StopsPartner(const Expiry& expiry) const {
+    if (expiry.partner == kNobody || !history_.threads[expiry.partner].exited) return false;
+    const RecordedThread& partner = history_.threads[expiry.partner];
+    const Duration left = partner.run - pasts_[expiry.partner].RunBefore(expiry.dispatched);
+    const bool is_last_try = expiry.next_wait == nullptr || expiry.next_wait->causal;
+    return expiry.kills || (is_last_try && left <= expiry.sleep->slept / kStoppingPart);
+  }
+
   // Returns false if the sleep stays as it is.
   bool Reinterpret(const Expiry& expiry, HiddenWakeups& hidden) {
     ThreadAction& sleep = *expiry.sleep;
+    if (!expiry.WasServed() && StopsPartner(expiry)) return false;
     if (expiry.IsChore() && CanHaveTimeout(*expiry.next_wait)) {
       sleep.resumed = true;
       chores_.push_back(expiry.work);
       return true;
     }
-    if (expiry.partner == kNobody) return false;
+    // Chores that lead up to a real sleep are part of that sleep.
+    if (expiry.partner == kNobody || (expiry.IsChore() && expiry.next_wait->IsEndedByTimer()))
+      return false;
+    // A thread that has no habit of waiting again meant its timeout as a deadline.
+    const bool in_closed_loop = task_wakeups_ >= kWakeupsInClosedLoop * std::ssize(expiries_);
+    if (!expiry.overtaken && !in_closed_loop && !has_chores_) return false;
     // The thread found something to do, so it waits until its partner has got as far again.
     sleep.causal = sleep.hidden = true;
     sleep.other = expiry.partner;
@@ -209,12 +238,14 @@ class TimeoutFinder {
     thread_.usual_timeout = usual;
   }
 
+  const RecordedHistory& history_;
   RecordedThread& thread_;
   int index_;
   ThreadPasts& pasts_;
   std::vector<Expiry> expiries_;
   std::map<int, int64_t> wakers_;  // how often each thread woke this one
   int64_t task_wakeups_ = 0;
+  bool has_chores_ = false;
   std::vector<Duration> chores_;
 };
 
@@ -224,8 +255,7 @@ TimeoutCounts InferTimeouts(RecordedHistory& history, ThreadPasts& pasts) {
   HiddenWakeups hidden(history);
   TimeoutCounts counts;
   for (int index = 0; index < std::ssize(history.threads); ++index) {
-    if (history.threads[index].replayed())
-      TimeoutFinder(history.threads[index], index, pasts).Run(hidden, counts);
+    if (history.threads[index].replayed()) TimeoutFinder(history, index, pasts).Run(hidden, counts);
   }
   hidden.Insert();
   return counts;

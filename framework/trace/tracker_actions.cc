@@ -148,7 +148,7 @@ void Tracker::Kill(const KernelEvent& event) {
       !history_.threads[victim].kept)
     return;
   const auto number = static_cast<int>(history_.threads[killer].actions.size());
-  AddAction(killer, {.kind = ThreadAction::Kind::kWake, .other = victim});
+  AddAction(killer, {.kind = ThreadAction::Kind::kWake, .fatal = true, .other = victim});
   AddAction(victim, {.kind = ThreadAction::Kind::kKilled, .other = killer, .number = number});
 }
 

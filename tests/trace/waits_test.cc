@@ -67,6 +67,44 @@ TEST_CASE("a thread may have two usual timeouts") {
   CHECK(story.Imported() == Has{"timeout 100ms"});
 }
 
+TEST_CASE("a deadline is kept, however early the task that it stops could finish") {
+  for (const int polls : {1, 10}) {
+    for (const bool kills : {true, false}) {
+      // A guard waits for 100 ms in all, and then stops a hog that has had half of the CPU.
+      Story story({"guard", "hog", "rival"});
+      story.At(0).Switch("R", 1).At(10).Fork(2).Fork(3).Switch("S", 3);
+      for (int64_t poll = 1; poll <= polls; ++poll) {
+        const int64_t time = 10 + poll * 100'000 / polls;
+        story.At(time - 50'000 / polls).Switch("R", 2).At(time).Wake(1, 'h').Switch("R", 1);
+        story.Return("kind=wait timed_out=1");
+        if (poll < polls) story.At(time + 10).Switch("S", 3);
+      }
+      if (kills) story.At(100'100).Kill(2);
+      story.At(100'300).Switch("S", 2).At(100'400).Exit().Wake(1).Switch("Z", 1);
+      story.At(100'500).Exit().Switch("X", 0);
+      CHECK(EndOf(OnCpus(story.Read(), 3), "guard") >= 100ms);
+    }
+  }
+}
+
+TEST_CASE("a timerfd is an event, and not the timeout of the wait that it ends") {
+  for (const std::string timeout : {"", " timeout_ns=900000000"})
+    CHECK(EndOf(OnCpus(DelayedWorker("kind=wait timed_out=0" + timeout).Read(), 3), "boss") > 70ms);
+}
+
+TEST_CASE("a task that naps until another has finished is doubted") {
+  for (const int64_t work : {20, 500}) {
+    Story story({"poller", "worker"});
+    story.At(0).Switch("R", 1).Fork(2);
+    int64_t time = 0;
+    for (int nap = 0; nap < 30; ++nap) {
+      story.At(time += work + nap % 7 * 10).Switch("S", 2);
+      story.At(time += 2060).Wake(1, 'h').Switch("R", 1).Return("kind=sleep timed_out=1");
+    }
+    CHECK(IsDoubted(story.Exit().Switch("X", 0).Read(), "polling") == (work == 20));
+  }
+}
+
 TEST_CASE("a call that only sleeps is never taken for a timeout") {
   const Story story = DelayedWorker("kind=sleep timed_out=1 call=clock_nanosleep");
   CHECK(EndOf(OnCpus(story.Read(), 3), "boss") == 20us + 10 * 7020us + 1ms);
