@@ -121,7 +121,10 @@ absl::Status Exercise(Workload workload, const Plugin& plugin,
   } catch (const Budget::Spent&) {
     workload.duration = budget.reached;
   }
-  PS_ASSIGN_OR_RETURN(const Comparison comparison, Compare(workload, {contender}, {}, {}));
+  // The test for fragile results takes many more runs, so only the inputs of one tick rate get it.
+  CompareOptions how;
+  if (workload.hz != 100) how.shake = 0;
+  PS_ASSIGN_OR_RETURN(const Comparison comparison, Compare(workload, {contender}, how, {}));
   RequireShowable(ComparisonText(comparison, kDefaultWidth));
   const RunResult& result = comparison.first_run();
   RequireBalance(result);
