@@ -22,18 +22,15 @@ constexpr int64_t kMaxWaitsPerPeriod = 16;
 constexpr Duration kWorkBetweenLooks = std::chrono::microseconds(250);
 
 // The change of policy and nice value that takes a task from one kernel priority to another.
-// SCHED_DEADLINE, whose priority is -1, becomes the top real-time priority.
 Properties ChangeBetween(int from, int to) {
-  const auto realtime = [](int priority) { return priority <= kKernelWeakestRealtime + 1; };
   Properties change;
   if (from == to) return change;
-  if (realtime(to)) {
-    change.policy = {PS_POLICY_FIFO,
-                     kTopRealtimePriority - std::clamp(to, 0, kKernelWeakestRealtime)};
+  if (const Policy policy = PolicyOfPriority(to); policy != Policy()) {
+    change.policy = policy;
     return change;
   }
   change.nice = std::min(to - kKernelNiceZero, kWeakestNice - 1);
-  if (realtime(from)) change.policy = Policy();
+  if (PolicyOfPriority(from) != Policy()) change.policy = Policy();
   return change;
 }
 
@@ -242,6 +239,11 @@ void NotePeriodicTasks(const Workload& workload, Fidelity& fidelity) {
 }
 
 }  // namespace
+
+Policy PolicyOfPriority(std::optional<int> priority) {
+  if (!priority || *priority > kKernelWeakestRealtime + 1) return {};
+  return {PS_POLICY_FIFO, kTopRealtimePriority - std::clamp(*priority, 0, kKernelWeakestRealtime)};
+}
 
 void AddPrograms(RecordedHistory& history, Time origin, Workload& workload, Fidelity& fidelity) {
   InferWaits(history, fidelity);

@@ -6,6 +6,7 @@
 
 #include "framework/model/cgroup_rules.h"
 #include "framework/model/text.h"
+#include "framework/trace/programs.h"
 #include "framework/trace/settings_timeline.h"
 
 namespace plugsched {
@@ -72,11 +73,6 @@ Policy RecordedPolicyFor(Policy guess, const Notes& notes, Duration run) {
       best = &note;
   }
   return best != nullptr ? best->settings.policy : guess;
-}
-
-Policy PolicyOfPriority(std::optional<int> priority) {
-  if (!priority || *priority > kKernelWeakestRealtime + 1) return {};
-  return {PS_POLICY_FIFO, kTopRealtimePriority - std::clamp(*priority, 0, kKernelWeakestRealtime)};
 }
 
 // Applies the threads' timelines to their tasks, each parent before its children.

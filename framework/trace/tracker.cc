@@ -83,8 +83,7 @@ void Tracker::OnEvent(const KernelEvent& event) {
 void Tracker::CountCpus() {
   const auto numbered = static_cast<int>(cpus_.size());
   const auto seen = static_cast<int>(std::ranges::count(history_.cpus_seen, true));
-  contention_.SetCpus(
-      numbered, std::min(numbered, stated_cpus_ > 0 ? std::max(stated_cpus_, seen) : seen), now_);
+  contention_.SetCpus(numbered, std::min(numbered, std::max(stated_cpus_, seen)), now_);
 }
 
 int Tracker::Find(const TracedTask& task) {
