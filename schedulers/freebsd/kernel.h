@@ -21,7 +21,7 @@ class Kernel : public sdk::Scheduler<T> {
  public:
   using sdk::Scheduler<T>::Scheduler;
 
-  void TaskChanged(T& thread, const ps_change_event& event) final {
+  void TaskChanged(T& thread, const ps_change_event& event) override {
     switch (event.change) {
       case PS_CHANGE_LENDERS: ReviewLoans(thread, event.cpu); return;
       case PS_CHANGE_NICE: Reniced(thread, event.cpu); break;

@@ -44,12 +44,9 @@ bool Balancer::IsDue(int64_t& due_tick, int64_t interval) {
 void Balancer::Balance() {
   const bool is_13 = cpus_.tunables().is_13();
   std::ranges::fill(candidates_, 1);
-  const auto may_give = [&](Cpu cpu) {
-    return candidates_[cpu] != 0 && (!is_13 || cpus_.queue(cpu).size() > 0);
-  };
+  MostLoadedSearch search(cpus_, kBootCpu, {.least_load = is_13 ? 2 : 1, .must_have_queued = is_13});
   while (true) {
-    const Cpu donor =
-        Search(cpus_, kBootCpu).MostLoaded(cpus_.topology().root(), is_13 ? 2 : 1, may_give);
+    const Cpu donor = search.Among(cpus_.topology().root(), [&](Cpu cpu) { return candidates_[cpu] != 0; });
     if (donor == kNoCpu) return;
     candidates_[donor] = 0;
     if (cpus_.Load(donor) == 1) {
@@ -65,16 +62,16 @@ void Balancer::Balance() {
 bool Balancer::Relieve(Cpu donor) {
   const RunQueue& queue = cpus_.queue(donor);
   const Group& machine = cpus_.topology().root();
-  const Wanted wanted{
-      .most_load = cpus_.Load(donor) - 1, .preferred = donor, .leaving_preferred = true};
-  Search search(cpus_, kBootCpu);
-  Cpu receiver =
-      search.LeastLoaded(machine, wanted, [&](Cpu cpu) { return candidates_[cpu] != 0; });
+  const auto may_receive = [&](Cpu cpu) {
+    return candidates_[cpu] != 0 && cpus_.Load(cpu) < cpus_.Load(donor);
+  };
+  LeastLoadedSearch search(cpus_, kBootCpu, donor, true);
+  Cpu receiver = search.Among(machine, may_receive);
   if (receiver == kNoCpu) return false;
   if (queue.OfferTo(receiver) == nullptr) {
     // One search finds what the original reaches by trying receivers in turn.
-    receiver = search.LeastLoaded(machine, wanted, [&](Cpu cpu) {
-      return candidates_[cpu] != 0 && queue.OfferTo(cpu) != nullptr;
+    receiver = search.Among(machine, [&](Cpu cpu) {
+      return may_receive(cpu) && queue.OfferTo(cpu) != nullptr;
     });
     if (receiver == kNoCpu) return true;
   }
@@ -95,7 +92,9 @@ void Balancer::AskToChooseAgain(Cpu cpu) {
 void Balancer::PushAtRandom() {
   if (std::ranges::any_of(flat_machine_.cpus, [&](Cpu cpu) { return cpus_.LooksIdle(cpu); }))
     return;
-  const Cpu donor = Search(cpus_, kBootCpu).MostLoaded(flat_machine_, 2, [&](Cpu cpu) {
+  // The flat group is not part of the tree, so it has no total of queued threads.
+  MostLoadedSearch search(cpus_, kBootCpu, {.least_load = 2, .must_have_queued = false});
+  const Cpu donor = search.Among(flat_machine_, [&](Cpu cpu) {
     return cpus_.queue(cpu).ring().size() > 0;
   });
   if (donor == kNoCpu) return;

@@ -8,9 +8,11 @@ Cpus::Cpus(const sdk::Services& services, const Tunables& tunables)
       topology_(services),
       figures_(cpu_count()),
       queues_(cpu_count()),
-      reaches_(cpu_count(), sdk::CpuSet(cpu_count())) {
+      reaches_(cpu_count(), sdk::CpuSet(cpu_count())),
+best_by_position_(cpu_count() + Candidates::kLanes, freebsd::kIdleThreadPriority),
+candidates_(cpu_count()), jumps_(Dice::JumpsUpTo(cpu_count())) {
   for (Cpu cpu = 0; cpu < cpu_count(); ++cpu) {
-    figures_[cpu] = {.info = &cpu_info(cpu), .dice = Dice(static_cast<uint32_t>(Random()))};
+    figures_[cpu] = {.info = &cpu_info(cpu), .position = topology_.PositionOf(cpu), .dice = Dice(static_cast<uint32_t>(Random()))};
   }
 }
 
@@ -45,6 +47,23 @@ void Cpus::RecomputeReach(Cpu cpu) {
   sdk::CpuSet& reach = reaches_[cpu];
   reach.Clear();
   queues_[cpu].ForEach([&](const Thread& thread) { reach.AddAll(thread.allowed()); });
+}
+
+void Cpus::NotePolicy(const Thread& thread) {
+  const uint32_t policy = thread.policy();
+  if (policy != PS_POLICY_NORMAL && policy != PS_POLICY_BATCH && policy != PS_POLICY_IDLE) {
+    has_seen_realtime_ = true;
+  }
+}
+
+void Cpus::RecountRealtime(const Group& group) {
+  for (const Cpu cpu : group.cpus) {
+    Figures& figures = figures_[cpu];
+    const int added = figures.info->realtime_tasks - figures.realtime_in_totals;
+    if (added == 0) continue;
+    figures.realtime_in_totals += added;
+    topology_.Count(cpu, added, 0);
+  }
 }
 
 std::string Cpus::Describe() const {

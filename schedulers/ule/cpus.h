@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "plugsched/sdk.h"
+#include "schedulers/ule/candidates.h"
+#include "schedulers/ule/dice.h"
 #include "schedulers/ule/run_queue.h"
 #include "schedulers/ule/thread.h"
 #include "schedulers/ule/topology.h"
@@ -17,22 +19,6 @@ namespace plugsched::ule {
 using sdk::Cpu;
 using sdk::kNoCpu;
 
-// The original's generator, of which each CPU has one.
-class Dice {
- public:
-  explicit Dice(uint32_t seed = 0) : state_(seed) {}
-
-  int Roll() {
-    constexpr uint32_t kMultiplier = 69069;
-    constexpr uint32_t kIncrement = 5;
-    state_ = state_ * kMultiplier + kIncrement;
-    return static_cast<int>(state_ >> 16);
-  }
-
- private:
-  uint32_t state_;
-};
-
 class Cpus : public sdk::Services {
  public:
   Cpus(const sdk::Services& services, const Tunables& tunables);
@@ -41,15 +27,15 @@ class Cpus : public sdk::Services {
   const Topology& topology() const { return topology_; }
   Dice& dice(Cpu cpu) { return figures_[cpu].dice; }
   RunQueue& queue(Cpu cpu) { return queues_[cpu]; }
-  bool AnyQueued() const { return queued_ > 0; }
+  bool AnyQueued() const { return topology_.root().queued > 0; }
 
   // A head count of the running and queued threads, real-time ones included.
   int Load(Cpu cpu) const { return figures_[cpu].threads + figures_[cpu].info->realtime_tasks; }
 
   // An estimate of the best priority on the CPU, running or queued.
-  int Best(Cpu cpu) const { return figures_[cpu].best; }
+  int Best(Cpu cpu) const { return best_by_position_[figures_[cpu].position]; }
   bool LooksIdle(Cpu cpu) const { return Best(cpu) >= freebsd::kBestIdleClassPriority; }
-  void SetBest(Cpu cpu, int priority) { figures_[cpu].best = priority; }
+  void SetBest(Cpu cpu, int priority) { best_by_position_[figures_[cpu].position] = static_cast<uint16_t>(priority); }
   void RecomputeBest(Cpu cpu, int running_priority) {
     const Thread* next = queues_[cpu].First();
     SetBest(cpu, next != nullptr ? std::min(running_priority, next->priority) : running_priority);
@@ -63,32 +49,34 @@ class Cpus : public sdk::Services {
   int Add(Thread& thread, Cpu cpu, Arrival arrival = Arrival::kOrdinary) {
     const int old_best = Best(cpu);
     thread.home = cpu;
-    Insert(thread, arrival);
-    ++figures_[cpu].threads;
+    Queue(thread, arrival);
+    Count(cpu, 1, 1);
     SetBest(cpu, std::min(old_best, thread.priority));
     return old_best;
   }
 
   // Queues a thread that its home already counts.
   void Insert(Thread& thread, Arrival arrival) {
-    Turned(thread.home).Insert(thread, arrival, tunables_.scale);
-    ++queued_;
-    ExtendReach(thread);
+    Queue(thread, arrival);
+    Count(thread.home, 0, 1);
   }
 
   // Takes a thread out of its home's load, and out of the queue if it is there.
   void Remove(Thread& thread) {
     const Cpu cpu = thread.home;
     const bool was_queued = thread.queued();
-    if (was_queued) Unqueue(thread);
-    --figures_[cpu].threads;
+    if (was_queued) Turned(cpu).Remove(thread);
+    Count(cpu, -1, was_queued ? -1 : 0);
     if (!was_queued || thread.priority == Best(cpu)) RecomputeBest(cpu, PriorityOn(cpu));
   }
 
   // The next thread to run, which stays in the load.
   Thread* TakeNext(Cpu cpu) {
     Thread* next = queues_[cpu].First();
-    if (next != nullptr) Unqueue(*next);
+    if (next != nullptr) {
+Turned(cpu).Remove(*next);
+Count(cpu, 0, -1);
+}
     SetBest(cpu, next != nullptr ? next->priority : freebsd::kIdleThreadPriority);
     return next;
   }
@@ -107,6 +95,19 @@ class Cpus : public sdk::Services {
   // runs.
   void HoldRings(bool held) { unturned_ticks_ = held ? 1 : 0; }
 
+  // ---- For searches ----
+
+  const std::vector<uint16_t>& best_by_position() const { return best_by_position_; }
+  Candidates& candidates() { return candidates_; }
+  Dice::Jump JumpOver(int rolls) const { return jumps_[rolls]; }
+
+  // Real-time tasks come and go without notice. Once any task has had such a policy, a search must
+  // look at each of its CPUs before it can trust the totals of the groups below `group`.
+  void NotePolicy(const Thread& thread);
+  void UpdateTotals(const Group& group) {
+    if (has_seen_realtime_ && !group.children.empty()) RecountRealtime(group);
+  }
+
   std::string Describe() const;
 
  private:
@@ -114,7 +115,8 @@ class Cpus : public sdk::Services {
   struct Figures {
     const ps_cpu* info = nullptr;
     int threads = 0;
-    int best = freebsd::kIdleThreadPriority;
+    int realtime_in_totals = 0;
+    int position = 0;
     Dice dice;
   };
 
@@ -123,11 +125,17 @@ class Cpus : public sdk::Services {
     return queues_[cpu];
   }
 
-  void Unqueue(Thread& thread) {
-    Turned(thread.home).Remove(thread);
-    --queued_;
+  void Queue(Thread& thread, Arrival arrival) {
+    Turned(thread.home).Insert(thread, arrival, tunables_.scale);
+    ExtendReach(thread);
   }
 
+  void Count(Cpu cpu, int threads, int queued) {
+    figures_[cpu].threads += threads;
+    topology_.Count(cpu, threads, queued);
+  }
+
+  [[gnu::noinline]] void RecountRealtime(const Group& group);
   bool IsWorthAnInterrupt(int priority, int rival) const;
 
   const Tunables& tunables_;
@@ -135,7 +143,10 @@ class Cpus : public sdk::Services {
   std::vector<Figures> figures_;
   std::vector<RunQueue> queues_;
   std::vector<sdk::CpuSet> reaches_;
-  int queued_ = 0;
+  std::vector<uint16_t> best_by_position_;
+  Candidates candidates_;
+  std::vector<Dice::Jump> jumps_;
+  bool has_seen_realtime_ = false;
   int unturned_ticks_ = 0;
 };
 

@@ -46,12 +46,9 @@ const Group* WarmGroup(const Topology& topology, Cpu home, Test is_warm_at) {
   if (follows_interrupt && cpus.LooksIdle(here)) return here;
   if (thread.MayRunOn(home) && is_warm_at(kCoreCacheLevel) && IsCoreIdle(cpus, home)) return home;
 
-  Search search(cpus, here);
+  LeastLoadedSearch search(cpus, here, home, occasion == Occasion::kSwitchingOut);
   const auto least_loaded = [&](const Group& group, int beaten_by) {
-    const Wanted wanted{.beaten_by = beaten_by,
-                        .preferred = home,
-                        .leaving_preferred = occasion == Occasion::kSwitchingOut};
-    return search.LeastLoaded(group, wanted, [&](Cpu cpu) { return thread.MayRunOn(cpu); });
+    return search.BeatenBy(beaten_by, thread, group);
   };
   Cpu found = kNoCpu;
   if (const Group* warm = WarmGroup(cpus.topology(), home, is_warm_at)) {

@@ -1,18 +1,24 @@
 // Searches the topology for the least loaded or the most loaded CPU. At each level, a search
 // descends into the group with the lowest or highest total load among the groups that have an
 // eligible CPU. Ties are broken at random. Nice and CPU use do not affect the load.
+//
+// The original visits every CPU, adds up the loads as it goes, and rolls the dice once for each
+// eligible CPU. These searches read the totals that the groups keep, and leave out the groups that
+// cannot affect the result. Each CPU that they visit still gets the roll that it would have had.
 #pragma once
 
+#include <cstdint>
 #include <limits>
 
+#include "schedulers/ule/candidates.h"
 #include "schedulers/ule/cpus.h"
+#include "schedulers/ule/dice.h"
 #include "schedulers/ule/topology.h"
 
 namespace plugsched::ule {
 
 // Loads are scaled, to leave room for noise and bonuses of less than one thread.
 inline constexpr int kThreadWeight = 256;
-inline constexpr int kHalfThreadWeight = kThreadWeight / 2;
 
 // Noise is less than the given power of two.
 struct SearchWeights {
@@ -27,117 +33,178 @@ inline constexpr SearchWeights kWeights14{
     .preferred_bonus = 128, .least_noise = 128, .most_noise = 256};
 
 inline constexpr int kAnyPriority = -1;
+inline constexpr int kWorstRank = std::numeric_limits<int>::max();
 
-struct Wanted {
-  int beaten_by = kAnyPriority;  // everything on the CPU is worse than this priority
-  int most_load = std::numeric_limits<int>::max();
-  Cpu preferred = kNoCpu;
-  bool leaving_preferred = false;  // the thread to be placed is still in that CPU's load
+// The choice within a group. Lower is better, so the search for the most loaded CPU negates loads.
+struct Found {
+  Cpu cpu = kNoCpu;
+  int noisy_load = kWorstRank;
 };
 
-class Search {
+class LeastLoadedSearch {
  public:
-  // `here` is the CPU that searches, and so rolls the dice.
-  Search(Cpus& cpus, Cpu here)
+  // `here` is the CPU that searches, and so rolls the dice. `leaving` says that the thread to be
+  // placed is still in the load of the preferred CPU, for which 13.0 makes no allowance.
+  LeastLoadedSearch(Cpus& cpus, Cpu here, Cpu preferred, bool leaving)
       : cpus_(cpus),
+        candidates_(cpus.candidates()),
         dice_(cpus.dice(here)),
         is_13_(cpus.tunables().is_13()),
-        weights_(is_13_ ? kWeights13 : kWeights14) {}
+        weights_(is_13_ ? kWeights13 : kWeights14),
+        preferred_(preferred),
+        leaving_(leaving && !is_13_) {}
 
-  // Both return kNoCpu if no CPU is eligible.
+  // Chooses among the CPUs that pass the test. Returns kNoCpu if there is none.
   template <class Test>
-  Cpu LeastLoaded(const Group& group, Wanted wanted, Test eligible) {
-    if (is_13_) wanted.leaving_preferred = false;
-    const auto in_leaf = [&](const Group& leaf) { return LeastInLeaf(leaf, wanted, eligible); };
-    return Descend(group, wanted.leaving_preferred, in_leaf).cpu;
+  Cpu Among(const Group& group, Test eligible) {
+    candidates_.Mark(group, eligible);
+    return Choose(group);
   }
 
-  template <class Test>
-  Cpu MostLoaded(const Group& group, int64_t least_load, Test eligible) {
-    const auto in_leaf = [&](const Group& leaf) { return MostInLeaf(leaf, least_load, eligible); };
-    return Descend(group, false, in_leaf).cpu;
+  // Chooses among the thread's allowed CPUs on which everything is worse than `priority`.
+  Cpu BeatenBy(int priority, const Thread& thread, const Group& group) {
+    if (thread.restricted() || leaving_) {
+      return Among(group, [&](Cpu cpu) {
+        return thread.MayRunOn(cpu) &&
+               (cpus_.Best(cpu) > priority || (leaving_ && cpu == preferred_));
+      });
+    }
+    candidates_.MarkAbove(group, cpus_.best_by_position(), priority);
+    return Choose(group);
   }
 
  private:
-  static constexpr int kWorst = std::numeric_limits<int>::max();
-
-  // Lower is better, so the search for the most loaded CPU negates both figures.
-  struct Found {
-    Cpu cpu = kNoCpu;
-    int noisy_load = kWorst;
-    int total = 0;  // of the whole group, eligible or not
-  };
-
-  template <class InLeaf>
-  static Found Descend(const Group& group, bool shun_shared_cores, const InLeaf& in_leaf) {
-    return group.children.empty() ? in_leaf(group)
-                                  : DescendBranches(group, shun_shared_cores, in_leaf);
+  Cpu Choose(const Group& group) {
+    if (!candidates_.AnyIn(group)) return kNoCpu;
+    cpus_.UpdateTotals(group);
+    const Cpu cpu = group.children.empty() ? InLeaf(group).cpu : InBranches(group).cpu;
+    dice_.Skip(cpus_.JumpOver(candidates_.CountBefore(group.end)));
+    return cpu;
   }
 
-  template <class InLeaf>
-  [[gnu::noinline]] static Found DescendBranches(const Group& group, bool shun_shared_cores,
-                                                 const InLeaf& in_leaf) {
+  // Noise decides only between the children that share the lowest total, so no other is entered.
+  [[gnu::noinline, gnu::flatten]] Found InBranches(const Group& group) const {
+    const Group* favoured = cpus_.topology().ChildWith(group, preferred_);
+    if (favoured != nullptr && !candidates_.AnyIn(*favoured)) favoured = nullptr;
+    int least_load = kWorstRank;
+    for (const Group& child : group.children) {
+      if (child.load < least_load && candidates_.AnyIn(child)) least_load = child.load;
+    }
+    const int favoured_rank = favoured != nullptr ? RankOfFavoured(*favoured) : kWorstRank;
+    if (favoured_rank < least_load * kThreadWeight) return In(*favoured);
+    const Group* also_tied = favoured_rank == least_load * kThreadWeight ? favoured : nullptr;
     Found best;
-    int best_rank = kWorst;
-    for (const Group* child : group.children) {
-      const Found found = Descend(*child, shun_shared_cores, in_leaf);
-      best.total += found.total;
-      int rank = found.total;
-      // The home bonus must not keep a thread on a core that it shares.
-      if (shun_shared_cores && child->smt && rank % kThreadWeight == kHalfThreadWeight) {
-        rank += kHalfThreadWeight;
-      }
-      if (found.cpu == kNoCpu || rank > best_rank) continue;
-      if (rank == best_rank && found.noisy_load >= best.noisy_load) continue;
-      best_rank = rank;
-      best.cpu = found.cpu;
-      best.noisy_load = found.noisy_load;
+    for (const Group& child : group.children) {
+      if ((child.load != least_load && &child != also_tied) || !candidates_.AnyIn(child)) continue;
+      const Found found = In(child);
+      if (found.noisy_load < best.noisy_load) best = found;
     }
     return best;
   }
 
-  template <class Test>
-  Found LeastInLeaf(const Group& leaf, const Wanted& wanted, Test& eligible) {
+  Found In(const Group& group) const {
+    return group.children.empty() ? InLeaf(group) : InBranches(group);
+  }
+
+  // The total of a group that holds the preferred CPU. Any other group's is just its scaled load.
+  int RankOfFavoured(const Group& group) const {
+    const int load = group.load - (leaving_ ? 1 : 0);
+    // The home bonus must not keep a thread on a core that it shares.
+    const bool shares_core = leaving_ && group.smt && load > 0;
+    return load * kThreadWeight - (shares_core ? 0 : weights_.preferred_bonus);
+  }
+
+  Found InLeaf(const Group& leaf) const {
+    Dice dice = dice_;
+    dice.Skip(cpus_.JumpOver(candidates_.CountBefore(leaf.begin)));
     Found best;
-    int best_rank = kWorst;
+    int best_rank = kWorstRank;
+    int64_t position = leaf.begin;
     for (const Cpu cpu : leaf.cpus) {
-      const bool leaving = cpu == wanted.preferred && wanted.leaving_preferred;
-      const int load = cpus_.Load(cpu) - (leaving ? 1 : 0);
-      const int bonus = cpu == wanted.preferred ? weights_.preferred_bonus : 0;
-      best.total += load * kThreadWeight - bonus;
-      if (load > wanted.most_load || (cpus_.Best(cpu) <= wanted.beaten_by && !leaving)) continue;
-      if (!eligible(cpu)) continue;
-      const int noisy_load = load * kThreadWeight - Noise(weights_.least_noise);
-      const int rank = noisy_load - (leaving && load > 0 ? 0 : bonus);
+      if (!candidates_.Contains(position++)) continue;
+      const int load = cpus_.Load(cpu);
+      int noisy_load = load * kThreadWeight - (dice.Roll() & (weights_.least_noise - 1));
+      int rank = noisy_load;
+      if (cpu == preferred_) [[unlikely]] {
+        if (leaving_) noisy_load -= kThreadWeight;
+        rank = noisy_load - (leaving_ && load > 1 ? 0 : weights_.preferred_bonus);
+        if (is_13_) noisy_load = rank;
+      }
       if (rank >= best_rank) continue;
       best_rank = rank;
-      best.cpu = cpu;
-      best.noisy_load = is_13_ ? rank : noisy_load;
+      best = {cpu, noisy_load};
     }
     return best;
   }
 
-  template <class Test>
-  Found MostInLeaf(const Group& leaf, int64_t least_load, Test& eligible) {
-    Found best;
-    for (const Cpu cpu : leaf.cpus) {
-      const int load = cpus_.Load(cpu);
-      best.total -= load * kThreadWeight;
-      if (load < least_load || !eligible(cpu)) continue;
-      const int noisy_load = Noise(weights_.most_noise) - load * kThreadWeight;
-      if (noisy_load >= best.noisy_load) continue;
-      best.cpu = cpu;
-      best.noisy_load = noisy_load;
-    }
-    return best;
-  }
-
-  int Noise(int bound) { return dice_.Roll() & (bound - 1); }
-
-  const Cpus& cpus_;
+  Cpus& cpus_;
+  Candidates& candidates_;
   Dice& dice_;
   bool is_13_;
   SearchWeights weights_;
+  Cpu preferred_;
+  bool leaving_;
+};
+
+// Which CPUs a search for the most loaded CPU considers.
+struct Donors {
+  int64_t least_load;
+  bool must_have_queued = true;
+};
+
+class MostLoadedSearch {
+ public:
+  // `here` is the CPU that searches, and so rolls the dice.
+  MostLoadedSearch(Cpus& cpus, Cpu here, Donors donors)
+      : cpus_(cpus), dice_(cpus.dice(here)), donors_(donors) {}
+
+  // Chooses among the donors that pass the test. Returns kNoCpu if there is none.
+  template <class Test>
+  Cpu Among(const Group& group, Test eligible) {
+    if (!MayHaveDonor(group)) return kNoCpu;
+    cpus_.UpdateTotals(group);
+    return In(group, eligible).cpu;
+  }
+
+ private:
+  // A group without a donor rolls no dice, and so can be passed over.
+  bool MayHaveDonor(const Group& group) const {
+    return group.queued > 0 || !donors_.must_have_queued;
+  }
+
+  template <class Test>
+  [[gnu::noinline]] Found In(const Group& group, const Test& eligible) {
+    if (group.children.empty()) return InLeaf(group, eligible);
+    Found best;
+    int most_load = 0;
+    for (const Group& child : group.children) {
+      if (!MayHaveDonor(child)) continue;
+      const Found found = In(child, eligible);
+      if (found.cpu == kNoCpu || child.load < most_load) continue;
+      if (child.load == most_load && found.noisy_load >= best.noisy_load) continue;
+      most_load = child.load;
+      best = found;
+    }
+    return best;
+  }
+
+  template <class Test>
+  Found InLeaf(const Group& leaf, const Test& eligible) {
+    const int noise = (cpus_.tunables().is_13() ? kWeights13 : kWeights14).most_noise;
+    Found best;
+    for (const Cpu cpu : leaf.cpus) {
+      const int load = cpus_.Load(cpu);
+      if (load < donors_.least_load) continue;
+      if ((donors_.must_have_queued && cpus_.queue(cpu).size() == 0) || !eligible(cpu)) continue;
+      const int noisy_load = (dice_.Roll() & (noise - 1)) - load * kThreadWeight;
+      if (noisy_load < best.noisy_load) best = {cpu, noisy_load};
+    }
+    return best;
+  }
+
+  Cpus& cpus_;
+  Dice& dice_;
+  Donors donors_;
 };
 
 }  // namespace plugsched::ule

@@ -55,12 +55,10 @@ void Stealer::WakeThieves(Cpu victim, const Thread* running) {
 void Stealer::StealWhileSwitching(Cpu thief) {
   if (!cpus_.AnyQueued()) return;
   const Tunables& tunables = cpus_.tunables();
+  MostLoadedSearch search(cpus_, thief, {.least_load = tunables.steal_thresh.value()});
   const Group* group = &cpus_.topology().LeafOf(thief);
   for (int64_t level = 0; level < tunables.trysteal_limit.value() && group != nullptr; ++level) {
-    const Cpu victim =
-        Search(cpus_, thief).MostLoaded(*group, tunables.steal_thresh.value(), [&](Cpu cpu) {
-          return cpus_.queue(cpu).size() > 0;
-        });
+    const Cpu victim = search.Among(*group, [](Cpu /*cpu*/) { return true; });
     if (victim != kNoCpu) {
       Steal(thief, victim);
       return;
@@ -72,12 +70,10 @@ void Stealer::StealWhileSwitching(Cpu thief) {
 // The original drops useless victims one search at a time; leaving them out at once is the same.
 void Stealer::StealWhenIdle(Cpu thief) {
   if (!cpus_.AnyQueued()) return;
+  MostLoadedSearch search(cpus_, thief, {.least_load = cpus_.tunables().steal_thresh.value()});
   for (const Group* group = &cpus_.topology().LeafOf(thief); group != nullptr;
        group = group->parent) {
-    const Cpu victim = Search(cpus_, thief)
-                           .MostLoaded(*group, cpus_.tunables().steal_thresh.value(), [&](Cpu cpu) {
-                             return cpus_.queue(cpu).OfferTo(thief) != nullptr;
-                           });
+    const Cpu victim = search.Among(*group, [&](Cpu cpu) { return cpus_.queue(cpu).OfferTo(thief) != nullptr; });
     if (victim != kNoCpu) {
       Steal(thief, victim);
       return;

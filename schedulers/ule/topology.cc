@@ -1,10 +1,10 @@
 #include "schedulers/ule/topology.h"
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <map>
+#include <span>
+#include <utility>
 
 namespace plugsched::ule {
 namespace {
@@ -21,32 +21,39 @@ constexpr std::array kLevels{Level{&ps_cpu::node, kNoSharedCache, false},
 
 }  // namespace
 
-Topology::Topology(const sdk::Services& services) : groups_(1), leaves_(services.cpu_count()) {
-  Group& machine = groups_.front();
-  for (sdk::Cpu cpu = services.cpu_count() - 1; cpu >= 0; --cpu) machine.cpus.push_back(cpu);
-  Divide(machine, services, 0);
+Topology::Topology(const sdk::Services& services)
+    : leaves_(services.cpu_count()), positions_(services.cpu_count()) {
+  for (sdk::Cpu cpu = services.cpu_count() - 1; cpu >= 0; --cpu) root_.cpus.push_back(cpu);
+  Divide(root_, services, 0);
 }
 
 void Topology::Divide(Group& group, const sdk::Services& services, size_t level) {
-  for (const sdk::Cpu cpu : group.cpus) leaves_[cpu] = &group;
+  group.end = group.begin;
+  for (const sdk::Cpu cpu : group.cpus) {
+    leaves_[cpu] = &group;
+    positions_[cpu] = group.end++;
+  }
   if (level == kLevels.size()) return;
   const auto [id, cache_level, smt] = kLevels[level];
-  std::map<int32_t, std::vector<sdk::Cpu>> parts;
-  for (const sdk::Cpu cpu : group.cpus) parts[services.cpu_info(cpu).*id].push_back(cpu);
+  // Each part is met first at its highest CPU, so the parts come out in the order of a search.
+  std::vector<Group> parts;
+  std::map<int32_t, size_t> index_of_id;
+  for (const sdk::Cpu cpu : group.cpus) {
+    const auto [entry, is_new] = index_of_id.emplace(services.cpu_info(cpu).*id, parts.size());
+    if (is_new) parts.push_back({.parent = &group});
+    parts[entry->second].cpus.push_back(cpu);
+  }
   if (parts.size() == group.cpus.size()) return;
 
-  for (const auto& [part_id, cpus] : parts) {
-    Group* part = &group;
-    if (parts.size() > 1) {
-      part = &groups_.emplace_back(Group{.parent = &group, .cpus = cpus});
-      group.children.push_back(part);
-    }
-    part->cache_level = cache_level;
-    part->smt = smt && cpus.size() > 1;
-    Divide(*part, services, level + 1);
+  if (parts.size() > 1) group.children = std::move(parts);
+  int position = group.begin;
+  for (Group& part : group.children.empty() ? std::span(&group, 1) : std::span(group.children)) {
+    part.begin = position;
+    part.cache_level = cache_level;
+    part.smt = smt && part.cpus.size() > 1;
+    Divide(part, services, level + 1);
+    position = part.end;
   }
-  std::ranges::sort(group.children, std::greater(),
-                    [](const Group* child) { return child->cpus.front(); });
 }
 
 }  // namespace plugsched::ule

@@ -51,6 +51,7 @@ class Ule final : public freebsd::Kernel<Thread> {
   void TaskCreated(Thread& thread, Thread* parent) override {
     const int64_t now = HzTicks();
     const bool forked = parent != nullptr && thread.kind() != PS_KIND_THREAD;
+    cpus_.NotePolicy(thread);
     thread.home = thread.cpu();
     thread.window = {.first = now, .last = now};
     if (parent != nullptr) {
@@ -65,6 +66,11 @@ class Ule final : public freebsd::Kernel<Thread> {
     thread.slice_used = tunables_.SliceLength(others) - tunables_.min_slice;
     InheritPriority(thread, parent);
     if (forked) Charge(*parent, kHistoryPerStatTick);
+  }
+
+  void TaskChanged(Thread& thread, const ps_change_event& event) override {
+    cpus_.NotePolicy(thread);
+    Kernel::TaskChanged(thread, event);
   }
 
   void Enqueue(Thread& thread, const ps_enqueue_event& event) override {
