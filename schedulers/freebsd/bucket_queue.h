@@ -1,6 +1,8 @@
 // FreeBSD's run queue: 64 FIFO lists, each shared by four neighbouring priorities.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <string>
 
@@ -18,25 +20,35 @@ class BucketQueue {
  public:
   static int ListFor(int priority) { return priority / kPrioritiesPerList; }
 
-  bool empty() const { return lists_.empty(); }
-  int size() const { return lists_.size(); }
+  bool empty() const { return occupied_ == 0; }
+  int size() const { return size_; }
   const sdk::Queue<T>& operator[](int list) const { return lists_[list]; }
 
   void Insert(T& thread, End end = End::kTail) { InsertIn(ListFor(thread.priority), thread, end); }
   void InsertIn(int list, T& thread, End end) {
     thread.list = list;
-    end == End::kHead ? lists_.PushFront(list, thread) : lists_.PushBack(list, thread);
+    end == End::kHead ? lists_[list].PushFront(thread) : lists_[list].PushBack(thread);
+    occupied_ |= uint64_t{1} << list;
+    ++size_;
   }
-  void Remove(T& thread) { lists_.Remove(thread.list, thread); }
+  void Remove(T& thread) {
+    sdk::Queue<T>& list = lists_[thread.list];
+    list.Remove(thread);
+    if (list.empty()) occupied_ ^= uint64_t{1} << thread.list;
+    --size_;
+  }
 
-  T* First() const { return lists_.First(); }
+  T* First() const { return empty() ? nullptr : lists_[std::countr_zero(occupied_)].front(); }
 
   // The first thread that passes the test, going round the lists from `start`.
   template <class Test>
   T* Find(Test test, int start = 0) const {
-    if (empty()) return nullptr;
-    T* found = FindBetween(start, kLists, test);
-    return found != nullptr ? found : FindBetween(0, start, test);
+    for (uint64_t rest = std::rotr(occupied_, start); rest != 0; rest &= rest - 1) {
+      for (T& thread : lists_[(start + std::countr_zero(rest)) % kLists]) {
+        if (test(thread)) return &thread;
+      }
+    }
+    return nullptr;
   }
 
   template <class Visit>
@@ -66,18 +78,9 @@ class BucketQueue {
   }
 
  private:
-  template <class Test>
-  T* FindBetween(int from, int until, Test& test) const {
-    for (int list = lists_.FirstLevel(from); list >= from && list < until;
-         list = lists_.FirstLevel(list + 1)) {
-      for (T& thread : lists_[list]) {
-        if (test(thread)) return &thread;
-      }
-    }
-    return nullptr;
-  }
-
-  sdk::PriorityQueues<T, kLists> lists_;
+  uint64_t occupied_ = 0;  // a bit for each list
+  int size_ = 0;
+  std::array<sdk::Queue<T>, kLists> lists_;
 };
 
 }  // namespace plugsched::freebsd

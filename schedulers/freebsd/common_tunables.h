@@ -18,10 +18,11 @@ struct CommonTunables {
   explicit CommonTunables(const sdk::Services& plugin) : services(plugin) {}
 
   bool is_13() const { return profile.value() == 13; }
-  const Bands& bands() const { return is_13() ? kBands13 : kBands14; }
+  const Bands& bands() const { return bands_; }
 
-  // `slice` and `quantum` are two views of one number.
+  // Updates what follows from a tunable. `slice` and `quantum` are two views of one number.
   void Reconcile(const int64_t* changed) {
+    bands_ = is_13() ? kBands13 : kBands14;
     if (quantum.Is(changed)) {
       const int64_t nearest = (quantum.value() + kStatTickMicroseconds / 2) / kStatTickMicroseconds;
       slice.Set(std::max<int64_t>(1, nearest));
@@ -63,6 +64,9 @@ struct CommonTunables {
       {.name = "poll_waits",
        .help = "treat pipe and socket waits as poll(2), whose waker boosts the sleeper",
        .type = PS_TUNABLE_FLAG}};
+
+ private:
+  Bands bands_ = kBands14;
 };
 
 }  // namespace plugsched::freebsd

@@ -6,23 +6,20 @@ Cpus::Cpus(const sdk::Services& services, const Tunables& tunables)
     : Services(services),
       tunables_(tunables),
       topology_(services),
-      figures_(cpu_count()),
+      loads_(services, topology_),
       queues_(cpu_count()),
-      reaches_(cpu_count(), sdk::CpuSet(cpu_count())),
-best_by_position_(cpu_count() + Candidates::kLanes, freebsd::kIdleThreadPriority),
-candidates_(cpu_count()), jumps_(Dice::JumpsUpTo(cpu_count())) {
-  for (Cpu cpu = 0; cpu < cpu_count(); ++cpu) {
-    figures_[cpu] = {.info = &cpu_info(cpu), .position = topology_.PositionOf(cpu), .dice = Dice(static_cast<uint32_t>(Random()))};
-  }
+      all_(sdk::CpuSet::All(cpu_count())),
+      reaches_(cpu_count(), {.of_restricted = sdk::CpuSet(cpu_count())}),
+      dice_(cpu_count()),
+      jumps_(Dice::JumpsUpTo(cpu_count())),
+      candidates_(cpu_count()) {
+  for (Dice& dice : dice_) dice = Dice(static_cast<uint32_t>(Random()));
 }
 
-bool Cpus::Announce(const Thread& thread, int old_best, Cpu here) {
+// The preemption test for a CPU that is not idle.
+bool Cpus::Challenge(const Thread& thread, int old_best, Cpu here) {
   const Cpu cpu = thread.home;
   if (IsTaken(cpu)) return false;
-  if (IsIdle(cpu)) {
-    Reschedule(cpu);
-    return true;
-  }
   const int running = PriorityOn(cpu);
   if (cpu == here) {
     if (thread.priority >= running) return false;
@@ -44,26 +41,9 @@ bool Cpus::IsWorthAnInterrupt(int priority, int rival) const {
 }
 
 void Cpus::RecomputeReach(Cpu cpu) {
-  sdk::CpuSet& reach = reaches_[cpu];
-  reach.Clear();
-  queues_[cpu].ForEach([&](const Thread& thread) { reach.AddAll(thread.allowed()); });
-}
-
-void Cpus::NotePolicy(const Thread& thread) {
-  const uint32_t policy = thread.policy();
-  if (policy != PS_POLICY_NORMAL && policy != PS_POLICY_BATCH && policy != PS_POLICY_IDLE) {
-    has_seen_realtime_ = true;
-  }
-}
-
-void Cpus::RecountRealtime(const Group& group) {
-  for (const Cpu cpu : group.cpus) {
-    Figures& figures = figures_[cpu];
-    const int added = figures.info->realtime_tasks - figures.realtime_in_totals;
-    if (added == 0) continue;
-    figures.realtime_in_totals += added;
-    topology_.Count(cpu, added, 0);
-  }
+  reaches_[cpu].of_restricted.Clear();
+  reaches_[cpu].everywhere = false;
+  queues_[cpu].ForEach([&](const Thread& thread) { ExtendReach(thread); });
 }
 
 std::string Cpus::Describe() const {

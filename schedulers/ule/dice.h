@@ -28,9 +28,13 @@ class Dice {
   explicit Dice(uint32_t seed = 0) : state_(seed) {}
 
   int Roll() {
+    const int roll = Peek(kOneRoll);
     Skip(kOneRoll);
-    return static_cast<int>(state_ >> 16);
+    return roll;
   }
+
+  // What the last roll of the jump would give. The dice do not change.
+  int Peek(Jump jump) const { return static_cast<int>((state_ * jump.multiplier + jump.increment) >> 16); }
 
   void Skip(Jump jump) { state_ = state_ * jump.multiplier + jump.increment; }
 

@@ -21,6 +21,7 @@ class IdleThread {
   // Catches up with the stat ticks that the CPU has spent idle, so that an idle CPU needs no tick
   // events. Returns whether the idle thread tried to steal after the last of those ticks.
   bool IdleUntil(int64_t tick) {
+    if (tick <= tick_) return tried_at_tick_;
     const int64_t whole_cycles = (tick - tick_) / kCycleTicks;
     if (whole_cycles > 1) tick_ += (whole_cycles - 1) * kCycleTicks;
     for (; tick_ < tick; ++tick_) {

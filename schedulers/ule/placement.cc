@@ -17,17 +17,6 @@ bool IsCoreIdle(const Cpus& cpus, Cpu cpu) {
   return std::ranges::all_of(leaf.cpus, [&](Cpu sibling) { return cpus.LooksIdle(sibling); });
 }
 
-// The largest group around `home` whose cache is worth staying in, unless that is the machine.
-template <class Test>
-const Group* WarmGroup(const Topology& topology, Cpu home, Test is_warm_at) {
-  const Group* largest = nullptr;
-  for (const Group* group = &topology.LeafOf(home); group != nullptr; group = group->parent) {
-    if (group->smt || group->cache_level == kNoSharedCache || group->cpus.size() == 1) continue;
-    if (is_warm_at(group->cache_level)) largest = group;
-  }
-  return largest != &topology.root() ? largest : nullptr;
-}
-
 }  // namespace
 
 [[gnu::flatten]] Cpu ChooseCpu(Cpus& cpus, const Thread& thread, Cpu here, Occasion occasion,
@@ -46,20 +35,17 @@ const Group* WarmGroup(const Topology& topology, Cpu home, Test is_warm_at) {
   if (follows_interrupt && cpus.LooksIdle(here)) return here;
   if (thread.MayRunOn(home) && is_warm_at(kCoreCacheLevel) && IsCoreIdle(cpus, home)) return home;
 
-  LeastLoadedSearch search(cpus, here, home, occasion == Occasion::kSwitchingOut);
-  const auto least_loaded = [&](const Group& group, int beaten_by) {
-    return search.BeatenBy(beaten_by, thread, group);
-  };
+  const LeastLoadedSearch search(cpus, here, home, occasion == Occasion::kSwitchingOut);
   Cpu found = kNoCpu;
-  if (const Group* warm = WarmGroup(cpus.topology(), home, is_warm_at)) {
+  if (const Group* cache = cpus.topology().CacheOf(home); cache != nullptr && is_warm_at(kLastCacheLevel)) {
     const int only_idle = std::max(priority, freebsd::kWorstTimesharePriority);
-    found = least_loaded(*warm, follows_interrupt ? priority : only_idle);
+    found = search.BeatenBy(follows_interrupt ? priority : only_idle, thread, *cache);
   }
-  if (found == kNoCpu) found = least_loaded(cpus.topology().root(), priority);
-  if (found == kNoCpu) found = least_loaded(cpus.topology().root(), kAnyPriority);
+  if (found == kNoCpu) found = search.BeatenBy(priority, thread, cpus.topology().root());
+  if (found == kNoCpu) found = search.BeatenBy(kAnyPriority, thread, cpus.topology().root());
 
-  const bool here_will_do = thread.MayRunOn(here) && cpus.Best(here) > priority &&
-                            !cpus.LooksIdle(found) && cpus.Load(here) <= cpus.Load(found) + 1;
+  const bool here_will_do = !cpus.LooksIdle(found) && thread.MayRunOn(here) && cpus.Best(here) > priority &&
+                            cpus.Load(here) <= cpus.Load(found) + 1;
   return here_will_do ? here : found;
 }
 

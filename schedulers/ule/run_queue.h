@@ -18,14 +18,16 @@ class RunQueue {
   int size() const { return fast_.size() + ring_.size() + idle_.size(); }
   Ring& ring() { return ring_; }
 
-  // The active priority decides, not the class or the score.
-  void Insert(Thread& thread, Arrival arrival, const PriorityScale& scale) {
+  // The active priority decides, not the class or the score. The ring catches up with `tick`, the
+  // stat tick, only when a thread enters or leaves the ring.
+  void Insert(Thread& thread, Arrival arrival, const PriorityScale& scale, int64_t tick) {
     const auto end = arrival == Arrival::kPreempted ? freebsd::End::kHead : freebsd::End::kTail;
     if (thread.priority < scale.best_batch()) {
       thread.lane = Lane::kFast;
       fast_.Insert(thread, end);
     } else if (thread.priority < freebsd::kBestIdleClassPriority) {
       thread.lane = Lane::kRing;
+      ring_.TurnUntil(tick);
       arrival == Arrival::kOrdinary ? ring_.InsertByPriority(thread, scale)
                                     : ring_.InsertDue(thread, end);
     } else {
@@ -34,10 +36,10 @@ class RunQueue {
     }
   }
 
-  void Remove(Thread& thread) {
+  void Remove(Thread& thread, int64_t tick) {
     switch (thread.lane) {
       case Lane::kFast: fast_.Remove(thread); break;
-      case Lane::kRing: ring_.Remove(thread); break;
+      case Lane::kRing: ring_.TurnUntil(tick); ring_.Remove(thread); break;
       case Lane::kIdle: idle_.Remove(thread); break;
     }
   }

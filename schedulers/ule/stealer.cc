@@ -4,16 +4,11 @@
 
 namespace plugsched::ule {
 
-void Stealer::BeforePick(Cpu cpu, uint32_t reason) {
+void Stealer::LookForWork(Cpu cpu, uint32_t reason, bool was_idle) {
   if (cpus_.cpu_count() == 1) return;
   const Tunables& tunables = cpus_.tunables();
   const bool enabled = tunables.steal_idle.enabled();
-  const bool was_idle = reason == PS_PICK_SOFT && cpus_.IsIdle(cpu);
   IdleThread& idle_thread = idle_threads_[cpu];
-  idle_thread.IdleUntil(cpus_.ticks());
-  // Neither an exit nor a switch away from the idle thread is counted.
-  if (!was_idle && reason != PS_PICK_EXITED) idle_thread.CountSwitch();
-  if (cpus_.Load(cpu) > 0) return;
   if (reason == PS_PICK_BLOCKED && (enabled || tunables.is_13())) StealWhileSwitching(cpu);
   if (!enabled || cpus_.Load(cpu) > 0) return;
   // An idle CPU that has no work is asked to pick only when its idle thread tries to steal.
@@ -25,12 +20,6 @@ void Stealer::Tick(Cpu cpu, const Thread* running) {
   if (cpus_.cpu_count() == 1) return;
   idle_threads_[cpu].BusyTick(cpus_.ticks(), cpus_.Load(cpu));
   if (cpus_.queue(cpu).size() > 0) WakeThieves(cpu, running);
-}
-
-void Stealer::AfterInterrupt(Cpu cpu) {
-  if (!cpus_.IsIdle(cpu) || cpus_.IsPickPending(cpu)) return;
-  idle_threads_[cpu].IdleUntil(cpus_.ticks());
-  if (idle_threads_[cpu].Resume() && cpus_.AnyQueued()) cpus_.Reschedule(cpu);
 }
 
 // A try that is bound to fail is not played out. Otherwise two threads that are pinned to one CPU

@@ -22,16 +22,21 @@ constexpr std::array kLevels{Level{&ps_cpu::node, kNoSharedCache, false},
 }  // namespace
 
 Topology::Topology(const sdk::Services& services)
-    : leaves_(services.cpu_count()), positions_(services.cpu_count()) {
+    : leaves_(services.cpu_count()), caches_(services.cpu_count()), cpu_at_(services.cpu_count()) {
   for (sdk::Cpu cpu = services.cpu_count() - 1; cpu >= 0; --cpu) root_.cpus.push_back(cpu);
   Divide(root_, services, 0);
+  for (const sdk::Cpu cpu : root_.cpus) {
+    for (const Group* group = leaves_[cpu]; group != &root_; group = group->parent) {
+      if (group->cache_level == kLastCacheLevel && group->cpus.size() > 1) caches_[cpu] = group;
+    }
+  }
 }
 
 void Topology::Divide(Group& group, const sdk::Services& services, size_t level) {
   group.end = group.begin;
   for (const sdk::Cpu cpu : group.cpus) {
     leaves_[cpu] = &group;
-    positions_[cpu] = group.end++;
+    cpu_at_[group.end++] = cpu;
   }
   if (level == kLevels.size()) return;
   const auto [id, cache_level, smt] = kLevels[level];
@@ -46,8 +51,8 @@ void Topology::Divide(Group& group, const sdk::Services& services, size_t level)
   if (parts.size() == group.cpus.size()) return;
 
   if (parts.size() > 1) group.children = std::move(parts);
-  int position = group.begin;
-  for (Group& part : group.children.empty() ? std::span(&group, 1) : std::span(group.children)) {
+  int64_t position = group.begin;
+  for (Group& part : group.is_leaf() ? std::span(&group, 1) : std::span(group.children)) {
     part.begin = position;
     part.cache_level = cache_level;
     part.smt = smt && part.cpus.size() > 1;

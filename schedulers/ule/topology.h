@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "plugsched/sdk.h"
@@ -19,14 +20,16 @@ struct Group {
   Group* parent = nullptr;
   std::vector<Group> children;
   std::vector<sdk::Cpu> cpus;
-  int begin = 0;
-  int end = 0;
+  int64_t begin = 0;
+  int64_t end = 0;
   int cache_level = kNoSharedCache;
   bool smt = false;
 
-  // Totals over the group's CPUs, in threads.
+  // Totals over the group's CPUs, in threads. Loads keeps them up to date.
   int load = 0;
   int queued = 0;
+
+  bool is_leaf() const { return children.empty(); }
 };
 
 class Topology {
@@ -38,31 +41,19 @@ class Topology {
 
   const Group& root() const { return root_; }
   const Group& LeafOf(sdk::Cpu cpu) const { return *leaves_[cpu]; }
-  int PositionOf(sdk::Cpu cpu) const { return positions_[cpu]; }
-
-  // The child of the group that holds the CPU, or nullptr.
-  const Group* ChildWith(const Group& group, sdk::Cpu cpu) const {
-    const Group* child = leaves_[cpu];
-    while (child != nullptr && child->parent != &group) child = child->parent;
-    return child;
-  }
-
-  // Adds to the totals of every group that holds the CPU.
-  void Count(sdk::Cpu cpu, int load, int queued) {
-    Group* group = leaves_[cpu];
-    do {
-      group->load += load;
-      group->queued += queued;
-      group = group->parent;
-    } while (group != nullptr);
-  }
+  Group& LeafOf(sdk::Cpu cpu) { return *leaves_[cpu]; }
+  // The CPUs that share a last-level cache with `cpu`. It is nullptr if they are only one core, or
+  // the whole machine.
+  const Group* CacheOf(sdk::Cpu cpu) const { return caches_[cpu]; }
+  sdk::Cpu CpuAt(int64_t position) const { return cpu_at_[position]; }
 
  private:
   void Divide(Group& group, const sdk::Services& services, size_t level);
 
   Group root_;
   std::vector<Group*> leaves_;
-  std::vector<int> positions_;
+  std::vector<const Group*> caches_;
+  std::vector<sdk::Cpu> cpu_at_;
 };
 
 }  // namespace plugsched::ule

@@ -9,6 +9,18 @@
 
 namespace plugsched::ule {
 
+// What a search for a CPU adds to loads, in 256ths of a thread. Noise is less than the given power of two.
+struct SearchWeights {
+  int preferred_bonus;
+  int least_noise;
+  int most_noise;
+};
+
+inline constexpr SearchWeights kWeights13{
+    .preferred_bonus = 64, .least_noise = 32, .most_noise = 32};
+inline constexpr SearchWeights kWeights14{
+    .preferred_bonus = 128, .least_noise = 128, .most_noise = 256};
+
 struct Tunables : freebsd::CommonTunables {
   // With this many other threads on a CPU, slices have shrunk to their minimum.
   static constexpr int64_t kCrowd = 6;
@@ -20,6 +32,7 @@ struct Tunables : freebsd::CommonTunables {
     Reconcile(changed);
     scale = PriorityScale(is_13(), static_cast<int>(interact.value()));
     if (profile.Is(changed)) {
+      weights = is_13() ? kWeights13 : kWeights14;
       preempt_thresh.Set(bands().kernel);
       static_boost.Set(scale.best_batch());
     }
@@ -39,6 +52,7 @@ struct Tunables : freebsd::CommonTunables {
   }
 
   PriorityScale scale{false, kDefaultThreshold};
+  SearchWeights weights = kWeights14;
   int64_t min_slice = freebsd::kDefaultSliceTicks / kCrowd;  // stat ticks
 
   sdk::Tunable interact{services,

@@ -51,7 +51,7 @@ class Ule final : public freebsd::Kernel<Thread> {
   void TaskCreated(Thread& thread, Thread* parent) override {
     const int64_t now = HzTicks();
     const bool forked = parent != nullptr && thread.kind() != PS_KIND_THREAD;
-    cpus_.NotePolicy(thread);
+    cpus_.loads().NotePolicy(thread.policy());
     thread.home = thread.cpu();
     thread.window = {.first = now, .last = now};
     if (parent != nullptr) {
@@ -69,7 +69,7 @@ class Ule final : public freebsd::Kernel<Thread> {
   }
 
   void TaskChanged(Thread& thread, const ps_change_event& event) override {
-    cpus_.NotePolicy(thread);
+    cpus_.loads().NotePolicy(thread.policy());
     Kernel::TaskChanged(thread, event);
   }
 
@@ -140,7 +140,7 @@ class Ule final : public freebsd::Kernel<Thread> {
   std::string Dump() const override { return cpus_.Describe(); }
 
  private:
-  int64_t HzTicks() const { return TicksAt(kHz); }
+  int64_t HzTicks() const { return freebsd::HzTicks<kHz>(*this); }
   int64_t SliceLengthOn(Cpu cpu) const { return tunables_.SliceLength(cpus_.Load(cpu) - 1); }
   const freebsd::Bands& bands() const override { return tunables_.bands(); }
 
@@ -185,7 +185,7 @@ class Ule final : public freebsd::Kernel<Thread> {
   }
 
   // A queued thread that worsens keeps its place, and a running one keeps its CPU.
-  void ChangePriority(Thread& thread, int priority, Cpu here) override {
+  [[gnu::noinline]] void ChangePriority(Thread& thread, int priority, Cpu here) override {
     if (thread.queued() && priority < thread.priority) {
       cpus_.Remove(thread);
       thread.priority = priority;
@@ -221,7 +221,7 @@ class Ule final : public freebsd::Kernel<Thread> {
   }
 
   // For a thread that loses its CPU but stays runnable. It moves only if it has been told to.
-  void Requeue(Thread& thread, uint32_t reason) {
+  [[gnu::noinline]] void Requeue(Thread& thread, uint32_t reason) {
     const Cpu here = thread.home;
     const bool moves = thread.chooses_again || !thread.MayRunOn(here);
     const Arrival arrival =
@@ -254,7 +254,10 @@ class Ule final : public freebsd::Kernel<Thread> {
   }
 
   void ExplainWait(const Thread& thread) const {
-    if (raw().listening == 0) return;
+    if (raw().listening != 0) SayWhyItWaits(thread);
+  }
+
+  [[gnu::cold, gnu::noinline]] void SayWhyItWaits(const Thread& thread) const {
     const int score = tunables_.scale.ScoreWithNice(thread.history, thread.nice());
     const int64_t threshold = tunables_.interact.value();
     const std::string verdict =

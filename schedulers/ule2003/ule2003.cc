@@ -126,7 +126,7 @@ class Ule2003 final : public freebsd::Kernel<Thread> {
   std::string Dump() const override { return cpus_.Describe(); }
 
  private:
-  int64_t HzTicks() const { return TicksAt(kHz); }
+  int64_t HzTicks() const { return freebsd::HzTicks<kHz>(*this); }
   bool january() const { return tunables_.Is(Snapshot::kJanuary); }
   bool november() const { return tunables_.Is(Snapshot::kNovember); }
   const Rules& rules() const { return cpus_.rules(); }
