@@ -49,26 +49,40 @@ Found LeastLoadedSearch::WithPreference(const Group& group) const {
 // Noise decides only between the children that share the least load, so no other child is entered.
 // Returns the better of their choice and `best`, which must come from an earlier position.
 Found LeastLoadedSearch::WithoutPreference(const Group& group, int least_load, Found best) const {
+  if (group.has_only_leaves) return AcrossLeaves(group.children, least_load, best);
+  for (const Group& child : group.children) {
+    if (child.load != least_load || !cpus_.candidates().AnyIn(child)) continue;
+    best = child.is_leaf() ? AcrossLeaves({&child, 1}, least_load, best)
+                           : WithoutPreference(child, LeastLoadOfChildren(child), best);
+    if (IsUnbeatable(best)) break;
+  }
+  return best;
+}
+
+// Without a bonus, the best CPU of each leaf and then the best of those is just the best of all.
+Found LeastLoadedSearch::AcrossLeaves(std::span<const Group> leaves, int least_load, Found best) const {
   const Candidates& candidates = cpus_.candidates();
   const int* const loads = cpus_.loads().scaled_load_by_position();
   const Dice::Jump* const jumps = cpus_.jumps();
   const Dice dice = cpus_.dice(here_);
   const int noise_mask = cpus_.tunables().weights.least_noise - 1;
-  for (const Group& child : group.children) {
-    if (child.load != least_load) continue;
-    if (!child.is_leaf()) [[unlikely]] {
-      if (candidates.AnyIn(child)) best = WithoutPreference(child, LeastLoadOfChildren(child), best);
-      continue;
-    }
-    int64_t position = child.begin;
+  for (const Group& leaf : leaves) {
+    if (leaf.load != least_load) continue;
+    int64_t position = leaf.begin;
     do {
       if (!candidates.Contains(position)) continue;
       const int noise = dice.Peek(jumps[candidates.CountBefore(position + 1)]) & noise_mask;
-      const int noisy_load = loads[position] - noise;
-      if (noisy_load < best.noisy_load) [[unlikely]] best = {noisy_load, static_cast<int>(position)};
-    } while (++position < child.end);
+      if (loads[position] - noise >= best.noisy_load) continue;
+      best = {loads[position] - noise, static_cast<int>(position)};
+      if (IsUnbeatable(best)) return best;
+    } while (++position < leaf.end);
   }
   return best;
+}
+
+// No later CPU can beat a CPU that has no load and has rolled the greatest noise.
+bool LeastLoadedSearch::IsUnbeatable(Found found) const {
+  return found.noisy_load == 1 - cpus_.tunables().weights.least_noise;
 }
 
 Found LeastLoadedSearch::AmongCandidatesInLeaf(const Group& leaf) const {

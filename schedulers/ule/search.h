@@ -10,6 +10,7 @@
 #include <compare>
 #include <cstdint>
 #include <limits>
+#include <span>
 
 #include "schedulers/ule/candidates.h"
 #include "schedulers/ule/cpus.h"
@@ -66,6 +67,8 @@ class LeastLoadedSearch {
   Cpu AmongCandidates(const Group& group) const;
   Found WithPreference(const Group& group) const;
   Found WithoutPreference(const Group& group, int least_load, Found best) const;
+  Found AcrossLeaves(std::span<const Group> leaves, int least_load, Found best) const;
+  bool IsUnbeatable(Found found) const;
   Found AmongCandidatesInLeaf(const Group& leaf) const;
   int LeastLoadOfChildren(const Group& group) const;
 

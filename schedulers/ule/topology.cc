@@ -1,5 +1,6 @@
 #include "schedulers/ule/topology.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -59,6 +60,7 @@ void Topology::Divide(Group& group, const sdk::Services& services, size_t level)
     Divide(part, services, level + 1);
     position = part.end;
   }
+  group.has_only_leaves = std::ranges::all_of(group.children, &Group::is_leaf);
 }
 
 }  // namespace plugsched::ule

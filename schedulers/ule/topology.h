@@ -24,6 +24,7 @@ struct Group {
   int64_t end = 0;
   int cache_level = kNoSharedCache;
   bool smt = false;
+  bool has_only_leaves = true;  // as children
 
   // Totals over the group's CPUs, in threads. Loads keeps them up to date.
   int load = 0;

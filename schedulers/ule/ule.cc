@@ -81,10 +81,11 @@ class Ule final : public freebsd::Kernel<Thread> {
       ExplainWait(thread);
       return;
     }
+    const int64_t now = HzTicks();
     const bool woken = event.reason == PS_ENQUEUE_WOKEN;
-    if (woken && !thread.waits_on_kernel_lock()) Wake(thread, event.cpu);
+    if (woken && !thread.waits_on_kernel_lock()) Wake(thread, event.cpu, now);
     const bool by_interrupt = woken && event.waker == nullptr;
-    Add(thread, event.cpu, by_interrupt ? Occasion::kWokenByInterrupt : Occasion::kAdded);
+    Add(thread, event.cpu, by_interrupt ? Occasion::kWokenByInterrupt : Occasion::kAdded, now);
     if (by_interrupt) stealer_.AfterInterrupt(event.cpu);
     EndWakersCall(event);
   }
@@ -110,10 +111,11 @@ class Ule final : public freebsd::Kernel<Thread> {
   }
 
   void Dequeue(Thread& thread, const ps_dequeue_event& event) override {
-    if (event.was_running != 0) NoteDeparture(thread);
+    const int64_t now = HzTicks();
+    if (event.was_running != 0) NoteDeparture(thread, now);
     cpus_.Remove(thread);
     Suspend(thread);
-    if (event.reason == PS_DEQUEUE_BLOCKED && !thread.waits_on_kernel_lock()) Sleep(thread);
+    if (event.reason == PS_DEQUEUE_BLOCKED && !thread.waits_on_kernel_lock()) Sleep(thread, now);
   }
 
   // A waiting parent has been placed by now, while the child still counted on its CPU. Sleep is not
@@ -164,8 +166,8 @@ class Ule final : public freebsd::Kernel<Thread> {
   }
 
   // As in the original, a boost of 1 is taken for a priority when the call names none.
-  void Sleep(Thread& thread) {
-    thread.slept_at = HzTicks();
+  void Sleep(Thread& thread, int64_t now) {
+    thread.slept_at = now;
     const auto boost = static_cast<int>(tunables_.static_boost.value());
     if (boost == 1 && freebsd::SleepPriority(bands(), thread.sleep_kind())) {
       AssignSleepPriority(thread);
@@ -174,8 +176,7 @@ class Ule final : public freebsd::Kernel<Thread> {
     }
   }
 
-  void Wake(Thread& thread, Cpu here) {
-    const int64_t now = HzTicks();
+  void Wake(Thread& thread, Cpu here, int64_t now) {
     if (now != thread.slept_at) {
       Extend(thread.history, {.sleep = (now - thread.slept_at) * kHistoryUnitsPerHzTick});
       thread.window.Advance(now, false);
@@ -189,7 +190,7 @@ class Ule final : public freebsd::Kernel<Thread> {
     if (thread.queued() && priority < thread.priority) {
       cpus_.Remove(thread);
       thread.priority = priority;
-      Add(thread, here, Occasion::kAdded, Arrival::kImproved);
+      Add(thread, here, Occasion::kAdded, HzTicks(), Arrival::kImproved);
       return;
     }
     const int old_priority = std::exchange(thread.priority, priority);
@@ -213,9 +214,9 @@ class Ule final : public freebsd::Kernel<Thread> {
   // ---- Queueing ----
 
   // The thread is placed by the priority that it slept at, not by the one computed here.
-  void Add(Thread& thread, Cpu here, Occasion occasion, Arrival arrival = Arrival::kOrdinary) {
+  void Add(Thread& thread, Cpu here, Occasion occasion, int64_t now, Arrival arrival = Arrival::kOrdinary) {
     ComputeUserPriority(thread);
-    const Cpu cpu = ChooseCpu(cpus_, thread, here, occasion, HzTicks());
+    const Cpu cpu = ChooseCpu(cpus_, thread, here, occasion, now);
     const int old_best = cpus_.Add(thread, cpu, arrival);
     if (!cpus_.Announce(thread, old_best, here) || old_best <= thread.priority) ExplainWait(thread);
   }
@@ -226,7 +227,7 @@ class Ule final : public freebsd::Kernel<Thread> {
     const bool moves = thread.chooses_again || !thread.MayRunOn(here);
     const Arrival arrival =
         SwitchOut(thread, reason) == freebsd::End::kHead ? Arrival::kPreempted : Arrival::kOrdinary;
-    NoteDeparture(thread);
+    NoteDeparture(thread, HzTicks());
     const Cpu cpu =
         moves ? ChooseCpu(cpus_, thread, here, Occasion::kSwitchingOut, HzTicks()) : here;
     if (cpu == here) {
@@ -237,8 +238,7 @@ class Ule final : public freebsd::Kernel<Thread> {
     if (!cpus_.Announce(thread, cpus_.Add(thread, cpu, arrival), here)) ExplainWait(thread);
   }
 
-  void NoteDeparture(Thread& thread) const {
-    const int64_t now = HzTicks();
+  static void NoteDeparture(Thread& thread, int64_t now) {
     thread.window.Advance(now, true);
     thread.left_at = now;
     if (std::exchange(thread.chooses_again, false)) thread.left_at.reset();
@@ -250,7 +250,7 @@ class Ule final : public freebsd::Kernel<Thread> {
     cpus_.ExtendReach(thread);
     if (thread.MayRunOn(thread.home)) return;
     cpus_.Remove(thread);
-    Add(thread, here, Occasion::kAdded);
+    Add(thread, here, Occasion::kAdded, HzTicks());
   }
 
   void ExplainWait(const Thread& thread) const {
