@@ -12,31 +12,6 @@ Cpus::Cpus(const sdk::Services& services, const Tunables& tunables)
       all_(sdk::CpuSet::All(cpu_count())),
       marked_idle_(all_) {}
 
-void Cpus::GrantSlice(Thread& thread) const {
-  rules_->GrantSlice(thread, queues_[thread.home].StrongestNice());
-}
-
-void Cpus::AssignLane(Thread& thread) const {
-  thread.lane = queues_[thread.home].LaneFor(rules_->TurnFor(thread));
-}
-
-void Cpus::Add(Thread& thread, Cpu cpu, bool displaced) {
-  const bool moved = std::exchange(thread.home, cpu) != cpu;
-  // The lane of an idle-class thread follows its loans.
-  if (moved || !displaced || !thread.timeshare()) AssignLane(thread);
-  queues_[cpu].Count(thread);
-  queues_[cpu].Insert(thread);
-  ++queued_;
-  if (thread.timeshare()) MarkBusy(cpu);
-}
-
-void Cpus::Remove(Thread& thread) {
-  queues_[thread.home].Uncount(thread);
-  if (!thread.queued()) return;
-  queues_[thread.home].Remove(thread);
-  --queued_;
-}
-
 // A thread without a slice is passed over whatever its priority, even a kernel or borrowed one.
 Thread* Cpus::Choose(Cpu cpu) {
   RunQueue& queue = queues_[cpu];
@@ -65,7 +40,7 @@ Thread* Cpus::ChooseUntilFound(Cpu cpu) {
   return thread == nullptr && queues_[cpu].queued() > 0 ? Choose(cpu) : thread;
 }
 
-Thread* Cpus::TakeNext(Cpu cpu) {
+Thread* Cpus::ChooseOrPull(Cpu cpu) {
   Thread* next = ChooseUntilFound(cpu);
   const bool november = tunables_.Is(Snapshot::kNovember);
   const bool only_idle_class = next != nullptr && next->lane == queues_[cpu].LaneFor(Turn::kIdle);
@@ -77,9 +52,6 @@ Thread* Cpus::TakeNext(Cpu cpu) {
       marked_idle_.Add(cpu);
     }
   }
-  if (next == nullptr) return nullptr;
-  queues_[cpu].Remove(*next);
-  --queued_;
   return next;
 }
 
@@ -92,7 +64,7 @@ Cpu Cpus::FirstHome(const Thread& thread) const {
 }
 
 // CPU sets came later. A thread that is barred from its home goes where the load is least.
-Cpu Cpus::Place(const Thread& thread) {
+Cpu Cpus::SearchForPlace(const Thread& thread) {
   Cpu cpu = thread.MayRunOn(thread.home) ? thread.home : LeastLoaded(thread.allowed());
   while (tunables_.hand_off.enabled() && Load(cpu) > 0) {
     const Cpu idle = marked_idle_.span().FirstShared(thread.allowed());
@@ -101,13 +73,6 @@ Cpu Cpus::Place(const Thread& thread) {
     cpu = idle;
   }
   return cpu;
-}
-
-bool Cpus::Challenge(const Thread& thread, Cpu cpu) const {
-  const int running = freebsd::PriorityOn<Thread>(cpu_info(cpu), freebsd::kBands2003);
-  if (!IsIdle(cpu) && (IsTaken(cpu) || thread.priority >= running)) return false;
-  Reschedule(cpu);
-  return true;
 }
 
 void Cpus::TickIdleCpus() const {

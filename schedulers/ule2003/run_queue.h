@@ -23,12 +23,16 @@ class RunQueue {
     ++threads_;
     if (!thread.timeshare()) return;
     thread.counted_nice = thread.nice();
-    CountNice(thread.nice(), 1);
+    const int index = thread.nice() + freebsd::kNiceOffset;
+    ++with_nice_[index];
+    nices_present_ |= uint64_t{1} << index;
   }
 
   void Uncount(Thread& thread) {
     --threads_;
-    if (thread.counted_nice) CountNice(*thread.counted_nice, -1);
+    if (!thread.counted_nice) return;
+    const int index = *thread.counted_nice + freebsd::kNiceOffset;
+    if (--with_nice_[index] == 0) nices_present_ ^= uint64_t{1} << index;
     thread.counted_nice.reset();
   }
 
@@ -76,13 +80,6 @@ class RunQueue {
 
  private:
   static constexpr int kNices = 2 * freebsd::kNiceOffset + 1;
-
-  void CountNice(int nice, int sign) {
-    const int index = nice + freebsd::kNiceOffset;
-    const uint64_t bit = uint64_t{1} << index;
-    nices_present_ = (with_nice_[index] += sign) > 0 ? nices_present_ | bit : nices_present_ & ~bit;
-  }
-
   static constexpr int kIdleLane = 2;
 
   int threads_ = 0;

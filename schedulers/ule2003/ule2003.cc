@@ -202,7 +202,7 @@ class Ule2003 final : public freebsd::Kernel<Thread> {
     WatchIdleCpus();
   }
 
-  void Requeue(Thread& thread, uint32_t reason) {
+  [[gnu::noinline]] void Requeue(Thread& thread, uint32_t reason) {
     const Cpu here = thread.home;
     SwitchOut(thread, reason == PS_PICK_YIELD ? PS_PICK_YIELD : PS_PICK_SOFT);
     cpus_.Remove(thread);
@@ -226,7 +226,10 @@ class Ule2003 final : public freebsd::Kernel<Thread> {
   }
 
   void ExplainWait(const Thread& thread) {
-    if (raw().listening == 0) return;
+    if (raw().listening != 0) SayWhyItWaits(thread);
+  }
+
+  [[gnu::cold, gnu::noinline]] void SayWhyItWaits(const Thread& thread) {
     const bool unnoticed = IsIdle(thread.home) && !IsPickPending(thread.home);
     Explain(thread, thread.timeshare() ? rules().Verdict(thread) : "idle class", "; waits in the ",
             cpus_.queue(thread.home).NameOf(thread.lane), " queue of CPU ", thread.home,
