@@ -44,9 +44,11 @@ bool Balancer::IsDue(int64_t& due_tick, int64_t interval) {
 void Balancer::Balance() {
   const bool is_13 = cpus_.tunables().is_13();
   std::ranges::fill(candidates_, 1);
-  MostLoadedSearch search(cpus_, kBootCpu, {.least_load = is_13 ? 2 : 1, .must_have_queued = is_13});
+  MostLoadedSearch search(cpus_, kBootCpu,
+                          {.least_load = is_13 ? 2 : 1, .must_have_queued = is_13});
   while (true) {
-    const Cpu donor = search.Among(cpus_.topology().root(), [&](Cpu cpu) { return candidates_[cpu] != 0; });
+    const Cpu donor =
+        search.Among(cpus_.topology().root(), [&](Cpu cpu) { return candidates_[cpu] != 0; });
     if (donor == kNoCpu) return;
     candidates_[donor] = 0;
     if (cpus_.Load(donor) == 1) {
@@ -70,9 +72,8 @@ bool Balancer::Relieve(Cpu donor) {
   if (receiver == kNoCpu) return false;
   if (queue.OfferTo(receiver) == nullptr) {
     // One search finds what the original reaches by trying receivers in turn.
-    receiver = search.Among(machine, [&](Cpu cpu) {
-      return may_receive(cpu) && queue.OfferTo(cpu) != nullptr;
-    });
+    receiver = search.Among(
+        machine, [&](Cpu cpu) { return may_receive(cpu) && queue.OfferTo(cpu) != nullptr; });
     if (receiver == kNoCpu) return true;
   }
   candidates_[receiver] = 0;
@@ -94,9 +95,8 @@ void Balancer::PushAtRandom() {
     return;
   // The flat group is not part of the tree, so it has no total of queued threads.
   MostLoadedSearch search(cpus_, kBootCpu, {.least_load = 2, .must_have_queued = false});
-  const Cpu donor = search.Among(flat_machine_, [&](Cpu cpu) {
-    return cpus_.queue(cpu).ring().size() > 0;
-  });
+  const Cpu donor =
+      search.Among(flat_machine_, [&](Cpu cpu) { return cpus_.queue(cpu).ring().size() > 0; });
   if (donor == kNoCpu) return;
   const int others = cpus_.cpu_count() - 1;
   const Cpu receiver = (donor + 1 + cpus_.dice(kBootCpu).Roll() % others) % cpus_.cpu_count();

@@ -9,7 +9,6 @@
 #include <numeric>
 #include <vector>
 
-#include "plugsched/sdk.h"
 #include "schedulers/ule/topology.h"
 
 namespace plugsched::ule {
@@ -23,19 +22,19 @@ class Candidates {
     std::iota(ascending_.begin(), ascending_.end(), uint16_t{0});
   }
 
-  // Starts a search of the group, whose candidates are the CPUs that pass the test.
+  // Starts a search of the group, whose candidates are the positions that pass the test.
   template <class Test>
   void Mark(const Group& group, Test eligible) {
-    uint16_t* count = &counts_[group.begin];
-    *count = 0;
-    for (const sdk::Cpu cpu : group.cpus) {
-      count[1] = eligible(cpu) ? *count + 1 : *count;
-      ++count;
+    uint16_t count = 0;
+    counts_[group.begin] = 0;
+    for (int64_t position = group.begin; position < group.end; ++position) {
+      if (eligible(position)) ++count;
+      counts_[position + 1] = count;
     }
   }
 
   void MarkAll(const Group& group) {
-    std::copy_n(ascending_.begin(), group.cpus.size() + 1, &counts_[group.begin]);
+    std::copy_n(ascending_.begin(), group.end - group.begin + 1, &counts_[group.begin]);
   }
 
   // A faster Mark, for the test that the priority at a position is above the bound. It treats four

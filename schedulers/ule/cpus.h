@@ -28,7 +28,7 @@ class Cpus : public sdk::Services {
   const Topology& topology() const { return topology_; }
   Loads& loads() { return loads_; }
   Candidates& candidates() { return candidates_; }
-  const Dice::Jump* jumps() const { return jumps_.data(); }
+  const Dice::Jump* jumps() const { return jumps_.data(); }  // by number of rolls
   Dice& dice(Cpu cpu) { return dice_[cpu]; }
   RunQueue& queue(Cpu cpu) { return queues_[cpu]; }
   bool AnyQueued() const { return topology_.root().queued > 0; }
@@ -75,9 +75,9 @@ class Cpus : public sdk::Services {
   Thread* TakeNext(Cpu cpu) {
     Thread* next = queues_[cpu].First();
     if (next != nullptr) {
-queues_[cpu].Remove(*next, RingTick());
-loads_.Count(cpu, 0, -1);
-}
+      queues_[cpu].Remove(*next, RingTick());
+      loads_.Count(cpu, 0, -1);
+    }
     SetBest(cpu, next != nullptr ? next->priority : freebsd::kIdleThreadPriority);
     return next;
   }

@@ -34,7 +34,9 @@ class Dice {
   }
 
   // What the last roll of the jump would give. The dice do not change.
-  int Peek(Jump jump) const { return static_cast<int>((state_ * jump.multiplier + jump.increment) >> 16); }
+  int Peek(Jump jump) const {
+    return static_cast<int>((state_ * jump.multiplier + jump.increment) >> 16);
+  }
 
   void Skip(Jump jump) { state_ = state_ * jump.multiplier + jump.increment; }
 

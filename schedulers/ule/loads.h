@@ -23,7 +23,8 @@ class Loads {
         scaled_loads_(services.cpu_count()) {
     for (int position = 0; position < services.cpu_count(); ++position) {
       const sdk::Cpu cpu = topology.CpuAt(position);
-      cpus_[cpu] = {.info = &services.cpu_info(cpu), .leaf = &topology.LeafOf(cpu), .position = position};
+      cpus_[cpu] = {
+          .info = &services.cpu_info(cpu), .leaf = &topology.LeafOf(cpu), .position = position};
     }
   }
 

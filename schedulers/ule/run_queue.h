@@ -39,7 +39,10 @@ class RunQueue {
   void Remove(Thread& thread, int64_t tick) {
     switch (thread.lane) {
       case Lane::kFast: fast_.Remove(thread); break;
-      case Lane::kRing: ring_.TurnUntil(tick); ring_.Remove(thread); break;
+      case Lane::kRing:
+        ring_.TurnUntil(tick);
+        ring_.Remove(thread);
+        break;
       case Lane::kIdle: idle_.Remove(thread); break;
     }
   }

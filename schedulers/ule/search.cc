@@ -60,7 +60,8 @@ Found LeastLoadedSearch::WithoutPreference(const Group& group, int least_load, F
 }
 
 // Without a bonus, the best CPU of each leaf and then the best of those is just the best of all.
-Found LeastLoadedSearch::AcrossLeaves(std::span<const Group> leaves, int least_load, Found best) const {
+Found LeastLoadedSearch::AcrossLeaves(std::span<const Group> leaves, int least_load,
+                                      Found best) const {
   const Candidates& candidates = cpus_.candidates();
   const int* const loads = cpus_.loads().scaled_load_by_position();
   const Dice::Jump* const jumps = cpus_.jumps();

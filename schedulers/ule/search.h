@@ -46,13 +46,15 @@ class LeastLoadedSearch {
   // Chooses among the CPUs that pass the test. Returns kNoCpu if there is none.
   template <class Test>
   Cpu Among(const Group& group, Test eligible) const {
-    cpus_.candidates().Mark(group, eligible);
+    cpus_.candidates().Mark(
+        group, [&](int64_t position) { return eligible(cpus_.topology().CpuAt(position)); });
     return AmongCandidates(group);
   }
 
   // Chooses among the thread's allowed CPUs on which everything is worse than `priority`.
   Cpu BeatenBy(int priority, const Thread& thread, const Group& group) const {
-    if (thread.restricted() || leaving_) [[unlikely]] return AmongAllowed(priority, thread, group);
+    if (thread.restricted() || leaving_) [[unlikely]]
+      return AmongAllowed(priority, thread, group);
     if (!group.is_leaf()) return AmongAll(priority, group);
     // A search of one leaf has no group to skip, so it need not count its candidates first.
     cpus_.loads().Refresh(group);

@@ -62,7 +62,8 @@ void Stealer::StealWhenIdle(Cpu thief) {
   MostLoadedSearch search(cpus_, thief, {.least_load = cpus_.tunables().steal_thresh.value()});
   for (const Group* group = &cpus_.topology().LeafOf(thief); group != nullptr;
        group = group->parent) {
-    const Cpu victim = search.Among(*group, [&](Cpu cpu) { return cpus_.queue(cpu).OfferTo(thief) != nullptr; });
+    const Cpu victim =
+        search.Among(*group, [&](Cpu cpu) { return cpus_.queue(cpu).OfferTo(thief) != nullptr; });
     if (victim != kNoCpu) {
       Steal(thief, victim);
       return;

@@ -15,7 +15,9 @@ inline constexpr int kCoreCacheLevel = 2;
 inline constexpr int kLastCacheLevel = 3;
 
 // CPUs and children are listed from the highest number down, the order of ULE's searches. A CPU's
-// position is its index in a search of the whole machine, so each group is a range of positions.
+// position is its index in a search of the whole machine, so each group is a range of positions. A
+// branch's `cpus` need not be in order of position, since a core's CPUs need not have adjacent
+// numbers.
 struct Group {
   Group* parent = nullptr;
   std::vector<Group> children;

@@ -9,7 +9,8 @@
 
 namespace plugsched::ule {
 
-// What a search for a CPU adds to loads, in 256ths of a thread. Noise is less than the given power of two.
+// What a search for a CPU adds to loads, in 256ths of a thread. Noise is less than the given power
+// of two.
 struct SearchWeights {
   int preferred_bonus;
   int least_noise;

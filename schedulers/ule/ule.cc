@@ -214,7 +214,8 @@ class Ule final : public freebsd::Kernel<Thread> {
   // ---- Queueing ----
 
   // The thread is placed by the priority that it slept at, not by the one computed here.
-  void Add(Thread& thread, Cpu here, Occasion occasion, int64_t now, Arrival arrival = Arrival::kOrdinary) {
+  void Add(Thread& thread, Cpu here, Occasion occasion, int64_t now,
+           Arrival arrival = Arrival::kOrdinary) {
     ComputeUserPriority(thread);
     const Cpu cpu = ChooseCpu(cpus_, thread, here, occasion, now);
     const int old_best = cpus_.Add(thread, cpu, arrival);
