@@ -15,11 +15,7 @@ int64_t ShortestIntervalMs(const Domain& domain) { return domain.size() * kInter
 }  // namespace
 
 Balancer::Balancer(const System& system, Mover& mover)
-    : system_(system),
-      clock_(*system.raw().clock),
-      mover_(mover),
-      schedules_(system.cpu_count()),
-      candidates_(sdk::CpuSet::All(system.cpu_count())) {
+    : system_(system), clock_(*system.raw().clock), mover_(mover), schedules_(system.cpu_count()) {
   for (Cpu cpu = 0; cpu < system.cpu_count(); ++cpu) {
     Schedule& schedule = schedules_[cpu];
     for (const Domain* group = system.domains().Of(cpu).cpu; group->parent != nullptr;
@@ -132,7 +128,7 @@ Cpu Balancer::BalancingCpuOf(const Domain& group) const {
 }
 
 void Balancer::MakePass(RunQueue& queue, Level& level, bool newly_idle) {
-  Pass pass(system_, mover_, candidates_, {queue, *level.local, level.failures, newly_idle});
+  Pass pass(system_, mover_, {queue, *level.local, level.failures, newly_idle});
   const Pass::Outcome outcome = pass.Run();
   const bool excused = pass.was_for_misfit() && system_.dialect().has_refined_misfits;
   Record(level, outcome, /*may_back_off=*/!newly_idle && !excused);

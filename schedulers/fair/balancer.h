@@ -79,7 +79,6 @@ class Balancer {
   const ps_clock& clock_;
   Mover& mover_;
   std::vector<Schedule> schedules_;
-  sdk::CpuSet candidates_;
   int64_t idle_due_tick_ = INT64_MAX;  // no idle CPU has a pass due before this
 };
 

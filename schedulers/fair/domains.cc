@@ -62,6 +62,7 @@ Domain* Domains::Unite(const std::vector<Domain*>& groups, Level level) {
   int caches = 0;
   Domain* previous = groups.back();
   for (Domain* group : groups) {
+    domain.groups.push_back(group);
     group->parent = &domain;
     previous->next_sibling = group;
     previous = group;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "plugsched/sdk.h"
+#include "schedulers/fair/load_sums.h"
 
 namespace plugsched::fair {
 
@@ -26,8 +27,17 @@ struct Domain {
     }
   }
 
+  // If a domain's sums are invalid then so are its parent's, so the walk can stop there.
+  void InvalidateSums() const {
+    for (const Domain* domain = this; domain->sums_stale_at_ns != 0; domain = domain->parent) {
+      domain->sums_stale_at_ns = 0;
+      if (domain->parent == nullptr) return;
+    }
+  }
+
   Level level = Level::kCpu;
   std::vector<sdk::Cpu> cpus;  // in rising order
+  std::vector<const Domain*> groups;
   Domain* parent = nullptr;
   const Domain* next_sibling = nullptr;
   int cores = 1;
@@ -37,8 +47,16 @@ struct Domain {
   int margin_percent = 0;  // how much busier one group must be than another to count as busier
   int patience = 0;        // failed passes before cache-hot tasks are moved
 
-  int crowded_cpus = 0;  // those with a task that another CPU could take
-  bool pinned = false;   // affinity kept its groups from being evened out
+  int crowded_cpus = 0;              // those with a task that another CPU could take
+  bool pinned = false;               // affinity kept its groups from being evened out
+  std::vector<sdk::Cpu> taken_cpus;  // by the real-time or the deadline class
+
+  // These are a cache. Read them through SumsOf.
+  mutable LoadSums sums;
+  mutable int64_t sums_stale_at_ns = 0;
+
+  // Kept only for a single CPU: the pass that is under way has given it up as a source.
+  bool dropped = false;
 
   // Kept only for the root: some CPU has had two tasks since a pass here last found none that has.
   bool overload = false;
@@ -65,6 +83,11 @@ class Domains {
   Domain& root() const { return *root_; }
   bool has_smt() const { return has_smt_; }
 
+  bool Holds(const Domain& domain, sdk::Cpu cpu) const {
+    const Domain* around = places_[cpu].cpu;
+    while (around->level < domain.level) around = around->parent;
+    return around == &domain;
+  }
   // The group of `domain` that holds one of its CPUs.
   const Domain& GroupOf(sdk::Cpu cpu, const Domain& domain) const;
   const Domain& NarrowestWith(sdk::Cpu one, sdk::Cpu other) const;

@@ -59,6 +59,7 @@ void EntityQueue::Adopt(Task& task) {
   }
   task.queue = this;
   task.home = &run_queue_;
+  run_queue_.InvalidateSums();
   if (branch_ == nullptr && run_queue_.solitary_) return;
   averages().Add(task.averages, task.weight.value());
   if (branch_ != nullptr) branch_->Propagate(&task);
@@ -68,6 +69,7 @@ void EntityQueue::Disown(Task& task) {
   Track(task);
   averages().Subtract(task.averages, task.weight.value());
   if (branch_ != nullptr) branch_->Propagate(nullptr);
+  run_queue_.InvalidateSums();
   task.queue = nullptr;
   task.home = nullptr;
 }
@@ -81,6 +83,7 @@ void EntityQueue::SetWeight(Entity& entity, Weight weight) {
   entity.weight = weight;
   entity.averages.Reweigh(weight.value());
   if (branch_ != nullptr || !run_queue_.solitary_) averages().Add(entity.averages, weight.value());
+  run_queue_.InvalidateSums();
 }
 
 void UpdateWeight(Task& task) {
@@ -127,7 +130,7 @@ void EntityQueue::CountNestedMember(const Entity& entity, int sign) {
   if (branch_ != nullptr && was_occupied != (members_ > 0))
     system_.CgroupOccupied(branch_->cgroup(), run_queue_.cpu(), !was_occupied);
   if (entity.is_cgroup()) return;
-  if (!entity.delayed) run_queue_.estimates_ += sign * entity.util_estimate;
+  if (!entity.delayed) run_queue_.CountEstimate(entity, sign);
   CountTasks(Headcount::Of(entity), sign);
 }
 
@@ -162,7 +165,7 @@ void EntityQueue::SetDelayedNested(Entity& member, bool delayed) {
   member.delayed = delayed;
   if (member.is_cgroup()) return;
   const int sign = delayed ? 1 : -1;
-  run_queue_.estimates_ -= sign * member.util_estimate;
+  run_queue_.CountEstimate(member, -sign);
   CountTasks({.delayed = 1}, sign);
 }
 

@@ -7,19 +7,28 @@
 namespace plugsched::fair {
 namespace {
 
-// The CPUs of a group that the task may use, as they would be without it.
-[[gnu::always_inline]] inline GroupLoad Survey(const System& system, const Domain& group,
-                                               const Task& task, Cpu unseen_parents_cpu) {
-  GroupLoad sum{.group = &group};
+LoadSums SumAllowed(const System& system, const Domain& group, const Task& task) {
+  if (!task.restricted()) return SumsOf(system, group);
+  LoadSums sums;
   for (const Cpu cpu : group.cpus) {
-    if (!task.MayRunOn(cpu)) continue;
-    RunQueue& queue = system.queue(cpu);
-    sum.Add(queue);
-    if (cpu == unseen_parents_cpu) {
-      ++sum.tasks;
-      if (queue.idle()) --sum.idle_cpus;
-    }
-    if (task.home != &queue) continue;
+    if (task.MayRunOn(cpu)) sums.Add(SumsOf(system, *system.domains().Of(cpu).cpu));
+  }
+  return sums;
+}
+
+// The CPUs of a group that the task may use, as they would be without it.
+GroupLoad Survey(const System& system, const Domain& group, const Task& task,
+                 Cpu unseen_parents_cpu) {
+  const auto is_counted = [&](Cpu cpu) {
+    return task.MayRunOn(cpu) && system.domains().Holds(group, cpu);
+  };
+  GroupLoad sum{SumAllowed(system, group, task), &group};
+  if (unseen_parents_cpu != kNoCpu && is_counted(unseen_parents_cpu)) {
+    ++sum.tasks;
+    if (system.queue(unseen_parents_cpu).idle()) --sum.idle_cpus;
+  }
+  if (task.home != nullptr && is_counted(task.home->cpu())) {
+    const RunQueue& queue = *task.home;
     --sum.tasks;
     --sum.members;
     if (queue.tasks() == 1) ++sum.idle_cpus;
@@ -94,6 +103,7 @@ Cpu ChooseCpu(const System& system, const Task& task, const Domain& group) {
 
 Cpu CpuForForkOrExec(const System& system, const Task& task, Cpu here, bool has_unseen_parent) {
   if (task.pinned) return task.allowed().First();
+  ReviewTakenCpus(system, system.domains().root());
   Cpu cpu = here;
   for (const Domain* domain = &system.domains().root(); domain->size() > 1;) {
     const Domain& local = system.domains().GroupOf(cpu, *domain);

@@ -1,9 +1,14 @@
 // The load statistics of a group of CPUs, and the class that says how busy the group is.
+//
+// Linux adds up the figures of a group's CPUs whenever it needs them. Here each domain keeps its
+// sums until they are stale, which happens in two ways. A CPU invalidates the sums of the domains
+// around it when its tasks change. The sums also expire when one of their CPUs reaches a new
+// load-tracking period, so each CPU is refreshed at the same moments as if it were always visited.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
+#include "schedulers/fair/load_sums.h"
 #include "schedulers/fair/run_queue.h"
 
 namespace plugsched::fair {
@@ -20,27 +25,20 @@ enum class GroupClass : uint8_t {
   kOverloaded
 };
 
-struct GroupLoad {
-  void Add(RunQueue& queue) {
-    AddCapacityOf(queue);
-    overload |= queue.NeedsRelief();
-    idle_cpus += queue.idle() ? 1 : 0;
-    tasks += queue.tasks();
-    members += queue.members();
-    load += queue.load();
-    util += queue.util();
-    runnable += queue.averages().runnable();
-    misfit_load = std::max(misfit_load, queue.misfit_load());
-  }
+// The core gives no notice when the number of real-time tasks on a taken CPU changes, so call this
+// before reading the sums of the groups of `domain`.
+void ReviewTakenCpus(const System& system, const Domain& domain);
 
-  // A CPU whose tasks are left out of a pass still counts towards the size of its group.
-  void AddCapacityOf(RunQueue& queue) {
-    queue.Refresh();
-    ++cpus;
-    capacity += queue.capacity();
-  }
+// Adds up a domain's sums again, and those of its groups that are stale.
+void UpdateSums(const System& system, const Domain& domain);
 
-  // Sets `rank`, once the CPUs have been added.
+inline const LoadSums& SumsOf(const System& system, const Domain& domain) {
+  if (system.now_ns() >= domain.sums_stale_at_ns) UpdateSums(system, domain);
+  return domain.sums;
+}
+
+struct GroupLoad : LoadSums {
+  // Sets `rank`, once the sums are complete.
   void Classify(bool counts_misfits, bool counts_shared_cores) {
     const Domain& domain = *group->parent;
     const int64_t excess_util = util * domain.margin_percent - kWholePercent * capacity;
@@ -64,16 +62,6 @@ struct GroupLoad {
 
   const Domain* group = nullptr;
   GroupClass rank = GroupClass::kSpare;
-  bool overload = false;  // some CPU has two tasks, or a misfit
-  int cpus = 0;
-  int idle_cpus = 0;
-  int tasks = 0;  // members and real-time tasks
-  int members = 0;
-  int64_t capacity = 0;
-  int64_t load = 0;
-  int64_t util = 0;
-  int64_t runnable = 0;
-  int64_t misfit_load = 0;
 };
 
 }  // namespace plugsched::fair

@@ -10,19 +10,6 @@ using Unit = Imbalance::Unit;
 // Moving one task helps only if the two sides differ by this many.
 constexpr int kLeastUsefulExcessTasks = 2;
 
-[[gnu::always_inline]] inline GroupLoad Sum(const System& system, const Domain& group,
-                                            const sdk::CpuSet* candidates) {
-  GroupLoad sum{.group = &group};
-  for (const Cpu cpu : group.cpus) {
-    if (candidates == nullptr || candidates->Contains(cpu)) {
-      sum.Add(system.queue(cpu));
-    } else {
-      sum.AddCapacityOf(system.queue(cpu));
-    }
-  }
-  return sum;
-}
-
 // Where CPUs differ, a task should move only to one that serves it better.
 bool MayTakeFromMixed(const RunQueue& puller, const GroupLoad& local, const GroupLoad& group) {
   if (group.rank == GroupClass::kMisfit) {
@@ -113,23 +100,21 @@ Imbalance ToEvenOutLoad(const Survey& survey) {
 
 }  // namespace
 
-Survey SurveyDomain(const System& system, const RunQueue& puller, const Domain& local,
-                    const sdk::CpuSet* candidates) {
-  Survey survey{.from_idle_cpu = puller.idle(), .local = Sum(system, local, candidates)};
-  const auto add_to_totals = [&](const GroupLoad& group) {
-    survey.overload |= group.overload;
-    survey.total_load += group.load;
-    survey.total_util += group.util;
-    survey.total_capacity += group.capacity;
-  };
-  add_to_totals(survey.local);
+Survey SurveyDomain(const System& system, const RunQueue& puller, const Domain& local) {
+  ReviewTakenCpus(system, *local.parent);
+  const LoadSums& total = SumsOf(system, *local.parent);
+  Survey survey{.from_idle_cpu = puller.idle(),
+                .local = {SumsOf(system, local), &local},
+                .overload = total.overload(),
+                .total_load = total.load,
+                .total_util = total.util,
+                .total_capacity = total.capacity};
   survey.local.Classify(/*counts_misfits=*/false, /*counts_shared_cores=*/false);
 
   const bool mixed = local.parent->mixed();
   const bool counts_shared_cores = system.dialect().relieves_shared_cores && survey.from_idle_cpu;
   local.ForEachSibling([&](const Domain& sibling) {
-    GroupLoad group = Sum(system, sibling, candidates);
-    add_to_totals(group);
+    GroupLoad group{SumsOf(system, sibling), &sibling};
     if (group.members == 0) return;
     group.Classify(mixed, counts_shared_cores);
     if (mixed && !MayTakeFromMixed(puller, survey.local, group)) return;

@@ -32,9 +32,8 @@ struct Survey {
   int64_t total_capacity = 0;
 };
 
-// Surveys the parent of `local`, which holds `puller`. If `candidates` is given, only they count.
-Survey SurveyDomain(const System& system, const RunQueue& puller, const Domain& local,
-                    const sdk::CpuSet* candidates);
+// Surveys the parent of `local`, which holds `puller`. The tasks of dropped CPUs do not count.
+Survey SurveyDomain(const System& system, const RunQueue& puller, const Domain& local);
 
 // What should move from the source group to the local one.
 Imbalance ImbalanceOf(const Survey& survey, const Dialect& dialect);

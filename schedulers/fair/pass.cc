@@ -12,7 +12,7 @@ using Unit = Imbalance::Unit;
 // Failures beyond a level's patience after which even a running task is taken.
 constexpr int kFailuresBeforeForce = 2;
 constexpr int64_t kMaxHalvings = 63;
-constexpr int kMaxSourcesDroppedSingly = 8;
+constexpr size_t kMaxSourcesDroppedSingly = 8;
 
 // Stands for the puller among positions in its group.
 constexpr size_t kNoStandby = SIZE_MAX;
@@ -21,8 +21,9 @@ constexpr size_t kNoStandby = SIZE_MAX;
 
 Pass::Outcome Pass::Run() {
   const Outcome outcome = TrySources();
-  if (dropped_sources_ > 0) {
-    for (const Cpu cpu : domain_.cpus) candidates_.Add(cpu);
+  for (Domain* cpu : dropped_) {
+    cpu->dropped = false;
+    cpu->InvalidateSums();
   }
   return outcome;
 }
@@ -30,10 +31,8 @@ Pass::Outcome Pass::Run() {
 // A source whose tasks are all barred is left out, and the domain is judged again without it.
 Pass::Outcome Pass::TrySources() {
   while (true) {
-    const Survey survey = SurveyDomain(system_, request_.puller, request_.local,
-                                       dropped_sources_ > 0 ? &candidates_ : nullptr);
-    if (!request_.newly_idle && dropped_sources_ == 0 &&
-        &domain_ == request_.puller.place().cache) {
+    const Survey survey = SurveyDomain(system_, request_.puller, request_.local);
+    if (!request_.newly_idle && dropped_.empty() && &domain_ == request_.puller.place().cache) {
       domain_.scan_budget =
           ScanBudget(domain_.size(), survey.total_util / domain_.size(), domain_.margin_percent);
     }
@@ -41,14 +40,21 @@ Pass::Outcome Pass::TrySources() {
     from_idle_cpu_ = survey.from_idle_cpu;
     imbalance_ = ImbalanceOf(survey, system_.dialect());
     RunQueue* source = imbalance_.amount > 0 ? ChooseSource(*survey.source.group) : nullptr;
-    if (source == nullptr) return dropped_sources_ > 0 ? Outcome::kBarred : Outcome::kBalanced;
+    if (source == nullptr) return dropped_.empty() ? Outcome::kBalanced : Outcome::kBarred;
 
     const Outcome outcome = source->tasks() > 1 ? PullFrom(*source) : Outcome::kFailed;
     if (outcome == Outcome::kFailed) return PullByForce(*source);
     if (outcome == Outcome::kMoved) return outcome;
-    candidates_.Remove(source->cpu());
-    if (++dropped_sources_ == kMaxSourcesDroppedSingly) DropBarredSources();
+    Drop(source->cpu());
+    if (dropped_.size() == kMaxSourcesDroppedSingly) DropBarredSources();
   }
+}
+
+void Pass::Drop(Cpu cpu) {
+  Domain& domain = *system_.domains().Of(cpu).cpu;
+  domain.dropped = true;
+  domain.InvalidateSums();
+  dropped_.push_back(&domain);
 }
 
 // Judging the domain again for each barred source would take hours on thousands of CPUs.
@@ -63,38 +69,59 @@ void Pass::DropBarredSources() {
   };
   request_.local.ForEachSibling([&](const Domain& group) {
     for (const Cpu cpu : group.cpus) {
-      if (is_barred(system_.queue(cpu))) candidates_.Remove(cpu);
+      if (is_barred(system_.queue(cpu))) Drop(cpu);
     }
   });
 }
 
-// The CPU with the most of what is being moved.
-RunQueue* Pass::ChooseSource(const Domain& group) const {
-  const auto is_worth_trying = [&](const RunQueue& queue) {
-    if (queue.members() == 0 || !candidates_.Contains(queue.cpu())) return false;
-    if (imbalance_.unit == Unit::kMisfit && queue.misfit_load() == 0) return false;
-    if (queue.tasks() > 1) return true;
-    if (domain_.mixed() && !IsClearlyLarger(request_.puller.capacity(), queue.capacity())) {
-      return false;
-    }
-    return imbalance_.unit == Unit::kLoad ? queue.load() <= imbalance_.amount
-                                          : imbalance_.unit != Unit::kUtil;
-  };
-  const auto has_more = [&](const RunQueue& queue, const RunQueue& best) {
-    switch (imbalance_.unit) {
-      case Unit::kTasks: return queue.tasks() > best.tasks();
-      case Unit::kUtil: return queue.util() > best.util();
-      case Unit::kLoad: return queue.load() * best.capacity() > best.load() * queue.capacity();
-      case Unit::kMisfit: return queue.misfit_load() > best.misfit_load();
-    }
+bool Pass::IsWorthTrying(const RunQueue& source) const {
+  if (imbalance_.unit == Unit::kMisfit && source.misfit_load() == 0) return false;
+  if (source.tasks() > 1) return true;
+  if (domain_.mixed() && !IsClearlyLarger(request_.puller.capacity(), source.capacity())) {
     return false;
-  };
-  RunQueue* best = nullptr;
-  for (const Cpu cpu : group.cpus) {
-    RunQueue& queue = system_.queue(cpu);
-    if (is_worth_trying(queue) && (best == nullptr || has_more(queue, *best))) best = &queue;
   }
-  return best;
+  return imbalance_.unit == Unit::kLoad ? source.load() <= imbalance_.amount
+                                        : imbalance_.unit != Unit::kUtil;
+}
+
+// Positive if `source` has more of what is being moved than `other`, and 0 if it has as much.
+int64_t Pass::Lead(const RunQueue& source, const RunQueue& other) const {
+  switch (imbalance_.unit) {
+    case Unit::kTasks: return source.tasks() - other.tasks();
+    case Unit::kUtil: return source.util() - other.util();
+    case Unit::kLoad: return source.load() * other.capacity() - other.load() * source.capacity();
+    case Unit::kMisfit: return source.misfit_load() - other.misfit_load();
+  }
+  return 0;
+}
+
+// A group's sums often show that none of its CPUs is worth trying, or that none can beat `best`.
+inline bool Pass::MayHoldBetterSource(const Domain& group, const RunQueue* best) const {
+  const LoadSums& sums = group.sums;
+  if (sums.members == 0) return false;
+  switch (imbalance_.unit) {
+    case Unit::kTasks:
+      return best == nullptr || sums.most_tasks > best->tasks() ||
+             (sums.most_tasks == best->tasks() && group.cpus.front() < best->cpu());
+    case Unit::kUtil: return sums.most_tasks > 1;
+    case Unit::kLoad: return true;
+    case Unit::kMisfit: return sums.misfit_load != 0;
+  }
+  return true;
+}
+
+// Of `best` and the CPUs of a group that has just been surveyed, the CPU with the most of what is
+// being moved. The lowest-numbered CPU wins a tie.
+RunQueue* Pass::ChooseSource(const Domain& group, RunQueue* best) const {
+  for (const Domain* part : group.groups) {
+    if (MayHoldBetterSource(*part, best)) best = ChooseSource(*part, best);
+  }
+  if (group.level != Domain::Level::kCpu) return best;
+  RunQueue& source = system_.queue(group.cpus.front());
+  if (!IsWorthTrying(source)) return best;
+  if (best == nullptr) return &source;
+  const int64_t lead = Lead(source, *best);
+  return lead > 0 || (lead == 0 && source.cpu() < best->cpu()) ? &source : best;
 }
 
 Pass::Outcome Pass::PullFrom(RunQueue& source) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "plugsched/sdk.h"
 #include "schedulers/fair/imbalance.h"
@@ -31,13 +32,8 @@ class Pass {
     bool newly_idle;
   };
 
-  // `candidates` holds every CPU, and does so again when Run returns.
-  Pass(const System& system, Mover& mover, sdk::CpuSet& candidates, const Request& request)
-      : system_(system),
-        mover_(mover),
-        candidates_(candidates),
-        request_(request),
-        domain_(*request.local.parent) {}
+  Pass(const System& system, Mover& mover, const Request& request)
+      : system_(system), mover_(mover), request_(request), domain_(*request.local.parent) {}
 
   Outcome Run();
 
@@ -48,8 +44,12 @@ class Pass {
   bool MayPull(const Task& task) const {
     return task.MayRunOn(request_.puller.cpu()) && !IsHeldByQuota(task, request_.puller.cpu());
   }
+  void Drop(Cpu cpu);
   void DropBarredSources();
-  RunQueue* ChooseSource(const Domain& group) const;
+  bool IsWorthTrying(const RunQueue& source) const;
+  int64_t Lead(const RunQueue& source, const RunQueue& other) const;
+  bool MayHoldBetterSource(const Domain& group, const RunQueue* best) const;
+  RunQueue* ChooseSource(const Domain& group, RunQueue* best = nullptr) const;
   Outcome PullFrom(RunQueue& source);
   size_t Examine(RunQueue& source, size_t standby);
   bool TryToMove(Task& task, const RunQueue& destination);
@@ -58,7 +58,6 @@ class Pass {
 
   const System& system_;
   Mover& mover_;
-  sdk::CpuSet& candidates_;
   const Request request_;
   Domain& domain_;
 
@@ -67,7 +66,7 @@ class Pass {
   bool moved_ = false;
   bool met_allowed_task_ = false;
   bool met_barred_task_ = false;
-  int dropped_sources_ = 0;
+  std::vector<Domain*> dropped_;  // the CPUs that have been given up as sources
 };
 
 }  // namespace plugsched::fair

@@ -1,5 +1,8 @@
 #include "schedulers/fair/run_queue.h"
 
+#include <utility>
+#include <vector>
+
 namespace plugsched::fair {
 
 RunQueue::RunQueue(const System& system, Cpu cpu)
@@ -27,6 +30,7 @@ void RunQueue::CountNested(const Headcount& change, int sign) {
   const bool was_occupied = members() > 0;
   const int tasks_before = tasks();
   count_.Add(change, sign);
+  InvalidateSums();
   if (tasks_before < 2 && tasks() >= 2) system_.domains().root().overload = true;
   ReviewCrowding();
   if (system_.has_fair_server() && was_occupied != (members() > 0))
@@ -40,6 +44,14 @@ void RunQueue::SetTaken(bool taken) {
   // These are not advanced while there is nothing in them to fade.
   realtime_averages_.Advance(TrackingClock(), {});
   taken_ = taken;
+  for (Domain* domain = place_.cpu->parent; domain != nullptr; domain = domain->parent) {
+    if (taken) {
+      domain->taken_cpus.push_back(cpu_);
+    } else {
+      std::erase(domain->taken_cpus, cpu_);
+    }
+  }
+  InvalidateSums();
   if (taken && tasks() == 2) system_.domains().root().overload = true;
   SetBusy(true);  // the pick that follows a return may find it idle
   ReviewMisfit();
@@ -52,7 +64,8 @@ void RunQueue::MarkMisfit() {
                       !Fits(current_->util(), capacity_) &&
                       (!system_.dialect().has_refined_misfits ||
                        current_->largest_allowed_capacity > full_capacity_);
-  misfit_load_ = misfit ? std::max<int64_t>(1, LoadOf(*current_)) : 0;
+  const int64_t misfit_load = misfit ? std::max<int64_t>(1, LoadOf(*current_)) : 0;
+  if (std::exchange(misfit_load_, misfit_load) != misfit_load) InvalidateSums();
   ReviewCrowding();
 }
 

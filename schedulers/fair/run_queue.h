@@ -8,6 +8,7 @@
 #include "plugsched/sdk.h"
 #include "schedulers/fair/branch.h"
 #include "schedulers/fair/entity_queue.h"
+#include "schedulers/fair/load_sums.h"
 #include "schedulers/fair/system.h"
 #include "schedulers/fair/task.h"
 
@@ -42,6 +43,8 @@ class RunQueue {
   void Refresh() {
     if (clock_.now_ns >= stale_at_ns_) Track();
   }
+  // The averages and the capacity do not drift before this time.
+  int64_t stale_at_ns() const { return stale_at_ns_; }
   const Averages& averages() const { return averages_; }
   int64_t load() const { return averages_.load(); }
   int64_t util() const { return std::min(std::max(averages_.util(), estimates_), full_capacity_); }
@@ -61,6 +64,22 @@ class RunQueue {
   int64_t misfit_load() const { return misfit_load_; }
   // Whether another CPU could relieve this one, if affinity allows.
   bool NeedsRelief() const { return tasks() > 1 || misfit_load_ != 0; }
+
+  // What this CPU adds to the sums of its domains.
+  LoadSums sums() const {
+    return {.cpus = 1,
+            .idle_cpus = idle() ? 1 : 0,
+            .tasks = tasks(),
+            .members = members(),
+            .capacity = capacity(),
+            .load = load(),
+            .util = util(),
+            .runnable = averages_.runnable(),
+            .most_tasks = tasks(),
+            .misfit_load = misfit_load()};
+  }
+  // To be called when anything but the passing of time changes those figures.
+  void InvalidateSums() const { place_.cpu->InvalidateSums(); }
 
   // The members and the throttled tasks, starting with the one that has gone longest without
   // joining or being picked.
@@ -108,6 +127,7 @@ class RunQueue {
   }
   void AdvanceAverages();
   void Count(const Task& task, int sign);
+  void CountEstimate(const Task& task, int sign);
   void CountNested(const Headcount& change, int sign);
   void SetBusy(bool busy);
   void MarkMisfit();

@@ -44,6 +44,12 @@ inline void RunQueue::Count(const Task& task, int sign) {
   } else {
     estimates_ += sign * task.util_estimate;
   }
+  InvalidateSums();
+}
+
+inline void RunQueue::CountEstimate(const Task& task, int sign) {
+  estimates_ += sign * task.util_estimate;
+  InvalidateSums();
 }
 
 inline void RunQueue::ReviewCrowding() {
@@ -72,7 +78,10 @@ inline void RunQueue::SetBusy(bool busy) {
   if (busy == busy_) return;
   busy_ = busy;
   changed_over_ns_ = clock_.now_ns;
-  if (full_capacity_ != kFullScale) stale_at_ns_ = 0;  // its clock may have jumped
+  if (full_capacity_ != kFullScale) {
+    stale_at_ns_ = 0;  // its clock may have jumped
+    InvalidateSums();
+  }
   Domain& cache = *place_.cache;
   cache.busy_cpus += busy ? 1 : -1;
   if (!busy && system_.domains().has_smt() && !cache.may_have_idle_core) {

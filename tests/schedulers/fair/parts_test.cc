@@ -60,7 +60,7 @@ TEST_CASE("nine hogs on eight CPUs are out of balance by an eighth of a hog") {
   Domain cache{.level = Domain::Level::kCache, .margin_percent = kCacheMarginPercent};
   const Domain cpu{.cpus = {0}, .parent = &cache};
   const auto with_hogs = [&](int hogs) {
-    GroupLoad group{.group = &cpu, .cpus = 1, .tasks = hogs, .capacity = 1024, .util = 1024};
+    GroupLoad group{{.cpus = 1, .tasks = hogs, .capacity = 1024, .util = 1024}, &cpu};
     group.load = group.runnable = 1024 * hogs;
     group.Classify(false, false);
     return group;
