@@ -207,20 +207,12 @@ Entity* Queue::Choose() {
   Entity* first = EarlierOfRunningAnd(order().first());
   if (first == nullptr) return nullptr;
   Entity& chosen = BuddyOr(*first);
-  if (&chosen != first && listening()) {
-    Explain(*first, first == running() ? run_queue().current() : nullptr,
-            "has the least vruntime, but ",
-            IsBuddy(chosen) ? "is passed over for the buddy " : "has yielded to ", chosen.name());
-  }
+  if (&chosen != first && listening()) ExplainBuddy(*first, chosen);
   return &chosen;
 }
 
 void Queue::ExplainSwitch(const Entity& chosen) const {
-  if (!listening()) return;
-  const Entity& first = *EarlierOfRunningAnd(order().first());
-  if (running() == &first) return;
-  Explain(*running(), run_queue().current(), "gives way to ", chosen.name(), ": its vruntime is ",
-          running()->vruntime - first.vruntime, " ns above the least");
+  if (listening()) ExplainGivingWay(chosen);
 }
 
 // This is not called for an entity that is picked again, which so keeps its stint and its marks.
@@ -264,6 +256,22 @@ void Queue::TakeOverSleeper(Task& task, const Queue& previous) const {
 void Queue::Reweigh(Entity& entity, fair::Weight weight) {
   if (&entity == running()) Charge();
   if (weight.fine() != entity.weight.fine()) SetWeight(entity, weight);
+}
+
+// ---- Reasons ----
+
+[[gnu::noinline, gnu::cold]] void Queue::ExplainBuddy(const Entity& first,
+                                                      const Entity& chosen) const {
+  Explain(first, &first == running() ? run_queue().current() : nullptr,
+          "has the least vruntime, but ",
+          IsBuddy(chosen) ? "is passed over for the buddy " : "has yielded to ", chosen.name());
+}
+
+[[gnu::noinline, gnu::cold]] void Queue::ExplainGivingWay(const Entity& chosen) const {
+  const Entity& first = *EarlierOfRunningAnd(order().first());
+  if (running() == &first) return;
+  Explain(*running(), run_queue().current(), "gives way to ", chosen.name(), ": its vruntime is ",
+          running()->vruntime - first.vruntime, " ns above the least");
 }
 
 std::string Queue::Describe(const Entity& entity) const {

@@ -83,6 +83,8 @@ class Queue : public fair::OrderedQueue<Task, &Task::vruntime, false> {
   fair::VirtualTime VruntimeAfterSleep(const Entity& entity, const Queue& previous) const;
   Entity& BuddyOr(Entity& first) const;
   void Depart(Entity& entity, fair::Standing standing);
+  void ExplainBuddy(const Entity& first, const Entity& chosen) const;
+  void ExplainGivingWay(const Entity& chosen) const;
 
   const Tunables& tunables_;
   fair::VirtualTime floor_;  // follows the least vruntime of the members, but never falls

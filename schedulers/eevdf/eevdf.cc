@@ -53,6 +53,7 @@ int64_t Queue::LagLimitOf(const Entity& entity) const {
 }
 
 int64_t Queue::LagOf(const Entity& member) const {
+  if (member.vruntime == mean()) return 0;  // as for a lone member
   const int64_t limit = LagLimitOf(member);
   return std::clamp(mean() - member.vruntime, -limit, limit);
 }
@@ -65,7 +66,8 @@ inline int64_t Queue::TakeSlice(Entity& entity) const {
 }
 
 inline void Queue::CountSlice(const Entity& member, int sign) {
-  if (member.custom_slice_ns != 0) custom_slices_.Count(member.custom_slice_ns, sign);
+  if (member.custom_slice_ns != 0) [[unlikely]]
+    custom_slices_.Count(member.custom_slice_ns, sign);
 }
 
 int64_t Queue::ShortestSliceNs() const {
@@ -155,16 +157,19 @@ void Queue::Start(Task& task) {
 }
 
 void Queue::Wake(Entity& entity, const Queue& /*previous*/) {
-  if (entity.delayed) {
-    // It never left, and Linux makes no charge first.
-    SetDelayed(entity, false);
-    if (!tunables_.delay_zero.enabled() || LagOf(entity) <= 0) return;
-    Withdraw(entity, Standing::kAsleep);
-    entity.lag = 0;
-  } else {
-    Charge();
-  }
+  if (entity.delayed) [[unlikely]]
+    return WakeDelayed(entity);
+  Charge();
   Place(entity, TakeSlice(entity));
+}
+
+// The entity never left, and Linux makes no charge first.
+[[gnu::noinline]] void Queue::WakeDelayed(Entity& member) {
+  SetDelayed(member, false);
+  if (!tunables_.delay_zero.enabled() || LagOf(member) <= 0) return;
+  Withdraw(member, Standing::kAsleep);
+  member.lag = 0;
+  Place(member, TakeSlice(member));
 }
 
 void Queue::Arrive(Task& task) {
@@ -244,7 +249,6 @@ void Queue::PutBack() {
 void Queue::Withdraw(Entity& entity, Standing standing) {
   Unmark(entity);
   entity.lag = LagOf(entity);
-  entity.until_deadline = entity.deadline - entity.vruntime;
   mean_.Remove(entity.vruntime, entity.weight.value());
   CountSlice(entity, -1);
   Extract(entity, standing);
@@ -255,11 +259,15 @@ void Queue::Block(Entity& entity) {
   Charge();
   // A task that joins with no lag is placed level with the mean. Its waker then needs some time to
   // return and to block, and however short that is, it can take the waker past the mean.
-  if (&entity == running() && entity.woke_neighbour_ns == system().now_ns()) AdvanceRunning(1);
+  if (&entity == running() && entity.woke_neighbour_ns == now_ns()) AdvanceRunning(1);
   if (IsEligible(entity) || !tunables_.delay_dequeue.enabled()) {
     Withdraw(entity, Standing::kAsleep);
-    return;
+  } else {
+    Delay(entity);
   }
+}
+
+[[gnu::noinline, gnu::flatten]] void Queue::Delay(Entity& entity) {
   Unmark(entity);
   if (&entity == running()) SwitchTo(nullptr);
   SetDelayed(entity, true);
@@ -267,6 +275,7 @@ void Queue::Block(Entity& entity) {
 
 void Queue::Leave(Task& task) {
   Charge();
+  task.until_deadline = task.deadline - task.vruntime;
   Withdraw(task, Standing::kInTransit);
 }
 

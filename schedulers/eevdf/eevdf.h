@@ -85,6 +85,8 @@ class Queue : public fair::OrderedQueue<Task, &Task::deadline, true> {
   static void UnmarkPath(const Entity& lowest);
   void ReadCustomSlice(Task& task) const;
   void Place(Entity& entity, int64_t until_deadline);
+  void WakeDelayed(Entity& member);
+  void Delay(Entity& entity);
   void Withdraw(Entity& entity, fair::Standing standing);
   Entity* Best() const;
   void ExplainWait(const Entity& entity, const fair::Task* beneath, const Entity& best) const;

@@ -17,7 +17,11 @@ class WeightedMean {
 
   void Add(fair::VirtualTime time, int64_t weight) {
     total_weight_ += weight;
-    Advance(time - value_, weight);
+    if (total_weight_ == weight) {
+      value_ = time;
+    } else {
+      Advance(time - value_, weight);
+    }
   }
 
   void Remove(fair::VirtualTime time, int64_t weight) {

@@ -24,6 +24,7 @@ class Balancer {
 
   // The tick of a CPU that is busy or taken.
   void Tick(RunQueue& queue) {
+    if (queue.solitary()) return;
     if (HasDuePass(queue, clock_.ticks) || MustKickIdleCpus(queue, clock_.ticks)) Race(queue);
   }
 

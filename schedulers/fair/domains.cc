@@ -18,6 +18,14 @@ constexpr int kCpusPerToleratedTask = 8;
 
 }  // namespace
 
+// If a domain's sums are invalid then so are its parent's, so the walk can stop there.
+void Domain::InvalidateSumsUpwards() const {
+  for (const Domain* domain = this; domain != nullptr && domain->sums_stale_at_ns != 0;
+       domain = domain->parent) {
+    domain->sums_stale_at_ns = 0;
+  }
+}
+
 Domains::Domains(const sdk::Services& services) : places_(services.cpu_count()) {
   std::vector<Domain*> tops;
   for (sdk::Cpu cpu = 0; cpu < services.cpu_count(); ++cpu) {

@@ -27,13 +27,11 @@ struct Domain {
     }
   }
 
-  // If a domain's sums are invalid then so are its parent's, so the walk can stop there.
+  // Marks the sums of this domain, and of those around it, as stale.
   void InvalidateSums() const {
-    for (const Domain* domain = this; domain->sums_stale_at_ns != 0; domain = domain->parent) {
-      domain->sums_stale_at_ns = 0;
-      if (domain->parent == nullptr) return;
-    }
+    if (sums_stale_at_ns != 0) InvalidateSumsUpwards();
   }
+  void InvalidateSumsUpwards() const;
 
   Level level = Level::kCpu;
   std::vector<sdk::Cpu> cpus;  // in rising order

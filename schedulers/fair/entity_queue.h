@@ -59,6 +59,7 @@ class EntityQueue {
   void SetCurrent(Entity* entity);
   void SetDelayed(Entity& member, bool delayed);
 
+  int64_t now_ns() const { return clock_.now_ns; }
   // How long the running entity has run since this was last asked, or since it was switched in.
   int64_t TakeUnchargedNs() {
     if (current_ == nullptr) return 0;
@@ -86,7 +87,7 @@ class EntityQueue {
   Averages& averages() const;
   Averages::Input InputOf(const Entity& entity) const;
   void TrackOnly(Entity& entity) const;
-  void TrackInFlatQueue(Task& task, Averages::Input input) const;
+  static void TrackInFlatQueue(Task& task, int64_t clock_ns, const Averages::Input& input);
   void TrackPath() const;
   int64_t InitialUtil(const Task& task) const;
 

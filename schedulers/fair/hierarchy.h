@@ -57,12 +57,10 @@ class Hierarchy {
       Rehome(task, cpu);
     Queue& queue = QueueOf(task);
     const Standing standing = task.standing;
-    if (standing == Standing::kNew) {
-      queue.Start(task);
-    } else if (standing == Standing::kInTransit) {
-      queue.Arrive(task);
-    } else {
+    if (standing == Standing::kAsleep || standing == Standing::kMember) [[likely]] {
       queue.Wake(task, *previous);
+    } else {
+      JoinAwake(queue, task);
     }
     if (queue.branch() == nullptr) [[likely]]
       return;
@@ -71,13 +69,11 @@ class Hierarchy {
     if (task.runnable()) queue.system().TaskQueued(task, cpu.cpu());
   }
 
-  // The two tasks compete through their entities in the lowest queue that is above both.
   static void TestPreemption(T& task) {
     const RunQueue& cpu = *task.home;
     const Branch* branch = task.queue->branch();
     if ((branch != nullptr && branch->IsThrottledHereOrAbove()) || !cpu.IsContestedBy(task)) return;
-    T& entity = task.queue == cpu.current()->queue ? task : RivalOfRunning(task);
-    QueueOf(entity).TestPreemption(task, entity);
+    Challenge(task);
   }
 
   // ---- Running ----
@@ -93,7 +89,8 @@ class Hierarchy {
     Queue& root = RootOf(cpu);
     T* chosen = root.Choose();
     if (chosen == nullptr) return nullptr;
-    if (chosen->is_cgroup() || chosen->delayed) return PickFurther(root, chosen);
+    if (chosen->is_cgroup() || chosen->delayed) [[unlikely]]
+      return PickFurther(root, chosen);
     if (chosen != root.running()) Replace(root, *chosen);
     return chosen;
   }
@@ -210,6 +207,10 @@ class Hierarchy {
 
   [[gnu::noinline]] void Rehome(T& task, RunQueue& cpu) const { QueueFor(task, cpu).Adopt(task); }
 
+  [[gnu::noinline, gnu::flatten]] static void JoinAwake(Queue& queue, T& task) {
+    task.standing == Standing::kNew ? queue.Start(task) : queue.Arrive(task);
+  }
+
   // Gives a cgroup's entity the part of the cgroup's shares that its CPU's load now earns.
   static void Refresh(Branch& branch) {
     if (const auto weight = branch.DueWeight())
@@ -250,11 +251,12 @@ class Hierarchy {
     LeaveUpwards(node.branch.parent(), cause);
   }
 
-  // The lowest entity on the path of a waiting task whose queue has a running member.
-  [[gnu::noinline]] static T& RivalOfRunning(T& task) {
+  // The two tasks compete through their entities in the lowest queue that is above both, which is
+  // the lowest queue on the waiting task's path that has a running member.
+  [[gnu::noinline, gnu::flatten]] static void Challenge(T& task) {
     T* entity = &task;
     while (entity->queue->current() == nullptr) entity = Above(*entity);
-    return *entity;
+    QueueOf(*entity).TestPreemption(task, *entity);
   }
 
   [[gnu::noinline]] static void TickUpwards(Branch* branch) {

@@ -11,6 +11,8 @@ struct LoadSums {
   // Whether some CPU has two tasks, or a misfit.
   bool overload() const { return most_tasks > 1 || misfit_load != 0; }
 
+  bool operator==(const LoadSums&) const = default;
+
   void Add(const LoadSums& other) {
     cpus += other.cpus;
     idle_cpus += other.idle_cpus;

@@ -4,8 +4,10 @@
 
 namespace plugsched::fair {
 
-void Averages::CrossMany(int64_t periods, int64_t units, Input input, int64_t weight) {
-  Cross(Decay(periods), units, input, weight);
+// The input comes in parts, so that callers need not store it for a call that is rarely made.
+void Averages::CrossMany(int64_t units, int64_t load, int64_t runnable, bool running,
+                         int64_t weight) {
+  Cross(Decay((units >> kPeriodBits) - period()), units, {load, runnable, running}, weight);
 }
 
 void Averages::Start(int64_t clock_ns, int64_t weight, int64_t util) {

@@ -17,8 +17,8 @@ class Averages {
  public:
   // What has held since the last update. For a task, each is 0 or 1.
   struct Input {
-    int64_t load = 0;  // for a queue, its members' total weight
-    int runnable = 0;  // for a queue or a cgroup, the tasks beneath it that are awake
+    int64_t load = 0;      // for a queue, its members' total weight
+    int64_t runnable = 0;  // for a queue or a cgroup, the tasks beneath it that are awake
     bool running = false;
   };
 
@@ -36,7 +36,7 @@ class Averages {
   }
 
   // `weight` is that of an entity, and 1 for a queue, whose input is already weighted.
-  void Advance(int64_t clock_ns, Input input, int64_t weight = 1);
+  void Advance(int64_t clock_ns, const Input& input, int64_t weight = 1);
 
   // Gives a new task full load, and `util` as both its other averages.
   void Start(int64_t clock_ns, int64_t weight, int64_t util);
@@ -66,7 +66,7 @@ class Averages {
   int64_t FullSum() const { return kCarriedSumUnits + Phase(); }
   void Accumulate(Input input, int64_t units);
   void Cross(Decay decay, int64_t units, Input input, int64_t weight);
-  void CrossMany(int64_t periods, int64_t units, Input input, int64_t weight);
+  void CrossMany(int64_t units, int64_t load, int64_t runnable, bool running, int64_t weight);
   void Combine(const Averages& task, int64_t weight, int64_t sign);
   void Follow(const Averages& queue, int64_t load_sum, int64_t weight);
 
@@ -85,7 +85,7 @@ inline void Averages::Accumulate(Input input, int64_t units) {
   if (input.running) util_sum_ += units * kFullScale;
 }
 
-inline void Averages::Advance(int64_t clock_ns, Input input, int64_t weight) {
+inline void Averages::Advance(int64_t clock_ns, const Input& input, int64_t weight) {
   const int64_t units = clock_ns >> kUnitBits;
   const int64_t periods = (units >> kPeriodBits) - (units_ >> kPeriodBits);
   if (periods == 0) {
@@ -94,13 +94,13 @@ inline void Averages::Advance(int64_t clock_ns, Input input, int64_t weight) {
   } else if (static_cast<uint64_t>(periods) < Decay::kHalfLifePeriods) [[likely]] {
     Cross(Decay(periods), units, input, weight);
   } else {
-    CrossMany(periods, units, input, weight);
+    CrossMany(units, input.load, input.runnable, input.running, weight);
   }
 }
 
 inline void Averages::Cross(Decay decay, int64_t units, Input input, int64_t weight) {
-  const int64_t rest_of_first_period = decay.OfSmall(kPeriodUnits - Phase());
-  const int64_t whole_periods = kCarriedSumUnits - decay.OfSmall(kGreatestSumUnits);
+  const int64_t rest_of_first_period = decay.Of(kPeriodUnits - Phase());
+  const int64_t whole_periods = kCarriedSumUnits - decay.Of(kGreatestSumUnits);
   units_ = units;
   load_sum_ = decay.Of(load_sum_);
   runnable_sum_ = decay.Of(runnable_sum_);

@@ -26,6 +26,18 @@ int64_t RunQueue::UtilWithout(const Task& member) const {
   return std::clamp<int64_t>(util, 0, full_capacity_);
 }
 
+void RunQueue::AdvanceRealtimeAverages(int64_t clock_ns) {
+  realtime_averages_.Advance(clock_ns, {.running = taken_});
+  capacity_ = std::max<int64_t>(1, full_capacity_ - realtime_averages_.util());
+}
+
+void RunQueue::SetCrowded(bool crowded) {
+  crowded_ = crowded;
+  for (Domain* domain = place_.cpu->parent; domain != nullptr; domain = domain->parent) {
+    domain->crowded_cpus += crowded ? 1 : -1;
+  }
+}
+
 void RunQueue::CountNested(const Headcount& change, int sign) {
   const bool was_occupied = members() > 0;
   const int tasks_before = tasks();

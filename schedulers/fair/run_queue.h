@@ -38,6 +38,8 @@ class RunQueue {
   bool free() const { return members() == count_.idle && !taken_; }
   int64_t idle_since_ns() const { return changed_over_ns_; }
   bool IsCoreIdle() const;
+  // Whether the CPUs of the machine differ in capacity.
+  bool mixed_machine() const { return mixed_machine_; }
 
   // To be called before reading the figures below. It takes the place of updates at every tick.
   void Refresh() {
@@ -95,12 +97,13 @@ class RunQueue {
   // work comes to the same util on any CPU.
   int64_t TrackingClock() const {
     const int64_t now_ns = clock_.now_ns;
-    if (full_capacity_ == kFullScale || !busy_) return now_ns;
+    if (!runs_slow_) [[likely]]
+      return now_ns;
     return changed_over_ns_ + (now_ns - changed_over_ns_) * full_capacity_ / kFullScale;
   }
   // Nobody reads the averages of a machine's only CPU, so they are not kept.
   bool solitary() const { return solitary_; }
-  void ReviseEstimate(Task& blocked) const;
+  static void ReviseEstimate(Task& blocked, const Dialect& dialect);
 
   // ---- Changes of hands ----
 
@@ -115,23 +118,27 @@ class RunQueue {
   }
   void SetTaken(bool taken);
   void ReviewMisfit() {
-    if (mixed_machine_) MarkMisfit();
+    if (mixed_machine_) [[unlikely]]
+      MarkMisfit();
   }
 
  private:
   // The CPU's queues keep its counts and averages up to date.
   friend class EntityQueue;
 
-  void Track() {
-    if (!solitary_ && !averages_.IsAt(TrackingClock())) AdvanceAverages();
+  void Track() { Track(TrackingClock()); }
+  void Track(int64_t clock_ns) {
+    if (!averages_.IsAt(clock_ns) && !solitary_) AdvanceAverages(clock_ns);
   }
-  void AdvanceAverages();
+  void AdvanceAverages(int64_t clock_ns);
+  void AdvanceRealtimeAverages(int64_t clock_ns);
   void Count(const Task& task, int sign);
   void CountEstimate(const Task& task, int sign);
   void CountNested(const Headcount& change, int sign);
   void SetBusy(bool busy);
   void MarkMisfit();
   void ReviewCrowding();
+  void SetCrowded(bool crowded);
 
   const System& system_;
   const ps_clock& clock_;
@@ -149,7 +156,8 @@ class RunQueue {
   int64_t estimates_ = 0;  // of the tasks that are awake
 
   bool taken_ = false;
-  bool busy_ = false;  // as of the last pick, or taken since
+  bool busy_ = false;       // as of the last pick, or taken since
+  bool runs_slow_ = false;  // busy, and not of full capacity
   bool picking_ = false;
   bool crowded_ = false;
   int64_t changed_over_ns_ = 0;  // between busy and idle

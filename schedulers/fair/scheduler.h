@@ -71,17 +71,14 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
   }
 
   void Enqueue(T& task, const ps_enqueue_event& event) override {
-    if (event.reason == PS_ENQUEUE_DISPLACED) {
+    if (WakesOnFreeCpu(task, event)) [[likely]] {
+      tree_.Join(task, *task.home);
+      Tree::TestPreemption(task);
+    } else if (event.reason == PS_ENQUEUE_DISPLACED) {
       Displace(task);
-      return;
+    } else {
+      Place(task, event);
     }
-    RunQueue& chosen = system_.queue(ChooseCpu(task, event));
-    if (T* waker = this->TaskOf(event.waker); waker != nullptr && waker == chosen.current()) {
-      for (T* entity = waker; entity != nullptr; entity = Above(*entity))
-        entity->woke_neighbour_ns = system_.now_ns();
-    }
-    tree_.Join(task, chosen);
-    Tree::TestPreemption(task);
   }
 
   void Tick(Cpu cpu, T* current) override {
@@ -98,8 +95,10 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
   T* Pick(Cpu cpu, T* current, uint32_t reason) override {
     RunQueue& here = system_.queue(cpu);
     here.BeginPick();
-    if (current != nullptr && reason == PS_PICK_YIELD) Yield(*current);
-    if (current != nullptr && MustMove(*current)) SendOn(*current);
+    if (current != nullptr) {
+      if (reason == PS_PICK_YIELD) Yield(*current);
+      if (MustMove(*current)) SendOn(*current);
+    }
     T* next = nullptr;
     do {
       next = Tree::Pick(here);
@@ -110,9 +109,9 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
 
   void Dequeue(T& task, const ps_dequeue_event& event) override {
     task.destination = kNoCpu;
-    if (event.reason == PS_DEQUEUE_BLOCKED) {
+    if (event.reason == PS_DEQUEUE_BLOCKED) [[likely]] {
       Tree::Block(task);
-      task.home->ReviseEstimate(task);
+      RunQueue::ReviseEstimate(task, Queue::kDialect);
       // It may have been barred earlier in this instant, and a delayed task wakes where it is.
       if (task.delayed && MustMove(task)) SendOn(task);
     } else {
@@ -194,6 +193,23 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
     if (MustMove(task)) SendOn(task);
   }
 
+  // A timer has woken the task where it last ran, and that CPU is free: a search would end there.
+  static bool WakesOnFreeCpu(const T& task, const ps_enqueue_event& event) {
+    if (event.reason != PS_ENQUEUE_WOKEN || event.waker != nullptr) return false;
+    const RunQueue& home = *task.home;
+    return event.cpu == home.cpu() && home.free() && !task.restricted() && !home.mixed_machine();
+  }
+
+  [[gnu::noinline, gnu::flatten]] void Place(T& task, const ps_enqueue_event& event) {
+    RunQueue& chosen = system_.queue(ChooseCpu(task, event));
+    if (T* waker = this->TaskOf(event.waker); waker != nullptr && waker == chosen.current()) {
+      for (T* entity = waker; entity != nullptr; entity = Above(*entity))
+        entity->woke_neighbour_ns = system_.now_ns();
+    }
+    tree_.Join(task, chosen);
+    Tree::TestPreemption(task);
+  }
+
   Cpu ChooseCpu(T& task, const ps_enqueue_event& event) const {
     if (task.delayed) return task.home->cpu();
     if (event.reason == PS_ENQUEUE_NEW) {
@@ -208,11 +224,6 @@ class Scheduler : public sdk::Scheduler<T, G>, private Mover {
     const bool by_message =
         waker != nullptr && event.waker_next != PS_WAKER_EXITS &&
         (task.sleep_kind() == PS_SLEEP_PIPE || task.sleep_kind() == PS_SLEEP_SOCKET);
-    // A timer has woken it where it last ran, and that CPU is free: the search would end there.
-    const RunQueue& home = *task.home;
-    if (waker == nullptr && event.cpu == home.cpu() && home.free() && !task.restricted() &&
-        !system_.domains().root().mixed())
-      return home.cpu();
     return CpuForWakeUp(system_, task,
                         {event.cpu, waker, by_message || event.waker_will_sleep != 0});
   }

@@ -32,7 +32,8 @@ struct Wakees {
   int64_t halved_ns = 0;
 };
 
-struct Task : sdk::Task, TimelineNode {
+// TimelineNode comes first, so that following its links needs no adjustment of the pointer.
+struct Task : TimelineNode, sdk::Task {
   static constexpr int64_t kNever = INT64_MIN;
 
   bool is_cgroup() const { return branch != nullptr; }

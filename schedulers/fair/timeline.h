@@ -1,16 +1,18 @@
-// The tasks that wait on one CPU, sorted by vruntime or by virtual deadline. The container is an
-// intrusive AVL tree, so every operation takes logarithmic time and allocates no memory.
+// The entities that wait in one queue, sorted by vruntime or by virtual deadline.
+//
+// Linux keeps them in a tree. Most queues are short, and most entities join near the back and leave
+// from the front, so a sorted list is far cheaper. When a walk along the list gets long, the
+// timeline builds a tree as an index, which keeps the amortised time of every operation
+// logarithmic. Both are intrusive and allocate no memory.
 #pragma once
 
-#include <algorithm>
-#include <array>
-
+#include "schedulers/fair/timeline_index.h"
 #include "schedulers/fair/virtual_time.h"
 
 namespace plugsched::fair {
 
 // Neither vruntime nor the key may change while the node is in a timeline.
-class TimelineNode {
+class TimelineNode : public IndexNode {
  public:
   VirtualTime vruntime;
 
@@ -18,159 +20,82 @@ class TimelineNode {
   template <class, auto, bool>
   friend class Timeline;
 
-  TimelineNode* parent_ = nullptr;
-  std::array<TimelineNode*, 2> children_{};
-  VirtualTime least_vruntime_;  // in this subtree
-  int height_ = 0;
+  TimelineNode* earlier_ = nullptr;
+  TimelineNode* later_ = nullptr;
 };
 
-// T derives from TimelineNode, and Key points to the member that orders it. In a Searchable
-// timeline each node also knows the least vruntime beneath it, for FirstUpTo.
+// T derives from TimelineNode, and Key points to the member that orders it. Only a Searchable
+// timeline has FirstUpTo.
 template <class T, auto Key, bool Searchable>
 class Timeline {
  public:
   T* first() const { return static_cast<T*>(first_); }
-
-  static T* After(const T& item) {
-    const Node* node = &item;
-    if (Node* later = node->children_[kLater]) return static_cast<T*>(Earliest(later));
-    while (node->parent_ != nullptr && SideOf(*node) == kLater) node = node->parent_;
-    return static_cast<T*>(node->parent_);
-  }
+  static T* After(const T& item) { return static_cast<T*>(item.later_); }
 
   // The first item whose vruntime is at most `limit`, or nullptr.
   T* FirstUpTo(VirtualTime limit) const
     requires Searchable
   {
     if (first_ == nullptr || first_->vruntime <= limit) return first();
-    Node* node = root_;
-    while (node != nullptr) {
-      Node* earlier = node->children_[kEarlier];
-      if (earlier != nullptr && earlier->least_vruntime_ <= limit) {
-        node = earlier;
-      } else if (node->vruntime <= limit) {
-        break;
-      } else {
-        node = node->children_[kLater];
+    if (index_.empty()) {
+      Node* node = first_->later_;
+      for (int steps = 0; steps < kMaxSteps; ++steps, node = node->later_) {
+        if (node == nullptr || node->vruntime <= limit) return static_cast<T*>(node);
       }
+      BuildIndex();
     }
-    return static_cast<T*>(node);
+    return index_.FirstUpTo(limit);
   }
 
   // The item goes behind those with an equal key.
   void Insert(T& item) {
-    Node& node = item;
-    Node* parent = nullptr;
-    Node** link = &root_;
-    while (*link != nullptr) {
-      parent = *link;
-      if constexpr (Searchable) {
-        parent->least_vruntime_ = std::min(parent->least_vruntime_, node.vruntime);
-      }
-      link = &parent->children_[item.*Key < static_cast<T*>(parent)->*Key ? kEarlier : kLater];
-    }
-    if (first_ == nullptr || link == &first_->children_[kEarlier]) first_ = &node;
-    *link = &node;
-    node.parent_ = parent;
-    node.children_ = {};
-    node.least_vruntime_ = node.vruntime;
-    node.height_ = 1;
-    Repair(parent);
+    Node* earlier = FindPlace(item);
+    Node*& link = earlier != nullptr ? earlier->later_ : first_;
+    item.earlier_ = earlier;
+    item.later_ = link;
+    (link != nullptr ? link->earlier_ : last_) = &item;
+    link = &item;
   }
 
   void Remove(T& item) {
-    Node& node = item;
-    if (first_ == &node) first_ = After(item);
-    const auto [earlier, later] = node.children_;
-    if (earlier == nullptr || later == nullptr) {
-      Replace(node, earlier != nullptr ? earlier : later);
-      Repair(node.parent_);
-      return;
-    }
-    Node& heir = *Earliest(later);
-    Node* shortened = heir.parent_ == &node ? &heir : heir.parent_;
-    Replace(heir, heir.children_[kLater]);
-    Replace(node, &heir);
-    Attach(heir, kEarlier, earlier);
-    Attach(heir, kLater, node.children_[kLater]);
-    heir.height_ = node.height_;
-    heir.least_vruntime_ = node.least_vruntime_;
-    Repair(shortened);
-    // That may have stopped short of the heir, whose least vruntime is still the removed node's.
-    if constexpr (Searchable) Repair(&heir);
+    (item.earlier_ != nullptr ? item.earlier_->later_ : first_) = item.later_;
+    (item.later_ != nullptr ? item.later_->earlier_ : last_) = item.earlier_;
+    if (!index_.empty()) [[unlikely]]
+      RemoveFromIndex(item);
   }
 
  private:
   using Node = TimelineNode;
-  static constexpr int kEarlier = 0;
-  static constexpr int kLater = 1;
 
-  static int HeightOf(const Node* node) { return node != nullptr ? node->height_ : 0; }
-  static int SideOf(const Node& node) {
-    return node.parent_->children_[kLater] == &node ? kLater : kEarlier;
-  }
-  static Node* Earliest(Node* node) {
-    while (node->children_[kEarlier] != nullptr) node = node->children_[kEarlier];
-    return node;
-  }
+  // A walk of this length costs about as much as the index does.
+  static constexpr int kMaxSteps = 48;
+  // An index that is no higher than this holds at most 15 items, and is discarded.
+  static constexpr int kDiscardedHeight = 4;
 
-  static void Attach(Node& parent, int side, Node* child) {
-    parent.children_[side] = child;
-    if (child != nullptr) child->parent_ = &parent;
-  }
-
-  void Replace(const Node& node, Node* replacement) {
-    (node.parent_ != nullptr ? node.parent_->children_[SideOf(node)] : root_) = replacement;
-    if (replacement != nullptr) replacement->parent_ = node.parent_;
-  }
-
-  // Works out what a node knows from its children. Returns whether that has changed.
-  [[gnu::always_inline]] static bool Summarize(Node& node) {
-    const auto [earlier, later] = node.children_;
-    const int height = 1 + std::max(HeightOf(earlier), HeightOf(later));
-    bool changed = height != node.height_;
-    node.height_ = height;
-    if constexpr (Searchable) {
-      VirtualTime least = node.vruntime;
-      if (earlier != nullptr) least = std::min(least, earlier->least_vruntime_);
-      if (later != nullptr) least = std::min(least, later->least_vruntime_);
-      changed = changed || least != node.least_vruntime_;
-      node.least_vruntime_ = least;
-    }
-    return changed;
-  }
-
-  // Lifts the child on `side` into the node's place.
-  [[gnu::always_inline]] void Rotate(Node& node, int side) {
-    Node& child = *node.children_[side];
-    Replace(node, &child);
-    Attach(node, side, child.children_[1 - side]);
-    Attach(child, 1 - side, &node);
-    Summarize(node);
-    Summarize(child);
-  }
-
-  // Restores balance and summaries from `node` upwards, as far as anything changes.
-  void Repair(Node* node) {
-    while (node != nullptr) {
-      Node* parent = node->parent_;
-      const int tilt = HeightOf(node->children_[kLater]) - HeightOf(node->children_[kEarlier]);
-      if (tilt < -1 || tilt > 1) {
-        const int side = tilt > 0 ? kLater : kEarlier;
-        Node& child = *node->children_[side];
-        if (HeightOf(child.children_[1 - side]) > HeightOf(child.children_[side])) {
-          Rotate(child, 1 - side);
-        }
-        Rotate(*node, side);
-      } else if (!Summarize(*node)) {
-        return;
+  // Returns the node that a new item follows, or nullptr. Adds the item to the index, if any.
+  Node* FindPlace(T& item) {
+    if (index_.empty()) [[likely]] {
+      Node* node = last_;
+      for (int steps = 0; steps < kMaxSteps; ++steps, node = node->earlier_) {
+        if (node == nullptr || static_cast<T*>(node)->*Key <= item.*Key) return node;
       }
-      node = parent;
+      BuildIndex();
     }
+    return index_.Insert(item);
   }
 
-  Node* root_ = nullptr;
+  [[gnu::noinline, gnu::cold]] void BuildIndex() const {
+    for (T* item = first(); item != nullptr; item = After(*item)) index_.Insert(*item);
+  }
+
+  [[gnu::noinline, gnu::flatten]] void RemoveFromIndex(T& item) {
+    index_.Remove(item);
+    if (index_.height() <= kDiscardedHeight) index_ = {};
+  }
+
   Node* first_ = nullptr;
+  Node* last_ = nullptr;
+  mutable TimelineIndex<T, Key, Searchable> index_;  // holds every item, or none
 };
 
 }  // namespace plugsched::fair

@@ -79,17 +79,31 @@ struct Item : TimelineNode {
   VirtualTime key;
 };
 
-TEST_CASE("a timeline agrees with a sorted list through random changes") {
+TEST_CASE("a long timeline that was filled in order finds an item near its end") {
+  std::deque<Item> items(200);
+  Timeline<Item, &Item::key, true> timeline;
+  for (int position = 0; position < std::ssize(items); ++position) {
+    items[position].key = VirtualTime(position);
+    items[position].vruntime = VirtualTime(-position);
+    timeline.Insert(items[position]);
+  }
+  CHECK(timeline.FirstUpTo(VirtualTime(-10)) == &items[10]);
+  CHECK(timeline.FirstUpTo(VirtualTime(-190)) == &items[190]);
+  CHECK(timeline.FirstUpTo(VirtualTime(-200)) == nullptr);
+}
+
+TEST_CASE("a timeline agrees with a sorted list through random changes, as it grows and shrinks") {
+  constexpr int kStepsPerPhase = 2'000;
   using Order = Timeline<Item, &Item::key, true>;
   Random random(1);
-  std::deque<Item> items(150);
+  std::deque<Item> items(200);
   std::vector<Item*> sorted;
   Order timeline;
   for (int step = 0; step < 20'000; ++step) {
     Item& item = items[random.Between(0, std::ssize(items) - 1)];
     if (std::erase(sorted, &item) != 0) {
       timeline.Remove(item);
-    } else {
+    } else if (step / kStepsPerPhase % 2 == 0) {
       item.key = VirtualTime(random.Between(0, 40));
       item.vruntime = VirtualTime(random.Between(0, 1000));
       timeline.Insert(item);

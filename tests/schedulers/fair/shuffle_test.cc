@@ -119,6 +119,7 @@ class Shuffle : public Driver {
       REQUIRE(queue.current() == (taken ? nullptr : scheduler.CurrentOn(cpu)));
       REQUIRE((taken || queue.current() != nullptr || counts[cpu].awake() == 0));
       CheckQueue(scheduler.queue(cpu));
+      if (!taken) CheckSums(queue, scheduler.now_ns());
     }
     for (const auto& cgroup : scheduler.cgroups()) {
       for (const auto& [cpu, node] : cgroup.nodes) {
@@ -144,6 +145,14 @@ class Shuffle : public Driver {
       if (task.running()) REQUIRE(entity == entity->queue->current());
     }
     counts[task.home->cpu()].Add(count, 1);
+  }
+
+  // The sums that a domain keeps must be right for as long as they are not stale.
+  static void CheckSums(const fair::RunQueue& queue, int64_t now_ns) {
+    const fair::Domain* domain = queue.place().cpu;
+    if (now_ns < domain->sums_stale_at_ns) REQUIRE((domain->sums == queue.sums()));
+    for (; domain->parent != nullptr; domain = domain->parent)
+      REQUIRE(domain->parent->sums_stale_at_ns <= domain->sums_stale_at_ns);
   }
 
   template <class Queue>
