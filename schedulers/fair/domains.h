@@ -81,6 +81,7 @@ class Domains {
   Domain& root() const { return *root_; }
   bool has_smt() const { return has_smt_; }
 
+  // Whether a CPU is in `domain`.
   bool Holds(const Domain& domain, sdk::Cpu cpu) const {
     const Domain* around = places_[cpu].cpu;
     while (around->level < domain.level) around = around->parent;

@@ -166,7 +166,7 @@ inline void EntityQueue::Remove(Entity& entity, Standing standing) {
   cpu.by_age_.Unlink(entity);
   CountMember(entity, -1);
   cpu.Count(entity, -1);
-  if (cpu.crowded_) cpu.ReviewCrowding();
+  if (cpu.crowded_) cpu.ReviewCrowding();  // a departure can only end crowding
 }
 
 inline void EntityQueue::SetCurrent(Entity* entity) {
