@@ -35,11 +35,12 @@ Context& ContextOf(Vm& vm) {
   }
 }
 
-template <class Result, class Context, class... Parameters, size_t... kIndices>
-uint64_t Invoke(Result (*function)(Context&, Parameters...), Vm& vm,
+// The function is also a template argument, so that the compiler can inline it.
+template <auto kFunction, class Result, class Context, class... Parameters, size_t... kIndices>
+uint64_t Invoke(Result (* /*function*/)(Context&, Parameters...), Vm& vm,
                 [[maybe_unused]] const uint64_t* words, std::index_sequence<kIndices...> /*all*/) {
   const auto call = [&] {
-    return function(ContextOf<Context>(vm), ArgumentAs<Parameters>(vm, words[kIndices])...);
+    return kFunction(ContextOf<Context>(vm), ArgumentAs<Parameters>(vm, words[kIndices])...);
   };
   if constexpr (std::is_void_v<Result>) {
     call();
@@ -63,7 +64,8 @@ template <auto kFunction>
 KernelFunction Bind(std::string_view name) {
   static constexpr int kParameters = binding::CountParameters(kFunction);
   return {name, kParameters, [](Vm& vm, const uint64_t* words) {
-            return binding::Invoke(kFunction, vm, words, std::make_index_sequence<kParameters>());
+            return binding::Invoke<kFunction>(kFunction, vm, words,
+                                              std::make_index_sequence<kParameters>());
           }};
 }
 

@@ -1,4 +1,4 @@
-// The instructions of RFC 9669, decoded into the form that the interpreter runs.
+// The instructions of RFC 9669, decoded into a form that is easy to link and to run.
 #pragma once
 
 #include <cstdint>
@@ -56,6 +56,11 @@ struct Instruction {
   bool IsJump() const { return op >= Op::kJump && op <= Op::kJsle32; }
   bool IsLoad() const { return op >= Op::kLoad8 && op <= Op::kLoadSigned32; }
   bool IsStore() const { return op >= Op::kStore8 && op <= Op::kAtomic64; }
+  // Whether the instruction after this one can be the next to run.
+  bool MayGoOn() const {
+    return op != Op::kJump && op != Op::kExit && op != Op::kInvalid && op != Op::kTrap &&
+           op != Op::kCallHelper;
+  }
   bool HasImmediateOperand() const {
     return src == kZeroRegister && (op == Op::kMovWide || (op >= Op::kAdd && op <= Op::kSmod32));
   }

@@ -1,8 +1,6 @@
 // Runs instructions, as RFC 9669 defines them.
 #include <linux/bpf.h>
 
-#include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 #include "framework/bpf/vm.h"
@@ -13,8 +11,7 @@ namespace {
 // A null pointer to a kernel struct, plus the offset of any of its fields, is below this.
 constexpr Address kNullStructBytes = 1 << 16;
 
-// Code that runs straight on is charged by its length, when it jumps back or returns.
-constexpr int64_t kInstructionsPerStep = 64;
+using Word = uint64_t;
 
 uint32_t Low(uint64_t value) { return static_cast<uint32_t>(value); }
 int64_t Signed(uint64_t value) { return static_cast<int64_t>(value); }
@@ -44,199 +41,327 @@ Address InArena(uint64_t pointer) {
   return Low(pointer) != 0 ? AddressOf(kArenaRegion) + Low(pointer) : 0;
 }
 
-}  // namespace
+bool IsWithinFrame(int base, int64_t offset, int64_t size) {
+  return base == kFramePointer && offset >= -kFrameBytes && offset <= -size;
+}
 
 template <class Value>
-uint64_t Vm::Load(const Instruction& instruction, Address address) {
-  const uint8_t* bytes = memory_.TryRead(address, sizeof(Value));
-  if (bytes == nullptr) [[unlikely]]
-    return LoadUnreadable(instruction, address, sizeof(Value));
+uint64_t ValueAt(const uint8_t* bytes) {
   Value value;
   std::memcpy(&value, bytes, sizeof(value));
   return static_cast<uint64_t>(value);
 }
 
-[[gnu::cold, gnu::noinline]] uint64_t Vm::LoadUnreadable(const Instruction& instruction,
-                                                         Address address, uint64_t size) {
-  const bool is_near_null = (address & ~Address{kUnmodelledOffset}) < kNullStructBytes;
-  if ((instruction.reads_kernel && is_near_null) || memory_.IsUnmodelled(address)) return 0;
-  SetSite(instruction);
-  memory_.RefuseAccess("read", address, size);
-}
+}  // namespace
 
-template <class Value>
-void Vm::Store(const Instruction& instruction, Address address, uint64_t value) {
-  uint8_t* bytes = memory_.TryWrite(address, sizeof(Value));
-  if (bytes == nullptr) [[unlikely]] {
-    SetSite(instruction);
-    memory_.RefuseAccess("write", address, sizeof(Value));
-  }
-  std::memcpy(bytes, &value, sizeof(Value));
-}
-
-// Programs never overlap, so an atomic is a load followed by a store.
-template <class Value>
-[[gnu::noinline]] void Vm::Atomic(const Instruction& instruction, Registers& registers) {
-  const Address address = registers[instruction.dst] + instruction.offset;
-  const uint64_t old = Load<Value>(instruction, address);
-  uint64_t value = registers[instruction.src];
-  switch (instruction.imm & ~BPF_FETCH) {
-    case BPF_ADD: value += old; break;
-    case BPF_OR: value |= old; break;
-    case BPF_AND: value &= old; break;
-    case BPF_XOR: value ^= old; break;
-    case BPF_XCHG & ~BPF_FETCH: break;
-    case BPF_CMPXCHG & ~BPF_FETCH:
-      value = static_cast<Value>(registers[0]) == old ? value : old;
-      break;
-    default: Stop(instruction);
-  }
-  Store<Value>(instruction, address, value);
-  if ((instruction.imm & BPF_FETCH) != 0)
-    registers[instruction.imm == BPF_CMPXCHG ? 0 : instruction.src] = old;
-}
-
-[[gnu::noinline]] void Vm::ReportUnmodelled(const Instruction& instruction) {
-  if (reported_remarks_[instruction.offset]) return;
-  reported_remarks_[instruction.offset] = true;
-  SetSite(instruction);
-  kernel_.OnUnmodelled(object_.remarks[instruction.offset]);
-}
-
-[[gnu::cold, gnu::noinline]] void Vm::Stop(const Instruction& instruction) {
-  SetSite(instruction);
-  if (instruction.op == Op::kTrap) throw Fault(object_.remarks[instruction.offset]);
-  throw Fault("it reached an instruction that is invalid or not modelled");
-}
-
-[[gnu::flatten]] uint64_t Vm::Execute(uint32_t entry, const uint64_t* arguments) {
-  const Frame frame(*this);
-  Registers registers;
-  registers[0] = registers[kZeroRegister] = 0;
-  std::copy_n(arguments, kArgumentRegisters, &registers[1]);
-  std::fill(&registers[1 + kArgumentRegisters], &registers[kFramePointer], 0);
-  registers[kFramePointer] = frame.top();
-
-  const Instruction* const code = object_.code.data();
-  for (const Instruction* next = code + entry;;) {
-    const Instruction& in = *next++;
-    uint64_t& dst = registers[in.dst];
-    const uint64_t operand = registers[in.src] + in.imm;
-    const auto count_steps = [&](int64_t steps) {
-      SetSite(in);
-      CountSteps(steps);
-    };
-    const auto jump_if = [&](bool taken) {
-      if (!taken) return;
-      next = code + in.offset;
-      if (next <= &in) count_steps(1 + (&in - next) / kInstructionsPerStep);
-    };
-
+// The handlers of actions.
+class Vm::Handlers {
+ public:
+  static Handler For(const Vm& vm, Action& action) {
+    const Instruction& in = action.instruction;
     using enum Op;
     switch (in.op) {
-      case kAdd: dst += operand; break;
-      case kSub: dst -= operand; break;
-      case kMul: dst *= operand; break;
-      case kDiv: dst = Quotient(dst, operand); break;
-      case kMod: dst = Remainder(dst, operand); break;
-      case kSdiv: dst = Quotient(Signed(dst), Signed(operand)); break;
-      case kSmod: dst = Remainder(Signed(dst), Signed(operand)); break;
-      case kOr: dst |= operand; break;
-      case kAnd: dst &= operand; break;
-      case kXor: dst ^= operand; break;
-      case kLsh: dst <<= operand & 63; break;
-      case kRsh: dst >>= operand & 63; break;
-      case kArsh: dst = Signed(dst) >> (operand & 63); break;
-      case kNeg: dst = -dst; break;
-      case kMov: dst = operand; break;
+        // clang-format off
+      case kAdd: return Arithmetic(in, [](Word a, Word b) { return a + b; });
+      case kSub: return Arithmetic(in, [](Word a, Word b) { return a - b; });
+      case kMul: return Arithmetic(in, [](Word a, Word b) { return a * b; });
+      case kDiv: return Arithmetic(in, [](Word a, Word b) { return Quotient(a, b); });
+      case kMod: return Arithmetic(in, [](Word a, Word b) { return Remainder(a, b); });
+      case kSdiv: return Arithmetic(in, [](Word a, Word b) { return Quotient(Signed(a), Signed(b)); });
+      case kSmod: return Arithmetic(in, [](Word a, Word b) { return Remainder(Signed(a), Signed(b)); });
+      case kOr: return Arithmetic(in, [](Word a, Word b) { return a | b; });
+      case kAnd: return Arithmetic(in, [](Word a, Word b) { return a & b; });
+      case kXor: return Arithmetic(in, [](Word a, Word b) { return a ^ b; });
+      case kLsh: return Arithmetic(in, [](Word a, Word b) { return a << (b & 63); });
+      case kRsh: return Arithmetic(in, [](Word a, Word b) { return a >> (b & 63); });
+      case kArsh: return Arithmetic(in, [](Word a, Word b) { return Signed(a) >> (b & 63); });
+      case kNeg: return Arithmetic(in, [](Word a, Word) { return -a; });
+      case kAdd32: return Arithmetic(in, [](Word a, Word b) { return Low(a + b); });
+      case kSub32: return Arithmetic(in, [](Word a, Word b) { return Low(a - b); });
+      case kMul32: return Arithmetic(in, [](Word a, Word b) { return Low(a * b); });
+      case kDiv32: return Arithmetic(in, [](Word a, Word b) { return Quotient(Low(a), Low(b)); });
+      case kMod32: return Arithmetic(in, [](Word a, Word b) { return Remainder(Low(a), Low(b)); });
+      case kSdiv32: return Arithmetic(in, [](Word a, Word b) { return Low(Quotient(Signed32(a), Signed32(b))); });
+      case kSmod32: return Arithmetic(in, [](Word a, Word b) { return Low(Remainder(Signed32(a), Signed32(b))); });
+      case kOr32: return Arithmetic(in, [](Word a, Word b) { return Low(a | b); });
+      case kAnd32: return Arithmetic(in, [](Word a, Word b) { return Low(a & b); });
+      case kXor32: return Arithmetic(in, [](Word a, Word b) { return Low(a ^ b); });
+      case kLsh32: return Arithmetic(in, [](Word a, Word b) { return Low(a << (b & 31)); });
+      case kRsh32: return Arithmetic(in, [](Word a, Word b) { return Low(a) >> (b & 31); });
+      case kArsh32: return Arithmetic(in, [](Word a, Word b) { return Low(Signed32(a) >> (b & 31)); });
+      case kNeg32: return Arithmetic(in, [](Word a, Word) { return Low(-a); });
 
-      case kAdd32: dst = Low(dst + operand); break;
-      case kSub32: dst = Low(dst - operand); break;
-      case kMul32: dst = Low(dst * operand); break;
-      case kDiv32: dst = Quotient(Low(dst), Low(operand)); break;
-      case kMod32: dst = Remainder(Low(dst), Low(operand)); break;
-      case kSdiv32: dst = Low(Quotient(Signed32(dst), Signed32(operand))); break;
-      case kSmod32: dst = Low(Remainder(Signed32(dst), Signed32(operand))); break;
-      case kOr32: dst = Low(dst | operand); break;
-      case kAnd32: dst = Low(dst & operand); break;
-      case kXor32: dst = Low(dst ^ operand); break;
-      case kLsh32: dst = Low(dst << (operand & 31)); break;
-      case kRsh32: dst = Low(dst) >> (operand & 31); break;
-      case kArsh32: dst = Low(Signed32(dst) >> (operand & 31)); break;
-      case kNeg32: dst = Low(-dst); break;
-      case kMov32: dst = Low(operand); break;
+      case kJeq: return Branch(in, [](Word a, Word b) { return a == b; });
+      case kJne: return Branch(in, [](Word a, Word b) { return a != b; });
+      case kJset: return Branch(in, [](Word a, Word b) { return (a & b) != 0; });
+      case kJgt: return Branch(in, [](Word a, Word b) { return a > b; });
+      case kJge: return Branch(in, [](Word a, Word b) { return a >= b; });
+      case kJlt: return Branch(in, [](Word a, Word b) { return a < b; });
+      case kJle: return Branch(in, [](Word a, Word b) { return a <= b; });
+      case kJsgt: return Branch(in, [](Word a, Word b) { return Signed(a) > Signed(b); });
+      case kJsge: return Branch(in, [](Word a, Word b) { return Signed(a) >= Signed(b); });
+      case kJslt: return Branch(in, [](Word a, Word b) { return Signed(a) < Signed(b); });
+      case kJsle: return Branch(in, [](Word a, Word b) { return Signed(a) <= Signed(b); });
+      case kJeq32: return Branch(in, [](Word a, Word b) { return Low(a) == Low(b); });
+      case kJne32: return Branch(in, [](Word a, Word b) { return Low(a) != Low(b); });
+      case kJset32: return Branch(in, [](Word a, Word b) { return Low(a & b) != 0; });
+      case kJgt32: return Branch(in, [](Word a, Word b) { return Low(a) > Low(b); });
+      case kJge32: return Branch(in, [](Word a, Word b) { return Low(a) >= Low(b); });
+      case kJlt32: return Branch(in, [](Word a, Word b) { return Low(a) < Low(b); });
+      case kJle32: return Branch(in, [](Word a, Word b) { return Low(a) <= Low(b); });
+      case kJsgt32: return Branch(in, [](Word a, Word b) { return Signed32(a) > Signed32(b); });
+      case kJsge32: return Branch(in, [](Word a, Word b) { return Signed32(a) >= Signed32(b); });
+      case kJslt32: return Branch(in, [](Word a, Word b) { return Signed32(a) < Signed32(b); });
+      case kJsle32: return Branch(in, [](Word a, Word b) { return Signed32(a) <= Signed32(b); });
+        // clang-format on
 
-      case kSignExtend: dst = SignExtended(operand, in.offset); break;
-      case kSignExtend32: dst = Low(SignExtended(operand, in.offset)); break;
-      case kSwapBytes: dst = __builtin_bswap64(dst) >> (64 - in.offset); break;
-      case kArenaCast: dst = InArena(operand); break;
+      case kMov:
       case kMovWide:
-        dst = operand;
-        ++next;
-        break;
+        if (in.src == kZeroRegister) return Assign<Constant>;
+        return in.imm == 0 ? Assign<Source> : Assign<Operand>;
+      case kMov32: return Assign<LowOfOperand>;
+      case kSignExtend: return in.offset == 32 ? Assign<SignedLowOfOperand> : Assign<Extended>;
+      case kSignExtend32: return Assign<Extended32>;
+      case kSwapBytes: return Assign<Swapped>;
+      case kArenaCast: return Assign<ArenaPointer>;
+      case kMovUnmodelled: return MoveUnmodelled;
 
-      case kJump: jump_if(true); break;
-      case kJeq: jump_if(dst == operand); break;
-      case kJne: jump_if(dst != operand); break;
-      case kJset: jump_if((dst & operand) != 0); break;
-      case kJgt: jump_if(dst > operand); break;
-      case kJge: jump_if(dst >= operand); break;
-      case kJlt: jump_if(dst < operand); break;
-      case kJle: jump_if(dst <= operand); break;
-      case kJsgt: jump_if(Signed(dst) > Signed(operand)); break;
-      case kJsge: jump_if(Signed(dst) >= Signed(operand)); break;
-      case kJslt: jump_if(Signed(dst) < Signed(operand)); break;
-      case kJsle: jump_if(Signed(dst) <= Signed(operand)); break;
+      case kLoad8: return LoadFor<uint8_t>(vm, action);
+      case kLoad16: return LoadFor<uint16_t>(vm, action);
+      case kLoad32: return LoadFor<uint32_t>(vm, action);
+      case kLoad64: return LoadFor<uint64_t>(vm, action);
+      case kLoadSigned8: return Load<int8_t>;
+      case kLoadSigned16: return Load<int16_t>;
+      case kLoadSigned32: return Load<int32_t>;
 
-      case kJeq32: jump_if(Low(dst) == Low(operand)); break;
-      case kJne32: jump_if(Low(dst) != Low(operand)); break;
-      case kJset32: jump_if(Low(dst & operand) != 0); break;
-      case kJgt32: jump_if(Low(dst) > Low(operand)); break;
-      case kJge32: jump_if(Low(dst) >= Low(operand)); break;
-      case kJlt32: jump_if(Low(dst) < Low(operand)); break;
-      case kJle32: jump_if(Low(dst) <= Low(operand)); break;
-      case kJsgt32: jump_if(Signed32(dst) > Signed32(operand)); break;
-      case kJsge32: jump_if(Signed32(dst) >= Signed32(operand)); break;
-      case kJslt32: jump_if(Signed32(dst) < Signed32(operand)); break;
-      case kJsle32: jump_if(Signed32(dst) <= Signed32(operand)); break;
+      case kStore8: return StoreFor<uint8_t>(vm, in);
+      case kStore16: return StoreFor<uint16_t>(vm, in);
+      case kStore32: return StoreFor<uint32_t>(vm, in);
+      case kStore64: return StoreFor<uint64_t>(vm, in);
+      case kAtomic32: return Atomic<uint32_t>;
+      case kAtomic64: return Atomic<uint64_t>;
 
-      case kLoad8: dst = Load<uint8_t>(in, operand); break;
-      case kLoad16: dst = Load<uint16_t>(in, operand); break;
-      case kLoad32: dst = Load<uint32_t>(in, operand); break;
-      case kLoad64: dst = Load<uint64_t>(in, operand); break;
-      case kLoadSigned8: dst = Load<int8_t>(in, operand); break;
-      case kLoadSigned16: dst = Load<int16_t>(in, operand); break;
-      case kLoadSigned32: dst = Load<int32_t>(in, operand); break;
-
-      case kStore8: Store<uint8_t>(in, dst + in.offset, operand); break;
-      case kStore16: Store<uint16_t>(in, dst + in.offset, operand); break;
-      case kStore32: Store<uint32_t>(in, dst + in.offset, operand); break;
-      case kStore64: Store<uint64_t>(in, dst + in.offset, operand); break;
-      case kAtomic32: Atomic<uint32_t>(in, registers); break;
-      case kAtomic64: Atomic<uint64_t>(in, registers); break;
-
-      case kCall:
-        count_steps(1);
-        registers[0] = Execute(in.offset, &registers[1]);
-        break;
-      case kCallKernel:
-        count_steps(1);
-        registers[0] = object_.kernel_functions[in.offset].call(*this, &registers[1]);
-        break;
-      case kExit:
-        count_steps(std::abs(&in - (code + entry)) / kInstructionsPerStep);
-        return registers[0];
-
-      case kMovUnmodelled:
-        ReportUnmodelled(in);
-        dst = operand;
-        break;
+      case kJump: return Jump;
+      case kCall: return CallFunction;
+      case kCallKernel: return CallKernel;
+      case kExit: return Exit;
       case kCallHelper:
       case kTrap:
-      case kInvalid: Stop(in);
-      default: __builtin_unreachable();
+      case kInvalid: break;
     }
+    return Stop;
   }
+
+ private:
+  static Action* Run(Vm& vm, Action* action) { return action->handler(vm, *action); }
+  static Word& Dst(Vm& vm, const Instruction& in) { return vm.state_.registers[in.dst]; }
+
+  // ---- Moves and arithmetic ----
+
+  // Constant and Source are the quicker forms of Operand, for when one of its two parts is 0.
+  // That is always so for arithmetic and for jumps.
+  using Getter = Word (*)(Vm& vm, const Instruction& in);
+  static Word Constant(Vm& /*vm*/, const Instruction& in) { return in.imm; }
+  static Word Source(Vm& vm, const Instruction& in) { return vm.state_.registers[in.src]; }
+  static Word Operand(Vm& vm, const Instruction& in) { return Source(vm, in) + in.imm; }
+
+  static Word LowOfOperand(Vm& vm, const Instruction& in) { return Low(Operand(vm, in)); }
+  static Word SignedLowOfOperand(Vm& vm, const Instruction& in) {
+    return Signed32(Operand(vm, in));
+  }
+  static Word Extended(Vm& vm, const Instruction& in) {
+    return SignExtended(Operand(vm, in), in.offset);
+  }
+  static Word Extended32(Vm& vm, const Instruction& in) { return Low(Extended(vm, in)); }
+  static Word Swapped(Vm& vm, const Instruction& in) {
+    return __builtin_bswap64(Dst(vm, in)) >> (64 - in.offset);
+  }
+  static Word ArenaPointer(Vm& vm, const Instruction& in) { return InArena(Operand(vm, in)); }
+
+  template <Getter kValue>
+  static Action* Assign(Vm& vm, Action& action) {
+    Dst(vm, action.instruction) = kValue(vm, action.instruction);
+    return Run(vm, action.next);
+  }
+
+  template <class Operation, Getter kOperand>
+  static Action* Compute(Vm& vm, Action& action) {
+    Word& dst = Dst(vm, action.instruction);
+    dst = Operation()(dst, kOperand(vm, action.instruction));
+    return Run(vm, action.next);
+  }
+
+  template <class Operation>
+  static Handler Arithmetic(const Instruction& in, Operation /*operation*/) {
+    return in.src == kZeroRegister ? Compute<Operation, Constant> : Compute<Operation, Source>;
+  }
+
+  static Action* MoveUnmodelled(Vm& vm, Action& action) {
+    const int32_t remark = action.instruction.offset;
+    if (!vm.reported_remarks_[remark]) {
+      vm.reported_remarks_[remark] = true;
+      vm.site_ = action.site;
+      vm.kernel_.OnUnmodelled(vm.object_.remarks[remark]);
+    }
+    return Assign<Operand>(vm, action);
+  }
+
+  // ---- Memory ----
+
+  // Two kinds of load are checked here once, instead of each time that they run: those within the
+  // function's own frame, and those from a constant address in a region that stays where it is.
+  template <class Value>
+  static Handler LoadFor(const Vm& vm, Action& action) {
+    const Instruction& in = action.instruction;
+    if (vm.has_fixed_frame_pointer_ && IsWithinFrame(in.src, in.imm, sizeof(Value)))
+      return Assign<InFrame<Value>>;
+    if (in.src != kZeroRegister || RegionOf(in.imm) >= kArenaRegion) return Load<Value>;
+    action.variable = vm.memory_.TryRead(in.imm, sizeof(Value));
+    return action.variable != nullptr ? LoadVariable<Value> : Load<Value>;
+  }
+
+  template <class Value>
+  static Handler StoreFor(const Vm& vm, const Instruction& in) {
+    return vm.has_fixed_frame_pointer_ && IsWithinFrame(in.dst, in.offset, sizeof(Value))
+               ? StoreInFrame<Value>
+               : Store<Value>;
+  }
+
+  template <class Value>
+  static Word InFrame(Vm& vm, const Instruction& in) {
+    return ValueAt<Value>(vm.state_.frame_top + in.imm);
+  }
+
+  template <class Value>
+  static Action* LoadVariable(Vm& vm, Action& action) {
+    Dst(vm, action.instruction) = ValueAt<Value>(action.variable);
+    return Run(vm, action.next);
+  }
+
+  template <class Value>
+  static Action* Load(Vm& vm, Action& action) {
+    const Address address = Operand(vm, action.instruction);
+    if (!vm.memory_.CanRead(address, sizeof(Value))) [[unlikely]]
+      return LoadUnreadable(vm, action, sizeof(Value));
+    Dst(vm, action.instruction) = ValueAt<Value>(vm.memory_.Unchecked(address));
+    return Run(vm, action.next);
+  }
+
+  [[gnu::noinline]] static Action* LoadUnreadable(Vm& vm, Action& action, uint64_t size) {
+    CheckReadsAsZero(vm, action, Operand(vm, action.instruction), size);
+    Dst(vm, action.instruction) = 0;
+    return Run(vm, action.next);
+  }
+
+  static void CheckReadsAsZero(Vm& vm, const Action& action, Address address, uint64_t size) {
+    const bool is_near_null = (address & ~Address{kUnmodelledOffset}) < kNullStructBytes;
+    if ((action.instruction.reads_kernel && is_near_null) || vm.memory_.IsUnmodelled(address))
+      return;
+    vm.site_ = action.site;
+    vm.memory_.RefuseAccess("read", address, size);
+  }
+
+  template <class Value>
+  static Action* StoreInFrame(Vm& vm, Action& action) {
+    const Word value = Operand(vm, action.instruction);
+    std::memcpy(vm.state_.frame_top + action.instruction.offset, &value, sizeof(Value));
+    return Run(vm, action.next);
+  }
+
+  template <class Value>
+  static Action* Store(Vm& vm, Action& action) {
+    const Instruction& in = action.instruction;
+    const Address address = Dst(vm, in) + in.offset;
+    if (!vm.memory_.CanWrite(address, sizeof(Value))) [[unlikely]]
+      RefuseStore(vm, action, address, sizeof(Value));
+    const Word value = Operand(vm, in);
+    std::memcpy(vm.memory_.Unchecked(address), &value, sizeof(Value));
+    return Run(vm, action.next);
+  }
+
+  [[noreturn, gnu::noinline]] static void RefuseStore(Vm& vm, const Action& action, Address address,
+                                                      uint64_t size) {
+    vm.site_ = action.site;
+    vm.memory_.RefuseAccess("write", address, size);
+  }
+
+  // Programs never overlap, so an atomic is a load followed by a store.
+  template <class Value>
+  static Action* Atomic(Vm& vm, Action& action) {
+    const Instruction& in = action.instruction;
+    Registers& registers = vm.state_.registers;
+    const Address address = registers[in.dst] + in.offset;
+    const bool is_writable = vm.memory_.CanWrite(address, sizeof(Value));
+    if (!is_writable && !vm.memory_.CanRead(address, sizeof(Value))) [[unlikely]]
+      CheckReadsAsZero(vm, action, address, sizeof(Value));
+    const Word old = is_writable ? ValueAt<Value>(vm.memory_.Unchecked(address)) : 0;
+    Word value = registers[in.src];
+    switch (in.imm & ~BPF_FETCH) {
+      case BPF_ADD: value += old; break;
+      case BPF_OR: value |= old; break;
+      case BPF_AND: value &= old; break;
+      case BPF_XOR: value ^= old; break;
+      case BPF_XCHG & ~BPF_FETCH: break;
+      case BPF_CMPXCHG & ~BPF_FETCH:
+        value = static_cast<Value>(registers[0]) == old ? value : old;
+        break;
+      default: return Stop(vm, action);
+    }
+    if (!is_writable) RefuseStore(vm, action, address, sizeof(Value));
+    std::memcpy(vm.memory_.Unchecked(address), &value, sizeof(Value));
+    if ((in.imm & BPF_FETCH) != 0) registers[in.imm == BPF_CMPXCHG ? 0 : in.src] = old;
+    return Run(vm, action.next);
+  }
+
+  // ---- Jumps and calls ----
+
+  static Action* Jump(Vm& vm, Action& action) { return Run(vm, action.target); }
+
+  template <class Condition, Getter kOperand>
+  static Action* JumpIf(Vm& vm, Action& action) {
+    const Instruction& in = action.instruction;
+    if (Condition()(Dst(vm, in), kOperand(vm, in))) return Run(vm, action.target);
+    return Run(vm, action.next);
+  }
+
+  template <class Condition>
+  static Handler Branch(const Instruction& in, Condition /*condition*/) {
+    return in.src == kZeroRegister ? JumpIf<Condition, Constant> : JumpIf<Condition, Source>;
+  }
+
+  static Action* CallFunction(Vm& vm, Action& action) {
+    vm.site_ = action.site;
+    vm.CountSteps(1);
+    vm.state_.registers[0] = vm.ExecuteNested(action.instruction.offset);
+    return Run(vm, action.next);
+  }
+
+  static Action* CallKernel(Vm& vm, Action& action) {
+    vm.site_ = action.site;
+    vm.CountSteps(1);
+    vm.state_.registers[0] = action.function(vm, &vm.state_.registers[1]);
+    return Run(vm, action.next);
+  }
+
+  static Action* Exit(Vm& vm, Action& action) {
+    vm.site_ = action.site;
+    return nullptr;
+  }
+
+  [[gnu::cold, gnu::noinline]] static Action* Stop(Vm& vm, Action& action) {
+    vm.site_ = action.site;
+    if (action.instruction.op == Op::kTrap)
+      throw Fault(vm.object_.remarks[action.instruction.offset]);
+    throw Fault("it reached an instruction that is invalid or not modelled");
+  }
+};
+
+Handler Vm::ChooseHandler(Action& action) const { return Handlers::For(*this, action); }
+
+Action* Vm::EndChain(Vm& vm, Action& action) {
+  vm.site_ = action.site;
+  vm.CountSteps(action.instruction.imm);
+  return action.next;
 }
 
 }  // namespace plugsched::bpf

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <deque>
 
 #include "absl/container/flat_hash_map.h"
@@ -17,18 +18,27 @@ constexpr uint64_t kCgroupStorageType = 32;  // newer than some systems' headers
 // The values of one entry: one for each CPU in a per-CPU map, and else just one.
 struct ValueLayout {
   ValueLayout(const MapSpec& spec, int copy_count)
-      : stride((spec.value_size + 7) / 8 * 8), copies(copy_count) {}
+      : stride((spec.value_size + 7) / 8 * 8),
+        copies(copy_count),
+        cpu_stride(copies > 1 ? stride : 0) {}
 
   uint64_t size() const { return stride * copies; }
-  uint64_t OffsetFor(int cpu) const { return copies > 1 ? stride * cpu : 0; }
+  uint64_t OffsetFor(int cpu) const { return cpu_stride * cpu; }
 
   uint64_t stride;
   uint64_t copies;
+  uint64_t cpu_stride;
 };
 
 uint32_t IndexFrom(std::string_view key) {
   uint32_t index = 0;
-  key.copy(reinterpret_cast<char*>(&index), sizeof(index));
+  // A copy of a constant size is a single instruction.
+  if (key.size() == sizeof(index)) [[likely]] {
+    std::memcpy(&index, key.data(), sizeof(index));
+  } else {
+    for (size_t i = std::min(key.size(), sizeof(index)); i-- > 0;)
+      index = index << 8 | static_cast<uint8_t>(key[i]);
+  }
   return index;
 }
 
@@ -43,7 +53,7 @@ class ArrayMap final : public Map {
     const uint32_t index = IndexFrom(key);
     if (index >= spec().max_entries) return 0;
     const bool is_cached = index < first_elements_.size() && first_elements_[index] != 0;
-    return (is_cached ? first_elements_[index] : Element(index)) + layout_.OffsetFor(cpu);
+    return is_cached ? first_elements_[index] + layout_.OffsetFor(cpu) : FindOrCreate(index, cpu);
   }
 
   int Delete(std::string_view /*key*/) override { return -EINVAL; }
@@ -58,11 +68,11 @@ class ArrayMap final : public Map {
   size_t entry_count() const override { return elements_.size(); }
 
  private:
-  [[gnu::noinline]] Address Element(uint32_t index) {
+  [[gnu::noinline]] Address FindOrCreate(uint32_t index, int cpu) {
     Address& element = elements_[index];
     if (element == 0) element = memory().Allocate({what_.c_str(), layout_.size()});
     if (index < first_elements_.size()) first_elements_[index] = element;
-    return element;
+    return element + layout_.OffsetFor(cpu);
   }
 
   ValueLayout layout_;
@@ -77,8 +87,9 @@ class HashMap final : public Map {
       : Map(spec, memory), layout_(spec, copies) {}
 
   Address Lookup(std::string_view key, int cpu) override {
-    const auto entry = entries_.find(absl::string_view(key.data(), key.size()));
-    return entry != entries_.end() ? entry->second + layout_.OffsetFor(cpu) : 0;
+    if (key.size() != sizeof(uint64_t)) return LookupAnyKey(key, cpu);
+    const auto entry = entries_by_word_.find(WordFrom(key));
+    return entry != entries_by_word_.end() ? entry->second + layout_.OffsetFor(cpu) : 0;
   }
 
   Address LookupOrCreate(std::string_view key, int cpu) override {
@@ -91,6 +102,7 @@ class HashMap final : public Map {
     memory().Charge(key.size());
     const Address values = memory().Allocate({what_.c_str(), layout_.size()});
     entries_[std::string(key)] = values;
+    if (key.size() == sizeof(uint64_t)) entries_by_word_[WordFrom(key)] = values;
     return values + layout_.OffsetFor(cpu);
   }
 
@@ -99,6 +111,7 @@ class HashMap final : public Map {
     if (entry == entries_.end()) return -ENOENT;
     memory().Free(entry->second);
     memory().Refund(key.size());
+    if (key.size() == sizeof(uint64_t)) entries_by_word_.erase(WordFrom(key));
     entries_.erase(entry);
     return 0;
   }
@@ -112,9 +125,23 @@ class HashMap final : public Map {
   size_t entry_count() const override { return entries_.size(); }
 
  private:
+  static uint64_t WordFrom(std::string_view key) {
+    uint64_t word = 0;
+    std::memcpy(&word, key.data(), sizeof(word));
+    return word;
+  }
+
+  [[gnu::noinline]] Address LookupAnyKey(std::string_view key, int cpu) {
+    const auto entry = entries_.find(absl::string_view(key.data(), key.size()));
+    return entry != entries_.end() ? entry->second + layout_.OffsetFor(cpu) : 0;
+  }
+
   ValueLayout layout_;
   std::string what_ = "a value of " + spec().name;
   absl::flat_hash_map<std::string, Address> entries_;
+  // The entries whose keys have 8 bytes, as in local storage, are here too, and are quicker to
+  // find.
+  absl::flat_hash_map<uint64_t, Address> entries_by_word_;
 };
 
 // A queue or a stack.

@@ -89,7 +89,7 @@ void Memory::Map(uint32_t region, const RegionSpec& spec) {
 
 Address Memory::Allocate(const RegionSpec& spec) {
   Charge(kBytesOfBookkeeping);
-  uint32_t number = region_count_;
+  auto number = static_cast<uint32_t>(region_count_);
   if (unused_.size() > kQuarantinedRegions) {
     number = unused_.front();
     unused_.pop_front();

@@ -3,6 +3,7 @@
 // in the lower 32, so every access is checked against the bounds of the one thing that it is for.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -59,24 +60,35 @@ class Memory {
 
   // ---- Access ----
 
+  bool CanRead(Address address, uint64_t size) const {
+    return IsWithin(&Bounds::readable, address, size);
+  }
+  bool CanWrite(Address address, uint64_t size) const {
+    return IsWithin(&Bounds::writable, address, size);
+  }
+  // The address must have passed CanRead or CanWrite.
+  uint8_t* Unchecked(Address address) const {
+    return bounds_[RegionOf(address)].data + OffsetOf(address);
+  }
+
   // These return null instead of throwing.
   const uint8_t* TryRead(Address address, uint64_t size) const {
-    return Within(&Bounds::readable, address, size);
+    return CanRead(address, size) ? Unchecked(address) : nullptr;
   }
   uint8_t* TryWrite(Address address, uint64_t size) const {
-    return Within(&Bounds::writable, address, size);
+    return CanWrite(address, size) ? Unchecked(address) : nullptr;
   }
 
   // A span lasts until the next allocation in the arena, or until the program returns.
   std::span<const uint8_t> Readable(Address address, uint64_t size) const {
-    const uint8_t* bytes = TryRead(address, size);
-    if (bytes == nullptr && size > 0) RefuseAccess("read", address, size);
-    return {bytes, size};
+    if (CanRead(address, size)) return {Unchecked(address), size};
+    if (size > 0) RefuseAccess("read", address, size);
+    return {};
   }
   std::span<uint8_t> Writable(Address address, uint64_t size) const {
-    uint8_t* bytes = TryWrite(address, size);
-    if (bytes == nullptr && size > 0) RefuseAccess("write", address, size);
-    return {bytes, size};
+    if (CanWrite(address, size)) return {Unchecked(address), size};
+    if (size > 0) RefuseAccess("write", address, size);
+    return {};
   }
 
   template <class Value>
@@ -145,10 +157,11 @@ class Memory {
   }
   template <class Owner>
   Owner& OwnerOf(Address address) const {
-    const Region& region = RegionAt(address);
-    if (region.spec.what != Owner::kWhat || OffsetOf(address) != 0)
+    // The rotation puts the offset above the number, so one comparison checks both.
+    const uint64_t number = std::rotl(address, 32);
+    if (number >= region_count_ || regions_[number].spec.what != Owner::kWhat)
       RefuseOwner(address, Owner::kWhat);
-    return *static_cast<Owner*>(region.owner.get());
+    return *static_cast<Owner*>(regions_[number].owner.get());
   }
 
  private:
@@ -168,10 +181,9 @@ class Memory {
     std::set<uint32_t> reference_slots;
   };
 
-  uint8_t* Within(uint32_t Bounds::* limit, Address address, uint64_t size) const {
-    if (RegionOf(address) >= region_count_ || size > UINT32_MAX) return nullptr;
-    const Bounds& bounds = bounds_[RegionOf(address)];
-    return OffsetOf(address) + size <= bounds.*limit ? bounds.data + OffsetOf(address) : nullptr;
+  bool IsWithin(uint32_t Bounds::* limit, Address address, uint64_t size) const {
+    return RegionOf(address) < region_count_ && size <= UINT32_MAX &&
+           OffsetOf(address) + size <= bounds_[RegionOf(address)].*limit;
   }
   const Bounds& BoundsOf(Address address) const {
     return bounds_[RegionOf(address) < region_count_ ? RegionOf(address) : 0];
@@ -185,7 +197,7 @@ class Memory {
 
   std::vector<Bounds> bounds_;
   std::vector<Region> regions_;
-  uint32_t region_count_ = 0;
+  uint64_t region_count_ = 0;
   std::vector<uint32_t> freed_;
   std::deque<uint32_t> unused_;  // the oldest first
   uint64_t max_bytes_;

@@ -1,9 +1,38 @@
 #include "framework/bpf/vm.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 namespace plugsched::bpf {
+namespace {
+
+// The kernel's verifier refuses such an instruction, so compilers never emit one.
+bool MayWriteFramePointer(const Instruction& in) {
+  if (in.src == kFramePointer && (in.op == Op::kAtomic32 || in.op == Op::kAtomic64)) return true;
+  return in.dst == kFramePointer && !in.IsStore() && !in.IsJump();
+}
+
+}  // namespace
+
+// Holds one frame of the stack.
+class Vm::Frame {
+ public:
+  explicit Frame(Vm& vm) : vm_(vm), depth_(vm.frames_) {
+    if (depth_ == kMaxDepth) RefuseDeepCall();
+    if (depth_ == 0) vm.steps_left_ = vm.budget_;
+    vm.frames_ = depth_ + 1;
+  }
+  Frame(const Frame&) = delete;
+  Frame& operator=(const Frame&) = delete;
+  ~Frame() { vm_.frames_ = depth_; }
+
+  uint32_t top_offset() const { return (depth_ + 1) * kFrameBytes; }
+
+ private:
+  Vm& vm_;
+  int depth_;
+};
 
 Vm::Vm(const Object& object, Kernel& kernel, int cpus, const Limits& limits)
     : object_(object),
@@ -11,8 +40,10 @@ Vm::Vm(const Object& object, Kernel& kernel, int cpus, const Limits& limits)
       cpus_(cpus),
       limits_(limits),
       memory_(limits.memory_bytes),
+      actions_by_index_(object.code.size()),
+      has_fixed_frame_pointer_(std::ranges::none_of(object.code, MayWriteFramePointer)),
       reported_remarks_(object.remarks.size()) {
-  memory_.Map(kStackRegion, {"the stack", Frame::kMaxDepth * kFrameBytes});
+  memory_.Map(kStackRegion, {"the stack", kMaxDepth * kFrameBytes});
   stack_ = memory_.Contents(AddressOf(kStackRegion)).data();
   for (const DataSection& section : object.sections) MapSection(section);
   for (const auto& [address, name] : object.kernel_variables)
@@ -36,6 +67,8 @@ void Vm::MapSection(const DataSection& section) {
 }
 
 void Vm::Resize(const DataSection& section, uint64_t size) {
+  // The section may move, and actions point into it.
+  ForgetActions();
   memory_.Map(RegionOf(section.address),
               {section.name.c_str(), size, section.is_writable ? size : 0});
 }
@@ -49,10 +82,62 @@ void Vm::SetKernelVariable(std::string_view name, uint64_t value) {
 uint64_t Vm::Call(Address function, std::initializer_list<uint64_t> arguments) {
   if (RegionOf(function) != kCodeRegion || OffsetOf(function) >= object_.code.size())
     throw Fault("a stray pointer: it gave a callback that is not a function");
-  std::array<uint64_t, kArgumentRegisters> registers{};
-  std::ranges::copy(arguments, registers.begin());
   if (frames_ > 0) CountSteps(1);
-  return Enter(OffsetOf(function), registers.data());
+  return EnterNested(OffsetOf(function), arguments);
+}
+
+[[gnu::flatten]] uint64_t Vm::RunWithContext(uint32_t entry, uint32_t context_offset) {
+  const Address context = AddressOf(kStackRegion) + context_offset;
+  if (frames_ > 0) [[unlikely]] {
+    const Frame frame(*this);
+    return EnterNested(entry, {context});
+  }
+  const Frame frame(*this);
+  return Enter(entry, {context});
+}
+
+// The arguments of these two go into the registers. EnterNested may interrupt a running function.
+uint64_t Vm::Enter(uint32_t entry, std::initializer_list<uint64_t> arguments) {
+  std::fill_n(&state_.registers[1], kArgumentRegisters, 0);
+  std::ranges::copy(arguments, &state_.registers[1]);
+  // An exception leaves the site as it is, so that its catcher can tell where it came from.
+  const uint32_t callers_site = std::exchange(site_, entry);
+  const uint64_t result = Execute(entry);
+  site_ = callers_site;
+  return result;
+}
+
+[[gnu::flatten, gnu::noinline]] uint64_t Vm::EnterNested(
+    uint32_t entry, std::initializer_list<uint64_t> arguments) {
+  const State callers_state = state_;
+  const uint64_t result = Enter(entry, arguments);
+  state_ = callers_state;
+  return result;
+}
+
+// These two find the arguments in the registers.
+uint64_t Vm::Execute(uint32_t entry) {
+  const Frame frame(*this);
+  Registers& registers = state_.registers;
+  registers[0] = 0;
+  std::fill(&registers[1 + kArgumentRegisters], &registers[kFramePointer], 0);
+  registers[kFramePointer] = AddressOf(kStackRegion) + frame.top_offset();
+  state_.frame_top = stack_ + frame.top_offset();
+  Action* action = &ActionAt(entry);
+  do {
+    action = action->handler(*this, *action);
+  } while (action != nullptr);
+  // The site is now the function's exit.
+  if (const int64_t length = std::abs(int64_t{site_} - entry); length >= kInstructionsPerStep)
+    CountSteps(length / kInstructionsPerStep);
+  return registers[0];
+}
+
+[[gnu::flatten]] uint64_t Vm::ExecuteNested(uint32_t entry) {
+  const State callers_state = state_;
+  const uint64_t result = Execute(entry);
+  state_ = callers_state;
+  return result;
 }
 
 void Vm::ReclaimNow() {
@@ -63,10 +148,12 @@ void Vm::ReclaimNow() {
   });
 }
 
-void Vm::RefuseDeepCall() { throw Fault("its calls nest more than ", Frame::kMaxDepth, " deep"); }
+[[gnu::noinline]] void Vm::RefuseDeepCall() {
+  throw Fault("its calls nest more than ", kMaxDepth, " deep");
+}
 
-void Vm::RefuseEndlessLoop() const {
-  throw Fault("an endless loop: it made more than ", Budget(),
+[[gnu::noinline]] void Vm::RefuseEndlessLoop() const {
+  throw Fault("an endless loop: it made more than ", budget_,
               " backward jumps and calls without returning");
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -12,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "framework/bpf/action.h"
 #include "framework/bpf/arena.h"
 #include "framework/bpf/collections.h"
 #include "framework/bpf/kernel.h"
@@ -45,7 +47,9 @@ class Vm {
   uint64_t Call(Address function, std::initializer_list<uint64_t> arguments);
 
   // Programs get the larger budget of steps while this is on.
-  void set_setting_up(bool setting_up) { setting_up_ = setting_up; }
+  void set_setting_up(bool setting_up) {
+    budget_ = setting_up ? limits_.setup_steps : limits_.steps;
+  }
 
   // Charges the work of a kernel function to the budget of the running program.
   void CountSteps(int64_t steps) {
@@ -77,8 +81,8 @@ class Vm {
 
   // The instruction that is calling the kernel, or that an exception has stopped, if there is one.
   std::optional<uint32_t> site() const {
-    if (site_ == nullptr) return std::nullopt;
-    return site_ - object_.code.data();
+    if (site_ == kNoSite) return std::nullopt;
+    return site_;
   }
 
   void SetKernelVariable(std::string_view name, uint64_t value);
@@ -99,34 +103,42 @@ class Vm {
  private:
   using Registers = std::array<uint64_t, kRegisters>;
   class Frame;
+  class Handlers;
 
-  uint64_t Enter(uint32_t entry, const uint64_t* arguments) {
-    // An exception leaves the site as it is, so that its catcher can tell where it came from.
-    const Instruction* callers_site = std::exchange(site_, &object_.code[entry]);
-    const uint64_t result = Execute(entry, arguments);
-    site_ = callers_site;
-    return result;
-  }
+  // What belongs to the function that is running, and is put back when a call that it made returns.
+  struct State {
+    Registers registers{};
+    uint8_t* frame_top = nullptr;  // the host's address of what the frame pointer points to
+  };
+
+  // The kernel allows 8, but here hooks and callbacks that run within a kfunc share the stack.
+  static constexpr int kMaxDepth = 32;
+  static constexpr uint32_t kNoSite = UINT32_MAX;
 
   // interpreter.cc
-  uint64_t Execute(uint32_t entry, const uint64_t* arguments);
-  template <class Value>
-  uint64_t Load(const Instruction& instruction, Address address);
-  template <class Value>
-  void Store(const Instruction& instruction, Address address, uint64_t value);
-  template <class Value>
-  void Atomic(const Instruction& instruction, Registers& registers);
-  void SetSite(const Instruction& instruction) { site_ = &instruction; }
-  uint64_t LoadUnreadable(const Instruction& instruction, Address address, uint64_t size);
-  void ReportUnmodelled(const Instruction& instruction);
-  [[noreturn]] void Stop(const Instruction& instruction);
+  Handler ChooseHandler(Action& action) const;
+  // Charges the number of steps in the action's `imm`, and starts a new chain at its `next`.
+  static Action* EndChain(Vm& vm, Action& action);
+
+  // translation.cc
+  Action& ActionAt(uint32_t index) {
+    Action* action = actions_by_index_[index];
+    return action != nullptr ? *action : NewActionAt(index);
+  }
+  Action& NewActionAt(uint32_t index);
+  void Translate(Action& action);
+  void ForgetActions();
 
   // vm.cc
+  uint64_t RunWithContext(uint32_t entry, uint32_t context_offset);
+  uint64_t Enter(uint32_t entry, std::initializer_list<uint64_t> arguments);
+  uint64_t EnterNested(uint32_t entry, std::initializer_list<uint64_t> arguments);
+  uint64_t Execute(uint32_t entry);
+  uint64_t ExecuteNested(uint32_t entry);
   void MapSection(const DataSection& section);
   void ReclaimNow();
   [[noreturn]] static void RefuseDeepCall();
   [[noreturn]] void RefuseEndlessLoop() const;
-  int64_t Budget() const { return setting_up_ ? limits_.setup_steps : limits_.steps; }
 
   const Object& object_;
   Kernel& kernel_;
@@ -138,45 +150,31 @@ class Vm {
   Timers timers_{*this};
   std::vector<Map*> local_storage_maps_;
 
+  std::deque<Action> actions_;
+  std::vector<Action*> actions_by_index_;  // by their first instruction; null until it is needed
+  bool has_fixed_frame_pointer_;           // no instruction of the object writes to r10
+
+  State state_;
   uint8_t* stack_ = nullptr;
   int frames_ = 0;
+  uint32_t site_ = kNoSite;
+  int64_t budget_ = limits_.steps;
   int64_t steps_left_ = 0;
-  const Instruction* site_ = nullptr;
-  bool setting_up_ = false;
   std::vector<bool> reported_remarks_;
-};
-
-// Holds one frame of the stack.
-class Vm::Frame {
- public:
-  // The kernel allows 8, but here hooks and callbacks that run within a kfunc share the stack.
-  static constexpr int kMaxDepth = 32;
-
-  explicit Frame(Vm& vm) : vm_(vm) {
-    if (vm.frames_ == kMaxDepth) RefuseDeepCall();
-    if (vm.frames_++ == 0) vm.steps_left_ = vm.Budget();
-  }
-  Frame(const Frame&) = delete;
-  Frame& operator=(const Frame&) = delete;
-  ~Frame() { --vm_.frames_; }
-
-  Address top() const { return AddressOf(kStackRegion) + vm_.frames_ * kFrameBytes; }
-
- private:
-  Vm& vm_;
 };
 
 // The context gets a frame of its own. This is inline, so that copying it takes a few instructions.
 inline uint64_t Vm::Run(const Program& program, std::initializer_list<uint64_t> context) {
-  const Frame frame(*this);
-  const std::array<uint64_t, kArgumentRegisters> arguments{frame.top() -
-                                                           context.size() * sizeof(uint64_t)};
-  uint8_t* place = stack_ + OffsetOf(arguments.front());
+  if (frames_ == kMaxDepth) RefuseDeepCall();
+  const auto offset =
+      static_cast<uint32_t>((frames_ + 1) * kFrameBytes - context.size() * sizeof(uint64_t));
+  uint8_t* place = stack_ + offset;
+#pragma GCC unroll 4
   for (const uint64_t word : context) {
     std::memcpy(place, &word, sizeof(word));
     place += sizeof(word);
   }
-  return Enter(program.entry, arguments.data());
+  return RunWithContext(program.entry, offset);
 }
 
 }  // namespace plugsched::bpf

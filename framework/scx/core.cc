@@ -138,14 +138,6 @@ Address Core::Arguments(const HookArguments& arguments) {
   return arguments_;
 }
 
-void Core::FinishEvent() {
-  if (!kicked_.empty()) DeliverKicks();
-  waker_ = nullptr;
-  interrupt_ = 0;
-  is_picking_ = false;
-  vm_.Reclaim();
-}
-
 void Core::Timer(uint64_t key) {
   if (key == kWatchdogKey) {
     RunWatchdog();
@@ -162,13 +154,8 @@ void Core::Timer(uint64_t key) {
   }
 }
 
-void Core::Require(unsigned contexts, const char* action) const {
-  if ((contexts & caller_.context) == 0) Eject(caller_.name, " may not ", action);
-}
-
-CpuState& Core::CheckedCpu(int64_t cpu) {
-  if (cpu < 0 || cpu >= std::ssize(cpus_)) Eject("it named CPU ", cpu, ", which does not exist");
-  return cpus_[cpu];
+[[gnu::noinline]] void Core::RefuseCpu(int32_t cpu) {
+  Eject("it named CPU ", cpu, ", which does not exist");
 }
 
 Task& Core::TaskOn(CpuState& cpu) {

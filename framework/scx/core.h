@@ -9,6 +9,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <map>
@@ -89,8 +90,13 @@ class Core final : public bpf::Kernel {
   // ---- For kfuncs (queues.cc, pick.cc, core.cc) ----
 
   // These eject the scheduler if it may not call the kfunc now, or if there is no such CPU.
-  void Require(unsigned contexts, const char* action) const;
-  CpuState& CheckedCpu(int64_t cpu);
+  void Require(unsigned contexts, const char* action) const {
+    if ((contexts & caller_.context) == 0) Eject(caller_.name, " may not ", action);
+  }
+  CpuState& CheckedCpu(int32_t cpu) {
+    if (cpu < 0 || cpu >= vm_.cpus()) RefuseCpu(cpu);
+    return cpus_[cpu];
+  }
 
   void RequestInsertion(Task& task, uint64_t dsq_id, uint64_t flags);
   void CancelInsertion();
@@ -100,7 +106,10 @@ class Core final : public bpf::Kernel {
   uint32_t ReenqueueLocal();
   int CreateQueue(uint64_t id, int node);
   void DestroyQueue(uint64_t id);
-  DispatchQueue* FindUserQueue(uint64_t id);
+  DispatchQueue* FindUserQueue(uint64_t id) {
+    DispatchQueue* cached = queue_cache_[id % queue_cache_.size()];
+    return cached != nullptr && cached->id() == id ? cached : FindUncachedQueue(id);
+  }
 
   void Kick(CpuState& cpu, uint64_t flags);
   // Claims an idle CPU for the task, or returns kNoCpu.
@@ -165,10 +174,17 @@ class Core final : public bpf::Kernel {
   Address Arguments(const HookArguments& arguments);
   uint64_t OpsMember(std::string_view name) const;
   Task& RealtimeStandIn(CpuState& cpu);
+  [[noreturn]] static void RefuseCpu(int32_t cpu);
   void CheckOps();
   void WarnOfWhatNeverRuns() const;
   bool IsHarmless(std::string_view name) const;
-  void FinishEvent();
+  void FinishEvent() {
+    if (!kicked_.empty()) DeliverKicks();
+    waker_ = nullptr;
+    interrupt_ = 0;
+    is_picking_ = false;
+    vm_.Reclaim();
+  }
   template <class... Parts>
   void Explain(const Task& task, const Parts&... parts) const {
     if (services_.listening != 0) [[unlikely]]
@@ -213,6 +229,7 @@ class Core final : public bpf::Kernel {
   void ExplainInsertion(const Task& task, const char* by) const;
   void ExplainConsumption(const Task& task) const;
   void FlushInsertions();
+  DispatchQueue* FindUncachedQueue(uint64_t id);
   bool ConsumeFrom(DispatchQueue& queue);
   DispatchQueue& GlobalQueueOf(Cpu cpu) { return global_queues_[services_.cpus[cpu]->node]; }
 
@@ -242,6 +259,8 @@ class Core final : public bpf::Kernel {
   std::vector<CpuState> cpus_;
   std::vector<DispatchQueue> global_queues_;  // by node
   std::map<uint64_t, DispatchQueue> user_queues_;
+  // Many schedulers have a queue for each CPU, and look several up for each pick.
+  std::array<DispatchQueue*, 2048> queue_cache_{};
 
   int64_t earliest_ns_ = 0;  // the least that the clock may read
   uint64_t flags_ = 0;
@@ -256,9 +275,9 @@ class Core final : public bpf::Kernel {
   uint64_t interrupt_ = 0;  // kInHardInterrupt or kInSoftInterrupt
   bool is_picking_ = false;
   Caller caller_;
-  std::optional<Insertion> inserting_;  // for an error that comes after its hook has returned
-  std::vector<Insertion> buffer_;       // from ops.dispatch
-  int dispatched_ = 0;                  // how many tasks this call of ops.dispatch has moved
+  std::optional<Insertion> failed_insertion_;  // its hook may have returned before the error
+  std::vector<Insertion> buffer_;              // from ops.dispatch
+  int dispatched_ = 0;                         // how many tasks this call of ops.dispatch has moved
   std::vector<Cpu> kicked_;
 };
 

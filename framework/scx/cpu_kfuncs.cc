@@ -1,6 +1,7 @@
 // The kfuncs that ask about CPUs, find idle ones and kick them.
 #include <cerrno>
 
+#include "absl/container/fixed_array.h"
 #include "framework/bpf/function.h"
 #include "framework/scx/core.h"
 #include "framework/scx/interface.h"
@@ -53,12 +54,13 @@ Cpu SelectWithin(Core& core, CpuSpan allowed, int32_t previous, uint64_t wake_fl
   return cpu != kNoCpu ? cpu : previous;
 }
 
-int32_t SelectCpuAnd(Core& core, Task& task, int32_t previous, uint64_t wake_flags, Address mask,
-                     uint64_t flags) {
+[[gnu::flatten]] int32_t SelectCpuAnd(Core& core, Task& task, int32_t previous, uint64_t wake_flags,
+                                      Address mask, uint64_t flags) {
   const int cpus = core.vm().cpus();
   const uint64_t* given = MaskAt(core, mask).raw().words;
-  std::vector<uint64_t> both(task.allowed.words, task.allowed.words + MaskWords(cpus));
-  for (uint64_t& word : both) word &= *given++;
+  // Machines of up to 1,024 CPUs need no allocation.
+  absl::FixedArray<uint64_t, MaskWords(1024)> both(MaskWords(cpus));
+  for (size_t i = 0; i < both.size(); ++i) both[i] = task.allowed.words[i] & given[i];
   return CpuOrBusy(SelectWithin(core, CpuSpan({cpus, both.data()}), previous, wake_flags, flags));
 }
 

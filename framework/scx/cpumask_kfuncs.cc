@@ -46,7 +46,7 @@ bool Combine(Vm& vm, Address result, Address first, Address second) {
   const uint64_t* right = Source(vm, second).raw().words;
   for (size_t i = 0; i < MaskWords(vm.cpus()); ++i)
     target.words[i] = Operation()(left[i], right[i]);
-  return FirstInAll(0, target.span()) != kNoCpu;
+  return FirstInAll(target.span()) != kNoCpu;
 }
 
 void MaskCopy(Vm& vm, Address to, Address from) { Combine<std::bit_or<>>(vm, to, from, from); }
@@ -63,7 +63,7 @@ int32_t MaskPopulate(Core& core, Address mask, Address words, uint64_t size) {
 }
 
 int32_t FirstInBoth(Vm& vm, Address first, Address second) {
-  return CpuOrCount(vm, FirstInAll(0, Source(vm, first), Source(vm, second)));
+  return CpuOrCount(vm, FirstInAll(Source(vm, first), Source(vm, second)));
 }
 int32_t FirstCpu(Vm& vm, Address mask) { return FirstInBoth(vm, mask, mask); }
 

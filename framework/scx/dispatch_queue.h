@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "framework/scx/constants.h"
 #include "framework/scx/cpumask.h"
 
 namespace plugsched::scx {
@@ -25,6 +26,15 @@ class DispatchQueue {
   };
   using Tasks = std::multimap<Place, Task*>;
 
+  // The part of a task that its queue uses. A built-in queue is always FIFO and has no iterator, so
+  // it is a linked list. A queue that the scheduler has created is a tree.
+  struct Links {
+    Task* previous = nullptr;
+    Task* next = nullptr;
+    Tasks::iterator place;
+    Tasks::node_type spare_node;  // saves an allocation for each insertion
+  };
+
   explicit DispatchQueue(uint64_t id) : id_(id) {}
 
   // For example, "dispatch queue 3" or "the local dispatch queue of CPU 0".
@@ -34,17 +44,29 @@ class DispatchQueue {
   void Insert(Task& task, uint64_t flags);
   void Remove(Task& task);
 
+  uint64_t id() const { return id_; }
+  int64_t size() const { return size_; }
+  bool empty() const { return front_ == nullptr; }
+  // These return null if there is none.
+  Task* front() const { return front_; }
+  Task* After(const Task& task) const;
+  Task* FirstAllowedOn(Cpu cpu) const;
+
+  // These are only for a queue that the scheduler has created.
   const Tasks& tasks() const { return tasks_; }
-  bool empty() const { return tasks_.empty(); }
-  Task* front() const { return empty() ? nullptr : tasks_.begin()->second; }
   bool is_by_vtime() const { return is_by_vtime_; }
   uint64_t insertions() const { return insertions_; }
 
-  // Returns null if there is none.
-  Task* FirstAllowedOn(Cpu cpu) const;
-
  private:
+  bool is_built_in() const { return (id_ & kDsqBuiltIn) != 0; }
+  void InsertInList(Task& task, bool at_head);
+  void InsertInTree(Task& task, uint64_t flags);
+  void RemoveFromTree(Task& task);
+
   uint64_t id_;
+  int64_t size_ = 0;
+  Task* front_ = nullptr;
+  Task* back_ = nullptr;  // of a list
   Tasks tasks_;
   bool is_by_vtime_ = false;
   uint64_t insertions_ = 0;

@@ -10,12 +10,14 @@ constexpr size_t kMaxTasksShown = 20;  // of each queue
 
 void AppendQueue(const DispatchQueue& queue, std::string& text) {
   if (queue.empty()) return;
-  absl::StrAppend(&text, queue.Name(), ": ", Counted(std::ssize(queue.tasks()), "task"), "\n");
+  absl::StrAppend(&text, queue.Name(), ": ", Counted(queue.size(), "task"), "\n");
   size_t shown = 0;
-  for (const auto& [place, task] : queue.tasks()) {
+  for (const Task* task = queue.front(); task != nullptr; task = queue.After(*task)) {
     if (++shown > kMaxTasksShown) break;
-    absl::StrAppend(&text, "  ", task->Name(), ", with ", SliceText(task->scx().slice),
-                    queue.is_by_vtime() ? absl::StrCat(", at virtual time ", place.key) : "", "\n");
+    absl::StrAppend(
+        &text, "  ", task->Name(), ", with ", SliceText(task->scx().slice),
+        queue.is_by_vtime() ? absl::StrCat(", at virtual time ", task->links.place->first.key) : "",
+        "\n");
   }
 }
 

@@ -72,8 +72,8 @@ void Core::WarnIfOverdue() const {
 
 // Adds the hook and the source line that an exception came from.
 std::string Core::Located(const std::string& message) const {
-  const char* hook = inserting_ ? inserting_->by : caller_.name;
-  const std::optional<uint32_t> site = inserting_ ? inserting_->site : vm_.site();
+  const char* hook = failed_insertion_ ? failed_insertion_->by : caller_.name;
+  const std::optional<uint32_t> site = failed_insertion_ ? failed_insertion_->site : vm_.site();
   return absl::StrCat(message, hook != nullptr ? absl::StrCat(", in ", hook) : "",
                       site ? " at " + vm_.object().SourceOf(*site) : "");
 }
@@ -81,7 +81,7 @@ std::string Core::Located(const std::string& message) const {
 void Core::ReportEjection(const Ejection& ejection) {
   std::string report = Located(absl::StrCat(ReasonOf(ejection.kind), ": ", ejection.what()));
   if (!options_.ejection_doubt.empty()) absl::StrAppend(&report, "; but ", options_.ejection_doubt);
-  inserting_.reset();
+  failed_insertion_.reset();
   // The run is over, so these hooks matter only for what they print.
   if (WantsLog()) {
     try {

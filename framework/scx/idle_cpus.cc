@@ -2,56 +2,74 @@
 
 #include <algorithm>
 
+#include "framework/scx/cpu_groups.h"
+
 namespace plugsched::scx {
 
 IdleCpus::IdleCpus(bpf::Memory& memory, const ps_services& services)
     : services_(services),
       all_cpus_(NewKernelCpumask(memory, services.cpu_count)),
+      machine_{sdk::CpuSet::All(services.cpu_count), {0, services.cpu_count}},
       last_results_(services.cpu_count) {
   const int count = services.cpu_count;
-  for (Cpu cpu = 0; cpu < count; ++cpu) {
-    const ps_cpu& place = TopologyOf(cpu);
-    cores_.resize(std::max<size_t>(cores_.size(), place.core + 1));
-    caches_.resize(std::max<size_t>(caches_.size(), place.cache + 1), sdk::CpuSet(count));
-    nodes_.resize(std::max<size_t>(nodes_.size(), place.node + 1), sdk::CpuSet(count));
-    cores_[place.core].push_back(cpu);
-    caches_[place.cache].Add(cpu);
-    nodes_[place.node].Add(cpu);
-    all_cpus_.Assign(cpu, true);
+  const std::span<const ps_cpu* const> cpus(services.cpus, count);
+  for (const std::vector<Cpu>& core : GroupedBy(&ps_cpu::core, cpus)) {
+    std::vector<CorePart>& parts = cores_.emplace_back();
+    for (const size_t cpu : core) {
+      if (parts.empty() || parts.back().word != cpu / 64) parts.push_back({cpu / 64});
+      parts.back().bits |= uint64_t{1} << cpu % 64;
+    }
+  }
+  for (const auto& [level, scopes] :
+       {std::pair(&ps_cpu::cache, &caches_), {&ps_cpu::node, &nodes_}}) {
+    for (const std::vector<Cpu>& group : GroupedBy(level, cpus)) {
+      Scope& scope = scopes->emplace_back(Scope{sdk::CpuSet(count)});
+      for (const Cpu cpu : group) scope.cpus.Add(cpu);
+      if (!group.empty()) scope.range = {group.front(), group.back() + 1};
+    }
   }
   while (masks_.size() < 1 + nodes_.size())
     masks_.push_back({NewKernelCpumask(memory, count), NewKernelCpumask(memory, count)});
-  for (Cpu cpu = 0; cpu < count; ++cpu) SetIdle(cpu, true);
+  for (Cpu cpu = 0; cpu < count; ++cpu) {
+    all_cpus_.Assign(cpu, true);
+    SetIdle(cpu, true);
+  }
 }
 
-[[gnu::noinline]] void IdleCpus::SetIdle(Cpu cpu, bool idle) {
+// Makes an idle CPU busy, or a busy CPU idle.
+[[gnu::flatten, gnu::noinline]] void IdleCpus::Flip(Cpu cpu) {
   const ps_cpu& place = TopologyOf(cpu);
-  const std::vector<Cpu>& core = cores_[place.core];
-  for (const Masks* tracked : {&masks(), &masks(place.node)}) {
-    tracked->cpus.Assign(cpu, idle);
-    const bool is_core_idle =
-        std::ranges::all_of(core, [&](Cpu sibling) { return tracked->cpus.Contains(sibling); });
-    for (const Cpu sibling : core) tracked->cores.Assign(sibling, is_core_idle);
-  }
+  const std::vector<CorePart>& core = cores_[place.core];
+  const auto flip_in = [&](const Masks& tracked) {
+    tracked.cpus.words[cpu >> 6] ^= uint64_t{1} << (cpu & 63);
+    uint64_t busy = 0;
+    for (const auto [word, bits] : core) busy |= bits & ~tracked.cpus.words[word];
+    for (const auto [word, bits] : core) {
+      uint64_t& cores = tracked.cores.words[word];
+      cores = busy == 0 ? cores | bits : cores & ~bits;
+    }
+  };
+  flip_in(masks());
+  flip_in(masks(place.node));
 }
 
 bool IdleCpus::Claim(Cpu cpu) {
   if (!masks().cpus.Contains(cpu)) return false;
-  SetIdle(cpu, false);
+  Flip(cpu);
   return true;
 }
 
-Cpu IdleCpus::ClaimWithin(Cpu caller, CpuSpan allowed, CpuSpan scope, bool needs_whole_core) {
+Cpu IdleCpus::ClaimWithin(Cpu caller, CpuSpan allowed, const Scope& scope, bool needs_whole_core) {
   const Cpumask& idle = needs_whole_core ? masks().cores : masks().cpus;
-  const Cpu cpu = Distribute(caller, idle.span(), allowed, scope);
-  if (cpu != kNoCpu) Claim(cpu);
+  const Cpu cpu = DistributeWithin(scope.range, caller, idle.span(), allowed, scope.cpus.span());
+  if (cpu != kNoCpu) Flip(cpu);
   return cpu;
 }
 
 Cpu IdleCpus::Pick(Cpu caller, CpuSpan allowed, int node, uint64_t flags) {
   const int nodes_to_try = node == kAnyNode || (flags & kPickIdleInNode) != 0 ? 1 : node_count();
   for (int tried = 0; tried < nodes_to_try; ++tried) {
-    const CpuSpan scope = CpusOfNode(node == kAnyNode ? node : (node + tried) % node_count());
+    const Scope& scope = ScopeOfNode(node == kAnyNode ? node : (node + tried) % node_count());
     Cpu cpu = ClaimWithin(caller, allowed, scope, /*needs_whole_core=*/true);
     if (cpu == kNoCpu && (flags & kPickIdleCore) == 0)
       cpu = ClaimWithin(caller, allowed, scope, /*needs_whole_core=*/false);
@@ -65,18 +83,20 @@ Cpu IdleCpus::Pick(Cpu caller, CpuSpan allowed, int node, uint64_t flags) {
                                                         bool needs_whole_core) {
   const Cpumask& idle = needs_whole_core ? masks().cores : masks().cpus;
   const Cpu previous = wakeup.previous;
-  if (wakeup.allowed.Contains(previous) && idle.Contains(previous) && Claim(previous))
+  if (idle.Contains(previous) && wakeup.allowed.Contains(previous) && Claim(previous))
     return previous;
-  const auto claim_within = [&](CpuSpan scope) {
+  // A busy machine often has no idle core at all.
+  if (FirstInAll(idle.span()) == kNoCpu) return kNoCpu;
+  const auto claim_within = [&](const Scope& scope) {
     return ClaimWithin(wakeup.caller, wakeup.allowed, scope, needs_whole_core);
   };
   if (version == KernelVersion::kLater) {
     const ps_cpu& place = TopologyOf(previous);
-    for (const sdk::CpuSet* scope : {&caches_[place.cache], &nodes_[place.node]}) {
-      if (const Cpu cpu = claim_within(scope->span()); cpu != kNoCpu) return cpu;
+    for (const Scope* scope : {&caches_[place.cache], &nodes_[place.node]}) {
+      if (const Cpu cpu = claim_within(*scope); cpu != kNoCpu) return cpu;
     }
   }
-  return (wakeup.flags & kPickIdleInNode) != 0 ? kNoCpu : claim_within(all_cpus_.span());
+  return (wakeup.flags & kPickIdleInNode) != 0 ? kNoCpu : claim_within(machine_);
 }
 
 Cpu IdleCpus::Select(const Wakeup& wakeup, KernelVersion version) {

@@ -35,12 +35,12 @@ class IdleCpus {
   const Masks& masks(int node = kAnyNode) const { return masks_[node + 1]; }
   const Cpumask& all_cpus() const { return all_cpus_; }
   int node_count() const { return static_cast<int>(nodes_.size()); }
-  CpuSpan CpusOfNode(int node) const {
-    return node == kAnyNode ? all_cpus_.span() : nodes_[node].span();
-  }
-  CpuSpan CpusOfCache(int cache) const { return caches_[cache].span(); }
+  CpuSpan CpusOfNode(int node) const { return ScopeOfNode(node).cpus.span(); }
+  CpuSpan CpusOfCache(int cache) const { return caches_[cache].cpus.span(); }
 
-  void SetIdle(Cpu cpu, bool idle);
+  void SetIdle(Cpu cpu, bool idle) {
+    if (masks().cpus.Contains(cpu) != idle) Flip(cpu);
+  }
   // Returns whether the CPU was idle.
   bool Claim(Cpu cpu);
 
@@ -52,22 +52,44 @@ class IdleCpus {
   // the calling CPU's last result.
   template <class... Spans>
   Cpu Distribute(Cpu caller, Spans... spans) {
-    const Cpu cpu = FirstInAll(last_results_[caller] + 1, spans...);
-    if (cpu != kNoCpu) last_results_[caller] = cpu;
-    return cpu;
+    return DistributeWithin(machine_.range, caller, spans...);
   }
 
  private:
+  // The CPUs of a cache, a node or the machine. A search need not look outside their range.
+  struct Scope {
+    sdk::CpuSet cpus;
+    CpuRange range;
+  };
+
+  // The CPUs of one core that lie in one word of a mask.
+  struct CorePart {
+    size_t word = 0;
+    uint64_t bits = 0;
+  };
+
+  template <class... Spans>
+  Cpu DistributeWithin(CpuRange range, Cpu caller, Spans... spans) {
+    Cpu& last = last_results_[caller];
+    const Cpu lowest = FirstInRange(range, spans...);
+    if (lowest == kNoCpu) return kNoCpu;
+    const Cpu next = lowest > last ? lowest : FirstInRange({last + 1, range.end}, spans...);
+    return last = next != kNoCpu ? next : lowest;
+  }
+
   const ps_cpu& TopologyOf(Cpu cpu) const { return *services_.cpus[cpu]; }
-  Cpu ClaimWithin(Cpu caller, CpuSpan allowed, CpuSpan scope, bool needs_whole_core);
+  const Scope& ScopeOfNode(int node) const { return node == kAnyNode ? machine_ : nodes_[node]; }
+  void Flip(Cpu cpu);
+  Cpu ClaimWithin(Cpu caller, CpuSpan allowed, const Scope& scope, bool needs_whole_core);
   Cpu ClaimNear(const Wakeup& wakeup, KernelVersion version, bool needs_whole_core);
 
   const ps_services& services_;
   Cpumask all_cpus_;
   std::vector<Masks> masks_;  // for the machine, and then for each node
-  std::vector<std::vector<Cpu>> cores_;
-  std::vector<sdk::CpuSet> caches_;
-  std::vector<sdk::CpuSet> nodes_;
+  std::vector<std::vector<CorePart>> cores_;
+  std::vector<Scope> caches_;
+  std::vector<Scope> nodes_;
+  Scope machine_;
   std::vector<Cpu> last_results_;  // by calling CPU
 };
 

@@ -59,10 +59,11 @@ int32_t CreateDsq(Core& core, uint64_t id, int32_t node) {
 void DestroyDsq(Core& core, uint64_t id) { core.DestroyQueue(id); }
 
 int64_t DsqLength(Core& core, uint64_t id) {
+  if (id == kDsqLocal) return core.here().local.size();
+  if ((id & kDsqLocalOn) == kDsqLocalOn)
+    return core.CheckedCpu(static_cast<int32_t>(id)).local.size();
   const DispatchQueue* queue = core.FindUserQueue(id);
-  if (id == kDsqLocal) queue = &core.here().local;
-  if ((id & kDsqLocalOn) == kDsqLocalOn) queue = &core.CheckedCpu(static_cast<int32_t>(id)).local;
-  return queue != nullptr ? std::ssize(queue->tasks()) : -ENOENT;
+  return queue != nullptr ? queue->size() : -ENOENT;
 }
 
 // A `struct bpf_iter_scx_dsq`. It holds a place rather than a task, so it survives removals.
@@ -141,7 +142,7 @@ bool DsqMove(Core& core, Address iterator, Task& task, uint64_t id, uint64_t fla
   CheckEnqueueFlags(flags);
   auto state = core.vm().memory().Load<DsqIterator>(iterator);
   const bool is_there = task.queue != nullptr && task.queue == core.FindUserQueue(state.id) &&
-                        task.place->first.serial <= state.last_insertion;
+                        task.links.place->first.serial <= state.last_insertion;
   if (is_there) {
     if (state.has_slice != 0) task.scx().slice = state.slice;
     if (state.has_vtime != 0) task.scx().dsq_vtime = state.vtime;

@@ -17,9 +17,10 @@ void Core::EnqueueTask(Task& task, uint64_t flags) {
     task.scx().slice = kDefaultSliceNs;
     task.direct_insertion = {&task, kDsqGlobal};
   }
-  if (std::optional<Insertion> insertion = std::exchange(task.direct_insertion, std::nullopt)) {
-    insertion->flags |= flags;
-    Insert(*insertion, task.cpu());
+  if (task.direct_insertion) {
+    task.direct_insertion->flags |= flags;
+    Insert(*task.direct_insertion, task.cpu());
+    task.direct_insertion.reset();
   } else {
     task.is_in_custody = true;
     Explain(task, "ops.enqueue kept it in the scheduler's custody, in no dispatch queue");
@@ -63,22 +64,25 @@ void Core::FlushInsertions() {
 
 // `local_cpu` is the CPU that kDsqLocal stands for.
 [[gnu::flatten, gnu::noinline]] void Core::Insert(const Insertion& insertion, Cpu local_cpu) {
-  const auto [task, id, flags, by, site] = insertion;
-  inserting_ = insertion;
-  if (id == kDsqLocal) {
-    InsertLocal(*task, cpus_[local_cpu], flags);
-  } else if ((id & kDsqLocalOn) == kDsqLocalOn) {
-    InsertLocal(*task, CheckedCpu(static_cast<int32_t>(id)), flags);
-  } else if (id == kDsqGlobal) {
-    GlobalQueueOf(task->cpu()).Insert(*task, flags);
-  } else if (DispatchQueue* queue = FindUserQueue(id)) {
-    queue->Insert(*task, flags);
-  } else {
-    Eject("it inserted ", task->Name(), " into ", DispatchQueue(id).Name(),
-          ", which does not exist");
+  Task& task = *insertion.task;
+  const uint64_t id = insertion.dsq_id;
+  try {
+    if (id == kDsqLocal) {
+      InsertLocal(task, cpus_[local_cpu], insertion.flags);
+    } else if ((id & kDsqLocalOn) == kDsqLocalOn) {
+      InsertLocal(task, CheckedCpu(static_cast<int32_t>(id)), insertion.flags);
+    } else if (DispatchQueue* queue =
+                   id == kDsqGlobal ? &GlobalQueueOf(task.cpu()) : FindUserQueue(id)) {
+      queue->Insert(task, insertion.flags);
+    } else {
+      Eject("it inserted ", task.Name(), " into ", DispatchQueue(id).Name(),
+            ", which does not exist");
+    }
+  } catch (...) {
+    failed_insertion_ = insertion;
+    throw;
   }
-  inserting_.reset();
-  if (services_.listening != 0) ExplainInsertion(*task, by);
+  if (services_.listening != 0) ExplainInsertion(task, insertion.by);
 }
 
 void Core::InsertLocal(Task& task, CpuState& cpu, uint64_t flags) {
@@ -108,9 +112,10 @@ void Core::InsertLocal(Task& task, CpuState& cpu, uint64_t flags) {
 
 [[gnu::cold, gnu::noinline]] void Core::ExplainConsumption(const Task& task) const {
   const DispatchQueue& queue = *task.queue;
-  Explain(task, "CPU ", here_, " took it from ", queue.Name(),
-          queue.is_by_vtime() ? absl::StrCat(", at virtual time ", task.place->first.key) : "",
-          ", with ", SliceText(task.scx().slice));
+  Explain(
+      task, "CPU ", here_, " took it from ", queue.Name(),
+      queue.is_by_vtime() ? absl::StrCat(", at virtual time ", task.links.place->first.key) : "",
+      ", with ", SliceText(task.scx().slice));
 }
 
 bool Core::ConsumeFrom(DispatchQueue& queue) {
@@ -122,7 +127,7 @@ bool Core::ConsumeFrom(DispatchQueue& queue) {
   return true;
 }
 
-bool Core::Consume(uint64_t dsq_id) {
+[[gnu::flatten]] bool Core::Consume(uint64_t dsq_id) {
   FlushInsertions();
   DispatchQueue* queue = FindUserQueue(dsq_id);
   if (queue == nullptr)
@@ -152,7 +157,7 @@ int Core::CreateQueue(uint64_t id, int node) {
   if ((id & kDsqBuiltIn) != 0 || node < kAnyNode || node >= idle_.node_count()) return -EINVAL;
   if (user_queues_.contains(id)) return -EEXIST;
   vm_.memory().Charge(kBytesOfQueue);
-  user_queues_.try_emplace(id, id);
+  queue_cache_[id % queue_cache_.size()] = &user_queues_.try_emplace(id, id).first->second;
   return 0;
 }
 
@@ -161,13 +166,15 @@ void Core::DestroyQueue(uint64_t id) {
   if (queue == nullptr) return;
   if (!queue->empty())
     Eject("it destroyed ", queue->Name(), ", which holds ", queue->front()->Name());
+  queue_cache_[id % queue_cache_.size()] = nullptr;
   user_queues_.erase(id);
   vm_.memory().Refund(kBytesOfQueue);
 }
 
-DispatchQueue* Core::FindUserQueue(uint64_t id) {
+[[gnu::noinline]] DispatchQueue* Core::FindUncachedQueue(uint64_t id) {
   const auto found = user_queues_.find(id);
-  return found != user_queues_.end() ? &found->second : nullptr;
+  if (found == user_queues_.end()) return nullptr;
+  return queue_cache_[id % queue_cache_.size()] = &found->second;
 }
 
 }  // namespace plugsched::scx

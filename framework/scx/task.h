@@ -49,8 +49,7 @@ struct Task {
   bool is_enabled = false;  // it is in the sched_ext class
   // A runnable task that is not running is either in a queue or in the scheduler's custody.
   DispatchQueue* queue = nullptr;
-  DispatchQueue::Tasks::iterator place;
-  DispatchQueue::Tasks::node_type spare_node;  // saves an allocation for each insertion
+  DispatchQueue::Links links;
   bool is_in_custody = false;
   // What ops.select_cpu or ops.enqueue has asked for, until the enqueue carries it out.
   std::optional<Insertion> direct_insertion;

@@ -117,7 +117,7 @@ Cpu Core::SelectCpu(Task& task, uint64_t wake_flags) {
     const auto previous = static_cast<uint64_t>(task.cpu());
     const auto cpu =
         static_cast<int32_t>(Call(Hook::kSelectCpu, &task, {task.address, previous, wake_flags}));
-    if (cpu < 0 || cpu >= std::ssize(cpus_))
+    if (cpu < 0 || cpu >= vm_.cpus())
       Eject("ops.select_cpu chose CPU ", cpu, " for ", task.Name(), ", but there is no such CPU");
     return cpu;
   }
@@ -145,7 +145,7 @@ Cpu Core::SelectCpu(Task& task, uint64_t wake_flags) {
 Cpu Core::AllowedCpuNear(const Task& task, Cpu cpu) const {
   if (task.allowed.Contains(cpu)) return cpu;
   const CpuSpan node = idle_.CpusOfNode(services_.cpus[task.cpu()]->node);
-  const Cpu near = FirstInAll(0, task.allowed.span(), node);
+  const Cpu near = FirstInAll(task.allowed.span(), node);
   return near != kNoCpu ? near : task.allowed.span().First();
 }
 

@@ -3,18 +3,10 @@
 #include <algorithm>
 #include <functional>
 
+#include "framework/scx/cpu_groups.h"
+
 namespace plugsched::scx {
 namespace {
-
-std::vector<std::vector<Cpu>> Grouped(std::span<const ps_cpu* const> cpus,
-                                      MachineNames::Level level) {
-  std::vector<std::vector<Cpu>> groups;
-  for (const ps_cpu* cpu : cpus) {
-    groups.resize(std::max<size_t>(groups.size(), cpu->*level + 1));
-    groups[cpu->*level].push_back(cpu->id);
-  }
-  return groups;
-}
 
 void AddOrderedPairs(const std::vector<Cpu>& cpus, std::vector<Round>& rounds) {
   for (const Cpu first : cpus) {
@@ -29,10 +21,10 @@ void AddOrderedPairs(const std::vector<Cpu>& cpus, std::vector<Round>& rounds) {
 MachineNames::MachineNames(std::span<const ps_cpu* const> cpus, int hz)
     : cpus_(cpus),
       hz_(hz),
-      singles_(Grouped(cpus, &ps_cpu::id)),
-      cores_(Grouped(cpus, &ps_cpu::core)),
-      caches_(Grouped(cpus, &ps_cpu::cache)),
-      nodes_(Grouped(cpus, &ps_cpu::node)),
+      singles_(GroupedBy(&ps_cpu::id, cpus)),
+      cores_(GroupedBy(&ps_cpu::core, cpus)),
+      caches_(GroupedBy(&ps_cpu::cache, cpus)),
+      nodes_(GroupedBy(&ps_cpu::node, cpus)),
       ranks_(cpus.size()) {
   for (const ps_cpu* cpu : cpus) {
     by_capacity_.push_back(cpu->id);
