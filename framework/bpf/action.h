@@ -25,9 +25,10 @@ struct Action {
   uint32_t site = 0;        // the number of the instruction that a fault is blamed on
   union {
     Action* target = nullptr;  // of a conditional jump
-    const uint8_t* variable;   // of a load whose address has already been checked
+    uint8_t* bytes;            // of an access, when its base register holds `checked_base`
     uint64_t (*function)(Vm& vm, const uint64_t* arguments);  // of a call of the kernel
   };
+  uint64_t checked_base = 0;
 };
 
 }  // namespace plugsched::bpf

@@ -71,7 +71,7 @@ KernelFunction Bind(std::string_view name) {
 
 // For a function such as bpf_rcu_read_lock, which has no effect where programs never overlap.
 inline KernelFunction WithoutEffect(std::string_view name, int parameters) {
-  return {name, parameters, [](Vm& /*vm*/, const uint64_t* /*words*/) { return uint64_t{0}; }};
+  return {name, parameters, ReturnZero};
 }
 
 }  // namespace plugsched::bpf

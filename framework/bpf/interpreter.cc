@@ -41,6 +41,9 @@ Address InArena(uint64_t pointer) {
   return Low(pointer) != 0 ? AddressOf(kArenaRegion) + Low(pointer) : 0;
 }
 
+// Only Vm::Resize moves such a region, and it forgets all actions.
+bool IsPermanent(Address address) { return RegionOf(address) < kArenaRegion; }
+
 bool IsWithinFrame(int base, int64_t offset, int64_t size) {
   return base == kFramePointer && offset >= -kFrameBytes && offset <= -size;
 }
@@ -57,7 +60,7 @@ uint64_t ValueAt(const uint8_t* bytes) {
 // The handlers of actions.
 class Vm::Handlers {
  public:
-  static Handler For(const Vm& vm, Action& action) {
+  static Handler For(Vm& vm, Action& action) {
     const Instruction& in = action.instruction;
     using enum Op;
     switch (in.op) {
@@ -134,16 +137,16 @@ class Vm::Handlers {
       case kLoadSigned16: return Load<int16_t>;
       case kLoadSigned32: return Load<int32_t>;
 
-      case kStore8: return StoreFor<uint8_t>(vm, in);
-      case kStore16: return StoreFor<uint16_t>(vm, in);
-      case kStore32: return StoreFor<uint32_t>(vm, in);
-      case kStore64: return StoreFor<uint64_t>(vm, in);
+      case kStore8: return StoreFor<uint8_t>(vm, action);
+      case kStore16: return StoreFor<uint16_t>(vm, action);
+      case kStore32: return StoreFor<uint32_t>(vm, action);
+      case kStore64: return StoreFor<uint64_t>(vm, action);
       case kAtomic32: return Atomic<uint32_t>;
       case kAtomic64: return Atomic<uint64_t>;
 
       case kJump: return Jump;
       case kCall: return CallFunction;
-      case kCallKernel: return CallKernel;
+      case kCallKernel: return action.function == ReturnZero ? SkipKernel : CallKernel;
       case kExit: return Exit;
       case kCallHelper:
       case kTrap:
@@ -208,23 +211,48 @@ class Vm::Handlers {
 
   // ---- Memory ----
 
-  // Two kinds of load are checked here once, instead of each time that they run: those within the
-  // function's own frame, and those from a constant address in a region that stays where it is.
+  // Two kinds of access are checked here once, instead of each time that they run. One kind stays
+  // within the function's own frame. The other is about to reach a region that never moves or ends,
+  // such as a hook's context or a global variable, and will probably always use that same address.
   template <class Value>
-  static Handler LoadFor(const Vm& vm, Action& action) {
+  static Handler LoadFor(Vm& vm, Action& action) {
     const Instruction& in = action.instruction;
     if (vm.has_fixed_frame_pointer_ && IsWithinFrame(in.src, in.imm, sizeof(Value)))
       return Assign<InFrame<Value>>;
-    if (in.src != kZeroRegister || RegionOf(in.imm) >= kArenaRegion) return Load<Value>;
-    action.variable = vm.memory_.TryRead(in.imm, sizeof(Value));
-    return action.variable != nullptr ? LoadVariable<Value> : Load<Value>;
+    const Address address = Operand(vm, in);
+    if (!IsPermanent(address) || !vm.memory_.CanRead(address, sizeof(Value))) return Load<Value>;
+    action.checked_base = Source(vm, in);
+    action.bytes = vm.memory_.Unchecked(address);
+    return in.src == kZeroRegister ? LoadChecked<Value> : LoadIfSame<Value>;
   }
 
   template <class Value>
-  static Handler StoreFor(const Vm& vm, const Instruction& in) {
-    return vm.has_fixed_frame_pointer_ && IsWithinFrame(in.dst, in.offset, sizeof(Value))
-               ? StoreInFrame<Value>
-               : Store<Value>;
+  static Handler StoreFor(Vm& vm, Action& action) {
+    const Instruction& in = action.instruction;
+    if (vm.has_fixed_frame_pointer_ && IsWithinFrame(in.dst, in.offset, sizeof(Value)))
+      return StoreInFrame<Value>;
+    const Address address = Dst(vm, in) + in.offset;
+    if (!IsPermanent(address) || !vm.memory_.CanWrite(address, sizeof(Value))) return Store<Value>;
+    action.checked_base = Dst(vm, in);
+    action.bytes = vm.memory_.Unchecked(address);
+    return StoreIfSame<Value>;
+  }
+
+  // An access whose address has changed is checked every time from then on.
+  template <class Value>
+  static Action* LoadIfSame(Vm& vm, Action& action) {
+    if (Source(vm, action.instruction) == action.checked_base)
+      return LoadChecked<Value>(vm, action);
+    action.handler = Load<Value>;
+    return &action;
+  }
+
+  template <class Value>
+  static Action* StoreIfSame(Vm& vm, Action& action) {
+    if (Dst(vm, action.instruction) == action.checked_base)
+      return StoreAt<Value>(action.bytes, vm, action);
+    action.handler = Store<Value>;
+    return &action;
   }
 
   template <class Value>
@@ -233,8 +261,8 @@ class Vm::Handlers {
   }
 
   template <class Value>
-  static Action* LoadVariable(Vm& vm, Action& action) {
-    Dst(vm, action.instruction) = ValueAt<Value>(action.variable);
+  static Action* LoadChecked(Vm& vm, Action& action) {
+    Dst(vm, action.instruction) = ValueAt<Value>(action.bytes);
     return Run(vm, action.next);
   }
 
@@ -262,10 +290,15 @@ class Vm::Handlers {
   }
 
   template <class Value>
-  static Action* StoreInFrame(Vm& vm, Action& action) {
+  static Action* StoreAt(uint8_t* bytes, Vm& vm, Action& action) {
     const Word value = Operand(vm, action.instruction);
-    std::memcpy(vm.state_.frame_top + action.instruction.offset, &value, sizeof(Value));
+    std::memcpy(bytes, &value, sizeof(Value));
     return Run(vm, action.next);
+  }
+
+  template <class Value>
+  static Action* StoreInFrame(Vm& vm, Action& action) {
+    return StoreAt<Value>(vm.state_.frame_top + action.instruction.offset, vm, action);
   }
 
   template <class Value>
@@ -274,9 +307,7 @@ class Vm::Handlers {
     const Address address = Dst(vm, in) + in.offset;
     if (!vm.memory_.CanWrite(address, sizeof(Value))) [[unlikely]]
       RefuseStore(vm, action, address, sizeof(Value));
-    const Word value = Operand(vm, in);
-    std::memcpy(vm.memory_.Unchecked(address), &value, sizeof(Value));
-    return Run(vm, action.next);
+    return StoreAt<Value>(vm.memory_.Unchecked(address), vm, action);
   }
 
   [[noreturn, gnu::noinline]] static void RefuseStore(Vm& vm, const Action& action, Address address,
@@ -343,6 +374,13 @@ class Vm::Handlers {
     return Run(vm, action.next);
   }
 
+  static Action* SkipKernel(Vm& vm, Action& action) {
+    vm.site_ = action.site;
+    vm.CountSteps(1);
+    vm.state_.registers[0] = 0;
+    return Run(vm, action.next);
+  }
+
   static Action* Exit(Vm& vm, Action& action) {
     vm.site_ = action.site;
     return nullptr;
@@ -356,7 +394,7 @@ class Vm::Handlers {
   }
 };
 
-Handler Vm::ChooseHandler(Action& action) const { return Handlers::For(*this, action); }
+Handler Vm::ChooseHandler(Action& action) { return Handlers::For(*this, action); }
 
 Action* Vm::EndChain(Vm& vm, Action& action) {
   vm.site_ = action.site;

@@ -20,6 +20,9 @@ struct KernelFunction {
   uint64_t (*call)(Vm& vm, const uint64_t* arguments) = nullptr;
 };
 
+// The interpreter skips a call of this function, which stands for all that have no effect.
+inline uint64_t ReturnZero(Vm& /*vm*/, const uint64_t* /*arguments*/) { return 0; }
+
 // A member of a kernel struct. The model gives each scalar 8 bytes, so a load of any width works.
 struct KernelField {
   std::string_view owner;  // the struct's name

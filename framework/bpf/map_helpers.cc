@@ -13,8 +13,9 @@ std::string_view KeyAt(Vm& vm, const Map& map, Address key) {
   return vm.BytesAt(key, map.spec().key_size);
 }
 
-Address MapLookup(Vm& vm, Map& map, Address key) {
-  return map.Lookup(KeyAt(vm, map, key), vm.kernel().CurrentCpu());
+inline Address MapLookup(Vm& vm, Map& map, Address key) {
+  const int cpu = vm.kernel().CurrentCpu();
+  return map.Lookup(KeyAt(vm, map, key), cpu);
 }
 
 Address MapLookupOnCpu(Vm& vm, Map& map, Address key, uint32_t cpu) {
@@ -46,14 +47,18 @@ int64_t MapTake(Vm& vm, Map& map, Address value) {
   return map.Take(vm.RoomAt(value, map.spec().value_size), kRemove);
 }
 
-Address StorageGet(Vm& vm, Map& map, Address owner, Address initial, uint64_t flags) {
-  if (owner == 0) return 0;
-  Address value = map.Lookup(KeyOfOwner(owner), 0);
-  if (value != 0 || (flags & BPF_LOCAL_STORAGE_GET_F_CREATE) == 0) return value;
+[[gnu::noinline]] Address StorageCreate(Vm& vm, Map& map, Address owner, Address initial) {
   vm.memory().Readable(owner, 1);  // It throws if the owner is a stray pointer.
-  value = map.LookupOrCreate(KeyOfOwner(owner), 0);
+  const Address value = map.LookupOrCreate(KeyOfOwner(owner), 0);
   if (initial != 0) vm.Copy(value, initial, map.spec().value_size);
   return value;
+}
+
+Address StorageGet(Vm& vm, Map& map, Address owner, Address initial, uint64_t flags) {
+  if (owner == 0) return 0;
+  const Address value = map.Lookup(KeyOfOwner(owner), 0);
+  const bool creates = value == 0 && (flags & BPF_LOCAL_STORAGE_GET_F_CREATE) != 0;
+  return creates ? StorageCreate(vm, map, owner, initial) : value;
 }
 
 int64_t StorageDelete(Vm& /*vm*/, Map& map, Address owner) { return map.Delete(KeyOfOwner(owner)); }

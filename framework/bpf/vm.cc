@@ -15,13 +15,13 @@ bool MayWriteFramePointer(const Instruction& in) {
 
 }  // namespace
 
-// Holds one frame of the stack.
+// Holds the frame of the stack that is above the first `depth` frames.
 class Vm::Frame {
  public:
-  explicit Frame(Vm& vm) : vm_(vm), depth_(vm.frames_) {
-    if (depth_ == kMaxDepth) RefuseDeepCall();
-    if (depth_ == 0) vm.steps_left_ = vm.budget_;
-    vm.frames_ = depth_ + 1;
+  Frame(Vm& vm, int depth) : vm_(vm), depth_(depth) {
+    if (depth == kMaxDepth) RefuseDeepCall();
+    if (depth == 0) vm.steps_left_ = vm.budget_;
+    vm.frames_ = depth + 1;
   }
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
@@ -83,41 +83,39 @@ uint64_t Vm::Call(Address function, std::initializer_list<uint64_t> arguments) {
   if (RegionOf(function) != kCodeRegion || OffsetOf(function) >= object_.code.size())
     throw Fault("a stray pointer: it gave a callback that is not a function");
   if (frames_ > 0) CountSteps(1);
-  return EnterNested(OffsetOf(function), arguments);
+  return Enter(OffsetOf(function), arguments);
 }
 
-[[gnu::flatten]] uint64_t Vm::RunWithContext(uint32_t entry, uint32_t context_offset) {
-  const Address context = AddressOf(kStackRegion) + context_offset;
-  if (frames_ > 0) [[unlikely]] {
-    const Frame frame(*this);
-    return EnterNested(entry, {context});
-  }
-  const Frame frame(*this);
+// No function is running, so there is no state to put back afterwards.
+[[gnu::flatten]] uint64_t Vm::RunOutermost(uint32_t entry, Address context) {
+  const Frame frame(*this, 0);
+  state_.registers[1] = context;
+  std::fill_n(&state_.registers[2], kArgumentRegisters - 1, 0);
+  const uint64_t result = Execute(entry, 1);
+  site_ = kNoSite;
+  return result;
+}
+
+uint64_t Vm::RunNested(uint32_t entry, Address context) {
+  const Frame frame(*this, frames_);
   return Enter(entry, {context});
 }
 
-// The arguments of these two go into the registers. EnterNested may interrupt a running function.
-uint64_t Vm::Enter(uint32_t entry, std::initializer_list<uint64_t> arguments) {
+[[gnu::flatten]] uint64_t Vm::Enter(uint32_t entry, std::initializer_list<uint64_t> arguments) {
+  const State callers_state = state_;
   std::fill_n(&state_.registers[1], kArgumentRegisters, 0);
   std::ranges::copy(arguments, &state_.registers[1]);
   // An exception leaves the site as it is, so that its catcher can tell where it came from.
   const uint32_t callers_site = std::exchange(site_, entry);
-  const uint64_t result = Execute(entry);
+  const uint64_t result = Execute(entry, frames_);
   site_ = callers_site;
-  return result;
-}
-
-[[gnu::flatten, gnu::noinline]] uint64_t Vm::EnterNested(
-    uint32_t entry, std::initializer_list<uint64_t> arguments) {
-  const State callers_state = state_;
-  const uint64_t result = Enter(entry, arguments);
   state_ = callers_state;
   return result;
 }
 
-// These two find the arguments in the registers.
-uint64_t Vm::Execute(uint32_t entry) {
-  const Frame frame(*this);
+// The function's arguments are in the registers, and `depth` frames are in use.
+uint64_t Vm::Execute(uint32_t entry, int depth) {
+  const Frame frame(*this, depth);
   Registers& registers = state_.registers;
   registers[0] = 0;
   std::fill(&registers[1 + kArgumentRegisters], &registers[kFramePointer], 0);
@@ -128,14 +126,15 @@ uint64_t Vm::Execute(uint32_t entry) {
     action = action->handler(*this, *action);
   } while (action != nullptr);
   // The site is now the function's exit.
-  if (const int64_t length = std::abs(int64_t{site_} - entry); length >= kInstructionsPerStep)
-    CountSteps(length / kInstructionsPerStep);
+  if (site_ - entry >= kInstructionsPerStep)
+    CountSteps(std::abs(int64_t{site_} - entry) / kInstructionsPerStep);
   return registers[0];
 }
 
+// Runs a function that BPF code has called.
 [[gnu::flatten]] uint64_t Vm::ExecuteNested(uint32_t entry) {
   const State callers_state = state_;
-  const uint64_t result = Execute(entry);
+  const uint64_t result = Execute(entry, frames_);
   state_ = callers_state;
   return result;
 }

@@ -116,7 +116,8 @@ class Vm {
   static constexpr uint32_t kNoSite = UINT32_MAX;
 
   // interpreter.cc
-  Handler ChooseHandler(Action& action) const;
+  // The registers must be as they will be when the action first runs.
+  Handler ChooseHandler(Action& action);
   // Charges the number of steps in the action's `imm`, and starts a new chain at its `next`.
   static Action* EndChain(Vm& vm, Action& action);
 
@@ -130,10 +131,10 @@ class Vm {
   void ForgetActions();
 
   // vm.cc
-  uint64_t RunWithContext(uint32_t entry, uint32_t context_offset);
+  uint64_t RunOutermost(uint32_t entry, Address context);
+  uint64_t RunNested(uint32_t entry, Address context);
   uint64_t Enter(uint32_t entry, std::initializer_list<uint64_t> arguments);
-  uint64_t EnterNested(uint32_t entry, std::initializer_list<uint64_t> arguments);
-  uint64_t Execute(uint32_t entry);
+  uint64_t Execute(uint32_t entry, int depth);
   uint64_t ExecuteNested(uint32_t entry);
   void MapSection(const DataSection& section);
   void ReclaimNow();
@@ -165,16 +166,19 @@ class Vm {
 
 // The context gets a frame of its own. This is inline, so that copying it takes a few instructions.
 inline uint64_t Vm::Run(const Program& program, std::initializer_list<uint64_t> context) {
+  const auto copy_into_frame = [&](int depth) {
+    const size_t offset = depth * kFrameBytes - context.size() * sizeof(uint64_t);
+    uint8_t* place = stack_ + offset;
+    for (const uint64_t word : context) {
+      std::memcpy(place, &word, sizeof(word));
+      place += sizeof(word);
+    }
+    return AddressOf(kStackRegion) + offset;
+  };
+  if (frames_ == 0) [[likely]]
+    return RunOutermost(program.entry, copy_into_frame(1));
   if (frames_ == kMaxDepth) RefuseDeepCall();
-  const auto offset =
-      static_cast<uint32_t>((frames_ + 1) * kFrameBytes - context.size() * sizeof(uint64_t));
-  uint8_t* place = stack_ + offset;
-#pragma GCC unroll 4
-  for (const uint64_t word : context) {
-    std::memcpy(place, &word, sizeof(word));
-    place += sizeof(word);
-  }
-  return RunWithContext(program.entry, offset);
+  return RunNested(program.entry, copy_into_frame(frames_ + 1));
 }
 
 }  // namespace plugsched::bpf

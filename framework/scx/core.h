@@ -56,10 +56,8 @@ class Core final : public bpf::Kernel {
     try {
       event();
       FinishEvent();
-    } catch (const Ejection& ejection) {
-      ReportEjection(ejection);
-    } catch (const std::exception& fault) {
-      services_.fail(services_.core, Located(fault.what()).c_str());
+    } catch (const std::exception& error) {
+      Report(error);
     }
   }
 
@@ -98,7 +96,14 @@ class Core final : public bpf::Kernel {
     return cpus_[cpu];
   }
 
-  void RequestInsertion(Task& task, uint64_t dsq_id, uint64_t flags);
+  void RequestInsertion(Task& task, uint64_t dsq_id, uint64_t flags) {
+    if (caller_.context == kInDispatch) {
+      BufferInsertion(task, dsq_id, flags);
+      return;
+    }
+    if (&task != caller_.subject || task.direct_insertion) RefuseDirectInsertion(task);
+    task.direct_insertion = Insertion{&task, dsq_id, flags, caller_.name, vm_.site()};
+  }
   void CancelInsertion();
   size_t FreeInsertionSlots() const { return max_batch_ - buffer_.size(); }
   bool Consume(uint64_t dsq_id);
@@ -160,13 +165,14 @@ class Core final : public bpf::Kernel {
   static constexpr uint64_t kFirstFollowUpKey = 2;
 
   // core.cc
+  // A kfunc that calls a hook must put `caller_` back afterwards.
   [[gnu::always_inline]] uint64_t Call(Hook hook, Task* subject,
                                        std::initializer_list<uint64_t> arguments) {
     if (ops_[hook] == nullptr) return 0;
     // An exception leaves `caller_` as it is, so that its report can name the hook.
-    const Caller outer = std::exchange(caller_, {InfoOf(hook).name, InfoOf(hook).context, subject});
+    caller_ = {InfoOf(hook).name, InfoOf(hook).context, subject};
     const uint64_t result = vm_.Run(*ops_[hook], arguments);
-    caller_ = outer;
+    caller_.name = nullptr;
     return result;
   }
   void CallChecked(Hook hook, Task* subject, std::initializer_list<uint64_t> arguments,
@@ -203,6 +209,7 @@ class Core final : public bpf::Kernel {
   void RunWatchdog();
   void WarnIfOverdue() const;
   std::string Located(const std::string& message) const;
+  void Report(const std::exception& error);
   void ReportEjection(const Ejection& ejection);
   void RunExitHooks(const Ejection& ejection);
 
@@ -224,6 +231,8 @@ class Core final : public bpf::Kernel {
   // queues.cc
   void EnqueueTask(Task& task, uint64_t flags);
   void TakeFromScheduler(Task& task, uint64_t dequeue_flags);
+  void BufferInsertion(Task& task, uint64_t dsq_id, uint64_t flags);
+  [[noreturn]] void RefuseDirectInsertion(const Task& task) const;
   void Insert(const Insertion& insertion, Cpu local_cpu);
   void InsertLocal(Task& task, CpuState& cpu, uint64_t flags);
   void ExplainInsertion(const Task& task, const char* by) const;

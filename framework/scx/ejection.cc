@@ -78,6 +78,14 @@ std::string Core::Located(const std::string& message) const {
                       site ? " at " + vm_.object().SourceOf(*site) : "");
 }
 
+void Core::Report(const std::exception& error) {
+  if (const auto* ejection = dynamic_cast<const Ejection*>(&error)) {
+    ReportEjection(*ejection);
+  } else {
+    services_.fail(services_.core, Located(error.what()).c_str());
+  }
+}
+
 void Core::ReportEjection(const Ejection& ejection) {
   std::string report = Located(absl::StrCat(ReasonOf(ejection.kind), ": ", ejection.what()));
   if (!options_.ejection_doubt.empty()) absl::StrAppend(&report, "; but ", options_.ejection_doubt);

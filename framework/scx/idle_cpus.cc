@@ -99,10 +99,8 @@ Cpu IdleCpus::Pick(Cpu caller, CpuSpan allowed, int node, uint64_t flags) {
   return (wakeup.flags & kPickIdleInNode) != 0 ? kNoCpu : claim_within(machine_);
 }
 
-Cpu IdleCpus::Select(const Wakeup& wakeup, KernelVersion version) {
+[[gnu::noinline]] Cpu IdleCpus::Select(const Wakeup& wakeup, KernelVersion version) {
   const auto [allowed, previous, caller, is_sync, caller_has_room, flags] = wakeup;
-  // On a full machine not even the waker's CPU is chosen, since tasks would pile up there.
-  if (masks().cpus.span().empty()) return kNoCpu;
   if (is_sync && version == KernelVersion::kLater && allowed.Contains(previous) &&
       TopologyOf(previous).cache == TopologyOf(caller).cache && Claim(previous))
     return previous;

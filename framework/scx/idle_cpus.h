@@ -45,6 +45,7 @@ class IdleCpus {
   bool Claim(Cpu cpu);
 
   // These claim a CPU and return it, or return kNoCpu. Pick tries `node` before the other nodes.
+  // Select is only for a machine that has an idle CPU.
   Cpu Pick(Cpu caller, CpuSpan allowed, int node, uint64_t flags);
   Cpu Select(const Wakeup& wakeup, KernelVersion version);
 

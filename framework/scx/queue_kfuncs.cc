@@ -81,14 +81,16 @@ struct DsqIterator {
 static_assert(sizeof(DsqIterator) == 6 * sizeof(uint64_t));
 
 int32_t IteratorNew(Core& core, Address iterator, uint64_t id, uint64_t flags) {
-  const bpf::Memory& memory = core.vm().memory();
-  memory.Store(iterator, DsqIterator{});
-  if ((flags & ~kDsqIterateBackwards) != 0) return -EINVAL;
-  const DispatchQueue* queue = core.FindUserQueue(id);
-  if (queue == nullptr) return -ENOENT;
-  memory.Store(iterator, DsqIterator{.id = id,
-                                     .last_insertion = queue->insertions() & (UINT64_MAX >> 4),
-                                     .is_backwards = flags != 0 ? 1U : 0U});
+  const bool are_flags_valid = (flags & ~kDsqIterateBackwards) == 0;
+  const DispatchQueue* queue = are_flags_valid ? core.FindUserQueue(id) : nullptr;
+  if (queue == nullptr) {
+    core.vm().memory().Store(iterator, DsqIterator{});
+    return are_flags_valid ? -ENOENT : -EINVAL;
+  }
+  core.vm().memory().Store(iterator,
+                           DsqIterator{.id = id,
+                                       .last_insertion = queue->insertions() & (UINT64_MAX >> 4),
+                                       .is_backwards = flags != 0 ? 1U : 0U});
   return 0;
 }
 

@@ -33,19 +33,15 @@ void Core::TakeFromScheduler(Task& task, uint64_t dequeue_flags) {
   if (task.queue != nullptr) task.queue->Remove(task);
 }
 
-void Core::RequestInsertion(Task& task, uint64_t dsq_id, uint64_t flags) {
-  const Insertion insertion{&task, dsq_id, flags, caller_.name, vm_.site()};
-  if (caller_.context == kInDispatch) {
-    if (FreeInsertionSlots() == 0)
-      Eject("it inserted more than its dispatch_max_batch of ", max_batch_, " tasks at once");
-    buffer_.push_back(insertion);
-  } else if (&task != caller_.subject) {
-    Eject("it inserted ", task.Name(), " while it was scheduling ", caller_.subject->Name());
-  } else if (task.direct_insertion) {
-    Eject("it inserted ", task.Name(), " twice");
-  } else {
-    task.direct_insertion = insertion;
-  }
+[[gnu::noinline]] void Core::BufferInsertion(Task& task, uint64_t dsq_id, uint64_t flags) {
+  if (FreeInsertionSlots() == 0)
+    Eject("it inserted more than its dispatch_max_batch of ", max_batch_, " tasks at once");
+  buffer_.push_back({&task, dsq_id, flags, caller_.name, vm_.site()});
+}
+
+[[gnu::noinline]] void Core::RefuseDirectInsertion(const Task& task) const {
+  if (&task == caller_.subject) Eject("it inserted ", task.Name(), " twice");
+  Eject("it inserted ", task.Name(), " while it was scheduling ", caller_.subject->Name());
 }
 
 void Core::CancelInsertion() {
@@ -149,7 +145,9 @@ uint32_t Core::ReenqueueLocal() {
     here().local.Remove(*task);
     tasks.push_back(task);
   }
+  const Caller outer = caller_;
   for (Task* task : tasks) EnqueueTask(*task, kEnqAgain);
+  caller_ = outer;
   return static_cast<uint32_t>(tasks.size());
 }
 

@@ -131,6 +131,8 @@ Cpu Core::SelectCpu(Task& task, uint64_t wake_flags) {
 [[gnu::flatten]] Cpu Core::SelectIdleCpu(CpuSpan allowed, Cpu previous, uint64_t wake_flags,
                                          uint64_t flags) {
   const bool is_exiting = (CurrentTask().fields->flags & kProcessExiting) != 0;
+  // On a full machine not even the waker's CPU is chosen, since tasks would pile up there.
+  if (FirstInAll(idle_.masks().cpus.span()) == kNoCpu) return kNoCpu;
   return idle_.Select({.allowed = allowed,
                        .previous = previous,
                        .caller = here_,
