@@ -141,8 +141,8 @@ class Vm::Handlers {
       case kStore16: return StoreFor<uint16_t>(vm, action);
       case kStore32: return StoreFor<uint32_t>(vm, action);
       case kStore64: return StoreFor<uint64_t>(vm, action);
-      case kAtomic32: return Atomic<uint32_t>;
-      case kAtomic64: return Atomic<uint64_t>;
+      case kAtomic32: return in.imm == BPF_ADD ? AtomicAdd<uint32_t> : Atomic<uint32_t>;
+      case kAtomic64: return in.imm == BPF_ADD ? AtomicAdd<uint64_t> : Atomic<uint64_t>;
 
       case kJump: return Jump;
       case kCall: return CallFunction;
@@ -316,9 +316,22 @@ class Vm::Handlers {
     vm.memory_.RefuseAccess("write", address, size);
   }
 
+  // Nearly every atomic adds to a counter.
+  template <class Value>
+  static Action* AtomicAdd(Vm& vm, Action& action) {
+    const Instruction& in = action.instruction;
+    const Address address = Dst(vm, in) + in.offset;
+    if (!vm.memory_.CanWrite(address, sizeof(Value))) [[unlikely]]
+      return Atomic<Value>(vm, action);
+    uint8_t* bytes = vm.memory_.Unchecked(address);
+    const Word sum = ValueAt<Value>(bytes) + Source(vm, in);
+    std::memcpy(bytes, &sum, sizeof(Value));
+    return Run(vm, action.next);
+  }
+
   // Programs never overlap, so an atomic is a load followed by a store.
   template <class Value>
-  static Action* Atomic(Vm& vm, Action& action) {
+  [[gnu::noinline]] static Action* Atomic(Vm& vm, Action& action) {
     const Instruction& in = action.instruction;
     Registers& registers = vm.state_.registers;
     const Address address = registers[in.dst] + in.offset;

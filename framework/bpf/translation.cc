@@ -9,7 +9,7 @@ namespace {
 
 // An optimizing compiler turns a handler's call of the next into a jump, but C++ does not promise
 // that. To bound the host's stack, a chain leads only forwards, and within one such block of code.
-constexpr uint32_t kInstructionsPerChain = 128;
+constexpr uint32_t kInstructionsPerChain = 256;
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 
 namespace plugsched::bpf {
@@ -12,6 +13,28 @@ bool MayWriteFramePointer(const Instruction& in) {
   if (in.src == kFramePointer && (in.op == Op::kAtomic32 || in.op == Op::kAtomic64)) return true;
   return in.dst == kFramePointer && !in.IsStore() && !in.IsJump();
 }
+
+template <size_t kCount>
+void Clear(uint64_t* registers) {
+  std::memset(registers, 0, kCount * sizeof(uint64_t));
+}
+
+// Puts a value back at the end of a scope. The copy is kept as bytes, which compilers move in wider
+// pieces than they move a struct's members.
+template <class Value>
+class Restorer {
+ public:
+  explicit Restorer(Value& value) : value_(value) {
+    std::memcpy(bytes_.data(), &value, sizeof(Value));
+  }
+  Restorer(const Restorer&) = delete;
+  Restorer& operator=(const Restorer&) = delete;
+  ~Restorer() { std::memcpy(static_cast<void*>(&value_), bytes_.data(), sizeof(Value)); }
+
+ private:
+  Value& value_;
+  std::array<char, sizeof(Value)> bytes_;
+};
 
 }  // namespace
 
@@ -89,8 +112,8 @@ uint64_t Vm::Call(Address function, std::initializer_list<uint64_t> arguments) {
 // No function is running, so there is no state to put back afterwards.
 [[gnu::flatten]] uint64_t Vm::RunOutermost(uint32_t entry, Address context) {
   const Frame frame(*this, 0);
+  Clear<kArgumentRegisters - 1>(&state_.registers[2]);
   state_.registers[1] = context;
-  std::fill_n(&state_.registers[2], kArgumentRegisters - 1, 0);
   const uint64_t result = Execute(entry, 1);
   site_ = kNoSite;
   return result;
@@ -102,14 +125,13 @@ uint64_t Vm::RunNested(uint32_t entry, Address context) {
 }
 
 [[gnu::flatten]] uint64_t Vm::Enter(uint32_t entry, std::initializer_list<uint64_t> arguments) {
-  const State callers_state = state_;
-  std::fill_n(&state_.registers[1], kArgumentRegisters, 0);
+  const Restorer callers_state(state_);
+  Clear<kArgumentRegisters>(&state_.registers[1]);
   std::ranges::copy(arguments, &state_.registers[1]);
   // An exception leaves the site as it is, so that its catcher can tell where it came from.
   const uint32_t callers_site = std::exchange(site_, entry);
   const uint64_t result = Execute(entry, frames_);
   site_ = callers_site;
-  state_ = callers_state;
   return result;
 }
 
@@ -118,7 +140,7 @@ uint64_t Vm::Execute(uint32_t entry, int depth) {
   const Frame frame(*this, depth);
   Registers& registers = state_.registers;
   registers[0] = 0;
-  std::fill(&registers[1 + kArgumentRegisters], &registers[kFramePointer], 0);
+  Clear<kFramePointer - kArgumentRegisters - 1>(&registers[1 + kArgumentRegisters]);
   registers[kFramePointer] = AddressOf(kStackRegion) + frame.top_offset();
   state_.frame_top = stack_ + frame.top_offset();
   Action* action = &ActionAt(entry);
@@ -133,10 +155,8 @@ uint64_t Vm::Execute(uint32_t entry, int depth) {
 
 // Runs a function that BPF code has called.
 [[gnu::flatten]] uint64_t Vm::ExecuteNested(uint32_t entry) {
-  const State callers_state = state_;
-  const uint64_t result = Execute(entry, frames_);
-  state_ = callers_state;
-  return result;
+  const Restorer callers_state(state_);
+  return Execute(entry, frames_);
 }
 
 void Vm::ReclaimNow() {

@@ -244,6 +244,7 @@ class Core final : public bpf::Kernel {
 
   // pick.cc
   void Schedule(CpuState& cpu);
+  void ScheduleEarly(CpuState& cpu);
   void Acquire(CpuState& cpu);
   bool Balance(CpuState& cpu);
   void SwitchTo(CpuState& cpu, Task* next);

@@ -5,7 +5,6 @@
 #include <map>
 #include <string>
 
-#include "framework/scx/constants.h"
 #include "framework/scx/cpumask.h"
 
 namespace plugsched::scx {
@@ -24,15 +23,15 @@ class DispatchQueue {
       return key != other.key ? static_cast<int64_t>(key - other.key) < 0 : serial < other.serial;
     }
   };
-  using Tasks = std::multimap<Place, Task*>;
+  using Index = std::multimap<Place, Task*>;
 
-  // The part of a task that its queue uses. A built-in queue is always FIFO and has no iterator, so
-  // it is a linked list. A queue that the scheduler has created is a tree.
+  // The part of a task that its queue uses.
   struct Links {
     Task* previous = nullptr;
     Task* next = nullptr;
-    Tasks::iterator place;
-    Tasks::node_type spare_node;  // saves an allocation for each insertion
+    Place place;
+    Index::iterator entry;        // while the queue has an index
+    Index::node_type spare_node;  // saves an allocation for each entry
   };
 
   explicit DispatchQueue(uint64_t id) : id_(id) {}
@@ -47,27 +46,31 @@ class DispatchQueue {
   uint64_t id() const { return id_; }
   int64_t size() const { return size_; }
   bool empty() const { return front_ == nullptr; }
-  // These return null if there is none.
-  Task* front() const { return front_; }
-  Task* After(const Task& task) const;
-  Task* FirstAllowedOn(Cpu cpu) const;
-
-  // These are only for a queue that the scheduler has created.
-  const Tasks& tasks() const { return tasks_; }
   bool is_by_vtime() const { return is_by_vtime_; }
   uint64_t insertions() const { return insertions_; }
 
+  // These return null if there is none.
+  Task* front() const { return front_; }
+  Task* back() const { return back_; }
+  Task* FirstAllowedOn(Cpu cpu) const;
+  Task* FirstAfter(const Place& place);
+  Task* LastBefore(const Place& place);
+
  private:
-  bool is_built_in() const { return (id_ & kDsqBuiltIn) != 0; }
-  void InsertInList(Task& task, bool at_head);
-  void InsertInTree(Task& task, uint64_t flags);
-  void RemoveFromTree(Task& task);
+  [[noreturn]] void RefuseOrder(const Task& task, bool by_vtime) const;
+  void Link(Task& task, Task* previous);
+  void InsertInOrder(Task& task);
+  void BuildIndex();
+  void AddToIndex(Task& task);
+  void RemoveFromIndex(Task& task);
 
   uint64_t id_;
   int64_t size_ = 0;
+  // The tasks form a linked list, since most join and leave near an end. The first search that goes
+  // far along the list builds the index, which then holds every task until the queue is empty.
   Task* front_ = nullptr;
-  Task* back_ = nullptr;  // of a list
-  Tasks tasks_;
+  Task* back_ = nullptr;
+  Index index_;
   bool is_by_vtime_ = false;
   uint64_t insertions_ = 0;
 };

@@ -12,12 +12,11 @@ void AppendQueue(const DispatchQueue& queue, std::string& text) {
   if (queue.empty()) return;
   absl::StrAppend(&text, queue.Name(), ": ", Counted(queue.size(), "task"), "\n");
   size_t shown = 0;
-  for (const Task* task = queue.front(); task != nullptr; task = queue.After(*task)) {
+  for (const Task* task = queue.front(); task != nullptr; task = task->links.next) {
     if (++shown > kMaxTasksShown) break;
     absl::StrAppend(
         &text, "  ", task->Name(), ", with ", SliceText(task->scx().slice),
-        queue.is_by_vtime() ? absl::StrCat(", at virtual time ", task->links.place->first.key) : "",
-        "\n");
+        queue.is_by_vtime() ? absl::StrCat(", at virtual time ", task->links.place.key) : "", "\n");
   }
 }
 

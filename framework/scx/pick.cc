@@ -15,7 +15,7 @@ constexpr int64_t kRescheduleDelayNs = 5000;
 
 }  // namespace
 
-ps_task_id Core::Pick(const ps_pick_event* event) {
+[[gnu::flatten]] ps_task_id Core::Pick(const ps_pick_event* event) {
   CpuState& cpu = cpus_[event->cpu];
   here_ = cpu.id;
   is_picking_ = true;
@@ -32,7 +32,7 @@ ps_task_id Core::Pick(const ps_pick_event* event) {
 }
 
 // The next task is chosen before the outgoing one is queued again.
-[[gnu::flatten, gnu::noinline]] void Core::Schedule(CpuState& cpu) {
+void Core::Schedule(CpuState& cpu) {
   earliest_ns_ = services_.clock->now_ns + kPickDelayNs;
   if (std::exchange(cpu.awaits_return, false))
     services_.cancel_timer(services_.core, kFirstFollowUpKey + cpu.id);
@@ -52,6 +52,9 @@ ps_task_id Core::Pick(const ps_pick_event* event) {
   }
   cpu.phase = PickPhase::kNone;
 }
+
+// Other events seldom need a pick, so they do not get a copy of its code.
+[[gnu::noinline]] void Core::ScheduleEarly(CpuState& cpu) { Schedule(cpu); }
 
 void Core::Acquire(CpuState& cpu) {
   here_ = cpu.id;
@@ -158,7 +161,7 @@ void Core::Charge(Task& task) const {
 }
 
 // No timer ends a slice. The tick notices that it is used up.
-void Core::Tick(const ps_tick_event* event) {
+[[gnu::flatten]] void Core::Tick(const ps_tick_event* event) {
   if (event->current == nullptr) return;
   Task& task = TaskTable::Of(*event->current);
   here_ = event->cpu;

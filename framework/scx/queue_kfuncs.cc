@@ -95,29 +95,27 @@ int32_t IteratorNew(Core& core, Address iterator, uint64_t id, uint64_t flags) {
 }
 
 // Moves the iterator to the next place that has a task, and returns that task or null.
-Task* Advance(DsqIterator& state, const DispatchQueue::Tasks& tasks) {
-  DispatchQueue::Tasks::const_iterator next;
+Task* Advance(DsqIterator& state, DispatchQueue& queue) {
+  Task* task = nullptr;
   if (state.is_backwards != 0) {
-    next = state.has_begun != 0 ? tasks.lower_bound(state.place) : tasks.end();
-    if (next == tasks.begin()) return nullptr;
-    --next;
+    task = state.has_begun != 0 ? queue.LastBefore(state.place) : queue.back();
   } else {
-    next = state.has_begun != 0 ? tasks.upper_bound(state.place) : tasks.begin();
-    if (next == tasks.end()) return nullptr;
+    task = state.has_begun != 0 ? queue.FirstAfter(state.place) : queue.front();
   }
+  if (task == nullptr) return nullptr;
   state.has_begun = 1;
-  state.place = next->first;
-  return next->second;
+  state.place = task->links.place;
+  return task;
 }
 
 Task* IteratorNext(Core& core, Address iterator) {
   auto state = core.vm().memory().Load<DsqIterator>(iterator);
-  const DispatchQueue* queue = core.FindUserQueue(state.id);
+  DispatchQueue* queue = core.FindUserQueue(state.id);
   if (queue == nullptr) return nullptr;
-  Task* task = Advance(state, queue->tasks());
+  Task* task = Advance(state, *queue);
   while (task != nullptr && state.place.serial > state.last_insertion) {
     core.vm().CountSteps(1);
-    task = Advance(state, queue->tasks());
+    task = Advance(state, *queue);
   }
   core.vm().memory().Store(iterator, state);
   return task;
@@ -144,7 +142,7 @@ bool DsqMove(Core& core, Address iterator, Task& task, uint64_t id, uint64_t fla
   CheckEnqueueFlags(flags);
   auto state = core.vm().memory().Load<DsqIterator>(iterator);
   const bool is_there = task.queue != nullptr && task.queue == core.FindUserQueue(state.id) &&
-                        task.links.place->first.serial <= state.last_insertion;
+                        task.links.place.serial <= state.last_insertion;
   if (is_there) {
     if (state.has_slice != 0) task.scx().slice = state.slice;
     if (state.has_vtime != 0) task.scx().dsq_vtime = state.vtime;

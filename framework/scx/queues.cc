@@ -108,10 +108,9 @@ void Core::InsertLocal(Task& task, CpuState& cpu, uint64_t flags) {
 
 [[gnu::cold, gnu::noinline]] void Core::ExplainConsumption(const Task& task) const {
   const DispatchQueue& queue = *task.queue;
-  Explain(
-      task, "CPU ", here_, " took it from ", queue.Name(),
-      queue.is_by_vtime() ? absl::StrCat(", at virtual time ", task.links.place->first.key) : "",
-      ", with ", SliceText(task.scx().slice));
+  Explain(task, "CPU ", here_, " took it from ", queue.Name(),
+          queue.is_by_vtime() ? absl::StrCat(", at virtual time ", task.links.place.key) : "",
+          ", with ", SliceText(task.scx().slice));
 }
 
 bool Core::ConsumeFrom(DispatchQueue& queue) {

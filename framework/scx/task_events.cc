@@ -46,7 +46,7 @@ void Core::Disable(Task& task) {
     return;
   }
   // The task has blocked in this same instant. A real wake-up would wait for its CPU to move on.
-  if (IsCurrent(task)) Schedule(cpus_[task.cpu()]);
+  if (IsCurrent(task)) ScheduleEarly(cpus_[task.cpu()]);
 
   // A task that has left a higher class in its sleep is also said to join, when it wakes.
   if (event->reason == PS_ENQUEUE_JOINED &&
