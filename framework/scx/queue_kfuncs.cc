@@ -108,17 +108,24 @@ Task* Advance(DsqIterator& state, DispatchQueue& queue) {
   return task;
 }
 
-Task* IteratorNext(Core& core, Address iterator) {
+[[gnu::noinline]] Task* NextInQueue(Core& core, Address iterator, DispatchQueue& queue) {
   auto state = core.vm().memory().Load<DsqIterator>(iterator);
-  DispatchQueue* queue = core.FindUserQueue(state.id);
-  if (queue == nullptr) return nullptr;
-  Task* task = Advance(state, *queue);
+  Task* task = Advance(state, queue);
   while (task != nullptr && state.place.serial > state.last_insertion) {
     core.vm().CountSteps(1);
-    task = Advance(state, *queue);
+    task = Advance(state, queue);
   }
   core.vm().memory().Store(iterator, state);
   return task;
+}
+
+// Some schedulers look into every CPU's queue for each pick, and most of those queues are empty.
+Task* IteratorNext(Core& core, Address iterator) {
+  const bpf::Memory& memory = core.vm().memory();
+  DispatchQueue* queue = core.FindUserQueue(memory.Load<DsqIterator>(iterator).id);
+  if (queue == nullptr) return nullptr;
+  if (queue->empty() && memory.CanWrite(iterator, sizeof(DsqIterator))) return nullptr;
+  return NextInQueue(core, iterator, *queue);
 }
 
 void SetSliceOfMove(Core& core, Address iterator, uint64_t slice) {
