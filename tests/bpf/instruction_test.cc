@@ -1,41 +1,12 @@
 // The instructions of RFC 9669, from their encoding to their result.
-#include "tests/bpf/fake_kernel.h"
+#include "tests/bpf/assembly.h"
 
 namespace plugsched::bpf {
 namespace {
 
-using Code = std::vector<bpf_insn>;
-
 constexpr int64_t kMin32 = 0x8000'0000;  // the lowest 32-bit number, with zeros above it
-constexpr int64_t kHigh = int64_t{1} << 32;
-constexpr int kSigned = 1;  // the offset of a signed division
+constexpr int kSigned = 1;               // the offset of a signed division
 constexpr int kSignExtending = 0x80;
-
-bpf_insn Raw(int opcode, int dst = 0, int src = 0, int offset = 0, int32_t imm = 0) {
-  return {static_cast<uint8_t>(opcode), static_cast<uint8_t>(dst & 15),
-          static_cast<uint8_t>(src & 15), static_cast<int16_t>(offset), imm};
-}
-bpf_insn Move(int dst, int src) { return Raw(BPF_ALU64 | BPF_MOV | BPF_X, dst, src); }
-bpf_insn Set(int dst, int32_t value) { return Raw(BPF_ALU64 | BPF_MOV, dst, 0, 0, value); }
-bpf_insn Exit() { return Raw(BPF_JMP | BPF_EXIT); }
-bpf_insn CallAhead(int32_t distance) { return Raw(BPF_JMP | BPF_CALL, 0, 1, 0, distance); }
-bpf_insn Spill(int src) { return Raw(BPF_STX | BPF_MEM | BPF_DW, 10, src, -8); }
-bpf_insn Fill(int dst) { return Raw(BPF_LDX | BPF_MEM | BPF_DW, dst, 10, -8); }
-
-// Runs the code with these values in r1 and r2, and returns r0.
-int64_t Result(Code code, uint64_t first = 0, uint64_t second = 0, bool setting_up = false) {
-  code.push_back(Exit());
-  Object object;
-  Assemble(code, object);
-  FakeKernel kernel;
-  Vm vm(object, kernel, kTestCpus, kTestLimits);
-  vm.set_setting_up(setting_up);
-  return vm.Call(AddressOf(kCodeRegion), {first, second});
-}
-
-std::string FaultIn(const Code& code, uint64_t first = 0) {
-  return FaultOf([&] { Result(code, first); });
-}
 
 TEST_CASE("arithmetic wraps, and a 32-bit operation clears the upper half") {
   struct Case {
