@@ -57,21 +57,22 @@ uint64_t ValueAt(const uint8_t* bytes) {
 
 }  // namespace
 
-// The handlers of actions.
+// The handlers of actions. In the lambdas, `a` is the destination register and `b` is the operand.
 class Vm::Handlers {
  public:
   static Handler For(Vm& vm, Action& action) {
     const Instruction& in = action.instruction;
     using enum Op;
     switch (in.op) {
-        // clang-format off
       case kAdd: return Arithmetic(in, [](Word a, Word b) { return a + b; });
       case kSub: return Arithmetic(in, [](Word a, Word b) { return a - b; });
       case kMul: return Arithmetic(in, [](Word a, Word b) { return a * b; });
       case kDiv: return Arithmetic(in, [](Word a, Word b) { return Quotient(a, b); });
       case kMod: return Arithmetic(in, [](Word a, Word b) { return Remainder(a, b); });
-      case kSdiv: return Arithmetic(in, [](Word a, Word b) { return Quotient(Signed(a), Signed(b)); });
-      case kSmod: return Arithmetic(in, [](Word a, Word b) { return Remainder(Signed(a), Signed(b)); });
+      case kSdiv:
+        return Arithmetic(in, [](Word a, Word b) { return Quotient(Signed(a), Signed(b)); });
+      case kSmod:
+        return Arithmetic(in, [](Word a, Word b) { return Remainder(Signed(a), Signed(b)); });
       case kOr: return Arithmetic(in, [](Word a, Word b) { return a | b; });
       case kAnd: return Arithmetic(in, [](Word a, Word b) { return a & b; });
       case kXor: return Arithmetic(in, [](Word a, Word b) { return a ^ b; });
@@ -79,19 +80,25 @@ class Vm::Handlers {
       case kRsh: return Arithmetic(in, [](Word a, Word b) { return a >> (b & 63); });
       case kArsh: return Arithmetic(in, [](Word a, Word b) { return Signed(a) >> (b & 63); });
       case kNeg: return Arithmetic(in, [](Word a, Word) { return -a; });
+
       case kAdd32: return Arithmetic(in, [](Word a, Word b) { return Low(a + b); });
       case kSub32: return Arithmetic(in, [](Word a, Word b) { return Low(a - b); });
       case kMul32: return Arithmetic(in, [](Word a, Word b) { return Low(a * b); });
       case kDiv32: return Arithmetic(in, [](Word a, Word b) { return Quotient(Low(a), Low(b)); });
       case kMod32: return Arithmetic(in, [](Word a, Word b) { return Remainder(Low(a), Low(b)); });
-      case kSdiv32: return Arithmetic(in, [](Word a, Word b) { return Low(Quotient(Signed32(a), Signed32(b))); });
-      case kSmod32: return Arithmetic(in, [](Word a, Word b) { return Low(Remainder(Signed32(a), Signed32(b))); });
+      case kSdiv32:
+        return Arithmetic(in,
+                          [](Word a, Word b) { return Low(Quotient(Signed32(a), Signed32(b))); });
+      case kSmod32:
+        return Arithmetic(in,
+                          [](Word a, Word b) { return Low(Remainder(Signed32(a), Signed32(b))); });
       case kOr32: return Arithmetic(in, [](Word a, Word b) { return Low(a | b); });
       case kAnd32: return Arithmetic(in, [](Word a, Word b) { return Low(a & b); });
       case kXor32: return Arithmetic(in, [](Word a, Word b) { return Low(a ^ b); });
       case kLsh32: return Arithmetic(in, [](Word a, Word b) { return Low(a << (b & 31)); });
       case kRsh32: return Arithmetic(in, [](Word a, Word b) { return Low(a) >> (b & 31); });
-      case kArsh32: return Arithmetic(in, [](Word a, Word b) { return Low(Signed32(a) >> (b & 31)); });
+      case kArsh32:
+        return Arithmetic(in, [](Word a, Word b) { return Low(Signed32(a) >> (b & 31)); });
       case kNeg32: return Arithmetic(in, [](Word a, Word) { return Low(-a); });
 
       case kJeq: return Branch(in, [](Word a, Word b) { return a == b; });
@@ -105,6 +112,7 @@ class Vm::Handlers {
       case kJsge: return Branch(in, [](Word a, Word b) { return Signed(a) >= Signed(b); });
       case kJslt: return Branch(in, [](Word a, Word b) { return Signed(a) < Signed(b); });
       case kJsle: return Branch(in, [](Word a, Word b) { return Signed(a) <= Signed(b); });
+
       case kJeq32: return Branch(in, [](Word a, Word b) { return Low(a) == Low(b); });
       case kJne32: return Branch(in, [](Word a, Word b) { return Low(a) != Low(b); });
       case kJset32: return Branch(in, [](Word a, Word b) { return Low(a & b) != 0; });
@@ -116,7 +124,6 @@ class Vm::Handlers {
       case kJsge32: return Branch(in, [](Word a, Word b) { return Signed32(a) >= Signed32(b); });
       case kJslt32: return Branch(in, [](Word a, Word b) { return Signed32(a) < Signed32(b); });
       case kJsle32: return Branch(in, [](Word a, Word b) { return Signed32(a) <= Signed32(b); });
-        // clang-format on
 
       case kMov:
       case kMovWide:
