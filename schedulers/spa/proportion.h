@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 namespace plugsched::spa {
@@ -31,14 +32,9 @@ constexpr int Spread(Proportion proportion, int64_t most) {
   return static_cast<int>(proportion / 2 * (2 * most + 1) / kOne);
 }
 
-// The square root, rounded down.
-constexpr Proportion Root(Proportion proportion) {
-  const int64_t square = proportion * kOne;
-  Proportion root = 0;
-  for (Proportion bit = kOne; bit != 0; bit /= 2) {
-    if ((root + bit) * (root + bit) <= square) root += bit;
-  }
-  return root;
+// The square root, rounded down. A double gives it exactly, because the square is below 2^52.
+inline Proportion Root(Proportion proportion) {
+  return static_cast<Proportion>(std::sqrt(static_cast<double>(proportion * kOne)));
 }
 
 }  // namespace plugsched::spa
