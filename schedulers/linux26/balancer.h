@@ -35,11 +35,21 @@ class Balancer {
   // CPUs get no ticks, and the attempts that they missed are added up when they are roused.
 
   // Call at every tick, before anything else. CPUs from `needed_from` up still get this tick.
-  void RouseAllIfNeeded(Cpu ticking_cpu, Cpu needed_from) {
-    if (dozing_count_ > 0 && loads_.AnyCoreShared()) RouseAll(ticking_cpu, needed_from);
+  void RouseForTick(Cpu ticking_cpu, Cpu needed_from) {
+    if (dozing_count_ == 0) return;
+    if (loads_.AnyCoreShared()) {
+      RouseAll(ticking_cpu, needed_from);
+    } else if (cpus_[ticking_cpu].dozing) {
+      Rouse(ticking_cpu, services_.ticks() - 1);
+    }
   }
 
-  // Call when the CPU has gained a task.
+  // Call when the CPU has gained one of the plugin's tasks.
+  void RouseForTask(Cpu cpu) {
+    if (dozing_count_ > 0 && !MayKeepDozing(cpu)) RouseCore(cpu);
+  }
+
+  // Call when the CPU's count of real-time tasks has changed.
   void RouseCore(Cpu cpu);
 
  private:
@@ -84,6 +94,14 @@ class Balancer {
   int64_t WarmAfterNs(Cpu cpu, const Domain& domain, Mode mode);
   Haul Pull(const Request& request);
   Haul MoveTasks(const Request& request);
+
+  // A CPU that starts its only task before the next tick need not be roused yet. If the task is
+  // still running then, the CPU gets that tick like any busy CPU. If it is not, the balancer would
+  // never have seen it. An SMT sibling would, however, and might get no tick.
+  bool MayKeepDozing(Cpu cpu) const {
+    return loads_.TasksOn(cpu) == 1 && !domains_.HasSiblings(cpu) &&
+           services_.now_ns() < sdk::TimeOfTick(services_.ticks() + 1, services_.hz());
+  }
 
   void DozeIfSettled(Cpu cpu);
   void Rouse(Cpu cpu, int64_t last_missed_tick);

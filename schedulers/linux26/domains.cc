@@ -95,6 +95,7 @@ void Domains::FormGroups(const sdk::Services& services) {
   for (Group& core : cores_) {
     core.power = kTaskLoad + kTaskLoad * (std::ssize(core.cpus) - 1) * kExtraThreadPercent / 100;
     nodes_[places_[core.cpus.front()].node].power += core.power;
+    for (const Cpu cpu : core.cpus) places_[cpu].siblings = core.cpus;
   }
 }
 

@@ -78,12 +78,14 @@ class Domains {
   int CoreOf(Cpu cpu) const { return places_[cpu].core; }  // an index into cores()
 
   // The CPUs of its core, itself included, in ascending order.
-  std::span<const Cpu> SiblingsOf(Cpu cpu) const { return cores_[CoreOf(cpu)].cpus; }
+  std::span<const Cpu> SiblingsOf(Cpu cpu) const { return places_[cpu].siblings; }
+  bool HasSiblings(Cpu cpu) const { return SiblingsOf(cpu).size() > 1; }
 
  private:
   struct Place {
     int core = 0;
     int node = 0;
+    std::span<const Cpu> siblings;
     size_t depth = 0;
     std::array<Domain, kTiers> chain;
   };

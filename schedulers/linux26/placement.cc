@@ -5,14 +5,9 @@
 
 namespace plugsched::linux26 {
 
-Cpu Placement::AtWakeUp(const Task& task, Cpu waking_cpu, bool synchronous) const {
-  const bool follows = waking_cpu != task.home && task.MayRunOn(waking_cpu) &&
-                       FollowsWaker(task.home, waking_cpu, synchronous);
-  const Cpu candidate = follows ? waking_cpu : task.home;
-
-  const std::span<const Cpu> siblings = domains_.SiblingsOf(candidate);
-  if (siblings.size() == 1 || loads_.IsIdle(candidate)) return candidate;
-  for (const Cpu sibling : siblings) {
+Cpu Placement::PreferIdleSibling(const Task& task, Cpu candidate) const {
+  if (loads_.IsIdle(candidate)) return candidate;
+  for (const Cpu sibling : domains_.SiblingsOf(candidate)) {
     if (loads_.IsIdle(sibling) && task.MayRunOn(sibling)) return sibling;
   }
   return candidate;

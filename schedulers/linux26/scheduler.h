@@ -67,8 +67,8 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
 
   void Tick(Cpu cpu, T* current) override {
     // Counting can reveal a shared core, but only to the CPUs whose ticks are still to come.
-    balancer_.RouseAllIfNeeded(cpu, /*needed_from=*/0);
-    if (CountRealtimeTasks(cpu)) balancer_.RouseAllIfNeeded(cpu, /*needed_from=*/cpu);
+    balancer_.RouseForTick(cpu, /*needed_from=*/0);
+    if (CountRealtimeTasks(cpu)) balancer_.RouseForTick(cpu, /*needed_from=*/cpu);
     if (smt_.enabled()) smt_.Retry(cpu);
     OnTick(cpu, current);
   }
@@ -249,7 +249,7 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
     return task.MayRunOn(wanted) ? wanted : task.allowed().First();
   }
 
-  void Launch(T& child, T* waker) {
+  [[gnu::noinline]] void Launch(T& child, T* waker) {
     // A task that arrives asleep is first made runnable by a waker, who need not be its parent.
     T* parent = waker != nullptr && waker->id() == child.parent_id ? waker : nullptr;
     const Cpu origin = parent != nullptr ? parent->home : child.home;
@@ -289,7 +289,7 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
     if (cgroup != nullptr && task.queued()) parked_.Add(task, cgroup->id, queues_[task.home]);
   }
 
-  void Join(T& task) {
+  [[gnu::noinline]] void Join(T& task) {
     Rehome(task, Permitted(task, task.cpu()));
     const int priority = task.priority;
     OnJoin(task);
@@ -313,6 +313,10 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
 
   // Carries out the move that exec chose or that affinity demands, once the task is off its CPU.
   void MoveIfRequired(T& task) {
+    if (task.exec_destination != kNoCpu || !task.MayRunOn(task.home)) ForceMove(task);
+  }
+
+  [[gnu::noinline]] void ForceMove(T& task) {
     const Cpu chosen = std::exchange(task.exec_destination, kNoCpu);
     const bool for_exec = chosen != kNoCpu && task.MayRunOn(chosen);
     const Cpu destination = for_exec ? chosen : Permitted(task, task.home);
@@ -349,7 +353,7 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
   void Count(T& task) {
     const Cpu cpu = task.home;
     loads_.Add(task);
-    balancer_.RouseCore(cpu);
+    balancer_.RouseForTask(cpu);
     OnAdded(task);
     if (this->CurrentOn(cpu) == nullptr && cpu != searching_cpu_) this->Reschedule(cpu);
     if (this->IsTaken(cpu)) this->Explain(task, "waits behind a real-time task on CPU ", cpu);
@@ -369,9 +373,9 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
   Placement placement_{domains_, loads_};
   Balancer balancer_{*this, domains_, loads_, queues_, *this};
   SmtPriorities smt_{*this, domains_, queues_, *this};
+  ParkedTasks parked_;
 
   // The CPU that is pulling tasks in the middle of its pick, and so needs no other.
-  ParkedTasks parked_;
   Cpu searching_cpu_ = kNoCpu;
 };
 

@@ -33,6 +33,19 @@ Scheduler::Scheduler(const ps_services& services, int bonus_levels)
       soft_cap_(*this, kSoftCap),
       hard_cap_(*this, kHardCap) {}
 
+// ---- The frequent events ----
+// They are compiled here, beside the On... hooks, so that the hooks can be inlined.
+
+[[gnu::flatten]] void Scheduler::Enqueue(Task& task, const ps_enqueue_event& event) {
+  Base::Enqueue(task, event);
+}
+
+[[gnu::flatten]] void Scheduler::Tick(Cpu cpu, Task* current) { Base::Tick(cpu, current); }
+
+[[gnu::flatten]] Task* Scheduler::Pick(Cpu cpu, Task* current, uint32_t reason) {
+  return Base::Pick(cpu, current, reason);
+}
+
 // ---- Fork ----
 
 void Scheduler::OnFork(Task& child, Task* parent) {
@@ -93,7 +106,7 @@ void Scheduler::OnTick(Cpu cpu, Task* current) {
   if (current != nullptr || IsTaken(cpu)) PromoteIfDue(cpu, current);
 }
 
-void Scheduler::EndSlice(Task& task) {
+[[gnu::noinline]] void Scheduler::EndSlice(Task& task) {
   task.statistics.cpu_ns += TakeUncountedNs(task);
   task.statistics.CloseCycle();
   task.interactive_bonus_parts = BonusPartsAfterSlice(task);
@@ -138,7 +151,7 @@ void Scheduler::OnDispatch(Task& task, bool /*switched*/) {
   }
 }
 
-void Scheduler::Dequeue(Task& task, const ps_dequeue_event& event) {
+[[gnu::flatten]] void Scheduler::Dequeue(Task& task, const ps_dequeue_event& event) {
   if (event.was_running == 0) task.statistics.delay_ns += TakeUncountedNs(task);
   if (std::exchange(task.suspended, false)) CancelTimer(TimerOf(task));
   Base::Dequeue(task, event);

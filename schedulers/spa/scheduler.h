@@ -26,6 +26,9 @@ class Scheduler : public linux26::Scheduler<Task> {
   // `bonus_levels` is the room that is left for bonuses above a task's base priority.
   explicit Scheduler(const ps_services& services, int bonus_levels = kBonusLevels);
 
+  void Enqueue(Task& task, const ps_enqueue_event& event) final;
+  void Tick(Cpu cpu, Task* current) final;
+  Task* Pick(Cpu cpu, Task* current, uint32_t reason) final;
   void Dequeue(Task& task, const ps_dequeue_event& event) final;
   void Timer(uint64_t key) final;
   void TaskChanged(Task& task, const ps_change_event& event) final;
