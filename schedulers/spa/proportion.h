@@ -1,7 +1,6 @@
 // The fixed-point arithmetic of the SPA schedulers. Its rounding is part of their behaviour.
 #pragma once
 
-#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -20,7 +19,7 @@ constexpr Proportion FromPerMille(int64_t parts) { return parts * kOne / kPerMil
 // For part <= whole. Nothing out of nothing is kOne.
 constexpr Proportion Ratio(uint64_t part, uint64_t whole) {
   if (part == whole) return kOne;
-  while (std::countl_zero(part) < kProportionBits) {
+  while (part > UINT64_MAX >> kProportionBits) {
     part /= 2;
     whole /= 2;
   }

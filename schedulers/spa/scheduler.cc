@@ -249,8 +249,9 @@ int64_t Scheduler::FullSliceTicks(const Task& task) const {
 // A CPU that runs nothing may miss its ticks, so its averages are aged whenever they are needed.
 Scheduler::CpuState& Scheduler::AgedState(Cpu cpu) {
   CpuState& state = cpus_[cpu];
-  const int64_t tick_count = ticks() - std::exchange(state.aged_until_tick, ticks());
-  if (tick_count > 0) Age(cpu, state.demand, tick_count);
+  if (state.aged_until_tick < ticks()) {
+    Age(cpu, state.demand, ticks() - std::exchange(state.aged_until_tick, ticks()));
+  }
   return state;
 }
 

@@ -15,13 +15,20 @@ inline constexpr int64_t kCyclesRemembered = 16;
 // A task whose sleeps add up to this is idle rather than interactive.
 inline constexpr int64_t kIdleSleepNs = kCyclesRemembered * 15 * 60 * sdk::kSecond;
 
+// A sum is never negative, and an unsigned division is a plain shift.
+constexpr void Decay(int64_t& sum_ns) {
+  sum_ns = static_cast<int64_t>(static_cast<uint64_t>(sum_ns) * (kCyclesRemembered - 1) /
+                                kCyclesRemembered);
+}
+
 struct Statistics {
   // A cycle ends at each wake-up and end of slice, so history fades by the event and not by the
   // second.
   constexpr void CloseCycle() {
-    for (int64_t* sum_ns : {&sleep_ns, &interactive_sleep_ns, &cpu_ns, &delay_ns}) {
-      *sum_ns = *sum_ns * (kCyclesRemembered - 1) / kCyclesRemembered;
-    }
+    Decay(sleep_ns);
+    Decay(interactive_sleep_ns);
+    Decay(cpu_ns);
+    Decay(delay_ns);
     usage = sleep_ns + cpu_ns == 0 ? 0 : Ratio(cpu_ns, total_ns());
     sleepiness = Ratio(interactive_sleep_ns, sleep_ns + cpu_ns);
   }
@@ -36,7 +43,7 @@ struct Statistics {
 
   // Up to `most` levels, in proportion to that excess.
   constexpr int LinearDelayBonus(int64_t load, int64_t own_load, int64_t most) const {
-    const int64_t excess_ns = ExcessDelayNs(load, own_load);
+    const int64_t excess_ns = most == 0 ? 0 : ExcessDelayNs(load, own_load);
     return excess_ns == 0 ? 0 : static_cast<int>(most * excess_ns / (excess_ns + cpu_ns));
   }
 
