@@ -53,7 +53,7 @@ class Loads {
   // ---- Reading ----
 
   int TasksOn(Cpu cpu) const { return cpus_[cpu].tasks; }
-  int TasksOnCoreOf(Cpu cpu) const { return core_tasks_[domains_.CoreOf(cpu)]; }
+  int TasksOnCoreOf(Cpu cpu) const { return core_tasks_[cpus_[cpu].core]; }
   bool AnyCoreShared() const { return shared_cores_ > 0; }
 
   // An idle CPU stays idle until it has switched to a task, even if tasks are queued there. A CPU
@@ -108,6 +108,8 @@ class Loads {
     int64_t weight = 0;
     int tasks = 0;
     int realtime_tasks = 0;  // counted in the other figures too
+    int core = 0;
+    int block = 0;
   };
 
   static int WeightOf(int nice) { return kWeakestNice + 1 - nice; }
@@ -122,7 +124,6 @@ class Loads {
   void MoveAverages(Cpu cpu);
 
   sdk::Services services_;
-  const Domains& domains_;
   std::vector<CpuLoad> cpus_;
   std::vector<int> core_tasks_;
   std::vector<int64_t> revisions_;
@@ -143,11 +144,11 @@ inline void Loads::Change(Cpu cpu, int tasks, int weight) {
   state.weight += weight;
   state.load[0] = kTaskLoad * state.tasks;
 
-  const int core = domains_.CoreOf(cpu);
-  if (core_tasks_[core] > 1) --shared_cores_;
-  core_tasks_[core] += tasks;
-  if (core_tasks_[core] > 1) ++shared_cores_;
-  ++revisions_[core / kCoresPerBlock];
+  const int before = core_tasks_[state.core];
+  core_tasks_[state.core] = before + tasks;
+  if (before > 1) --shared_cores_;
+  if (before + tasks > 1) ++shared_cores_;
+  ++revisions_[state.block];
 }
 
 }  // namespace plugsched::linux26

@@ -58,6 +58,18 @@ class RunQueue {
 
   void Remove(Task& task) { arrays_[task.queued_in_array].Remove(LevelOf(task), task); }
 
+  // Moves a queued task to the tail of its priority's list in `set`.
+  void MoveToBack(Task& task, Set set) {
+    const bool already_there = sdk::Queue<Task>::Next(task) == nullptr && SetOf(task) == set &&
+                               LevelOf(task) == task.priority;
+    if (!already_there) {
+      Remove(task);
+      PushBack(task, set);
+    } else if (arrays_[0].size() + arrays_[1].size() == 1) {
+      earliest_run_ns_ = task.last_ran_ns;
+    }
+  }
+
   // Calls `visit` on each task until it returns false; it may remove that task. The expired set
   // comes before the active one, each from its best level to its worst, and each list from its
   // tail.

@@ -205,10 +205,7 @@ class Scheduler : public sdk::Scheduler<T>, private Owner {
   }
 
   // Moves a queued task to the tail of its priority's list.
-  void Requeue(T& task, Set set) {
-    queues_[task.home].Remove(task);
-    queues_[task.home].PushBack(task, set);
-  }
+  void Requeue(T& task, Set set) { queues_[task.home].MoveToBack(task, set); }
 
   // Changes the priority of a task in any state, as a renice does.
   void Rerank(T& task, int priority) {
