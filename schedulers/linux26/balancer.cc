@@ -7,6 +7,8 @@
 namespace plugsched::linux26 {
 namespace {
 
+constexpr int kInitialIntervalMs = 1;
+
 // How far the interval grows while affinity is what prevents a balance.
 constexpr int kLongestBarredIntervalMs = 512;
 
@@ -31,15 +33,23 @@ Balancer::Balancer(const sdk::Services& services, const Domains& domains, Loads&
   const int most_cpus = std::max(kDefaultMaxCpus, services.cpu_count());
   for (Cpu cpu = 0; cpu < services.cpu_count(); ++cpu) {
     cpus_[cpu].stagger_ticks = int64_t{services.hz()} * cpu / most_cpus;
+    for (const Domain& domain : domains.Of(cpu)) {
+      SetInterval(PaceOf(cpu, domain), *domain.rules, kInitialIntervalMs);
+    }
     services.TickWhenIdle(cpu, !domains.Of(cpu).empty());
   }
 }
 
 // ---- When to balance ----
 
-int64_t Balancer::PeriodTicks(const Domain& domain, const Pace& pace, Mode mode) const {
-  const int factor = mode == Mode::kIdle ? 1 : domain.rules->busy_factor;
-  return sdk::MillisecondsToTicks(pace.interval_ms * factor, services_.hz());
+void Balancer::SetInterval(Pace& pace, const Rules& rules, int interval_ms) const {
+  if (std::exchange(pace.interval_ms, interval_ms) == interval_ms) return;
+  pace.idle_ticks = sdk::MillisecondsToTicks(interval_ms, services_.hz());
+  pace.busy_ticks = sdk::MillisecondsToTicks(interval_ms * rules.busy_factor, services_.hz());
+}
+
+void Balancer::SlowDown(Pace& pace, const Rules& rules, int limit_ms) const {
+  if (pace.interval_ms < limit_ms) SetInterval(pace, rules, 2 * pace.interval_ms);
 }
 
 bool Balancer::IsCoreIdle(Cpu cpu) const {
@@ -53,7 +63,7 @@ bool Balancer::IsCoreIdle(Cpu cpu) const {
   const int64_t tick = services_.ticks() + cpus_[cpu].stagger_ticks;
   for (const Domain& domain : domains_.Of(cpu)) {
     Pace& pace = PaceOf(cpu, domain);
-    const int64_t period = PeriodTicks(domain, pace, mode);
+    const int64_t period = pace.PeriodTicks(mode);
     if (tick - pace.last_tick < period) continue;
     // Not set to the present: a CPU that is behind tries at every tick until it has caught up.
     pace.last_tick += period;
@@ -70,37 +80,38 @@ bool Balancer::IsCoreIdle(Cpu cpu) const {
   const Imbalance imbalance = finder_.Find(domain, mode);
   if (imbalance.balanced()) {
     pace.failures = 0;
-    pace.SlowDown(rules.longest_interval_ms);
+    SlowDown(pace, rules, rules.longest_interval_ms);
     return false;
   }
 
   const Haul haul = Pull({cpu, imbalance, WarmAfterNs(cpu, domain, mode)});
   pace.failures = haul.moved > 0 || haul.all_barred ? 0 : pace.failures + 1;
   if (haul.all_barred) {
-    pace.SlowDown(kLongestBarredIntervalMs);
+    SlowDown(pace, rules, kLongestBarredIntervalMs);
   } else if (pace.failures > rules.patience + kFailuresBeforePush) {
     Escalate(cpu, domain, imbalance.source);
   } else {
-    pace.interval_ms = rules.shortest_interval_ms;
+    SetInterval(pace, rules, rules.shortest_interval_ms);
   }
   return haul.moved > 0;
 }
 
 void Balancer::Escalate(Cpu cpu, const Domain& domain, Cpu source) {
   Pace& pace = PaceOf(cpu, domain);
+  const Rules& rules = *domain.rules;
   const Task* running = owner_.RunningOn(source);
   // An idle CPU runs its idle thread, which is barred from every other CPU.
   if (running != nullptr ? !running->MayRunOn(cpu) : loads_.IsIdle(source)) {
-    pace.SlowDown(kLongestBarredIntervalMs);
+    SlowDown(pace, rules, kLongestBarredIntervalMs);
     return;
   }
 
-  pace.failures = domain.rules->patience + 1;
+  pace.failures = rules.patience + 1;
   if (cpus_[source].push_to != kNoCpu) {
-    pace.interval_ms = domain.rules->shortest_interval_ms;
+    SetInterval(pace, rules, rules.shortest_interval_ms);
     return;
   }
-  pace.SlowDown(domain.rules->longest_interval_ms);
+  SlowDown(pace, rules, rules.longest_interval_ms);
   cpus_[source].push_to = cpu;
   // A taken CPU does not pick, and runs nothing of ours that would have to be stopped.
   services_.IsTaken(source) ? Push(source) : services_.Reschedule(source, PS_PICK_HARD);
@@ -190,7 +201,7 @@ void Balancer::Rouse(Cpu cpu, int64_t last_missed_tick) {
   CpuState& state = cpus_[cpu];
   for (const Domain& domain : domains_.Of(cpu)) {
     Pace& pace = PaceOf(cpu, domain);
-    const int64_t period = PeriodTicks(domain, pace, Mode::kIdle);
+    const int64_t period = pace.PeriodTicks(Mode::kIdle);
     const int64_t attempts_due = (last_missed_tick + state.stagger_ticks - pace.last_tick) / period;
     pace.last_tick += period * std::min(attempts_due, last_missed_tick - state.dozed_at_tick);
   }

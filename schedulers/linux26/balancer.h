@@ -55,11 +55,14 @@ class Balancer {
  private:
   // How often one CPU balances one domain.
   struct Pace {
-    void SlowDown(int limit_ms) { interval_ms *= interval_ms < limit_ms ? 2 : 1; }
+    int64_t PeriodTicks(Mode mode) const { return mode == Mode::kIdle ? idle_ticks : busy_ticks; }
 
-    int interval_ms = 1;
+    int interval_ms = 0;
     int failures = 0;
     int64_t last_tick = 0;
+    // The interval is read at every tick but seldom changes, so it is also kept in ticks.
+    int64_t idle_ticks = 0;
+    int64_t busy_ticks = 0;
   };
   struct CpuState {
     std::array<Pace, kTiers> paces;
@@ -83,7 +86,8 @@ class Balancer {
   Pace& PaceOf(Cpu cpu, const Domain& domain) {
     return cpus_[cpu].paces[static_cast<int>(domain.tier)];
   }
-  int64_t PeriodTicks(const Domain& domain, const Pace& pace, Mode mode) const;
+  void SetInterval(Pace& pace, const Rules& rules, int interval_ms) const;
+  void SlowDown(Pace& pace, const Rules& rules, int limit_ms) const;
   bool IsCoreIdle(Cpu cpu) const;
 
   void VisitDomains(Cpu cpu);

@@ -41,10 +41,7 @@ int64_t TasksWanted(GroupLoad busiest, GroupLoad local, int64_t mean_load) {
 ImbalanceFinder::ImbalanceFinder(const Domains& domains, const Loads& loads)
     : domains_(domains), loads_(loads), saved_(domains.cores().size() / kCoresPerBlock) {}
 
-Imbalance ImbalanceFinder::Find(const Domain& domain, Mode mode) {
-  // No group can be above one task's load, so there is no need to look.
-  if (!loads_.AnyCoreShared() && !loads_.WeighsLoneTasks(mode)) return {};
-
+[[gnu::flatten]] Imbalance ImbalanceFinder::Search(const Domain& domain, Mode mode) {
   const Gauge gauge{domain.rules->balance_index[static_cast<int>(mode)], mode};
   const Survey others = SurveyOthers(domain, gauge);
   if (others.busiest == nullptr) return {};

@@ -21,7 +21,9 @@ class ImbalanceFinder {
  public:
   ImbalanceFinder(const Domains& domains, const Loads& loads);
 
-  Imbalance Find(const Domain& domain, Mode mode);
+  Imbalance Find(const Domain& domain, Mode mode) {
+    return MayHaveBusyGroup(domain, mode) ? Search(domain, mode) : Imbalance{};
+  }
 
  private:
   // The low estimates of some groups.
@@ -38,6 +40,15 @@ class ImbalanceFinder {
     Survey survey;
   };
 
+  // Only a group above one task's load gives up tasks. Without weighting, that takes a core with
+  // two tasks, so most searches need not be made.
+  bool MayHaveBusyGroup(const Domain& domain, Mode mode) const {
+    if (loads_.WeighsLoneTasks(mode)) return true;
+    if (domain.tier != Tier::kSiblings) return loads_.AnyCoreShared();
+    return loads_.TasksOnCoreOf(domain.local().cpus.front()) > 1;
+  }
+
+  Imbalance Search(const Domain& domain, Mode mode);
   void Scan(std::span<const Group> groups, Gauge gauge, Survey& survey) const;
   void ScanCores(std::span<const Group> cores, Gauge gauge, Survey& survey);
   Survey SurveyOthers(const Domain& domain, Gauge gauge);
