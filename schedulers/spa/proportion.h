@@ -28,7 +28,7 @@ constexpr Proportion Ratio(uint64_t part, uint64_t whole) {
 
 // Maps a proportion onto 0..most. The top value gets a band half as wide as the others.
 constexpr int Spread(Proportion proportion, int64_t most) {
-  return static_cast<int>(proportion / 2 * (2 * most + 1) / kOne);
+  return static_cast<int>(((proportion >> 1) * (2 * most + 1)) >> kProportionBits);
 }
 
 // The square root, rounded down. A double gives it exactly, because the square is below 2^52.

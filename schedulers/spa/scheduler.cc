@@ -100,7 +100,7 @@ void Scheduler::OnJoin(Task& task) {
 // ---- Tick ----
 
 void Scheduler::OnTick(Cpu cpu, Task* current) {
-  AgedState(cpu);
+  if (ages_eagerly_) AgedState(cpu);
   if (current != nullptr && --current->slice_left_ticks == 0) EndSlice(*current);
   Balance(cpu);
   if (current != nullptr || IsTaken(cpu)) PromoteIfDue(cpu, current);
@@ -143,7 +143,7 @@ void Scheduler::OnStop(Task& task) {
 }
 
 void Scheduler::OnDispatch(Task& task, bool /*switched*/) {
-  AgedState(task.home);
+  if (ages_eagerly_) AgedState(task.home);
   task.statistics.delay_ns += TakeUncountedNs(task);
   const int placed_at = std::exchange(task.priority, QueueOf(task.home).LevelOf(task));
   if (task.priority != placed_at) {
@@ -246,7 +246,7 @@ int64_t Scheduler::FullSliceTicks(const Task& task) const {
 
 // ---- Keeping count ----
 
-// A CPU that runs nothing may miss its ticks, so its averages are aged whenever they are needed.
+// The original ages the averages at every tick. Here they catch up whenever they are needed.
 Scheduler::CpuState& Scheduler::AgedState(Cpu cpu) {
   CpuState& state = cpus_[cpu];
   if (state.aged_until_tick < ticks()) {

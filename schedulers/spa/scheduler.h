@@ -38,8 +38,8 @@ class Scheduler : public linux26::Scheduler<Task> {
  protected:
   // ---- The bonuses. Left as they are, there are none. ----
 
-  // Moves a CPU's averages on by some ticks, in which its tasks did not change. There is more than
-  // one only if it was running nothing.
+  // Moves a CPU's averages on by some ticks, in which its runnable tasks did not change. The call
+  // is put off until the averages are read or the tasks change, unless AgeEagerly is in force.
   virtual void Age(Cpu /*cpu*/, Demand& /*demand*/, int64_t /*tick_count*/) {}
 
   // The interactive bonus, in parts of a level: at first, and after each kind of cycle.
@@ -52,6 +52,10 @@ class Scheduler : public linux26::Scheduler<Task> {
 
   // The priority before bonuses. The averages of the task's CPU are up to date.
   virtual int BasePriority(const Task& task);
+
+  // For an Age that looks at the running task: it is then called at each tick of a busy CPU, and
+  // before each dispatch.
+  void AgeEagerly(bool enabled) { ages_eagerly_ = enabled; }
 
   int64_t SliceTicks() const { return TicksFor(time_slice_); }
 
@@ -101,6 +105,7 @@ class Scheduler : public linux26::Scheduler<Task> {
   int64_t TicksFor(const sdk::Tunable& milliseconds) const;
 
   const int bonus_levels_;
+  bool ages_eagerly_ = false;
   std::vector<CpuState> cpus_;
 
   sdk::Tunable time_slice_;

@@ -79,6 +79,8 @@ class Workstation final : public spa::Scheduler {
   // ---- The fairness bonus, which measures load in shares and so respects nice ----
 
   void Age(sdk::Cpu /*cpu*/, spa::Demand& demand, int64_t tick_count) override {
+    // Only the fairness bonus reads the load, and that bonus is off by default.
+    if (!max_fairness_bonus_.enabled()) return;
     demand.load = SlowLoad::After(tick_count, demand.load, demand.shares);
   }
 

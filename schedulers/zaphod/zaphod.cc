@@ -44,6 +44,12 @@ class Zaphod final : public spa::Scheduler {
       .wakes_before_exit = true};
   using Scheduler::Scheduler;
 
+  // The yardstick of mode eb depends on which task is running when it ages.
+  const char* TunableChanged(const int64_t* /*changed*/) override {
+    AgeEagerly(by_entitlement());
+    return nullptr;
+  }
+
  private:
   // ---- The interactive bonus ----
 
