@@ -32,11 +32,13 @@ Balancer::Balancer(const sdk::Services& services, const Domains& domains, Loads&
       cpus_(services.cpu_count()) {
   const int most_cpus = std::max(kDefaultMaxCpus, services.cpu_count());
   for (Cpu cpu = 0; cpu < services.cpu_count(); ++cpu) {
-    cpus_[cpu].stagger_ticks = int64_t{services.hz()} * cpu / most_cpus;
+    const int64_t stagger_ticks = int64_t{services.hz()} * cpu / most_cpus;
     for (const Domain& domain : domains.Of(cpu)) {
-      SetInterval(PaceOf(cpu, domain), *domain.rules, kInitialIntervalMs);
+      Pace& pace = PaceOf(cpu, domain);
+      pace.last_tick = -stagger_ticks;
+      SetInterval(pace, *domain.rules, kInitialIntervalMs);
     }
-    services.TickWhenIdle(cpu, !domains.Of(cpu).empty());
+    services.TickWhenIdle(cpu, !domains.empty());
   }
 }
 
@@ -58,18 +60,20 @@ bool Balancer::IsCoreIdle(Cpu cpu) const {
 }
 
 [[gnu::flatten]] void Balancer::VisitDomains(Cpu cpu) {
-  loads_.UpdateAverages(cpu);
   Mode mode = loads_.IsIdle(cpu) && loads_.TasksOn(cpu) == 0 ? Mode::kIdle : Mode::kBusy;
-  const int64_t tick = services_.ticks() + cpus_[cpu].stagger_ticks;
+  int64_t busy_due_tick = std::numeric_limits<int64_t>::max();
   for (const Domain& domain : domains_.Of(cpu)) {
     Pace& pace = PaceOf(cpu, domain);
     const int64_t period = pace.PeriodTicks(mode);
-    if (tick - pace.last_tick < period) continue;
-    // Not set to the present: a CPU that is behind tries at every tick until it has caught up.
-    pace.last_tick += period;
-    const bool moved = Attempt(cpu, domain, mode);
-    if (moved || (domain.tier == Tier::kSiblings && !IsCoreIdle(cpu))) mode = Mode::kBusy;
+    if (services_.ticks() - pace.last_tick >= period) {
+      // Not set to the present: a CPU that is behind tries at every tick until it has caught up.
+      pace.last_tick += period;
+      const bool moved = Attempt(cpu, domain, mode);
+      if (moved || (domain.tier == Tier::kSiblings && !IsCoreIdle(cpu))) mode = Mode::kBusy;
+    }
+    busy_due_tick = std::min(busy_due_tick, pace.last_tick + pace.busy_ticks);
   }
+  cpus_[cpu].busy_due_tick = busy_due_tick;
   if (mode == Mode::kIdle) DozeIfSettled(cpu);
 }
 
@@ -202,7 +206,7 @@ void Balancer::Rouse(Cpu cpu, int64_t last_missed_tick) {
   for (const Domain& domain : domains_.Of(cpu)) {
     Pace& pace = PaceOf(cpu, domain);
     const int64_t period = pace.PeriodTicks(Mode::kIdle);
-    const int64_t attempts_due = (last_missed_tick + state.stagger_ticks - pace.last_tick) / period;
+    const int64_t attempts_due = (last_missed_tick - pace.last_tick) / period;
     pace.last_tick += period * std::min(attempts_due, last_missed_tick - state.dozed_at_tick);
   }
   state.dozing = false;
@@ -228,7 +232,7 @@ void Balancer::RouseAll(Cpu ticking_cpu, Cpu needed_from) {
   }
   // Only once all are awake: a pull would rouse a sibling as if it had already had this tick.
   for (Cpu cpu = needed_from; cpu < ticking_cpu; ++cpu) {
-    if (std::exchange(cpus_[cpu].owed_tick, false)) VisitDomains(cpu);
+    if (std::exchange(cpus_[cpu].owed_tick, false)) BalancePeriodically(cpu);
   }
 }
 

@@ -20,7 +20,12 @@ class Balancer {
 
   // Updates the CPU's load averages and balances those of its domains that are due.
   void BalancePeriodically(Cpu cpu) {
-    if (!domains_.Of(cpu).empty()) VisitDomains(cpu);
+    if (domains_.empty()) return;
+    loads_.UpdateAverages(cpu);
+    // A busy CPU balances seldom, so most of its ticks need not look at its domains.
+    if (services_.ticks() >= cpus_[cpu].busy_due_tick || loads_.TasksOn(cpu) == 0) {
+      VisitDomains(cpu);
+    }
   }
 
   void BalanceNewlyIdle(Cpu cpu);
@@ -36,7 +41,8 @@ class Balancer {
 
   // Call at every tick, before anything else. CPUs from `needed_from` up still get this tick.
   void RouseForTick(Cpu ticking_cpu, Cpu needed_from) {
-    if (dozing_count_ == 0) return;
+    if (dozing_count_ == 0) [[likely]]
+      return;
     if (loads_.AnyCoreShared()) {
       RouseAll(ticking_cpu, needed_from);
     } else if (cpus_[ticking_cpu].dozing) {
@@ -66,7 +72,7 @@ class Balancer {
   };
   struct CpuState {
     std::array<Pace, kTiers> paces;
-    int64_t stagger_ticks = 0;
+    int64_t busy_due_tick = 0;  // while the CPU is busy, no domain is due before this tick
     int64_t dozed_at_tick = 0;
     bool dozing = false;
     bool owed_tick = false;  // roused too late for the core to deliver the present one

@@ -58,7 +58,9 @@ void Extend(std::vector<Group>& groups) {
 }  // namespace
 
 Domains::Domains(const sdk::Services& services)
-    : order_(services.cpu_count()), places_(services.cpu_count()) {
+    : empty_(services.cpu_count() == 1),
+      order_(services.cpu_count()),
+      places_(services.cpu_count()) {
   FormGroups(services);
   for (const Group& core : cores_) {
     const auto first = core.cpus.data() - order_.data();
