@@ -38,7 +38,7 @@ Balancer::Balancer(const sdk::Services& services, const Domains& domains, Loads&
       pace.last_tick = -stagger_ticks;
       SetInterval(pace, *domain.rules, kInitialIntervalMs);
     }
-    services.TickWhenIdle(cpu, !domains.empty());
+    services.TickWhenIdle(cpu, !domains.Of(cpu).empty());
   }
 }
 

@@ -20,7 +20,7 @@ class Balancer {
 
   // Updates the CPU's load averages and balances those of its domains that are due.
   void BalancePeriodically(Cpu cpu) {
-    if (domains_.empty()) return;
+    if (services_.cpu_count() == 1) return;
     loads_.UpdateAverages(cpu);
     // A busy CPU balances seldom, so most of its ticks need not look at its domains.
     if (services_.ticks() >= cpus_[cpu].busy_due_tick || loads_.TasksOn(cpu) == 0) {
@@ -106,8 +106,9 @@ class Balancer {
   Haul MoveTasks(const Request& request);
 
   // A CPU that starts its only task before the next tick need not be roused yet. If the task is
-  // still running then, the CPU gets that tick like any busy CPU. If it is not, the balancer would
-  // never have seen it. An SMT sibling would, however, and might get no tick.
+  // still running at that tick, the CPU is ticked like any busy CPU, and is roused then. If the
+  // task has gone, the tick would have changed nothing. This does not hold for SMT siblings, which
+  // balance differently while their core is busy but get no tick.
   bool MayKeepDozing(Cpu cpu) const {
     return loads_.TasksOn(cpu) == 1 && !domains_.HasSiblings(cpu) &&
            services_.now_ns() < sdk::TimeOfTick(services_.ticks() + 1, services_.hz());

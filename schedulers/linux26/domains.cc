@@ -58,9 +58,7 @@ void Extend(std::vector<Group>& groups) {
 }  // namespace
 
 Domains::Domains(const sdk::Services& services)
-    : empty_(services.cpu_count() == 1),
-      order_(services.cpu_count()),
-      places_(services.cpu_count()) {
+    : order_(services.cpu_count()), places_(services.cpu_count()) {
   FormGroups(services);
   for (const Group& core : cores_) {
     const auto first = core.cpus.data() - order_.data();

@@ -66,10 +66,7 @@ class Domains {
   Domains& operator=(const Domains&) = delete;
   ~Domains() = default;
 
-  // A machine with one CPU has no domains. On any other, each CPU has at least one.
-  bool empty() const { return empty_; }
-
-  // From the smallest outward.
+  // From the smallest outward. The only CPU of a machine has none.
   std::span<const Domain> Of(Cpu cpu) const {
     return std::span(places_[cpu].chain).first(places_[cpu].depth);
   }
@@ -96,7 +93,6 @@ class Domains {
   void FormGroups(const sdk::Services& services);
   void AddDomain(Tier tier, std::span<const Group> groups);
 
-  bool empty_;
   std::vector<Cpu> order_;  // by node, core and number, so that every group is one stretch of it
   std::vector<Group> threads_;
   std::vector<Group> cores_;

@@ -66,7 +66,7 @@ class RunQueue {
       Remove(task);
       PushBack(task, set);
     } else if (arrays_[0].size() + arrays_[1].size() == 1) {
-      earliest_run_ns_ = task.last_ran_ns;
+      earliest_run_ns_ = task.last_ran_ns;  // as Admit would have set it
     }
   }
 

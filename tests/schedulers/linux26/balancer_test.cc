@@ -91,6 +91,23 @@ TEST_CASE("a CPU that has been idle for long still balances on every fourth tick
   CHECK(driver.Running(0) == "second");
 }
 
+TEST_CASE("a burst on a long idle CPU does not shift its balancing, even if no tick sees it") {
+  for (const Duration length : {Duration(500us), Duration(1500us)}) {
+    Driver driver("ingosched", kTwoCpus);
+    CreateOn(driver, "first", 1);
+    driver.RunUntil(500200us);
+    const TaskId burst = CreateOn(driver, "burst", 0);
+    driver.RunFor(length);
+    driver.Block(burst);
+    driver.RunUntil(1000500us);
+    CreateOn(driver, "second", 1);
+    RunThrough(driver, 1002ms);
+    CHECK(driver.Running(0) == "idle");
+    RunThrough(driver, 1003ms);
+    CHECK(driver.Running(0) == "second");
+  }
+}
+
 TEST_CASE("both threads of a long idle core balance at the tick that finds work for the first") {
   // At 250 Hz an idle CPU looks at every tick, and weighting shows the newcomers at once.
   Driver driver("ingosched",
