@@ -120,10 +120,9 @@ class Staircase final : public linux26::Scheduler<Task> {
 
   // The stamp does not advance, so only the first tick after a dispatch can be free.
   bool IsTickCounted(Task& task) const {
-    task.part_tick_ns += Since(task.stamp_ns);
-    if (task.part_tick_ns < tick_ns_) return false;
-    task.part_tick_ns %= tick_ns_;
-    return true;
+    const int64_t uncounted_ns = task.part_tick_ns + Since(task.stamp_ns);
+    task.part_tick_ns = uncounted_ns % tick_ns_;
+    return uncounted_ns >= tick_ns_;
   }
 
   // Returns whether it asked for a reschedule.
