@@ -56,22 +56,19 @@ class TaskAccount {
   void Enter(RunState state, Time now) {
     if (state == state_) return;
     if (state_ == RunState::kRunning) {
-      const Time switched_in = std::clamp(runs_from_, since_, now);
-      wait_ += switched_in - since_;
-      run_ += now - switched_in;
-      if (runs_from_ <= now) FinishWait();
+      ChargeRun(now);
     } else if (state_ == RunState::kRunnable) {
       wait_ += now - since_;
     } else if (state_ == RunState::kBlocked) {
       sleep_ += now - since_;
     }
-    if (state == RunState::kRunnable || state == RunState::kRunning) {
-      waiting_since_ = std::min(waiting_since_, now);
-    } else if (waiting_since_ != kNever) {
-      AbandonWait(state, now);
-    }
-    state_ = state;
-    since_ = now;
+    Begin(state, now);
+  }
+
+  // Like Enter, for a running task.
+  void Stop(RunState state, Time now) {
+    ChargeRun(now);
+    Begin(state, now);
   }
 
   void Wake(Time now) {
@@ -96,6 +93,26 @@ class TaskAccount {
   }
 
  private:
+  void ChargeRun(Time now) {
+    if (runs_from_ > now) [[unlikely]] {
+      wait_ += now - since_;  // the switch was cut short
+      return;
+    }
+    wait_ += runs_from_ - since_;
+    run_ += now - runs_from_;
+    FinishWait();
+  }
+
+  void Begin(RunState state, Time now) {
+    if (state == RunState::kRunnable || state == RunState::kRunning) {
+      if (waiting_since_ > now) waiting_since_ = now;
+    } else if (waiting_since_ != kNever) {
+      AbandonWait(state, now);
+    }
+    state_ = state;
+    since_ = now;
+  }
+
   // A wait lasts until the task runs, so it includes the switch, and any switch that was cut short.
   void FinishWait() {
     const Duration wait = runs_from_ - waiting_since_;

@@ -5,6 +5,7 @@
 
 #include "framework/core/cgroup_table.h"
 #include "framework/core/deadline_admission.h"
+#include "framework/core/loans.h"
 #include "framework/core/realtime_limit.h"
 #include "framework/core/throttler.h"
 #include "framework/model/status.h"
@@ -21,6 +22,7 @@ Core::Core(const Plugin& plugin, const CoreOptions& options, Host& host)
       cgroups_(std::make_unique<CgroupTable>(cpus_.size())),
       realtime_bandwidth_(options.realtime_limit),
       plugin_(NewInstance(plugin)),
+      loans_(std::make_unique<Loans>()),
       throttler_(std::make_unique<Throttler>(*this)),
       classes_(*this, options.deadline_hrtick),
       cpus_to_review_(cpus_.size()) {
@@ -33,6 +35,8 @@ Core::~Core() = default;
 
 absl::StatusOr<std::unique_ptr<Core>> Core::Create(const Plugin& plugin, const CoreOptions& options,
                                                    Host& host) {
+  if (std::ssize(options.topology) > kMaxCpus)
+    return BadInput("the machine has more than the limit of ", kMaxCpus, " CPUs");
   std::unique_ptr<Core> core(new Core(plugin, options, host));
   PS_RETURN_IF_ERROR(core->plugin_->Start(options.tunables));
   core->IntroduceCgroups();
@@ -172,11 +176,7 @@ void Core::Release(TaskId id) {
 
 void Core::End(Task& task, ps_dequeue_reason reason) {
   const TaskId id = task.id();
-  if (task.lends_to != nullptr) Lend({&id, 1}, TaskId::kNone);
-  std::vector<TaskId> lenders;
-  for (const Task& lender : task.lenders) lenders.push_back(lender.id());
-  Lend(lenders, TaskId::kNone);
-
+  EndLoans(task);
   NoteLastStanding(id);
   Record(EventKind::kExited, task);
   if (task.runnable()) Withdraw(task, reason, RunState::kGone);
@@ -228,7 +228,7 @@ void Core::EnqueueInClass(Task& task, Waker waker) {
 }
 
 void Core::Enqueue(Task& task, ps_enqueue_reason reason, Waker waker) {
-  const Task* by = tasks_.Find(waker.task);
+  const Task* by = waker.task != TaskId::kNone ? tasks_.Find(waker.task) : nullptr;
   if (by != nullptr && !by->known_to_plugin) by = nullptr;
   task.view.state = PS_TASK_WAITING;
   const ps_enqueue_event event{.size = sizeof(event),

@@ -29,6 +29,7 @@ namespace plugsched {
 
 class CgroupTable;
 class DeadlineAdmission;
+class Loans;
 class Throttler;
 
 // The machine and the settings with which a core starts.
@@ -139,14 +140,16 @@ class Core final : public Inspector, private QueueListener {
   // stop lending if `holder` is kNone. Before the call they must all have the same holder, or none.
   void Lend(std::span<const TaskId> waiters, TaskId holder);
 
-  // These only inform the observers: that a blocked task waits for a lock that `holder` has, and
-  // that a lock has passed to one of its waiters.
+  // Like Lend, for the waiters of a numbered lock, whose loans can then be passed on with the lock.
+  void LendThrough(int64_t lock, std::span<const TaskId> waiters, TaskId holder);
+
+  // This only informs the observers that a blocked task waits for a lock that `holder` has.
   void NoteLockAwaited(TaskId waiter, int lock, std::string_view name, TaskId holder) {
     Record(EventKind::kLockAwaited, tasks_[waiter], lock, holder, name);
   }
-  void NoteLockPassed(TaskId waiter, int lock) {
-    Record(EventKind::kLockPassed, tasks_[waiter], lock);
-  }
+
+  // A lock has passed to one of its waiters. Any others that lend through it now lend to that task.
+  void PassLock(int lock, TaskId new_holder);
 
   // Forgets every wake latency so far, at the end of a warm-up.
   void ForgetWakeLatencies() { tasks_.ForgetWakeLatencies(); }
@@ -223,7 +226,12 @@ class Core final : public Inspector, private QueueListener {
   void NotifyChange(Task& task, ps_change_event event, TaskId by);
   bool LeaveClass(Task& task, Policy policy);
   void JoinClass(Task& task);
+
+  // inheritance.cc: priority inheritance.
+  void EndLoans(Task& task);
   void ReviewLoans(Task* holder);
+  void NotifyOfLenders(Task& holder);
+  void OnLenderChanged(const ps_task& view) override;
 
   // dispatch.cc: ticks, timers and the plugin's picks.
   template <bool kWithinQuotas>
@@ -285,6 +293,9 @@ class Core final : public Inspector, private QueueListener {
   std::unique_ptr<Instance> plugin_;  // after tasks_ and cgroups_, whose storage must outlive it
 
   std::vector<std::string> plugin_warnings_;  // of the plugins that have been replaced
+
+  std::unique_ptr<Loans> loans_;
+  std::vector<TaskId> stale_lenders_;  // whose rank the plugin must be asked for
 
   std::unique_ptr<Throttler> throttler_;
   std::unique_ptr<RealtimeLimit> realtime_limit_;  // null if real-time tasks are not limited

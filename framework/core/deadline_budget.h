@@ -74,7 +74,6 @@ struct DeadlineTask {
   DeadlineBudget budget;
   Time charged_until{};
   uint64_t replenish_timer = 0;  // its serial number while the task is throttled, else 0
-  int64_t order = 0;             // breaks ties between equal deadlines in the queue
   bool boosted = false;          // it has a lender's reservation, and is never throttled
   bool slept = false;
 };

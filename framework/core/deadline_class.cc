@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "framework/core/loans.h"
 #include "framework/core/realtime_limit.h"
 #include "framework/model/event.h"
 
@@ -31,16 +32,12 @@ int DeadlineClass::PriorityOf(const Task& /*task*/) const { return -1 - kDeadlin
 // itself.
 void DeadlineClass::ChooseReservation(Task& task) {
   DeadlineTask& state = task.deadline;
-  Time earliest = task.policy.deadline() ? state.budget.deadline : kNever;
-  state.budget.reservation = task.policy.reservation;
-  state.boosted = false;
-  for (const Task& lender : task.lenders) {
-    const DeadlineBudget& offered = lender.deadline.budget;
-    if (lender.task_class != task.task_class || offered.deadline >= earliest) continue;
-    earliest = offered.deadline;
-    state.budget.reservation = offered.reservation;
-    state.boosted = true;
-  }
+  const Time own_deadline = task.policy.deadline() ? state.budget.deadline : kNever;
+  const Task* lender = Loans::MostUrgentLender(task);
+  state.boosted = lender != nullptr && lender->task_class == task.task_class &&
+                  lender->deadline.budget.deadline < own_deadline;
+  state.budget.reservation =
+      state.boosted ? lender->deadline.budget.reservation : task.policy.reservation;
 }
 
 // A task that returns to the class, or changes its reservation, before its next period goes on with
@@ -66,10 +63,6 @@ void DeadlineClass::OnLendersChanged(Task& task) {
 
 // ---- The queue ----
 
-DeadlineClass::Position DeadlineClass::PositionOf(const Task& task) {
-  return {task.deadline.budget.deadline, task.deadline.order};
-}
-
 // A throttled task is not in the queue, and does not count in the realtime_tasks of its CPU.
 void DeadlineClass::Enqueue(Task& task, QueueEnd end) {
   DeadlineTask& state = task.deadline;
@@ -86,9 +79,7 @@ void DeadlineClass::Enqueue(Task& task, QueueEnd end) {
                      " in each ", FormatDuration(reservation.period)));
     return;
   }
-  ++enqueued_;
-  state.order = end == QueueEnd::kFront ? -enqueued_ : enqueued_;
-  waiting_.emplace(PositionOf(task), &task);
+  waiting_.Push(task, state.budget.deadline.count(), end);
   ++cpus()[task.view.cpu].view.realtime_tasks;
 }
 
@@ -98,7 +89,7 @@ void DeadlineClass::Dequeue(Task& task) {
     MarkUnthrottled(task);
     return;
   }
-  waiting_.erase(PositionOf(task));
+  waiting_.Remove(task);
   --cpus()[task.view.cpu].view.realtime_tasks;
 }
 
@@ -148,22 +139,18 @@ void DeadlineClass::Place() {
       if (DeadlineOn(cpu) < task.deadline.budget.deadline) Requeue(task, QueueEnd::kFront);
     }
   }
-  // A task that is preempted here has a later deadline, so the loop comes to it afterwards.
-  for (auto next = waiting_.begin(); next != waiting_.end();) {
-    const auto [position, task] = *next;
-    const Cpu cpu = CpuFor(*task);
-    if (cpu != kNoCpu) {
-      Dispatch(*task, cpu);
-    } else if (task->view.restricted == 0) {
-      return;  // this task may use every CPU, so no task behind it can find one either
-    }
-    next = waiting_.upper_bound(position);
-  }
+  // A task that is preempted here has a later deadline, so the queue comes to it afterwards.
+  waiting_.PlaceInOrder([&](Task& task) {
+    const Cpu cpu = CpuFor(task);
+    if (cpu == kNoCpu) return ClassQueue::Outcome::kMustWait;
+    Dispatch(task, cpu);
+    return ClassQueue::Outcome::kTried;
+  });
 }
 
 void DeadlineClass::Dispatch(Task& task, Cpu cpu) {
   if (!Preempt(task, cpu)) return;
-  waiting_.erase(PositionOf(task));
+  waiting_.Remove(task);
   running_.Add(cpu);
   const Time start = task.deadline.charged_until = task.account.runs_from();
   if (!exact_budgets_) {
@@ -218,6 +205,7 @@ void DeadlineClass::ThrottleOrReplenish(Task& task) {
 void DeadlineClass::Replenish(Task& task) {
   task.deadline.replenish_timer = 0;
   task.deadline.budget.Replenish(now());
+  Loans::UpdateUrgency(task);
   if (!task.runnable()) return;
   MarkUnthrottled(task);
   Enqueue(task, QueueEnd::kBack);

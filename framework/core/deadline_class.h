@@ -2,10 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <utility>
 #include <vector>
 
+#include "framework/core/class_queue.h"
 #include "framework/core/scheduling_class.h"
 
 namespace plugsched {
@@ -27,6 +26,7 @@ class DeadlineClass final : public SchedulingClass {
   void OnLendersChanged(Task& task) override;
   void Enqueue(Task& task, QueueEnd end) override;
   void Dequeue(Task& task) override;
+  void OnAffinityChanged(Task& task) override { waiting_.OnAffinityChanged(task); }
   void Yield(Task& task) override;
   void Place() override;
   void OnStop(Task& task) override;
@@ -34,9 +34,6 @@ class DeadlineClass final : public SchedulingClass {
   void OnTimer(uint32_t key, uint64_t serial) override;
 
  private:
-  using Position = std::pair<Time, int64_t>;  // a deadline, and the order among equal ones
-
-  static Position PositionOf(const Task& task);
   static void ChooseReservation(Task& task);
   void Charge(Task& task) const;
   void StopIfExhausted(Cpu cpu);
@@ -47,8 +44,7 @@ class DeadlineClass final : public SchedulingClass {
   void Dispatch(Task& task, Cpu cpu);
 
   const bool exact_budgets_;
-  std::map<Position, Task*> waiting_;
-  int64_t enqueued_ = 0;
+  ClassQueue waiting_;
   CpuSet running_;                       // the CPUs that run a task of this class
   std::vector<uint64_t> budget_timers_;  // for each CPU, with exact_budgets_
 };

@@ -13,9 +13,13 @@ constexpr int64_t kDecisionsAlwaysAllowed = 1000;
 
 [[gnu::flatten]] void Core::Settle() {
   if (clock_.PassTick() && plugin_->hooks().tick != nullptr) {
+    Instance& plugin = *plugin_;
+    const auto tick = plugin.hooks().tick;
+    ps_tick_event event{sizeof(event)};
     for (const Cpu cpu : cpus_.ticking()) {
-      const ps_tick_event event{sizeof(event), cpu, cpus_[cpu].view.current};
-      plugin_->Call("tick", plugin_->hooks().tick, &event);
+      event.cpu = cpu;
+      event.current = cpus_[cpu].view.current;
+      plugin.Call("tick", tick, &event);
     }
   }
   while (timers_.NextDue() <= now() && !plugin_->faulted()) {
@@ -54,18 +58,20 @@ constexpr int64_t kDecisionsAlwaysAllowed = 1000;
 template <bool kWithinQuotas>
 void Core::Pick(Cpu cpu) {
   CountDecision("reschedules");
-  const ps_pick_event event{sizeof(event), cpus_.TakePick(cpu), cpu, cpus_[cpu].view.current};
-  const auto id = static_cast<TaskId>(plugin_->Call("pick", plugin_->hooks().pick, &event));
-  if (plugin_->faulted()) return;
+  CpuState& state = cpus_[cpu];
+  Instance& plugin = *plugin_;
+  const ps_pick_event event{sizeof(event), CpuTable::TakePick(state), cpu, state.view.current};
+  const auto id = static_cast<TaskId>(plugin.Call("pick", plugin.hooks().pick, &event));
+  if (plugin.faulted()) return;
 
   Task* next = tasks_.Find(id);
-  const bool available = next != nullptr && (next->view.state == PS_TASK_WAITING ||
-                                             &next->view == cpus_[cpu].view.current);
+  const bool available =
+      next != nullptr && (next->view.state == PS_TASK_WAITING || &next->view == state.view.current);
   if (id != TaskId::kNone && !(available && next->MayRunOn(cpu))) [[unlikely]] {
     RefusePick(cpu, id);
     return;
   }
-  if (Task* outgoing = cpus_[cpu].current) {
+  if (Task* outgoing = state.current) {
     if (outgoing == next) return;
     if (outgoing->task_class == TaskClass::kPlugin) {
       TakeOffCpu(*outgoing, RunState::kRunnable);
@@ -136,7 +142,7 @@ bool Core::PutOnCpu(Task& task, Cpu cpu) {
   task.view.cpu = cpu;
   task.account.Run(cpu, now(), *switch_cost, resumed);
   state.account.Occupy(now(), *switch_cost);
-  cpus_.SetCurrent(cpu, &task);
+  CpuTable::SetCurrent(state, &task);
   Record(resumed ? EventKind::kResumed : EventKind::kDispatched, task, switch_cost->count());
   return true;
 }
@@ -147,12 +153,13 @@ void Core::TakeOffCpu(Task& task, RunState state) {
   if (state == RunState::kRunnable) Record(EventKind::kPreempted, task);
   left.paused = state == RunState::kRunnable ? task.id() : TaskId::kNone;
   left.paused_at = now();
-  if (task.task_class != TaskClass::kPlugin) StopInClass(task);
+  if (task.task_class != TaskClass::kPlugin) [[unlikely]]
+    StopInClass(task);
   if (task.under_quota) [[unlikely]]
     throttler_->OnStop(task);
-  task.account.Enter(state, now());
+  task.account.Stop(state, now());
   left.account.Vacate(now());
-  cpus_.SetCurrent(cpu, nullptr);
+  CpuTable::SetCurrent(left, nullptr);
   host_.Stop(cpu, task.id());
 }
 

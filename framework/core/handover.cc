@@ -40,6 +40,7 @@ absl::Status Core::HandOver(const Plugin& plugin, const std::vector<Setting>& tu
     SetInitialAttributes(*task, given);
     task->view.storage = ClearStorage(task->storage, plugin_->hooks().task_size);
     Introduce(*task, TaskId::kNone);
+    OnLenderChanged(task->view);
   }
   for (const Cpu cpu : cpus_.all()) {
     if (cpus_[cpu].view.taken != 0)
@@ -49,7 +50,7 @@ absl::Status Core::HandOver(const Plugin& plugin, const std::vector<Setting>& tu
     if (task->runnable() && !task->ahead_of_plugin()) Admit(*task, {});
   }
   for (Task* task : living) {
-    if (!task->lenders.empty()) NotifyChange(*task, {.change = PS_CHANGE_LENDERS}, TaskId::kNone);
+    if (!task->loans.empty()) NotifyOfLenders(*task);
   }
   return status();
 }

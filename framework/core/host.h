@@ -25,6 +25,10 @@ class Host {
   // A timer that the host set with Core::SetHostTimer is due. OnTimer may report events to the
   // core.
   virtual void OnTimer(uint64_t key) = 0;
+
+  // The task's real-time priority, its own or an inherited one, has changed. OnPriorityChanged must
+  // not call the core.
+  virtual void OnPriorityChanged(TaskId /*task*/, int /*realtime_priority*/) {}
 };
 
 }  // namespace plugsched

@@ -1,8 +1,8 @@
 // The idle class, which runs behind the plugin.
 #pragma once
 
+#include "framework/core/class_queue.h"
 #include "framework/core/time_sliced_class.h"
-#include "plugsched/sdk/queue.h"
 
 namespace plugsched {
 
@@ -14,12 +14,13 @@ class IdleClass final : public TimeSlicedClass {
 
   bool Claims(Policy policy, int realtime_priority) const override;
   int PriorityOf(const Task& task) const override;
-  void Enqueue(Task& task, QueueEnd end) override;
-  void Dequeue(Task& task) override;
+  void Enqueue(Task& task, QueueEnd end) override { waiting_.Push(task, 0, end); }
+  void Dequeue(Task& task) override { waiting_.Remove(task); }
+  void OnAffinityChanged(Task& task) override { waiting_.OnAffinityChanged(task); }
   void Place() override;
 
  private:
-  sdk::Queue<Task> waiting_;
+  ClassQueue waiting_;
 };
 
 }  // namespace plugsched

@@ -22,11 +22,12 @@
 
 namespace plugsched {
 
-// Hears what a plugin says about its own queues. See the services of the same names.
+// Hears what a plugin says about its own queues and tasks. See the services of the same names.
 class QueueListener {
  public:
   virtual void OnCgroupOccupied(const ps_cgroup& cgroup, Cpu cpu, bool occupied) = 0;
   virtual void OnTaskQueued(const ps_task& task, Cpu cpu) = 0;
+  virtual void OnLenderChanged(const ps_task& task) = 0;
 
  protected:
   ~QueueListener() = default;

@@ -18,12 +18,21 @@ class Journal {
   explicit Journal(std::vector<Observer*> observers) : observers_(std::move(observers)) {
     std::ranges::copy_if(observers_, std::back_inserter(pause_observers_), &Observer::WantsPauses);
   }
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
 
   bool WantsReasons() const { return std::ranges::any_of(observers_, &Observer::WantsReasons); }
   bool WantsLog() const { return std::ranges::any_of(observers_, &Observer::WantsLog); }
+  bool WantsEveryLoan() const { return std::ranges::any_of(observers_, &Observer::WantsEveryLoan); }
 
   // Returns the slot for the next event. The caller fills it in, and then calls Announce.
-  Event& Next() { return recent_[recorded_++ % recent_.size()]; }
+  Event& Next() {
+    if (next_ == recent_.end()) [[unlikely]] {
+      next_ = recent_.begin();
+      has_wrapped_ = true;
+    }
+    return *next_++;
+  }
 
   // Passes the event to the observers. An event that is produced only when an observer wants it
   // must not be stored with Next, or a fault's report would depend on the observers.
@@ -45,14 +54,14 @@ class Journal {
 
   // Returns the last few events, oldest first.
   std::vector<Event> Recent() const {
-    std::vector<Event> events;
-    for (size_t i = recorded_ - std::min(recorded_, recent_.size()); i < recorded_; ++i) {
-      events.push_back(recent_[i % recent_.size()]);
-    }
+    std::vector<Event> events(Ring::const_iterator(next_), has_wrapped_ ? recent_.end() : next_);
+    events.insert(events.end(), recent_.begin(), Ring::const_iterator(next_));
     return events;
   }
 
  private:
+  using Ring = std::array<Event, 16>;
+
   [[gnu::noinline]] void AnnounceToEach(const Event& event, std::string_view text) {
     for (Observer* observer : observers_) observer->OnEvent(event, text);
   }
@@ -60,8 +69,9 @@ class Journal {
   std::vector<Observer*> observers_;
   Observer* only_observer_ = observers_.size() == 1 ? observers_.front() : nullptr;
   std::vector<Observer*> pause_observers_;
-  std::array<Event, 16> recent_{};
-  size_t recorded_ = 0;
+  Ring recent_{};
+  Ring::iterator next_ = recent_.begin();
+  bool has_wrapped_ = false;
 };
 
 }  // namespace plugsched

@@ -6,25 +6,15 @@
 #include "framework/core/cgroup_table.h"
 #include "framework/core/core.h"
 #include "framework/core/deadline_admission.h"
+#include "framework/core/loans.h"
 #include "framework/core/throttler.h"
 
 namespace plugsched {
 namespace {
 
 int RealtimePriorityOf(const Task& task, Policy policy) {
-  int priority = OwnPriority(policy);
-  for (const Task& lender : task.lenders) priority = std::max(priority, lender.realtime_priority);
-  return priority;
-}
-
-// Mirrors the list of lenders in the plugin's view.
-void PublishLenders(Task& holder) {
-  const ps_task** link = &holder.view.first_lender;
-  for (Task& lender : holder.lenders) {
-    *link = &lender.view;
-    link = &lender.view.next_lender;
-  }
-  *link = nullptr;
+  const Task* lender = Loans::MostUrgentLender(task);
+  return std::max(OwnPriority(policy), lender != nullptr ? lender->realtime_priority : 0);
 }
 
 }  // namespace
@@ -41,7 +31,7 @@ void Core::Renice(TaskId id, int nice, TaskId by) {
   if (old_nice == task.view.nice) return;
   Record(EventKind::kReniced, task, task.view.nice);
   NotifyChange(task, {.change = PS_CHANGE_NICE, .old_value = old_nice}, by);
-  ReviewLoans(task.lends_to);
+  ReviewLoans(Loans::HolderFor(task));
 }
 
 void Core::SetPolicy(TaskId id, Policy policy, TaskId by) {
@@ -57,7 +47,7 @@ void Core::SetPolicy(TaskId id, Policy policy, TaskId by) {
   if (old_kind != policy.kind)
     NotifyChange(task, {.change = PS_CHANGE_POLICY, .old_value = old_kind}, by);
   if (moving) JoinClass(task);
-  ReviewLoans(task.lends_to);
+  ReviewLoans(Loans::HolderFor(task));
 }
 
 void Core::PublishPolicy(Task& task) {
@@ -77,6 +67,7 @@ void Core::SetAffinity(TaskId id, const CpuSet& allowed, TaskId by) {
 // The task's affinity or its cgroup's CPUs may have changed.
 void Core::UpdateAllowedCpus(Task& task, TaskId by) {
   if (!Restrict(task)) return;
+  if (task.task_class != TaskClass::kPlugin) classes_[task.task_class].OnAffinityChanged(task);
   Record(EventKind::kAffinityChanged, task, CpuSpan(task.view.allowed).Count());
   NotifyChange(task, {.change = PS_CHANGE_AFFINITY}, by);
   if (task.parked) JoinQuota(task, LeaveQuota(task));
@@ -149,49 +140,15 @@ void Core::JoinClass(Task& task) {
       std::exchange(task.realtime_priority, RealtimePriorityOf(task, task.policy));
   task.task_class = classes_.ClassFor(task.policy, task.realtime_priority);
   if (task.task_class != TaskClass::kPlugin) classes_[task.task_class].OnJoin(task);
+  Loans::UpdateUrgency(task);
+  if (task.realtime_priority != old_priority)
+    host_.OnPriorityChanged(task.id(), task.realtime_priority);
   JoinQuota(task, /*enqueue=*/false);
   if (!task.runnable()) return;
   if (task.task_class == TaskClass::kPlugin) {
     EnqueueInClass(task, {});
   } else {
     QueueInClass(task, classes_[task.task_class].EndAfterChange(task, old_priority));
-  }
-}
-
-void Core::Lend(std::span<const TaskId> waiters, TaskId holder_id) {
-  if (waiters.empty()) return;
-  Task* holder = Living(holder_id);
-  Task* former = tasks_[waiters.front()].lends_to;
-  if (former == holder) return;
-  for (const TaskId id : waiters) {
-    Task& waiter = tasks_[id];
-    if (waiter.lends_to != nullptr) waiter.lends_to->lenders.Remove(waiter);
-    waiter.lends_to = holder;
-    waiter.view.next_lender = nullptr;
-    if (holder != nullptr) holder->lenders.PushFront(waiter);
-    Record(EventKind::kLent, waiter, 0, holder != nullptr ? holder_id : TaskId::kNone);
-  }
-  if (former != nullptr) PublishLenders(*former);
-  if (holder != nullptr) PublishLenders(*holder);
-  ReviewLoans(former);
-  ReviewLoans(holder);
-}
-
-// The holder's lenders have changed. Updates the inherited priority of the holder, then of the task
-// that the holder lends to, and so on along the chain of locks.
-void Core::ReviewLoans(Task* holder) {
-  for (Task* task = holder; task != nullptr && !task->on_chain; task = task->lends_to) {
-    task->on_chain = true;
-    const bool moving = LeaveClass(*task, task->policy);
-    NotifyChange(*task, {.change = PS_CHANGE_LENDERS}, TaskId::kNone);
-    if (moving) {
-      JoinClass(*task);
-    } else if (task->task_class != TaskClass::kPlugin) {
-      classes_[task->task_class].OnLendersChanged(*task);
-    }
-  }
-  for (Task* task = holder; task != nullptr && task->on_chain; task = task->lends_to) {
-    task->on_chain = false;
   }
 }
 

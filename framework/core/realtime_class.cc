@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
+#include <utility>
+#include <vector>
 
 #include "framework/core/instance.h"
 #include "framework/core/realtime_limit.h"
@@ -10,8 +13,6 @@ namespace plugsched {
 namespace {
 
 constexpr int kRankOfPlugin = 1;
-
-int LevelOf(const Task& task) { return kTopRealtimePriority - task.realtime_priority; }
 
 }  // namespace
 
@@ -33,49 +34,75 @@ int RealtimeClass::PriorityOf(const Task& task) const { return -1 - task.realtim
 
 // A runnable task counts in the realtime_tasks of its view.cpu, unless it is throttled.
 void RealtimeClass::Enqueue(Task& task, QueueEnd end) {
-  end == QueueEnd::kFront ? waiting_.PushFront(LevelOf(task), task)
-                          : waiting_.PushBack(LevelOf(task), task);
+  eligible_.Push(task, -task.realtime_priority, end);
+  waiting_.PushFront(task);
+  ++unreviewed_;
   ++cpus()[task.view.cpu].view.realtime_tasks;
 }
 
 void RealtimeClass::Dequeue(Task& task) {
-  if (sdk::Queue<Task>::IsQueued(task)) waiting_.Remove(LevelOf(task), task);
+  if (sdk::Queue<Task>::IsQueued(task)) StopWaiting(task);
   if (!task.account.is_throttled()) --cpus()[task.view.cpu].view.realtime_tasks;
   MarkUnthrottled(task);
 }
 
+void RealtimeClass::StopWaiting(Task& task) {
+  eligible_.Remove(task);
+  waiting_.Remove(task);
+}
+
+void RealtimeClass::OnAffinityChanged(Task& task) {
+  if (!sdk::Queue<Task>::IsQueued(task)) return;
+  eligible_.OnAffinityChanged(task);
+  waiting_.Remove(task);
+  waiting_.PushFront(task);
+  ++unreviewed_;
+}
+
+// Throttles the tasks whose last CPU is barred, and frees the others.
 void RealtimeClass::ApplyLimit() {
   const CpuSpan barred = realtime_limit()->barred();
   for (const Cpu cpu : barred) {
     Task* task = cpus()[cpu].current;
     if (task != nullptr && task->task_class == position()) Requeue(*task, QueueEnd::kFront);
   }
-  for (int level = waiting_.FirstLevel(); level != sdk::kNoLevel;
-       level = waiting_.FirstLevel(level + 1)) {
-    for (Task& task : waiting_[level]) {
-      const bool held = barred.Contains(task.view.cpu) && task.MayRunOn(task.view.cpu);
-      if (held == task.account.is_throttled()) continue;
-      cpus()[task.view.cpu].view.realtime_tasks += held ? -1 : 1;
-      held ? MarkThrottled(task, kThrottledByRealtimeLimit, realtime_limit()->reason())
-           : MarkUnthrottled(task);
+  // While the same CPUs stay barred, the answer stays the same for a task that has been reviewed.
+  int64_t to_review = std::exchange(unreviewed_, 0);
+  if (CpuSet now_barred(barred); now_barred != barred_) {
+    barred_ = std::move(now_barred);
+    to_review = waiting_.size();
+  }
+  std::vector<Task*> changing;
+  for (Task& task : waiting_) {
+    if (to_review-- == 0) break;
+    const bool held = barred.Contains(task.view.cpu) && task.MayRunOn(task.view.cpu);
+    if (held != task.account.is_throttled()) changing.push_back(&task);
+  }
+  std::ranges::sort(changing, {}, &Task::queue_position);
+  // Going backwards spares the queue from making each task its first before it removes that task.
+  for (Task* task : std::views::reverse(changing)) {
+    if (!task->account.is_throttled()) eligible_.Remove(*task);
+  }
+  for (Task* task : changing) {
+    if (task->account.is_throttled()) {
+      ++cpus()[task->view.cpu].view.realtime_tasks;
+      eligible_.Restore(*task);
+      MarkUnthrottled(*task);
+    } else {
+      --cpus()[task->view.cpu].view.realtime_tasks;
+      MarkThrottled(*task, kThrottledByRealtimeLimit, realtime_limit()->reason());
     }
   }
 }
 
 void RealtimeClass::Place() {
   if (realtime_limit() != nullptr) ApplyLimit();
-  for (int level = waiting_.FirstLevel(); level != sdk::kNoLevel;
-       level = waiting_.FirstLevel(level + 1)) {
-    for (Task& task : waiting_[level]) {
-      if (task.account.is_throttled()) continue;
-      const Cpu cpu = CpuFor(task);
-      if (cpu != kNoCpu) {
-        Dispatch(task, cpu);
-      } else if (task.view.restricted == 0) {
-        return;  // this task may use every CPU, so no task behind it can find one either
-      }
-    }
-  }
+  eligible_.PlaceInOrder([&](Task& task) {
+    const Cpu cpu = CpuFor(task);
+    if (cpu == kNoCpu) return ClassQueue::Outcome::kMustWait;
+    Dispatch(task, cpu);
+    return ClassQueue::Outcome::kTried;
+  });
 }
 
 // A task preempts only work of a lower rank. A null task stands for an empty CPU.
@@ -131,7 +158,7 @@ Cpu RealtimeClass::CpuFor(const Task& task) const {
 
 void RealtimeClass::Dispatch(Task& task, Cpu cpu) {
   if (!Preempt(task, cpu)) return;
-  waiting_.Remove(LevelOf(task), task);
+  StopWaiting(task);
   if (task.policy.kind != PS_POLICY_ROUND_ROBIN) return;
   const Duration wanted(
       plugin().Ask("round_robin_quantum", plugin().hooks().round_robin_quantum, &task.view));

@@ -1,8 +1,9 @@
 // The real-time class, which runs ahead of the plugin.
 #pragma once
 
+#include "framework/core/class_queue.h"
 #include "framework/core/time_sliced_class.h"
-#include "plugsched/sdk/priority_queues.h"
+#include "plugsched/sdk/queue.h"
 
 namespace plugsched {
 
@@ -20,9 +21,11 @@ class RealtimeClass final : public TimeSlicedClass {
   int PriorityOf(const Task& task) const override;
   void Enqueue(Task& task, QueueEnd end) override;
   void Dequeue(Task& task) override;
+  void OnAffinityChanged(Task& task) override;
   void Place() override;
 
  private:
+  void StopWaiting(Task& task);
   void ApplyLimit();
   int RankOf(const Task* task) const;
   int RankOn(Cpu cpu) const;
@@ -30,7 +33,13 @@ class RealtimeClass final : public TimeSlicedClass {
   Cpu CpuFor(const Task& task) const;
   void Dispatch(Task& task, Cpu cpu);
 
-  sdk::PriorityQueues<Task, kTopRealtimePriority> waiting_;
+  ClassQueue eligible_;  // the waiting tasks that are not throttled
+
+  // Every waiting task. Only the first `unreviewed_` can have joined, or changed their affinity,
+  // since ApplyLimit last ran. At that time the limit barred the CPUs in `barred_`.
+  sdk::Queue<Task> waiting_;
+  int64_t unreviewed_ = 0;
+  CpuSet barred_{cpus().size()};
 };
 
 }  // namespace plugsched

@@ -63,6 +63,9 @@ class SchedulingClass {
   // The class must forget the task. If the task was running, OnStop has been called already.
   virtual void Dequeue(Task& task) = 0;
 
+  // The task, in any state, may now use other CPUs.
+  virtual void OnAffinityChanged(Task& task) = 0;
+
   // The running task offers its CPU.
   virtual void Yield(Task& task) { Requeue(task, QueueEnd::kBack); }
 

@@ -71,7 +71,8 @@ ps_services Instance::Services::For(Instance& instance) {
           .log = Log,
           .logging = context.journal.WantsLog() ? 1U : 0U,
           .eject = Eject,
-          .has_realtime_limit = context.has_realtime_limit ? 1U : 0U};
+          .has_realtime_limit = context.has_realtime_limit ? 1U : 0U,
+          .lender_changed = LenderChanged};
 }
 
 Instance* Instance::Services::Caller(ps_core* core, const char* service) {
@@ -255,6 +256,16 @@ void Instance::Services::TaskQueued(ps_core* core, const ps_task* task, Cpu cpu)
     return;
   }
   instance->context_.queues.OnTaskQueued(*task, cpu);
+}
+
+void Instance::Services::LenderChanged(ps_core* core, const ps_task* task) {
+  Instance* instance = Caller(core, "lender_changed");
+  if (instance == nullptr) return;
+  if (task == nullptr) {
+    instance->Fault(absl::StrCat(instance->hook(), " called lender_changed with no task"));
+    return;
+  }
+  instance->context_.queues.OnLenderChanged(*task);
 }
 
 }  // namespace plugsched

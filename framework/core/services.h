@@ -36,6 +36,7 @@ struct Instance::Services {
   static void Eject(ps_core* core, const ps_task* task, const char* reason);
   static void CgroupOccupied(ps_core* core, const ps_cgroup* cgroup, Cpu cpu, uint32_t occupied);
   static void TaskQueued(ps_core* core, const ps_task* task, Cpu cpu);
+  static void LenderChanged(ps_core* core, const ps_task* task);
 };
 
 }  // namespace plugsched

@@ -20,6 +20,7 @@ class TaskResponses final : public Observer {
       : warmup_(warmup), listeners_(std::move(listeners)) {}
 
   void OnEvent(const Event& event, std::string_view text) override;
+  bool WantsEveryLoan() const override { return false; }
 
   // Fills in result.task_responses. The tasks may be in any order, but their names must differ.
   void Finish(RunResult& result);

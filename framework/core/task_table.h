@@ -4,7 +4,10 @@
 #include <cstddef>
 #include <cstring>
 #include <deque>
+#include <optional>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "framework/core/account.h"
@@ -20,9 +23,23 @@ namespace plugsched {
 // here.
 enum class TaskClass : int8_t { kDeadline = -2, kRealtime = -1, kPlugin = 0, kIdle = 1 };
 
-struct Lenders;     // tags the link by which a task is in a lock holder's list of lenders
+struct Lenders;     // tags the link by which a task is in a Loan's list of lenders
 struct UnderQuota;  // tags the link by which a task is in a CpuQuota's list
+struct AffinityGroup;
 struct Cgroup;
+struct Loan;
+
+using QueuePosition = std::pair<int64_t, int64_t>;  // a rank, and the order among equal ranks
+
+// What a Loan has filed one of its lenders under.
+struct LenderKeys {
+  // The negated real-time priority, the deadline and the negated order of arrival. Less is more
+  // urgent.
+  std::tuple<int, Time, int64_t> urgency;
+  // Whether it waits for a kernel lock, and the plugin's last answer to lender_rank.
+  std::optional<std::pair<bool, int>> rank;
+  bool rank_is_stale = false;
+};
 
 // Inside the core, a deadline task has this real-time priority, which it can lend like any other.
 inline constexpr int kDeadlinePriority = kTopRealtimePriority + 1;
@@ -38,7 +55,7 @@ inline void* ClearStorage(std::vector<std::max_align_t>& storage, size_t bytes) 
   return storage.data();
 }
 
-// The core's record of one task. The untagged link is for the queue of the task's SchedulingClass.
+// The core's record of one task. The untagged link is for the task's SchedulingClass to use.
 struct Task : sdk::Link<>, sdk::Link<Lenders>, sdk::Link<UnderQuota> {
   TaskId id() const { return static_cast<TaskId>(view.id); }
   RunState state() const { return account.state(); }
@@ -68,9 +85,13 @@ struct Task : sdk::Link<>, sdk::Link<Lenders>, sdk::Link<UnderQuota> {
   TaskId heir = TaskId::kNone;  // the parent that task_exited names
 
   // Priority inheritance: a task that waits for a lock lends its priority to the lock's holder.
-  Task* lends_to = nullptr;
-  sdk::Queue<Task, Lenders> lenders;
-  bool on_chain = false;  // marks a task as visited, since in a deadlock lends_to forms a cycle
+  Loan* lends_through = nullptr;
+  LenderKeys lender_keys;
+  sdk::Queue<Loan> loans;  // those that it receives; the first has its newest lender
+  bool on_chain = false;   // marks a task as visited, since in a deadlock the loans form a cycle
+
+  AffinityGroup* affinity_group = nullptr;  // not null while the task is in a ClassQueue
+  QueuePosition queue_position;
 
   Cgroup* cgroup = nullptr;
   Duration run_charged_to_cgroups{};

@@ -28,16 +28,15 @@ struct Timer {
 };
 
 // Holds the pending timers. Timers of equal length come due in the order in which they were set, so
-// a FIFO ring holds most timers. The slower heap holds only timers that are due before the ring's
-// last.
+// a FIFO ring holds most timers. The slower heap holds only timers that were set out of order.
 class TimerQueue {
  public:
   // Returns the timer's serial number, which is never 0.
   uint64_t Add(Time due, TimerOwner owner, uint64_t key) {
-    next_due_ = std::min(next_due_, due);
+    if (due < next_due_) next_due_ = due;
     ++last_serial_;
-    if (head_ != tail_ && due < Queued(tail_ - 1).due) {
-      AddToHeap({due, last_serial_, key, owner});
+    if (!FitsInRing(due)) {
+      AddOutOfOrder(due, owner, key);
       return last_serial_;
     }
     if (tail_ - head_ > mask_) [[unlikely]]
@@ -56,10 +55,9 @@ class TimerQueue {
   Time NextDue() const { return next_due_; }
 
   Timer Pop() {
-    const bool queued = heap_.empty() || (head_ != tail_ && Later()(heap_.front(), Queued(head_)));
-    const Timer timer = queued ? Queued(head_++) : PopHeap();
-    next_due_ = head_ != tail_ ? Queued(head_).due : kNever;
-    if (!heap_.empty()) next_due_ = std::min(next_due_, heap_.front().due);
+    if (heap_due_ == next_due_) return PopEither();
+    const Timer timer = Queued(head_++);
+    UpdateNextDue();
     return timer;
   }
 
@@ -72,6 +70,13 @@ class TimerQueue {
 
   Timer& Queued(size_t place) { return ring_[place & mask_]; }
 
+  bool FitsInRing(Time due) { return head_ == tail_ || due >= Queued(tail_ - 1).due; }
+
+  void UpdateNextDue() {
+    next_due_ = heap_due_;
+    if (head_ != tail_ && Queued(head_).due < next_due_) next_due_ = Queued(head_).due;
+  }
+
   // Doubles the ring by appending a copy of it, so that each timer is still found under the new
   // mask.
   [[gnu::noinline]] void Grow() {
@@ -80,19 +85,41 @@ class TimerQueue {
     mask_ = ring_.size() - 1;
   }
 
+  // The ring's last timer moves to the heap. Otherwise one distant timer would keep all the others
+  // out of the ring until it fired.
+  [[gnu::noinline]] void AddOutOfOrder(Time due, TimerOwner owner, uint64_t key) {
+    AddToHeap(Queued(--tail_));
+    const Timer timer{due, last_serial_, key, owner};
+    if (FitsInRing(due)) {
+      Queued(tail_++) = timer;
+    } else {
+      AddToHeap(timer);
+    }
+  }
+
   [[gnu::noinline]] void AddToHeap(const Timer& timer) {
     heap_.push_back(timer);
     std::push_heap(heap_.begin(), heap_.end(), Later());
+    heap_due_ = heap_.front().due;
   }
 
-  [[gnu::noinline]] Timer PopHeap() {
+  [[gnu::noinline]] Timer PopEither() {
+    const bool queued = heap_.empty() || (head_ != tail_ && Later()(heap_.front(), Queued(head_)));
+    const Timer timer = queued ? Queued(head_++) : PopHeap();
+    UpdateNextDue();
+    return timer;
+  }
+
+  Timer PopHeap() {
     std::pop_heap(heap_.begin(), heap_.end(), Later());
     const Timer timer = heap_.back();
     heap_.pop_back();
+    heap_due_ = heap_.empty() ? kNever : heap_.front().due;
     return timer;
   }
 
   Time next_due_ = kNever;
+  Time heap_due_ = kNever;
   std::vector<Timer> ring_{1};
   size_t mask_ = 0;
   size_t head_ = 0;

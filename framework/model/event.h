@@ -104,6 +104,10 @@ class Observer {
   // on formatting its reasons.
   virtual bool WantsReasons() const { return false; }
 
+  // Whether this observer needs a kLent event for each remaining waiter when a lock passes to a new
+  // holder. With thousands of waiters, those events take most of a run's time.
+  virtual bool WantsEveryLoan() const { return true; }
+
   // Called when time is about to pass without any event, but only if WantsPauses returns true.
   virtual void OnPause(Time /*from*/, Time /*until*/, Inspector& /*inspector*/) {}
   virtual bool WantsPauses() const { return false; }

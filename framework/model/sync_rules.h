@@ -12,17 +12,21 @@
 #include <vector>
 
 #include "framework/model/request_flow.h"
+#include "framework/model/wait_queue.h"
 #include "framework/model/waits.h"
-#include "plugsched/sdk/queue.h"
 
 namespace plugsched {
 
 // What SyncRules keeps about each task. `Task` is the type that derives from this struct.
 template <class Task>
-struct SyncTask : sdk::Link<>, Pace {
+struct SyncTask : WaitQueueLink, Pace {
   // Call this when the task is killed. Any mutex that the task holds stays held.
   void LeaveWaitQueue() {
-    if (sdk::Queue<Task>::IsQueued(*this)) wait_queue->Unlink(*this);
+    if (WaitQueue<Task>::IsQueued(*this)) wait_queue->Remove(static_cast<Task&>(*this));
+  }
+  void NoteNewPriority(int priority) {
+    if (WaitQueue<Task>::IsQueued(*this))
+      wait_queue->SetPriority(static_cast<Task&>(*this), priority);
   }
 
   TaskId id = TaskId::kNone;
@@ -32,7 +36,7 @@ struct SyncTask : sdk::Link<>, Pace {
   Time deadline = kNever;      // when the current wait times out
   bool timed_out = false;
   int awaited_mutex = kNoObject;
-  sdk::Queue<Task>* wait_queue = nullptr;  // the queue that the task joined last
+  WaitQueue<Task>* wait_queue = nullptr;  // the queue that the task joined last
   Random random;
   int ordinal = 0;  // among the tasks of its kind
   Step resolved;    // `step` points to this copy once its index has chosen an object
@@ -139,10 +143,7 @@ class SyncRules {
   TaskId HolderOf(int mutex) const { return mutexes_[mutex].holder; }
 
  protected:
-  using Waiters = sdk::Queue<Task>;
-
   const Workload& workload() const { return workload_; }
-  const Waiters& WaitersFor(int mutex) const { return mutexes_[mutex].waiters; }
 
   // `Derived` may replace these four. When the first two are called, the task is among the mutex's
   // waiters.
@@ -153,6 +154,7 @@ class SyncRules {
 
  private:
   friend Derived;
+  using Waiters = WaitQueue<Task>;
 
   // `requests` must be given if the workload has any, and is otherwise null.
   SyncRules(const Workload& workload, RequestFlow* requests)
@@ -199,14 +201,7 @@ class SyncRules {
 
   void Enqueue(Waiters& waiters, Task& task) {
     task.wait_queue = &waiters;
-    const int priority = derived().PriorityOf(task);
-    // The search starts at the front, because a waiter whose priority has changed may have left the
-    // queue out of order.
-    Task* behind = priority > 0 ? waiters.front() : nullptr;
-    while (behind != nullptr && derived().PriorityOf(*behind) >= priority) {
-      behind = Waiters::Next(*behind);
-    }
-    behind != nullptr ? waiters.InsertBefore(*behind, task) : waiters.PushBack(task);
+    waiters.Add(task, derived().PriorityOf(task));
   }
 
   void BlockIn(Waiters& waiters, Task& task, ps_sleep_kind kind, bool uninterruptible = false) {
@@ -243,15 +238,11 @@ class SyncRules {
     Task* next = state.waiters.front();
     state.holder = TaskId::kNone;
     if (next == nullptr) return;
-    if (workload_.mutexes[mutex].inherit) {
-      // A waiter may have inherited a higher priority since it arrived, through a mutex it holds.
-      for (Task& waiter : state.waiters) {
-        if (derived().PriorityOf(waiter) > derived().PriorityOf(*next)) next = &waiter;
-      }
-    }
+    // A waiter may have inherited a higher priority since it arrived, through a mutex it holds.
+    if (workload_.mutexes[mutex].inherit) next = state.waiters.MostUrgent();
     state.holder = next->id;
     derived().OnMutexPassed(*next, mutex);
-    state.waiters.Unlink(*next);
+    state.waiters.Remove(*next);
     next->awaited_mutex = kNoObject;
     derived().Wake(*next, task, PS_WAKER_CONTINUES);
   }

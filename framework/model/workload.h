@@ -28,15 +28,13 @@ inline constexpr int kMaxSeeds = 10'000;
 inline constexpr int64_t kLargestSeed = std::numeric_limits<int64_t>::max() - kMaxSeeds;
 inline constexpr int kMaxLiveTasks = 250'000;
 inline constexpr int kMaxSelfForkedTasks = 10'000;  // alive at once; more counts as a fork bomb
-// The most tasks that may lend their priority through one mutex. Each lock and unlock visits all.
-inline constexpr int kMaxLenders = 4'000;
-inline constexpr int kMaxTasks = 1'000'000;  // in one run, including tasks that have exited
+inline constexpr int kMaxTasks = 1'000'000;         // in one run, including tasks that have exited
 
 // Older names of the limits above, for programs that use them.
 inline constexpr int kMostSeeds = kMaxSeeds;
 inline constexpr int kMostLiveTasks = kMaxLiveTasks;
 inline constexpr int kMostSelfForkedTasks = kMaxSelfForkedTasks;
-inline constexpr int kMostLenders = kMaxLenders;
+inline constexpr int kMostLenders = kMaxLiveTasks;  // a mutex has no limit of its own on waiters
 inline constexpr int kMostTasks = kMaxTasks;
 
 // What a step does. The comments name members of Step.

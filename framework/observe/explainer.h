@@ -35,6 +35,7 @@ class Explainer final : public Observer {
   void ListOnly(std::function<bool(const Wait&)> is_wanted) { is_wanted_ = std::move(is_wanted); }
 
   void OnEvent(const Event& event, std::string_view text) override;
+  bool WantsEveryLoan() const override { return false; }
   bool WantsReasons() const override { return true; }
   bool WantsPauses() const override { return true; }
   void OnPause(Time from, Time until, Inspector& inspector) override;

@@ -2,31 +2,47 @@
 
 namespace plugsched {
 
-// This is called for every event of every run, so it has a fast path. The fast path takes the four
-// common kinds of event, if time has not advanced and the task may run on any CPU.
+// This is called for every event of every run, so it has a fast path, which calls no function. The
+// fast path takes the four common kinds of event, unless a detector has something to look into.
 [[gnu::flatten]] void Findings::OnEvent(const Event& event, std::string_view text) {
-  if (event.time != now_ || event.view->restricted != 0 || !HandleCommon(event)) {
+  if (!text.empty()) [[unlikely]] {
     HandleAny(event, text);
+    return;
   }
+  const bool is_done = (event.time == now_ || AdvanceQuietly(event.time)) &&
+                       event.view->restricted == 0 && HandleQuietly(event);
+  if (!is_done) [[unlikely]]
+    HandleAny(event, {});
 }
 
-bool Findings::HandleCommon(const Event& event) {
+bool Findings::AdvanceQuietly(Time time) {
+  if (migrations_.has_moves() || idle_cpus_.MayBeWasting() || !history_.throttled().empty())
+    return false;
+  starvation_.Advance(time - now_);
+  idle_cpus_.EndEpisode();
+  now_ = time;
+  return true;
+}
+
+bool Findings::HandleQuietly(const Event& event) {
+  using State = TaskHistory::State;
   const TaskId task = event.task;
   const Time now = event.time;
-  if (event.kind == EventKind::kDispatched) {
-    starvation_.OnDispatched(task, now);
-    migrations_.OnDispatch(event);
+  const auto is = [&](State state) { return history_[task].state == state; };
+  if (event.kind == EventKind::kDispatched && is(State::kWaiting)) {
+    if (StarvationDetector::HasWaitedLong(history_[task], now) || migrations_.LeavesIdleCpu(event))
+      return false;
+    migrations_.CountDispatch();
     history_.PutOnCpu(event);
-  } else if (event.kind == EventKind::kRunnable) {
+  } else if (event.kind == EventKind::kRunnable && is(State::kBlocked)) {
     starvation_.OnRunnable(task, now);
-    history_.Enter(task, TaskHistory::State::kWaiting, now);
-  } else if (event.kind == EventKind::kBlocked &&
-             history_[task].state != TaskHistory::State::kThrottled) {
-    starvation_.OnBlockedOrExited(task, now);
-    history_.Enter(task, TaskHistory::State::kBlocked, now);
-  } else if (event.kind == EventKind::kPreempted) {
+    history_.Enter(task, State::kWaiting, now);
+  } else if (event.kind == EventKind::kBlocked && is(State::kRunning)) {
+    if (starvation_.WokeLongAgo(task, now)) return false;
+    history_.Enter(task, State::kBlocked, now);
+  } else if (event.kind == EventKind::kPreempted && is(State::kRunning)) {
     starvation_.OnPreempted(task);
-    history_.Enter(task, TaskHistory::State::kWaiting, now);
+    history_.Enter(task, State::kWaiting, now);
   } else {
     return false;
   }
@@ -37,11 +53,17 @@ bool Findings::HandleCommon(const Event& event) {
                                                          std::string_view text) {
   if (event.time != now_) AdvanceTo(event.time);
   event.kind == EventKind::kCreated ? starvation_.OnCreated() : idle_cpus_.Count(event, -1);
-  if (!HandleCommon(event)) HandleRare(event, text);
+  if (!HandleQuietly(event)) HandleRare(event, text);
   idle_cpus_.Count(event, +1);
 }
 
 [[gnu::noinline]] void Findings::HandleRare(const Event& event, std::string_view text) {
+  if (event.kind == EventKind::kDispatched) {
+    starvation_.OnDispatched(event.task, event.time);
+    migrations_.OnDispatch(event);
+  }
+  if (event.kind == EventKind::kRunnable) starvation_.OnRunnable(event.task, event.time);
+  if (event.kind == EventKind::kPreempted) starvation_.OnPreempted(event.task);
   if (event.kind == EventKind::kExited || event.kind == EventKind::kBlocked)
     starvation_.OnBlockedOrExited(event.task, event.time);
   if (event.kind == EventKind::kLockAwaited) inversions_.OnLockAwaited(event, text);
@@ -49,6 +71,9 @@ bool Findings::HandleCommon(const Event& event) {
   if (event.kind == EventKind::kThrottled) starvation_.OnThrottled(event.task, event.time);
   if (event.kind == EventKind::kUnthrottled) starvation_.OnUnthrottled(event.task);
   history_.Apply(event, text);
+  if (event.kind == EventKind::kReniced || event.kind == EventKind::kPolicyChanged ||
+      event.kind == EventKind::kCgroupChanged)
+    inversions_.OnChanged(event.task);
 }
 
 void Findings::AdvanceTo(Time time) {

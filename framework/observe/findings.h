@@ -24,12 +24,16 @@ class Findings final : public Observer {
       : history_(std::move(topology), weights_count) {}
 
   void OnEvent(const Event& event, std::string_view text) override;
+  bool WantsEveryLoan() const override { return false; }
 
   // Adds at most one finding of each kind to `result`.
   void Finish(RunResult& result);
 
  private:
-  bool HandleCommon(const Event& event);
+  // These do nothing and return false if a detector has to look closer.
+  bool AdvanceQuietly(Time time);
+  bool HandleQuietly(const Event& event);
+
   void HandleAny(const Event& event, std::string_view text);
   void HandleRare(const Event& event, std::string_view text);
   void AdvanceTo(Time time);

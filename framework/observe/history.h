@@ -106,6 +106,11 @@ class History {
   // kIntervalsRemembered dispatches count.
   std::vector<TaskId> RunnersOn(Cpu cpu, Time from, Time until) const;
 
+  // When the oldest of those dispatches was.
+  Time RememberedSince(Cpu cpu) const {
+    return cpus_[cpu].intervals[cpus_[cpu].intervals_begun % kIntervalsRemembered].start;
+  }
+
   // The CPU time that the first task of RunnersOn got between those times.
   Duration MostRunOn(Cpu cpu, Time from, Time until) const;
 

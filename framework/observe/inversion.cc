@@ -1,6 +1,8 @@
 #include "framework/observe/inversion.h"
 
 #include <algorithm>
+#include <limits>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 
@@ -14,18 +16,43 @@ constexpr Duration kLeastStall = std::chrono::milliseconds(10);
 void InversionDetector::OnLockAwaited(const Event& event, std::string_view name) {
   Lock& lock = locks_[event.value];
   if (lock.name.empty()) lock.name = name;
-  Update(lock, event.other, event.time);
+  SetHolder(event.value, event.other, event.time);
   lock.waiters[event.task] = {event.time, lock.stalled, lock.throttled};
+  awaited_[event.task] = event.value;
+  Classify(lock, event.task);
 }
 
 void InversionDetector::OnLockPassed(const Event& event) {
   Lock& lock = locks_[event.value];
-  Update(lock, event.task, event.time);
+  SetHolder(event.value, event.task, event.time);
   CheckWait(lock, event.task, lock.waiters[event.task], event.time);
+  if (awaited_.erase(event.task) != 0) Unclassify(lock, event.task);
   lock.waiters.erase(event.task);
 }
 
-void InversionDetector::Update(Lock& lock, TaskId holder, Time now) const {
+void InversionDetector::OnChanged(TaskId id) {
+  const auto awaited = awaited_.find(id);
+  if (awaited == awaited_.end()) return;
+  Unclassify(locks_[awaited->second], id);
+  Classify(locks_[awaited->second], id);
+}
+
+void InversionDetector::Classify(Lock& lock, TaskId id) const {
+  const TaskHistory& task = history_[id];
+  const Standing standing{task.Rank(), task.nice, task.cgroup};
+  lock.waiters[id].standing = standing;
+  lock.by_standing[standing].insert(id);
+}
+
+void InversionDetector::Unclassify(Lock& lock, TaskId id) {
+  const Standing& standing = lock.waiters[id].standing;
+  std::set<TaskId>& peers = lock.by_standing[standing];
+  peers.erase(id);
+  if (peers.empty()) lock.by_standing.erase(standing);
+}
+
+void InversionDetector::SetHolder(int64_t number, TaskId holder, Time now) {
+  Lock& lock = locks_[number];
   if (!lock.waiters.empty()) {
     const Duration stall = history_[lock.holder].WaitUntil(now) - lock.holder_wait_before;
     lock.stalled += stall;
@@ -34,6 +61,10 @@ void InversionDetector::Update(Lock& lock, TaskId holder, Time now) const {
         history_[lock.holder].ThrottledUntil(now) - lock.holder_throttled_before;
     lock.throttled += throttled;
     if (throttled > Duration(0)) lock.last_throttled = lock.holder;
+  }
+  if (lock.holder != holder) {
+    held_.erase({lock.holder, number});
+    held_.emplace(holder, number);
   }
   lock.holder = holder;
   lock.holder_wait_before = history_[holder].WaitUntil(now);
@@ -45,23 +76,31 @@ void InversionDetector::CheckWait(const Lock& lock, TaskId id, const Waiter& wai
   if (CheckThrottle(lock, id, waiter, now) || by_rivals) ++count_;
 }
 
+// A task that waits for a lock which this waiter holds is delayed too, so the most important of
+// such tasks counts. One waiter of each standing stands for all who share it.
+const TaskHistory& InversionDetector::MostImportantDelayedBy(TaskId id) const {
+  const TaskHistory* delayed = &history_[id];
+  for (auto held = held_.lower_bound({id, std::numeric_limits<int64_t>::min()});
+       held != held_.end() && held->first == id; ++held) {
+    std::set<TaskId> examples;
+    for (const auto& [standing, peers] : locks_.at(held->second).by_standing)
+      examples.insert(*peers.begin());
+    for (const TaskId behind : examples) {
+      if (history_.Outranks(history_[behind], *delayed)) delayed = &history_[behind];
+    }
+  }
+  return *delayed;
+}
+
 bool InversionDetector::CheckRivals(const Lock& lock, TaskId id, const Waiter& waiter, Time now) {
   const Duration stall = lock.stalled - waiter.stalled_before;
   if (stall < kLeastStall) return false;
   const TaskId holder = lock.last_to_stall;
-  // A task that waits for another lock, which this waiter holds, is delayed too. So the most
-  // important of such tasks counts.
-  const TaskHistory* delayed = &history_[id];
-  for (const auto& other : locks_) {
-    if (other.second.holder != id) continue;
-    for (const auto& behind : other.second.waiters) {
-      if (history_.Outranks(history_[behind.first], *delayed)) delayed = &history_[behind.first];
-    }
-  }
-  if (!history_.Outranks(*delayed, history_[holder])) return false;
+  const TaskHistory& delayed = MostImportantDelayedBy(id);
+  if (!history_.Outranks(delayed, history_[holder])) return false;
   std::vector<TaskId> runners = history_.RunnersOn(history_[holder].cpu, waiter.since, now);
   std::erase_if(runners, [&](TaskId runner) {
-    return runner == holder || !history_.Outranks(*delayed, history_[runner]);
+    return runner == holder || !history_.Outranks(delayed, history_[runner]);
   });
   if (runners.empty()) return false;
 
@@ -106,7 +145,7 @@ std::string InversionDetector::WaitText(const Lock& lock, TaskId id, Duration le
 
 std::optional<Finding> InversionDetector::Finish(Time end) {
   for (auto& [number, lock] : locks_) {
-    Update(lock, lock.holder, end);
+    SetHolder(number, lock.holder, end);
     for (const auto& [id, waiter] : lock.waiters) {
       if (history_[id].state != TaskHistory::State::kGone) CheckWait(lock, id, waiter, end);
     }

@@ -18,12 +18,12 @@ class IdleCpuDetector {
   explicit IdleCpuDetector(const History& history)
       : history_(history), restricted_waiters_of_(history.cpu_count()) {}
 
+  bool MayBeWasting() const {
+    return history_.waiting() > 0 && history_.running() < history_.cpu_count();
+  }
+  void EndEpisode() { episode_began_ = kNever; }
   void Advance(Time from, Time until) {
-    if (history_.waiting() > 0 && history_.running() < history_.cpu_count()) {
-      AdvanceWithIdleCpus(from, until);
-    } else {
-      episode_began_ = kNever;
-    }
+    MayBeWasting() ? AdvanceWithIdleCpus(from, until) : EndEpisode();
   }
 
   // Keeps count of the waiting tasks that have a restricted affinity. Call it with `sign` -1 before
@@ -58,18 +58,22 @@ class MigrationDetector {
  public:
   explicit MigrationDetector(const History& history) : history_(history) {}
 
-  void OnDispatch(const Event& event) {
-    ++dispatches_;
-    const TaskHistory& task = history_[event.task];
-    if (task.cpu != event.cpu && task.has_run && history_.IsIdle(task.cpu) &&
-        task.MayRunOn(task.cpu)) {
-      NoteMove({event.task, task.cpu, event.cpu});
-    }
+  bool LeavesIdleCpu(const Event& dispatch) const {
+    const TaskHistory& task = history_[dispatch.task];
+    return task.cpu != dispatch.cpu && task.has_run && history_.IsIdle(task.cpu);
   }
+  void CountDispatch() { ++dispatches_; }
+  void OnDispatch(const Event& event) {
+    CountDispatch();
+    const TaskHistory& task = history_[event.task];
+    if (LeavesIdleCpu(event) && task.MayRunOn(task.cpu))
+      NoteMove({event.task, task.cpu, event.cpu});
+  }
+  bool has_moves() const { return !moves_.empty(); }
 
   // A move is needless only if the old CPU is still idle after all of the instant's picks.
   void EndInstant(Time now) {
-    if (!moves_.empty()) CheckMoves(now);
+    if (has_moves()) CheckMoves(now);
   }
 
   std::optional<Finding> Finish() const;

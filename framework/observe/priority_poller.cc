@@ -5,6 +5,25 @@ namespace plugsched {
 void PriorityPoller::Note(const Event& event) {
   if (event.kind == EventKind::kCreated) known_.emplace_back();
   touched_.push_back(event.task);
+  if (event.kind == EventKind::kLockAwaited) {
+    awaited_lock_[event.task] = event.value;
+    holder_[event.value] = event.other;
+  } else if (event.kind == EventKind::kLockPassed) {
+    awaited_lock_.erase(event.task);
+    holder_[event.value] = event.task;
+  } else if (event.kind == EventKind::kLent) {
+    TouchHolders(event.other);
+  }
+}
+
+// A loan can raise the priority of every holder along a chain of locks. In a deadlock the chain is
+// a ring, so the walk ends after as many steps as there are locks.
+void PriorityPoller::TouchHolders(TaskId holder) {
+  for (size_t steps = 0; holder != TaskId::kNone && steps <= holder_.size(); ++steps) {
+    touched_.push_back(holder);
+    const auto awaited = awaited_lock_.find(holder);
+    holder = awaited != awaited_lock_.end() ? holder_[awaited->second] : TaskId::kNone;
+  }
 }
 
 void PriorityPoller::Poll(const History& history, Time now, Inspector& inspector,

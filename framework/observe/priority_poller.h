@@ -1,7 +1,9 @@
 // Detects changes of a task's priority (PR), for timelines and traces.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -10,7 +12,8 @@
 namespace plugsched {
 
 // Plugins do not announce a change of priority, so this class polls for one. Each poll asks about
-// the running tasks and the tasks that just had an event. Now and then a poll scans all tasks.
+// the running tasks, and the tasks that just had an event or got a loan. Now and then a poll scans
+// all tasks.
 class PriorityPoller {
  public:
   void Note(const Event& event);
@@ -22,6 +25,10 @@ class PriorityPoller {
   int Of(TaskId task) const { return known_[IndexOf(task)].value_or(0); }
 
  private:
+  void TouchHolders(TaskId holder);
+
+  std::map<TaskId, int64_t> awaited_lock_;
+  std::map<int64_t, TaskId> holder_;  // by lock
   std::vector<std::optional<int>> known_;
   std::vector<TaskId> touched_;
   size_t events_since_scan_ = 0;

@@ -27,6 +27,7 @@ class ScheduleTracer final : public Observer {
       : listener_(std::move(listener)), history_(topology), cpus_(topology.size()) {}
 
   void OnEvent(const Event& event, std::string_view text) override;
+  bool WantsEveryLoan() const override { return false; }
   bool WantsPauses() const override { return true; }
   void OnPause(Time from, Time until, Inspector& inspector) override;
 

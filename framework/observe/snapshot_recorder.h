@@ -19,6 +19,7 @@ class SnapshotRecorder final : public Observer {
       : interval_(interval), max_tasks_(max_tasks), history_(topology) {}
 
   void OnEvent(const Event& event, std::string_view text) override;
+  bool WantsEveryLoan() const override { return false; }
   bool WantsPauses() const override { return true; }
   void OnPause(Time from, Time until, Inspector& inspector) override;
 

@@ -31,10 +31,13 @@ Cpu WhereItWaits(const TaskHistory& task) {
   if (wait < kLongWait) return;
   const Cpu cpu = WhereItWaits(task);
   Duration shortfall = equal_share_ - baselines_[IndexOf(id)].share_at_wait;
+  if (task.restricted) shortfall = {};
   // The machine-wide share misses two cases: a task with a restricted affinity, and a task that is
-  // repeatedly passed over among very many. Both show in how long one other task held its CPU.
-  const Duration longest_turn = history_.MostRunOn(cpu, task.since, now);
-  shortfall = std::max(task.restricted ? Duration(0) : shortfall, longest_turn / 2);
+  // repeatedly passed over among very many. Both show in how long one other task held its CPU. That
+  // is slow to add up, and cannot be longer than the part of the wait that the history remembers.
+  const Duration remembered = now - std::max(task.since, history_.RememberedSince(cpu));
+  if (remembered / 2 >= std::max(shortfall, kLeastShortfall))
+    shortfall = std::max(shortfall, history_.MostRunOn(cpu, task.since, now) / 2);
   if (shortfall < kLeastShortfall) return;
   AddStarvedTask(id, shortfall, task.since, now,
                  absl::StrCat("waited ", FormatRoughly(wait), " for a CPU"));

@@ -27,11 +27,17 @@ class StarvationDetector {
     baselines_[IndexOf(id)] = {equal_share_, equal_share_, now, history_[id].run};
   }
   void OnPreempted(TaskId id) { baselines_[IndexOf(id)].share_at_wait = equal_share_; }
+  static bool HasWaitedLong(const TaskHistory& task, Time now) {
+    return now - task.since >= kLongWait;
+  }
+  bool WokeLongAgo(TaskId id, Time now) const {
+    return now - baselines_[IndexOf(id)].woke_at >= kLongWait;
+  }
   void OnDispatched(TaskId id, Time now) {
-    if (now - history_[id].since >= kLongWait) EndWait(id, now);
+    if (HasWaitedLong(history_[id], now)) EndWait(id, now);
   }
   void OnBlockedOrExited(TaskId id, Time now) {
-    if (now - baselines_[IndexOf(id)].woke_at >= kLongWait) EndRunnablePeriod(id, now);
+    if (WokeLongAgo(id, now)) EndRunnablePeriod(id, now);
   }
   void OnThrottled(TaskId id, Time now);
   void OnUnthrottled(TaskId id);

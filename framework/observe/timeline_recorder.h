@@ -34,6 +34,7 @@ class TimelineRecorder final : public Observer {
   TimelineRecorder(const Topology& topology, TimelineOptions options);
 
   void OnEvent(const Event& event, std::string_view text) override;
+  bool WantsEveryLoan() const override { return false; }
   bool WantsReasons() const override { return options_.with_reasons; }
   bool WantsPauses() const override { return true; }
   void OnPause(Time from, Time until, Inspector& inspector) override;

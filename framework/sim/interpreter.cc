@@ -32,42 +32,53 @@ Interpreter::Interpreter(const Workload& workload, Core& core, Processors& proce
 
 void Interpreter::Continue(Cpu cpu) {
   Actor& actor = *processors_.ActorOn(cpu);
-  processors_.EndBurst(cpu, core_.now());
-  while (status_.ok()) {
-    if (!actor.retry) {
+  const Time now = core_.now();
+  processors_.EndBurst(cpu, now);
+  do {
+    if (!actor.retry) [[likely]] {
       actor.step = actor.cursor.Next();
       ++actor.steps_begun;
     }
-    if (actor.step == nullptr) {
+    if (actor.step == nullptr) [[unlikely]] {
       Exit(actor);
       return;
     }
-    CountStep(actor);
-    Perform(actor, *actor.step);
-    if (processors_.ActorOn(cpu) == nullptr) return;  // it blocked, or changed class
-    if (actor.burst.work > Duration(0) || actor.burst.busy_until > core_.now()) {
-      processors_.BeginBurst(cpu);
-      return;
+    const Step& step = *actor.step;
+    if (step.action == Action::kRun) {
+      actor.burst.work = shaker_.Shaken(Draw(step.span, workload_, actor.random), actor);
+      if (actor.burst.work > Duration(0)) [[likely]] {
+        processors_.BeginBurst(cpu);
+        return;
+      }
+    } else if (step.action == Action::kSleep) {
+      const Duration length = Draw(step.span, workload_, actor.random);
+      if (length > Duration(0)) [[likely]] {
+        population_.SleepUntil(actor, now + length, PS_SLEEP_TIMER);
+        return;
+      }
     }
-    // Measuring requests must not give the scheduler more chances to preempt.
-    if (core_.IsAboutToPick(cpu) && !MarksRequest(*actor.step)) {
-      processors_.Hold(cpu);
-      return;
-    }
+  } while (PerformOtherStep(actor, cpu));
+}
+
+// Performs any step but a run or a sleep that takes time. Returns whether the task goes straight on
+// to its next.
+[[gnu::noinline]] bool Interpreter::PerformOtherStep(Actor& actor, Cpu cpu) {
+  CountStep(actor);
+  Perform(actor, *actor.step);
+  if (processors_.ActorOn(cpu) == nullptr) return false;  // it blocked, or changed class
+  if (actor.burst.work > Duration(0) || actor.burst.busy_until > core_.now()) {
+    processors_.BeginBurst(cpu);
+    return false;
   }
+  // Measuring requests must not give the scheduler more chances to preempt.
+  if (core_.IsAboutToPick(cpu) && !MarksRequest(*actor.step)) {
+    processors_.Hold(cpu);
+    return false;
+  }
+  return status_.ok();
 }
 
 void Interpreter::Perform(Actor& actor, const Step& step) {
-  if (step.action == Action::kRun) {
-    actor.burst.work = shaker_.Shaken(Draw(step.span, workload_, actor.random), actor);
-  } else if (step.action == Action::kSleep) {
-    Sleep(actor, core_.now() + Draw(step.span, workload_, actor.random), PS_SLEEP_TIMER);
-  } else {
-    PerformRarer(actor, step);
-  }
-}
-
-[[gnu::noinline]] void Interpreter::PerformRarer(Actor& actor, const Step& step) {
   const Time now = core_.now();
   const auto length = [&] { return Draw(step.span, workload_, actor.random); };
   switch (step.action) {
@@ -111,10 +122,9 @@ void Interpreter::Perform(Actor& actor, const Step& step) {
     case Action::kRun:
     case Action::kSleep:
     case Action::kLoop:
-    case Action::kEndLoop: break;  // Perform and Cursor handle these
+    case Action::kEndLoop: break;  // Continue and Cursor handle these
   }
   if (actor.stuck || step.action == Action::kYield) steps_in_instant_ += steps_in_search_;
-  if (!sync_.status().ok()) status_ = sync_.status();
 }
 
 void Interpreter::Sleep(Actor& actor, Time due, ps_sleep_kind kind) {

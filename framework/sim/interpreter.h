@@ -34,8 +34,8 @@ class Interpreter {
   const absl::Status& status() const { return status_; }
 
  private:
+  bool PerformOtherStep(Actor& actor, Cpu cpu);
   void Perform(Actor& actor, const Step& step);
-  void PerformRarer(Actor& actor, const Step& step);
   void Sleep(Actor& actor, Time due, ps_sleep_kind kind);
   void Request(Actor& actor, const Step& step, ps_sleep_kind kind);
   void Poll(Actor& actor, const Step& step);

@@ -184,9 +184,17 @@ void Population::SleepUntil(Actor& actor, Time due, ps_sleep_kind kind) {
   core_.SetHostTimer(due, IndexOf(actor.id));
 }
 
-void Population::BlockUntilWoken(Actor& actor, ps_sleep_kind kind, bool uninterruptible) {
+// These two are not inlined, because SyncRules::Execute would hold a dozen copies of the core's
+// steps.
+[[gnu::noinline]] void Population::BlockUntilWoken(Actor& actor, ps_sleep_kind kind,
+                                                   bool uninterruptible) {
   Stick(actor);
   core_.Block(actor.id, kind, uninterruptible);
+}
+
+[[gnu::noinline]] void Population::Wake(Actor& sleeper, const Actor& waker, ps_waker_next next) {
+  Unstick(sleeper);
+  core_.Wake(sleeper.id, {waker.id, next != PS_WAKER_CONTINUES, next});
 }
 
 void Population::Stick(Actor& sleeper) {
@@ -195,11 +203,6 @@ void Population::Stick(Actor& sleeper) {
 
 void Population::Unstick(Actor& sleeper) {
   if (std::exchange(sleeper.stuck, false)) --stuck_;
-}
-
-void Population::Wake(Actor& sleeper, const Actor& waker, ps_waker_next next) {
-  Unstick(sleeper);
-  core_.Wake(sleeper.id, {waker.id, next != PS_WAKER_CONTINUES, next});
 }
 
 void Population::WakeByInterrupt(Actor& sleeper) {

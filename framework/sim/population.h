@@ -29,6 +29,7 @@ class Population {
   Actor* Find(TaskId id) const {
     return id == TaskId::kNone ? nullptr : actors_[IndexOf(id)].get();
   }
+  Actor& ActorOf(TaskId id) const { return *actors_[IndexOf(id)]; }  // the task must be living
   std::vector<const Actor*> Living() const;
   std::vector<Actor*> LivingOfKind(int spec);
 

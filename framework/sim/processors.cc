@@ -15,6 +15,7 @@ Processors::Processors(const Machine& machine)
       cpus_(machine.cpus),
       first_leaf_(std::bit_ceil(std::max<size_t>(2, cpus_.size()))),
       entries_(2 * first_leaf_, UINT64_MAX) {
+  entries_[0] = 0;
   for (Cpu cpu = 0; cpu < machine.cpus; ++cpu) cpus_[cpu].speed = machine.SpeedOf(cpu);
 }
 
@@ -30,7 +31,16 @@ Duration Processors::Start(Cpu cpu, Actor& actor, bool resumed, Time now) {
 }
 
 void Processors::Stop(Cpu cpu, Time now) {
+  // Most tasks stop at the end of a burst, when their progress has just been counted.
+  now > cpus_[cpu].counted_until ? StopInMidBurst(cpu, now) : Vacate(cpu, now);
+}
+
+[[gnu::flatten, gnu::noinline]] void Processors::StopInMidBurst(Cpu cpu, Time now) {
   CountProgress(cpu, now);
+  Vacate(cpu, now);
+}
+
+void Processors::Vacate(Cpu cpu, Time now) {
   Processor& processor = cpus_[cpu];
   processor.actor->footprint.cpu = cpu;
   processor.actor->footprint.left_at = now;
@@ -118,11 +128,17 @@ void Processors::SetDue(Cpu cpu, Time due) {
   uint64_t best = due < kNotDue ? static_cast<uint64_t>(due.count()) * kMaxCpus + cpu : UINT64_MAX;
   size_t place = first_leaf_ + cpu;
   if (entries_[place] == best) return;
+  if (best < entries_[place]) {
+    // An earlier time replaces only the entries that it beats. Entry 0 is never beaten.
+    for (; best < entries_[place]; place /= 2) entries_[place] = best;
+    return;
+  }
   do {
     entries_[place] = best;
-    best = std::min(best, entries_[place ^ 1]);
+    place ^= 1;
+    best = std::min(best, entries_[place]);
     place /= 2;
-  } while (place > 1);
+  } while (place != 1);
   entries_[1] = best;
 }
 

@@ -44,6 +44,8 @@ class Processors {
   };
 
   Duration RefillFor(const Footprint& footprint, Cpu cpu, Time now) const;
+  void StopInMidBurst(Cpu cpu, Time now);
+  void Vacate(Cpu cpu, Time now);
   void CountProgress(Cpu cpu, Time now);
   void ShareCore(Cpu cpu, Time now);
   void ReleaseEachHeld();

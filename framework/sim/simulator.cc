@@ -42,13 +42,16 @@ class SimHost final : public Host {
   Processors& processors() { return processors_; }
 
   [[gnu::flatten]] std::optional<Duration> Start(Cpu cpu, TaskId task, bool resumed) override {
-    return processors_.Start(cpu, *population_->Find(task), resumed, core_->now());
+    return processors_.Start(cpu, population_->ActorOf(task), resumed, core_->now());
   }
   [[gnu::flatten]] void Stop(Cpu cpu, TaskId /*task*/) override {
     processors_.Stop(cpu, core_->now());
   }
   [[gnu::flatten]] void OnTimer(uint64_t key) override {
     key >= kHandoverKey ? on_own_timer_(key) : population_->OnTimer(key);
+  }
+  void OnPriorityChanged(TaskId task, int realtime_priority) override {
+    if (Actor* actor = population_->Find(task)) actor->NoteNewPriority(realtime_priority);
   }
 
  private:
@@ -142,22 +145,24 @@ class Simulation {
 
   // Returns whether the run is over. Nothing happens at `limit` itself.
   [[gnu::flatten]] bool RunUntil(Time limit, const std::function<void(Time)>& progress) {
-    for (Time next = core_.now(); next < limit;
-         next = std::min(processors_.NextDue(), core_.NextDeadline())) {
-      core_.AdvanceTo(next);
-      if (processors_.NextDue() == next) {
+    // The compiler would otherwise load these members again after every call.
+    Core& core = core_;
+    Processors& processors = processors_;
+    for (Time next = core.now(); next < limit;
+         next = std::min(processors.NextDue(), core.NextDeadline())) {
+      core.AdvanceTo(next);
+      if (processors.NextDue() == next) {
         do {
-          interpreter_.Continue(processors_.NextCpu());
-        } while (processors_.NextDue() == next && interpreter_.status().ok() &&
-                 core_.status().ok());
+          interpreter_.Continue(processors.NextCpu());
+        } while (processors.NextDue() == next && interpreter_.status().ok() && core.status().ok());
         if (HasEnded()) return true;
       }
-      core_.Settle();
-      processors_.ReleaseHeld();
+      core.Settle();
+      processors.ReleaseHeld();
       if (++instants_ == next_chores_) DoChores(progress);
       if (Failed()) return true;
     }
-    core_.AdvanceTo(limit);
+    core.AdvanceTo(limit);
     return false;
   }
 

@@ -9,16 +9,7 @@ void Sync::OnMutexAwaited(Actor& actor, int mutex) {
   population_.Stick(actor);
   const Mutex& spec = workload().mutexes[mutex];
   core_.NoteLockAwaited(actor.id, mutex, spec.name, HolderOf(mutex));
-  if (spec.inherit) {
-    if (WaitersFor(mutex).size() <= kMaxLenders) {
-      core_.Lend({&actor.id, 1}, HolderOf(mutex));
-    } else if (status_.ok()) {
-      status_ =
-          At({workload().file, actor.step->line},
-             BadInput("at ", FormatDuration(core_.now()), " more than the limit of ", kMaxLenders,
-                      " tasks wait for the inheriting mutex ", Quoted(spec.name)));
-    }
-  }
+  if (spec.inherit) core_.LendThrough(mutex, {&actor.id, 1}, HolderOf(mutex));
   if (lock_ring_.empty()) FindLockRing(actor);
 }
 
@@ -34,17 +25,6 @@ void Sync::FindLockRing(const Actor& actor) {
     lock_ring_.push_back(holder);
     holder = next(*holder);
   }
-}
-
-// The waiters stop lending their priority to the old holder, and lend it to the new holder.
-void Sync::OnMutexPassed(Actor& new_holder, int mutex) {
-  core_.NoteLockPassed(new_holder.id, mutex);
-  if (!workload().mutexes[mutex].inherit) return;
-  std::vector<TaskId> lenders;
-  for (const Actor& waiter : WaitersFor(mutex)) lenders.push_back(waiter.id);
-  core_.Lend(lenders, TaskId::kNone);
-  std::erase(lenders, new_holder.id);
-  core_.Lend(lenders, new_holder.id);
 }
 
 [[gnu::cold, gnu::noinline]] void Sync::OnUnlockWithoutHolding(const Actor& actor, int mutex) {

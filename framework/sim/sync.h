@@ -21,8 +21,6 @@ class Sync : public SyncRules<Sync, Actor> {
 
   // The first cycle of tasks in which each waits for a mutex that the next holds; empty if none.
   const std::vector<const Actor*>& lock_ring() const { return lock_ring_; }
-  // An error once the workload has passed a limit.
-  const absl::Status& status() const { return status_; }
 
   const std::vector<std::string>& warnings() const { return warnings_; }
 
@@ -37,7 +35,7 @@ class Sync : public SyncRules<Sync, Actor> {
   }
   void WakeByInterrupt(Actor& sleeper) { population_.WakeByInterrupt(sleeper); }
   void OnMutexAwaited(Actor& actor, int mutex);
-  void OnMutexPassed(Actor& new_holder, int mutex);
+  void OnMutexPassed(Actor& new_holder, int mutex) { core_.PassLock(mutex, new_holder.id); }
   void OnUnlockWithoutHolding(const Actor& actor, int mutex);
   int PriorityOf(const Actor& actor) const { return core_.task(actor.id).realtime_priority; }
 
@@ -48,7 +46,6 @@ class Sync : public SyncRules<Sync, Actor> {
   std::vector<const Actor*> lock_ring_;
   std::set<std::tuple<const TaskSpec*, int, int>> misuses_;  // by task, line and mutex
   std::vector<std::string> warnings_;
-  absl::Status status_;
 };
 
 }  // namespace plugsched

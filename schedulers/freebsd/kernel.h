@@ -23,7 +23,7 @@ class Kernel : public sdk::Scheduler<T> {
 
   void TaskChanged(T& thread, const ps_change_event& event) override {
     switch (event.change) {
-      case PS_CHANGE_LENDERS: ReviewLoans(thread, event.cpu); return;
+      case PS_CHANGE_LENDERS: ReviewLoans(thread, event); return;
       case PS_CHANGE_NICE: Reniced(thread, event.cpu); break;
       case PS_CHANGE_AFFINITY: AffinityChanged(thread, event.cpu); break;
       case PS_CHANGE_POLICY:
@@ -41,6 +41,11 @@ class Kernel : public sdk::Scheduler<T> {
   }
 
   int Priority(const T& thread) const final { return thread.priority - bands().shown_as_zero; }
+
+  // A kernel lock lends the waiter's active priority, and a user mutex lends its user priority.
+  int LenderRank(const T& thread) const final {
+    return thread.waits_on_kernel_lock() ? thread.priority : thread.user_priority();
+  }
 
  protected:
   // ---- What a policy supplies ----
@@ -70,6 +75,7 @@ class Kernel : public sdk::Scheduler<T> {
     thread.own_priority = thread.timeshare()
                               ? TimesharePriority(thread)
                               : kBestIdleClassPriority + static_cast<int>(idle_level_.Of(thread));
+    this->LenderChanged(thread);
   }
 
   void Assign(T& thread, int priority, sdk::Cpu here) {
@@ -155,7 +161,9 @@ class Kernel : public sdk::Scheduler<T> {
 
  private:
   void SetPriority(T& thread, int priority, sdk::Cpu here) {
-    if (priority != thread.priority) ChangePriority(thread, priority, here);
+    if (priority == thread.priority) return;
+    ChangePriority(thread, priority, here);
+    this->LenderChanged(thread);
   }
 
   // Nothing looks for a better waiter, so a CPU that was won through a sleep boost is kept.
@@ -172,20 +180,12 @@ class Kernel : public sdk::Scheduler<T> {
 
   // ---- Loans ----
 
-  void ReviewLoans(T& holder, sdk::Cpu event_cpu) {
-    const ps_task* newest = holder.raw().first_lender;
-    int kernel_loan = kNoLoan;
-    int user_loan = kNoLoan;
-    for (const ps_task* link = newest; link != nullptr; link = link->next_lender) {
-      const T& lender = *this->TaskOf(link);
-      if (lender.waits_on_kernel_lock()) {
-        kernel_loan = std::min(kernel_loan, lender.priority);
-      } else {
-        user_loan = std::min(user_loan, lender.user_priority());
-      }
-    }
+  void ReviewLoans(T& holder, const ps_change_event& event) {
+    const int kernel_loan = std::min(kNoLoan, event.best_kernel_lender);
+    const int user_loan = std::min(kNoLoan, event.best_user_lender);
     // The event names the holder's CPU, but a loan is made by the thread that has just blocked.
-    const sdk::Cpu here = newest != nullptr ? newest->cpu : event_cpu;
+    const ps_task* newest = holder.raw().first_lender;
+    const sdk::Cpu here = newest != nullptr ? newest->cpu : event.cpu;
     if (kernel_loan != holder.kernel_loan) ChangeKernelLoan(holder, kernel_loan, here);
     if (user_loan != holder.user_loan) ChangeUserLoan(holder, user_loan, here);
   }
@@ -208,6 +208,7 @@ class Kernel : public sdk::Scheduler<T> {
 
   void ChangeUserLoan(T& holder, int loan, sdk::Cpu here) {
     holder.user_loan = loan;
+    this->LenderChanged(holder);
     if (holder.priority > holder.user_priority()) {
       this->Explain(holder, "borrows priority ", loan, " from a waiter on its mutex");
       Assign(holder, holder.user_priority(), here);

@@ -53,6 +53,32 @@ TEST_CASE("a real-time task preempts the lowest class first") {
   }
 }
 
+TEST_CASE("pinned tasks that must wait do not hold up a later task with other CPUs") {
+  for (const Policy policy : {FifoAt(1), kIdlePolicy}) {
+    Probed test({.cpus = 3});
+    const TaskId first = test.Create("first", {.policy = policy, .cpus = {0}});
+    test.Create("second", {.policy = policy, .cpus = {0}});
+    const TaskId third = test.Create("third", {.policy = policy, .cpus = {0}});
+    test.Create("elsewhere", {.policy = policy, .cpus = {1}});
+    CHECK(DispatchOrder(test) == "first@0 elsewhere@1");
+    test.Pin(third, {0, 2});
+    CHECK(test.Running(2) == "third");
+    test.Block(first);
+    CHECK(test.Running(0) == "second");
+  }
+}
+
+TEST_CASE("a pinned task that the host fails to run does not hold up the next") {
+  Probed test({.cpus = 2});
+  test.Create("first", {.policy = FifoAt(1), .cpus = {0}});
+  const TaskId second = test.Create("second", {.policy = FifoAt(1), .cpus = {0}});
+  test.Create("third", {.policy = FifoAt(1), .cpus = {0}});
+  test.FailDispatches(1);
+  CHECK(test.Running(0) == "second");
+  test.Block(second);
+  CHECK(test.Running(0) == "first");
+}
+
 TEST_CASE("an idle-policy task that inherits a priority is real-time until it loses it") {
   Probed test;
   test.Create("normal");

@@ -44,13 +44,6 @@ TEST_CASE("many steps at one instant are no loop, however large the machine") {
             .elapsed == 1ms);
 }
 
-TEST_CASE("a mutex that lends priority has a limit on its waiters") {
-  CHECK(Refusal(R"(
-    mutex.m.inherit = true
-    task = [{ name = "a", count = 4002, do = ["lock m", "sleep 1s", "unlock m"] }])") ==
-        Has{"test:3: at 0s more than the limit of 4000 tasks wait"});
-}
-
 TEST_CASE("work that the CPUs together cannot do in 500 hours is refused at once") {
   const std::string tasks = "hz = 1\ntask = [{ name = 'a', count = 2, do = ['run 251h'] }]";
   CHECK(Refusal(tasks) == Has{"takes longer than the limit of 500h"});

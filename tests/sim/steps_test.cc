@@ -141,6 +141,17 @@ TEST_CASE("inheritance cures a priority inversion") {
   CHECK(EndOf(Play(tasks + "mutex.m.inherit = true"), "high") == 12ms);
 }
 
+TEST_CASE("10,000 tasks take an inheriting mutex in turn, and a real-time task goes first") {
+  const RunResult result = Play(R"(
+    machine.cpus = 2
+    mutex.m.inherit = true
+    task = [{ name = "t", count = 10000, do = ["lock m", "run 1ms", "unlock m"] },
+            { name = "high", start = "2500us", policy = "fifo 2", do = ["lock m", "run 1ms", "unlock m"] }]
+  )");
+  CHECK(EndOf(result, "high") == 4ms);
+  CHECK(result.elapsed == 10001ms);
+}
+
 TEST_CASE("a semaphore remembers a post, and a condition does not") {
   CHECK(Play(R"(
     machine.cpus = 2

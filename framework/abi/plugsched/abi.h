@@ -208,6 +208,14 @@ typedef struct ps_plugin {
   /* Passed on as ps_services.context, so that one create can serve several tables, as it does for
    * sched_ext schedulers. Instances share what it points to, and must not change that. */
   const void* context;
+
+  /* ---- Priority inheritance ---- */
+
+  /* A query: the priority that a blocked task lends, on the plugin's own scale, where lower is
+   * better. The core then gives the best ranks with each PS_CHANGE_LENDERS, which spares the plugin
+   * a walk over all of a lock's waiters whenever the lock changes hands. It is asked when the task
+   * begins to lend, and again after lender_changed. Left out: those events give no ranks. */
+  int32_t (*lender_rank)(const void* self, const ps_task* task);
 } ps_plugin;
 
 /* The one symbol that a plugin file exports. */

@@ -86,6 +86,9 @@ enum ps_change {
   PS_CHANGE_CGROUP = 6 /* sent only to a plugin that has cgroup_created */
 };
 
+/* Given as the best rank when there is no such lender. */
+#define PS_NO_LENDER_RANK INT32_MAX
+
 typedef struct ps_change_event {
   uint32_t size;
   uint32_t change; /* ps_change */
@@ -94,6 +97,11 @@ typedef struct ps_change_event {
   int32_t attribute;           /* which attribute, for PS_CHANGE_ATTRIBUTE */
   int64_t old_value;           /* the former nice, policy or attribute */
   const ps_cgroup* old_cgroup; /* for PS_CHANGE_CGROUP; else NULL */
+
+  /* For PS_CHANGE_LENDERS, if the plugin has lender_rank: the lowest rank among the lenders that
+   * wait for user locks, and among those that wait for locks inside the kernel. */
+  int32_t best_user_lender;
+  int32_t best_kernel_lender;
 } ps_change_event;
 
 #endif /* PLUGSCHED_ABI_EVENTS_H_ */

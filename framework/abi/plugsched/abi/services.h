@@ -86,6 +86,9 @@ typedef struct ps_services {
   void (*eject)(ps_core* core, const ps_task* task, const char* reason);
 
   uint32_t has_realtime_limit; /* 1 if the run limits the time of real-time tasks */
+
+  /* Says that the lender_rank of a task that lends may have changed. */
+  void (*lender_changed)(ps_core* core, const ps_task* task);
 } ps_services;
 
 #endif /* PLUGSCHED_ABI_SERVICES_H_ */

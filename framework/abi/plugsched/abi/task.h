@@ -68,9 +68,10 @@ typedef struct ps_task {
 
   const int64_t* attributes; /* indexed by what declare_attribute returned */
 
-  /* The tasks that are blocked on priority-inheriting locks that this one holds, as a list, newest
-   * first. A plugin that lends priority reads theirs on its own scale. Real-time and deadline
-   * lenders are the core's business: they make the holder AWAY. */
+  /* The tasks that are blocked on priority-inheriting locks that this one holds, as a list. It
+   * starts with the newest, and keeps each lock's waiters together. A plugin that lends priority
+   * reads theirs on its own scale. Real-time and deadline lenders are the core's business: they
+   * make the holder AWAY. */
   const struct ps_task* first_lender;
   const struct ps_task* next_lender;
 
@@ -81,6 +82,8 @@ typedef struct ps_task {
   int64_t runtime_ns;
   int64_t deadline_ns;
   int64_t period_ns;
+
+  uint32_t lends; /* 1 while it is one of another task's lenders */
 } ps_task;
 
 #endif /* PLUGSCHED_ABI_TASK_H_ */

@@ -68,6 +68,7 @@ class Scheduler : public Services {
   virtual int Priority(const T& /*task*/) const { return 0; }
   virtual int UsageEstimate(const T& /*task*/) const { return -1; }
   virtual int64_t RoundRobinQuantum(const T& /*task*/) const { return 0; }
+  virtual int LenderRank(const T& /*task*/) const { return 0; }
   virtual std::string Dump() const { return {}; }
 
   // The plugin's own state for a task that an event points to; nullptr for nullptr.

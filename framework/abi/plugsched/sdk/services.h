@@ -67,6 +67,12 @@ class Services {
   }
   bool has_fair_server() const { return raw_->fair_server != 0; }
 
+  // This is for a plugin that has LenderRank. The task need not be a lender.
+  void LenderChanged(const Task& task) const {
+    if (task.raw().lends != 0) [[unlikely]]
+      raw_->lender_changed(raw_->core, &task.raw());
+  }
+
   // Explain(task, "not interactive: score ", score). No text is built unless someone listens.
   template <class... Parts>
   void Explain(const Task& task, const Parts&... parts) const {

@@ -50,6 +50,7 @@ class Table {
     if (Overrides(&Plugin::TaskChanged)) table.task_changed = TaskChanged;
     if (Overrides(&Plugin::CpuTaken)) table.cpu_taken = CpuTaken;
     if (Overrides(&Plugin::Priority)) table.priority = Priority;
+    if (Overrides(&Plugin::LenderRank)) table.lender_rank = LenderRank;
     if constexpr (kKnowsCgroups) {
       table.cgroup_size = sizeof(G);
       table.cgroup_created = CgroupCreated;
@@ -103,6 +104,10 @@ class Table {
   static void* Create(const ps_services* services) {
     if (kKnowsCgroups && services->size <= offsetof(ps_services, fair_server)) {
       services->fail(services->core, "this plugin needs a newer plugsched, which has cgroups");
+      return nullptr;
+    }
+    if (Overrides(&Plugin::LenderRank) && services->size <= offsetof(ps_services, lender_changed)) {
+      services->fail(services->core, "this plugin needs a newer plugsched, which ranks lenders");
       return nullptr;
     }
     return Guard(*services, [&] { return new Plugin(*services); });
@@ -205,6 +210,9 @@ class Table {
   }
   static int64_t RoundRobinQuantum(const void* self, const ps_task* task) {
     return Ask(self, [&](const Plugin& plugin) { return plugin.RoundRobinQuantum(Own(task)); });
+  }
+  static int32_t LenderRank(const void* self, const ps_task* task) {
+    return Ask(self, [&](const Plugin& plugin) { return plugin.LenderRank(Own(task)); });
   }
   static void Dump(const void* self, void (*write)(void*, const char*), void* sink) {
     Ask(self, [&](const Plugin& plugin) { write(sink, plugin.Dump().c_str()); });
