@@ -18,9 +18,9 @@ endif()
 include(CMakeDependentOption)
 cmake_dependent_option(PLUGSCHED_BPF "Simulate sched_ext schedulers from their BPF objects" ON
                        "on_linux;PLUGSCHED_LIBBPF;libbpf_is_recent;PLUGSCHED_LIBELF" OFF)
-option(PLUGSCHED_WERROR "Treat warnings as errors" OFF)
+option(PLUGSCHED_WERROR "Turn on the compiler's warnings, and treat them as errors" OFF)
 option(PLUGSCHED_UNITY "Compile files in batches" ON)
-set(PLUGSCHED_BATCH_SIZE 16 CACHE STRING "The most files in a batch; 0 makes each folder one batch")
+set(PLUGSCHED_BATCH_SIZE 0 CACHE STRING "The most files in a batch; 0 makes each library one batch")
 option(PLUGSCHED_ALONE "Compile every source file and header alone, to find missing includes" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -33,19 +33,28 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-                    -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_options(-ffp-contract=off)
 # g++ packs a few adjacent stores into a vector, which here takes more instructions than it saves.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+# A run spends little of its time in the code that reads files, plans studies and writes reports. With these
+# options, that code takes a third less time to compile.
+set(PLUGSCHED_QUICK_TO_COMPILE $<$<CONFIG:Release>:-O1>
+    $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-fno-inline-functions-called-once>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # The batches are large, and g++ would otherwise spend a twentieth of its time collecting garbage.
+  add_compile_options(--param=ggc-min-heapsize=1048576)
+endif()
+# Looking for warnings takes another twentieth, which someone who only wants to run the program can save.
+if(PLUGSCHED_WERROR)
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                      -Wno-missing-field-initializers -Werror)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 wrongly warns of overlapping memory in every "literal" + std::string that it optimises.
   add_compile_options(-Wno-restrict)
 endif()
 # libstdc++ 12's stable_sort calls a deprecated function, and Clang warns of that at every use.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
-if(PLUGSCHED_WERROR)
-  add_compile_options(-Werror)
-endif()
 if(PLUGSCHED_SANITIZE)
   add_compile_options(-fsanitize=${PLUGSCHED_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/ignored.txt>)
@@ -81,9 +90,7 @@ set(PLUGSCHED_COMMON_HEADERS <algorithm> <chrono> <deque> <filesystem> <function
     <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_cat.h>
     <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>)
 
-add_subdirectory(schedulers)
-
-# Compiling a folder's files in batches halves the time of a build, and of clang-tidy.
+# Compiling files in batches takes a third of the time, for a build and for clang-tidy.
 set(CMAKE_UNITY_BUILD ${PLUGSCHED_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE ${PLUGSCHED_BATCH_SIZE})
 if(PLUGSCHED_ALONE)
@@ -94,6 +101,8 @@ if(PLUGSCHED_SCHED_EXT)
   add_subdirectory(framework/live/daemon/sched_ext)
 endif()
 add_subdirectory(tools)
+# Ninja starts jobs in this order. The plugins are small, so they keep every CPU busy until the end.
+add_subdirectory(schedulers)
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(tools/package)
 endif()

@@ -24,7 +24,14 @@ endforeach()
 file(GLOB c_sources */*.c)
 set_property(SOURCE ${c_sources} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 
+# Each family is a batch of its own, so that NAME.so holds no other family's code.
+foreach(source IN LISTS family_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${folder})
+endforeach()
+
 add_library(plugsched_families STATIC ${family_sources})
+set_target_properties(plugsched_families PROPERTIES UNITY_BUILD_MODE GROUP)
 target_link_libraries(plugsched_families PUBLIC plugsched_scheduler_headers)
 target_precompile_headers(plugsched_families PRIVATE
   <algorithm> <array> <charconv> <functional> <map> <memory> <optional> <stdexcept> <string> <vector>)
@@ -43,6 +50,8 @@ foreach(plugin IN LISTS plugins)
   list(APPEND entries ${entry})
   list(APPEND targets scheduler_${plugin})
   add_library(scheduler_${plugin} STATIC ${own_sources})
+  # In a batch, the flattened hooks would also inline the rarely used code of the plugin's other files.
+  set_target_properties(scheduler_${plugin} PROPERTIES UNITY_BUILD OFF)
   target_compile_definitions(scheduler_${plugin} PRIVATE plugsched_entry=${entry})
   target_link_libraries(scheduler_${plugin} PUBLIC plugsched_families)
   target_precompile_headers(scheduler_${plugin} REUSE_FROM plugsched_families)
@@ -52,7 +61,7 @@ foreach(plugin IN LISTS plugins)
   add_library(plugin_${plugin} MODULE ${CMAKE_CURRENT_BINARY_DIR}/${plugin}_entry.c)
   target_link_libraries(plugin_${plugin} PRIVATE scheduler_${plugin})
   target_link_options(plugin_${plugin} PRIVATE $<$<NOT:$<PLATFORM_ID:Darwin>>:LINKER:--exclude-libs$<COMMA>ALL>)
-  set_target_properties(plugin_${plugin} PROPERTIES
+  set_target_properties(plugin_${plugin} PROPERTIES UNITY_BUILD OFF
     PREFIX "" OUTPUT_NAME ${plugin} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
   add_dependencies(plugsched_plugin_files plugin_${plugin})
 endforeach()
@@ -61,4 +70,11 @@ if(NOT PLUGSCHED_DEFAULT IN_LIST plugins)
   message(FATAL_ERROR "PLUGSCHED_DEFAULT is ${PLUGSCHED_DEFAULT}; it must be one of: ${plugins}")
 endif()
 set(PLUGSCHED_SCHEDULER_TARGETS ${targets} PARENT_SCOPE)
-set(PLUGSCHED_ENTRIES ${entries} PARENT_SCOPE)
+
+# The core's table of built-in plugins.
+list(JOIN entries ", " entry_list)
+foreach(entry IN LISTS entries)
+  string(APPEND entry_declarations "const ps_plugin* ${entry}();\n")
+endforeach()
+configure_file(${PROJECT_SOURCE_DIR}/framework/core/built_in.cc.in built_in.cc @ONLY)
+target_sources(plugsched_simulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/built_in.cc)

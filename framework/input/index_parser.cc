@@ -5,7 +5,7 @@
 namespace plugsched {
 namespace {
 
-using Kind = ObjectIndex::Term::Kind;
+using TermKind = ObjectIndex::Term::Kind;
 
 constexpr size_t kMaxIndexLength = 200;  // this also limits the depth of the recursion
 constexpr int64_t kLargestNumber = 1'000'000'000;
@@ -20,7 +20,7 @@ class IndexParser {
 
  private:
   bool Take(const char* word) { return absl::ConsumePrefix(&rest_, word); }
-  bool Add(Kind kind, int64_t number = 0) {
+  bool Add(TermKind kind, int64_t number = 0) {
     terms_.push_back({kind, number});
     return true;
   }
@@ -28,9 +28,9 @@ class IndexParser {
   bool ReadSum() {
     for (bool fits = ReadProduct(); fits;) {
       if (Take("+")) {
-        fits = ReadProduct() && Add(Kind::kAdd);
+        fits = ReadProduct() && Add(TermKind::kAdd);
       } else if (Take("-")) {
-        fits = ReadProduct() && Add(Kind::kSubtract);
+        fits = ReadProduct() && Add(TermKind::kSubtract);
       } else {
         return true;
       }
@@ -41,11 +41,11 @@ class IndexParser {
   bool ReadProduct() {
     for (bool fits = ReadFactor(); fits;) {
       if (Take("*")) {
-        fits = ReadFactor() && Add(Kind::kMultiply);
+        fits = ReadFactor() && Add(TermKind::kMultiply);
       } else if (Take("/")) {
-        fits = ReadNumber(1) && Add(Kind::kDivide);
+        fits = ReadNumber(1) && Add(TermKind::kDivide);
       } else if (Take("%")) {
-        fits = ReadNumber(1) && Add(Kind::kRemainder);
+        fits = ReadNumber(1) && Add(TermKind::kRemainder);
       } else {
         return true;
       }
@@ -55,9 +55,9 @@ class IndexParser {
 
   bool ReadFactor() {
     if (Take("(")) return ReadSum() && Take(")");
-    if (Take("i")) return Add(Kind::kOrdinal);
-    if (Take("j")) return Add(Kind::kPass);
-    if (Take("random")) return Add(Kind::kRandom);
+    if (Take("i")) return Add(TermKind::kOrdinal);
+    if (Take("j")) return Add(TermKind::kPass);
+    if (Take("random")) return Add(TermKind::kRandom);
     return ReadNumber(0);
   }
 
@@ -65,7 +65,7 @@ class IndexParser {
     const std::string digits(rest_.substr(0, rest_.find_first_not_of("0123456789")));
     rest_.remove_prefix(digits.size());
     const int64_t number = ParseInteger(digits).value_or(-1);
-    return number >= least && number <= kLargestNumber && Add(Kind::kNumber, number);
+    return number >= least && number <= kLargestNumber && Add(TermKind::kNumber, number);
   }
 
   absl::string_view rest_;

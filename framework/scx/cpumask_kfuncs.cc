@@ -11,7 +11,7 @@ namespace {
 
 using bpf::Vm;
 
-CpuSpan Source(Vm& vm, Address mask) { return ReadableCpumask(vm.memory(), mask, vm.cpus()); }
+CpuSpan SourceMask(Vm& vm, Address mask) { return ReadableCpumask(vm.memory(), mask, vm.cpus()); }
 Cpumask Target(Vm& vm, Address mask) { return WritableCpumask(vm.memory(), mask, vm.cpus()); }
 int32_t CpuOrCount(const Vm& vm, Cpu cpu) { return cpu != kNoCpu ? cpu : vm.cpus(); }
 
@@ -27,7 +27,7 @@ Address MaskAcquire(Vm& vm, Address mask) {
 
 void MaskRelease(Vm& vm, Address mask) { vm.memory().Release(mask); }
 
-bool TestCpu(Vm& vm, int32_t cpu, Address mask) { return Source(vm, mask).Contains(cpu); }
+bool TestCpu(Vm& vm, int32_t cpu, Address mask) { return SourceMask(vm, mask).Contains(cpu); }
 
 // Returns whether the CPU was in the mask. A CPU that does not exist is ignored.
 template <bool kMember>
@@ -42,8 +42,8 @@ bool AssignCpu(Vm& vm, int32_t cpu, Address mask) {
 template <class Operation>
 bool Combine(Vm& vm, Address result, Address first, Address second) {
   const Cpumask target = Target(vm, result);
-  const uint64_t* left = Source(vm, first).raw().words;
-  const uint64_t* right = Source(vm, second).raw().words;
+  const uint64_t* left = SourceMask(vm, first).raw().words;
+  const uint64_t* right = SourceMask(vm, second).raw().words;
   for (size_t i = 0; i < MaskWords(vm.cpus()); ++i)
     target.words[i] = Operation()(left[i], right[i]);
   return FirstInAll(target.span()) != kNoCpu;
@@ -63,12 +63,12 @@ int32_t MaskPopulate(Core& core, Address mask, Address words, uint64_t size) {
 }
 
 int32_t FirstInBoth(Vm& vm, Address first, Address second) {
-  return CpuOrCount(vm, FirstInAll(Source(vm, first), Source(vm, second)));
+  return CpuOrCount(vm, FirstInAll(SourceMask(vm, first), SourceMask(vm, second)));
 }
 int32_t FirstCpu(Vm& vm, Address mask) { return FirstInBoth(vm, mask, mask); }
 
 int32_t FirstAbsent(Vm& vm, Address mask) {
-  const CpuSpan source = Source(vm, mask);
+  const CpuSpan source = SourceMask(vm, mask);
   Cpu cpu = 0;
   while (source.Contains(cpu)) ++cpu;
   return cpu;
@@ -77,13 +77,13 @@ int32_t FirstAbsent(Vm& vm, Address mask) {
 int32_t AnyInBoth(Core& core, Address first, Address second) {
   Vm& vm = core.vm();
   return CpuOrCount(
-      vm, core.idle().Distribute(core.CurrentCpu(), Source(vm, first), Source(vm, second)));
+      vm, core.idle().Distribute(core.CurrentCpu(), SourceMask(vm, first), SourceMask(vm, second)));
 }
 int32_t AnyCpu(Core& core, Address mask) { return AnyInBoth(core, mask, mask); }
 
 bool IsSubset(Vm& vm, Address part, Address whole) {
-  const uint64_t* inner = Source(vm, part).raw().words;
-  const uint64_t* outer = Source(vm, whole).raw().words;
+  const uint64_t* inner = SourceMask(vm, part).raw().words;
+  const uint64_t* outer = SourceMask(vm, whole).raw().words;
   return std::equal(inner, inner + MaskWords(vm.cpus()), outer,
                     [](uint64_t some, uint64_t all) { return (some & ~all) == 0; });
 }
@@ -96,7 +96,7 @@ bool Intersect(Vm& vm, Address first, Address second) {
 }
 bool IsEmpty(Vm& vm, Address mask) { return !Intersect(vm, mask, mask); }
 bool IsFull(Vm& vm, Address mask) { return FirstAbsent(vm, mask) == vm.cpus(); }
-int32_t MaskWeight(Vm& vm, Address mask) { return Source(vm, mask).Count(); }
+int32_t MaskWeight(Vm& vm, Address mask) { return SourceMask(vm, mask).Count(); }
 
 }  // namespace
 

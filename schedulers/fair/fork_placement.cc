@@ -17,8 +17,8 @@ LoadSums SumAllowed(const System& system, const Domain& group, const Task& task)
 }
 
 // The CPUs of a group that the task may use, as they would be without it.
-GroupLoad Survey(const System& system, const Domain& group, const Task& task,
-                 Cpu unseen_parents_cpu) {
+GroupLoad LoadSeenByFork(const System& system, const Domain& group, const Task& task,
+                         Cpu unseen_parents_cpu) {
   const auto is_counted = [&](Cpu cpu) {
     return task.MayRunOn(cpu) && system.domains().Holds(group, cpu);
   };
@@ -74,11 +74,11 @@ const Domain* BetterGroup(const System& system, const Task& task, const Domain& 
                           Cpu unseen_parents_cpu) {
   GroupLoad idlest;
   local.ForEachSibling([&](const Domain& sibling) {
-    const GroupLoad group = Survey(system, sibling, task, unseen_parents_cpu);
+    const GroupLoad group = LoadSeenByFork(system, sibling, task, unseen_parents_cpu);
     if (group.cpus > 0 && (idlest.cpus == 0 || IsIdler(group, idlest))) idlest = group;
   });
   if (idlest.group == nullptr) return nullptr;
-  const GroupLoad own = Survey(system, local, task, unseen_parents_cpu);
+  const GroupLoad own = LoadSeenByFork(system, local, task, unseen_parents_cpu);
   return IsWorthLeaving(own, idlest) ? idlest.group : nullptr;
 }
 

@@ -150,7 +150,7 @@ build() {
     fi
     configure release build
     if [[ ! -x $root/build/plugsched ]]; then
-      echo "Building plugsched; the first time takes a few minutes." >&2
+      echo "Building plugsched; the first time takes two or three minutes." >&2
       cmake --build "$root/build" --target "$1" --parallel "$(cpu_count)" >&2
     elif ! log=$(cmake --build "$root/build" --target "$1" --parallel "$(cpu_count)" 2>&1); then
       echo "$log" >&2

@@ -2,8 +2,8 @@
 
 # The linker takes from a static library only what it needs, so it would not notice a name that two
 # files define. Giving the program every object file makes such a name an error.
-foreach(library IN LISTS PLUGSCHED_LAYER_TARGETS PLUGSCHED_SCHEDULER_TARGETS 
-        ITEMS plugsched_bpf plugsched_scx plugsched_scx_loader plugsched_sched_ext)
+foreach(library IN LISTS PLUGSCHED_LAYER_TARGETS PLUGSCHED_SCHEDULER_TARGETS
+        ITEMS plugsched_bpf_host plugsched_sched_ext)
   if(TARGET ${library})
     get_target_property(type ${library} TYPE)
     if(type STREQUAL STATIC_LIBRARY)

@@ -29,7 +29,7 @@ if(CMAKE_CXX_COMPILER_LOADED)
   endforeach()
   if(NOT plugsched_missing)
     include(${CMAKE_CURRENT_LIST_DIR}/plugschedFrameworkTargets.cmake)
-    set_property(TARGET plugsched::plugsched_model APPEND PROPERTY
+    set_property(TARGET plugsched::plugsched_base APPEND PROPERTY
                  INTERFACE_LINK_LIBRARIES ${PLUGSCHED_LIBARCHIVE} ${PLUGSCHED_UTF8PROC})
     set(plugsched_framework_FOUND TRUE)
   endif()

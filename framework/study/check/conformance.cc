@@ -15,7 +15,7 @@ namespace {
 // This is long enough for all work to end, and for a lost task to show. An idle machine costs
 // nothing to simulate.
 constexpr Duration kTrialDuration = std::chrono::minutes(5);
-constexpr int kShrinkBudget = 600;
+constexpr int kMaxShrinkTrials = 600;
 
 // Random workloads run in batches, so that a plugin that hangs on all of them is not waited for on
 // every one.
@@ -104,7 +104,7 @@ class Checker {
     const auto still_fails = [&](const Workload& smaller) {
       return is_same(RunOne(smaller, quick));
     };
-    Workload shrunk = Shrink(workload, still_fails, kShrinkBudget);
+    Workload shrunk = Shrink(workload, still_fails, kMaxShrinkTrials);
     if (const TrialResult confirmed = RunOne(shrunk, isolation_); is_same(confirmed)) {
       result = confirmed;
     } else {

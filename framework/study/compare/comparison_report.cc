@@ -21,7 +21,7 @@ namespace plugsched {
 namespace {
 
 // These are in the order of Mark.
-constexpr std::array<const char*, 5> kMarks{" ", "*", "?", "!", "\u2260"};
+constexpr std::array<const char*, 5> kMarkSigns{" ", "*", "?", "!", "\u2260"};
 
 Row MetricRow(const std::string& label, const ComparedMetric& metric,
               const Comparison& comparison) {
@@ -33,7 +33,7 @@ Row MetricRow(const std::string& label, const ComparedMetric& metric,
     std::string cell =
         FormatMeasurement({value ? std::optional(value->mean) : std::nullopt, at_least}, unit);
     if (value && with_spread) cell += " \u00b1 " + FormatValue(value->deviation, unit);
-    row.push_back(cell + kMarks[static_cast<size_t>(mark)]);
+    row.push_back(cell + kMarkSigns[static_cast<size_t>(mark)]);
   }
   return row;
 }
@@ -82,7 +82,7 @@ std::string RankingNotes(const Ranking& ranking) {
   return RankingLegend(ranking) + RankingAdvice(ranking);
 }
 
-std::string Findings(const Comparison& comparison, size_t width) {
+std::string FindingsText(const Comparison& comparison, size_t width) {
   std::string text;
   for (const std::string& finding : ComparisonFindings(comparison))
     text += Wrapped("- ", finding, width);
@@ -293,11 +293,11 @@ std::string ComparisonText(const Comparison& comparison, size_t width) {
   if (const std::optional<Ranking>& ranking = comparison.ranking; ranking && comparison.has_goal) {
     return absl::StrCat(top, "\n", Wrapped("", ComparisonVerdict(comparison), width), "\n",
                         Columns(RankedColumnRows(comparison, *ranking), kRankingAlignment), "\n",
-                        RankingNotes(*ranking), Findings(comparison, width));
+                        RankingNotes(*ranking), FindingsText(comparison, width));
   }
   return absl::StrCat(top, "\n", Wrapped("", ComparisonVerdict(comparison), width), "\n",
                       ColumnsWithin(width, ComparisonRows(comparison), "<>"), "\n",
-                      ComparisonLegend(comparison), Findings(comparison, width),
+                      ComparisonLegend(comparison), FindingsText(comparison, width),
                       published.figures.empty() ? "" : "\n" + PublishedCaseText(published, width));
 }
 
@@ -317,12 +317,13 @@ std::string ComparisonMarkdown(const Comparison& comparison) {
     return absl::StrCat(paragraphs(top + ComparisonVerdict(comparison)),
                         MarkdownTable(RankedColumnRows(comparison, *ranking), kRankingAlignment),
                         "\n",
-                        paragraphs(RankingNotes(*ranking) + Findings(comparison, kUnwrapped)));
+                        paragraphs(RankingNotes(*ranking) + FindingsText(comparison, kUnwrapped)));
   }
-  return absl::StrCat(paragraphs(top + ComparisonVerdict(comparison)),
-                      MarkdownTable(ComparisonRows(comparison), "<>"), "\n",
-                      paragraphs(ComparisonLegend(comparison) + Findings(comparison, kUnwrapped)),
-                      published.figures.empty() ? "" : PublishedCaseMarkdown(published));
+  return absl::StrCat(
+      paragraphs(top + ComparisonVerdict(comparison)),
+      MarkdownTable(ComparisonRows(comparison), "<>"), "\n",
+      paragraphs(ComparisonLegend(comparison) + FindingsText(comparison, kUnwrapped)),
+      published.figures.empty() ? "" : PublishedCaseMarkdown(published));
 }
 
 std::string ComparisonCsv(const Comparison& comparison) {

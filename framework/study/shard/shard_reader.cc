@@ -38,7 +38,7 @@ absl::Status ReadRecord(const Node& line, Shard& shard) {
   return sound ? absl::OkStatus() : BadInput("not one of its jobs");
 }
 
-std::string Difference(const Shard& shard, const Shard& other) {
+std::string DescribeMismatch(const Shard& shard, const Shard& other) {
   if (shard.command != other.command) {
     return absl::StrCat("its command is ", Printable(absl::StrJoin(shard.command, " ")), ", not ",
                         Printable(absl::StrJoin(other.command, " ")));
@@ -116,7 +116,7 @@ absl::StatusOr<Shard> JoinShardFiles(const std::vector<std::string>& paths) {
       if (&set == &largest) break;
       faults.push_back(absl::StrCat(file.second, " is from another study than ",
                                     largest.files.begin()->second, ": ",
-                                    Difference(set.whole, largest.whole)));
+                                    DescribeMismatch(set.whole, largest.whole)));
     }
   }
   for (int number = 1; number <= largest.whole.count; ++number) {

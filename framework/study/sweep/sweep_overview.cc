@@ -42,8 +42,9 @@ bool HasNothingToRank(const Sweep& sweep) {
 }
 
 std::string OverviewSentences(const Sweep& sweep) {
-  using Outcome = std::pair<std::string, std::vector<std::string>>;  // and the conditions with it
-  std::vector<Outcome> outcomes;
+  using SharedOutcome =
+      std::pair<std::string, std::vector<std::string>>;  // and the conditions with it
+  std::vector<SharedOutcome> outcomes;
   const std::string lead =
       WithDoubts("The goal is the " + Printable(sweep.verdicts.front().ranking.goal.Label()) + ".",
                  sweep.doubts, "every verdict");
@@ -51,7 +52,7 @@ std::string OverviewSentences(const Sweep& sweep) {
     // There is no point in calling the only setting the best.
     if (HasNothingToRank(sweep) && !verdict.confirmation.placings.empty()) continue;
     const std::string outcome = OutcomeOf(verdict);
-    auto same = std::ranges::find(outcomes, outcome, &Outcome::first);
+    auto same = std::ranges::find(outcomes, outcome, &SharedOutcome::first);
     if (same == outcomes.end()) same = outcomes.insert(same, {outcome, {}});
     same->second.push_back(sweep.NameOf(verdict.condition));
     if (outcomes.size() > kMaxOutcomesNamed)

@@ -11,11 +11,11 @@
 namespace plugsched {
 namespace {
 
-constexpr size_t kMaxNamed = 12;
+constexpr size_t kMaxNamedPoints = 12;
 
 std::string Listed(std::vector<std::string> names) {
-  if (const size_t all = names.size(); all > kMaxNamed) {
-    names.resize(kMaxNamed - 1);
+  if (const size_t all = names.size(); all > kMaxNamedPoints) {
+    names.resize(kMaxNamedPoints - 1);
     names.push_back(absl::StrCat(all - names.size(), " more"));
   }
   if (names.size() == 1) return names.front();
@@ -134,7 +134,7 @@ std::string TargetSentences(const Sweep& sweep) {
       return "under " + Listed(names);
     });
   } else {
-    const size_t end = std::min(sweep.settings.size(), kMaxNamed * conditions);
+    const size_t end = std::min(sweep.settings.size(), kMaxNamedPoints * conditions);
     for (size_t first = 0; first < end; first += conditions) {
       text +=
           SentencesAbout(sweep, first, conditions, "Under " + sweep.settings[first].Name() + " it",
