@@ -56,7 +56,7 @@ class EventReader {
 
   absl::Status ReadTimed(Action action) {
     // By custom, -1 means endless work. rt-app takes it for a huge unsigned number.
-    if (action != Action::kSleep && ParseInteger(node_.text) == -1) return AddWork(kNever.count());
+    if (action != Action::kSleep && node_.Integer(-1, -1).ok()) return AddWork(kNever.count());
     PS_ASSIGN_OR_RETURN(const Duration length, Microseconds(node_));
     steps_.push_back(TimedStep(action, length, node_.line));
     return absl::OkStatus();

@@ -50,7 +50,8 @@ absl::StatusOr<std::vector<Duration>> ParseSampleLines(const std::string& text,
     const std::optional<Duration> length = LengthIn(cell, unit);
     if (!length) {
       return At(origin,
-                BadInput("each line must hold one length from 0 to 500h, such as 2.5ms",
+                BadInput("each line must hold one length from 0 to 500h, such as 2.5ms, with "
+                         "no comma and no second column",
                          unit.empty() ? R"(; for plain numbers, write "samples FILE in us")" : ""));
     }
     if (std::ssize(samples) == most)

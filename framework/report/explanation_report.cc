@@ -341,8 +341,7 @@ std::string ExplanationText(const Explanation& explanation, const RunResult& res
 
 std::string ExplanationJson(const Explanation& explanation, const RunResult& result) {
   return JsonWriter::Document([&](JsonWriter& json) {
-    json.Field("host", result.host);
-    json.Field("workload", result.workload);
+    WriteHostAndWorkload(json, result);
     json.Field("scheduler", result.scheduler);
     json.Field("label", result.Name());
     json.Field("seed", result.seed);

@@ -87,18 +87,23 @@ std::string CellText(const std::optional<Inner>& value) {
   return value ? CellText(*value) : "";
 }
 
+template <class Visitor>
+void VisitResponseTimes(const ResponseTimes& times, Visitor visit) {
+  const LatencyHistogram all = times.All();
+  const LatencySummary summary = all.Summary();
+  visit("mean", IfSampled(summary, summary.mean));
+  visit("p50", IfSampled(summary, summary.p50));
+  visit("p99", IfSampled(summary, summary.p99));
+  visit("p999", IfSampled(summary, all.Percentile(99.9)));
+  visit("max", IfSampled(summary, summary.max));
+}
+
 // Unlike the count of a wake latency, this count leaves the unfinished ones out.
 void WriteResponses(JsonWriter& json, const ResponseTimes& times) {
   json.Field("count", times.finished.count());
   json.Field("unfinished", times.unfinished.count());
-  const LatencyHistogram all = times.All();
-  const LatencySummary summary = all.Summary();
   json.Key("response_ns").Object([&] {
-    json.Field("mean", IfSampled(summary, summary.mean));
-    json.Field("p50", IfSampled(summary, summary.p50));
-    json.Field("p99", IfSampled(summary, summary.p99));
-    json.Field("p999", IfSampled(summary, all.Percentile(99.9)));
-    json.Field("max", IfSampled(summary, summary.max));
+    VisitResponseTimes(times, [&](const char* key, const auto& value) { json.Field(key, value); });
   });
 }
 
@@ -131,11 +136,15 @@ void WriteFindings(JsonWriter& json, const std::vector<Finding>& findings) {
   });
 }
 
-void WriteRun(JsonWriter& json, const RunResult& result) {
+void WriteHostAndWorkload(JsonWriter& json, const RunResult& result) {
   json.Field("host", result.host);
   json.Field("workload", result.workload);
   json.Field("variant", result.variant);
   json.Field("what_if", result.what_ifs);
+}
+
+void WriteRun(JsonWriter& json, const RunResult& result) {
+  WriteHostAndWorkload(json, result);
   if (!result.params.empty()) {
     json.Key("params").Object([&] {
       for (const auto& [name, value] : result.params) json.Key(name).Value(value);
@@ -209,6 +218,8 @@ std::string RunsCsv(std::span<const RunResult> results) {
   const bool has_limits = std::ranges::any_of(results, [](const RunResult& result) {
     return !result.cgroups.empty() || CanThrottle(result);
   });
+  const bool has_responses = std::ranges::any_of(
+      results, [](const RunResult& result) { return !result.task_responses.empty(); });
   const auto visit_row = [&](const RunResult& result, const TaskResult& task, auto visit) {
     visit("scheduler", result.scheduler);
     visit("seed", static_cast<int64_t>(result.seed));
@@ -225,6 +236,14 @@ std::string RunsCsv(std::span<const RunResult> results) {
       visit("what_if", result.WhatIfsText());
     }
     if (has_limits) VisitLimits(result, task, visit);
+    if (!has_responses) return;
+    const ResponseTimes times =
+        result.task_responses.empty() ? ResponseTimes() : ResponsesOf(result, OneTask(task));
+    visit("response_count", times.finished.count());
+    visit("response_unfinished", times.unfinished.count());
+    VisitResponseTimes(times, [&](const std::string& key, const auto& value) {
+      visit("response_" + key + "_ns", value);
+    });
   };
   Row heading;
   visit_row({.groups = {{}}}, {},

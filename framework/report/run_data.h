@@ -14,6 +14,9 @@ std::string RunJson(const RunResult& result);
 // Writes the members of RunJson's object, except for the format version.
 void WriteRun(JsonWriter& json, const RunResult& result);
 
+// Writes the members that say where the run was made, and of what: from "host" to "what_if".
+void WriteHostAndWorkload(JsonWriter& json, const RunResult& result);
+
 void WriteLatency(JsonWriter& json, const LatencySummary& latency,
                   const char* name = "wake_latency_ns");
 void WriteFindings(JsonWriter& json, const std::vector<Finding>& findings);

@@ -140,7 +140,7 @@ std::string SlowRequestsText(const std::vector<SlowRequest>& requests, const Run
 
 std::string SlowRequestsJson(const std::vector<SlowRequest>& requests, const RunResult& result) {
   return JsonWriter::Document([&](JsonWriter& json) {
-    json.Field("workload", result.workload);
+    WriteHostAndWorkload(json, result);
     json.Field("scheduler", result.scheduler);
     json.Field("label", result.Name());
     json.Field("seed", result.seed);

@@ -120,6 +120,7 @@ TEST_CASE("each thing that is not modelled gets one warning that names it") {
 
 TEST_CASE("a run of -1 is endless work") {
   CHECK(Play(R"("t": { "loop": 1, "run": -1 })", R"("duration": 2)").tasks[0].run == 2s);
+  CHECK(Play(R"("t": { "loop": 1, "run": -1.0 })", R"("duration": 2)").tasks[0].run == 2s);
   CHECK(Refusal(R"({"tasks": {"t": {"loop": 1, "run": -1}}})") == Has{"never ends"});
 }
 

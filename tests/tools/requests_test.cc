@@ -17,6 +17,31 @@ struct Requests : Shell {
   }
 };
 
+TEST_CASE_FIXTURE(Requests, "a run's CSV has the tasks' response times if they were measured") {
+  const std::string desktop = "plugsched run desktop --duration 1s --format csv";
+  CHECK(Output(desktop).find("response_") == std::string::npos);
+  CHECK(Output(desktop + " --responses") == Has{",response_count,response_unfinished,"});
+  // The server responds in 3 ms to the first request, and in 1 ms to the second.
+  CHECK(Output("plugsched run s.toml --format csv | grep server | cut -d, -f31-33,37") ==
+        "2,0,2000000,3000000\n");
+}
+
+TEST_CASE_FIXTURE(Requests, "sweep and explain name a what-if in every format") {
+  const std::string changed = " s.toml --what-if 'irq: remove' ";
+  CHECK(Output("plugsched sweep" + changed) == Has{"s.toml [irq: remove]: "});
+  CHECK(Output("plugsched sweep" + changed + "--format csv") == Has{",what_if\n"});
+  for (const std::string& command : {"sweep" + changed, "explain" + changed + "--percentile 50%",
+                                     "explain" + changed + "--task server"}) {
+    CHECK(Output("plugsched " + command + " --format json | tr -d ' \n'") ==
+          Has{R"("what_if":["irq:remove"])"});
+  }
+}
+
+TEST_CASE_FIXTURE(Requests, "a verb without parameters says so") {
+  for (const std::string word : {"realtime_limit=950ms/1s", "/web.max=300ms"})
+    CHECK(Refusal("plugsched matrix s.toml " + word) == Has{"this command takes none"});
+}
+
 TEST_CASE_FIXTURE(Requests, "run reports response times, and writes each as CSV") {
   CHECK(
       Output("plugsched run s.toml --samples s.csv --format json | tr -d ' \n'") ==

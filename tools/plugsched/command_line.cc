@@ -98,7 +98,12 @@ absl::Status CommandLine::AddWord(const std::string& word) {
     return BadInput(Quoted(word), " begins with a typographic dash; an option begins with --");
   if (!is_file && equals == 0) return BadInput("write no blanks around the = in NAME=VALUE");
   const bool takes_params = std::ranges::count(known_options_, "param", &Option::name) > 0;
-  if (equals != std::string::npos && !is_file && takes_params && IsBuiltInParam(key)) {
+  if (equals != std::string::npos && !is_file && IsBuiltInParam(key)) {
+    if (!takes_params) {
+      return BadInput(Quoted(word),
+                      " sets a parameter of a workload, and this command takes none; "
+                      "set it in the workload's file or in a variant");
+    }
     options_["param"].push_back(word);
   } else if (equals == std::string::npos || key.find('/') != std::string::npos || is_file) {
     files_.push_back(word);

@@ -161,6 +161,7 @@ absl::Status LoadConditions(const CommandLine& command_line, size_t seeds, Sweep
         return workload.variant == first.variant;
       });
   sweep.workload = has_one_variant ? first.file + " with " + first.variant : first.file;
+  for (const WhatIf& what_if : first.what_ifs) sweep.what_ifs.push_back(what_if.text);
   return absl::OkStatus();
 }
 

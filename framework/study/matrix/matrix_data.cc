@@ -189,7 +189,7 @@ std::string MatrixCsv(const Matrix& matrix) {
       rows.push_back({cell.workload, cell.machine, cell.scheduler, std::to_string(cell.seed), kind,
                       reading.name, measured.value ? NameOf(reading.unit) : "",
                       CsvNumber(measured.value), outcome, note.empty() ? measured.reason : note,
-                      cell.label, measured.at_least ? "true" : ""});
+                      cell.label, measured.at_least ? "1" : "0"});
     };
     add("cell", {}, NameOf(cell.outcome), IsUnexpected(cell.outcome) ? cell.command : cell.note);
     for (const Reading& reading : cell.readings) add("reading", reading, "", "");

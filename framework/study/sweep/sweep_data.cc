@@ -64,6 +64,7 @@ Row CsvHeading(const Sweep& sweep) {
   heading.insert(heading.end(), {"goal_name", "goal_flaw", "variant", "machine", "hz"});
   for (const Setting& param : sweep.conditions.front().params)
     heading.push_back("param." + param.name);
+  if (!sweep.what_ifs.empty()) heading.emplace_back("what_if");
   if (sweep.per_group) heading.insert(heading.end(), {"kind", "name", "count"});
   if (sweep.target) heading.emplace_back("target");
   return heading;
@@ -85,6 +86,7 @@ Row CsvRow(const Sweep& sweep, const SweepSetting& setting, int64_t seed, const 
   row.insert(row.end(), {GoalNameFor(sweep, group), sweep.goal ? GoalFlawOf(figures) : "",
                          condition.variant, condition.machine, absl::StrCat(condition.hz)});
   for (const Setting& param : condition.params) row.push_back(param.value);
+  if (!sweep.what_ifs.empty()) row.push_back(absl::StrJoin(sweep.what_ifs, ", "));
   if (group != nullptr)
     row.insert(row.end(), {KindOf(*group), group->name, absl::StrCat(group->count)});
   if (sweep.target) row.push_back(NameOf(OutcomeOfRun(sweep, run)));
@@ -184,6 +186,7 @@ std::string SweepCsv(const Sweep& sweep) {
 std::string SweepJson(const Sweep& sweep) {
   return JsonWriter::Document([&](JsonWriter& json) {
     json.Field("workload", sweep.workload);
+    json.Field("what_if", sweep.what_ifs);
     json.Field("goal", sweep.goal ? std::optional(sweep.goal->Text()) : std::nullopt);
     WriteVerdictDoubts(json, sweep.doubts);
     json.Key("runs").Array([&] {

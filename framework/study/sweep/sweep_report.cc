@@ -20,7 +20,9 @@ constexpr size_t kMaxRankingsBesideOverview = 3;
 
 std::string SweepHeading(const Sweep& sweep) {
   const auto conditions = std::ssize(sweep.conditions);
-  return absl::StrCat(Printable(sweep.workload), ": ",
+  const std::string what_ifs =
+      sweep.what_ifs.empty() ? "" : " [" + absl::StrJoin(sweep.what_ifs, ", ") + "]";
+  return absl::StrCat(Printable(sweep.workload + what_ifs), ": ",
                       Counted(std::ssize(sweep.settings) / conditions, "setting"), " x ",
                       conditions > 1 ? Counted(conditions, "condition") + " x " : "",
                       Counted(std::ssize(sweep.seeds), "seed"));

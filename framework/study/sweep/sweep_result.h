@@ -102,7 +102,8 @@ struct Sweep {
   bool varies_cpus = false;  // --cpus lists several numbers
   bool per_group = false;    // the runs keep the figures of each group and each kind of request
   std::optional<SweepTarget> target;
-  std::vector<Caveat> doubts;  // about the replay, if the workload comes from a trace
+  std::vector<std::string> what_ifs;  // these apply to every run
+  std::vector<Caveat> doubts;         // about the replay, if the workload comes from a trace
 };
 
 }  // namespace plugsched

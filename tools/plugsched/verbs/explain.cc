@@ -38,7 +38,8 @@ absl::StatusOr<std::optional<RequestQuestion>> RequestQuestionFor(const CommandL
       return BadInput(Quoted(*name), " is a task, not a kind of request; give only --task");
   }
   if (const std::optional<std::string> text = command_line.Last("percentile")) {
-    question.percentile = ParseValue(*text, Unit::kRatio).value_or(0);
+    question.percentile =
+        ParseValue(*text, text->ends_with('%') ? Unit::kPercent : Unit::kRatio).value_or(0);
     if (question.percentile <= 0 || question.percentile > 100)
       return BadInput("--percentile must be above 0 and at most 100, not ", Quoted(*text));
   }
