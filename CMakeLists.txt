@@ -90,7 +90,7 @@ set(PLUGSCHED_COMMON_HEADERS <algorithm> <chrono> <deque> <filesystem> <function
     <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_cat.h>
     <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>)
 
-# Compiling files in batches takes a third of the time, for a build and for clang-tidy.
+# Compiling files in batches saves more than half the time of a build, and of clang-tidy.
 set(CMAKE_UNITY_BUILD ${PLUGSCHED_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE ${PLUGSCHED_BATCH_SIZE})
 if(PLUGSCHED_ALONE)

@@ -22,7 +22,7 @@ else()
   list(FILTER layers EXCLUDE REGEX "^live")
 endif()
 
-# Each batch of source files instantiates the same templates again, which takes half of a build's time. So the
+# Each batch of source files instantiates the same templates again, and that is slow. So the
 # folders are compiled into a few large libraries. A folder that is not named here goes with its parent.
 set(folders_of_base model os)
 set(folders_of_platform os/platform)

@@ -1,10 +1,16 @@
 #include "framework/observe/findings.h"
 
 namespace plugsched {
+namespace {
+
+using State = TaskHistory::State;
+
+}  // namespace
 
 // This is called for every event of every run, so it has a fast path, which calls no function. The
 // fast path takes the four common kinds of event, unless a detector has something to look into.
 [[gnu::flatten]] void Findings::OnEvent(const Event& event, std::string_view text) {
+  // Dealing with the text first leaves the fast path two more registers.
   if (!text.empty()) [[unlikely]] {
     HandleAny(event, text);
     return;
@@ -25,7 +31,6 @@ bool Findings::AdvanceQuietly(Time time) {
 }
 
 bool Findings::HandleQuietly(const Event& event) {
-  using State = TaskHistory::State;
   const TaskId task = event.task;
   const Time now = event.time;
   const auto is = [&](State state) { return history_[task].state == state; };
