@@ -36,10 +36,10 @@ void Core::Lend(std::span<const TaskId> waiters, TaskId holder) {
   loans_->Remove(task);
   Record(EventKind::kLent, task);
   Loan* rest = loans_->Find(lock);
-  if (rest != nullptr) loans_->Move(*rest, nullptr);
+  if (rest != nullptr) Loans::Withdraw(*rest);
   ReviewLoans(former);
   if (rest == nullptr) return;
-  loans_->Move(*rest, &task);
+  loans_->Grant(*rest, task);
   if (journal_.WantsEveryLoan()) {
     for (const Task& lender : rest->lenders) {
       journal_.Announce(
@@ -54,9 +54,8 @@ void Core::EndLoans(Task& task) {
   const TaskId id = task.id();
   Lend({&id, 1}, TaskId::kNone);
   std::vector<TaskId> lenders;
-  for (const Loan& loan : task.loans) {
-    for (const Task& lender : loan.lenders) lenders.push_back(lender.id());
-  }
+  for (const Task* lender = task.newest_lender; lender != nullptr; lender = lender->older_lender)
+    lenders.push_back(lender->id());
   Lend(lenders, TaskId::kNone);
 }
 

@@ -12,31 +12,26 @@ bool WaitsForKernelLock(const Task& task) {
   return task.view.sleep_kind == PS_SLEEP_LOCK && task.view.uninterruptible != 0;
 }
 
-// Joins the lists of the holder's loans into the one list that the plugin sees.
-void PublishLenders(Task& holder) {
-  const ps_task** link = &holder.view.first_lender;
-  for (const Loan& loan : holder.loans) {
-    *link = &loan.lenders.front()->view;
-    link = &loan.lenders.back()->view.next_lender;
-  }
-  *link = nullptr;
+// Makes `older` follow `newer` in the holder's list of lenders. Null stands for an end of the list.
+void Chain(Task& holder, Task* newer, Task* older) {
+  (newer != nullptr ? newer->older_lender : holder.newest_lender) = older;
+  (newer != nullptr ? newer->view.next_lender : holder.view.first_lender) =
+      older != nullptr ? &older->view : nullptr;
+  if (older != nullptr) older->newer_lender = newer;
 }
 
-// When the loan's newest lender began to lend to the present holder.
-int64_t NewestArrival(const Loan& loan) {
-  return std::max(loan.moved_at, -std::get<2>(loan.lenders.front()->lender_keys.urgency));
+// These take a stretch of lenders that follow each other, from `first` to `last`.
+void Prepend(Task& holder, Task& first, Task& last) {
+  Chain(holder, &last, holder.newest_lender);
+  Chain(holder, nullptr, &first);
 }
 
-// Puts the loan among its holder's others, which are sorted by their newest lenders.
-void FileWithHolder(Loan& loan) {
-  sdk::Queue<Loan>& loans = loan.holder->loans;
-  if (sdk::Queue<Loan>::IsQueued(loan)) loans.Remove(loan);
-  Loan* older = loans.front();
-  while (older != nullptr && NewestArrival(*older) > NewestArrival(loan))
-    older = sdk::Queue<Loan>::Next(*older);
-  older != nullptr ? loans.InsertBefore(*older, loan) : loans.PushBack(loan);
-  PublishLenders(*loan.holder);
+void CutOut(Task& holder, const Task& first, Task& last) {
+  Chain(holder, first.newer_lender, last.older_lender);
+  Chain(holder, &last, nullptr);
 }
+
+int64_t ArrivalOf(const Task& lender) { return -std::get<2>(lender.lender_keys.urgency); }
 
 void ForgetRank(Task& lender) {
   auto& ranks = lender.lends_through->ranks;
@@ -72,44 +67,50 @@ int32_t Loans::BestRank(const Task& holder, bool kernel) {
 
 void Loans::Add(Task& lender, int64_t lock, Task& holder) {
   Loan& loan = by_lock_[lock];
-  loan.lock = lock;
-  loan.holder = &holder;
-  lender.view.lends = 1;
-  lender.view.next_lender = loan.lenders.empty() ? nullptr : &loan.lenders.front()->view;
+  if (loan.lenders.empty()) {
+    loan.lock = lock;
+    loan.holder = &holder;
+    holder.loans.PushBack(loan);
+  }
   loan.lenders.PushFront(lender);
+  Prepend(*loan.holder, lender, lender);
+  lender.view.lends = 1;
   lender.lends_through = &loan;
   lender.lender_keys = {.urgency = {0, Time(), -++arrivals_}};
   UpdateUrgency(lender);
-  FileWithHolder(loan);
 }
 
 void Loans::Remove(Task& lender) {
   Loan& loan = *lender.lends_through;
-  Task& holder = *loan.holder;
   ForgetRank(lender);
   loan.by_urgency.erase(lender.lender_keys.urgency);
-  if (Task* newer = LenderList::Previous(lender)) newer->view.next_lender = lender.view.next_lender;
   loan.lenders.Remove(lender);
+  CutOut(*loan.holder, lender, lender);
   lender.lends_through = nullptr;
   lender.view.lends = 0;
-  lender.view.next_lender = nullptr;
-  if (!loan.lenders.empty()) {
-    FileWithHolder(loan);
-    return;
-  }
-  holder.loans.Remove(loan);
+  if (!loan.lenders.empty()) return;
+  loan.holder->loans.Remove(loan);
   by_lock_.erase(by_lock_.find(loan.lock));
-  PublishLenders(holder);
 }
 
-void Loans::Move(Loan& loan, Task* holder) {
-  if (Task* former = std::exchange(loan.holder, holder)) {
-    former->loans.Remove(loan);
-    PublishLenders(*former);
+// The lenders that came with the loan are still one stretch of the holder's list. Only those that
+// have arrived since then can be among another lock's waiters, and must be cut out one by one.
+void Loans::Withdraw(Loan& loan) {
+  Task& holder = *std::exchange(loan.holder, nullptr);
+  holder.loans.Remove(loan);
+  for (Task& lender : loan.lenders) {
+    const bool came_with_loan = ArrivalOf(lender) < loan.granted_at;
+    CutOut(holder, lender, came_with_loan ? *loan.lenders.back() : lender);
+    if (Task* newer = LenderList::Previous(lender)) Chain(holder, newer, &lender);
+    if (came_with_loan) return;
   }
-  loan.lenders.back()->view.next_lender = nullptr;
-  loan.moved_at = ++arrivals_;
-  if (holder != nullptr) FileWithHolder(loan);
+}
+
+void Loans::Grant(Loan& loan, Task& holder) {
+  loan.holder = &holder;
+  loan.granted_at = ++arrivals_;
+  holder.loans.PushBack(loan);
+  Prepend(holder, *loan.lenders.front(), *loan.lenders.back());
 }
 
 void Loans::UpdateUrgency(Task& task) {

@@ -14,14 +14,14 @@ namespace plugsched {
 struct Loan : sdk::Link<> {
   int64_t lock = 0;
   Task* holder = nullptr;
-  int64_t moved_at = 0;  // when it came to this holder, in the count of Loans::arrivals_
+  int64_t granted_at = 0;  // when it last changed hands, in the count of Loans::arrivals_
   sdk::Queue<Task, Lenders> lenders;                                // newest first
   std::map<decltype(LenderKeys::urgency), const Task*> by_urgency;  // only the real-time lenders
   std::multiset<std::pair<bool, int>> ranks;
 };
 
-// Owns the loans, and keeps the lists of lenders that the plugin sees. No operation visits all of a
-// lock's waiters, because a lock changes hands once for each of them.
+// Owns the loans, and keeps the lists of lenders that the plugin sees. Every operation avoids a
+// visit to all of a lock's waiters, because a lock changes hands once for each of them.
 class Loans {
  public:
   // These return null if there is no such task or loan.
@@ -37,8 +37,9 @@ class Loans {
   void Add(Task& lender, int64_t lock, Task& holder);
   void Remove(Task& lender);
 
-  // Gives a loan to another holder, or leaves it without one for the moment.
-  void Move(Loan& loan, Task* holder);
+  // When a lock changes hands, its loan is withdrawn from one holder and then granted to the next.
+  static void Withdraw(Loan& loan);
+  void Grant(Loan& loan, Task& holder);
 
   // Call this when a task's real-time priority or deadline has changed, whether or not it lends.
   static void UpdateUrgency(Task& task);

@@ -87,8 +87,13 @@ struct Task : sdk::Link<>, sdk::Link<Lenders>, sdk::Link<UnderQuota> {
   // Priority inheritance: a task that waits for a lock lends its priority to the lock's holder.
   Loan* lends_through = nullptr;
   LenderKeys lender_keys;
-  sdk::Queue<Loan> loans;  // those that it receives; the first has its newest lender
+  sdk::Queue<Loan> loans;  // those that it receives
   bool on_chain = false;   // marks a task as visited, since in a deadlock the loans form a cycle
+
+  // A holder's list of the lenders of all its loans, which the plugin sees in `view`.
+  Task* newest_lender = nullptr;
+  Task* newer_lender = nullptr;
+  Task* older_lender = nullptr;
 
   AffinityGroup* affinity_group = nullptr;  // not null while the task is in a ClassQueue
   QueuePosition queue_position;

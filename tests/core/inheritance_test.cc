@@ -57,7 +57,7 @@ TEST_CASE("a lock that changes hands takes only its own lenders along") {
   test.Await(2, "x", {.policy = Policy{PS_POLICY_FIFO, 3}});
   const TaskId b = test.Await(1, "b", {});
   test.Await(1, "c", {.policy = Policy{PS_POLICY_FIFO, 5}});
-  CHECK(test.LendersOf(test.holder) == "cbax");
+  CHECK(test.LendersOf(test.holder) == "cbxa");
   CHECK(test.core().task(test.holder).realtime_priority == 9);
 
   test.core().PassLock(1, b);
@@ -77,6 +77,30 @@ TEST_CASE("the list starts with the newest lender, also after a newer one has go
   test.Await(2, "x", {});
   test.Exit(test.Await(1, "b", {}));
   CHECK(test.LendersOf(test.holder) == "xa");
+}
+
+TEST_CASE("the list stays newest first as two locks with mingled waiters change hands") {
+  Locks test;
+  const TaskId a = test.Await(1, "a", {});
+  const TaskId b = test.Await(1, "b", {});
+  test.Await(2, "x", {});
+  test.Await(1, "c", {});
+  test.Await(1, "d", {});
+  const TaskId first_holder = test.holder;
+  CHECK(test.LendersOf(first_holder) == "dcxba");
+
+  test.core().PassLock(1, a);
+  test.holder = a;
+  test.Await(3, "y", {});
+  test.Await(1, "e", {});
+  test.Await(3, "z", {});
+  test.Await(1, "f", {});
+  CHECK(test.LendersOf(first_holder) == "x");
+  CHECK(test.LendersOf(a) == "fzeydcb");
+
+  test.core().PassLock(1, b);
+  CHECK(test.LendersOf(a) == "zy");
+  CHECK(test.LendersOf(b) == "fedc");
 }
 
 TEST_CASE("the best ranks follow arrivals, changes and the passing of a lock") {

@@ -68,10 +68,9 @@ typedef struct ps_task {
 
   const int64_t* attributes; /* indexed by what declare_attribute returned */
 
-  /* The tasks that are blocked on priority-inheriting locks that this one holds, as a list. It
-   * starts with the newest, and keeps each lock's waiters together. A plugin that lends priority
-   * reads theirs on its own scale. Real-time and deadline lenders are the core's business: they
-   * make the holder AWAY. */
+  /* The tasks that are blocked on priority-inheriting locks that this one holds, as a list, newest
+   * first. A plugin that lends priority reads theirs on its own scale. Real-time and deadline
+   * lenders are the core's business: they make the holder AWAY. */
   const struct ps_task* first_lender;
   const struct ps_task* next_lender;
 
