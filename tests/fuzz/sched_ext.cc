@@ -44,7 +44,7 @@ constexpr char kEventfulWorkload[] = R"(
         "sleep 2ms", "kill hog"])";
 
 // A scheduler may be ejected or may fault, but its host must keep the rules of the plugin ABI.
-void RunScheduler(const Plugin& plugin, bool thoroughly) {
+void RunScheduler(const Plugin& plugin, const std::string& input, bool thoroughly) {
   static const Workload kWorkload = *ParseWorkload(kEventfulWorkload, "eventful");
   const absl::Status status =
       thoroughly ? Exercise(kWorkload, plugin) : RunBriefly(kWorkload, plugin).status();
@@ -53,8 +53,12 @@ void RunScheduler(const Plugin& plugin, bool thoroughly) {
   RequireSoundRefusal(absl::InvalidArgumentError(message));
   Require(absl::StrContains(message, " failed: ") || absl::StrContains(message, " would eject "),
           "the host broke a rule: " + message);
-  for (const char* exception : {" failed: std::", " failed: map::", " failed: vector::"})
-    Require(!absl::StrContains(message, exception), "the standard library threw: " + message);
+  for (const std::string scope : {"std::", "map::", "vector::"}) {
+    // Messages quote names from the input, and the fuzzer learns to put these words there.
+    if (absl::StrContains(input, scope)) continue;
+    Require(!absl::StrContains(message, " failed: " + scope),
+            "the standard library threw: " + message);
+  }
 }
 
 // The object of programs/scripted.bpf.c.
@@ -207,7 +211,7 @@ void FuzzBpfObject(const std::string& bytes) {
   const absl::StatusOr<Plugin> plugin =
       scx::PluginFrom({.file = "object", .object = bytes, .limits = kSmallLimits});
   RequireSoundRefusal(plugin.status());
-  if (plugin.ok()) RunScheduler(*plugin, false);
+  if (plugin.ok()) RunScheduler(*plugin, bytes, false);
 }
 
 void FuzzBpfCode(const std::string& bytes) {
@@ -228,7 +232,7 @@ void FuzzBpfCode(const std::string& bytes) {
   if ((options & 24) != 24) scheduler.sidecar.steps.front().flags |= scx::kOpsKeepBuiltInIdle;
   ReplaceScript(ScriptWriter(input, object).bytes(), object);
   // The reports take ten times as long as a run, so few inputs get them.
-  RunScheduler(kPlugin, std::hash<std::string>()(bytes) % 64 == 0);
+  RunScheduler(kPlugin, bytes, std::hash<std::string>()(bytes) % 64 == 0);
 }
 
 void FuzzSidecar(const std::string& bytes) {
@@ -240,7 +244,7 @@ void FuzzSidecar(const std::string& bytes) {
   source.shipped_sidecar = [&](const std::string& /*name*/) { return std::optional(*sidecar); };
   const absl::StatusOr<Plugin> plugin = scx::PluginFrom(source);
   RequireSoundRefusal(plugin.status());
-  if (plugin.ok()) RunScheduler(*plugin, false);
+  if (plugin.ok()) RunScheduler(*plugin, bytes, false);
 }
 
 }  // namespace plugsched
